@@ -1,0 +1,1 @@
+"""Nonlinear ordinations, separability, clusters and networks (Durán et al. 2021)."""

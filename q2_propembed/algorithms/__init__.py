@@ -1,0 +1,1 @@
+"""Arrays in, small frozen dataclasses out: no QIIME 2, no files, no printing."""

@@ -1,0 +1,1 @@
+"""Results in, sections of a page out. Reports compute no statistics."""

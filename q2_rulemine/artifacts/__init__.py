@@ -1,0 +1,1 @@
+"""Semantic types, their stored results, formats and transformers."""

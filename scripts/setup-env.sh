@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Installs q2-patterns into the active QIIME 2 environment, or into .venv on Debian's QIIME 2.
+# With the argument "test", also installs what the tests need.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/debian.sh
+source scripts/activate.sh
+
+project=.
+[ "${1:-}" = test ] && project='.[test]'
+
+build_debian_venv() {
+  # Without OpenBLAS, Debian's numpy multiplies matrices with the far slower reference BLAS.
+  apt_install qiime q2cli q2-types q2templates q2-emperor q2-sample-classifier q2-feature-table \
+    q2-metadata vsearch libopenblas0-pthread python3-numba python3-pytest python3-venv || {
+    cat >&2 <<'MESSAGE'
+q2-patterns needs QIIME 2. No QIIME 2 environment is active, and Debian 12's QIIME 2 packages
+could not be installed here (that takes apt-get, and root or sudo).
+Install the QIIME 2 amplicon distribution (https://library.qiime2.org/quickstart),
+run `conda activate` on its environment, and run this command again.
+MESSAGE
+    exit 1
+  }
+  /usr/bin/python3 -m venv --system-site-packages .venv
+  # /usr/bin/qiime would not see the packages of the venv.
+  printf '#!%s\nfrom q2cli.__main__ import qiime\nqiime()\n' "$PWD/.venv/bin/python" >.venv/bin/qiime
+  chmod +x .venv/bin/qiime
+}
+
+if [ -z "$ACTIVE_QIIME" ] && [ ! -x .venv/bin/qiime ]; then
+  build_debian_venv
+fi
+if [ "${1:-}" = test ] && ! command -v chromium >/dev/null; then
+  apt_install chromium || echo 'Chromium was not found, so the tests of the pages will be skipped.'
+fi
+
+python -m pip install --quiet --editable "$project"
+qiime dev refresh-cache
