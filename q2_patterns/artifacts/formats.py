@@ -1,0 +1,70 @@
+"""The base of our directory formats, and the view of a table as QIIME 2 metadata."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+import qiime2
+from qiime2.plugin import ValidationError, model
+
+from q2_patterns.artifacts import storage
+
+
+class PatternsDataFormat(model.BinaryFileFormat):
+    """A file of a stored result. Only `result.json` can say what it should hold."""
+
+    def _validate_(self, level: str) -> None:
+        if self.path.stat().st_size == 0:
+            raise ValidationError("The file is empty.")
+
+
+class ResultDirectoryFormat(model.DirectoryFormat):
+    """A folder that holds one `result`, a frozen dataclass, as `storage` lays it out."""
+
+    result: ClassVar[type]
+    version: ClassVar[int] = 1
+
+    files = model.FileCollection(r"[\w.]+\.(json|tsv|npy|graphml|txt)", format=PatternsDataFormat)
+
+    @files.set_path_maker
+    def files_path_maker(self, name: str) -> str:
+        return name
+
+    @classmethod
+    def holding(cls, result: Any) -> "ResultDirectoryFormat":
+        directory = cls()
+        folder = Path(str(directory.path))
+        storage.write_result(result, folder, cls.__name__, cls.version)
+        cls.write_exports(result, folder)
+        return directory
+
+    @staticmethod
+    def write_exports(result: Any, folder: Path) -> None:
+        """Adds files for people and other programs, such as GraphML. They are never read back."""
+
+    def read(self) -> Any:
+        folder = Path(str(self.path))
+        return storage.read_result(self.result, folder, type(self).__name__, self.version)
+
+    def _validate_(self, level: str) -> None:
+        try:
+            if level == "min":
+                storage.read_manifest(Path(str(self.path)), type(self).__name__, self.version)
+            else:
+                self.read()
+        except KeyError as error:
+            raise ValidationError(f"{storage.MANIFEST} lacks or misnames {error}.") from error
+        except (ValueError, TypeError, OSError, EOFError) as error:
+            raise ValidationError(str(error)) from error
+
+
+def as_metadata(table: pd.DataFrame | pd.Series) -> qiime2.Metadata:
+    """A table indexed by sample or feature id. Empty text becomes a missing value."""
+    frame = pd.DataFrame(table).rename_axis("id")
+    for name, values in frame.items():
+        if values.dtype.kind == "b":
+            frame = frame.assign(**{name: values.map({True: "true", False: "false"})})
+        elif values.dtype.kind == "O":
+            frame = frame.assign(**{name: values.where(values != "", np.nan).astype(object)})
+    return qiime2.Metadata(frame)

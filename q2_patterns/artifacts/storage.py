@@ -1,0 +1,187 @@
+"""Stores a frozen dataclass as a folder of plain data, guided by its annotations.
+
+A `DataFrame` becomes a TSV file and an array of numbers a `.npy` file, each named after its
+field. All else goes into `result.json`: text, numbers, booleans, `X | None`, `tuple[X, ...]`,
+`dict[str, X]`, arrays of text and nested dataclasses. Nothing is pickled.
+
+A field's name is thus part of the format. One may be added if it has a default; any other change
+needs a new version and a migration (docs/formats.md).
+"""
+
+import dataclasses
+import functools
+import json
+import math
+import types
+import typing
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+Result = TypeVar("Result")
+
+MANIFEST = "result.json"
+_DTYPES = {"text": object, "integer": np.int64, "real": np.float64, "boolean": bool}
+_KINDS = {"i": "integer", "u": "integer", "f": "real", "b": "boolean"}
+
+_field_types = functools.cache(typing.get_type_hints)
+
+
+def write_result(result: Any, folder: Path, name: str, version: int) -> None:
+    content = _encode(result, type(result), folder, "")
+    manifest = {"format": name, "version": version, "content": content}
+    text = json.dumps(manifest, indent=1, ensure_ascii=False, allow_nan=False)
+    (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+
+
+def read_manifest(folder: Path, name: str, version: int) -> dict[str, Any]:
+    """The content of `result.json`, if it is of this format and version."""
+    manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+    if manifest["format"] != name:
+        raise ValueError(f"It holds a {manifest['format']}, not a {name}.")
+    if manifest["version"] != version:
+        raise ValueError(
+            f"It has format version {manifest['version']}, and this release reads version "
+            f"{version}. Upgrade q2-patterns."
+        )
+    return manifest["content"]
+
+
+def read_result(kind: type[Result], folder: Path, name: str, version: int) -> Result:
+    return _decode(read_manifest(folder, name, version), kind, folder, "")
+
+
+def _without_none(kind: Any) -> tuple[Any, bool]:
+    if typing.get_origin(kind) not in (typing.Union, types.UnionType):
+        return kind, False
+    (inner,) = (option for option in typing.get_args(kind) if option is not type(None))
+    return inner, True
+
+
+def _within(place: str, part: object) -> str:
+    return f"{place}.{part}" if place else str(part)
+
+
+def _encode(value: Any, kind: Any, folder: Path, place: str) -> Any:
+    kind, optional = _without_none(kind)
+    if value is None:
+        if optional:
+            return None
+        raise TypeError(f"{place} is None, which its annotation does not allow.")
+    if kind is float:
+        return float(value) if math.isfinite(value) else str(float(value))
+    if kind in (str, int, bool):
+        return kind(value)
+    if kind is pd.DataFrame:
+        return _write_table(value, folder / f"{place}.tsv")
+    if kind is np.ndarray:
+        if value.dtype.kind in "OU":
+            return [str(text) for text in value]
+        np.save(folder / f"{place}.npy", np.asarray(value, order="C"), allow_pickle=False)
+        return {"shape": list(value.shape)}
+    if dataclasses.is_dataclass(kind):
+        return {
+            f.name: _encode(
+                getattr(value, f.name), _field_types(kind)[f.name], folder, _within(place, f.name)
+            )
+            for f in dataclasses.fields(kind)
+        }
+    # Files are named by position, since keys may be users' text.
+    if typing.get_origin(kind) is tuple:
+        inner = typing.get_args(kind)[0]
+        return [_encode(item, inner, folder, _within(place, i)) for i, item in enumerate(value)]
+    if typing.get_origin(kind) is dict:
+        inner = typing.get_args(kind)[1]
+        return {
+            key: _encode(item, inner, folder, _within(place, i))
+            for i, (key, item) in enumerate(value.items())
+        }
+    raise TypeError(f"{place} is a {kind}, which cannot be stored.")
+
+
+def _decode(stored: Any, kind: Any, folder: Path, place: str) -> Any:
+    kind, optional = _without_none(kind)
+    if stored is None and optional:
+        return None
+    if kind is float and (type(stored) in (int, float) or stored in ("nan", "inf", "-inf")):
+        return float(stored)
+    if type(stored) is kind:
+        return stored
+    if kind is pd.DataFrame:
+        return _read_table(stored, folder / f"{place}.tsv")
+    if kind is np.ndarray:
+        if isinstance(stored, list):
+            return np.array(stored, dtype=object)
+        array = np.load(folder / f"{place}.npy", allow_pickle=False)
+        if list(array.shape) != stored["shape"]:
+            raise ValueError(f"{place}.npy has shape {array.shape}, not {stored['shape']}.")
+        return array
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind) and isinstance(stored, dict):
+        return kind(
+            **{
+                name: _decode(item, _field_types(kind)[name], folder, _within(place, name))
+                for name, item in stored.items()
+            }
+        )
+    if typing.get_origin(kind) is tuple and isinstance(stored, list):
+        inner = typing.get_args(kind)[0]
+        return tuple(_decode(x, inner, folder, _within(place, i)) for i, x in enumerate(stored))
+    if typing.get_origin(kind) is dict and isinstance(stored, dict):
+        inner = typing.get_args(kind)[1]
+        return {
+            key: _decode(item, inner, folder, _within(place, i))
+            for i, (key, item) in enumerate(stored.items())
+        }
+    raise ValueError(f"{MANIFEST} has {str(stored)[:40]!r} for {place}, which must be {kind}.")
+
+
+def _write_table(table: pd.DataFrame, path: Path) -> dict[str, Any]:
+    """A named index is stored as the first column. Missing text is stored as empty text."""
+    indexed = table.index.name is not None
+    if not indexed and table.index.dtype.kind == "O" and len(table):
+        raise TypeError(f"The index of {path.stem} would be lost: give it a name.")
+    flat = table.reset_index(drop=not indexed, allow_duplicates=True)
+    names = [str(name) for name in flat.columns]
+    kinds = [_KINDS.get(dtype.kind, "text") for dtype in flat.dtypes]
+    flat = flat.set_axis(range(len(names)), axis="columns")
+    flat = flat.astype({place: _DTYPES[kind] for place, kind in enumerate(kinds)})
+    flat.to_csv(path, sep="\t", index=False, header=names, lineterminator="\n", encoding="utf-8")
+    return {"rows": len(flat), "indexed": indexed, "columns": names, "kinds": kinds}
+
+
+def _read_table(stored: dict[str, Any], path: Path) -> pd.DataFrame:
+    names, kinds = stored["columns"], stored["kinds"]
+    if not names:
+        return pd.DataFrame(index=range(stored["rows"]))
+    dialect: dict[str, Any] = {
+        "sep": "\t",
+        "lineterminator": "\n",
+        "keep_default_na": False,
+        "skip_blank_lines": False,
+    }
+    header = pd.read_csv(path, header=None, nrows=1, dtype=object, **dialect).iloc[0].tolist()
+    if header != names:
+        raise ValueError(f"The header of {path.name} is not the one that {MANIFEST} gives.")
+    table = pd.read_csv(
+        path,
+        header=0,
+        names=range(len(names)),
+        dtype={place: _DTYPES[kind] for place, kind in enumerate(kinds)},
+        na_values={place: [""] for place, kind in enumerate(kinds) if kind == "real"},
+        float_precision="round_trip",
+        **dialect,
+    )
+    if len(table) != stored["rows"]:
+        raise ValueError(f"{path.name} has {len(table):,} rows, not {stored['rows']:,}.")
+    if not stored["indexed"]:
+        return table.reset_index(drop=True).set_axis(names, axis="columns")
+    return table.set_index(0).rename_axis(names[0]).set_axis(names[1:], axis="columns")
+
+
+def require_columns(table: pd.DataFrame, what: str, *columns: str) -> None:
+    """For a result's `__post_init__`, which is how its format validates its content."""
+    lacking = [column for column in columns if column not in table.columns]
+    if lacking:
+        raise ValueError(f"The table of {what} lacks the columns {', '.join(lacking)}.")

@@ -1,0 +1,23 @@
+"""How our numba kernels are compiled. Importing this module imports numba.
+
+Kernels release the GIL and are driven by `work.parallel_map`: numba's own threading aborts in
+forked or threaded callers. Its cache misses edits to a callee in another file, so a kernel and
+the kernels that it calls live in one module.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """`@kernel`, or `@kernel(fastmath=True)` with further options of `numba.njit`."""
+    if function is None:
+        return functools.partial(kernel, **options)
+    options = {"nogil": True, "error_model": "numpy", **options}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # Neither the install nor the user's cache folder can be written to.
+        return numba.njit(**options)(function)

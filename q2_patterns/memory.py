@@ -1,0 +1,67 @@
+"""Refuses a step at once when it cannot fit in memory."""
+
+import os
+import resource
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+GB = 1e9
+
+
+def require_memory(needed: float, step: str, fix: str) -> None:
+    """Stops if `step` needs more bytes than are left. `fix` names what shrinks it."""
+    available = available_memory()
+    if needed > available:
+        raise MemoryError(
+            f"{step} needs about {needed / GB:,.1f} GB of memory, and this machine or job has "
+            f"{max(available, 0) / GB:,.1f} GB left. {fix}"
+        )
+
+
+def dense(matrix: np.ndarray | sparse.spmatrix, copies: float = 1) -> np.ndarray:
+    """`matrix` as an array, if there is room for `copies` of it."""
+    if not sparse.issparse(matrix):
+        return np.asarray(matrix)
+    samples, features = matrix.shape
+    require_memory(
+        copies * samples * features * matrix.dtype.itemsize,
+        f"A dense table of {samples:,} samples by {features:,} features",
+        "Remove rare features with `qiime feature-table filter-features --p-min-samples`.",
+    )
+    return matrix.toarray()  # type: ignore[union-attr]
+
+
+def available_memory() -> float:
+    """Bytes left under the tightest of the machine's, the job's and the process's limits."""
+    page = os.sysconf("SC_PAGE_SIZE")
+    mapped = resident = 0
+    with suppress(OSError):  # Only Linux has /proc.
+        mapped, resident = (int(n) * page for n in Path("/proc/self/statm").read_text().split()[:2])
+    left = [limit - resident for limit in (os.sysconf("SC_PHYS_PAGES") * page, *_job_limits())]
+    for kind, used in ((resource.RLIMIT_AS, mapped), (resource.RLIMIT_DATA, resident)):
+        limit = resource.getrlimit(kind)[0]
+        if limit != resource.RLIM_INFINITY:
+            left.append(limit - used)
+    return min(left)
+
+
+def _job_limits() -> Iterator[int]:
+    megabytes = int(os.environ.get("SLURM_MEM_PER_NODE", 0)) or int(
+        os.environ.get("SLURM_MEM_PER_CPU", 0)
+    ) * int(os.environ.get("SLURM_CPUS_ON_NODE", 1))
+    if megabytes:
+        yield megabytes * 2**20
+    with suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if controllers in ("", "memory"):
+                limit_file = "memory.limit_in_bytes" if controllers else "memory.max"
+                group = Path(name.lstrip("/"))
+                for folder in (group, *group.parents):
+                    path = Path("/sys/fs/cgroup", controllers, folder, limit_file)
+                    if path.exists() and (limit := path.read_text().strip()).isdigit():
+                        yield int(limit)

@@ -1,0 +1,80 @@
+"""Inputs and parameters that mean the same in every action, and their help."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import qiime2.plugin
+from q2_types.feature_data import FeatureData, Taxonomy
+from q2_types.feature_table import FeatureTable, Frequency, RelativeFrequency
+from qiime2.plugin import Categorical, Choices, Int, MetadataColumn, Numeric, Range, Str
+
+from q2_patterns.normalization import NORMALIZATIONS
+
+
+class Argument(NamedTuple):
+    """The QIIME 2 type and the help of an input, a parameter or an output."""
+
+    type: Any
+    help: str
+
+
+Table = FeatureTable[Frequency | RelativeFrequency]
+Column = MetadataColumn[Categorical | Numeric]
+Count = Int % Range(1, None)
+# QIIME 2 has had a type for threads since 2024.2.
+Threads = getattr(qiime2.plugin, "Threads", Int % Range(0, None) | Str % Choices(["auto"]))
+
+COMMON_NORMALIZATIONS = ("none", "relative", "log-relative", "log", "feature-sum", "pqn")
+
+
+def one_of(choices: Iterable[str]) -> Any:
+    return Str % Choices(list(choices))
+
+
+def normalization_argument(names: Iterable[str] = COMMON_NORMALIZATIONS) -> Argument:
+    names = list(names)
+    meanings = "; ".join(f"'{name}': {NORMALIZATIONS[name].description}" for name in names)
+    depth_free = ", ".join(f"'{name}'" for name in names if NORMALIZATIONS[name].depth_free)
+    return Argument(
+        one_of(names),
+        f"How values are transformed first. {meanings}. Read depth affects all but {depth_free}.",
+    )
+
+
+# An action gets these by naming its argument so, unless it describes that argument itself.
+SHARED = {
+    "table": Argument(Table, "Counts, proportions or intensities of features in samples."),
+    "taxonomy": Argument(
+        FeatureData[Taxonomy],
+        "Names for the features in the report. It may hold other features too, or lack some.",
+    ),
+    "metadata": Argument(
+        Column, "The column of classes: text, or whole numbers. It may hold other samples too."
+    ),
+    "subjects": Argument(
+        Column,
+        "The column that names each sample's subject, cage or site. Give it whenever one "
+        "contributes several samples: splits and shuffles then respect subjects, and without it "
+        "scores and p-values flatter.",
+    ),
+    "normalization": normalization_argument(),
+    "missing_samples": Argument(
+        one_of(["error", "ignore"]),
+        "What to do with samples that are not in the metadata, have a blank in a column that is "
+        "used, or have no reads. 'error' stops; 'ignore' leaves them out and lists them in the "
+        "report.",
+    ),
+    "permutations": Argument(
+        Count, "The number of shuffles behind each p-value, which cannot fall below 1 / (this + 1)."
+    ),
+    "random_state": Argument(
+        Int % Range(0, None), "The seed. One seed gives one result, whatever the number of jobs."
+    ),
+    "n_jobs": Argument(Threads, "The number of threads; 0 or 'auto' uses every core."),
+    "n_shards": Argument(
+        Count,
+        "The number of parts that the heaviest step is cut into, for `--parallel` to spread over "
+        "processes or a cluster. It does not change the result.",
+    ),
+    "shard": Argument(Int % Range(0, None), "Which part to compute, from 0 to n_shards - 1."),
+}

@@ -1,0 +1,129 @@
+"""Registers a plugin's types and actions with QIIME 2, in one way for all three plugins."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from types import ModuleType
+from typing import Any
+
+import pandas as pd
+import qiime2
+from qiime2.plugin import Citations, Plugin
+from qiime2.sdk.util import is_semantic_type
+
+from q2_patterns import __version__
+from q2_patterns.artifacts.formats import ResultDirectoryFormat, as_metadata
+from q2_patterns.parameters import SHARED, Argument
+
+WEBSITE = "https://library.qiime2.org"
+
+
+class Registry:
+    """A plugin under construction. Each of its modules has a `register(registry)`."""
+
+    def __init__(self, name: str, paper: str, short_description: str, description: str) -> None:
+        self.citations = Citations.load("citations.bib", package=f"q2_{name}")
+        self.plugin = Plugin(
+            name=name,
+            version=__version__,
+            website=WEBSITE,
+            package=f"q2_{name}",
+            project_name=f"q2-{name}",
+            short_description=short_description,
+            description=description,
+            citations=[self.citations[paper]],
+        )
+
+    def include(self, *modules: ModuleType) -> None:
+        for module in modules:
+            module.register(self)
+
+    def result(
+        self,
+        semantic_type: Any,
+        directory_format: type[ResultDirectoryFormat],
+        description: str,
+        views: Mapping[type, Callable[[Any], Any]] | None = None,
+        metadata: Callable[[Any], pd.DataFrame | pd.Series] | None = None,
+    ) -> None:
+        """A type that stores `directory_format.result`.
+
+        `views` turn that result into other things. `metadata` gives its table by sample or
+        feature id, which makes the artifact usable as a metadata file.
+        """
+        symbol = semantic_type.fields[0] if semantic_type.fields else semantic_type
+        self.plugin.register_semantic_types(symbol)
+        self.plugin.register_formats(directory_format)
+        self.plugin.register_artifact_class(semantic_type, directory_format, description)
+        self.transformer(directory_format.result, directory_format, directory_format.holding)
+
+        all_views = {directory_format.result: lambda result: result, **(views or {})}
+        if metadata is not None:
+            all_views[qiime2.Metadata] = lambda result: as_metadata(metadata(result))
+        for view, convert in all_views.items():
+            self.transformer(directory_format, view, _after_reading(convert))
+
+    def transformer(self, source: type, target: type, convert: Callable[[Any], Any]) -> None:
+        """One of the two must be our own: a pair registered twice stops every plugin loading."""
+
+        def transform(data: Any) -> Any:
+            return convert(data)
+
+        transform.__annotations__ = {"data": source, "return": target}
+        self.plugin.register_transformer(transform)
+
+    def method(self, function: Callable[..., Any], **details: Any) -> None:
+        """See `_action` for the details."""
+        if not hasattr(function, "__wrapped__"):
+            raise TypeError(f"Decorate {function.__name__} with @single_blas_thread.")
+        self._action(self.plugin.methods, function, **details)
+
+    def visualizer(self, function: Callable[..., None], **details: Any) -> None:
+        self._action(self.plugin.visualizers, function, **details)
+
+    def pipeline(self, function: Callable[..., Any], **details: Any) -> None:
+        self._action(self.plugin.pipelines, function, **details)
+
+    def _action(
+        self,
+        actions: Any,
+        function: Callable[..., Any],
+        *,
+        name: str,
+        description: str,
+        citations: Sequence[str],
+        examples: Sequence[Callable[[Any], None]],
+        arguments: Mapping[str, Argument] | None = None,
+        outputs: Mapping[str, Argument] | None = None,
+    ) -> None:
+        """`arguments` describes inputs and parameters, beyond or instead of the shared ones.
+
+        It may describe more than `function` takes, so that a family of actions can share it.
+        """
+        known = {**SHARED, **(arguments or {})}
+        taken = {
+            key: known[key]
+            for key in inspect.signature(function).parameters
+            if key not in ("ctx", "output_dir")
+        }
+        inputs = {key: a for key, a in taken.items() if is_semantic_type(a.type)}
+        parameters = {key: a for key, a in taken.items() if key not in inputs}
+        results: dict[str, Any] = {}
+        if outputs is not None:
+            results["outputs"] = [(key, a.type) for key, a in outputs.items()]
+            results["output_descriptions"] = {key: a.help for key, a in outputs.items()}
+        actions.register_function(
+            function=function,
+            name=name,
+            description=description,
+            inputs={key: a.type for key, a in inputs.items()},
+            input_descriptions={key: a.help for key, a in inputs.items()},
+            parameters={key: a.type for key, a in parameters.items()},
+            parameter_descriptions={key: a.help for key, a in parameters.items()},
+            citations=[self.citations[key] for key in citations],
+            examples={example.__name__: example for example in examples},
+            **results,
+        )
+
+
+def _after_reading(convert: Callable[[Any], Any]) -> Callable[[ResultDirectoryFormat], Any]:
+    return lambda directory: convert(directory.read())

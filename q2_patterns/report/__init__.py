@@ -1,0 +1,37 @@
+"""One page shell and one look for every report. Pages work offline and without WebGL."""
+
+from q2_patterns.report.blocks import (
+    Answer,
+    Block,
+    Card,
+    Caution,
+    Details,
+    Download,
+    Facts,
+    Figure,
+    Row,
+    Section,
+    Stat,
+    Stats,
+    Table,
+    Text,
+)
+from q2_patterns.report.page import write_page
+
+__all__ = [
+    "Answer",
+    "Block",
+    "Card",
+    "Caution",
+    "Details",
+    "Download",
+    "Facts",
+    "Figure",
+    "Row",
+    "Section",
+    "Stat",
+    "Stats",
+    "Table",
+    "Text",
+    "write_page",
+]

@@ -1,0 +1,133 @@
+"""What a page is made of. Every string in a block is plain text; the page escapes it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+
+class Block:
+    """Drawn by the macro of `assets/blocks.html` that has its class's name."""
+
+
+@dataclass(frozen=True)
+class Answer(Block):
+    """The finding, in a sentence or two. A page opens with one."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Text(Block):
+    text: str
+
+
+@dataclass(frozen=True)
+class Caution(Block):
+    text: str
+
+
+@dataclass(frozen=True)
+class Stat:
+    label: str
+    value: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Stats(Block):
+    """Headline figures, side by side."""
+
+    stats: Sequence[Stat]
+
+
+@dataclass(frozen=True)
+class Facts(Block):
+    facts: Mapping[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exhibit(Block):
+    """A block whose numbers can be downloaded as `<name>.tsv`.
+
+    `meanings` explains each column of `data` that `page.COMMON_MEANINGS` does not; the key "*"
+    stands for all others. A named index counts as a column.
+    """
+
+    name: str
+    title: str
+    data: pd.DataFrame
+    caption: str = ""
+    meanings: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table(Exhibit):
+    """Paged and sortable. `shown` picks columns; `hover` maps a column to its tooltip's."""
+
+    shown: Sequence[str] | None = None
+    hover: Mapping[str, str] = field(default_factory=dict)
+    max_rows: int = 500
+
+
+@dataclass(frozen=True)
+class Plot:
+    """plotly.js traces and layout. Strings are escaped, apart from `Markup` and the templates.
+
+    So users' text reaches a hover or text template only through `text` or `customdata`.
+    """
+
+    traces: Sequence[Mapping[str, Any]]
+    layout: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Figure(Exhibit):
+    plot: Plot
+
+
+@dataclass(frozen=True, kw_only=True)
+class Widget(Exhibit):
+    """A figure with controls, drawn by `assets/<script>.js` from `content`."""
+
+    script: str
+    content: Mapping[str, Any]
+    downloads: Sequence["Download"] = ()
+
+
+@dataclass(frozen=True)
+class Download(Block):
+    """A further file. A table is written as TSV, safe to open in a spreadsheet."""
+
+    filename: str
+    label: str
+    content: str | pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Row(Block):
+    """Blocks side by side, at most two or, if `narrow`, three to a line."""
+
+    blocks: Sequence[Block]
+    narrow: bool = False
+
+
+@dataclass(frozen=True)
+class Card(Block):
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Details(Block):
+    """Folded away until the reader opens it."""
+
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]

@@ -1,0 +1,41 @@
+"""Keeps users' text from being read as markup by plotly, or as a formula by a spreadsheet."""
+
+import html
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_OUR_TEMPLATES = ("hovertemplate", "texttemplate")
+
+
+def spreadsheet_tsv(table: pd.DataFrame) -> str:
+    """TSV in which text that would start a formula has an apostrophe before it."""
+    header = [_inert(str(name)) for name in table.columns]
+    table = table.set_axis(range(table.shape[1]), axis="columns")
+    for place, values in table.select_dtypes(exclude=["number", "bool"]).items():
+        table[place] = values.astype(object).map(_inert)
+    return table.to_csv(sep="\t", index=False, header=header, lineterminator="\n")
+
+
+def _inert(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+
+
+def plain(value: Any, escape: bool = False) -> Any:
+    """`value` in JSON's types. With `escape`, plotly's pseudo-HTML shows its text as typed."""
+    if isinstance(value, str):
+        return html.escape(value, quote=False) if escape and type(value) is not Markup else value
+    if isinstance(value, Mapping):
+        return {k: plain(v, escape and k not in _OUR_TEMPLATES) for k, v in value.items()}
+    if isinstance(value, np.ndarray | np.generic | pd.Series | pd.Index):
+        return plain(value.tolist(), escape)
+    if isinstance(value, list | tuple | range):
+        return [plain(item, escape) for item in value]
+    if isinstance(value, float):
+        return float(f"{value:.7g}") if math.isfinite(value) else None
+    return value

@@ -1,0 +1,140 @@
+"""The viewer of any `Network`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.artifacts.network import Network
+from q2_patterns.errors import counted
+from q2_patterns.report.blocks import Block, Details, Download, Table, Text, Widget
+from q2_patterns.report.network_layout import ring_layout, spread_layout
+from q2_patterns.report.plots import PALETTE
+from q2_patterns.report.scatter import coloring
+from q2_patterns.report.text import cell
+from q2_patterns.taxonomy import feature_names, rank_table
+
+MAX_EDGES = 2000
+MAX_NODES = 400
+
+
+def network_blocks(
+    network: Network,
+    taxonomy: pd.Series | None,
+    name: str = "network",
+    meanings: Mapping[str, str] | None = None,
+    colors: Mapping[str, str] | None = None,
+) -> list[Block]:
+    """The drawing, with its downloads and tables; for an empty network, a line that says so.
+
+    `meanings` explains the columns of nodes and edges. `colors` fixes those of the values of
+    `color_by`, so that they can match the classes' colours elsewhere on the page.
+    """
+    if network.nodes.empty:
+        return [Text("The network is empty, so there is nothing to draw.")]
+    meanings = {
+        "source": "The id of one end; of the start, if edges have a direction.",
+        "target": "The id of the other end.",
+        "source_name": "The source's readable name.",
+        "target_name": "The target's readable name.",
+        "weight": network.weight_meaning,
+        "*": "Further attributes, which the action's help describes.",
+        **(meanings or {}),
+    }
+    names = _node_names(network.nodes, taxonomy)
+    nodes = pd.concat([names, network.nodes.drop(columns="name", errors="ignore")], axis="columns")
+    strongest_first = np.argsort(-network.edges["weight"].abs().to_numpy(), kind="stable")
+    edges = network.edges.iloc[strongest_first].reset_index(drop=True)
+    edges.insert(0, "target_name", names.reindex(edges["target"]).to_numpy())
+    edges.insert(0, "source_name", names.reindex(edges["source"]).to_numpy())
+
+    drawn_nodes, drawn_edges = _strongest(nodes, edges)
+    caption = "Scroll or double-click to zoom, drag to pan, and point at a node for its details."
+    if len(drawn_edges) < len(edges) or len(drawn_nodes) < len(nodes):
+        caption = (
+            f"The strongest {len(drawn_edges):,} of {counted(len(edges), 'edge')} are drawn, with "
+            f"{len(drawn_nodes):,} of {counted(len(nodes), 'node')}; the downloads hold them all. "
+        ) + caption
+    widget = Widget(
+        name=f"{name}-edges",
+        title=network.title,
+        caption=caption,
+        script="network",
+        content=_content(network, drawn_nodes, drawn_edges, taxonomy, colors or {}),
+        data=edges,
+        meanings=meanings,
+        downloads=[Download(f"{name}.graphml", "GraphML", replace(network, nodes=nodes).graphml())],
+    )
+    node_table = Table(
+        name=f"{name}-nodes", title="Nodes", data=nodes, hover={"name": "id"}, meanings=meanings
+    )
+    return [widget, Details(f"The {counted(len(nodes), 'node')} as a table", [node_table])]
+
+
+def _features(nodes: pd.DataFrame) -> pd.Series:
+    own = nodes.index.to_series()
+    return nodes["feature"].where(nodes["feature"] != "", own) if "feature" in nodes else own
+
+
+def _node_names(nodes: pd.DataFrame, taxonomy: pd.Series | None) -> pd.Series:
+    features = _features(nodes)
+    names = features.map(feature_names(features, taxonomy))
+    return (names + nodes["suffix"] if "suffix" in nodes else names).rename("name")
+
+
+def _strongest(nodes: pd.DataFrame, edges: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """As many of the sorted edges as can be drawn, their nodes, then nodes that have no edge."""
+    ends = edges[["source", "target"]].head(MAX_EDGES).to_numpy().ravel()
+    nodes_so_far = np.cumsum(~pd.Index(ends).duplicated())[1::2]
+    drawn = edges.head(int((nodes_so_far <= MAX_NODES).sum()))
+    kept = nodes.index.isin(ends[: 2 * len(drawn)])
+    alone = ~(nodes.index.isin(edges["source"]) | nodes.index.isin(edges["target"]))
+    kept |= alone & (np.cumsum(alone) <= MAX_NODES - kept.sum())
+    return nodes[kept], drawn
+
+
+def _content(
+    network: Network,
+    nodes: pd.DataFrame,
+    edges: pd.DataFrame,
+    taxonomy: pd.Series | None,
+    colors: Mapping[str, str],
+) -> dict[str, object]:
+    features = _features(nodes)
+    ranks = rank_table(features.unique(), taxonomy).reindex(features).set_axis(nodes.index)
+    colorings = [coloring(str(rank), values, len(PALETTE)) for rank, values in ranks.items()]
+    if network.color_by:
+        first = coloring(network.color_by.replace("_", " "), nodes[network.color_by], len(PALETTE))
+        if set(first["levels"]) <= set(colors):
+            first["colors"] = [colors[level] for level in first["levels"]]
+        colorings.insert(0, first)
+
+    outer = (nodes["layer"] == 2).to_numpy() if "layer" in nodes else np.zeros(len(nodes), bool)
+    groups = None
+    if outer.any():
+        groups = coloring("group", nodes["group"].where(outer), len(PALETTE))
+        places = ring_layout(outer, groups["codes"])
+    else:
+        places = spread_layout(nodes.index, edges)
+    sizes = nodes[network.size_by].abs().fillna(0) if network.size_by else np.zeros(len(nodes))
+    details = nodes.drop(columns=["name", "feature", "suffix"], errors="ignore").reset_index()
+    return {
+        "directed": network.directed,
+        "weightMeaning": network.weight_meaning,
+        "sizeMeaning": (network.size_by or "").replace("_", " "),
+        "names": nodes["name"],
+        "details": [
+            "\n".join(f"{key}: {cell(value)}" for key, value in row.items() if cell(value))
+            for row in details.to_dict("records")
+        ],
+        "places": places,
+        "sizes": sizes / (sizes.max() or 1),
+        "colorings": colorings,
+        "outer": outer,
+        "groups": groups,
+        "sources": nodes.index.get_indexer(edges["source"]),
+        "targets": nodes.index.get_indexer(edges["target"]),
+        "weights": edges["weight"],
+        "dashed": edges["frustrated"].eq(True) if "frustrated" in edges else [False] * len(edges),
+    }

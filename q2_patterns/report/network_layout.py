@@ -1,0 +1,62 @@
+"""Where the nodes of a network are drawn. The same network always gets the same places."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+ASPECT = 1.6
+
+
+def spread_layout(node_ids: pd.Index, edges: pd.DataFrame) -> np.ndarray:
+    """Each connected component laid out by springs, and all packed in rows, the largest first."""
+    graph = nx.Graph()
+    graph.add_nodes_from(range(len(node_ids)))
+    ends = (node_ids.get_indexer(edges[end]).tolist() for end in ("source", "target"))
+    graph.add_edges_from(zip(*ends, strict=True))
+    components = sorted(map(sorted, nx.connected_components(graph)), key=lambda c: (-len(c), c))
+    sides = np.sqrt([len(component) for component in components]) + 0.4
+    width = max(sides.max(initial=0), np.sqrt((sides**2).sum() * ASPECT))
+
+    places = np.zeros((len(node_ids), 2))
+    left = top = row_height = 0.0
+    for component, side in zip(components, sides, strict=True):
+        if left + side > 1.25 * width:
+            left, top, row_height = 0.0, top + row_height, 0.0
+        own = _springs(graph, component) * (side - 1) / 2
+        places[component] = own + (left + side / 2, top + side / 2)
+        left, row_height = left + side, max(row_height, side)
+    return places
+
+
+def _springs(graph: nx.Graph, component: list[int]) -> np.ndarray:
+    """Places within -1 to 1."""
+    own = nx.Graph()
+    own.add_nodes_from(component)
+    own.add_edges_from(sorted(graph.edges(component)))
+    # Long springs keep a dense core from shrinking to a dot among its few outliers.
+    found = nx.spring_layout(own, k=3 / np.sqrt(len(own)), iterations=150, seed=0)
+    places = np.array([found[node] for node in component])
+    radii = np.linalg.norm(places, axis=1)
+    if len(component) > 3:
+        # Spacing the radii evenly by area uses the whole disc.
+        even = np.sqrt((radii.argsort().argsort() + 0.5) / len(radii))
+        places *= ((radii / radii.max() + even) / 2 / np.maximum(radii, 1e-9))[:, None]
+    return places
+
+
+def ring_layout(outer: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The `outer` nodes on the unit circle, group by group, and the rest on a ring inside."""
+    places = np.zeros((outer.size, 2))
+    rows = np.flatnonzero(outer)
+    group_numbers = pd.factorize(groups[rows], sort=True)[0]
+    order = np.argsort(group_numbers, kind="stable")
+    slots = np.arange(rows.size) + group_numbers[order]  # An empty slot follows each group.
+    places[rows[order]] = _on_circle(slots / (slots.max(initial=0) + 2))
+    inner = np.flatnonzero(~outer)
+    if inner.size > 1:
+        places[inner] = 0.58 * _on_circle(np.arange(inner.size) / inner.size)
+    return places
+
+
+def _on_circle(turns: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.sin(2 * np.pi * turns), -np.cos(2 * np.pi * turns)])

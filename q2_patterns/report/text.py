@@ -1,0 +1,39 @@
+"""Numbers as a reader wants them."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def number(value: float) -> str:
+    """Three significant digits, or a whole number with separators."""
+    if not math.isfinite(value):
+        return "–" if math.isnan(value) else str(value)
+    if abs(value) >= 1000 or value == round(value):
+        return f"{value + 0:,.0f}" if abs(value) < 1e12 else f"{value:.3g}"
+    return f"{value:#.3g}".rstrip(".")
+
+
+def score(value: float) -> str:
+    """A score between -1 and 1, to two decimals."""
+    return "–" if math.isnan(value) else f"{round(value, 2) + 0:.2f}"
+
+
+def percent(share: float) -> str:
+    if 0.995 <= share < 1:
+        return ">99%"
+    return f"{100 * share:.2g}%" if share < 0.1 else f"{share:.0%}"
+
+
+def p_value(value: float) -> str:
+    return f"p = {value:.2g}" if value >= 0.001 else f"p = {value:.1e}"
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, int | float | np.number):
+        return number(float(value))
+    return "" if pd.isna(value) else str(value)

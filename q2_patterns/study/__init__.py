@@ -1,0 +1,7 @@
+"""The only door for users' data: joins by id, checks, sorts by id, and stays sparse."""
+
+from q2_patterns.study.record import LeftOut, Record
+from q2_patterns.study.samples import Labels, Samples, open_samples
+from q2_patterns.study.table import Study, open_study
+
+__all__ = ["Labels", "LeftOut", "Record", "Samples", "Study", "open_samples", "open_study"]

@@ -1,0 +1,255 @@
+"""Joins sample ids to their metadata."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.errors import counted, some_of
+from q2_patterns.resampling import class_counts
+from q2_patterns.study.record import LeftOut, Record
+
+if TYPE_CHECKING:
+    from qiime2 import Metadata, MetadataColumn
+
+MAX_CLASSES = 100
+PLACEHOLDERS = {
+    "-", "?", "missing", "n/a", "na", "nan", "no data", "none", "not applicable", "not available",
+    "not collected", "not provided", "null", "restricted access", "unknown", "unspecified",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column of text: sample i has the label `names[codes[i]]`. Names are sorted."""
+
+    column: str
+    names: tuple[str, ...]
+    codes: np.ndarray
+
+    @property
+    def values(self) -> np.ndarray:
+        return np.array(self.names, dtype=object)[self.codes]
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return dict(zip(self.names, np.bincount(self.codes).tolist(), strict=True))
+
+    def code_of(self, name: str, parameter: str) -> int:
+        """The code of a class that the user named in `parameter`."""
+        if name not in self.names:
+            raise ValueError(
+                f"`{parameter}` names {name!r}, which is not in the column {self.column!r}. "
+                f"Its values are {some_of(self.names)}."
+            )
+        return self.names.index(name)
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Samples sorted by id, and what is known of each."""
+
+    sample_ids: np.ndarray
+    record: Record
+    labels: dict[str, Labels]
+    outcome: np.ndarray | None
+    variables: pd.DataFrame | None
+
+    @property
+    def classes(self) -> Labels:
+        return self.labels["classes"]
+
+    @property
+    def subjects(self) -> np.ndarray | None:
+        """Subject codes, as `resampling` takes them."""
+        return self.labels["subjects"].codes if "subjects" in self.labels else None
+
+    @property
+    def studies(self) -> Labels | None:
+        return self.labels.get("studies")
+
+    @property
+    def index(self) -> pd.Index:
+        return pd.Index(self.sample_ids, name="id")
+
+    def require_folds(self, n_folds: int, parameter: str = "folds") -> None:
+        """Stops unless every class can have a sample, or a subject, in each fold."""
+        members = np.count_nonzero(class_counts(self.classes.codes, self.subjects), axis=0)
+        fewest = int(members.min())
+        if fewest >= n_folds:
+            return
+        unit = "sample" if self.subjects is None else "subject"
+        fix = f"Set `{parameter}` to at most {fewest}" if fewest > 1 else "No fold count works"
+        raise ValueError(
+            f"Class {self.classes.names[members.argmin()]!r} of {self.classes.column!r} has "
+            f"{counted(fewest, unit)}, too few for {n_folds} folds. {fix}; otherwise merge that "
+            "class with another or remove it with `qiime feature-table filter-samples`."
+        )
+
+
+def open_samples(
+    sample_ids: Iterable[str],
+    metadata: "MetadataColumn | None" = None,
+    subjects: "MetadataColumn | None" = None,
+    *,
+    missing_samples: str | None = None,
+    studies: "MetadataColumn | None" = None,
+    variables: "Metadata | None" = None,
+    blank_variables: bool = False,
+    numeric_outcome: bool = False,
+    smallest_class: int = 2,
+    also_in: Mapping[str, Iterable[str]] | None = None,
+    unusable: Mapping[str, Iterable[str]] | None = None,
+) -> Samples:
+    """The samples that have all that is asked for.
+
+    Parameters
+    ----------
+    metadata
+        The classes or, with `numeric_outcome`, the numbers that become `outcome`.
+    missing_samples
+        'error' or 'ignore'; None for an action without that parameter, which always stops.
+    variables, blank_variables
+        Further metadata, and whether a sample may have blank cells in it.
+    also_in
+        The ids of other inputs that must hold each sample, by a name such as "the table".
+    unusable
+        Ids to treat as missing, by a reason such as "with no reads".
+    """
+    roster = _Roster(sample_ids, missing_samples)
+    columns = {
+        role: column
+        for role, column in (("classes", metadata), ("subjects", subjects), ("studies", studies))
+        if column is not None
+    }
+    series = {role: column.to_series() for role, column in columns.items()}
+    frame = None if variables is None else variables.to_dataframe()
+
+    for values in series.values():
+        roster.keep_those_in("the metadata", values.index)
+    if frame is not None:
+        roster.keep_those_in("the variables", frame.index)
+    for name, ids in (also_in or {}).items():
+        roster.keep_those_in(name, ids)
+    complete = [] if frame is None or blank_variables else [frame[name] for name in frame]
+    for values in (*series.values(), *complete):
+        roster.leave_out(f"with a blank {values.name!r}", values.index[values.isna()])
+    for reason, ids in (unusable or {}).items():
+        roster.leave_out(reason, ids)
+
+    series = {role: values.loc[roster.ids] for role, values in series.items()}
+    outcome = _numbers(series.pop("classes")) if numeric_outcome else None
+    labels = {role: _labels(values, role) for role, values in series.items()}
+    if "classes" in labels:
+        _check_classes(labels["classes"], smallest_class)
+    record = Record(
+        n_samples=len(roster.ids),
+        column=None if metadata is None else metadata.name,
+        class_sizes=labels["classes"].sizes if "classes" in labels else {},
+        subject_column=None if subjects is None else subjects.name,
+        n_subjects=len(labels["subjects"].names) if "subjects" in labels else None,
+        left_out=tuple(roster.left_out),
+        cautions=tuple(caution for column in labels.values() for caution in _cautions(column)),
+    )
+    kept = None if frame is None else frame.loc[roster.ids]
+    return Samples(roster.ids.to_numpy(dtype=object), record, labels, outcome, kept)
+
+
+class _Roster:
+    """The samples still in, and why the others are out."""
+
+    def __init__(self, ids: Iterable[str], missing_samples: str | None) -> None:
+        self.ids = pd.Index(sorted(map(str, ids)), dtype=object)
+        self.left_out: list[LeftOut] = []
+        self._missing_samples = missing_samples
+
+    def keep_those_in(self, source: str, ids: Iterable[str]) -> None:
+        ids = list(ids)
+        found = self.ids.isin(ids)
+        if not found.any():
+            raise ValueError(
+                f"None of the sample ids is in {source}. The samples are {some_of(self.ids)}; "
+                f"the ids in {source} are {some_of(ids)}. Ids must be spelled exactly alike."
+            )
+        self.leave_out(f"not found in {source}", self.ids[~found])
+
+    def leave_out(self, reason: str, ids: Iterable[str]) -> None:
+        out = self.ids.isin(list(ids))
+        if not out.any():
+            return
+        problem = f"{counted(out.sum(), 'sample')} {reason}: {some_of(self.ids[out])}"
+        if out.all():
+            raise ValueError(f"No sample is left after removing {problem}.")
+        if self._missing_samples != "ignore":
+            fix = "Remove them with `qiime feature-table filter-samples`"
+            if self._missing_samples is not None:
+                fix += ", or set `missing_samples` to 'ignore' (--p-missing-samples ignore)"
+            raise ValueError(f"Cannot use {problem}. {fix}.")
+        self.left_out.append(LeftOut("sample", reason, tuple(self.ids[out])))
+        self.ids = self.ids[~out]
+
+
+def _labels(values: pd.Series, role: str) -> Labels:
+    if values.dtype.kind == "f":
+        # Past 2^53 a float no longer holds every whole number, so labels may have merged.
+        if not ((values % 1 == 0) & (values.abs() < 2**53)).all():
+            raise ValueError(
+                f"The column {values.name!r} was read as numbers that are not all whole, so it "
+                f"cannot give {role}. If they are names, mark the column 'categorical' in a "
+                "`#q2:types` row under the metadata's header."
+            )
+        values = values.astype(np.int64).astype(str)
+    names, codes = np.unique(values.to_numpy(dtype=object), return_inverse=True)
+    return Labels(str(values.name), tuple(names), codes.astype(np.int64))
+
+
+def _numbers(values: pd.Series) -> np.ndarray:
+    if values.dtype.kind != "f":
+        raise ValueError(
+            f"The column {values.name!r} holds text ({some_of(values.unique())}), and numbers are "
+            "needed. Leave cells without a number blank, and check the `#q2:types` row."
+        )
+    if values.nunique() < 2:
+        raise ValueError(f"The column {values.name!r} has the same value for every sample.")
+    return values.to_numpy()
+
+
+def _check_classes(classes: Labels, smallest_class: int) -> None:
+    if len(classes.names) < 2:
+        raise ValueError(
+            f"At least two classes are needed, and every sample has {classes.names[0]!r} in the "
+            f"column {classes.column!r}. Choose another column."
+        )
+    if len(classes.names) > MAX_CLASSES:
+        raise ValueError(
+            f"The column {classes.column!r} has {len(classes.names):,} different values, and the "
+            f"limit is {MAX_CLASSES} classes. Choose another column, or group its values."
+        )
+    small = {name: size for name, size in classes.sizes.items() if size < smallest_class}
+    if small:
+        raise ValueError(
+            f"Each class needs at least {smallest_class} samples, and in the column "
+            f"{classes.column!r} these have only {counted(max(small.values()), 'sample')}: "
+            f"{some_of(small)}. Merge them with another class, or remove them with "
+            "`qiime feature-table filter-samples`."
+        )
+
+
+def _cautions(labels: Labels) -> Iterable[str]:
+    spellings: dict[str, list[str]] = {}
+    for name in labels.names:
+        spellings.setdefault(name.casefold(), []).append(name)
+    for plain, names in spellings.items():
+        if plain in PLACEHOLDERS or plain.startswith("missing:"):
+            yield (
+                f"{some_of(names)} in the column {labels.column!r} looks like a placeholder, but "
+                "was taken as a group of its own. To leave those samples out, blank their cells "
+                "and set missing_samples to 'ignore'."
+            )
+        elif len(names) > 1:
+            yield (
+                f"{some_of(names)} in the column {labels.column!r} differ only in letter case, "
+                "and were taken as different groups."
+            )

@@ -1,0 +1,151 @@
+"""Joins feature tables to their samples' metadata."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from q2_patterns.errors import counted, naming_samples, some_of
+from q2_patterns.normalization import NORMALIZATIONS, Matrix, normalize, sample_totals, varying
+from q2_patterns.study.depth import check_depth
+from q2_patterns.study.record import LeftOut
+from q2_patterns.study.samples import Samples, open_samples
+
+if TYPE_CHECKING:
+    import biom
+    from qiime2 import MetadataColumn
+
+
+@dataclass(frozen=True)
+class Study(Samples):
+    """Samples with their counts. Features are sorted by id, and the all-zero ones set aside."""
+
+    counts: sparse.csr_matrix
+    feature_ids: np.ndarray
+    zero_feature_ids: np.ndarray
+    # The same samples in `other_table`.
+    other: "Study | None" = None
+
+    @property
+    def totals(self) -> np.ndarray:
+        return sample_totals(self.counts)
+
+    def normalized(self, normalization: str) -> Matrix:
+        """Fitted on all samples: inside folds, use `fit_normalization` instead."""
+        with naming_samples(self.sample_ids):
+            return normalize(normalization, self.counts)
+
+    def lacking(self, feature_ids: Iterable[str]) -> list[str]:
+        """Those of `feature_ids` that the table does not list, not even as all zero."""
+        listed = {*self.feature_ids, *self.zero_feature_ids}
+        return [feature for feature in feature_ids if feature not in listed]
+
+    def counts_of(self, feature_ids: Iterable[str]) -> sparse.csr_matrix:
+        """The counts of the given features in their order, zero for those that are not here."""
+        columns = pd.Index(self.feature_ids).get_indexer(list(feature_ids))
+        found = np.flatnonzero(columns >= 0)
+        picker = sparse.csr_matrix(
+            (np.ones(found.size), (columns[found], found)), (self.feature_ids.size, columns.size)
+        )
+        return (self.counts @ picker).sorted_indices()
+
+
+def open_study(
+    table: "biom.Table",
+    metadata: "MetadataColumn | None" = None,
+    subjects: "MetadataColumn | None" = None,
+    *,
+    normalization: str | Iterable[str] = "relative",
+    other_table: "biom.Table | None" = None,
+    other_normalization: str = "none",
+    training: bool = True,
+    **joining: Any,
+) -> Study:
+    """Checks a table and joins it to its metadata; `joining` goes to `open_samples`.
+
+    The normalisations that will be used decide whether negative values are allowed. A table that
+    is only to be scored (not `training`) may have one sample, or nothing that varies.
+    """
+    main = _Table(table, "table", normalization)
+    unusable = {"with no reads": main.empty_samples()}
+    also_in = dict(joining.pop("also_in", None) or {})
+    other = None
+    if other_table is not None:
+        other = _Table(other_table, "other table", other_normalization)
+        also_in["the other table"] = other.sample_ids
+        if other_normalization != "none":
+            unusable["with only zeros in the other table"] = other.empty_samples()
+    samples = open_samples(
+        main.sample_ids, metadata, subjects, also_in=also_in, unusable=unusable, **joining
+    )
+    study = main.study_of(samples, training)
+    if "classes" in study.labels:
+        depth = check_depth(study.totals, study.classes.codes, study.classes.names, study.subjects)
+        study = replace(study, record=replace(study.record, depth=depth))
+    if other is None:
+        return study
+    other_study = other.study_of(samples, training)
+    dropped = other_study.record.left_out[len(samples.record.left_out) :]
+    record = study.record.noting(
+        {"features of the other table": other_study.feature_ids.size}, left_out=dropped
+    )
+    return replace(study, other=other_study, record=record)
+
+
+class _Table:
+    """A table whose values have been checked, as samples x features."""
+
+    def __init__(self, table: "biom.Table", name: str, normalization: str | Iterable[str]) -> None:
+        if table.is_empty():
+            raise ValueError(f"The {name} has no samples or no features.")
+        self.name = name
+        self.sample_ids = pd.Index([str(sample) for sample in table.ids("sample")], dtype=object)
+        self.feature_ids = np.array([str(f) for f in table.ids("observation")], dtype=object)
+        self.counts = sparse.csr_matrix(table.matrix_data.T, dtype=np.float64, copy=True)
+        self.counts.eliminate_zeros()
+
+        self._refuse(~np.isfinite(self.counts.data), "NaN or infinite", "Fill or remove them.")
+        names = [normalization] if isinstance(normalization, str) else list(normalization)
+        strict = [name for name in names if not NORMALIZATIONS[name].allows_negatives]
+        if strict:
+            self._refuse(
+                self.counts.data < 0,
+                "negative",
+                f"The normalisation {strict[0]!r} needs abundances. Give counts or proportions "
+                "or, for values that are already transformed, the normalisation 'none'.",
+            )
+
+    def _refuse(self, bad: np.ndarray, kind: str, fix: str) -> None:
+        if bad.any():
+            rows = np.unique(np.searchsorted(self.counts.indptr, np.flatnonzero(bad), "right") - 1)
+            raise ValueError(
+                f"The {self.name} has {counted(bad.sum(), kind + ' value')}, in "
+                f"{counted(rows.size, 'sample')}: {some_of(sorted(self.sample_ids[rows]))}. {fix}"
+            )
+
+    def empty_samples(self) -> pd.Index:
+        return self.sample_ids[self.counts.getnnz(axis=1) == 0]
+
+    def study_of(self, samples: Samples, training: bool) -> Study:
+        counts = self.counts[self.sample_ids.get_indexer(samples.sample_ids)]
+        order = np.argsort(self.feature_ids)
+        present = counts.getnnz(axis=0)[order] > 0
+        counts = counts[:, order[present]].sorted_indices()
+        feature_ids, zero_ids = self.feature_ids[order[present]], self.feature_ids[order[~present]]
+        if training and not (feature_ids.size and varying(counts).any()):
+            raise ValueError(
+                f"No feature varies across the {counted(counts.shape[0], 'sample')} of the "
+                f"{self.name}, so there is nothing to learn. Give a table with samples that differ."
+            )
+        record = replace(samples.record, n_features=feature_ids.size).noting(
+            left_out=[LeftOut("feature", f"zero throughout the {self.name}", tuple(zero_ids))]
+        )
+        return Study(
+            **{**vars(samples), "record": record},
+            counts=counts,
+            feature_ids=feature_ids,
+            zero_feature_ids=zero_ids,
+        )
