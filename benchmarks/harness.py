@@ -1,0 +1,70 @@
+"""What a benchmark is: our time beside a peer's or a bound's, on the same data in the same run."""
+
+import os
+import resource
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+CASES: dict[str, Callable[[], list["Row"]]] = {}
+
+# `make bench` puts conda-forge's R with arules, rmcfs and rsparse here.
+CONDA_R = Path(os.environ.get("BENCH_CONDA_R", Path(__file__).parents[1] / ".venv-peers"))
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of the table. The ratio is `peer_seconds / our_seconds`."""
+
+    task: str  # With the data and its size.
+    peer: str  # Or the bound, such as "its matrix products alone".
+    our_seconds: float
+    peer_seconds: float
+    # The smallest ratio that meets the target: 30 for "30x faster", 0.5 for "within 2x".
+    target: float
+    agreement: str  # What was checked between the two answers.
+    peak_gb: float  # `peak_gb()` after our side has run, and before a Python peer has.
+    memory_target_gb: float | None = None
+    note: str = ""  # Anything extrapolated or subsampled.
+
+
+def case(function: Callable[[], list[Row]]) -> Callable[[], list[Row]]:
+    """Registers a benchmark. Each runs in a process of its own, with one BLAS thread."""
+    CASES[function.__name__] = function
+    return function
+
+
+def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
+    """The least CPU time of `work`, child processes included, and its result."""
+    seconds = []
+    for _ in range(repeats):
+        start = _cpu_seconds()
+        result = work()
+        seconds.append(_cpu_seconds() - start)
+    return min(seconds), result
+
+
+def _cpu_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def peak_gb() -> float:
+    """The most memory that this process has held so far, libraries and data included."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+
+
+def run_peer(*command: object, **environment: str) -> str:
+    """The standard output of a peer's program."""
+    done = subprocess.run(
+        [str(word) for word in command],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise RuntimeError(f"{command[0]} failed:\n{done.stderr[-2000:]}")
+    return done.stdout

@@ -1,0 +1,1 @@
+"""Our speed beside the original programs, one module per family of methods."""

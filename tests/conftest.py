@@ -1,0 +1,53 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import data, pages
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    max_examples=25,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def _do_without(reason):
+    # CI must run everything, so there a missing piece is a failure.
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The real data sets and the original programs' answers, beside the checkout."""
+    if not data.SHARED.is_dir():
+        _do_without("needs the data and reference answers in ../shared")
+    return data
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if shutil.which("chromium") is None:
+        _do_without("needs chromium on the PATH")
+    with pages.headless_chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def open_page(browser, tmp_path_factory):
+    """Opens a Visualization, or a folder with an index.html, and checks that it is sound."""
+    opened = []
+
+    def open_(visualization):
+        opened.append(pages.open_page(browser, visualization, tmp_path_factory.mktemp("page")))
+        return opened[-1]
+
+    yield open_
+    for page in opened:
+        page.close()
+        assert page.problems == []

@@ -1,0 +1,49 @@
+"""Small inputs for tests."""
+
+import biom
+import numpy as np
+import pandas as pd
+import qiime2
+import qiime2.sdk
+
+# Text that turns into something else in careless code.
+AWKWARD_TEXT = [
+    "0012",
+    "10317.1000",
+    "33001E607",
+    "NA",
+    "TRUE",
+    "=1+1",
+    "<img src=x onerror=alert(1)>",
+    "</script><b>a&amp;b",
+    'say "β", it\'s',
+    "%{x}",
+]
+
+
+def actions(plugin):
+    """A plugin's registered actions by name."""
+    return qiime2.sdk.PluginManager().plugins[plugin].actions
+
+
+def table(values, sample_ids=None, feature_ids=None):
+    """A biom table from samples x features."""
+    values = np.asarray(values, dtype=float)
+    if sample_ids is None:
+        sample_ids = [f"s{row:04}" for row in range(values.shape[0])]
+    if feature_ids is None:
+        feature_ids = [f"f{column:04}" for column in range(values.shape[1])]
+    return biom.Table(values.T, list(feature_ids), list(sample_ids))
+
+
+def table_artifact(values, sample_ids=None, feature_ids=None):
+    made = values if isinstance(values, biom.Table) else table(values, sample_ids, feature_ids)
+    return qiime2.Artifact.import_data("FeatureTable[Frequency]", made)
+
+
+def column(values, sample_ids=None, name="group"):
+    """A metadata column: numeric if the values are numbers, otherwise categorical."""
+    if sample_ids is None:
+        sample_ids = [f"s{row:04}" for row in range(len(values))]
+    frame = pd.DataFrame({name: list(values)}, index=pd.Index(list(sample_ids), name="id"))
+    return qiime2.Metadata(frame).get_column(name)

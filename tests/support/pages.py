@@ -1,0 +1,81 @@
+"""Opens reports in headless Chromium, offline.
+
+To look at one: python -m tests.support.pages report.qzv picture.png
+"""
+
+import shutil
+import sys
+import tempfile
+import zipfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+LAPTOP = {"width": 1200, "height": 800}
+
+
+@contextmanager
+def headless_chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"),
+            args=["--disable-gpu", "--disable-quic", "--disable-3d-apis"],
+        )
+        yield browser
+        browser.close()
+
+
+def open_page(browser, visualization, folder):
+    """A Playwright page with every figure drawn. `page.problems` gathers what goes wrong."""
+    if isinstance(visualization, Path):
+        folder = visualization
+    else:
+        visualization.export_data(str(folder))
+    page = browser.new_page(viewport=LAPTOP, offline=True)
+    page.folder, page.problems = folder, []
+    note = page.problems.append
+    page.on("console", lambda message: message.type == "error" and note(message.text))
+    page.on("pageerror", lambda error: note(str(error)))
+    page.on("dialog", lambda dialog: (note(f"dialog: {dialog.message}"), dialog.dismiss()))
+    page.on("requestfailed", lambda request: note(f"failed: {request.url}"))
+    page.on("request", lambda request: request.url.startswith("http") and note(request.url))
+    page.goto((folder / "index.html").as_uri(), timeout=120_000)
+    page.evaluate("document.querySelectorAll('details.more').forEach((d) => { d.open = true; })")
+    assert page.problems == []
+    page.wait_for_function("!document.querySelector('.drawing:not([data-state=drawn])')")
+
+    assert page.locator(".drawing:not(:has(svg))").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= LAPTOP["width"]
+    assert page.locator(".meanings dt:has(+ dd:empty)").all_text_contents() == [], "not explained"
+    for address in page.eval_on_selector_all(
+        "a[download]", "links => links.map((link) => link.getAttribute('href'))"
+    ):
+        assert (folder / address).stat().st_size > 0
+    assert page.problems == []
+    return page
+
+
+def download_svg(page, figure=0):
+    with page.expect_download() as download:
+        page.locator("button.svg").nth(figure).click()
+    return Path(download.value.path()).read_text(encoding="utf-8")
+
+
+def screenshot(archive, picture):
+    """Saves the page in pictures 1,600 pixels tall, numbered from 1, and gives their paths."""
+    with tempfile.TemporaryDirectory() as folder, headless_chromium() as browser:
+        with zipfile.ZipFile(archive) as packed:
+            packed.extractall(folder)
+        page = open_page(browser, next(Path(folder).glob("*/data")), None)
+        height = page.evaluate("document.documentElement.scrollHeight")
+        paths = []
+        for number, top in enumerate(range(0, height, 1600), start=1):
+            paths.append(picture.with_stem(f"{picture.stem}-{number}"))
+            clip = {"x": 0, "y": top, "width": LAPTOP["width"], "height": min(1600, height - top)}
+            page.screenshot(path=paths[-1], full_page=True, clip=clip)
+        return paths
+
+
+if __name__ == "__main__":
+    print(*screenshot(Path(sys.argv[1]), Path(sys.argv[2])), sep="\n")
