@@ -14,6 +14,7 @@ import json
 import math
 import types
 import typing
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,7 +27,7 @@ MANIFEST = "result.json"
 _DTYPES = {"text": object, "integer": np.int64, "real": np.float64, "boolean": bool}
 _KINDS = {"i": "integer", "u": "integer", "f": "real", "b": "boolean"}
 
-_field_types = functools.cache(typing.get_type_hints)
+_field_types: Callable[[Any], dict[str, Any]] = functools.cache(typing.get_type_hints)
 
 
 def write_result(result: Any, folder: Path, name: str, version: int) -> None:

@@ -8,23 +8,24 @@ ASPECT = 1.6
 
 
 def spread_layout(node_ids: pd.Index, edges: pd.DataFrame) -> np.ndarray:
-    """Each connected component laid out by springs, and all packed in rows, the largest first."""
+    """Each connected component laid out by springs, and all packed in columns, largest first."""
     graph = nx.Graph()
     graph.add_nodes_from(range(len(node_ids)))
     ends = (node_ids.get_indexer(edges[end]).tolist() for end in ("source", "target"))
     graph.add_edges_from(zip(*ends, strict=True))
     components = sorted(map(sorted, nx.connected_components(graph)), key=lambda c: (-len(c), c))
     sides = np.sqrt([len(component) for component in components]) + 0.4
-    width = max(sides.max(initial=0), np.sqrt((sides**2).sum() * ASPECT))
+    height = max(sides.max(initial=0), np.sqrt((sides**2).sum() / ASPECT))
 
     places = np.zeros((len(node_ids), 2))
-    left = top = row_height = 0.0
+    left = top = column_width = 0.0
     for component, side in zip(components, sides, strict=True):
-        if left + side > 1.25 * width:
-            left, top, row_height = 0.0, top + row_height, 0.0
+        if top + side > 1.05 * height:
+            left, top, column_width = left + column_width, 0.0, 0.0
+        column_width = max(column_width, side)
         own = _springs(graph, component) * (side - 1) / 2
-        places[component] = own + (left + side / 2, top + side / 2)
-        left, row_height = left + side, max(row_height, side)
+        places[component] = own + (left + column_width / 2, top + side / 2)
+        top += side
     return places
 
 
@@ -41,6 +42,8 @@ def _springs(graph: nx.Graph, component: list[int]) -> np.ndarray:
         # Spacing the radii evenly by area uses the whole disc.
         even = np.sqrt((radii.argsort().argsort() + 0.5) / len(radii))
         places *= ((radii / radii.max() + even) / 2 / np.maximum(radii, 1e-9))[:, None]
+        places -= (places.max(axis=0) + places.min(axis=0)) / 2
+        places /= np.abs(places).max(axis=0).clip(0.4)
     return places
 
 

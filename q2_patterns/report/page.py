@@ -108,9 +108,11 @@ class _Site:
         ]
         if block.shown is not None:
             columns = [(name, dict(columns)[name]) for name in block.shown]
+        # Any other header may be users' text, which is shown as it is.
+        explained = {*COMMON_MEANINGS, *block.meanings}
         return [
             {
-                "header": str(name).replace("_", " ") if name in block.meanings else str(name),
+                "header": str(name).replace("_", " ") if name in explained else str(name),
                 "numeric": values.dtype.kind in "iuf",
                 "raw": values.tolist(),
                 "text": [cell(value) for value in values],

@@ -7,7 +7,7 @@ const FONT = 'Arial, Helvetica, "Liberation Sans", sans-serif';
 const AXIS = {
   showline: true, linecolor: "#222", ticks: "outside", zeroline: false, showgrid: false,
   gridcolor: "#eceef0", automargin: true, autotypenumbers: "strict", exponentformat: "power",
-  title: { standoff: 8 },
+  title: { standoff: 8, font: { size: 13 } },
 };
 const TEMPLATE = {
   layout: {

@@ -1,0 +1,53 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from qiime2.plugin import ValidationError
+
+from q2_patterns.artifacts.delimited import Row, numbers, read_rows
+
+CLEAN = [["id", "first", "second"], ["Küche, µ", "0.5", "-1e-3"], ["0012", "2", "3.25"]]
+
+
+@given(
+    separator=st.sampled_from("\t,; "),
+    newline=st.sampled_from(["\n", "\r\n", "\r"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    blank_rows=st.booleans(),
+    trailing=st.booleans(),
+)
+def test_any_way_of_saving_reads_alike(
+    tmp_path, separator, newline, encoding, blank_rows, trailing
+):
+    lines = [
+        separator.join(f'"{cell}"' if " " in cell else cell for cell in row) + separator * trailing
+        for row in CLEAN
+    ]
+    if blank_rows:
+        lines = ["", lines[0], separator * 2, *lines[1:], ""]
+    path = tmp_path / "table.txt"
+    path.write_bytes(newline.join(lines).encode(encoding))
+    assert [row.cells for row in read_rows(path)] == CLEAN
+
+
+def test_a_title_does_not_decide_the_separator(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("Results; final\n\nid,x\na,1\nb,2\n")
+    assert [(row.line, len(row.cells)) for row in read_rows(path)] == [
+        (1, 1),
+        (3, 2),
+        (4, 2),
+        (5, 2),
+    ]
+
+
+def test_decimal_commas():
+    assert numbers(Row(1, ["a", "0,125", "1,250", "-2,5e1"]), 1).tolist() == [0.125, 1.25, -25]
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [("1,250", "decimals or thousands"), ("NA", "column 3 has 'NA'"), ("inf", "not a finite")],
+)
+def test_doubtful_numbers_name_the_line(cell, message):
+    with pytest.raises(ValidationError, match=f"Line 7: .*{message}"):
+        numbers(Row(7, ["a", "1", cell]), 1)

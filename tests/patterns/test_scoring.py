@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from q2_patterns.scoring import aupr, auroc, validate
+from q2_patterns.work import seeded
+
+
+def noisy(classes, n_classes, seed=0):
+    scores = seeded(seed).integers(1, 4, (classes.size, n_classes)) + np.eye(n_classes)[classes]
+    return scores / scores.sum(axis=1, keepdims=True)
+
+
+def test_weighted_areas_equal_scikit_learns_with_ties():
+    rng = seeded(0)
+    is_case, scores, weights = rng.random(50) < 0.3, rng.integers(0, 6, 50), rng.integers(0, 3, 50)
+    for ours, theirs in ((auroc, metrics.roc_auc_score), (aupr, metrics.average_precision_score)):
+        expected = theirs(is_case, scores, sample_weight=weights)
+        assert ours(is_case, scores, weights[None])[0] == pytest.approx(expected)
+
+
+def test_three_classes_equal_scikit_learn():
+    classes = np.repeat([0, 1, 2], [30, 20, 10])
+    probabilities = noisy(classes, 3)
+    called = probabilities.argmax(axis=1)
+    result = validate({"model": probabilities}, classes, ["a", "b", "c"])
+    expected = {
+        "auroc": metrics.roc_auc_score(classes, probabilities, multi_class="ovr"),
+        "mcc": metrics.matthews_corrcoef(classes, called),
+        "accuracy": metrics.accuracy_score(classes, called),
+        "balanced_accuracy": metrics.balanced_accuracy_score(classes, called),
+    }
+    for metric, value in expected.items():
+        row = result.score(metric)
+        assert row["value"] == pytest.approx(value)
+        assert row["lower"] < value < row["upper"]
+    assert result.score("accuracy")["chance"] == 0.5
+    per_class = result.per_class.set_index(["metric", "class"])["value"].sort_index()
+    precision = metrics.precision_score(classes, called, average=None)
+    np.testing.assert_allclose(per_class["precision"], precision)
+    assert per_class["mcc", "c"] == pytest.approx(
+        metrics.matthews_corrcoef(classes == 2, called == 2)
+    )
+    assert (result.confusion.to_numpy() == metrics.confusion_matrix(classes, called)).all()
+
+
+def test_repeating_a_subjects_samples_does_not_narrow_the_interval():
+    classes = np.arange(30) % 2
+    probabilities, rows = noisy(classes, 2), np.repeat(np.arange(30), 8)
+    once = validate({"model": probabilities}, classes, ["a", "b"])
+    repeated = validate({"model": probabilities[rows]}, classes[rows], ["a", "b"], rows)
+    np.testing.assert_allclose(repeated.scores[["lower", "upper"]], once.scores[["lower", "upper"]])
+
+
+def test_differences_are_paired():
+    classes = np.arange(40) % 2
+    result = validate({"one": noisy(classes, 2), "twin": noisy(classes, 2)}, classes, ["a", "b"])
+    assert (result.differences[["value", "lower", "upper"]] == 0).all(axis=None)
+
+
+def test_recognising_the_study_earns_nothing():
+    studies = np.repeat([0, 1], 20)
+    classes = np.r_[np.arange(20) < 2, np.arange(20) < 18].astype(int)
+    knows_the_study = {"model": np.eye(2)[studies]}
+    assert validate(knows_the_study, classes, ["a", "b"]).score("auroc")["value"] == pytest.approx(
+        0.9
+    )
+    assert (
+        validate(knows_the_study, classes, ["a", "b"], studies=studies).score("auroc")["value"]
+        == 0.5
+    )

@@ -1,0 +1,93 @@
+import os
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+from scipy import sparse
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from q2_patterns.memory import dense, require_memory
+from q2_patterns.sharding import require_all_shards, tasks_of_shard
+from q2_patterns.work import parallel_map, seeded, single_blas_thread, thread_count
+
+
+def test_each_task_has_its_own_repeatable_stream():
+    draws = [seeded(*key).random() for key in [(0, "a", 1), (0, "a", 2), (0, "b", 1), (1, "a", 1)]]
+    assert len(set(draws)) == 4
+    assert seeded(0, "a", 1).random() == draws[0]
+
+
+def test_zero_and_auto_mean_every_core():
+    assert thread_count(0) == thread_count("auto") == len(os.sched_getaffinity(0))
+    assert thread_count(3) == 3
+
+
+def test_nested_maps_keep_order_and_start_no_more_threads():
+    threads = set()
+
+    def inner(value):
+        threads.add(threading.get_ident())
+        return value
+
+    result = parallel_map(lambda row: parallel_map(inner, range(row), 2), range(20), 2)
+    assert result == [list(range(row)) for row in range(20)]
+    assert len(threads) <= 2
+
+
+def test_an_interruption_stops_the_nested_work_of_other_threads():
+    started, done = threading.Event(), []
+
+    def step(number):
+        started.set()
+        done.append(threading.Event().wait(0.01))
+
+    def task(number):
+        if number == 0:
+            started.wait()
+            raise KeyboardInterrupt
+        parallel_map(step, range(3000))
+
+    with pytest.raises(KeyboardInterrupt):
+        parallel_map(task, range(50), 2)
+    assert len(done) < 3000
+
+
+def test_blas_has_one_thread_inside_an_action_and_gets_its_own_back():
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    single_blas_thread(counts)()  # Loads the libraries.
+    with threadpool_limits(2):
+        assert single_blas_thread(lambda: parallel_map(lambda _: counts(), "ab", 2))() == [{1}] * 2
+        assert 2 in counts()
+
+
+def test_a_step_too_large_is_refused_with_its_fix():
+    with pytest.raises(MemoryError, match="80,000.0 GB.*filter-features"):
+        dense(sparse.csr_matrix((10**5, 10**8)))
+    assert dense(sparse.eye(2).tocsr()).tolist() == np.eye(2).tolist()
+
+
+def test_a_jobs_allocation_is_a_limit(monkeypatch):
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "1000")
+    with pytest.raises(MemoryError, match="Lower `k`"):
+        require_memory(1.1e9, "This step", "Lower `k`.")
+
+
+def test_ulimit_is_a_limit():
+    code = (
+        "import resource; from q2_patterns.memory import available_memory;"
+        "resource.setrlimit(resource.RLIMIT_AS, (3 * 10**9,) * 2); print(available_memory())"
+    )
+    assert 0 < float(subprocess.check_output([sys.executable, "-c", code])) < 3e9
+
+
+def test_shards_cover_each_task_once_and_only_a_whole_run_merges():
+    assert [tasks_of_shard("abc", shard, 4) for shard in range(4)] == [["a"], ["b"], ["c"], []]
+    require_all_shards([(1, 2, "run"), (0, 2, "run")])
+    with pytest.raises(ValueError, match="needed once"):
+        require_all_shards([(0, 2, "run"), (0, 2, "run")])
+    with pytest.raises(ValueError, match="different inputs"):
+        require_all_shards([(0, 2, "run"), (1, 2, "another")])

@@ -1,0 +1,76 @@
+"""What every action must offer to the command line, to Python and to Galaxy."""
+
+import re
+from xml.etree import ElementTree
+
+import pytest
+import qiime2.sdk
+from qiime2.sdk.util import is_collection_type, is_metadata_type, is_union
+
+from tests.support.examples import ACTIONS, PLUGINS, example_call, recorded
+from tests.support.pages import download_svg
+
+EXAMPLES = [(name, example) for name, action in ACTIONS.items() for example in action.examples]
+VISUALIZERS = [name for name, a in ACTIONS.items() if isinstance(a, qiime2.sdk.Visualizer)]
+SHARED_DEFAULTS = {"random_state": 0, "n_jobs": 1, "missing_samples": "error", "n_shards": 1}
+
+
+@pytest.mark.parametrize("name", ACTIONS)
+def test_has_help_citations_and_an_example(name):
+    action, signature = ACTIONS[name], ACTIONS[name].signature
+    described = {**signature.inputs, **signature.parameters}
+    if name not in VISUALIZERS:
+        described |= {f"output {key}": spec for key, spec in signature.outputs.items()}
+    assert [key for key, spec in described.items() if not spec.description.endswith(".")] == []
+    assert action.name and action.description.endswith(".") and action.examples
+    assert action.citations
+    for citation in action.citations:
+        assert re.fullmatch(r"10\.\d{4,}/\S+", citation.fields["doi"])
+
+
+@pytest.mark.parametrize("name", ACTIONS)
+def test_parameters_have_defaults_and_types_that_galaxy_supports(name):
+    signature = ACTIONS[name].signature
+    for key, spec in signature.parameters.items():
+        assert spec.has_default() or is_metadata_type(spec.qiime_type), key
+        if key in SHARED_DEFAULTS:
+            assert spec.default == SHARED_DEFAULTS[key], key
+    for key, spec in {**signature.inputs, **signature.parameters}.items():
+        members = spec.qiime_type.members if is_union(spec.qiime_type) else ()
+        assert not any(map(is_collection_type, members)), key
+
+
+@pytest.mark.parametrize(("name", "example"), EXAMPLES)
+def test_example_runs_asserts_and_gives_valid_artifacts(name, example):
+    use = recorded(name, example)
+    assert use.assertions > 0
+    own_calls = [call for call in use.calls if call.action == name]
+    assert own_calls
+    for result in own_calls[-1].outputs.values():
+        result.validate("max")
+
+
+@pytest.mark.parametrize("name", VISUALIZERS)
+def test_page_works_offline(name, open_page):
+    page = open_page(example_call(name).outputs["visualization"])
+    assert page.locator("section").first.locator(".answer").count() == 1
+    assert not re.search(r"\b(nan|None|undefined)\b(?! given| of)", page.inner_text("main"))
+    for select in page.locator("select:visible").all():
+        select.select_option(index=select.locator("option").count() - 1)
+    if page.locator("button.svg").count():
+        assert ElementTree.fromstring(download_svg(page)).find(".//{*}text") is not None
+
+
+@pytest.mark.parametrize("plugin", PLUGINS)
+def test_every_type_that_an_action_gives_can_be_shown_or_merged(plugin):
+    own = qiime2.sdk.PluginManager().plugins[plugin].artifact_classes
+    specs = [spec for name in ACTIONS for spec in ACTIONS[name].signature.outputs.values()]
+    given = {spec.qiime_type for spec in specs if str(spec.qiime_type) in own}
+    readers = [name for name in ACTIONS if name in VISUALIZERS or ".merge_" in name]
+    accepted = [
+        spec.qiime_type.fields[0] if is_collection_type(spec.qiime_type) else spec.qiime_type
+        for name in readers
+        for spec in ACTIONS[name].signature.inputs.values()
+    ]
+    assert given
+    assert [kind for kind in given if not any(kind <= other for other in accepted)] == []
