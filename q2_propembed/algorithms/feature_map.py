@@ -1,0 +1,62 @@
+"""Two-dimensional maps of features by the cosine distance between their vectors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import eigh
+from sklearn.manifold import TSNE
+
+from q2_patterns.ordination import orient
+from q2_patterns.work import parallel_map, seeded, single_blas_thread, task_seed
+from q2_propembed.algorithms.vectors import unit_rows
+
+PCOA_FEATURES = 1500
+TSNE_FEATURES = 5000
+FEWEST_FEATURES = 5
+
+
+@dataclass(frozen=True)
+class FeatureMap:
+    rows: np.ndarray  # The features that were drawn.
+    coordinates: np.ndarray
+    proportions: np.ndarray | None = None
+
+
+@single_blas_thread
+def feature_maps(
+    vectors: np.ndarray, random_state: int = 0, n_jobs: int | str = 1
+) -> list[FeatureMap]:
+    """A PCoA and a t-SNE, each of a seeded sample of the features if there are many."""
+    drawn = seeded(random_state, "map").permutation(len(vectors))
+    units = unit_rows(vectors)
+    return parallel_map(
+        lambda draw: draw(),
+        [
+            lambda: _pcoa(units, np.sort(drawn[:PCOA_FEATURES])),
+            lambda: _tsne(units, np.sort(drawn[:TSNE_FEATURES]), random_state),
+        ],
+        n_jobs,
+        "Mapping features",
+    )
+
+
+def _pcoa(units: np.ndarray, rows: np.ndarray) -> FeatureMap:
+    gram = -0.5 * (1 - units[rows] @ units[rows].T) ** 2
+    gram -= gram.mean(axis=0)
+    gram -= gram.mean(axis=1, keepdims=True)
+    values, axes = eigh(gram)
+    values = values[::-1].clip(0)
+    coordinates = orient(axes[:, ::-1][:, :3]) * np.sqrt(values[:3])
+    return FeatureMap(rows, coordinates, values[:3] / (values.sum() or 1))
+
+
+def _tsne(units: np.ndarray, rows: np.ndarray, random_state: int) -> FeatureMap:
+    tsne = TSNE(
+        metric="cosine",
+        perplexity=min(30, (rows.size - 1) / 3),
+        init="random",
+        # Coarser than the default 0.5: twice as fast, and the same picture.
+        angle=0.8,
+        random_state=task_seed(random_state, "t-SNE"),
+    )
+    return FeatureMap(rows, tsne.fit_transform(units[rows]).astype(np.float64))
