@@ -20,7 +20,7 @@ MEASURES = {"mantel_r": 1, "symmetric_distance": -1, "branch_score": -1, "scaled
 
 @dataclass(frozen=True)
 class Clades:
-    """A rooted tree. Branch i, of `lengths[i]`, leads to the features `tips[starts[i]:stops[i]]`."""
+    """A rooted tree. Branch i, of `lengths[i]`, leads to the rows `tips[starts[i]:stops[i]]`."""
 
     tips: np.ndarray
     starts: np.ndarray
