@@ -1,0 +1,122 @@
+"""Scans the components of a study, and chooses the one that a PC-corr network is built on."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from q2_nonlinear.algorithms import component_scan
+from q2_nonlinear.algorithms.component_scan import Poles
+from q2_nonlinear.algorithms.loadings import leading_components
+from q2_patterns.errors import counted
+from q2_patterns.normalization import Matrix, varying
+from q2_patterns.resampling import TIE, Shuffles, shuffle_labels
+from q2_patterns.study import Study
+from q2_patterns.work import seeded
+
+
+class Classes:
+    """What a component should follow: classes, in the order in which they count as positive."""
+
+    measure = "auc"
+
+    def __init__(self, study: Study, positive_class: str | None) -> None:
+        self._classes = study.classes
+        self.labels, self.shown = study.classes.codes.astype(np.int8), study.classes.values
+        # The authors' order: by name, with the largest class (the last, if they tie) at the end.
+        codes = range(len(study.classes.names))
+        largest = max(reversed(codes), key=np.bincount(self.labels).__getitem__)
+        first = -1
+        if positive_class is not None:
+            first = study.classes.code_of(positive_class, "positive_class")
+        self._order = sorted(codes, key=lambda code: (code != first, code == largest))
+
+    def measures(self, scores: np.ndarray) -> dict:
+        return component_scan.class_measures(scores, self.labels, self._order)
+
+    def poles(self, scores: np.ndarray) -> tuple[Poles, tuple[str, str]]:
+        poles = component_scan.class_poles(scores, self.labels, self._order)
+        return poles, (self.shown[poles.high][0], self.shown[poles.low][0])
+
+
+class Numbers:
+    """What a component should follow: a numeric outcome."""
+
+    measure = "spearman"
+
+    def __init__(self, study: Study) -> None:
+        assert study.outcome is not None
+        self.labels = self.shown = study.outcome
+        self._column = study.record.column
+
+    def measures(self, scores: np.ndarray) -> dict:
+        return component_scan.numeric_measures(scores, self.labels)
+
+    def poles(self, scores: np.ndarray) -> tuple[Poles, tuple[str, str]]:
+        names = f"high {self._column}", f"low {self._column}"
+        return component_scan.numeric_poles(scores, self.labels), names
+
+
+@dataclass(frozen=True)
+class Choice:
+    rows: pd.DataFrame  # As `ComponentScan.rows`.
+    null_maxima: np.ndarray
+    shuffles: Shuffles
+    loadings: np.ndarray
+    scores: np.ndarray
+
+    @property
+    def chosen(self) -> pd.Series:
+        return self.rows[self.rows["chosen"]].iloc[0]
+
+
+def tested_values(study: Study, normalization: str) -> tuple[Matrix, np.ndarray]:
+    """The normalised values of the features that vary, and which those are."""
+    values = study.normalized(normalization)
+    varies = varying(values)
+    if not varies.any():
+        raise ValueError(
+            f"No feature varies after the normalisation {normalization!r}: the samples differ "
+            "only in their totals. Give a table with samples that differ."
+        )
+    return (values if varies.all() else values[:, varies]), varies
+
+
+def choose_component(
+    study: Study,
+    outcome: Classes | Numbers,
+    normalizations: Sequence[str],
+    centerings: Sequence[bool],
+    component: int | str,
+    scan_components: int,
+    permutations: int,
+    random_state: int,
+    n_jobs: int | str,
+) -> Choice:
+    """The best of the scanned components, or of those with the number `component`."""
+    count = scan_components if isinstance(component, str) else max(component, scan_components)
+    described, loadings, scores = [], [], []
+    for normalization, centered in itertools.product(normalizations, centerings):
+        found = leading_components(tested_values(study, normalization)[0], centered, count, n_jobs)
+        described += [(normalization, centered, *pair) for pair in enumerate(found.explained, 1)]
+        loadings += list(found.loadings.T)
+        scores += list(found.scores.T)
+    rows = pd.DataFrame(described, columns=["normalization", "centered", "component", "explained"])
+    allowed = np.ones(len(rows), bool) if component == "auto" else rows["component"] == component
+    if not allowed.any():
+        raise ValueError(
+            f"`component` is {component}, and this table has only "
+            f"{counted(rows['component'].max(), 'component')}. Choose one of those, or 'auto'."
+        )
+
+    settled = component_scan.settle_ties(np.column_stack(scores))
+    rng = seeded(random_state, "pc-corr")
+    shuffles = shuffle_labels(outcome.labels, study.subjects, permutations, rng)
+    test = component_scan.compare_with_shuffles(settled, outcome.labels, shuffles, n_jobs)
+    best = int(np.argmax(allowed & (test.statistics >= test.statistics[allowed].max() - TIE)))
+    rows = rows.join(pd.DataFrame([outcome.measures(column) for column in settled.T])).assign(
+        own_p_value=test.own_p_values, p_value=test.corrected_p_values, chosen=rows.index == best
+    )
+    return Choice(rows, test.null_maxima, shuffles, loadings[best], scores[best])

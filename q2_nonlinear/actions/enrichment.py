@@ -1,0 +1,257 @@
+"""`enrich-pathways`: which pathways hold more of a network's metabolites than chance gives."""
+
+from collections.abc import Iterable, Iterator, Set
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import qiime2
+from qiime2.plugin import Categorical, List, MetadataColumn, Str
+
+from q2_nonlinear.actions.network_examples import example_enrichment
+from q2_nonlinear.algorithms.enrichment import over_representation
+from q2_nonlinear.artifacts.metabolite_files import MetabolitePathwayEdges, MetabolitePathwaySets
+from q2_nonlinear.artifacts.networks import (
+    SIGNIFICANT,
+    Enrichment,
+    MetabolitePathwayEnrichment,
+    MicrobeMetaboliteNetwork,
+    Multilayer,
+)
+from q2_patterns.errors import counted, some_of
+from q2_patterns.parameters import Argument, one_of
+from q2_patterns.registry import Registry
+from q2_patterns.study import LeftOut
+from q2_patterns.work import single_blas_thread
+
+N_SHOWN = 3
+OTHER_PATHWAYS = "other significant pathways"
+UNIVERSES = {
+    "interactions": "the metabolites in both the pathways and the interaction table",
+    "library": "all metabolites of the pathways",
+}
+
+
+@single_blas_thread
+def enrich_pathways(
+    network: Multilayer,
+    pathways: pd.DataFrame,
+    metabolite_edges: pd.DataFrame = None,
+    metabolite_classes: qiime2.CategoricalMetadataColumn = None,
+    universe: str = "interactions",
+    shown_pathways: list = None,
+) -> Enrichment:
+    known = network.known_metabolites
+    pathways = pathways.assign(metabolite=_respelled(pathways["metabolite"], known, "pathways"))
+    library = set(pathways["metabolite"])
+    among = library if universe == "library" else library.intersection(known)
+    query = set(network.metabolites)
+    tests = _tests(query, pathways, among)
+    significant = tests.index[tests["q_value"] < SIGNIFICANT]
+
+    groupings = {"pathway": _pathway_groups(pathways, significant, shown_pathways)}
+    if metabolite_classes is not None:
+        groupings["class"] = _classes(metabolite_classes, known)
+    nodes = _grouped(network, groupings)
+    edges = network.edges
+    if metabolite_edges is not None:
+        edges = _with_pathway_edges(network, metabolite_edges, pathways, significant)
+    record = network.record.noting(
+        {"universe": f"{UNIVERSES[universe]} ({len(among):,})", "pathways tested": len(tests)},
+        cautions=_cautions(universe, query, library),
+        left_out=[LeftOut("metabolite", "in no pathway", tuple(sorted(query - library)))],
+    )
+    changed = {
+        "nodes": nodes,
+        "edges": edges,
+        "record": record,
+        "summary": _summary(network, tests),
+    }
+    return Enrichment(
+        **vars(network) | changed,
+        pathways=tests,
+        shares=_shares(nodes, network.edges, list(groupings)),
+        universe_size=len(among),
+        query_size=len(query & among),
+    )
+
+
+def _respelled(names: pd.Series, known: Iterable[str], source: str | None = None) -> pd.Series:
+    """`names`, with those that differ from a known one only in letter case spelled like it."""
+    known = set(known)
+    by_letters = {name.casefold(): name for name in sorted(known - set(names))}
+    names = names.map(lambda name: name if name in known else by_letters.get(name.casefold(), name))
+    if source and known.isdisjoint(names):
+        raise ValueError(
+            f"No metabolite of `{source}` is in the interaction table. It has "
+            f"{some_of(names.unique())}; the table has {some_of(sorted(known))}. Metabolites are "
+            "matched by name, so give both the same names."
+        )
+    return names
+
+
+def _tests(query: Set[str], pathways: pd.DataFrame, universe: Set[str]) -> pd.DataFrame:
+    grouped = pathways.groupby("pathway")
+    found = over_representation(query, {k: set(v) for k, v in grouped["metabolite"]}, universe)
+    tests = pd.DataFrame(
+        {
+            "title": grouped["title"].first()[found.pathways],
+            "size": found.sizes,
+            "hits": [len(hits) for hits in found.hits],
+            "expected": found.expected,
+            "p_value": found.p_values,
+            "q_value": found.q_values,
+            "metabolites": ["; ".join(hits) for hits in found.hits],
+        }
+    )
+    return tests.rename_axis("pathway").sort_values("p_value", kind="stable")
+
+
+def _pathway_groups(pathways: pd.DataFrame, significant: pd.Index, shown: list | None) -> pd.Series:
+    """By metabolite: the first of the shown pathways that holds it, or one group for the rest."""
+    titles = pathways.groupby("pathway")["title"].first()
+    if unknown := [name for name in shown or [] if name not in titles.index]:
+        raise ValueError(
+            f"`shown_pathways` names {some_of(unknown)}, and the pathways' ids are "
+            f"{some_of(titles.index)}."
+        )
+    shown = list(dict.fromkeys(shown or significant[:N_SHOWN]))
+    labels = {name: f"{place}. {titles[name]}" for place, name in enumerate(shown, start=1)}
+    order = pd.DataFrame({"pathway": [*shown, *significant.difference(shown)]}, dtype=object)
+    first = order.merge(pathways, on="pathway").drop_duplicates("metabolite")
+    return first.set_index("metabolite")["pathway"].map(lambda p: labels.get(p, OTHER_PATHWAYS))
+
+
+def _classes(column: qiime2.CategoricalMetadataColumn, known: Iterable[str]) -> pd.Series:
+    classes = column.to_series().dropna()
+    classes = classes.set_axis(_respelled(classes.index.to_series(), known, "metabolite_classes"))
+    return classes[~classes.index.duplicated()]
+
+
+def _grouped(network: Multilayer, groupings: dict[str, pd.Series]) -> pd.DataFrame:
+    """The nodes, drawn by the first grouping that says anything about them."""
+    columns = {
+        name: network.metabolites.map(groups.to_dict().get).reindex(network.nodes.index).fillna("")
+        for name, groups in groupings.items()
+    }
+    drawn = next((c for c in columns.values() if (c != "").any()), network.nodes["group"])
+    return network.nodes.assign(**columns, group=drawn)
+
+
+def _with_pathway_edges(
+    network: Multilayer, pairs: pd.DataFrame, pathways: pd.DataFrame, significant: pd.Index
+) -> pd.DataFrame:
+    if not pairs["pathway"].isin(pathways["pathway"]).any():
+        raise ValueError(
+            f"`metabolite_edges` is for the pathways {some_of(pairs['pathway'].unique())}, and "
+            f"`pathways` has {some_of(pathways['pathway'].unique())}. Their ids must be the same."
+        )
+    node_of = {name: node for node, name in network.metabolites.items()}
+    pairs = pairs[pairs["pathway"].isin(significant)]
+    ends = (_respelled(pairs[end], node_of) for end in ("metabolite_a", "metabolite_b"))
+    joined = {
+        tuple(sorted((node_of[one], node_of[other])))
+        for one, other in zip(*ends, strict=True)
+        if one != other and one in node_of and other in node_of
+    }
+    if not joined:
+        return network.edges
+    edges = pd.DataFrame(sorted(joined), columns=["source", "target"])
+    edges = edges.assign(weight=1.0, frustrated=False, kind="metabolite-metabolite", activity="")
+    return pd.concat([network.edges, edges], ignore_index=True)
+
+
+def _shares(nodes: pd.DataFrame, edges: pd.DataFrame, groupings: list[str]) -> pd.DataFrame:
+    links = edges[edges["kind"] == "taxon-metabolite"]
+    totals = links["source"].value_counts()
+    rows = [
+        (taxon, grouping, group, count, count / totals[taxon])
+        for grouping in groupings
+        for (taxon, group), count in links.groupby(["source", links["target"].map(nodes[grouping])])
+        .size()
+        .items()
+        if group
+    ]
+    return pd.DataFrame(rows, columns=["taxon", "grouping", "group", "metabolites", "share"])
+
+
+def _cautions(universe: str, query: Set[str], library: Set[str]) -> Iterator[str]:
+    if universe == "library":
+        yield (
+            "The universe holds metabolites that no taxon could have been linked to. With it, "
+            "random sets of genera usually have a significant pathway too."
+        )
+    if 2 * len(query & library) < len(query):
+        yield (
+            f"Only {len(query & library):,} of the {len(query):,} metabolites are in any pathway. "
+            "They are matched by name: check that both files name them alike."
+        )
+
+
+def _summary(network: Multilayer, tests: pd.DataFrame) -> str:
+    if network.metabolites.empty:
+        return f"There are no metabolites to test. {network.summary}"
+    if not tests["hits"].any():
+        return "None of the network's metabolites is in a pathway."
+    count = np.count_nonzero(tests["q_value"] < SIGNIFICANT)
+    best = tests.iloc[0]
+    return (
+        f"{count or 'None'} of {counted(len(tests), 'pathway')} {'is' if count < 2 else 'are'} "
+        f"enriched in the network's metabolites, at a false discovery rate of {SIGNIFICANT:.0%}. "
+        f"The {'strongest' if count else 'closest'} is {best['title']}, with {best['hits']:,} of "
+        f"its {best['size']:,} metabolites where {best['expected']:.1f} are expected "
+        f"(q = {best['q_value']:.2g})."
+    )
+
+
+def pathways_of_a_network(use: Any) -> None:
+    enrichment = example_enrichment(use)
+    enrichment.assert_output_type("MetabolitePathwayEnrichment")
+    enrichment.assert_has_line_matching("pathways.tsv", r"P1\tFermentation\t6\t6\t.*")
+
+
+def register(registry: Registry) -> None:
+    registry.method(
+        enrich_pathways,
+        name="Test the pathways of a network's metabolites",
+        description=(
+            "Tests each pathway for more of the network's metabolites than chance gives "
+            "(hypergeometric test, Benjamini-Hochberg over all pathways), and groups the "
+            "metabolites by the significant pathways."
+        ),
+        arguments={
+            "network": Argument(MicrobeMetaboliteNetwork, "The result of `link-metabolites`."),
+            "pathways": Argument(
+                MetabolitePathwaySets,
+                "A GMT file that names metabolites as the interaction table does.",
+            ),
+            "metabolite_edges": Argument(
+                MetabolitePathwayEdges,
+                "Pairs of metabolites that a pathway joins. Those of significant pathways become "
+                "edges.",
+            ),
+            "metabolite_classes": Argument(
+                MetadataColumn[Categorical],
+                "A class, such as 'vitamin', for each metabolite, by its name. The figure groups "
+                "by class if it has no pathway to show.",
+            ),
+            "universe": Argument(
+                one_of(UNIVERSES),
+                f"What the network's metabolites are compared with. 'interactions': "
+                f"{UNIVERSES['interactions']}. 'library', as in the paper: {UNIVERSES['library']}, "
+                "which makes a pathway significant for nearly any set of genera.",
+            ),
+            "shown_pathways": Argument(
+                List[Str],
+                "The ids of the pathways that get a group of their own in the figure, to give "
+                f"several networks the same groups. By default, the {N_SHOWN} most significant.",
+            ),
+        },
+        outputs={
+            "enrichment": Argument(
+                MetabolitePathwayEnrichment, "Each pathway's test, and the network grouped by them."
+            )
+        },
+        citations=["duran2021"],
+        examples=[pathways_of_a_network],
+    )

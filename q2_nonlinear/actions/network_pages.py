@@ -1,0 +1,62 @@
+"""Registers `plot-network` and `plot-enrichment`."""
+
+from typing import Any
+
+from q2_nonlinear.actions.network_examples import example_enrichment, example_network
+from q2_nonlinear.artifacts.networks import (
+    MetabolitePathwayEnrichment,
+    MicrobeMetaboliteNetwork,
+    PCCorrNetwork,
+)
+from q2_nonlinear.reports.networks import plot_enrichment, plot_network
+from q2_patterns.artifacts.network import AssociationRuleNetwork, MCFSNetwork
+from q2_patterns.examples import example_taxonomy, run_example
+from q2_patterns.parameters import Argument
+from q2_patterns.registry import Registry
+
+
+def draw_a_network(use: Any) -> None:
+    arguments = {"network": example_network(use), "taxonomy": example_taxonomy(use)}
+    (page,) = run_example(use, "nonlinear", "plot_network", "visualization", **arguments)
+    page.assert_output_type("Visualization")
+
+
+def draw_pathways(use: Any) -> None:
+    (page,) = run_example(
+        use, "nonlinear", "plot_enrichment", "visualization", enrichment=example_enrichment(use)
+    )
+    page.assert_output_type("Visualization")
+
+
+def register(registry: Registry) -> None:
+    own = PCCorrNetwork | MicrobeMetaboliteNetwork | MetabolitePathwayEnrichment
+    registry.visualizer(
+        plot_network,
+        name="Draw a network",
+        description=(
+            "Draws a network with pan, zoom and a threshold, beside the evidence for it, with "
+            "downloads as SVG, GraphML (for Cytoscape) and TSV. Of a very large network it draws "
+            "the strongest edges."
+        ),
+        arguments={
+            "network": Argument(
+                own | MCFSNetwork | AssociationRuleNetwork,
+                "Any network from `qiime nonlinear` or `qiime rulemine`.",
+            )
+        },
+        citations=["duran2021"],
+        examples=[draw_a_network],
+    )
+    registry.visualizer(
+        plot_enrichment,
+        name="Show enriched pathways",
+        description=(
+            "Shows each pathway's test, and the network of taxa and metabolites grouped by "
+            "pathway, with each taxon's share."
+        ),
+        arguments={
+            "enrichment": Argument(MetabolitePathwayEnrichment, "The result of `enrich-pathways`.")
+        },
+        citations=["duran2021"],
+        examples=[draw_pathways],
+    )

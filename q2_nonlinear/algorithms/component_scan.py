@@ -1,0 +1,130 @@
+"""How well each principal component follows the classes or a number, and whether by chance."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from q2_patterns.resampling import Shuffles
+from q2_patterns.work import blocks, parallel_map
+
+LABELS_PER_TASK = 250_000
+
+
+@dataclass(frozen=True)
+class ComponentTest:
+    """A statistic for each component, with p-values for it alone and for the best of them all."""
+
+    statistics: np.ndarray
+    own_p_values: np.ndarray
+    corrected_p_values: np.ndarray
+    null_maxima: np.ndarray
+
+
+@dataclass(frozen=True)
+class Poles:
+    """The sign that turns a component, and the samples at its two ends once it is turned."""
+
+    sign: float
+    high: np.ndarray
+    low: np.ndarray
+
+
+def settle_ties(scores: np.ndarray) -> np.ndarray:
+    """Scores (samples x components) in which values that differ only by rounding are equal."""
+    return np.round(scores / np.abs(scores).max(axis=0), 10)
+
+
+def compare_with_shuffles(
+    scores: np.ndarray, labels: np.ndarray, shuffles: Shuffles, n_jobs: int | str = 1
+) -> ComponentTest:
+    """By mean pairwise AUC if `labels` are class codes, and by |Spearman's rho| if real numbers."""
+    measure = _rank_correlations if labels.dtype.kind == "f" else _mean_aucs
+    pieces = blocks(len(shuffles.labels), LABELS_PER_TASK // labels.size)
+    null = np.vstack(
+        parallel_map(
+            lambda rows: measure(scores, shuffles.labels[rows]), pieces, n_jobs, "Shuffles"
+        )
+    )
+    observed = measure(scores, labels[None])[0]
+    own = np.array([shuffles.p_value(*pair) for pair in zip(observed, null.T, strict=True)])
+    maxima = null.max(axis=1)
+    return ComponentTest(observed, own, shuffles.p_value(observed, maxima), maxima)
+
+
+def _rank_correlations(scores: np.ndarray, labellings: np.ndarray) -> np.ndarray:
+    return np.abs(
+        _unit(stats.rankdata(labellings, axis=1).T).T @ _unit(stats.rankdata(scores, axis=0))
+    )
+
+
+def _unit(columns: np.ndarray) -> np.ndarray:
+    columns = columns - columns.mean(axis=0)
+    return columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300)
+
+
+def _mean_aucs(scores: np.ndarray, labellings: np.ndarray) -> np.ndarray:
+    """For each labelling (rows) and component, the mean over pairs of max(AUC, 1 - AUC)."""
+    count, n_classes = len(labellings), int(labellings.max()) + 1
+    cells = labellings + n_classes * np.arange(count)[:, None]
+
+    def per_class(cells: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(cells.ravel(), weights, count * n_classes).reshape(count, n_classes)
+
+    sizes = per_class(cells)
+    totals = np.zeros((count, scores.shape[1]))
+    below = np.zeros((count, len(scores) + 1), dtype=np.int32)
+    for component, values in enumerate(scores.T):
+        order = np.argsort(values)
+        first, last = (values[order].searchsorted(values, side) for side in ("left", "right"))
+        ranked = labellings[:, order]
+        for code in range(n_classes - 1):
+            np.cumsum(ranked == code, axis=1, out=below[:, 1:])
+            wins = per_class(cells, (below[:, first] + below[:, last]).ravel()) / 2
+            aucs = (wins / (sizes * sizes[:, [code]]))[:, code + 1 :]
+            totals[:, component] += np.maximum(aucs, 1 - aucs).sum(axis=1)
+    return totals / (n_classes * (n_classes - 1) / 2)
+
+
+def class_measures(scores: np.ndarray, classes: np.ndarray, order: Sequence[int]) -> dict:
+    """The paper's figures for one component: plain means over pairs, the earlier one positive."""
+    pairs = [
+        _pair_measures(scores[classes == positive], scores[classes == other])
+        for positive, other in itertools.combinations(order, 2)
+    ]
+    return dict(zip(("auc", "aupr", "mann_whitney_p"), np.mean(pairs, axis=0), strict=True))
+
+
+def _pair_measures(positive: np.ndarray, other: np.ndarray) -> tuple[float, float, float]:
+    test = stats.mannwhitneyu(positive, other)
+    auc = test.statistic / (positive.size * other.size)
+    scores = np.r_[positive, other] * (-1 if auc < 0.5 else 1)
+    levels = np.unique(-scores, return_inverse=True)[1]
+    found = np.bincount(levels, np.arange(scores.size) < positive.size).cumsum()
+    precision = found / np.bincount(levels).cumsum()
+    precision = np.r_[precision[0] == 1, precision]
+    aupr = np.diff(found, prepend=0) @ (precision[1:] + precision[:-1]) / (2 * positive.size)
+    return max(auc, 1 - auc), aupr, test.pvalue
+
+
+def numeric_measures(scores: np.ndarray, outcome: np.ndarray) -> dict:
+    """Correlations of one component, turned to rise with the outcome."""
+    spearman = _unit(stats.rankdata(outcome)) @ _unit(stats.rankdata(scores))
+    pearson = _unit(outcome) @ _unit(scores)
+    return {"spearman": abs(spearman), "pearson": -pearson if spearman < 0 else pearson}
+
+
+def class_poles(scores: np.ndarray, classes: np.ndarray, order: Sequence[int]) -> Poles:
+    """The two classes of extreme median score; the one that is earlier in `order` is high."""
+    groups = {code: scores[classes == code] for code in order}
+    ranked = sorted(order, key=lambda code: (np.median(groups[code]), groups[code].mean()))
+    high, low = sorted((ranked[0], ranked[-1]), key=order.index)
+    return Poles(1.0 if high == ranked[-1] else -1.0, classes == high, classes == low)
+
+
+def numeric_poles(scores: np.ndarray, outcome: np.ndarray) -> Poles:
+    rises = _unit(stats.rankdata(outcome)) @ _unit(stats.rankdata(scores)) >= 0
+    above = outcome > outcome.mean()
+    return Poles(1.0 if rises else -1.0, above, ~above)

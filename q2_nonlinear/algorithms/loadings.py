@@ -1,0 +1,91 @@
+"""The leading principal components of a table that stays sparse."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from q2_patterns.memory import dense, require_memory
+from q2_patterns.normalization import Matrix
+from q2_patterns.work import blocks, parallel_map, seeded
+
+# Past this many samples and features, Lanczos iteration beats forming the Gram matrix.
+LARGEST_GRAM = 600
+VALUES_PER_TASK = 1_000_000
+# A squared singular value this far below the first is rounding noise.
+NOISE = 1e-12
+
+
+@dataclass(frozen=True)
+class Components:
+    loadings: np.ndarray  # features x components, of unit length
+    scores: np.ndarray  # samples x components
+    explained: np.ndarray  # Shares of the total sum of squares.
+
+
+def leading_components(
+    values: Matrix, centered: bool, count: int, n_jobs: int | str = 1
+) -> Components:
+    """The first `count` components, or all that the table has if those are fewer."""
+    side = min(values.shape)
+    count = min(count, side)
+    means = np.asarray(values.mean(axis=0)).ravel() * centered
+    if side > max(LARGEST_GRAM, 5 * count):
+        loadings = _by_lanczos(values, means, count, n_jobs)
+    else:
+        loadings = _by_gram(values, means, count, n_jobs)
+    scores = values @ loadings - means @ loadings
+    squares = (scores**2).sum(axis=0)
+    return Components(loadings, scores, squares / _sum_of_squares(values, means))
+
+
+def _by_gram(values: Matrix, means: np.ndarray, count: int, n_jobs: int | str) -> np.ndarray:
+    side, wide = min(values.shape), values.shape[0] <= values.shape[1]
+    pieces = blocks(max(values.shape), max(VALUES_PER_TASK // side, side))
+    require_memory(
+        8 * side**2 * (len(pieces) + 4),
+        f"Finding {count:,} principal components",
+        "Lower `component` or `scan_components`.",
+    )
+    if wide and sparse.issparse(values):
+        values = sparse.csc_matrix(values)
+
+    def product(piece: slice) -> np.ndarray:
+        block = dense(values[:, piece]) - means[piece] if wide else (dense(values[piece]) - means).T
+        return block @ block.T
+
+    gram = sum(parallel_map(product, pieces, n_jobs, "Principal components"))
+    vectors = _largest_first(*linalg.eigh(gram, subset_by_index=(side - count, side - 1)))
+    if not wide:
+        return vectors
+    loadings = values.T @ vectors - np.outer(means, vectors.sum(axis=0))
+    return loadings / np.linalg.norm(loadings, axis=0)
+
+
+def _by_lanczos(values: Matrix, means: np.ndarray, count: int, n_jobs: int | str) -> np.ndarray:
+    n_samples, n_features = values.shape
+    parts = [values[rows] for rows in blocks(n_samples, VALUES_PER_TASK * n_samples // values.size)]
+
+    def gram_times(vector: np.ndarray) -> np.ndarray:
+        def through(part: Matrix) -> np.ndarray:
+            scores = part @ vector - means @ vector
+            return part.T @ scores - means * scores.sum()
+
+        return np.sum(parallel_map(through, parts, n_jobs), axis=0)
+
+    operator = LinearOperator((n_features, n_features), gram_times, dtype=np.float64)
+    start = seeded(0, "loadings").normal(size=n_features)
+    return _largest_first(*eigsh(operator, count, which="LA", v0=start, tol=1e-12))
+
+
+def _largest_first(eigenvalues: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    order = np.argsort(-eigenvalues, kind="stable")
+    return vectors[:, order[eigenvalues[order] > NOISE * eigenvalues.max()]]
+
+
+def _sum_of_squares(values: Matrix, means: np.ndarray) -> float:
+    if isinstance(values, np.ndarray):
+        return float(((values - means) ** 2).sum())
+    zeros = values.shape[0] - values.getnnz(axis=0)
+    return float(((values.data - means[values.indices]) ** 2).sum() + zeros @ means**2)

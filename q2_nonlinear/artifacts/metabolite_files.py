@@ -1,0 +1,253 @@
+"""The files that users import: microbe-metabolite interactions, pathways, and pathways' edges."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from qiime2.plugin import SemanticType, ValidationError, model
+
+from q2_patterns.artifacts.delimited import Row, read_rows
+from q2_patterns.registry import Registry
+
+MicrobeMetaboliteInteractions = SemanticType("MicrobeMetaboliteInteractions")
+MetabolitePathwaySets = SemanticType("MetabolitePathwaySets")
+MetabolitePathwayEdges = SemanticType("MetabolitePathwayEdges")
+
+ACTIVITIES = ("consumption", "production", "degradation")
+
+# Headers are compared by their letters alone. NJC19's own are the second of each.
+_NJC19_METABOLITE = "small-molecule metabolite or macromolecule"
+_INTERACTION_HEADERS = {
+    "organism": ("organism", "species"),
+    "metabolite": ("metabolite", _NJC19_METABOLITE),
+    "activity": ("activity", "metabolic activity"),
+}
+_EDGE_HEADERS = {name: (name,) for name in ("pathway", "metabolite_a", "metabolite_b")}
+_ACTIVITY = re.compile(
+    r"(?:macromolecule\s+)?(consumption|production|degradation)(?:\s*\((?:im|ex)port\))?"
+    r"(\s*\(\s*[-−–]\s*\))?",
+    re.IGNORECASE,
+)
+_HOST = re.compile(r"(human|mouse)\s", re.IGNORECASE)
+# NJC19 puts synonyms after a name: "L-Lactate ([S]-Lactate, Lactate)".
+_SYNONYMS = re.compile(r"\s+\(.*\)$", re.DOTALL)
+_CANDIDATUS = re.compile(r"^candidatus[ _]", re.IGNORECASE)
+
+
+def without_candidatus(name: str) -> str:
+    return _CANDIDATUS.sub("", name)
+
+
+def genus_of_species(name: str) -> str:
+    return re.split(r"\s|_(?=[a-z])", without_candidatus(name))[0]
+
+
+def _letters(header: str) -> str:
+    return re.sub(r"[^a-z]", "", header.casefold())
+
+
+def _records(
+    path: Path, headers: Mapping[str, tuple[str, ...]]
+) -> Iterator[tuple[Row, dict[str, str]]]:
+    """Each row under the header, with its cells by the letters of their columns' names."""
+    rows = read_rows(path, "\t;,|")
+    wanted = [{_letters(name) for name in names} for names in headers.values()]
+    for header in rows:
+        columns = [_letters(cell) for cell in header.cells]
+        if all(names.intersection(columns) for names in wanted):
+            break
+    else:
+        expected = ", ".join(" or ".join(map(repr, names)) for names in headers.values())
+        raise ValidationError(f"No line is a header with the columns {expected}.")
+    for names in wanted:
+        if sum(column in names for column in columns) > 1:
+            raise header.error(f"two columns could give the {min(names, key=len)}. Remove one.")
+    for row in rows:
+        is_note = len(row.cells) == 1 and row.cells[0].startswith("#")
+        if is_note or row.cells == header.cells:
+            continue
+        if len(row.cells) > len(columns):
+            raise row.error(
+                f"it has {len(row.cells)} cells, and the header has {len(columns)}. "
+                "Put quotes around names that hold the separator, or save the file with tabs."
+            )
+        yield row, dict(zip(columns, row.cells + [""] * len(columns), strict=False))
+
+
+def read_interactions(path: Path) -> pd.DataFrame:
+    """A row per record and activity: organism, kind, genus, metabolite, activity, negative."""
+    found = []
+    organism = ""
+    for row, cells in _records(path, _INTERACTION_HEADERS):
+        named, metabolite, activities = (
+            next(cells[key] for key in map(_letters, names) if key in cells)
+            for names in _INTERACTION_HEADERS.values()
+        )
+        if _letters(_NJC19_METABOLITE) in cells:
+            # A spreadsheet saves a merged cell in its first row only.
+            organism, metabolite = named or organism, _SYNONYMS.sub("", metabolite)
+        else:
+            organism = named
+        if not (organism and metabolite and activities):
+            raise row.error("a record needs an organism, a metabolite and an activity.")
+        kind = cells.get("kind", "").casefold() or ("host" if _HOST.match(organism) else "microbe")
+        if kind not in ("microbe", "host"):
+            raise row.error(f"the kind is {cells['kind']!r}, and must be 'microbe' or 'host'.")
+        genus = "" if kind == "host" else cells.get("genus") or genus_of_species(organism)
+        found += [
+            (organism, kind, genus, metabolite, activity, negative)
+            for activity, negative in _activities(row, activities)
+        ]
+    columns = ["organism", "kind", "genus", "metabolite", "activity", "negative"]
+    table = pd.DataFrame(found, columns=columns).drop_duplicates(ignore_index=True)
+    if not any(table["kind"].eq("microbe") & table["negative"].eq(False)):
+        raise ValidationError("The file has no record of something that a microbe does.")
+    return table
+
+
+def _activities(row: Row, text: str) -> list[tuple[str, bool]]:
+    parts = [_ACTIVITY.fullmatch(part.strip()) for part in re.split("[,;]", text)]
+    known = [part for part in parts if part]
+    if len(known) < len(parts):
+        raise row.error(
+            f"the activity is {text!r}. It must be one or more of {', '.join(ACTIVITIES)}, "
+            "with '(-)' after it if the organism is known not to do it."
+        )
+    # A mark at the end negates the whole record.
+    return [(part[1].casefold(), bool(part[2] or known[-1][2])) for part in known]
+
+
+def read_pathway_sets(path: Path) -> pd.DataFrame:
+    """A row per pathway and member: pathway, title, metabolite."""
+    found: list[tuple[str, str, str]] = []
+    seen: dict[str, Row] = {}
+    for row in read_rows(path, "\t;,"):
+        is_title = len(row.cells) == 1 and not seen
+        is_header = not seen and _letters("".join(row.cells[1:2])) in ("title", "description")
+        if is_title or is_header or row.cells[0].startswith("#"):
+            continue
+        if len(row.cells) < 3 or not row.cells[0]:
+            raise row.error(
+                "a pathway needs an id, a title and at least one metabolite, with tabs between."
+            )
+        pathway, title, *members = row.cells
+        first = seen.setdefault(pathway, row)
+        if first.cells != row.cells:
+            raise row.error(f"the pathway {pathway!r} is already on line {first.line}.")
+        # Many GMT files hold a web address or "na" in the place of a title.
+        if title.casefold() in ("", "na") or "://" in title:
+            title = pathway
+        found += [(pathway, title, member) for member in members if member]
+    if not found:
+        raise ValidationError(
+            "The file has no pathway. A GMT file has a line for each: its id, its title and its "
+            "metabolites, with tabs between."
+        )
+    table = pd.DataFrame(found, columns=["pathway", "title", "metabolite"])
+    return table.drop_duplicates(ignore_index=True)
+
+
+def read_pathway_edges(path: Path) -> pd.DataFrame:
+    """A row per pair that a pathway joins: pathway, metabolite_a, metabolite_b."""
+    found = []
+    for row, cells in _records(path, _EDGE_HEADERS):
+        found.append([cells[_letters(name)] for name in _EDGE_HEADERS])
+        if not all(found[-1]):
+            raise row.error("an edge needs a pathway and two metabolites.")
+    if not found:
+        raise ValidationError("The file has a header and no edges.")
+    return pd.DataFrame(found, columns=list(_EDGE_HEADERS)).drop_duplicates(ignore_index=True)
+
+
+def _interactions_text(table: pd.DataFrame) -> str:
+    if "negative" in table:
+        marked = table["activity"].mask(table["negative"].astype(bool), table["activity"] + " (-)")
+        table = table.assign(activity=marked).drop(columns="negative")
+    return _edges_text(table)
+
+
+def _pathway_sets_text(table: pd.DataFrame) -> str:
+    members = table.groupby(["pathway", "title"], sort=False, dropna=False)["metabolite"]
+    lines = pd.DataFrame([[*key, *names] for key, names in members])
+    return lines.to_csv(sep="\t", index=False, header=False, lineterminator="\n")
+
+
+def _edges_text(table: pd.DataFrame) -> str:
+    return table.to_csv(sep="\t", index=False, lineterminator="\n")
+
+
+class MicrobeMetaboliteInteractionsFormat(model.TextFileFormat):
+    def _validate_(self, level: str) -> None:
+        read_interactions(self.path)
+
+
+class MetabolitePathwaySetsFormat(model.TextFileFormat):
+    def _validate_(self, level: str) -> None:
+        read_pathway_sets(self.path)
+
+
+class MetabolitePathwayEdgesFormat(model.TextFileFormat):
+    def _validate_(self, level: str) -> None:
+        read_pathway_edges(self.path)
+
+
+MicrobeMetaboliteInteractionsDirFmt = model.SingleFileDirectoryFormat(
+    "MicrobeMetaboliteInteractionsDirFmt", "interactions.tsv", MicrobeMetaboliteInteractionsFormat
+)
+MetabolitePathwaySetsDirFmt = model.SingleFileDirectoryFormat(
+    "MetabolitePathwaySetsDirFmt", "pathways.gmt", MetabolitePathwaySetsFormat
+)
+MetabolitePathwayEdgesDirFmt = model.SingleFileDirectoryFormat(
+    "MetabolitePathwayEdgesDirFmt", "edges.tsv", MetabolitePathwayEdgesFormat
+)
+
+
+def _register_file(
+    registry: Registry,
+    semantic_type: Any,
+    directory_format: Any,
+    read: Callable[[Path], pd.DataFrame],
+    to_text: Callable[[pd.DataFrame], str],
+    description: str,
+) -> None:
+    file_format = directory_format.file.format
+
+    def write(table: pd.DataFrame) -> Any:
+        file = file_format()
+        Path(str(file.path)).write_text(to_text(table), encoding="utf-8")
+        return file
+
+    registry.plugin.register_semantic_types(semantic_type)
+    registry.plugin.register_formats(file_format, directory_format)
+    registry.plugin.register_artifact_class(semantic_type, directory_format, description)
+    registry.transformer(file_format, pd.DataFrame, lambda file: read(file.path))
+    registry.transformer(pd.DataFrame, file_format, write)
+
+
+def register(registry: Registry) -> None:
+    _register_file(
+        registry,
+        MicrobeMetaboliteInteractions,
+        MicrobeMetaboliteInteractionsDirFmt,
+        read_interactions,
+        _interactions_text,
+        "What organisms consume, produce or degrade, such as the NJC19 table.",
+    )
+    _register_file(
+        registry,
+        MetabolitePathwaySets,
+        MetabolitePathwaySetsDirFmt,
+        read_pathway_sets,
+        _pathway_sets_text,
+        "The metabolites of each pathway, as a GMT file.",
+    )
+    _register_file(
+        registry,
+        MetabolitePathwayEdges,
+        MetabolitePathwayEdgesDirFmt,
+        read_pathway_edges,
+        _edges_text,
+        "The pairs of metabolites that each pathway joins directly.",
+    )

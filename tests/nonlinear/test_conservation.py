@@ -1,0 +1,111 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import hypergeom
+
+from q2_nonlinear.actions.conservation import conserve_networks, unite_networks
+from q2_nonlinear.artifacts.networks import PCCorr
+from tests.support.networks import made_network, reference_study, run
+
+ONE = made_network(
+    {"a": 0.9, "b": 0.8, "c": -0.7, "d": 0.6, "e": 0.6},
+    [("a", "b", 0.8), ("a", "c", -0.7), ("a", "d", 0.6), ("b", "e", 0.6)],
+    tested="f",
+)
+# The same groups, with the other one positive. It disputes node d and the sign of edge a-c.
+OTHER = made_network(
+    {"a": -0.7, "b": -0.9, "c": 0.8, "d": 0.6, "g": 0.6},
+    [("b", "a", 0.6), ("a", "c", 0.7), ("a", "d", -0.6), ("c", "g", 0.55)],
+    tested="ef",
+    poles=("control", "case"),
+)
+
+
+def weights(network):
+    return {edge.source + edge.target: edge.weight for edge in network.edges.itertuples()}
+
+
+def test_union_keeps_all_that_is_not_disputed():
+    union = unite_networks([ONE, OTHER], names=["x", "y"])
+    assert union.nodes["loading"].to_dict() == {"a": 0.9, "b": 0.9, "c": -0.8, "e": 0.6, "g": -0.6}
+    assert union.nodes["found_in"].tolist() == ["x, y"] * 3 + ["x", "y"]
+    assert weights(union) == {"ab": 0.8, "be": 0.6, "cg": 0.55}
+    left_out = {group.noun: group.ids for group in union.record.left_out}
+    assert left_out == {"node": ("d",), "edge": ("a – c", "a – d")}
+
+
+def test_intersection_compares_directions_by_meaning_and_keeps_lone_nodes():
+    conserved = conserve_networks([ONE, OTHER], permutations=9)
+    assert conserved.nodes["higher_in"].to_dict() == {"a": "case", "b": "case", "c": "control"}
+    assert conserved.nodes["loading"].tolist() == [0.7, 0.8, -0.7]
+    assert weights(conserved) == {"ab": 0.6}
+    assert list(conserved.tested.index) == list("abcdef")
+    third = made_network({"a": 0.5, "b": -0.5}, tested="c")
+    assert list(conserve_networks([ONE, OTHER, third], permutations=9).nodes.index) == ["a"]
+
+
+def test_groups_with_other_names_must_be_matched():
+    renamed = made_network({"a": -0.9, "c": -0.9}, poles=("before", "after"))
+    with pytest.raises(ValueError, match="name their groups differently.*`matching_classes`"):
+        conserve_networks([ONE, renamed])
+    for classes, kept in [("case after", "a"), ("control before", "a"), ("case before", "c")]:
+        conserved = conserve_networks([ONE, renamed], None, classes.split(), permutations=9)
+        assert list(conserved.nodes.index) == [kept]
+
+
+@pytest.mark.parametrize(
+    ("networks", "options", "message"),
+    [
+        ([ONE], {}, "at least two"),
+        ([ONE, OTHER], {"names": ["x", "x"]}, "2 different names"),
+        ([ONE, OTHER], {"matching_classes": ["case"]}, "one of the two groups of each"),
+        ([ONE, OTHER], {"matching_classes": ["case", "ill"]}, "one of the two groups of each"),
+        ([ONE, made_network({"z": 0.9})], {}, "No feature id was tested in all.*'z'"),
+    ],
+)
+def test_says_what_is_wrong(networks, options, message):
+    with pytest.raises(ValueError, match=message):
+        unite_networks(networks, **options)
+
+
+def clique(features, tested):
+    edges = [(a, b, 0.6) for a in features for b in features if a < b]
+    return made_network(dict.fromkeys(features, 0.7), edges, tested)
+
+
+def test_uniform_null_is_hypergeometric_and_strata_explain_shared_abundance():
+    tested = [f"f{number:02}" for number in range(40)]
+    most_abundant = [clique(tested[:8], tested), clique(tested[:12], tested)]
+    uniform = conserve_networks(most_abundant, abundance_strata=1, permutations=4000).overlap
+    frequencies = np.bincount(uniform.null["nodes"], minlength=9) / 4000
+    np.testing.assert_allclose(frequencies, hypergeom.pmf(range(9), 40, 8, 12), atol=0.025)
+    assert uniform.null["edges"].equals(uniform.null["nodes"] * (uniform.null["nodes"] - 1) // 2)
+    assert uniform.node_p_value == uniform.edge_p_value == 1 / 4001
+    assert conserve_networks(most_abundant, permutations=99).overlap.node_p_value == 1
+
+    spread = [clique(tested[::4], tested)] * 2
+    one, other = (conserve_networks(spread, permutations=1200, n_jobs=n) for n in (1, 2))
+    assert one.overlap.node_p_value == 1 / 1201
+    pd.testing.assert_frame_equal(one.overlap.null, other.overlap.null)
+    assert "no replication" in one.record.cautions[0]
+
+
+def test_gives_the_reference_network_of_two_subjects(shared, open_page):
+    expected = json.loads((shared.REFERENCE / "nonlinear/conserved-network.json").read_text())
+    networks = [
+        run("pc_corr", **reference_study(case), normalization="log", component=1, cutoff=0.7)
+        for case in expected["networks"]
+    ]
+    artifact = run("conserve_networks", networks=networks, permutations=999)
+    conserved = artifact.view(PCCorr)
+    assert conserved.nodes["higher_in"].to_dict() == expected["nodes"]
+    assert len(conserved.edges) == expected["conserved_edges"]
+    assert len(conserved.tested) == expected["shared_tested_features"]
+    assert conserved.parts["nodes_tested_in_all"].tolist() == expected["nodes_in_universe"]
+    assert conserved.overlap.hypergeometric_p_value == pytest.approx(
+        expected["hypergeometric_p_common_nodes"], rel=1e-12
+    )
+    page = open_page(run("plot_network", network=artifact))
+    assert "12 features and 65 edges" in page.inner_text(".answer")
