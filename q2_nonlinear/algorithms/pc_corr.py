@@ -58,69 +58,57 @@ def pc_corr_network(
     values: Matrix, scaled: np.ndarray, cutoff: float, n_jobs: int | str = 1
 ) -> SignedNetwork:
     """Edges weigh the least of |correlation| and their ends' |scaled| loadings, with its sign."""
-    ends, weights = [np.empty((0, 2), np.int64)], [np.empty(0)]
-    tiling = _Tiling(values, scaled, cutoff)
-    for number, band in enumerate(progress(tiling.bands, "Correlations")):
-        tile = functools.partial(tiling.edges, band, tiling.standardized(band))
-        tiles = parallel_map(tile, tiling.bands[: number + 1], n_jobs)
-        ends += [tile_ends for tile_ends, _ in tiles]
-        weights += [tile_weights for _, tile_weights in tiles]
-        if sum(map(len, weights)) > MAX_EDGES:
-            # No edge of a later band can outweigh this band's smallest loading.
-            first_too_many = np.sort(np.abs(np.concatenate(weights)))[-MAX_EDGES - 1]
-            enough = math.ceil(100 * max(first_too_many, tiling.sizes[band][-1])) / 100
-            raise ValueError(
-                f"At a cut-off of {cutoff:g} the network has over {MAX_EDGES:,} edges, which is "
-                f"the limit. Raise `cutoff` ({enough:g} is enough), or remove rare features with "
-                "`qiime feature-table filter-features --p-min-samples`."
-            )
-    pairs = np.sort(np.concatenate(ends), axis=1)
-    order = np.lexsort(pairs.T[::-1])
-    is_node = np.bincount(pairs.ravel(), minlength=scaled.size) > 0
-    return SignedNetwork(scaled * is_node, pairs[order], np.concatenate(weights)[order])
+    ends, weights = _strongest_edges(values, scaled, cutoff, MAX_EDGES + 1, n_jobs)
+    if weights.size > MAX_EDGES:
+        enough = math.ceil(100 * np.abs(weights).min()) / 100
+        raise ValueError(
+            f"At a cut-off of {cutoff:g} the network has over {MAX_EDGES:,} edges, which is the "
+            f"limit. Raise `cutoff` ({enough:g} is enough), or remove rare features with "
+            "`qiime feature-table filter-features --p-min-samples`."
+        )
+    ends = np.sort(ends, axis=1)
+    order = np.argsort(ends @ (scaled.size, 1))
+    is_node = np.bincount(ends.ravel(), minlength=scaled.size) > 0
+    return SignedNetwork(scaled * is_node, ends[order], weights[order])
 
 
 def largest_weight(values: Matrix, scaled: np.ndarray, n_jobs: int | str = 1) -> float:
     """The cut-off at which the last edge goes."""
-    tiling = _Tiling(values, scaled, 0.0)
-    best = 0.0
-    for number, band in enumerate(tiling.bands):
-        if tiling.sizes[band.start] <= best:
+    return float(np.abs(_strongest_edges(values, scaled, 0, 1, n_jobs)[1]).max(initial=0))
+
+
+def _strongest_edges(
+    values: Matrix, scaled: np.ndarray, cutoff: float, most: int, n_jobs: int | str
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ends and weights of the edges above the cut-off, or of the `most` strongest of them."""
+    features = np.argsort(-np.abs(scaled), kind="stable")
+    features = features[np.abs(scaled[features]) > cutoff]
+    bands = [features[part] for part in blocks(features.size, FEATURES_PER_TILE)]
+    columns = sparse.csc_matrix(values) if sparse.issparse(values) else values
+
+    def standardized(band: np.ndarray) -> np.ndarray:
+        block = dense(columns[:, band], copies=2)
+        block -= block.mean(axis=0)
+        block /= np.linalg.norm(block, axis=0)
+        return block
+
+    def tile(band: np.ndarray, own: np.ndarray, floor: float, earlier: np.ndarray) -> tuple:
+        # Each pair comes once, with the feature of the smaller loading as its row.
+        pairs = np.tril(own.T @ own, -1) if earlier is band else own.T @ standardized(earlier)
+        bounds = np.abs(scaled[band])
+        rows, others = np.nonzero(np.abs(pairs[bounds > floor]) > floor)
+        weights = pairs[rows, others].clip(-bounds[rows], bounds[rows])
+        return np.column_stack([band[rows], earlier[others]]), weights
+
+    ends, weights = np.empty((0, 2), np.int64), np.empty(0)
+    for number, band in enumerate(progress(bands, "Correlations")):
+        if abs(scaled[band[0]]) <= cutoff:
             break
-        tile = functools.partial(tiling.strongest, band, tiling.standardized(band))
-        best = max(best, *parallel_map(tile, tiling.bands[: number + 1], n_jobs))
-    return best
-
-
-class _Tiling:
-    """The features that can have an edge, largest loading first, in bands correlated pairwise."""
-
-    def __init__(self, values: Matrix, scaled: np.ndarray, cutoff: float) -> None:
-        order = np.argsort(-np.abs(scaled), kind="stable")
-        self._features = order[np.abs(scaled[order]) > cutoff]
-        self._cutoff = cutoff
-        columns = values[:, self._features]
-        self._rows = sparse.csr_matrix(columns.T) if sparse.issparse(columns) else columns.T
-        self.sizes = np.abs(scaled[self._features])
-        self.bands = blocks(self._features.size, FEATURES_PER_TILE)
-
-    def standardized(self, band: slice) -> np.ndarray:
-        rows = dense(self._rows[band], copies=2)
-        rows = rows - rows.mean(axis=1, keepdims=True)
-        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-        return rows
-
-    def _correlations(self, band: slice, own: np.ndarray, earlier: slice) -> np.ndarray:
-        """Each pair once, with the feature of the smaller loading as its row."""
-        return np.tril(own @ own.T, -1) if band == earlier else own @ self.standardized(earlier).T
-
-    def edges(self, band: slice, own: np.ndarray, earlier: slice) -> tuple[np.ndarray, np.ndarray]:
-        correlations = self._correlations(band, own, earlier)
-        rows, columns = np.nonzero(np.abs(correlations) > self._cutoff)
-        bound = self.sizes[band][rows]
-        ends = np.column_stack([self._features[band][rows], self._features[earlier][columns]])
-        return ends, correlations[rows, columns].clip(-bound, bound)
-
-    def strongest(self, band: slice, own: np.ndarray, earlier: slice) -> float:
-        correlations = np.abs(self._correlations(band, own, earlier)).max(axis=1)
-        return float(np.minimum(correlations, self.sizes[band]).max())
+        edges_to = functools.partial(tile, band, standardized(band), cutoff)
+        tiles = parallel_map(edges_to, bands[: number + 1], n_jobs)
+        ends, weights = map(np.concatenate, zip((ends, weights), *tiles, strict=True))
+        if weights.size >= most:
+            kept = np.argpartition(np.abs(weights), -most)[-most:]
+            ends, weights = ends[kept], weights[kept]
+            cutoff = np.abs(weights).min()
+    return ends, weights
