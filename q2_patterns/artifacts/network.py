@@ -4,7 +4,7 @@ import io
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 from qiime2.plugin import SemanticType
@@ -87,7 +87,7 @@ def _attributes(table: pd.DataFrame) -> list[dict[str, Any]]:
 class NetworkDirectoryFormat(ResultDirectoryFormat):
     """The base of the formats whose `result` is a `Network`, or a subclass with more fields."""
 
-    result = Network
+    result: ClassVar[type] = Network
 
     @staticmethod
     def write_exports(result: Network, folder: Path) -> None:

@@ -70,7 +70,7 @@ def open_study(
     is only to be scored (not `training`) may have one sample, or nothing that varies.
     """
     main = _Table(table, "table", normalization)
-    unusable = {"with no reads": main.empty_samples()}
+    unusable = {"with no reads": main.empty_samples(), **joining.pop("unusable", {})}
     also_in = dict(joining.pop("also_in", None) or {})
     other = None
     if other_table is not None:

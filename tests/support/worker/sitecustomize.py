@@ -1,0 +1,23 @@
+"""Copied onto the path of parsl's workers: logs each shard, and can kill the worker in one."""
+
+import os
+import signal
+from pathlib import Path
+
+from q2_patterns import sharding
+
+FOLDER = Path(__file__).parent
+tasks_of_shard = sharding.tasks_of_shard
+
+
+def watched(tasks, shard, n_shards):
+    with (FOLDER / "shards.log").open("a") as log:
+        print(shard, os.getpid(), file=log)
+    order = FOLDER / f"die-in-shard-{shard}"
+    if order.exists():
+        order.unlink()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return tasks_of_shard(tasks, shard, n_shards)
+
+
+sharding.tasks_of_shard = watched
