@@ -1,0 +1,336 @@
+"""Ordinations of a table or of distances, and the page that shows any ordination."""
+
+from typing import TYPE_CHECKING, Any
+
+import biom
+import numpy as np
+import qiime2
+import skbio
+from q2_types.distance_matrix import DistanceMatrix
+from q2_types.ordination import PCoAResults
+from qiime2.plugin import Bool, Float, Metadata, Range, Str
+from scipy.spatial.distance import pdist
+from skbio import OrdinationResults
+
+from q2_nonlinear.algorithms.settings import METHODS, METRICS, TRANSFORMS, Setting
+from q2_nonlinear.algorithms.spectra import Axes
+from q2_nonlinear.reports import ordination as report
+from q2_patterns.errors import counted, naming_samples, some_of
+from q2_patterns.examples import (
+    SAMPLE_IDS,
+    example_artifact,
+    example_metadata,
+    example_table,
+    run_example,
+    simulated_table,
+)
+from q2_patterns.ordination import coordinates_of, to_ordination
+from q2_patterns.parameters import Argument, Count, one_of
+from q2_patterns.registry import Registry
+from q2_patterns.report import write_page
+from q2_patterns.study import open_samples, open_study
+from q2_patterns.work import single_blas_thread
+
+if TYPE_CHECKING:
+    from q2_nonlinear.algorithms.distances import Distances
+
+
+@single_blas_thread
+def mce(
+    table: biom.Table,
+    normalization: str = "log-relative",
+    metric: str = "pearson",
+    transform: str = "none",
+    centered: bool = False,
+    number_of_dimensions: int = 3,
+    n_jobs: int = 1,
+) -> OrdinationResults:
+    setting = Setting("mce", normalization, metric, centered, transform)
+    return _ordinate_table(table, setting, number_of_dimensions, n_jobs=n_jobs)
+
+
+@single_blas_thread
+def mce_from_distances(
+    distance_matrix: skbio.DistanceMatrix,
+    transform: str = "none",
+    centered: bool = False,
+    number_of_dimensions: int = 3,
+    n_jobs: int = 1,
+) -> OrdinationResults:
+    from q2_nonlinear.algorithms.ordinations import ordinations
+
+    sample_ids = np.array(sorted(distance_matrix.ids), dtype=object)
+    setting = Setting("mce", None, "given distances", centered, transform)
+    distances = open_distances(distance_matrix, sample_ids)
+    (axes,) = ordinations(distances, [setting], number_of_dimensions, n_jobs=n_jobs)
+    return as_ordination(setting.name, sample_ids, axes)
+
+
+@single_blas_thread
+def mc_distance(
+    distance_matrix: skbio.DistanceMatrix, transform: str = "none", n_jobs: int = 1
+) -> skbio.DistanceMatrix:
+    from q2_nonlinear.algorithms.curvilinear import curvilinear_distances
+    from q2_nonlinear.algorithms.tree import spanning_tree
+
+    sample_ids = np.array(sorted(distance_matrix.ids), dtype=object)
+    tree = spanning_tree(open_distances(distance_matrix, sample_ids), n_jobs)
+    return skbio.DistanceMatrix(curvilinear_distances(tree.transformed(transform)), sample_ids)
+
+
+@single_blas_thread
+def ordinate(
+    table: biom.Table,
+    method: str = "pca",
+    normalization: str = "log-relative",
+    metric: str = "auto",
+    centered: bool = True,
+    neighbors: int = 10,
+    perplexity: float = 30.0,
+    number_of_dimensions: int = 3,
+    random_state: int = 0,
+    n_jobs: int = 1,
+) -> OrdinationResults:
+    if metric == "auto":
+        metric = "braycurtis" if method == "pcoa" else "euclidean"
+    setting = Setting(method, normalization, metric, centered, "none", neighbors, perplexity)
+    _check_baseline(setting, len(table.ids()))
+    return _ordinate_table(
+        table, setting, number_of_dimensions, random_state=random_state, n_jobs=n_jobs
+    )
+
+
+def plot_ordination(
+    output_dir: str,
+    pcoa: OrdinationResults,
+    metadata: qiime2.Metadata = None,
+    color_by: str = None,
+    missing_samples: str = "error",
+) -> None:
+    coordinates = coordinates_of(pcoa)
+    samples = open_samples(
+        coordinates.index, variables=metadata, blank_variables=True, missing_samples=missing_samples
+    )
+    columns = [] if metadata is None else list(metadata.columns)
+    if color_by is not None and color_by not in columns:
+        raise ValueError(
+            f"`color_by` names {color_by!r}, which is not a column of `metadata`. "
+            + (f"Its columns are {some_of(columns)}." if columns else "Give a metadata file.")
+        )
+    sections = report.page(coordinates.loc[samples.index], proportions_of(pcoa), samples, color_by)
+    write_page(output_dir, "Ordination", sections)
+
+
+def proportions_of(pcoa: OrdinationResults) -> np.ndarray:
+    """A share for each axis; 0 where the ordination gives none."""
+    proportions = np.zeros(pcoa.samples.shape[1])
+    if pcoa.proportion_explained is not None:
+        given = np.nan_to_num(np.asarray(pcoa.proportion_explained, float))[: proportions.size]
+        proportions[: given.size] = given
+    return proportions
+
+
+def open_distances(matrix: skbio.DistanceMatrix, sample_ids: np.ndarray) -> "Distances":
+    """The checked distances between some of a matrix's samples."""
+    from q2_nonlinear.algorithms.distances import GivenDistances
+
+    if len(sample_ids) < 2:
+        raise ValueError("The distance matrix has fewer than two samples.")
+    bad = np.flatnonzero(~((matrix.data.min(axis=1) >= 0) & (matrix.data.max(axis=1) < np.inf)))
+    if bad.size:
+        raise ValueError(
+            f"The distance matrix has negative, infinite or missing distances for "
+            f"{counted(bad.size, 'sample')}: {some_of(matrix.ids[row] for row in bad)}. "
+            "Remove them with `qiime diversity filter-distance-matrix`."
+        )
+    return GivenDistances(matrix.data, np.array([matrix.index(name) for name in sample_ids]))
+
+
+def as_ordination(name: str, sample_ids: np.ndarray, axes: Axes) -> OrdinationResults:
+    if not axes.eigenvalues.any():
+        raise ValueError(
+            f"No two samples differ in {name}, so there is nothing to map. Give samples that "
+            "differ, or choose another normalisation or metric."
+        )
+    return to_ordination(name, sample_ids, axes.coordinates, axes.eigenvalues, axes.proportions)
+
+
+def _ordinate_table(
+    table: biom.Table, setting: Setting, dimensions: int, **options: Any
+) -> OrdinationResults:
+    from q2_nonlinear.algorithms.ordinations import ordinations
+
+    assert setting.normalization is not None
+    study = open_study(table, normalization=setting.normalization)
+    sample_ids, values = study.sample_ids, study.normalized(setting.normalization)
+    del study  # A large table's counts need not stay in memory beside its distances.
+    with naming_samples(sample_ids):
+        (axes,) = ordinations(values, [setting], dimensions, **options)
+    return as_ordination(setting.name, sample_ids, axes)
+
+
+def _check_baseline(setting: Setting, n_samples: int) -> None:
+    if setting.method == "pca" and setting.metric != "euclidean":
+        raise ValueError(f"PCA is Euclidean. For {setting.metric!r}, set `method` to 'pcoa'.")
+    if setting.method != "pca" and not setting.centered:
+        raise ValueError("Only PCA can be left uncentred. Set `method` to 'pca', or `centered` on.")
+    parameter = {"isomap": "neighbors", "tsne": "perplexity"}.get(setting.method)
+    if parameter and getattr(setting, parameter) >= n_samples:
+        raise ValueError(
+            f"`{parameter}` is {getattr(setting, parameter):g}, and must be below the number of "
+            f"samples, {n_samples:,}. Lower it."
+        )
+
+
+def example_ordination(use: Any) -> Any:
+    return run_example(use, "nonlinear", "mce", "pcoa", table=example_table(use))[0]
+
+
+def _example_distances(use: Any) -> Any:
+    def bray_curtis() -> skbio.DistanceMatrix:
+        proportions = simulated_table().norm().matrix_data.T.toarray()
+        return skbio.DistanceMatrix(pdist(proportions, "braycurtis"), SAMPLE_IDS)
+
+    return example_artifact(use, "distances", "DistanceMatrix", bray_curtis)
+
+
+def embed_a_table(use: Any) -> None:
+    pcoa = example_ordination(use)
+    pcoa.assert_output_type("PCoAResults")
+    pcoa.assert_has_line_matching("ordination.txt", r"Site\t48\t3")
+
+
+def embed_distances(use: Any) -> None:
+    (pcoa,) = run_example(
+        use, "nonlinear", "mce_from_distances", "pcoa", distance_matrix=_example_distances(use)
+    )
+    pcoa.assert_has_line_matching("ordination.txt", r"Site\t48\t3")
+
+
+def make_distances_curvilinear(use: Any) -> None:
+    (curvilinear,) = run_example(
+        use,
+        "nonlinear",
+        "mc_distance",
+        "distance_matrix=curvilinear",
+        distance_matrix=_example_distances(use),
+    )
+    curvilinear.assert_output_type("DistanceMatrix")
+
+
+def map_with_isomap(use: Any) -> None:
+    (pcoa,) = run_example(
+        use, "nonlinear", "ordinate", "pcoa", table=example_table(use), method="isomap"
+    )
+    pcoa.assert_has_line_matching("ordination.txt", r"Site\t48\t3")
+
+
+def color_by_metadata(use: Any) -> None:
+    arguments = {"pcoa": example_ordination(use), "metadata": example_metadata(use)}
+    (page,) = run_example(use, "nonlinear", "plot_ordination", "visualization", **arguments)
+    page.assert_output_type("Visualization")
+
+
+METRIC_HELP = (
+    "'pearson' and 'spearman' are 1 minus the correlation of two samples; 'jaccard' uses presence "
+    "alone, which depends on read depth unless the table is rarefied."
+)
+ARGUMENTS = {
+    "distance_matrix": Argument(DistanceMatrix, "Distances between samples, such as UniFrac."),
+    "metric": Argument(one_of(METRICS), f"The distance between samples. {METRIC_HELP}"),
+    "transform": Argument(
+        one_of(TRANSFORMS),
+        "Applied to each edge of the tree before paths are summed: 'sqrt' and 'log', which is "
+        "ln(1 + d), shorten the long edges.",
+    ),
+    "centered": Argument(
+        Bool,
+        "Centre the kernel (MCE) or not (ncMCE). Uncentred, axis 1 measures how remote a sample "
+        "is in the tree.",
+    ),
+    "number_of_dimensions": Argument(
+        Count, "The number of axes, if the data have so many. Emperor needs at least 2."
+    ),
+}
+_MCE_OUTPUT = Argument(
+    PCoAResults,
+    "The coordinates. Eigenvalues are the kernel's singular values, and proportions are shares of "
+    "its sum of squares, not of the table's variance.",
+)
+_BASELINE_ARGUMENTS = {
+    "method": Argument(
+        one_of(method for method in METHODS if method != "mce"),
+        "'sammon' is the paper's NMDS. It and 'tsne' fit all axes together, so give them "
+        "number_of_dimensions 2 for a flat map.",
+    ),
+    "metric": Argument(
+        one_of(["auto", *METRICS]),
+        f"'auto' is Bray-Curtis for PCoA and Euclidean for the others. {METRIC_HELP}",
+    ),
+    "centered": Argument(Bool, "For PCA: whether each feature's mean is removed."),
+    "neighbors": Argument(Count, "For Isomap: how many neighbours each sample is joined to."),
+    "perplexity": Argument(
+        Float % Range(1, None), "For t-SNE: about how many neighbours each sample heeds."
+    ),
+}
+_PLOT_ARGUMENTS = {
+    "pcoa": Argument(PCoAResults, "An ordination from this or any other plugin."),
+    "metadata": Argument(Metadata, "Columns to colour by. It may hold other samples too."),
+    "color_by": Argument(Str, "The column shown first; by default, the first with a few groups."),
+}
+
+
+def register(registry: Registry) -> None:
+    registry.method(
+        mce,
+        name="Minimum curvilinear embedding",
+        description=(
+            "Maps samples by their distances along a minimum spanning tree, which can unfold "
+            "gradients and groups that PCA and PCoA lay over one another. It never sees labels."
+        ),
+        arguments=ARGUMENTS,
+        outputs={"pcoa": _MCE_OUTPUT},
+        citations=["cannistraci2013"],
+        examples=[embed_a_table],
+    )
+    registry.method(
+        mce_from_distances,
+        name="Minimum curvilinear embedding of distances",
+        description="As `mce`, for UniFrac or any other distance matrix.",
+        arguments=ARGUMENTS,
+        outputs={"pcoa": _MCE_OUTPUT},
+        citations=["cannistraci2013"],
+        examples=[embed_distances],
+    )
+    registry.method(
+        mc_distance,
+        name="Minimum curvilinear distances",
+        description="Replaces each distance by the length of its path in the spanning tree.",
+        arguments=ARGUMENTS,
+        outputs={"distance_matrix": Argument(DistanceMatrix, "The path lengths, sorted by id.")},
+        citations=["cannistraci2013"],
+        examples=[make_distances_curvilinear],
+    )
+    registry.method(
+        ordinate,
+        name="PCA, PCoA, Sammon, Isomap or t-SNE",
+        description="The ordinations that minimum curvilinear embedding is compared with.",
+        arguments=ARGUMENTS | _BASELINE_ARGUMENTS,
+        outputs={
+            "pcoa": Argument(
+                PCoAResults,
+                "The coordinates. Eigenvalues are each axis's sum of squares. Sammon and t-SNE "
+                "have no share of variance, so their proportions are 0.",
+            )
+        },
+        citations=["sammon1969", "tenenbaum2000"],
+        examples=[map_with_isomap],
+    )
+    registry.visualizer(
+        plot_ordination,
+        name="Plot an ordination",
+        description="Two axes at a time, coloured by any metadata column, with an SVG download.",
+        arguments=_PLOT_ARGUMENTS,
+        citations=["duran2021"],
+        examples=[color_by_metadata],
+    )

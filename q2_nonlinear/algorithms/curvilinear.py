@@ -1,0 +1,87 @@
+"""Minimum curvilinear distances, which are path lengths in the spanning tree, and their embedding.
+
+The kernel K holds those lengths. Its products with a vector take one walk up the tree and one
+down, so the embedding never forms it.
+"""
+
+import numpy as np
+
+from q2_nonlinear.algorithms.distances import require_square
+from q2_nonlinear.algorithms.spectra import Axes, centered_product, leading_axes, shares
+from q2_nonlinear.algorithms.tree import Tree
+from q2_patterns.kernels import kernel
+
+
+def curvilinear_distances(tree: Tree) -> np.ndarray:
+    require_square(tree.size, 1, "The matrix of curvilinear distances")
+    return _path_lengths(tree.children, tree.parents, tree.lengths)
+
+
+def curvilinear_embedding(tree: Tree, centered: bool, dimensions: int) -> Axes:
+    """ncMCE decomposes K, and MCE the doubly centred -K^2 / 2 (squared entry by entry).
+
+    Proportions are shares of that matrix's sum of squares.
+    """
+    edges, size = (tree.children, tree.parents, tree.lengths), tree.size
+    row_squares = _path_products(*edges, np.ones(size))[1]
+    if centered:
+        product = centered_product(lambda vector: -0.5 * _path_products(*edges, vector)[1])
+        means = 2 * (row_squares @ row_squares) / size - (row_squares.sum() / size) ** 2
+        total = (_sum_of_fourth_powers(*edges) - means) / 4
+    else:
+        product, total = (lambda vector: _path_products(*edges, vector)[0]), row_squares.sum()
+    coordinates, eigenvalues = leading_axes(product, size, dimensions, by_magnitude=True)
+    return Axes(coordinates, eigenvalues, shares(eigenvalues**2, total), tree.edges)
+
+
+@kernel
+def _path_lengths(children: np.ndarray, parents: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    paths = np.zeros((children.size + 1, children.size + 1))
+    for edge in range(children.size):
+        child, parent = children[edge], parents[edge]
+        for earlier in range(-1, edge):
+            other = children[earlier] if earlier >= 0 else 0
+            paths[child, other] = paths[other, child] = paths[parent, other] + lengths[edge]
+    return paths
+
+
+@kernel
+def _path_products(
+    children: np.ndarray, parents: np.ndarray, lengths: np.ndarray, vector: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """K times the vector, and the entrywise square of K times the vector."""
+    # On the way up, all three sum over a node's subtree alone.
+    mass, plain, squared = vector.copy(), np.zeros(vector.size), np.zeros(vector.size)
+    for edge in range(children.size - 1, -1, -1):
+        child, parent, length = children[edge], parents[edge], lengths[edge]
+        mass[parent] += mass[child]
+        plain[parent] += plain[child] + length * mass[child]
+        squared[parent] += squared[child] + length * (2 * plain[child] + length * mass[child])
+    # A step down brings the subtree nearer by the edge's length, and takes all else further.
+    for edge in range(children.size):
+        child, parent, length = children[edge], parents[edge], lengths[edge]
+        below = plain[child] + length * mass[child]
+        plain[child] = plain[parent] + length * (mass[0] - 2 * mass[child])
+        squared[child] = squared[parent] + length * (
+            length * mass[0] + 2 * (plain[parent] - 2 * below)
+        )
+    return plain, squared
+
+
+@kernel
+def _sum_of_fourth_powers(children: np.ndarray, parents: np.ndarray, lengths: np.ndarray) -> float:
+    # moments[node, k] sums the k-th powers of the paths from a node into its subtree so far.
+    moments = np.zeros((children.size + 1, 5))
+    for node in range(children.size + 1):
+        moments[node, 0] = 1
+    total = 0.0
+    for edge in range(children.size - 1, -1, -1):
+        below, above = moments[children[edge]], moments[parents[edge]]
+        for lowest in range(4):  # Pascal's triangle lengthens every path by the edge.
+            for k in range(4, lowest, -1):
+                below[k] += lengths[edge] * below[k - 1]
+        for k, binomial in enumerate((1, 4, 6, 4, 1)):
+            total += 2 * binomial * below[k] * above[4 - k]
+        for k in range(5):
+            above[k] += below[k]
+    return total

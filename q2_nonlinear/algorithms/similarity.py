@@ -1,0 +1,63 @@
+"""The graph of similar samples that Markov clustering runs on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from q2_nonlinear.algorithms.curvilinear import curvilinear_distances
+from q2_nonlinear.algorithms.distances import Distances
+from q2_nonlinear.algorithms.tree import Tree
+from q2_patterns.memory import require_memory
+from q2_patterns.work import blocks
+
+_BAND = 256
+
+
+@dataclass(frozen=True)
+class Graph:
+    weights: sparse.csr_matrix  # Without self loops.
+    cutoff: float | None
+
+
+def require_room_for_graph(size: int) -> None:
+    require_memory(
+        32 * size**2,
+        f"Markov clustering of {size:,} samples",
+        "Keep fewer samples with `qiime feature-table filter-samples`.",
+    )
+
+
+def similarity_graph(
+    distances: Distances,
+    tree: Tree,
+    curvilinear: bool,
+    sparsify: bool,
+    transform: str,
+    n_jobs: int | str = 1,
+) -> Graph:
+    """Similarity is 1 - distance; distances with no unit scale are first divided by the largest."""
+    tree = tree.transformed(transform) if curvilinear else tree
+    similarity = curvilinear_distances(tree) if curvilinear else distances.matrix(n_jobs)
+    similarity /= 1 if distances.unit_scale else similarity.max() or 1
+    np.subtract(1, similarity, out=similarity)
+    # Whether a similarity passes a cut-off must not depend on rounding error.
+    np.round(similarity, 12, out=similarity)
+    cutoff = _cutoff(similarity, tree) if sparsify else None
+    np.fill_diagonal(similarity, 0)
+    bands = (similarity[band] - (cutoff or 0) for band in blocks(tree.size, _BAND))
+    weights = sparse.vstack([sparse.csr_matrix(np.maximum(band, 0)) for band in bands], "csr")
+    return Graph(weights, cutoff)
+
+
+def _cutoff(similarity: np.ndarray, tree: Tree) -> float:
+    """The largest similarity, in hundredths, above which the graph is still connected.
+
+    If there is none, the smallest. The spanning tree's weakest edge is the first to cut the graph.
+    """
+    occurs = np.zeros(101, dtype=bool)
+    for band in blocks(tree.size, _BAND):
+        occurs[(np.maximum(similarity[band], 0) * 100 + 0.5).astype(np.intp)] = True
+    candidates = (np.flatnonzero(occurs[1:]) + 1) / 100
+    connecting = candidates[candidates < similarity[tree.parents, tree.children].min()]
+    return float(connecting[-1] if connecting.size else candidates[0])
