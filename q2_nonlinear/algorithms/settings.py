@@ -1,7 +1,7 @@
 """The choices that make one ordination, and the grids of them that a scan tries."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +16,11 @@ METRICS = {
     "cosine": "cosine",
 }
 ABUNDANCE_METRICS = ("braycurtis", "jaccard", "hellinger")
-TRANSFORMS = {"none": np.asarray, "sqrt": np.sqrt, "log": np.log1p}
+TRANSFORMS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "none": np.asarray,
+    "sqrt": np.sqrt,
+    "log": np.log1p,
+}
 METHODS = {
     "pca": "PCA",
     "pcoa": "PCoA",

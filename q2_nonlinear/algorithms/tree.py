@@ -73,7 +73,7 @@ def _bipartite_tree(
     to_beat = np.full(n_nodes, np.inf)  # The same, but negative once it has joined.
     pair_of = np.zeros(n_nodes, np.int64)
     pairs, pair_keys = np.zeros(n_nodes - 1, np.int64), np.zeros(n_nodes - 1)
-    node = np.int64(0)
+    node = 0
     for step in range(n_nodes - 1):
         nearest[node], to_beat[node] = np.inf, -1.0
         row, start = (keys[node], n_rows) if node < n_rows else (transposed[node - n_rows], 0)
