@@ -23,6 +23,18 @@ _DNA = re.compile(r"[ACGTURYSWKMBDHVN]{32,}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
+class Vocabulary:
+    """Features that others can be matched to."""
+
+    feature_ids: np.ndarray
+    sequences: np.ndarray | None
+
+    def take(self, rows: np.ndarray) -> "Vocabulary":
+        sequences = None if self.sequences is None else self.sequences[rows]
+        return Vocabulary(self.feature_ids[rows], sequences)
+
+
+@dataclass(frozen=True)
 class Embedding:
     feature_ids: np.ndarray  # Sorted.
     vectors: np.ndarray  # Features x properties.
@@ -59,6 +71,10 @@ class Embedding:
         return fingerprint(self.feature_ids, self.vectors.astype(np.float64))
 
     @property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.feature_ids, self.sequences)
+
+    @property
     def frame(self) -> pd.DataFrame:
         index = pd.Index(self.feature_ids, name="id")
         return pd.DataFrame(self.vectors, index=index, columns=list(self.properties))
@@ -88,7 +104,7 @@ def sequences_of(feature_ids: np.ndarray, given: Mapping[str, str] | None) -> np
     if lacking:
         raise ValueError(
             f"The sequences lack {counted(len(lacking), 'feature')}: {some_of(lacking)}. Their "
-            f"own ids are {some_of(given.keys())}. Give the sequences that belong to these features."
+            f"own ids are {some_of(given.keys())}. Give the sequences of these features."
         )
     texts = [str(given[feature]).upper().replace("U", "T") for feature in feature_ids]
     return np.array(texts, dtype=object)

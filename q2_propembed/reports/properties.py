@@ -1,0 +1,94 @@
+"""The sections that show embedded samples, and how well their features matched."""
+
+import pandas as pd
+
+from q2_patterns.errors import counted
+from q2_patterns.report import Answer, Figure, Plot, Section, Stat, Stats, Table, plots, text
+from q2_patterns.report.run import cautions, record_section
+from q2_patterns.report.scatter import scatter_widget
+from q2_patterns.taxonomy import feature_names
+from q2_propembed.artifacts.properties import Matches, Properties
+
+SAMPLE_MEANINGS = {
+    "matched_reads": "The share of the sample's reads that are in matched features.",
+    "matched_features": "The share of the sample's features that matched.",
+}
+FEATURE_MEANINGS = {
+    "matches": "How many known features tie as its best match and share its reads; 0 if none.",
+    "identity": "Matching columns over all columns of the overlap. Blank if not by sequence.",
+    "first_match": "The id of the first of those known features.",
+    "share_of_reads": "The feature's mean share of a sample's reads.",
+}
+
+
+def properties_sections(properties: Properties, colorings: pd.DataFrame | None) -> list[Section]:
+    samples, record = properties.samples, properties.record
+    answer = Answer(
+        f"{counted(len(samples), 'sample')} described by "
+        f"{counted(samples.shape[1], 'property', 'properties')}. Matched: "
+        f"{record.settings['matched']}."
+    )
+    scatter = scatter_widget(
+        "properties",
+        "Samples on two properties",
+        samples,
+        colorings,
+        caption="The download has every property. For a map of all of them at once, ordinate "
+        "the output of property-distances.",
+    )
+    return [
+        Section("Answer", [answer, *cautions(record)]),
+        Section("Samples", [scatter]),
+        record_section(record.noting({"embedding fingerprint": properties.embedding_fingerprint})),
+    ]
+
+
+def matches_sections(matches: Matches, taxonomy: pd.Series | None) -> list[Section]:
+    reads, n_features = matches.samples["matched_reads"], len(matches.features)
+    answer = Answer(
+        f"{matches.matched_features:,} of {counted(n_features, 'feature')} matched, and they hold "
+        f"{text.percent(matches.median_reads)} of the reads in the median sample."
+    )
+    stats = [
+        Stat("Matched reads", text.percent(matches.median_reads), "in the median sample"),
+        Stat("Worst sample", text.percent(reads.min()), str(reads.idxmin())),
+        Stat("Matched features", text.percent(matches.matched_features / n_features), "of all"),
+    ]
+    return [
+        Section("Answer", [answer, Stats(stats), *cautions(matches.record)]),
+        Section("Samples", [_reads_figure(matches)]),
+        Section("Features", [_features_table(matches, taxonomy)]),
+        record_section(matches.record),
+    ]
+
+
+def _reads_figure(matches: Matches) -> Figure:
+    trace = {"type": "histogram", "x": matches.samples["matched_reads"].clip(upper=1 - 1e-9)}
+    trace |= {"xbins": {"start": 0, "end": 1, "size": 0.02}, "marker": {"color": plots.BLUE}}
+    layout = {
+        "xaxis": plots.axis("matched share of the sample's reads", range=[0, 1], tickformat=".0%"),
+        "yaxis": plots.axis("samples"),
+        "height": 300,
+    }
+    return Figure(
+        name="matched-reads",
+        title="Matched reads by sample",
+        caption="Reads in features without a match are ignored.",
+        plot=Plot([trace], layout),
+        data=matches.samples,
+        meanings=SAMPLE_MEANINGS,
+    )
+
+
+def _features_table(matches: Matches, taxonomy: pd.Series | None) -> Table:
+    features = matches.features.sort_values("share_of_reads", ascending=False, kind="stable")
+    features = features.sort_values("matches", key=lambda ties: ties > 0, kind="stable")
+    return Table(
+        name="matched-features",
+        title="Each feature's match",
+        caption="Unmatched features come first, the most abundant on top.",
+        data=features.assign(name=feature_names(features.index, taxonomy)),
+        shown=["name", "share_of_reads", "matches", "identity"],
+        hover={"name": "id"},
+        meanings=FEATURE_MEANINGS,
+    )
