@@ -24,7 +24,8 @@ ARGUMENTS = {
     "sequences": Argument(
         FeatureData[Sequence],
         "The sequences of the table's features, so that studies with other ids or read lengths "
-        "can be matched. Not needed if the ids are the sequences. Without any, features match by id.",
+        "can be matched. Not needed if the ids are the sequences. Without any, features match "
+        "by id.",
     ),
     "identity": Argument(
         Float % Range(0.8, 1, inclusive_end=True),

@@ -135,7 +135,7 @@ def register(registry: Registry) -> None:
     registry.method(
         property_distances,
         name="Distances between samples in property space",
-        description="Gives a distance matrix for PERMANOVA, PCoA or `nonlinear mce-from-distances`.",
+        description="Gives distances for PERMANOVA, PCoA or `nonlinear mce-from-distances`.",
         arguments=arguments,
         outputs={"distance_matrix": Argument(DistanceMatrixType, "Distances between the samples.")},
         citations=["tataru2020"],
@@ -152,7 +152,7 @@ def register(registry: Registry) -> None:
     registry.visualizer(
         plot_matches,
         name="Show how well features matched",
-        description="Shows each sample's matched share of reads, and the largest unmatched features.",
+        description="Shows each sample's matched share of reads, and each feature's match.",
         arguments=arguments,
         citations=["rognes2016"],
         examples=[show_matches],

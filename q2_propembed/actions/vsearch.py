@@ -32,7 +32,7 @@ def align(queries: np.ndarray, targets: np.ndarray, identity: float, n_jobs: int
     if program is None:
         raise RuntimeError(
             "Matching by sequence needs the program vsearch, which is not on the PATH. It comes "
-            "with QIIME 2's amplicon distribution, and as the package `vsearch` in conda and Debian."
+            "with QIIME 2's amplicon distribution, and conda and Debian have a package of it."
         )
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

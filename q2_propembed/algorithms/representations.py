@@ -90,12 +90,17 @@ def fit_group(
         return ColumnGroup(name, np.array([SUMMARIES.index(name)]))
     if name == COVARIATES:
         return ColumnGroup(name, np.arange(profiles.covariates.shape[1]))
+    return counts_or_pca(name, profiles, embedding.width, random_state)
+
+
+def counts_or_pca(name: str, profiles: Profiles, dimensions: int, random_state: int) -> ColumnGroup:
+    """On the features that are in at least two samples, if any are."""
     shared = min(2, profiles.abundances.getnnz(axis=0).max())
     counts = ColumnGroup(name, prevalent_features(profiles.abundances, shared, MAX_COUNTED_FEATURES))
     if name == "counts":
         return counts
     values = counts.values(profiles)
-    components = max(1, min(embedding.width, len(values) - 1, counts.width))
+    components = max(1, min(dimensions, len(values) - 1, counts.width))
     pca = PCA(components, svd_solver="randomized", random_state=task_seed(random_state, name))
     # Centring the scores would only shift them, which changes neither a forest nor a linear fit.
     return ColumnGroup(name, counts.columns, pca.fit(values).components_.T.astype(np.float64))

@@ -7,14 +7,15 @@ from q2_patterns.report import Answer, Block, Figure, Section, Stat, Stats, Tabl
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.taxonomy import feature_names
 from q2_propembed.artifacts.classifier import Classifier
+from q2_propembed.artifacts.scores import TOP_FEATURES
 
-DRAWN_FEATURES = 20
+
 MEANINGS = {
     "importance": "The share of the model that rests on the feature, directly or through "
     "properties: Gini importance for a forest, spread of the score for a logistic model.",
     "higher_in": "The class in which the feature's mean normalised abundance is highest.",
     "prevalence": "The share of the training samples that hold the feature.",
-    "stability": f"The share of the validation's models that rank it in their top {DRAWN_FEATURES}.",
+    "stability": f"The share of the folds whose model ranks it in its top {TOP_FEATURES}.",
 }
 
 
@@ -46,7 +47,7 @@ def features_section(
     features = features.assign(name=feature_names(features.index, taxonomy))
     if stability is not None:
         features = features.assign(stability=stability.reindex(features.index, fill_value=0.0))
-    top = features.head(DRAWN_FEATURES)
+    top = features.head(TOP_FEATURES)
     shares = ", ".join(
         f"{name} {text.percent(share)}" for name, share in classifier.group_importance.items()
     )
