@@ -60,7 +60,11 @@ def fit_classifier(
     n_jobs: int = 1,
 ) -> Classifier:
     training = open_training(
-        table, metadata, embedding, sequences, subjects,
+        table,
+        metadata,
+        embedding,
+        sequences,
+        subjects,
         covariates=covariates,
         studies=studies,
         positive_class=positive_class,
@@ -69,9 +73,11 @@ def fit_classifier(
         missing_samples=missing_samples,
         n_jobs=n_jobs,
     )
-    recipe = choose_recipe(training, representation, model, n_trees, max_depth, case_weight, penalty)
+    recipe = choose_recipe(
+        training, representation, model, n_trees, max_depth, case_weight, penalty
+    )
     group, data = training.embedding, training.data
-    if group is None:
+    if group is None or embedding is None:
         group, embedding = _learned(training, dimensions, random_state, n_jobs)
     fitted = fit_model(recipe, data, group, random_state, n_jobs)
     attribution = attribute(fitted, data.profiles)
@@ -80,7 +86,9 @@ def fit_classifier(
         classes=training.study.classes.names,
         positive_class=training.positive_class,
         model=fitted,
-        floors={name: fit_model(floor, data, group, random_state) for name, floor in FLOORS.items()},
+        floors={
+            name: fit_model(floor, data, group, random_state) for name, floor in FLOORS.items()
+        },
         embedding=embedding,
         intake=_intake(training, fitted),
         training=_training_samples(training, group),
@@ -141,7 +149,9 @@ def _features(training: Training, importance: np.ndarray) -> pd.DataFrame:
     normalized = study.normalized(training.normalization)
     features = {
         "importance": passed_to_table(importance, normalized, training.matched.shares),
-        "higher_in": np.array(study.classes.names, object)[highest_class(normalized, training.data)],
+        "higher_in": np.array(study.classes.names, object)[
+            highest_class(normalized, training.data)
+        ],
         "prevalence": study.counts.getnnz(axis=0) / study.sample_ids.size,
     }
     table = pd.DataFrame(features, index=pd.Index(study.feature_ids, name="id"))

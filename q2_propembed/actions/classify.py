@@ -62,7 +62,10 @@ def plot_classification(
     output_dir: str, classifier: Classifier, scores: Scores, taxonomy: pd.Series = None
 ) -> None:
     fitted, scored = classifier.record, scores.record
-    if fitted.class_sizes != scored.class_sizes or scored.settings.items() - fitted.settings.items():
+    if (
+        fitted.class_sizes != scored.class_sizes
+        or scored.settings.items() - fitted.settings.items()
+    ):
         raise ValueError(
             "The scores are not those of this classifier's own validation: their samples or "
             "settings differ. Show them apart, with `plot-classifier` and `plot-scores`."

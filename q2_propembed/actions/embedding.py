@@ -93,7 +93,6 @@ def _record(study: Study, trained: TrainedVectors, dimensions: int) -> Record:
     )
 
 
-@single_blas_thread
 def plot_embedding(
     output_dir: str,
     embedding: Embedding,
@@ -101,7 +100,7 @@ def plot_embedding(
     random_state: int = 0,
     n_jobs: int = 1,
 ) -> None:
-    sections = embedding_sections(embedding, taxonomy, random_state, n_jobs)
+    sections = single_blas_thread(embedding_sections)(embedding, taxonomy, random_state, n_jobs)
     write_page(output_dir, "Property embedding", sections)
 
 

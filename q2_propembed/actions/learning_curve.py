@@ -46,14 +46,21 @@ def learning_curve(
     n_jobs: int = 1,
 ) -> LearningCurve:
     training = open_training(
-        table, metadata, embedding, sequences, subjects,
+        table,
+        metadata,
+        embedding,
+        sequences,
+        subjects,
         positive_class=positive_class,
         normalization=normalization,
         identity=identity,
         missing_samples=missing_samples,
         n_jobs=n_jobs,
     )
-    recipe, source = Recipe(("embedding",), model, n_trees, max_depth), training.embedding or dimensions
+    recipe, source = (
+        Recipe(("embedding",), model, n_trees, max_depth),
+        training.embedding or dimensions,
+    )
     sizes = _sizes(sizes, training.record)
     draws = learning_draws(training.data, sizes, repeats, recipe, source, random_state, n_jobs)
     settings = recipe_settings(recipe, random_state) | {"model": model.replace("-", " ")}
@@ -87,7 +94,9 @@ def _skipped(draws: list[Draw]) -> list[str]:
     if not skipped:
         return []
     sizes = ", ".join(f"{size:,}" for size in sorted(set(skipped)))
-    return [f"Skipped {len(skipped):,} of {counted(len(draws), 'draw')} that {problem} (at {sizes})."]
+    return [
+        f"Skipped {len(skipped):,} of {counted(len(draws), 'draw')} that {problem} (at {sizes})."
+    ]
 
 
 def _table(draws: list[Draw]) -> pd.DataFrame:

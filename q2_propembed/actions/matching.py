@@ -78,7 +78,9 @@ class MatchedStudy:
 
     def abundances(self, normalization: str) -> sparse.csr_matrix:
         """Each feature is transformed before those that share a match are added."""
-        return sparse.csr_matrix(self.study.normalized(normalization) @ self.shares).sorted_indices()
+        return sparse.csr_matrix(
+            self.study.normalized(normalization) @ self.shares
+        ).sorted_indices()
 
     def read_shares(self) -> np.ndarray:
         """Each known feature's mean share of a sample's reads."""
@@ -163,7 +165,9 @@ def _match(
         return shares, np.where(is_equal, 1.0, np.nan)
     rest = np.flatnonzero(~is_equal)
     hits = align(queries.sequences[rest], known.sequences, identity, n_jobs)
-    near, identities = best_shares(replace(hits, queries=rest[hits.queries]), identity, shares.shape)
+    near, identities = best_shares(
+        replace(hits, queries=rest[hits.queries]), identity, shares.shape
+    )
     return shares + near, np.where(is_equal, 1.0, identities)
 
 

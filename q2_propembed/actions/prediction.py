@@ -81,7 +81,9 @@ def evaluate_classifier(
         validation=f"an independent cohort, scored by a model fitted on {fitted_on}",
     )
     positive = classifier.classes.index(classifier.positive_class)
-    return score_models(probabilities, study.sample_ids, labels, positive, record, random_state), matches
+    return score_models(
+        probabilities, study.sample_ids, labels, positive, record, random_state
+    ), matches
 
 
 def _opener(
@@ -144,7 +146,9 @@ def _probabilities(model: Model, profiles: Profiles, n_jobs: int) -> np.ndarray:
     rows = np.arange(len(profiles.summaries))
     parts = [rows[block] for block in blocks(rows.size, SAMPLES_PER_TASK)]
     return np.vstack(
-        parallel_map(lambda part: model.probabilities(profiles.take(part)), parts, n_jobs, "Scoring")
+        parallel_map(
+            lambda part: model.probabilities(profiles.take(part)), parts, n_jobs, "Scoring"
+        )
     )
 
 

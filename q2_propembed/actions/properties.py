@@ -39,7 +39,11 @@ def embed(
     n_jobs: int = 1,
 ) -> (Properties, Matches):  # type: ignore[syntax]
     reopen = functools.partial(
-        open_study, table, normalization=normalization, missing_samples=missing_samples, training=False
+        open_study,
+        table,
+        normalization=normalization,
+        missing_samples=missing_samples,
+        training=False,
     )
     values, matches = sample_properties(
         reopen(), embedding, sequences, identity, normalization, n_jobs, reopen
@@ -100,7 +104,9 @@ def cosine_distances(use: Any) -> None:
 
 
 def show_properties(use: Any) -> None:
-    show(use, "plot_properties", properties=_embedded(use)[0], sample_metadata=example_metadata(use))
+    show(
+        use, "plot_properties", properties=_embedded(use)[0], sample_metadata=example_metadata(use)
+    )
 
 
 def show_matches(use: Any) -> None:

@@ -81,13 +81,17 @@ def robustness(
     first = next(iter(sources.values()))[0]
     splits, scheme = first.splits(folds, random_state)
     scanned = [
-        _Scanned(name, size, grid_aurocs(part.data, splits, name, source, grid, random_state, n_jobs))
+        _Scanned(
+            name, size, grid_aurocs(part.data, splits, name, source, grid, random_state, n_jobs)
+        )
         for name, sized in (("embedding", sources), ("PCA", sources), ("counts", {0: (first, 0)}))
         for size, (part, source) in sized.items()
     ]
     settings = {"positive class": first.positive_class, "seed": random_state}
     if embeddings:
-        settings["embedding"] = " | ".join(t.record.settings["embedding"] for t, _ in sources.values())
+        settings["embedding"] = " | ".join(
+            t.record.settings["embedding"] for t, _ in sources.values()
+        )
     cautions = [c for part, _ in list(sources.values())[1:] for c in part.record.cautions]
     record = first.record.noting(settings, validation=scheme, cautions=cautions)
     return Robustness(_grid_table(scanned, grid), _means(scanned), _differences(scanned), record)
@@ -179,7 +183,9 @@ def register(registry: Registry) -> None:
             "The numbers of properties to learn, without `embeddings`. By default 50 and 100.",
         ),
         "max_depths": Argument(List[Count], "Depths of trees. By default the paper's, 2 to 15."),
-        "tree_counts": Argument(List[Count], "Numbers of trees. By default the paper's, 50 to 200."),
+        "tree_counts": Argument(
+            List[Count], "Numbers of trees. By default the paper's, 50 to 200."
+        ),
         "case_weights": Argument(
             List[Positive], "Weights of the positive class. By default the paper's, 1 to 30."
         ),

@@ -65,7 +65,11 @@ def validate_shard(
     n_shards: int = 1,
 ) -> ValidationShard:
     training = open_training(
-        table, metadata, embedding, sequences, subjects,
+        table,
+        metadata,
+        embedding,
+        sequences,
+        subjects,
         covariates=covariates,
         studies=studies,
         positive_class=positive_class,
@@ -74,7 +78,9 @@ def validate_shard(
         missing_samples=missing_samples,
         n_jobs=n_jobs,
     )
-    recipe = choose_recipe(training, representation, model, n_trees, max_depth, case_weight, penalty)
+    recipe = choose_recipe(
+        training, representation, model, n_trees, max_depth, case_weight, penalty
+    )
     recipes, data, study = beside_baselines(recipe), training.data, training.study
     splits, scheme = training.splits(folds, random_state)
     mine, source = tasks_of_shard(splits, shard, n_shards), training.embedding or dimensions

@@ -47,6 +47,8 @@ def align(queries: np.ndarray, targets: np.ndarray, identity: float, n_jobs: int
             raise RuntimeError(f"vsearch failed: {done.stderr.strip()[-500:]}")
         found = np.fromfile(folder / "hits", dtype=np.int64, sep=" ").reshape(-1, 4)
     query, target, matches, columns = found.T
-    query_lengths, target_lengths = (np.array([len(s) for s in side]) for side in (queries, targets))
+    query_lengths, target_lengths = (
+        np.array([len(s) for s in side]) for side in (queries, targets)
+    )
     shorter = np.minimum(query_lengths[query], target_lengths[target])
     return Hits(query, target, matches, columns, shorter)

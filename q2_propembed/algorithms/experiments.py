@@ -51,7 +51,9 @@ def learning_draws(
         test = np.setdiff1d(everyone, training)
         if not (data.has_every_class(training) and data.has_every_class(test)):
             return Draw(size, training.size, None, None)
-        (held,) = hold_out(data, [(training, test)], recipes, embedding, seed, 1, LEARNING_CURVE_GRID)
+        (held,) = hold_out(
+            data, [(training, test)], recipes, embedding, seed, 1, LEARNING_CURVE_GRID
+        )
         truth = data.classes[test]
         aurocs, auprs = (
             np.mean([[area(truth == c, p[:, c]) for p in held.probabilities] for c in ranked], 0)

@@ -92,7 +92,7 @@ def flatten(trees: Sequence[Any]) -> Forest:
         for side in ("children_left", "children_right")
     )
     weights = joined("value")[:, 0]
-    importance = sum(tree.compute_feature_importances() for tree in trees)
+    importance = np.sum([tree.compute_feature_importances() for tree in trees], axis=0)
     return Forest(
         roots=roots.astype(np.int32),
         feature=np.where(is_leaf, LEAF, joined("feature")).astype(np.int32),

@@ -43,7 +43,9 @@ def fit_logistic(
     scales = np.where(spread > 1e-9 * size, spread, np.inf)[groups]
     values /= scales
 
-    fitted = LogisticRegression(C=1 / penalty, max_iter=1000, tol=1e-6).fit(values, classes, weights)
+    fitted = LogisticRegression(C=1 / penalty, max_iter=1000, tol=1e-6).fit(
+        values, classes, weights
+    )
     coefficients, intercepts = fitted.coef_.T / scales[:, None], fitted.intercept_
     if intercepts.size == 1:  # For two classes, scikit-learn gives the log odds of the second.
         coefficients, intercepts = coefficients * [-0.5, 0.5], intercepts * [-0.5, 0.5]

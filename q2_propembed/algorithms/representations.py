@@ -96,7 +96,9 @@ def fit_group(
 def counts_or_pca(name: str, profiles: Profiles, dimensions: int, random_state: int) -> ColumnGroup:
     """On the features that are in at least two samples, if any are."""
     shared = min(2, profiles.abundances.getnnz(axis=0).max())
-    counts = ColumnGroup(name, prevalent_features(profiles.abundances, shared, MAX_COUNTED_FEATURES))
+    counts = ColumnGroup(
+        name, prevalent_features(profiles.abundances, shared, MAX_COUNTED_FEATURES)
+    )
     if name == "counts":
         return counts
     values = counts.values(profiles)

@@ -9,7 +9,6 @@ from q2_patterns.taxonomy import feature_names
 from q2_propembed.artifacts.classifier import Classifier
 from q2_propembed.artifacts.scores import TOP_FEATURES
 
-
 MEANINGS = {
     "importance": "The share of the model that rests on the feature, directly or through "
     "properties: Gini importance for a forest, spread of the score for a logistic model.",

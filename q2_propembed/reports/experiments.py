@@ -99,7 +99,9 @@ def _spread_figure(scan: Robustness) -> Figure:
         grid["auroc"],
         names,
         "AUROC",
-        colors={name: colors[kind] for name, kind in zip(names, grid["representation"], strict=True)},
+        colors={
+            name: colors[kind] for name, kind in zip(names, grid["representation"], strict=True)
+        },
         hover=[
             f"depth {row.depth}, {row.trees} trees, case weight {row.case_weight:g}"
             for row in grid.itertuples()

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from q2_patterns.errors import counted
-from q2_patterns.report import Answer, Figure, Plot, Section, Stat, Stats, Table, plots, text
+from q2_patterns.report import Answer, Figure, Section, Stat, Stats, Table, plots, text
+from q2_patterns.report.blocks import Plot
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.taxonomy import feature_names

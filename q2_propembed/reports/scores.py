@@ -8,7 +8,6 @@ from q2_patterns.report import (
     Caution,
     Download,
     Figure,
-    Plot,
     Row,
     Section,
     Stat,
@@ -18,6 +17,7 @@ from q2_patterns.report import (
     text,
 )
 from q2_patterns.report import validation as blocks
+from q2_patterns.report.blocks import Plot
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.scoring import Validation
 from q2_patterns.study import Record
