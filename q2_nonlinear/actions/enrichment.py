@@ -9,7 +9,7 @@ import qiime2
 from qiime2.plugin import Categorical, List, MetadataColumn, Str
 
 from q2_nonlinear.actions.network_examples import example_enrichment
-from q2_nonlinear.algorithms.enrichment import over_representation
+from q2_nonlinear.algorithms.enrichment import Library
 from q2_nonlinear.artifacts.metabolite_files import MetabolitePathwayEdges, MetabolitePathwaySets
 from q2_nonlinear.artifacts.networks import (
     SIGNIFICANT,
@@ -19,10 +19,11 @@ from q2_nonlinear.artifacts.networks import (
     Multilayer,
 )
 from q2_patterns.errors import counted, some_of
-from q2_patterns.parameters import Argument, one_of
+from q2_patterns.parameters import Argument, Count, one_of
 from q2_patterns.registry import Registry
+from q2_patterns.resampling import permutation_p
 from q2_patterns.study import LeftOut
-from q2_patterns.work import single_blas_thread
+from q2_patterns.work import seeded, single_blas_thread
 
 N_SHOWN = 3
 OTHER_PATHWAYS = "other significant pathways"
@@ -40,13 +41,15 @@ def enrich_pathways(
     metabolite_classes: qiime2.CategoricalMetadataColumn = None,
     universe: str = "interactions",
     shown_pathways: list = None,
+    permutations: int = 999,
+    random_state: int = 0,
 ) -> Enrichment:
-    known = network.known_metabolites
+    known = set(network.repertoires["metabolite"])
     pathways = pathways.assign(metabolite=_respelled(pathways["metabolite"], known, "pathways"))
     library = set(pathways["metabolite"])
     among = library if universe == "library" else library.intersection(known)
     query = set(network.metabolites)
-    tests = _tests(query, pathways, among)
+    tests = _tests(network, pathways, among, permutations, random_state)
     significant = tests.index[tests["q_value"] < SIGNIFICANT]
 
     groupings = {"pathway": _pathway_groups(pathways, significant, shown_pathways)}
@@ -57,8 +60,11 @@ def enrich_pathways(
     if metabolite_edges is not None:
         edges = _with_pathway_edges(network, metabolite_edges, pathways, significant)
     record = network.record.noting(
-        {"universe": f"{UNIVERSES[universe]} ({len(among):,})", "pathways tested": len(tests)},
-        cautions=_cautions(universe, query, library),
+        {
+            "universe": f"{UNIVERSES[universe]} ({len(among):,})",
+            "seed of random genera": random_state,
+        },
+        cautions=_cautions(network, tests, universe, library),
         left_out=[LeftOut("metabolite", "in no pathway", tuple(sorted(query - library)))],
     )
     changed = {
@@ -90,21 +96,33 @@ def _respelled(names: pd.Series, known: Iterable[str], source: str | None = None
     return names
 
 
-def _tests(query: Set[str], pathways: pd.DataFrame, universe: Set[str]) -> pd.DataFrame:
-    grouped = pathways.groupby("pathway")
-    found = over_representation(query, {k: set(v) for k, v in grouped["metabolite"]}, universe)
+def _tests(
+    network: Multilayer, pathways: pd.DataFrame, universe: Set[str], draws: int, random_state: int
+) -> pd.DataFrame:
+    grouped, query = pathways.groupby("pathway"), set(network.metabolites)
+    library = Library({name: set(members) for name, members in grouped["metabolite"]}, universe)
+    found = library.test(query)
+    repertoires = [set(names) for _, names in network.repertoires.groupby("genus")["metabolite"]]
+    rng = seeded(random_state, "genera")
+    best = library.best_of_random_genera(repertoires, network.n_genera, draws, rng)
     tests = pd.DataFrame(
         {
-            "title": grouped["title"].first()[found.pathways],
-            "size": found.sizes,
-            "hits": [len(hits) for hits in found.hits],
+            "title": grouped["title"].first()[list(library.members)],
+            "size": library.sizes,
+            "hits": found.hits,
             "expected": found.expected,
             "p_value": found.p_values,
             "q_value": found.q_values,
-            "metabolites": ["; ".join(hits) for hits in found.hits],
+            # On a log scale, so that tiny p-values are not taken for ties.
+            "random_genera_p": permutation_p(_surprise(found.p_values), _surprise(best)),
+            "metabolites": ["; ".join(sorted(own & query)) for own in library.members.values()],
         }
     )
     return tests.rename_axis("pathway").sort_values("p_value", kind="stable")
+
+
+def _surprise(p_values: np.ndarray) -> np.ndarray:
+    return -np.log(np.maximum(p_values, 1e-300))
 
 
 def _pathway_groups(pathways: pd.DataFrame, significant: pd.Index, shown: list | None) -> pd.Series:
@@ -175,7 +193,16 @@ def _shares(nodes: pd.DataFrame, edges: pd.DataFrame, groupings: list[str]) -> p
     return pd.DataFrame(rows, columns=["taxon", "grouping", "group", "metabolites", "share"])
 
 
-def _cautions(universe: str, query: Set[str], library: Set[str]) -> Iterator[str]:
+def _cautions(
+    network: Multilayer, tests: pd.DataFrame, universe: str, library: Set[str]
+) -> Iterator[str]:
+    best, query = tests.iloc[0], set(network.metabolites)
+    if best["q_value"] < SIGNIFICANT < best["random_genera_p"]:
+        yield (
+            f"Random sets of {counted(network.n_genera, 'genus', 'genera')} often have a pathway "
+            f"as enriched as the strongest here (p = {best['random_genera_p']:.2g}), so it may say "
+            "more about microbes in general than about these taxa."
+        )
     if universe == "library":
         yield (
             "The universe holds metabolites that no taxon could have been linked to. With it, "
@@ -245,6 +272,9 @@ def register(registry: Registry) -> None:
                 List[Str],
                 "The ids of the pathways that get a group of their own in the figure, to give "
                 f"several networks the same groups. By default, the {N_SHOWN} most significant.",
+            ),
+            "permutations": Argument(
+                Count, "The number of random sets of genera that the network's are compared with."
             ),
         },
         outputs={

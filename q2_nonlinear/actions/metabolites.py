@@ -41,8 +41,7 @@ def link_metabolites(
     _require_overlap(known, set(records["genus"]), taxonomy is not None)
     others = {*known, *(() if taxonomy is None else taxonomy)} if match_higher_ranks else set()
     genera = _genera_of_taxa(known[network.nodes.index], others)
-    links = _links(genera, records)
-    return _multilayer(network, known, links, records, _record(network, interactions))
+    return _multilayer(network, known, genera, records, _record(network, interactions))
 
 
 def _genus(lineage: str) -> str:
@@ -80,9 +79,8 @@ def _genera_of_taxa(taxa: pd.Series, others: Iterable[str]) -> pd.DataFrame:
     return pd.DataFrame(pairs, columns=["taxon", "genus"], dtype=object)
 
 
-def _links(genera: pd.DataFrame, records: pd.DataFrame) -> pd.DataFrame:
+def _links(found: pd.DataFrame) -> pd.DataFrame:
     """A row per taxon and metabolite, with the number of species behind each activity."""
-    found = genera.merge(records, on="genus")
     pair = ["taxon", "metabolite"]
     links = found.groupby(pair)["organism"].nunique().rename("species").to_frame()
     for activity in ACTIVITIES:
@@ -101,8 +99,10 @@ def _links(genera: pd.DataFrame, records: pd.DataFrame) -> pd.DataFrame:
 
 
 def _multilayer(
-    network: PCCorr, known: pd.Series, links: pd.DataFrame, records: pd.DataFrame, record: Record
+    network: PCCorr, known: pd.Series, genera: pd.DataFrame, records: pd.DataFrame, record: Record
 ) -> Multilayer:
+    found = genera.merge(records, on="genus")
+    links = _links(found)
     matched = network.nodes.index.isin(links["taxon"])
     taxa = _taxon_nodes(network.nodes[matched], known)
     clashes = links["metabolite"].isin(taxa.index)
@@ -136,7 +136,8 @@ def _multilayer(
         size_by=None,
         summary=_summary(network, len(taxa), len(metabolites)),
         unmatched=unmatched,
-        known_metabolites=tuple(sorted(set(records["metabolite"]))),
+        repertoires=records.groupby(["genus", "metabolite"]).size().index.to_frame(index=False),
+        n_genera=found["genus"].nunique(),
     )
 
 

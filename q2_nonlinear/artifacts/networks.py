@@ -83,13 +83,16 @@ class Multilayer(Network):
     """Taxa in layer 1 and metabolites in layer 2. An edge's `kind` says which it joins."""
 
     unmatched: pd.DataFrame  # by id: lineage, reason
-    # Every metabolite that any microbe of the interaction table is linked to.
-    known_metabolites: tuple[str, ...]
+    # Every pair of `genus` and `metabolite` in the interaction table, and the number of its
+    # genera that the taxa stand for: what random sets of genera are drawn from, and their size.
+    repertoires: pd.DataFrame
+    n_genera: int
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_columns(self.nodes, "nodes", "layer", "group", "feature")
         require_columns(self.edges, "edges", "kind")
+        require_columns(self.repertoires, "repertoires", "genus", "metabolite")
 
     @property
     def metabolites(self) -> pd.Series:
@@ -101,7 +104,8 @@ class Multilayer(Network):
 class Enrichment(Multilayer):
     """The test of each pathway, and the network with its metabolites grouped by the outcome."""
 
-    pathways: pd.DataFrame  # by pathway: title, size, hits, expected, p_value, q_value, metabolites
+    # By pathway: title, size, hits, expected, p_value, q_value, random_genera_p, metabolites.
+    pathways: pd.DataFrame
     shares: pd.DataFrame  # taxon, grouping, group, metabolites, share
     universe_size: int
     query_size: int

@@ -33,6 +33,8 @@ PATHWAY_MEANINGS = {
     "expected": "The hits that as many random metabolites would give.",
     "p_value": "The hypergeometric chance of at least as many hits.",
     "q_value": "The false discovery rate (Benjamini-Hochberg), over all pathways tested.",
+    "random_genera_p": "The share of random sets of as many genera that have any pathway with so "
+    "small a p-value. Unlike the q-value, it allows for metabolites that most genera use.",
     "metabolites": "The hits, by name.",
 }
 

@@ -7,6 +7,7 @@ import pytest
 import qiime2
 from qiime2.plugin import ValidationError
 
+from benchmarks.results.networks import random_genera_with_a_pathway
 from q2_nonlinear.actions import network_examples
 from q2_nonlinear.actions.enrichment import enrich_pathways
 from q2_nonlinear.actions.metabolites import link_metabolites
@@ -63,7 +64,7 @@ def test_negative_records_and_hosts_never_become_edges(interactions):
         "L-Lactate": ["consumption, production", 1.0, 1, 2],
         "Starch": ["degradation", 0.5, 0, 0],
     }
-    assert network.known_metabolites == ("1,2-propanediol", "L-Lactate", "Starch")
+    assert network.repertoires["metabolite"].tolist() == ["L-Lactate", "Starch", "1,2-propanediol"]
     assert network.record.cautions == ()
 
 
@@ -160,6 +161,27 @@ def test_gives_the_reference_layers_and_enrichment(shared, real, name):
         found = tests.set_index("pathway").loc[best["pathway"]]
         np.testing.assert_array_equal(found[["size", "hits"]], best[["size", "hits"]])
         np.testing.assert_allclose(found[["p_value", "q_value"]], best[["p", "q"]], rtol=1e-6)
+
+
+def test_random_genera_rarely_have_a_pathway_unless_the_universe_is_the_papers(shared):
+    rates = random_genera_with_a_pathway(n_genera=12, trials=100)
+    assert rates["interactions"] <= 0.15
+    assert rates["library"] >= 0.9
+    assert rates["interactions, against random genera"] <= 0.1
+
+
+def test_a_pathway_that_every_genus_uses_is_no_surprise():
+    interactions = network_examples.simulated_interactions()
+    acids = pd.DataFrame({"metabolite": network_examples.FATTY_ACIDS})
+    everywhere = interactions.drop(columns="metabolite").merge(acids, how="cross")
+    tests = []
+    for table in (interactions, pd.concat([interactions, everywhere])):
+        network = run("link_metabolites", network=network_artifact(FERMENTERS), **simulated(table))
+        result = enrich_pathways(network.view(Multilayer), network_examples.simulated_pathways())
+        tests.append(result.pathways.loc["P1"])
+    assert tests[0]["q_value"] == tests[1]["q_value"] < 0.001
+    assert [test["random_genera_p"] for test in tests] == [0.001, 1]
+    assert "Random sets of 4 genera often" in result.record.cautions[-1]
 
 
 def simulated(interactions=None):
