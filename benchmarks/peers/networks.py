@@ -64,6 +64,6 @@ def pc_corr_of_30000_features() -> list[Row]:
             peak_gb=peak,
             memory_target_gb=1,
             note=f"Simulated counts, {table.get_table_density():.0%} not zero. Ours is the whole "
-            "action with its 999 shuffles and its table of edges, before the artifact is saved.",
+            "action with its 1,000 shuffles and its table of edges, before the artifact is saved.",
         )
     ]

@@ -11,6 +11,7 @@ from q2_nonlinear.algorithms import component_scan
 from q2_nonlinear.algorithms.component_scan import Poles
 from q2_nonlinear.algorithms.loadings import leading_components
 from q2_patterns.errors import counted
+from q2_patterns.memory import require_memory
 from q2_patterns.normalization import Matrix, varying
 from q2_patterns.resampling import TIE, Shuffles, shuffle_labels
 from q2_patterns.study import Study
@@ -23,18 +24,22 @@ class Classes:
     measure = "auc"
 
     def __init__(self, study: Study, positive_class: str | None) -> None:
-        self._classes = study.classes
-        self.labels, self.shown = study.classes.codes.astype(np.int8), study.classes.values
-        # The authors' order: by name, with the largest class (the last, if they tie) at the end.
-        codes = range(len(study.classes.names))
-        largest = max(reversed(codes), key=np.bincount(self.labels).__getitem__)
-        first = -1
-        if positive_class is not None:
-            first = study.classes.code_of(positive_class, "positive_class")
-        self._order = sorted(codes, key=lambda code: (code != first, code == largest))
+        from q2_nonlinear.algorithms.psi import positive_order
+
+        classes = study.classes
+        self.labels, self.shown = classes.codes.astype(np.int8), classes.values
+        first = (
+            [] if positive_class is None else [classes.code_of(positive_class, "positive_class")]
+        )
+        self._order = positive_order(list(classes.sizes.values()), first)
 
     def measures(self, scores: np.ndarray) -> dict:
-        return component_scan.class_measures(scores, self.labels, self._order)
+        """The paper's figures for one component, as plain means over pairs of classes."""
+        from q2_nonlinear.algorithms.psi import separation
+
+        pairs = separation(scores[:, None], self.labels, self._order, np.empty((0, 0))).pairs
+        auc, aupr, _, p_value = pairs.mean(axis=0)
+        return {"auc": auc, "aupr": aupr, "mann_whitney_p": p_value}
 
     def poles(self, scores: np.ndarray) -> tuple[Poles, tuple[str, str]]:
         poles = component_scan.class_poles(scores, self.labels, self._order)
@@ -96,6 +101,8 @@ def choose_component(
     n_jobs: int | str,
 ) -> Choice:
     """The best of the scanned components, or of those with the number `component`."""
+    needed = 3 * permutations * outcome.labels.nbytes
+    require_memory(needed, f"{permutations:,} shuffles", "Lower `permutations`.")
     count = scan_components if isinstance(component, str) else max(component, scan_components)
     described, loadings, scores = [], [], []
     for normalization, centered in itertools.product(normalizations, centerings):
@@ -116,7 +123,9 @@ def choose_component(
     shuffles = shuffle_labels(outcome.labels, study.subjects, permutations, rng)
     test = component_scan.compare_with_shuffles(settled, outcome.labels, shuffles, n_jobs)
     best = int(np.argmax(allowed & (test.statistics >= test.statistics[allowed].max() - TIE)))
-    rows = rows.join(pd.DataFrame([outcome.measures(column) for column in settled.T])).assign(
+    measures = pd.DataFrame([outcome.measures(column) for column in settled.T])
+    measures[outcome.measure] = test.statistics
+    rows = rows.join(measures).assign(
         own_p_value=test.own_p_values, p_value=test.corrected_p_values, chosen=rows.index == best
     )
     return Choice(rows, test.null_maxima, shuffles, loadings[best], scores[best])

@@ -35,7 +35,7 @@ def conserve_networks(
     names: list = None,
     matching_classes: list = None,
     abundance_strata: int = 10,
-    permutations: int = 9999,
+    permutations: int = 10_000,
     random_state: int = 0,
     n_jobs: int = 1,
 ) -> PCCorr:

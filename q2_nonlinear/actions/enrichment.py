@@ -41,7 +41,7 @@ def enrich_pathways(
     metabolite_classes: qiime2.CategoricalMetadataColumn = None,
     universe: str = "interactions",
     shown_pathways: list = None,
-    permutations: int = 999,
+    permutations: int = 1000,
     random_state: int = 0,
 ) -> Enrichment:
     known = set(network.repertoires["metabolite"])

@@ -222,7 +222,7 @@ def register(registry: Registry) -> None:
             ),
         },
         outputs={
-            "network": Argument(
+            "multilayer_network": Argument(
                 MicrobeMetaboliteNetwork, "The matched taxa, their edges and their metabolites."
             )
         },

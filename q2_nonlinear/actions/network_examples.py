@@ -55,7 +55,7 @@ def example_multilayer(use: Any) -> Any:
         use,
         "nonlinear",
         "link_metabolites",
-        "network=multilayer",
+        "multilayer_network",
         network=example_network(use),
         interactions=example_artifact(
             use, "interactions", "MicrobeMetaboliteInteractions", simulated_interactions

@@ -49,7 +49,7 @@ def pc_corr(
     scan_components: int = 5,
     scan_normalizations: list = None,
     scan_centering: bool = False,
-    permutations: int = 999,
+    permutations: int = 1000,
     missing_samples: str = "error",
     random_state: int = 0,
     n_jobs: int = 1,
@@ -165,10 +165,7 @@ def _record(
             "cut-off": f"{cutoff:g}",
             "seed": random_state,
         },
-        validation=(
-            f"The component was compared with the best of {counted(len(choice.rows), 'component')} "
-            f"in each of {choice.shuffles.description}."
-        ),
+        validation=choice.shuffles.description,
         cautions=[by_chance] if chosen["p_value"] > SIGNIFICANT else [],
     )
 
@@ -216,6 +213,11 @@ ARGUMENTS = {
     ),
     "scan_centering": Argument(Bool, "Whether to scan both centred and uncentred PCA."),
 }
+OUTPUTS = {
+    "network": Argument(
+        PCCorrNetwork, "The features, the group each is higher in, and their edges."
+    )
+}
 
 
 def register(registry: Registry) -> None:
@@ -229,11 +231,7 @@ def register(registry: Registry) -> None:
             "ecological interactions."
         ),
         arguments=ARGUMENTS,
-        outputs={
-            "network": Argument(
-                PCCorrNetwork, "The features, the group each is higher in, and their edges."
-            )
-        },
+        outputs=OUTPUTS,
         citations=["ciucci2017", "duran2021"],
         examples=[network_of_cases],
     )

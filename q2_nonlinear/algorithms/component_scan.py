@@ -1,6 +1,5 @@
 """How well each principal component follows the classes or a number, and whether by chance."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -86,27 +85,6 @@ def _mean_aucs(scores: np.ndarray, labellings: np.ndarray) -> np.ndarray:
             aucs = (wins / (sizes * sizes[:, [code]]))[:, code + 1 :]
             totals[:, component] += np.maximum(aucs, 1 - aucs).sum(axis=1)
     return totals / (n_classes * (n_classes - 1) / 2)
-
-
-def class_measures(scores: np.ndarray, classes: np.ndarray, order: Sequence[int]) -> dict:
-    """The paper's figures for one component: plain means over pairs, the earlier one positive."""
-    pairs = [
-        _pair_measures(scores[classes == positive], scores[classes == other])
-        for positive, other in itertools.combinations(order, 2)
-    ]
-    return dict(zip(("auc", "aupr", "mann_whitney_p"), np.mean(pairs, axis=0), strict=True))
-
-
-def _pair_measures(positive: np.ndarray, other: np.ndarray) -> tuple[float, float, float]:
-    test = stats.mannwhitneyu(positive, other)
-    auc = test.statistic / (positive.size * other.size)
-    scores = np.r_[positive, other] * (-1 if auc < 0.5 else 1)
-    levels = np.unique(-scores, return_inverse=True)[1]
-    found = np.bincount(levels, np.arange(scores.size) < positive.size).cumsum()
-    precision = found / np.bincount(levels).cumsum()
-    precision = np.r_[precision[0] == 1, precision]
-    aupr = np.diff(found, prepend=0) @ (precision[1:] + precision[:-1]) / (2 * positive.size)
-    return max(auc, 1 - auc), aupr, test.pvalue
 
 
 def numeric_measures(scores: np.ndarray, outcome: np.ndarray) -> dict:

@@ -62,14 +62,27 @@ def answer(network: PCCorr) -> str:
 
 def _component_answer(network: PCCorr, scan: ComponentScan) -> str:
     chosen = scan.chosen
-    verb = "separates the classes of" if scan.measure == "auc" else "follows"
-    if chosen["p_value"] > SIGNIFICANT:
-        verb = "does not clearly " + verb.replace("separates", "separate").replace("ows", "ow")
+    verb = "tracks" if chosen["p_value"] <= SIGNIFICANT else "does not clearly track"
     return (
         f"Principal component {chosen['component']} {verb} {network.record.column} "
         f"({MEASURES[scan.measure]} {text.score(chosen[scan.measure])}; "
         f"{text.p_value(chosen['p_value'])}, corrected for a choice among "
         f"{counted(len(scan.rows), 'component')})."
+    )
+
+
+def methods(network: PCCorr) -> str:
+    if network.scan is None:
+        return f"PC-corr networks (Ciucci et al. 2017) were combined: {network.title}."
+    chosen, rows = network.scan.chosen, network.scan.rows
+    return (
+        f"A PC-corr network (Ciucci et al. 2017) was built at a cut-off of "
+        f"{network.scan.cutoffs['cutoff'][0]:g} on component {chosen['component']} of "
+        f"{'a centred' if chosen['centered'] else 'an uncentred'} PCA of the table after "
+        f"{chosen['normalization']} normalisation. The component's "
+        f"{MEASURES[network.scan.measure]} was "
+        f"tested against the best of {counted(len(rows), 'component')} in each of "
+        f"{network.record.validation}."
     )
 
 
@@ -197,7 +210,7 @@ def _scan_blocks(network: PCCorr, scan: ComponentScan, colors: dict[str, str]) -
     null = Figure(
         name="component-null",
         title="The best component of shuffled labels",
-        caption=network.record.validation or "",
+        caption=f"The best of {len(scan.rows):,}, in each of {network.record.validation}.",
         data=pd.DataFrame({"best": scan.null_maxima}),
         meanings={"best": f"The highest {measure} of any scanned component in one shuffle."},
         plot=plots.null_histogram(scan.null_maxima, chosen[scan.measure], measure),

@@ -180,7 +180,7 @@ def test_a_pathway_that_every_genus_uses_is_no_surprise():
         result = enrich_pathways(network.view(Multilayer), network_examples.simulated_pathways())
         tests.append(result.pathways.loc["P1"])
     assert tests[0]["q_value"] == tests[1]["q_value"] < 0.001
-    assert [test["random_genera_p"] for test in tests] == [0.001, 1]
+    assert [test["random_genera_p"] for test in tests] == [1 / 1001, 1]
     assert "Random sets of 4 genera often" in result.record.cautions[-1]
 
 

@@ -224,8 +224,8 @@ def test_numbers_are_an_outcome_unless_they_look_like_codes(open_page):
     scores, chosen = network.scan.samples["score"], network.scan.chosen
     assert chosen["spearman"] == pytest.approx(stats.spearmanr(scores, dose)[0])
     assert chosen["pearson"] == pytest.approx(stats.pearsonr(scores, dose)[0])
-    assert chosen["p_value"] == 0.001
-    assert "follows dose" in open_page(run("plot_network", network=artifact)).inner_text(".answer")
+    assert chosen["p_value"] == 1 / 1001
+    assert "tracks dose" in open_page(run("plot_network", network=artifact)).inner_text(".answer")
 
     codes = build.column(1 + examples.IS_CASE, examples.SAMPLE_IDS)
     assert pc_corr(TABLE, codes).poles == ("1", "2")
