@@ -113,7 +113,7 @@ def _gini(splits: np.ndarray, gains: np.ndarray, n_properties: int) -> np.ndarra
 
 
 def _shuffles(cohort: Cohort, permutations: int, random_state: int) -> np.ndarray:
-    """Labels shuffled within each study. Always as many as asked, so that cohorts pair up."""
+    """Labels shuffled within each study. One with few labellings repeats some of them."""
     studies = _study_codes(cohort)
     shuffled = np.empty((permutations, studies.size), dtype=np.int8)
     for study in np.unique(studies):
@@ -131,13 +131,18 @@ def agreed_scores(scores: np.ndarray) -> np.ndarray:
 
 
 def agreement(
-    scores: Sequence[np.ndarray], nulls: Sequence[np.ndarray]
+    scores: np.ndarray, nulls: Sequence[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Agreed scores, their p-values over all properties, and each shuffle's largest.
+    """Agreed scores, their p-values over all properties, and the null that the best one faced.
 
-    Every cohort's labels are shuffled at once, so the null is that no cohort has a signal.
+    Each cohort's labels are shuffled in turn while the others stay, and the worst p-value counts.
+    Shuffling all at once would let one cohort with a signal carry another that has none.
     """
-    shuffles = min(len(null) for null in nulls)
-    maxima = np.abs(agreed_scores(np.array([null[:shuffles] for null in nulls]))).max(axis=1)
-    agreed = agreed_scores(np.array(scores))
-    return agreed, permutation_p(np.abs(agreed), maxima), maxima
+    agreed = agreed_scores(scores)
+    maxima = []
+    for cohort, null in enumerate(nulls):
+        mixed = np.repeat(scores[:, None], len(null), axis=1)
+        mixed[cohort] = null
+        maxima.append(np.abs(agreed_scores(mixed)).max(axis=1))
+    p_values = np.array([permutation_p(np.abs(agreed), null) for null in maxima])
+    return agreed, p_values.max(axis=0), maxima[p_values[:, np.abs(agreed).argmax()].argmax()]

@@ -17,6 +17,7 @@ FEWEST_FEATURES = 5
 
 @dataclass(frozen=True)
 class FeatureMap:
+    method: str
     rows: np.ndarray  # The features that were drawn.
     coordinates: np.ndarray
     proportions: np.ndarray | None = None
@@ -47,7 +48,7 @@ def _pcoa(units: np.ndarray, rows: np.ndarray) -> FeatureMap:
     values, axes = eigh(gram)
     values = values[::-1].clip(0)
     coordinates = orient(axes[:, ::-1][:, :3]) * np.sqrt(values[:3])
-    return FeatureMap(rows, coordinates, values[:3] / (values.sum() or 1))
+    return FeatureMap("PCoA", rows, coordinates, values[:3] / (values.sum() or 1))
 
 
 def _tsne(units: np.ndarray, rows: np.ndarray, random_state: int) -> FeatureMap:
@@ -55,8 +56,8 @@ def _tsne(units: np.ndarray, rows: np.ndarray, random_state: int) -> FeatureMap:
         metric="cosine",
         perplexity=min(30, (rows.size - 1) / 3),
         init="random",
-        # Coarser than the default 0.5: twice as fast, and the same picture.
+        # Coarser and faster than the default 0.5, which a picture does not need.
         angle=0.8,
         random_state=task_seed(random_state, "t-SNE"),
     )
-    return FeatureMap(rows, tsne.fit_transform(units[rows]).astype(np.float64))
+    return FeatureMap("t-SNE", rows, tsne.fit_transform(units[rows]).astype(np.float64))

@@ -82,7 +82,7 @@ def notable_pairs(
         spearman = (ranks[block] @ by_sample[:, later]).toarray()
         spearman -= np.outer(offsets[block], offsets[later])
         cosines = units[block] @ units[later].T
-        is_pair = ~np.tri(*cosines.shape, dtype=bool)
+        is_pair = np.arange(cosines.shape[1]) > np.arange(len(cosines))[:, None]
         is_synonym = is_pair & (cosines >= min_similarity) & (np.abs(spearman) <= max_correlation)
         found = []
         for merit in (np.where(is_pair, spearman, -np.inf), np.where(is_synonym, cosines, -np.inf)):

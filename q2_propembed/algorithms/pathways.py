@@ -21,21 +21,26 @@ class Design:
     """The pathways, as centred columns of length 1, with equal rows kept once."""
 
     profiles: np.ndarray  # Distinct rows x pathways.
-    members: np.ndarray  # The features, profile by profile.
     sizes: np.ndarray
+    firsts: np.ndarray  # Each profile's first feature.
+    others: np.ndarray  # All other features, profile by profile.
 
     def sums(self, values: np.ndarray, order: np.ndarray | None = None) -> np.ndarray:
         """`values[order]`, added up within each profile."""
-        rows = self.members if order is None else order[self.members]
-        adder = (np.ones(rows.size, values.dtype), rows, np.r_[0, self.sizes.cumsum()])
-        return sparse.csr_matrix(adder, (self.sizes.size, rows.size)) @ values
+        order = np.arange(len(values)) if order is None else order
+        # Copying a row is five times as fast as adding it, and many profiles have only one.
+        sums = values.take(order[self.firsts], axis=0)
+        shared = np.flatnonzero(self.sizes > 1)
+        bounds = np.r_[0, (self.sizes[shared] - 1).cumsum()]
+        adder = (np.ones(self.others.size, values.dtype), order[self.others], bounds)
+        sums[shared] += sparse.csr_matrix(adder, (shared.size, len(values))) @ values
+        return sums
 
 
 @dataclass(frozen=True)
 class PathwayTest:
-    r: np.ndarray  # Properties x pathways, as are the next two.
-    p_values: np.ndarray  # Corrected over pathways.
-    q_values: np.ndarray  # Adjusted over properties too.
+    r: np.ndarray  # Properties x pathways.
+    p_values: np.ndarray  # Of each r, corrected over pathways.
     null_maxima: np.ndarray  # Shuffles x properties: the largest |r|.
     mantel_r: float
     null_mantel: np.ndarray
@@ -62,10 +67,12 @@ def design_of(presence: np.ndarray) -> Design:
         f"Testing {presence.shape[1]:,} pathways in {sizes.size:,} distinct profiles",
         "Import fewer pathways, or broader ones.",
     )
-    profiles = presence[np.unique(codes, return_index=True)[1]].astype(np.float64)
+    firsts = np.unique(codes, return_index=True)[1]
+    profiles = presence[firsts].astype(np.float64)
     profiles -= sizes @ profiles / codes.size
     profiles /= np.sqrt(sizes @ profiles**2)
-    return Design(profiles, np.argsort(codes, kind="stable"), sizes)
+    others = np.delete(np.argsort(codes, kind="stable"), sizes.cumsum() - sizes)
+    return Design(profiles, sizes, firsts, others)
 
 
 def correlate(
@@ -100,7 +107,7 @@ def correlate(
         [permutation_p(np.abs(row) - ROUNDING, null) for row, null in zip(r, maxima.T, strict=True)]
     )
     mantel_r = _pearson(similarity, _cosines(r)[pairs])
-    return PathwayTest(r, p_values, adjust_over_properties(p_values), maxima, mantel_r, mantels)
+    return PathwayTest(r, p_values, maxima, mantel_r, mantels)
 
 
 def _shuffle(count: int, strata: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:

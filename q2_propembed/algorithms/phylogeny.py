@@ -39,7 +39,8 @@ class TreeTest:
 def clades_of_tree(tree: Any, row_of_tip: dict[str, int]) -> Clades:
     """A scikit-bio tree, pruned to the tips of `row_of_tip`."""
     tips: list[int] = []
-    first_tip, branches = {}, []
+    first_tip: dict[int, int] = {}
+    branches = []
     for node in tree.postorder():
         start = first_tip[id(node)] = (
             first_tip[id(node.children[0])] if node.children else len(tips)

@@ -1,8 +1,8 @@
 """The maps of an embedding's features, coloured by taxonomy."""
 
+import numpy as np
 import pandas as pd
 
-from q2_patterns.ordination import axis_names
 from q2_patterns.report import Block, Section, Text
 from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.taxonomy import feature_names, rank_table
@@ -14,31 +14,35 @@ READINGS = {
 }
 
 
-def feature_map_section(
-    vectors: pd.DataFrame, taxonomy: pd.Series | None, random_state: int = 0, n_jobs: int | str = 1
-) -> Section:
-    """`vectors` has a row per feature, by id."""
-    from q2_propembed.algorithms.feature_map import FEWEST_FEATURES, feature_maps
+def map_widget(
+    method: str,
+    points: pd.DataFrame,
+    proportions: np.ndarray | None,
+    n_features: int,
+    taxonomy: pd.Series | None,
+) -> Block:
+    shown = f"All {n_features:,} features"
+    if len(points) < n_features:
+        shown = f"{len(points):,} of {n_features:,} features, drawn at random"
+    return scatter_widget(
+        f"features-{method.lower()}",
+        f"{method} of cosine distances",
+        points,
+        rank_table(points.index, taxonomy),
+        proportions=proportions,
+        labels=feature_names(points.index, taxonomy),
+        densities=False,
+        caption=f"{shown}. {READINGS[method]}",
+    )
 
-    if len(vectors) < FEWEST_FEATURES:
-        return Section(TITLE, [Text(f"A map needs at least {FEWEST_FEATURES} features.")])
-    maps = feature_maps(vectors.to_numpy(), random_state, n_jobs)
-    blocks: list[Block] = []
-    for (method, reading), drawn in zip(READINGS.items(), maps, strict=True):
-        ids = vectors.index[drawn.rows]
-        shown = f"All {len(ids):,} features"
-        if len(ids) < len(vectors):
-            shown = f"{len(ids):,} of {len(vectors):,} features, drawn at random"
-        blocks.append(
-            scatter_widget(
-                f"features-{method.lower()}",
-                f"{method} of cosine distances",
-                pd.DataFrame(drawn.coordinates, ids, axis_names(drawn.coordinates.shape[1])),
-                rank_table(ids, taxonomy),
-                proportions=drawn.proportions,
-                labels=feature_names(ids, taxonomy),
-                densities=False,
-                caption=f"{shown}. {reading}",
-            )
-        )
-    return Section(TITLE, blocks)
+
+def too_few_features(fewest: int) -> Section:
+    return Section(TITLE, [Text(f"A map needs at least {fewest} features.")])
+
+
+def feature_map_section(
+    vectors: pd.DataFrame, taxonomy: pd.Series | None, random_state: int, n_jobs: int | str
+) -> Section:
+    from q2_propembed.actions.feature_map import mapped_features
+
+    return mapped_features(vectors, taxonomy, random_state, n_jobs)

@@ -1,0 +1,222 @@
+"""`combine-associations` and its page."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from qiime2 import MetadataColumn
+from qiime2.plugin import Float, List, Range
+
+from q2_patterns.errors import counted, some_of
+from q2_patterns.examples import example_taxonomy, run_example
+from q2_patterns.parameters import Argument, Count
+from q2_patterns.registry import Registry
+from q2_patterns.report import write_page
+from q2_patterns.study import Record
+from q2_patterns.work import single_blas_thread
+from q2_propembed.actions.associations import example_associations, higher_in
+from q2_propembed.actions.examples import show
+from q2_propembed.actions.interpret_inputs import INPUTS, Share, example_cohorts
+from q2_propembed.artifacts.associations import (
+    Agreement,
+    Associations,
+    PropertyAgreement,
+    PropertyAssociations,
+    require_one_embedding,
+)
+from q2_propembed.artifacts.pathways import PathwayCorrelations
+from q2_propembed.reports.agreement import agreement_finding
+from q2_propembed.reports.findings import cohort_names, page_of
+from q2_propembed.reports.property_cards import card_section
+
+
+@single_blas_thread
+def combine_associations(
+    associations: Associations,
+    correlations: PathwayCorrelations = None,
+    names: list = None,
+    min_score: float = 8.0,
+    max_p: float = 0.05,
+    min_properties: int = 2,
+) -> Agreement:
+    from q2_propembed.algorithms.associations import agreement
+
+    cohorts = _cohorts(associations, names)
+    first = next(iter(cohorts.values()))
+    require_one_embedding(r.fingerprint for r in (*cohorts.values(), correlations) if r is not None)
+    signs = {name: _sign(cohort, first) for name, cohort in cohorts.items()}
+    scores = pd.DataFrame({n: signs[n] * c.properties["score"] + 0 for n, c in cohorts.items()})
+    nulls = [signs[name] * cohort.null_scores for name, cohort in cohorts.items()]
+    agreed, p_values, null_maxima = agreement(scores.to_numpy().T, nulls)
+    contrast = first.positive_class, first.other_class
+    properties = pd.DataFrame(
+        {
+            "score": agreed,
+            "higher_in": higher_in(agreed, *contrast),
+            "p_value": p_values,
+            "agrees": (agreed != 0) & (np.abs(agreed) >= min_score) & (p_values <= max_p),
+        },
+        index=scores.index,
+    )
+    pathways = None
+    if correlations is not None:
+        pathways = _tied_pathways(properties, correlations, contrast, min_properties)
+    rule = f"a score of at least {min_score:g} with one sign in every cohort, and p ≤ {max_p:g}"
+    record = _record(cohorts).noting(
+        {"agreement": rule, "embedding fingerprint": first.fingerprint}
+    )
+    return Agreement(
+        properties,
+        scores,
+        null_maxima,
+        pathways,
+        first.leaders,
+        *contrast,
+        first.fingerprint,
+        record,
+    )
+
+
+def _cohorts(associations: Any, names: Sequence[str] | None) -> dict[str, Associations]:
+    if len(associations) < 2:
+        raise ValueError("Agreement needs the `associations` of at least two cohorts.")
+    cohorts = dict(zip(cohort_names(names, len(associations)), associations, strict=True))
+    for (name, one), (other_name, other) in itertools.combinations(cohorts.items(), 2):
+        if shared := len(set(one.sample_digests) & set(other.sample_digests)):
+            raise ValueError(
+                f"{name!r} and {other_name!r} have {counted(shared, 'sample')} in common, so they "
+                "would agree even on noise. Give each cohort once, and each sample in one cohort."
+            )
+    return cohorts
+
+
+def _sign(cohort: Associations, first: Associations) -> int:
+    """-1 if the cohort sets its classes against each other the other way round."""
+    if cohort.positive_class == first.positive_class or cohort.other_class == first.other_class:
+        return 1
+    if cohort.positive_class == first.other_class or cohort.other_class == first.positive_class:
+        return -1
+    raise ValueError(
+        f"One cohort compares {some_of([first.positive_class, first.other_class])} and another "
+        f"{some_of([cohort.positive_class, cohort.other_class])}, so their directions cannot be "
+        "matched. Spell the shared class alike in the metadata of both, and fit them again."
+    )
+
+
+def _tied_pathways(
+    properties: pd.DataFrame,
+    correlations: PathwayCorrelations,
+    contrast: tuple[str, str],
+    min_properties: int,
+) -> pd.DataFrame:
+    """Pathways by how many agreed properties tie them to a class, and how many to the other."""
+    scores = properties.loc[properties["agrees"], "score"]
+    pairs = correlations.links.significant
+    pairs = pairs[pairs["property"].isin(scores.index)]
+    toward = higher_in(pairs["r"].to_numpy() * scores[pairs["property"]].to_numpy(), *contrast)
+    totals = pairs["pathway"].value_counts()
+    rows = [
+        (pathway, tied_to, len(names), totals[pathway] - len(names), ", ".join(names))
+        for (pathway, tied_to), names in pairs.assign(to=toward).groupby(["pathway", "to"]).property
+        if len(names) >= min_properties
+    ]
+    columns = ["pathway", "tied_to", "n_properties", "n_opposed", "properties"]
+    table = pd.DataFrame(rows, columns=columns).astype({"n_properties": int, "n_opposed": int})
+    return table.sort_values("n_properties", ascending=False, kind="stable", ignore_index=True)
+
+
+def _record(cohorts: dict[str, Associations]) -> Record:
+    """One line for each cohort, and every caution of theirs."""
+    record = Record()
+    for name, cohort in cohorts.items():
+        own = cohort.record
+        sizes = ", ".join(f"{label} ({size:,})" for label, size in own.class_sizes.items())
+        if own.n_subjects is not None:
+            sizes += f"; {counted(own.n_subjects, 'subject')}"
+        cautions = list(own.cautions)
+        if own.depth is not None:
+            sizes += f"; read depth alone gives AUROC {own.depth.auroc:.2f}"
+            if own.depth.confounded:
+                cautions.append("Read depth alone tells the classes apart.")
+        record = record.noting(
+            {f"cohort {name}": sizes},
+            cautions=[f"{name}: {caution}" for caution in cautions],
+            left_out=[replace(g, reason=f"{g.reason} ({name})") for g in own.left_out],
+        )
+    return record
+
+
+def plot_agreement(
+    output_dir: str,
+    agreement: Agreement,
+    correlations: PathwayCorrelations = None,
+    taxonomy: pd.Series = None,
+    pathway_names: MetadataColumn = None,
+) -> None:
+    require_one_embedding(r.fingerprint for r in (agreement, correlations) if r is not None)
+    cards = card_section(agreement.leaders, agreement, correlations, taxonomy, pathway_names)
+    sections = page_of(agreement_finding(agreement, pathway_names), lead=[cards])
+    write_page(output_dir, "Properties across cohorts", sections)
+
+
+def _example_agreement(use: Any) -> Any:
+    associations = [
+        example_associations(use, classifier, f"{name}_scores")
+        for name, classifier in example_cohorts(use).items()
+    ]
+    inputs = {"associations": associations, "names": ["north", "south"]}
+    return run_example(use, "propembed", "combine_associations", "agreement", **inputs)[0]
+
+
+def combine_two_cohorts(use: Any) -> None:
+    _example_agreement(use).assert_output_type("PropertyAgreement")
+
+
+def plot_two_cohorts(use: Any) -> None:
+    inputs = {"agreement": _example_agreement(use), "taxonomy": example_taxonomy(use)}
+    show(use, "plot_agreement", **inputs)
+
+
+ARGUMENTS = INPUTS | {
+    "associations": Argument(
+        List[PropertyAssociations],
+        "The scores of two or more cohorts that share no subject, all from one embedding.",
+    ),
+    "min_score": Argument(
+        Float % Range(0, None), "The absolute score that a property must reach in every cohort."
+    ),
+    "max_p": Argument(
+        Share, "The largest p-value of an agreed property. 1 leaves only the paper's rule."
+    ),
+    "min_properties": Argument(
+        Count, "How many agreed properties must tie a pathway to a class for it to be listed."
+    ),
+    "agreement": Argument(PropertyAgreement, "The result of `combine-associations`."),
+}
+
+
+def register(registry: Registry) -> None:
+    registry.method(
+        combine_associations,
+        name="Find properties that agree across cohorts",
+        description=(
+            "Keeps the properties that point to the same class in every cohort, more strongly than "
+            "shuffled labels would have any do. With `correlations`, lists the pathways that "
+            "several of them follow. Results from different embeddings are refused."
+        ),
+        arguments=ARGUMENTS,
+        outputs={"agreement": Argument(PropertyAgreement, "The properties and their pathways.")},
+        citations=["tataru2020"],
+        examples=[combine_two_cohorts],
+    )
+    registry.visualizer(
+        plot_agreement,
+        name="Plot the agreement between cohorts",
+        description="Each cohort's scores, the agreed properties, their taxa and their pathways.",
+        arguments=ARGUMENTS,
+        citations=["tataru2020"],
+        examples=[plot_two_cohorts],
+    )

@@ -1,0 +1,194 @@
+"""`score-associations` and its page."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from qiime2 import MetadataColumn
+from qiime2.plugin import Float, Int, Range, Str
+
+from q2_patterns.errors import some_of
+from q2_patterns.examples import example_taxonomy, run_example
+from q2_patterns.parameters import Argument, one_of
+from q2_patterns.registry import Registry
+from q2_patterns.report import write_page
+from q2_patterns.work import single_blas_thread
+from q2_propembed.actions.examples import example_classifier, show
+from q2_propembed.actions.interpret_inputs import INPUTS
+from q2_propembed.algorithms.vectors import extreme_rows
+from q2_propembed.artifacts.associations import (
+    Associations,
+    PropertyAssociations,
+    require_one_embedding,
+)
+from q2_propembed.artifacts.classifier import Classifier, PropertyClassifier
+from q2_propembed.artifacts.embedding import Embedding
+from q2_propembed.artifacts.pathways import PathwayCorrelations
+from q2_propembed.reports.associations import association_finding
+from q2_propembed.reports.findings import page_of
+from q2_propembed.reports.property_cards import card_section
+
+LEADERS = 5
+
+
+@single_blas_thread
+def score_associations(
+    classifier: Classifier,
+    positive_class: str = None,
+    resamples: int = 20,
+    fraction: float = 0.5,
+    case_weight: float | str = "balanced",
+    permutations: int = 199,
+    random_state: int = 0,
+    n_jobs: int = 1,
+) -> Associations:
+    from q2_propembed.algorithms.associations import TREES, Cohort, score_directions
+
+    positive, other = _contrast(classifier, positive_class)
+    training, embedding = classifier.training, classifier.embedding
+    is_case = training.classes == classifier.classes.index(positive)
+    cohort = Cohort(training.properties, is_case, training.subjects, training.studies)
+    weight = None if case_weight == "balanced" else float(case_weight)
+    found = score_directions(
+        cohort, resamples, fraction, weight, permutations, random_state, n_jobs
+    )
+    properties = pd.DataFrame(
+        {
+            "score": found.scores,
+            "higher_in": higher_in(found.scores, positive, other),
+            "stability": found.stability,
+            "p_value": found.p_values,
+            "importance": found.importance,
+        },
+        index=pd.Index(embedding.properties, name="property"),
+    )
+    units = "samples" if training.subjects is None else "subjects, one sample each"
+    scheme = "" if training.subjects is None else ", respecting subjects"
+    scheme += "" if training.studies is None else ", within studies"
+    settings = {
+        "forests": f"{resamples:,} of {TREES} trees of depth 2, on {fraction:.0%} of the {units}",
+        "case weight": case_weight,
+        "association test": f"{permutations:,} shuffles of the labels{scheme}",
+        "seed": random_state,
+        "embedding fingerprint": embedding.fingerprint,
+    }
+    # The classifier's own model plays no part, so its settings would mislead.
+    kept = {key: v for key, v in classifier.record.settings.items() if key == "normalisation"}
+    return Associations(
+        properties=properties,
+        null_scores=found.null_scores,
+        null_maxima=np.abs(found.null_scores).max(axis=1),
+        leaders=leading_features(embedding),
+        sample_digests=training.digests,
+        positive_class=positive,
+        other_class=other,
+        fingerprint=embedding.fingerprint,
+        record=replace(classifier.record, settings=kept, validation=None).noting(settings),
+    )
+
+
+def _contrast(classifier: Classifier, positive_class: str | None) -> tuple[str, str]:
+    """The class that positive scores point to, and a name for the rest."""
+    if positive_class is None and len(classifier.classes) == 2:
+        positive_class = classifier.positive_class
+    if positive_class not in classifier.classes:
+        given = "" if positive_class is None else f", not {positive_class!r}"
+        raise ValueError(
+            "Scores set one class against the rest. Set `positive_class` to one of "
+            f"{some_of(classifier.classes)}{given}."
+        )
+    others = [name for name in classifier.classes if name != positive_class]
+    return str(positive_class), others[0] if len(others) == 1 else f"not {positive_class}"
+
+
+def higher_in(scores: np.ndarray, positive: str, other: str) -> np.ndarray:
+    return np.array(["", positive, other], dtype=object)[np.sign(scores).astype(int)]
+
+
+def leading_features(embedding: Embedding) -> pd.DataFrame:
+    ends = zip(("high", "low"), extreme_rows(embedding.vectors, LEADERS), strict=True)
+    leaders = [
+        (name, end, embedding.feature_ids[row], embedding.vectors[row, column])
+        for end, rows in ends
+        for column, name in enumerate(embedding.properties)
+        for row in rows[column]
+    ]
+    return pd.DataFrame(leaders, columns=["property", "end", "feature", "value"])
+
+
+def plot_associations(
+    output_dir: str,
+    associations: Associations,
+    correlations: PathwayCorrelations = None,
+    taxonomy: pd.Series = None,
+    pathway_names: MetadataColumn = None,
+) -> None:
+    require_one_embedding(r.fingerprint for r in (associations, correlations) if r is not None)
+    cards = card_section(associations.leaders, associations, correlations, taxonomy, pathway_names)
+    sections = page_of(association_finding(associations), lead=[cards])
+    write_page(output_dir, "Properties and classes", sections)
+
+
+def example_associations(use: Any, classifier: Any, name: str = "associations") -> Any:
+    inputs = {"classifier": classifier, "resamples": 8, "permutations": 19}
+    return run_example(use, "propembed", "score_associations", f"associations={name}", **inputs)[0]
+
+
+def score_a_classifier(use: Any) -> None:
+    example_associations(use, example_classifier(use)).assert_output_type("PropertyAssociations")
+
+
+def plot_scores(use: Any) -> None:
+    inputs = {"associations": example_associations(use, example_classifier(use))}
+    inputs["taxonomy"] = example_taxonomy(use)
+    show(use, "plot_associations", **inputs)
+
+
+ARGUMENTS = INPUTS | {
+    "classifier": Argument(
+        PropertyClassifier,
+        "A classifier with any model. The properties and classes of its training samples are used.",
+    ),
+    "positive_class": Argument(
+        Str,
+        "The class that positive scores point to; by default the classifier's. With more than two "
+        "classes, name the one to set against the rest.",
+    ),
+    "resamples": Argument(Int % Range(2, None), "The number of forests, each on its own resample."),
+    "fraction": Argument(
+        Float % Range(0, 1, inclusive_start=False, inclusive_end=True),
+        "The share of each class's subjects that a resample draws.",
+    ),
+    "case_weight": Argument(
+        Float % Range(0, None, inclusive_start=False) | one_of(["balanced"]),
+        "What a sample of the positive class weighs against any other. 'balanced' gives both "
+        "sides the same total in each study. The paper's is 20.",
+    ),
+    "associations": Argument(PropertyAssociations, "The result of `score-associations`."),
+}
+
+
+def register(registry: Registry) -> None:
+    registry.method(
+        score_associations,
+        name="Score which class each property points to",
+        description=(
+            "Grows forests of depth 2 on resamples of a classifier's training samples, and counts "
+            "how often higher values of each property lead to the positive class. Gives each "
+            "score's stability, and a p-value from shuffled labels that is corrected over "
+            "properties."
+        ),
+        arguments=ARGUMENTS,
+        outputs={"associations": Argument(PropertyAssociations, "A score for each property.")},
+        citations=["tataru2020"],
+        examples=[score_a_classifier],
+    )
+    registry.visualizer(
+        plot_associations,
+        name="Plot association scores",
+        description="The scores beside shuffled labels', and the taxa behind the top properties.",
+        arguments=ARGUMENTS,
+        citations=["tataru2020"],
+        examples=[plot_scores],
+    )

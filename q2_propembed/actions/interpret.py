@@ -1,0 +1,200 @@
+"""The pipeline `interpret`, and its page."""
+
+from typing import Any
+
+import pandas as pd
+from qiime2 import MetadataColumn
+from qiime2.plugin import List, Visualization
+
+from q2_patterns.examples import example_taxonomy
+from q2_patterns.parameters import Argument, Count, Table, one_of
+from q2_patterns.registry import Registry
+from q2_patterns.report import write_page
+from q2_propembed.actions import agreement as agreement_actions
+from q2_propembed.actions import associations as association_actions
+from q2_propembed.actions import neighbors as neighbor_actions
+from q2_propembed.actions import phylogeny as phylogeny_actions
+from q2_propembed.actions.examples import example_classifier, example_embedding, show
+from q2_propembed.actions.feature_map import mapped_features
+from q2_propembed.actions.interpret_inputs import INPUTS, example_pathways, example_phylogeny
+from q2_propembed.artifacts.associations import (
+    Agreement,
+    Associations,
+    PropertyAssociations,
+    require_one_embedding,
+)
+from q2_propembed.artifacts.classifier import Classifier, PropertyClassifier
+from q2_propembed.artifacts.embedding import Embedding
+from q2_propembed.artifacts.neighbors import Neighbors
+from q2_propembed.artifacts.pathways import PathwayCorrelations
+from q2_propembed.artifacts.phylogeny import TreeComparison
+from q2_propembed.reports.agreement import agreement_finding
+from q2_propembed.reports.associations import association_finding
+from q2_propembed.reports.findings import cohort_names
+from q2_propembed.reports.interpret import interpretation_page
+from q2_propembed.reports.neighbors import neighbor_finding
+from q2_propembed.reports.pathways import pathway_finding
+from q2_propembed.reports.phylogeny import phylogeny_finding
+from q2_propembed.reports.property_cards import card_section
+
+
+def interpret(  # type: ignore[no-untyped-def]
+    ctx,
+    embedding=None,
+    classifiers=None,
+    pathways=None,
+    phylogeny=None,
+    table=None,
+    taxonomy=None,
+    names=None,
+    positive_class=None,
+    genomes=None,
+    strata=None,
+    pathway_names=None,
+    missing_samples="error",
+    permutations="auto",
+    random_state=0,
+    n_jobs=1,
+):
+    def run(action: str, **arguments: Any) -> Any:
+        (result,) = ctx.get_action("propembed", action)(**arguments)
+        return result
+
+    classifiers = list(classifiers or [])
+    embedding = _one_embedding(ctx, embedding, classifiers)
+    cohort_names(names, len(classifiers))
+    if pathways is None and (genomes, strata, pathway_names) != (None, None, None):
+        raise ValueError("`genomes`, `strata` and `pathway_names` describe `pathways`: give those.")
+    seeded = {"random_state": random_state, "n_jobs": n_jobs}
+    test = seeded | ({} if permutations == "auto" else {"permutations": permutations})
+    counts = {"embedding": embedding, "table": table, "missing_samples": missing_samples}
+
+    parts = {"neighbors": run("find_neighbors", **counts, n_jobs=n_jobs)}
+    if pathways is not None:
+        groups = {"genomes": genomes, "strata": strata}
+        parts["correlations"] = run(
+            "correlate_pathways", pathways=pathways, **counts, **groups, **test
+        )
+    if phylogeny is not None:
+        parts["comparison"] = run(
+            "compare_phylogeny", embedding=embedding, phylogeny=phylogeny, **test
+        )
+    scores = [
+        run("score_associations", classifier=classifier, positive_class=positive_class, **test)
+        for classifier in classifiers
+    ]
+    if scores:
+        # On QIIME 2 2024.10, a list of unresolved results deadlocks a run with worker processes.
+        parts["associations"] = [s.result() if hasattr(s, "result") else s for s in scores]
+    if len(scores) > 1:
+        tied = {key: parts.get(key) for key in ("associations", "correlations")}
+        parts["agreement"] = run("combine_associations", names=names, **tied)
+    labels = {"taxonomy": taxonomy, "names": names, "pathway_names": pathway_names}
+    return run("plot_interpretation", embedding=embedding, **parts, **labels, **seeded)
+
+
+def _one_embedding(ctx: Any, embedding: Any, classifiers: list[Any]) -> Any:
+    """The embedding, checked before any slow step. A classifier carries its own."""
+    if embedding is None and not classifiers:
+        raise ValueError("There is nothing to interpret. Give an `embedding`, or `classifiers`.")
+    carried = [classifier.view(Classifier).embedding for classifier in classifiers]
+    given = [embedding.view(Embedding)] if embedding is not None and carried else []
+    require_one_embedding(one.fingerprint for one in (*given, *carried))
+    if embedding is None:
+        return ctx.make_artifact("FeatureData[PropertyEmbedding]", carried[0])
+    return embedding
+
+
+def plot_interpretation(
+    output_dir: str,
+    embedding: Embedding,
+    associations: Associations = None,
+    agreement: Agreement = None,
+    correlations: PathwayCorrelations = None,
+    comparison: TreeComparison = None,
+    neighbors: Neighbors = None,
+    taxonomy: pd.Series = None,
+    names: list = None,
+    pathway_names: MetadataColumn = None,
+    random_state: int = 0,
+    n_jobs: int = 1,
+) -> None:
+    cohorts: Any = associations or []
+    results = (embedding, *cohorts, agreement, correlations, comparison, neighbors)
+    require_one_embedding(result.fingerprint for result in results if result is not None)
+    named = cohort_names(names, len(cohorts)) if names or len(cohorts) > 1 else [""] * len(cohorts)
+    findings: list[Any] = [
+        agreement and agreement_finding(agreement, pathway_names),
+        *map(association_finding, cohorts, named),
+        correlations and pathway_finding(correlations, pathway_names),
+        comparison and phylogeny_finding(comparison),
+        neighbors and neighbor_finding(neighbors, taxonomy),
+    ]
+    ranking = agreement or (cohorts[0] if len(cohorts) == 1 else None)
+    leaders = association_actions.leading_features(embedding)
+    sections = interpretation_page(
+        embedding,
+        [finding for finding in findings if finding is not None],
+        card_section(leaders, ranking, correlations, taxonomy, pathway_names),
+        mapped_features(embedding.frame, taxonomy, random_state, n_jobs),
+    )
+    write_page(output_dir, "What the properties mean", sections)
+
+
+def interpret_a_classifier(use: Any) -> None:
+    inputs = {"classifiers": [example_classifier(use)], "taxonomy": example_taxonomy(use)}
+    inputs |= {"pathways": example_pathways(use), "phylogeny": example_phylogeny(use)}
+    show(use, "interpret", permutations=19, **inputs)
+
+
+def plot_an_embedding_alone(use: Any) -> None:
+    inputs = {"embedding": example_embedding(use), "taxonomy": example_taxonomy(use)}
+    show(use, "plot_interpretation", **inputs)
+
+
+ARGUMENTS = INPUTS | {
+    "classifiers": Argument(
+        List[PropertyClassifier],
+        "A classifier for each cohort, all fitted with one embedding, which `embedding` then need "
+        "not repeat. Two or more also give the properties that the cohorts agree on.",
+    ),
+    "table": Argument(
+        Table,
+        "The table that the embedding was trained on, or another with its feature ids. It gives "
+        "correlated pairs and synonyms, and PCA loadings to test beside the properties.",
+    ),
+    "permutations": Argument(
+        Count | one_of(["auto"]),
+        "The number of shuffles behind each p-value. 'auto' takes each step's default: 9,999 of "
+        "pathways, 999 of tips and 199 of labels.",
+    ),
+    "positive_class": association_actions.ARGUMENTS["positive_class"],
+    "associations": Argument(List[PropertyAssociations], "The scores of each cohort."),
+    "agreement": agreement_actions.ARGUMENTS["agreement"],
+    "comparison": phylogeny_actions.ARGUMENTS["comparison"],
+    "neighbors": neighbor_actions.ARGUMENTS["neighbors"],
+}
+
+
+def register(registry: Registry) -> None:
+    registry.pipeline(
+        interpret,
+        name="Say what an embedding's properties mean",
+        description=(
+            "Runs whichever of `score-associations`, `combine-associations`, `correlate-pathways`, "
+            "`compare-phylogeny` and `find-neighbors` the inputs allow, and joins them in one "
+            "report. Its tables can be downloaded; for an artifact, run that step on its own."
+        ),
+        arguments=ARGUMENTS,
+        outputs={"visualization": Argument(Visualization, "The report.")},
+        citations=["tataru2020"],
+        examples=[interpret_a_classifier],
+    )
+    registry.visualizer(
+        plot_interpretation,
+        name="Join the interpretations of an embedding in one report",
+        description="The report of `interpret`, from steps that were run on their own.",
+        arguments=ARGUMENTS,
+        citations=["tataru2020"],
+        examples=[plot_an_embedding_alone],
+    )

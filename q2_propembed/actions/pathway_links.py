@@ -1,0 +1,109 @@
+"""Runs the pathway tests on labelled tables, and labels what they give."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.errors import counted
+from q2_patterns.resampling import permutation_p
+from q2_propembed.algorithms import pathways as algorithm
+from q2_propembed.artifacts.pathways import PathwayLinks
+
+FEWEST_ROWS = 5
+# With fewer, features share a profile because there are few pathways, not few genomes.
+FEWEST_PROFILES = 20
+
+
+@dataclass(frozen=True)
+class PathwayTester:
+    presence: pd.DataFrame  # Features x pathways.
+    genomes: pd.Series | None  # Codes by feature, as are the strata.
+    strata: pd.Series | None
+    check_profiles: bool
+    max_q: float
+    permutations: int
+    random_state: int
+    n_jobs: int | str
+
+    @property
+    def n_profiles(self) -> int:
+        return int(algorithm.profile_codes(self.presence.to_numpy()).max()) + 1
+
+    @property
+    def tests_profiles(self) -> bool:
+        """Whether features with equal pathways, likely of one genome, are also tested as one."""
+        wanted = self.check_profiles and self.genomes is None
+        return wanted and FEWEST_PROFILES <= self.n_profiles < len(self.presence)
+
+    def links(self, axes: pd.DataFrame) -> PathwayLinks:
+        """`axes` has a row for each feature to test, and a column per property."""
+        presence = self.presence.loc[axes.index]
+        genomes = None if self.genomes is None else self.genomes[axes.index].to_numpy()
+        vectors, rows, strata = self._rows(axes, presence, genomes)
+        varies = np.ptp(rows, axis=0) > 0
+        if len(rows) < FEWEST_ROWS or not varies.any():
+            raise ValueError(
+                f"The test needs at least {FEWEST_ROWS} features, or genomes if `genomes` is "
+                f"given, and a pathway that only some of them have. There are {len(rows):,}, and "
+                f"they differ in {counted(varies.sum(), 'pathway')}."
+            )
+        presence, design = presence.loc[:, varies], algorithm.design_of(rows[:, varies])
+        test = self._test(vectors, design, strata)
+        columns = {"r": test.r, "p_value": test.p_values}
+        cautious = test.p_values
+        if self.tests_profiles:
+            columns["profile_p_value"] = self._by_profile(axes, presence, test.r)
+            cautious = np.maximum(cautious, columns["profile_p_value"])
+        columns["q_value"] = algorithm.adjust_over_properties(cautious)
+        columns["significant"] = columns["q_value"] <= self.max_q * (1 + 1e-12)
+        index = pd.MultiIndex.from_product([axes, presence], names=["property", "pathway"])
+        pairs = pd.DataFrame({name: v.ravel() for name, v in columns.items()}, index).reset_index()
+
+        best = np.lexsort((-np.abs(test.r), columns["q_value"]))[:, 0]
+        r_squared, adjusted, rank = algorithm.variance_explained(vectors, design)
+        properties = pairs.iloc[best + presence.shape[1] * np.arange(best.size)].assign(
+            n_pathways=columns["significant"].sum(axis=1),
+            r_squared=r_squared,
+            adjusted_r_squared=adjusted,
+        )
+        return PathwayLinks(
+            pairs=pairs,
+            properties=properties.set_index("property").drop(columns="significant"),
+            n_rows=len(rows),
+            rank=rank,
+            typical_r=float(np.median(np.abs(test.r).max(axis=1))),
+            null_typical_r=np.median(test.null_maxima, axis=1),
+            mantel_r=test.mantel_r,
+            null_mantel_r=test.null_mantel,
+            mantel_p=float(permutation_p(test.mantel_r - algorithm.ROUNDING, test.null_mantel)),
+            published_mantel_p=algorithm.mantel_as_published(
+                vectors, test.r, self.permutations, self.random_state
+            ),
+        )
+
+    def _by_profile(self, axes: pd.DataFrame, presence: pd.DataFrame, r: np.ndarray) -> np.ndarray:
+        """p-values with one row per distinct profile; 1 where that turns the sign of `r`."""
+        codes = algorithm.profile_codes(presence.to_numpy())
+        vectors, rows, strata = self._rows(axes, presence, codes)
+        test = self._test(vectors, algorithm.design_of(rows), strata)
+        return np.where(test.r * r > 0, test.p_values, 1.0)
+
+    def _rows(
+        self, axes: pd.DataFrame, presence: pd.DataFrame, groups: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """Vectors, pathways and strata of features or groups. A group has its first's stratum."""
+        vectors, rows = axes.to_numpy(), presence.to_numpy()
+        strata = None if self.strata is None else self.strata[axes.index].to_numpy()
+        if groups is None:
+            return vectors, rows, strata
+        _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
+        means = algorithm.group_means(vectors, codes), algorithm.group_means(rows, codes)
+        return *means, None if strata is None else strata[first]
+
+    def _test(
+        self, vectors: np.ndarray, design: algorithm.Design, strata: np.ndarray | None
+    ) -> algorithm.PathwayTest:
+        return algorithm.correlate(
+            vectors, design, strata, self.permutations, self.random_state, self.n_jobs
+        )

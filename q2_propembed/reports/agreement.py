@@ -1,0 +1,90 @@
+"""The section on properties that several cohorts agree on."""
+
+import pandas as pd
+from qiime2 import MetadataColumn
+
+from q2_patterns.errors import counted
+from q2_patterns.report import Block, Details, Figure, Row, Section, Stat, Table, text
+from q2_patterns.report.plots import heatmap, with_layout
+from q2_propembed.artifacts.associations import Agreement
+from q2_propembed.reports.associations import SHOWN, by_strength
+from q2_propembed.reports.findings import MEANINGS, Finding, null_figure, pathway_labels
+
+COLUMNS = MEANINGS | {
+    "score": "The cohorts' score nearest 0 if all have one sign, and otherwise 0.",
+    "higher_in": "The class that higher values lead to in every cohort.",
+    "p_value": "The share of label shuffles in which any property agreed as strongly.",
+    "agrees": "Whether the property passes both the score and the p-value.",
+    "name": "The pathway's name, if one was given, and its id.",
+    "tied_to": "The class that features with this pathway push a sample towards.",
+    "n_properties": "Agreed properties that tie the pathway to that class.",
+    "n_opposed": "Agreed properties that tie it to the other class.",
+    "properties": "The properties counted.",
+}
+
+
+def agreement_finding(agreement: Agreement, names: MetadataColumn | None) -> Finding:
+    ranked = by_strength(agreement.properties)
+    top, agreed = ranked.iloc[0], int(ranked["agrees"].sum())
+    count = agreement.cohort_scores.shape[1]
+    cohorts = "both cohorts" if count == 2 else f"all {count} cohorts"
+    if agreed:
+        answer = (
+            f"{agreed:,} of {len(ranked):,} properties {'points' if agreed == 1 else 'point'} to "
+            f"the same class in {cohorts}. The strongest, {top.name}, is higher in "
+            f"{top['higher_in']}."
+        )
+    else:
+        answer = f"No property points clearly to the same class in {cohorts}."
+    stats = [
+        Stat("Properties that agree", f"{agreed:,} of {len(ranked):,}", f"in {cohorts}"),
+        Stat("Strongest agreed score", text.number(top["score"]), text.p_value(top["p_value"])),
+    ]
+    null = null_figure(
+        "agreement-null",
+        "The strongest agreement, against shuffled labels",
+        agreement.null_maxima,
+        abs(top["score"]),
+        "largest agreed score",
+        "Each cohort's labels are shuffled in turn while the others stay. Shown is the cohort "
+        "whose shuffles did best, so every cohort has to contribute.",
+    )
+    blocks: list[Block] = [Row([_scores(agreement, ranked.index[:SHOWN]), null])]
+    if agreement.pathways is not None:
+        found = agreement.pathways["pathway"].nunique()
+        stats.append(Stat("Pathways tied to them", f"{found:,}"))
+        if agreed:
+            answer += f" {counted(found, 'pathway')} can be tied to a class through them."
+            blocks.append(_pathways(agreement.pathways, names))
+    table = Table(name="agreement", title="Agreed scores", data=ranked, meanings=COLUMNS)
+    blocks.append(Details("Every property's agreed score", [table]))
+    methods = (
+        f"Cohorts were taken to agree on a property with {agreement.record.settings['agreement']}."
+    )
+    return Finding(answer, stats, [Section("Across cohorts", blocks)], agreement.record, methods)
+
+
+def _scores(agreement: Agreement, shown: pd.Index) -> Figure:
+    plot = heatmap(agreement.cohort_scores.loc[shown], "score", diverging=True)
+    return Figure(
+        name="cohort-scores",
+        title="Each cohort's scores",
+        caption=(
+            f"The {len(shown)} of {len(agreement.properties):,} properties that agree best. Above "
+            f"0: higher in {agreement.positive_class}. Below 0: higher in {agreement.other_class}."
+        ),
+        plot=with_layout(plot, xaxis={"zeroline": False}),
+        data=agreement.cohort_scores,
+        meanings=MEANINGS | {"*": "The property's score in that cohort."},
+    )
+
+
+def _pathways(pathways: pd.DataFrame, names: MetadataColumn | None) -> Table:
+    return Table(
+        name="tied-pathways",
+        title="Pathways tied to the agreed properties",
+        caption="Properties are correlated, so two of them are not two independent witnesses.",
+        data=pathways.assign(name=pathway_labels(pathways["pathway"], names)),
+        shown=["name", "tied_to", "n_properties", "n_opposed", "properties"],
+        meanings=COLUMNS,
+    )

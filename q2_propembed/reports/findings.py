@@ -1,0 +1,68 @@
+"""What one interpretation of an embedding gives to a page, alone or beside the others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from qiime2 import MetadataColumn
+
+from q2_patterns.errors import counted, some_of
+from q2_patterns.report import Answer, Figure, Section, Stat, Stats
+from q2_patterns.report.plots import null_histogram
+from q2_patterns.report.run import cautions, record_section
+from q2_patterns.study import Record
+
+ALPHA = 0.05
+MEANINGS = {
+    "property": "A property: one column of the embedding. Its number and sign are arbitrary.",
+    "pathway": "The pathway's id, exactly as imported.",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    answer: str
+    stats: Sequence[Stat]  # The first is the headline.
+    sections: Sequence[Section]
+    record: Record
+    methods: str = ""
+    citations: Sequence[str] = ()
+
+
+def page_of(finding: Finding, lead: Sequence[Section] = ()) -> list[Section]:
+    answer = [Answer(finding.answer), Stats(finding.stats), *cautions(finding.record)]
+    return [Section("Answer", answer), *lead, *finding.sections, record_section(finding.record)]
+
+
+def null_figure(
+    name: str, title: str, null: np.ndarray, observed: float, measure: str, caption: str
+) -> Figure:
+    return Figure(
+        name=name,
+        title=title,
+        caption=caption,
+        plot=null_histogram(null, observed, measure),
+        data=pd.DataFrame({"shuffled": null, "observed": observed}),
+        meanings={"shuffled": f"The {measure} of one shuffle.", "observed": "The real data's."},
+    )
+
+
+def pathway_labels(pathways: pd.Series | pd.Index, names: MetadataColumn | None) -> np.ndarray:
+    """Each pathway's name and id, or its id alone."""
+    known = {} if names is None else names.to_series().dropna().to_dict()
+    labels = [
+        f"{known[pathway]} ({pathway})" if pathway in known else pathway for pathway in pathways
+    ]
+    return np.array(labels, dtype=object)
+
+
+def cohort_names(names: Sequence[str] | None, count: int) -> list[str]:
+    if not names:
+        return [f"Cohort {number}" for number in range(1, count + 1)]
+    if len(names) != count or len(set(names)) != count:
+        raise ValueError(
+            f"`names` needs a different name for each of the {counted(count, 'cohort')}, and it "
+            f"has {some_of(names)}."
+        )
+    return list(names)

@@ -1,0 +1,91 @@
+"""The section on neighbours, correlated pairs and synonyms."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from q2_patterns.errors import counted, some_of
+from q2_patterns.report import Block, Download, Section, Stat, Table, text
+from q2_patterns.taxonomy import feature_names, lineages
+from q2_propembed.artifacts.neighbors import Neighbors
+from q2_propembed.reports.findings import Finding
+
+COLUMNS = {
+    "neighbor": "The other feature's id.",
+    "neighbor_name": "The other feature's readable name.",
+    "rank": "1 for the nearest neighbour.",
+    "similarity": "The cosine similarity of their properties: 1 if they keep the same company.",
+    "spearman": "Spearman's correlation of their abundances over samples.",
+}
+
+
+def neighbor_finding(
+    neighbors: Neighbors, taxonomy: pd.Series | None, features: Sequence[str] = ()
+) -> Finding:
+    closest = neighbors.closest
+    names = feature_names(closest.index, taxonomy)
+    typical = text.score(closest["similarity"].median())
+    answer = f"A typical feature's nearest neighbour has a cosine similarity of {typical}."
+    stats = [Stat("Similarity to the nearest neighbour", typical, "median over features")]
+    blocks: list[Block] = []
+    for wanted in features:
+        rows = neighbors.nearest["feature"].isin(_look_up(wanted, closest.index, taxonomy))
+        blocks.append(_table("look-up", f"Neighbours of {wanted}", neighbors.nearest[rows], names))
+    methods = ""
+    if neighbors.correlated is not None and neighbors.synonyms is not None:
+        rule = neighbors.record.settings["synonyms"]
+        found = len(neighbors.synonyms)
+        answer += (
+            f" {counted(found, 'pair')} of synonyms, close in property space but not correlated in "
+            f"abundance, {'is' if found == 1 else 'are'} listed."
+            if found
+            else " No pair is close in property space without correlating in abundance."
+        )
+        strongest = text.score(neighbors.correlated["spearman"].max())
+        stats.append(Stat("Most correlated pair", strongest, "Spearman's ρ"))
+        blocks += [
+            _table("correlated", "The most correlated pairs", neighbors.correlated, names),
+            _table(
+                "synonyms",
+                "Synonyms, the closest first",
+                neighbors.synonyms,
+                names,
+                f"Pairs with {rule}. They may fill one role, or both may simply be everywhere, or "
+                "rare. These are leads, not tests.",
+            ),
+        ]
+        methods = f"Pairs of features with {rule} were taken as synonyms."
+    pairs = closest.reset_index().sort_values("similarity", ascending=False, kind="stable")
+    blocks += [
+        _table("nearest", "Each feature's nearest neighbour", pairs, names),
+        Download("all-neighbours.tsv", "All neighbours of every feature (TSV)", neighbors.nearest),
+    ]
+    return Finding(answer, stats, [Section("Neighbours", blocks)], neighbors.record, methods)
+
+
+def _look_up(wanted: str, ids: pd.Index, taxonomy: pd.Series | None) -> Sequence[str]:
+    if wanted in ids:
+        return [wanted]
+    known = lineages(ids, taxonomy).str.casefold() + " " + ids.str.casefold()
+    words = wanted.casefold().split()
+    found = ids[[bool(words) and all(word in about for word in words) for about in known]]
+    if found.empty:
+        raise ValueError(
+            f"`features` names {wanted!r}, which is neither a feature id nor part of a lineage in "
+            f"`taxonomy`. The embedding's ids are {some_of(ids)}."
+        )
+    return found
+
+
+def _table(
+    name: str, title: str, pairs: pd.DataFrame, names: pd.Series, caption: str = ""
+) -> Table:
+    labels = {"name": pairs["feature"].map(names), "neighbor_name": pairs["neighbor"].map(names)}
+    return Table(
+        name=name,
+        title=title,
+        caption=caption,
+        data=pd.concat([pd.DataFrame(labels), pairs], axis="columns").reset_index(drop=True),
+        hover={"name": "feature", "neighbor_name": "neighbor"},
+        meanings=COLUMNS,
+    )

@@ -1,0 +1,206 @@
+"""The sections on properties and pathways."""
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+from qiime2 import MetadataColumn
+from scipy.cluster.hierarchy import leaves_list, linkage
+
+from q2_patterns.errors import counted
+from q2_patterns.report import Block, Details, Download, Figure, Row, Section, Stat, Table, text
+from q2_patterns.report.blocks import Plot
+from q2_patterns.report.plots import INK, heatmap, with_layout
+from q2_propembed.artifacts.pathways import PathwayCorrelations, PathwayLinks
+from q2_propembed.reports.findings import MEANINGS, Finding, null_figure, pathway_labels
+
+SHOWN = 30
+COLUMNS = MEANINGS | {
+    "name": "The pathway's name, if one was given, and its id.",
+    "r": "Pearson's correlation of the property with having the pathway.",
+    "p_value": "The share of shuffles in which any pathway reached this |r| with this property.",
+    "profile_p_value": "The same, with features that have identical pathways counted once.",
+    "q_value": "The p-value, or the larger of the two, adjusted over properties.",
+    "n_pathways": "The number of significant pathways.",
+    "r_squared": "The share of the property's variance that all pathways together fit.",
+    "adjusted_r_squared": "That share, less what as many random pathways would fit.",
+}
+
+
+def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | None) -> Finding:
+    links, pca = correlations.links, correlations.pca_links
+    total, linked = len(links.properties), _linked(links)
+    level = f"q ≤ {correlations.max_q:g}"
+    answer = f"{linked:,} of {total:,} properties follow at least one pathway ({level})."
+    if not linked:
+        answer = f"None of the {total:,} properties follows a pathway beyond chance ({level})."
+    if pca is not None:
+        answer += f" Of {len(pca.properties):,} PCA axes, {_linked(pca):,} do."
+    adjusted, raw = links.properties[["adjusted_r_squared", "r_squared"]].median()
+    stats = [
+        Stat(
+            "Properties with a pathway",
+            f"{linked:,} of {total:,}",
+            f"{counted(len(links.significant), 'pair')} at {level}",
+        ),
+        Stat(
+            "Largest |r| of a typical property",
+            text.score(links.typical_r),
+            f"{text.score(links.null_typical_r.mean())} when shuffled",
+        ),
+        Stat("Median adjusted R²", text.score(adjusted), f"{text.score(raw)} unadjusted"),
+    ]
+    blocks = [_heatmap(links, names), _pairs(links, names), _nulls(links)]
+    if pca is not None:
+        blocks.append(_beside_pca(links, pca))
+    more = [_properties("properties", "Properties", links, names)]
+    more += [] if pca is None else [_properties("pca-axes", "PCA axes", pca, names)]
+    blocks += [
+        Details("Variance explained, and the best pathway of each property", more),
+        Download("all-pairs.tsv", "Every property and pathway (TSV)", links.pairs),
+    ]
+    methods = (
+        "Each property was correlated with the presence of each pathway. P-values were corrected "
+        "over pathways by the largest absolute correlation in each of "
+        f"{correlations.record.settings['pathway test']}, and adjusted over properties "
+        f"(Benjamini & Bogomolov 2014); pairs with {level} were taken as significant."
+    )
+    sections = [Section("Pathways", blocks)]
+    return Finding(answer, stats, sections, correlations.record, methods, ["benjamini2014"])
+
+
+def _linked(links: PathwayLinks) -> int:
+    return int((links.properties["n_pathways"] > 0).sum())
+
+
+def _heatmap(links: PathwayLinks, names: MetadataColumn | None) -> Figure:
+    pairs = links.pairs
+    ranked = pairs.iloc[np.lexsort((-pairs["r"].abs(), pairs["q_value"]))]
+    properties = ranked["property"].unique()[:SHOWN]
+    ranked = ranked[ranked["property"].isin(properties)]
+    # Each property's best pathway comes first, so that no column lacks its reason for being here.
+    pathways = pd.concat([ranked.drop_duplicates("property"), ranked])["pathway"].unique()[:SHOWN]
+    shown = ranked[ranked["pathway"].isin(pathways)]
+    r = shown.pivot(index="pathway", columns="property", values="r")
+    r = r.iloc[_alike_together(r), _alike_together(r.T)]
+    marked = shown[shown["significant"]]
+    dots = {
+        "mode": "markers",
+        "x": r.columns.get_indexer(marked["property"]),
+        "y": r.index.get_indexer(marked["pathway"]),
+        "marker": {"color": INK, "size": 5},
+        "hoverinfo": "skip",
+    }
+    labels = pathway_labels(r.index, names)
+    cells = heatmap(r.set_axis(labels), "Pearson's r", diverging=True)
+    plot = with_layout(
+        Plot([*cells.traces, dots], cells.layout),
+        xaxis={"range": [-0.5, r.shape[1] - 0.5], "tickangle": -60, "zeroline": False},
+        yaxis={"ticktext": [_short(label) for label in labels], "zeroline": False},
+        height=cells.layout["height"] + 60,
+        showlegend=False,
+    )
+    return Figure(
+        name="pathway-heatmap",
+        title="Properties by pathways",
+        caption=(
+            f"The strongest {r.shape[1]} of {len(links.properties):,} properties and {len(r)} of "
+            f"{pairs['pathway'].nunique():,} pathways. A dot marks a significant pair. Relatives "
+            "share both pathways and habitats, so a correlation need not be the pathway's doing."
+        ),
+        plot=plot,
+        data=r,
+        meanings=MEANINGS | {"*": "Pearson's r with each property."},
+    )
+
+
+def _short(label: str) -> str:
+    """Cut in the middle, since the id at the end tells similar names apart."""
+    if len(label) <= 56:
+        return label
+    return f"{textwrap.shorten(label, 44, placeholder='') or label[:44]}… {label.split()[-1][-12:]}"
+
+
+def _alike_together(rows: pd.DataFrame) -> np.ndarray:
+    return leaves_list(linkage(rows, "average")) if len(rows) > 2 else np.arange(len(rows))
+
+
+def _pairs(links: PathwayLinks, names: MetadataColumn | None) -> Table:
+    pairs, title = links.significant, "Significant pairs"
+    if pairs.empty:
+        pairs, title = links.pairs.nsmallest(10, "p_value"), "The pairs that came closest"
+    pairs = pairs.drop(columns="significant").assign(name=pathway_labels(pairs["pathway"], names))
+    return Table(
+        name="pairs",
+        title=title,
+        data=pairs,
+        shown=["property", "name", *pairs.columns[2:-1]],
+        meanings=COLUMNS,
+    )
+
+
+def _properties(name: str, title: str, links: PathwayLinks, names: MetadataColumn | None) -> Block:
+    table = links.properties.assign(name=pathway_labels(links.properties["pathway"], names))
+    return Table(
+        name=name,
+        title=title,
+        caption=(
+            f"The pathways have rank {links.rank:,} over {links.n_rows:,} rows, so chance alone "
+            f"gives an R² of {text.score(links.rank / (links.n_rows - 1))}."
+        ),
+        data=table.sort_values("n_pathways", ascending=False, kind="stable"),
+        shown=["property", "name", "r", "q_value", "n_pathways", "r_squared", "adjusted_r_squared"],
+        meanings=COLUMNS,
+    )
+
+
+def _nulls(links: PathwayLinks) -> Row:
+    largest = null_figure(
+        "largest-r-null",
+        "The largest correlation, against shuffled pathways",
+        links.null_typical_r,
+        links.typical_r,
+        "median over properties of the largest |r|",
+        "With many pathways, every property correlates with one of them by chance.",
+    )
+    mantel = null_figure(
+        "pathway-mantel-null",
+        "Mantel test, against shuffled pathways",
+        links.null_mantel_r,
+        links.mantel_r,
+        "Mantel r",
+        f"Do similar properties follow similar pathways? r = {text.score(links.mantel_r)}, and "
+        f"shuffled pathways give {text.score(links.null_mantel_r.mean())}: "
+        f"{text.p_value(links.mantel_p)}. The published form of the test gives "
+        f"{text.p_value(links.published_mantel_p)}, but random pathways pass that one too.",
+    )
+    return Row([largest, mantel])
+
+
+def _beside_pca(links: PathwayLinks, pca: PathwayLinks) -> Table:
+    rows = [
+        {
+            "axes": name,
+            "count": len(tested.properties),
+            "with_a_pathway": _linked(tested),
+            "significant_pairs": len(tested.significant),
+            "largest_r": tested.typical_r,
+            "adjusted_r_squared": tested.properties["adjusted_r_squared"].median(),
+            "rows": tested.n_rows,
+        }
+        for name, tested in (("properties", links), ("PCA loadings", pca))
+    ]
+    return Table(
+        name="beside-pca",
+        title="Beside PCA of the same features",
+        data=pd.DataFrame(rows),
+        meanings={
+            "axes": "What was tested.",
+            "count": "The number of axes.",
+            "with_a_pathway": "Axes with at least one significant pathway.",
+            "significant_pairs": "Significant pairs of an axis and a pathway.",
+            "largest_r": "The median over axes of the largest |r|.",
+            "adjusted_r_squared": "The median over axes of the adjusted R².",
+            "rows": "The features, or genomes, that were tested.",
+        },
+    )

@@ -1,0 +1,109 @@
+import numpy as np
+import pandas as pd
+import pytest
+import qiime2
+import skbio
+
+from q2_propembed.algorithms import feature_map
+from tests.propembed.interpreting import embedding, profile, run
+from tests.support import build
+from tests.support.build import AWKWARD_TEXT
+
+# Old releases of biom-format read only ASCII ids.
+IDS = [*(text.replace("β", "b") for text in AWKWARD_TEXT), *(f"f{number}" for number in range(20))]
+CLASSES = ["<b>01</b>", "NA"]
+
+
+@pytest.fixture(scope="module")
+def inputs():
+    """The awkward features lead the first property, and are commoner in the first class."""
+    rng = np.random.default_rng(0)
+    vectors, presence = rng.normal(0, 0.3, (30, 4)), rng.random((30, 10)) < 0.5
+    presence[:, 6] = np.arange(30) < 10
+    vectors[:10, 0] += 2
+    vocabulary = embedding(vectors, IDS)
+    tables = []
+    for _ in range(2):
+        means = rng.gamma(2, 10, (40, 30))
+        means[::2, :10] *= 4
+        tables.append(build.table_artifact(rng.poisson(means), None, IDS))
+    classes = build.column(CLASSES * 20)
+    tree = skbio.TreeNode()
+    for part in (IDS[:10], IDS[10:]):
+        tree.append(skbio.TreeNode(length=1, children=[skbio.TreeNode(tip, 0.1) for tip in part]))
+    return {
+        "embedding": vocabulary,
+        "classifiers": [
+            run("fit_classifier", table=t, metadata=classes, embedding=vocabulary) for t in tables
+        ],
+        "pathways": profile(presence, IDS, AWKWARD_TEXT),
+        "phylogeny": qiime2.Artifact.import_data("Phylogeny[Rooted]", tree),
+        "table": tables[0],
+    }
+
+
+def test_the_whole_report_keeps_names_as_text(inputs, open_page):
+    page = open_page(run("interpret", names=["<i>x", "=1"], permutations=199, **inputs))
+    assert page.locator("h2").all_inner_texts() == [
+        "Answer",
+        "Top properties",
+        "Across cohorts",
+        "Association scores in <i>x",
+        "Association scores in =1",
+        "Pathways",
+        "Phylogeny",
+        "Neighbours",
+        "Map of the features",
+        "What went in",
+        "Methods",
+    ]
+    assert f"property_1, is higher in {CLASSES[0]}." in page.locator(".answer").inner_text()
+    assert f"{AWKWARD_TEXT[6]}, r = 0.9" in page.locator(".card").first.inner_text()
+    listed = pd.read_csv(
+        page.folder / "downloads/nearest.tsv", sep="\t", dtype=str, na_filter=False
+    )
+    assert {"0012", "10317.1000", "NA", "'=1+1"} <= set(listed["feature"])
+
+
+@pytest.mark.parametrize(
+    ("given", "present"),
+    [
+        ("embedding", []),
+        ("classifiers", ["Association scores"]),
+        ("embedding pathways", ["Properties by pathways"]),
+    ],
+)
+def test_it_runs_what_its_inputs_allow(inputs, given, present, tmp_path):
+    chosen = {name: inputs[name] for name in given.split()}
+    if "classifiers" in chosen:
+        chosen["classifiers"] = chosen["classifiers"][:1]
+    run("interpret", permutations=19, **chosen).export_data(tmp_path)
+    page = (tmp_path / "index.html").read_text()
+    optional = ["Association scores", "Properties by pathways", "Across cohorts", "Synonyms"]
+    assert [title for title in optional if title in page] == present
+    assert "Taxa at the high end" in page
+
+
+def test_inputs_that_do_not_belong_together_are_refused(inputs):
+    other = embedding(np.eye(30), IDS)
+    neighbors = run("find_neighbors", embedding=other)
+    with pytest.raises(ValueError, match="different embeddings"):
+        run("interpret", embedding=other, classifiers=inputs["classifiers"])
+    with pytest.raises(ValueError, match="different embeddings"):
+        run("plot_interpretation", embedding=inputs["embedding"], neighbors=neighbors)
+    with pytest.raises(ValueError, match="nothing to interpret"):
+        run("interpret", pathways=inputs["pathways"])
+    with pytest.raises(ValueError, match="describe `pathways`"):
+        run("interpret", embedding=other, genomes=build.column(["a", "b"]))
+
+
+def test_maps_keep_groups_apart_and_draw_a_seeded_sample(monkeypatch):
+    monkeypatch.setattr(feature_map, "PCOA_FEATURES", 40)
+    groups = np.arange(60) % 3
+    vectors = np.eye(5)[groups] + np.random.default_rng(1).normal(0, 0.1, (60, 5))
+    maps = feature_map.feature_maps(vectors)
+    assert [drawn.rows.size for drawn in maps] == [40, 60]
+    for drawn, again in zip(maps, feature_map.feature_maps(vectors, n_jobs=2), strict=True):
+        assert np.array_equal(drawn.coordinates, again.coordinates)
+        distances = np.linalg.norm(drawn.coordinates[:, None] - drawn.coordinates, axis=2)
+        assert np.array_equal(groups[drawn.rows][distances.argsort()[:, 1]], groups[drawn.rows])
