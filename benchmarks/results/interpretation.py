@@ -1,0 +1,98 @@
+"""Prints the figures on real data in docs/methods/interpretation.md. It takes a few minutes."""
+
+import numpy as np
+import pandas as pd
+import qiime2
+import skbio
+
+from q2_propembed.actions.pathway_links import PathwayTester
+from q2_propembed.algorithms.pathways import profile_codes
+from q2_propembed.artifacts.associations import Agreement, Associations
+from q2_propembed.artifacts.embedding import Embedding
+from q2_propembed.artifacts.pathways import PathwayCorrelations
+from tests.propembed import interpreting
+from tests.propembed.interpreting import CORPUS, run
+from tests.support import data
+
+COHORTS = ("ibd-halfvarson", "ibd-agp", "ibd-gevers", "ibd-contijoch", "ibd-vazquez")
+NULL_DATA_SETS = 20
+
+
+def pathways(embedding: qiime2.Artifact, profile: qiime2.Artifact) -> qiime2.Artifact:
+    inputs = {"embedding": embedding, "pathways": profile}
+    default = run("correlate_pathways", table=data.table_artifact(CORPUS), **inputs)
+    grouped = run("correlate_pathways", genomes=interpreting.corpus_genomes(), **inputs)
+    found = default.view(PathwayCorrelations)
+    for name, links in (
+        ("properties", found.links),
+        ("PCA axes", found.pca_links),
+        ("properties, by genome", grouped.view(PathwayCorrelations).links),
+    ):
+        with_pathway = (links.properties["n_pathways"] > 0).sum()
+        adjusted = links.properties["adjusted_r_squared"].median()
+        print(f"{name}: {with_pathway} with a pathway, median adjusted R² {adjusted:.3f}")
+    return default
+
+
+def shuffled_pathways(embedding: qiime2.Artifact, profile: qiime2.Artifact) -> None:
+    """How often the tests reject when the real pathways are dealt out at random."""
+    axes, presence = embedding.view(Embedding).frame.align(profile.view(pd.DataFrame), "inner", 0)
+    codes, rng = profile_codes(presence.to_numpy()), np.random.default_rng(0)
+    firsts = np.unique(codes, return_index=True)[1]
+    for unit, deal in (
+        ("features", lambda: rng.permutation(codes.size)),
+        ("genomes", lambda: rng.permutation(firsts)[codes]),
+    ):
+        rates = []
+        for seed in range(NULL_DATA_SETS):
+            dealt = presence.iloc[deal()].set_axis(presence.index)
+            links = PathwayTester(dealt, None, None, True, 0.05, 199, seed, 1).links(axes)
+            both = links.pairs[["p_value", "profile_p_value"]].max(axis="columns")
+            best = links.pairs.assign(both=both).groupby("property")[["p_value", "both"]].min()
+            mantels = np.array([links.mantel_p, links.published_mantel_p])
+            rates.append([*(best <= 0.05).mean(), *(mantels <= 0.05)])
+        names = ("p_value", "with the profile check", "Mantel", "Mantel as published")
+        print(f"{unit} shuffled:", dict(zip(names, np.mean(rates, axis=0).round(3), strict=True)))
+
+
+def classifier_of(cohort: str, embedding: qiime2.Artifact) -> qiime2.Artifact:
+    inputs = {"table": data.table_artifact(cohort), "metadata": data.column(cohort, "ibd")}
+    if "subject" in data.metadata(cohort).columns:
+        inputs["subjects"] = data.column(cohort, "subject")
+    sequences = qiime2.Artifact.import_data(
+        "FeatureData[Sequence]", data.sequences(cohort).map(skbio.DNA)
+    )
+    return run(
+        "fit_classifier", embedding=embedding, sequences=sequences, positive_class="IBD", **inputs
+    )
+
+
+def associations(classifiers: dict[str, qiime2.Artifact], correlations: qiime2.Artifact) -> None:
+    scores = {name: run("score_associations", classifier=c) for name, c in classifiers.items()}
+    for name, artifact in scores.items():
+        result = artifact.view(Associations)
+        print(
+            f"{name}: {(result.properties['p_value'] <= 0.05).sum()} with p <= 0.05,",
+            f"{(result.properties['score'].abs() >= 8).sum()} with |score| >= 8,",
+            f"{(np.abs(result.null_scores) >= 8).sum(axis=1).mean():.1f} when shuffled",
+        )
+    for names in (COHORTS[:2], COHORTS[2:4], COHORTS):
+        inputs = {"associations": [scores[name] for name in names], "correlations": correlations}
+        for max_p in (0.05, 1):
+            result = run("combine_associations", max_p=max_p, **inputs).view(Agreement)
+            agreed = result.properties["agrees"].sum()
+            print(f"{names}, p <= {max_p}: {agreed} agree, {len(result.pathways)} pathways")
+
+
+def main() -> None:
+    embedding = interpreting.stanford_embedding()
+    profile = interpreting.corpus_file("FeatureData[PathwayProfile]", "pathways.tsv")
+    correlations = pathways(embedding, profile)
+    shuffled_pathways(embedding, profile)
+    tree = interpreting.corpus_file("Phylogeny[Rooted]", "tree.nwk")
+    print(run("compare_phylogeny", embedding=embedding, phylogeny=tree).view(pd.DataFrame))
+    associations({cohort: classifier_of(cohort, embedding) for cohort in COHORTS}, correlations)
+
+
+if __name__ == "__main__":
+    main()
