@@ -24,7 +24,7 @@ from q2_patterns.study import Record, Study, open_study
 from q2_patterns.work import single_blas_thread
 
 if TYPE_CHECKING:
-    from q2_nonlinear.algorithms.markov import SampleClusters
+    from q2_nonlinear.algorithms.clustering import SampleClusters
 
 DEFAULT_INFLATION = 2.0
 
@@ -47,7 +47,7 @@ def mc_mcl(
     missing_samples: str = "error",
     n_jobs: int = 1,
 ) -> Clustering:
-    from q2_nonlinear.algorithms.markov import cluster_samples
+    from q2_nonlinear.algorithms.clustering import cluster_samples
 
     study = open_study(
         table, metadata, subjects, normalization=normalization, missing_samples=missing_samples

@@ -256,7 +256,8 @@ def _sum_minima(by_sample: np.ndarray, by_feature: np.ndarray) -> np.ndarray:
                 value, others = by_sample[row, feature], by_feature[feature]
                 if value > 0:
                     for column in range(total.size):
-                        total[column] += min(value, others[column])
+                        other = others[column]  # numba's min() does not vectorise.
+                        total[column] += other if other < value else value
     return sums
 
 

@@ -1,6 +1,11 @@
 """The steps of Markov clustering on compressed rows. A row holds the flow out of one sample."""
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from q2_patterns.kernels import kernel
 
@@ -9,6 +14,8 @@ Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # Starts, columns and values.
 # The `mcl` program's defaults: flows below PRUNED go, and SELECTED stay at most, unless that
 # leaves less than MASS; then RECOVERED stay.
 PRUNED, SELECTED, RECOVERED, MASS = 1e-4, 1100.0, 1400.0, 0.9
+_BAND = 16
+_UNMET = np.uint32(2**32 - 1)
 
 
 @kernel
@@ -31,56 +38,67 @@ def inflate(flow: Rows, first: int, last: int, inflation: float, inflated: np.nd
     return chaos
 
 
+@intrinsic
+def _add_scaled(_: Any, sums: Any, slot: Any, shares: Any, step: Any, value: Any) -> Any:
+    """sums[slot] += value * shares[step], for rows of _BAND. LLVM leaves so short a loop scalar."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(ir.DoubleType(), _BAND)
+
+        def row(at: int) -> Any:
+            array = context.make_array(signature.args[at])(context, builder, arguments[at])
+            rows = builder.bitcast(array.data, vector.as_pointer())
+            return builder.gep(rows, [arguments[at + 1]])
+
+        scale = ir.Constant(vector, ir.Undefined)
+        for lane in range(_BAND):
+            scale = builder.insert_element(scale, arguments[4], ir.IntType(32)(lane))
+        term = builder.fmul(scale, builder.load(row(2), align=8))
+        builder.store(builder.fadd(builder.load(row(0), align=8), term), row(0), align=8)
+
+    return types.void(sums, types.int64, shares, types.int64, types.float64), generate
+
+
 @kernel
-def sparse_square(flow: Rows, first: int, last: int) -> Rows:
-    """Some pruned rows of the flow's square, with their lengths in place of their starts."""
+def square(flow: Rows, first: int, last: int) -> Rows:
+    """Some pruned rows of the flow's square, with their lengths in place of their starts.
+
+    Neighbouring rows flow to much the same samples, so a band of them are multiplied at once,
+    side by side in the processor's vector registers.
+    """
     starts, columns, values = flow
-    size = starts.size - 1
-    kept = _room(last - first, size)
-    sums, reached = np.zeros(size), np.zeros(size, np.bool_)
-    targets, amounts = np.zeros(size + 1, np.uint32), np.zeros(size)
+    size, n_rows = starts.size - 1, last - first
+    kept = np.empty(n_rows, np.int64), np.empty(n_rows * size, np.uint32), np.empty(n_rows * size)
+    # Columns get a slot when first met, so that no step has to visit all of them.
+    shares, middles = np.empty((size, _BAND)), np.empty(size, np.uint32)
+    sums, targets = np.empty((size, _BAND)), np.empty(size, np.uint32)
+    slot_of, amounts = np.full(size, _UNMET), np.empty(size)
     filled = np.int64(0)
-    for row in range(first, last):
-        count = 0
-        for step in range(starts[row], starts[row + 1]):
-            middle, share = columns[step], values[step]
-            onward, amount = columns[starts[middle] : starts[middle + 1]], values[starts[middle] :]
-            for place in range(onward.size):
-                column = onward[place]
-                sums[column] += share * amount[place]
-                targets[count] = column
-                count += not reached[column]
-                reached[column] = True
-        for place in range(count):
-            amounts[place] = sums[targets[place]]
-            sums[targets[place]], reached[targets[place]] = 0.0, False
-        filled = _keep(amounts[:count], targets, kept, row - first, filled)
-    return kept[0], kept[1][:filled], kept[2][:filled]
-
-
-@kernel
-def to_dense(flow: Rows, place_of_column: np.ndarray, width: int) -> np.ndarray:
-    starts, columns, values = flow
-    matrix = np.zeros((starts.size - 1, width))
-    for row in range(starts.size - 1):
-        for entry in range(starts[row], starts[row + 1]):
-            matrix[row, place_of_column[columns[entry]]] = values[entry]
-    return matrix
-
-
-@kernel
-def prune(products: np.ndarray, columns: np.ndarray) -> Rows:
-    """As `sparse_square`, for rows that are already multiplied out over `columns`."""
-    kept = _room(products.shape[0], columns.size)
-    filled = np.int64(0)
-    for row in range(products.shape[0]):
-        filled = _keep(products[row], columns, kept, row, filled)
-    return kept[0], kept[1][:filled], kept[2][:filled]
-
-
-@kernel
-def _room(n_rows: int, width: int) -> Rows:
-    return np.empty(n_rows, np.int64), np.empty(n_rows * width, np.uint32), np.empty(n_rows * width)
+    for top in range(first, last, _BAND):
+        height, n_middles, n_targets = min(_BAND, last - top), 0, 0
+        for lane in range(height):
+            for entry in range(starts[top + lane], starts[top + lane + 1]):
+                column = columns[entry]
+                if slot_of[column] == _UNMET:
+                    slot_of[column], middles[n_middles], shares[n_middles] = n_middles, column, 0.0
+                    n_middles += 1
+                shares[slot_of[column], lane] = values[entry]
+        for middle in middles[:n_middles]:
+            slot_of[middle] = _UNMET
+        for step in range(n_middles):
+            for entry in range(starts[middles[step]], starts[middles[step] + 1]):
+                column, value = columns[entry], values[entry]
+                if slot_of[column] == _UNMET:
+                    slot_of[column], targets[n_targets], sums[n_targets] = n_targets, column, 0.0
+                    n_targets += 1
+                _add_scaled(sums, slot_of[column], shares, step, value)
+        for target in targets[:n_targets]:
+            slot_of[target] = _UNMET
+        for lane in range(height):
+            for slot in range(n_targets):
+                amounts[slot] = sums[slot, lane]
+            filled = _keep(amounts[:n_targets], targets, kept, top + lane - first, filled)
+    return kept[0], kept[1][:filled].copy(), kept[2][:filled].copy()
 
 
 @kernel
@@ -102,12 +120,12 @@ def _keep(amounts: np.ndarray, targets: np.ndarray, kept: Rows, row: int, filled
     return end
 
 
-@kernel
+@kernel(fastmath=True)
 def _above(amounts: np.ndarray, floor: float) -> tuple[int, float]:
     count, mass = 0, 0.0
-    for amount in amounts:
-        count += amount >= floor
-        mass += amount * (amount >= floor)
+    for place in range(amounts.size):
+        count += amounts[place] >= floor
+        mass += amounts[place] if amounts[place] >= floor else 0.0
     return count, mass
 
 

@@ -18,6 +18,7 @@ _BAND = 256
 class Graph:
     weights: sparse.csr_matrix  # Without self loops.
     cutoff: float | None
+    order: np.ndarray  # The samples, with neighbours mostly together.
 
 
 def require_room_for_graph(size: int) -> None:
@@ -47,7 +48,7 @@ def similarity_graph(
     np.fill_diagonal(similarity, 0)
     bands = (similarity[band] - (cutoff or 0) for band in blocks(tree.size, _BAND))
     weights = sparse.vstack([sparse.csr_matrix(np.maximum(band, 0)) for band in bands], "csr")
-    return Graph(weights, cutoff)
+    return Graph(weights, cutoff, tree.depth_first())
 
 
 def _cutoff(similarity: np.ndarray, tree: Tree) -> float:

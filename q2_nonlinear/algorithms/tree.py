@@ -31,6 +31,11 @@ class Tree:
     def edges(self) -> np.ndarray:
         return np.column_stack([self.parents, self.children])
 
+    def depth_first(self) -> np.ndarray:
+        """The samples, with every branch in one run."""
+        links = (np.ones(self.children.size), (self.parents, self.children))
+        return csgraph.depth_first_order(sparse.csr_matrix(links, (self.size, self.size)), 0)[0]
+
     def transformed(self, transform: str) -> "Tree":
         return replace(self, lengths=TRANSFORMS[transform](self.lengths))
 

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
 
+from q2_nonlinear.algorithms.clustering import search_inflation
 from q2_nonlinear.algorithms.curvilinear import curvilinear_distances
 from q2_nonlinear.algorithms.distances import table_distances
-from q2_nonlinear.algorithms.markov import MarkovFlow, search_inflation
+from q2_nonlinear.algorithms.markov import MarkovFlow
 from q2_nonlinear.algorithms.ordinations import ordinations
 from q2_nonlinear.algorithms.psi import positive_order, separation
 from q2_nonlinear.algorithms.ranking import best_null, p_values
@@ -46,7 +47,7 @@ def flow_and_cutoff(row, transform):
     distances, tree = distances_and_tree(row.dataset, row.normalisation, row.metric)
     form = {"curvilinear": row.graph != "MCL", "sparsify": row.graph.endswith("sparse")}
     graph = similarity_graph(distances, tree, **form, transform=transform.removesuffix("1p"))
-    return MarkovFlow(graph.weights), graph.cutoff
+    return MarkovFlow(graph), graph.cutoff
 
 
 def by_first_appearance(partition):

@@ -1,0 +1,81 @@
+"""Clusters of samples, at an inflation or by a search for one."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from q2_nonlinear.algorithms.curvilinear import curvilinear_embedding
+from q2_nonlinear.algorithms.distances import table_distances
+from q2_nonlinear.algorithms.markov import MarkovFlow, Partition
+from q2_nonlinear.algorithms.similarity import require_room_for_graph, similarity_graph
+from q2_nonlinear.algorithms.spectra import Axes
+from q2_nonlinear.algorithms.tree import spanning_tree
+from q2_patterns.normalization import Matrix
+from q2_patterns.ordination import orient
+
+
+@dataclass(frozen=True)
+class SampleClusters:
+    chosen: Partition
+    probes: list[Partition]  # In the order tried.
+    requested: int | None
+    cutoff: float | None
+    n_components: int
+    axes: Axes  # The MCE of the same distances, to draw the clusters on.
+
+
+def cluster_samples(
+    values: Matrix,
+    metric: str,
+    *,
+    curvilinear: bool,
+    sparsify: bool,
+    transform: str,
+    n_clusters: int | None = None,
+    inflation: float | None = None,
+    n_jobs: int | str = 1,
+) -> SampleClusters:
+    """Clusters at `inflation`, or as near to `n_clusters` as the search comes."""
+    require_room_for_graph(values.shape[0])
+    distances = table_distances(values, metric)
+    tree = spanning_tree(distances, n_jobs)
+    graph = similarity_graph(distances, tree, curvilinear, sparsify, transform, n_jobs)
+    flow = MarkovFlow(graph, n_jobs)
+    if n_clusters is None:
+        assert inflation is not None
+        probes = [chosen := flow.partition(inflation)]
+    else:
+        probes = search_inflation(flow.partition, n_clusters)
+        chosen = nearest_probe(probes, n_clusters)
+    axes = curvilinear_embedding(tree, centered=True, dimensions=3)
+    axes = replace(axes, coordinates=orient(axes.coordinates))
+    return SampleClusters(chosen, probes, n_clusters, graph.cutoff, flow.n_components, axes)
+
+
+def search_inflation(partition: Callable[[float], Partition], n_clusters: int) -> list[Partition]:
+    """Bisects 1.1 to 20 in tenths, then the last span in hundredths, then in thousandths."""
+    probes: list[Partition] = []
+    known: dict[int, Partition] = {}
+    span = (1100, 20_000)
+    for step in (100, 10, 1):
+        low, high = grid = span
+        while low <= high:
+            span = (low, high)
+            thousandths = low + step * math.ceil((high - low) / step / 2)
+            if thousandths not in known:
+                known[thousandths] = partition(thousandths / 1000)
+            probes.append(known[thousandths])
+            if probes[-1].count == n_clusters:
+                return probes
+            too_many = probes[-1].count > n_clusters
+            low, high = (low, thousandths - step) if too_many else (thousandths + step, high)
+        if span[0] == span[1]:
+            span = (span[0] - step, span[1]) if too_many else (span[0], span[1] + step)
+            if span[0] < grid[0] or span[1] > grid[1]:
+                break
+    return probes
+
+
+def nearest_probe(probes: list[Partition], n_clusters: int) -> Partition:
+    """The last of those nearest to `n_clusters`; of two counts as near, the larger."""
+    return min(reversed(probes), key=lambda probe: (abs(probe.count - n_clusters), -probe.count))

@@ -1,0 +1,189 @@
+"""`compare_ordinations`, its shards, and the calibration of its p-value."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import qiime2
+import skbio
+from scipy.spatial.distance import pdist
+
+from q2_nonlinear.actions.scan import compare_ordinations, scan_shard
+from q2_nonlinear.algorithms.settings import GRIDS
+from q2_nonlinear.artifacts.separability import Separability
+from q2_nonlinear.reports import separability as report
+from q2_patterns.examples import FEATURE_IDS, SAMPLE_IDS, simulated_metadata, simulated_table
+from q2_patterns.sharding import run_shards
+from tests.support import build
+from tests.support.gastric import MUCOSA
+
+NONLINEAR = build.actions("nonlinear")
+COUNTS = simulated_table().matrix_data.T.toarray()
+GROUP, SUBJECT = (simulated_metadata().get_column(name) for name in ("group", "subject"))
+
+
+def distance_artifact(rows=slice(None)):
+    matrix = skbio.DistanceMatrix(pdist(COUNTS[rows], "canberra"), SAMPLE_IDS[rows])
+    return qiime2.Artifact.import_data("DistanceMatrix", matrix)
+
+
+def test_grids_skip_what_a_metric_cannot_tell_apart():
+    names = [setting.name for setting in GRIDS["paper"].settings(n_samples=10)]
+    assert len(names) == len(set(names))
+    assert [name for name in names if name.startswith("ncMCE")] == [
+        "ncMCE (Pearson, log)",
+        "ncMCE (Spearman, log)",
+        "ncMCE (Pearson, none)",
+        "ncMCE (Pearson, feature-sum)",
+        "ncMCE (Spearman, feature-sum)",
+    ]
+    assert {"Isomap (9 neighbours, log)", "t-SNE (perplexity 7, log)"} <= set(names)
+    assert not {"Isomap (10 neighbours, log)", "t-SNE (perplexity 10, log)"} & set(names)
+
+
+def test_the_papers_grid_finds_its_headline_and_warns_of_depth(shared):
+    pcoa, scores = NONLINEAR["compare_ordinations"](
+        shared.table_artifact(MUCOSA),
+        shared.column(MUCOSA, "group"),
+        grid="paper",
+        neighbors=[18],
+        perplexities=[20.0],
+        positive_classes=["PPI", "HPpos"],
+    )
+    result = scores.view(Separability)
+    assert result.best["ordination"] == "ncMCE (Pearson, feature-sum)"
+    psi = result.ranking.set_index("ordination")["psi"]
+    assert (round(psi.iloc[0], 4), round(psi["ncPCA (relative)"], 4)) == (0.9139, 0.8459)
+    assert round(psi["Isomap (18 neighbours, none)"], 3) == 0.874
+    assert result.best["p_value"] < 0.01
+    assert "'feature-sum', which leaves differences in read depth" in result.record.cautions[0]
+    assert "A nonlinear ordination wins" in report.answer(result)
+    assert result.foil.training_error < result.foil.held_out_error
+    delivered = pcoa.view(skbio.OrdinationResults).samples.to_numpy()
+    assert delivered == pytest.approx(result.maps[0].coordinates.to_numpy())
+
+
+def test_the_report_says_that_pca_wins_on_soils(shared, open_page):
+    table, classes = shared.table_artifact("soils-88"), shared.column("soils-88", "ph-class")
+    _, scores = NONLINEAR["compare_ordinations"](table, classes, permutations=99)
+    page = open_page(NONLINEAR["plot_separability"](scores)[0])
+    assert page.inner_text(".answer").startswith("PCA (relative) separates the classes")
+    assert "A linear ordination wins" in page.inner_text(".answer")
+    assert "Spanning tree" in page.inner_text("body")
+
+
+def test_corrected_p_is_calibrated_where_the_papers_is_not(shared):
+    """Each shuffle in turn plays the observed labels, against the others."""
+    arguments = shared.table(MUCOSA), shared.column(MUCOSA, "group")
+    part = scan_shard(*arguments, grid="paper", methods=["mce"], permutations=3000)
+    null = np.array([one.separation.null[:, 0] for one in part.scored if one.axes])
+    played, others = null[:, :2000], null[:, 2000:]
+    best = played.max(axis=0)[:, np.newaxis]
+    corrected = (others.max(axis=0) >= best).mean(axis=1)
+    winners_own = (others[played.argmax(axis=0)] >= best).mean(axis=1)
+    assert 0.03 < (corrected <= 0.05).mean() < 0.07
+    assert (winners_own <= 0.05).mean() > 0.2
+
+
+def test_the_delivered_p_value_is_uniform_on_labels_drawn_per_subject():
+    rng, table = np.random.default_rng(0), simulated_table()
+    options = {"normalizations": ["relative"], "metrics": ["pearson"], "permutations": 39}
+    winners = pd.DataFrame(
+        compare_ordinations(
+            table,
+            build.column(np.repeat(rng.permutation(["a", "b"] * 12), 2), SAMPLE_IDS),
+            subjects=SUBJECT,
+            random_state=seed,
+            **options,
+        )[1].best
+        for seed in range(60)
+    )
+    assert (winners["p_value"] <= 0.05).mean() <= 0.1
+    assert 0.42 < winners["p_value"].mean() < 0.6
+    assert winners["uncorrected_p"].mean() < 0.35
+
+
+def test_depth_order_and_threads_change_nothing():
+    scaled = COUNTS * np.linspace(0.3, 7, len(COUNTS))[:, np.newaxis]
+    other = build.table(scaled[::-1, ::-1], SAMPLE_IDS[::-1], FEATURE_IDS[::-1])
+    (pcoa, scores), (other_pcoa, other_scores) = (
+        compare_ordinations(table, GROUP, subjects=SUBJECT, permutations=99, n_jobs=n_jobs)
+        for table, n_jobs in ((simulated_table(), 1), (other, 2))
+    )
+    pd.testing.assert_frame_equal(pcoa.samples, other_pcoa.samples)
+    pd.testing.assert_frame_equal(scores.scores, other_scores.scores)
+    assert scores.foil == other_scores.foil
+
+
+def test_thinning_one_class_does_not_pass_unnoticed():
+    rng = np.random.default_rng(0)
+    is_thinned = rng.permutation(len(COUNTS)) % 2 == 0
+    thinned = rng.binomial(COUNTS.astype(int), np.where(is_thinned, 1 / 3, 1)[:, np.newaxis])
+    classes = build.column(np.where(is_thinned, "thin", "full"))
+    _, result = compare_ordinations(build.table(thinned), classes, permutations=99)
+    assert result.record.depth.confounded
+    assert (report.stats(result)[-1].label, report.stats(result)[-1].value) == (
+        "Read depth alone, PSI-ROC",
+        "1.00",
+    )
+
+
+def test_merged_shards_equal_the_whole_scan():
+    arguments = {
+        "table": build.table_artifact(simulated_table()),
+        "metadata": GROUP,
+        "distance_matrices": [distance_artifact()],
+        "names": ["<b>Canberra"],
+        "normalizations": ["relative"],
+        "metrics": ["pearson"],
+        "measure": "p",
+        "permutations": 49,
+    }
+    whole = NONLINEAR["compare_ordinations"](**arguments)
+    parts = run_shards(NONLINEAR["scan_shard"], 7, **arguments)  # One more than there are tasks.
+    merged = NONLINEAR["merge_scans"](parts[::-1])
+    ours, theirs = merged.scores.view(Separability), whole.scores.view(Separability)
+    for name in ("scores", "references", "null", "pairs"):
+        pd.testing.assert_frame_equal(getattr(ours, name), getattr(theirs, name), check_exact=True)
+    assert (ours.foil, ours.record) == (theirs.foil, theirs.record)
+    points = [result.pcoa.view(skbio.OrdinationResults).samples for result in (merged, whole)]
+    pd.testing.assert_frame_equal(*points, check_exact=True)
+    assert ours.ranking["psi"].is_monotonic_increasing
+    assert "ncMCE (<b>Canberra)" in set(ours.ranking["ordination"])
+
+    with pytest.raises(ValueError, match="Each of the shards 0 to 6"):
+        NONLINEAR["merge_scans"](parts[1:])
+    (stranger,) = NONLINEAR["scan_shard"](**arguments, shard=0, n_shards=7, random_state=1)
+    with pytest.raises(ValueError, match="different inputs or parameters"):
+        NONLINEAR["merge_scans"]([stranger, *parts[1:]])
+
+
+def test_signed_values_leave_out_bray_curtis_and_mce_unrolls_the_swiss_roll(shared):
+    roll = "swiss-roll-tripartite"
+    options = {"normalizations": ["none"], "metrics": ["euclidean"], "permutations": 19}
+    _, result = compare_ordinations(shared.table(roll), shared.column(roll, "group"), **options)
+    assert result.best["kind"] == "nonlinear" and result.best["psi"] > 0.97
+    assert result.record.left_out[0].ids == ("PCoA (Bray-Curtis, none)",)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"names": ["one", "two"]}, "2 names for 1 matrix"),
+        ({"methods": ["pca"]}, "Only MCE and PCoA use `distance_matrices`"),
+        ({"distance_matrices": None, "methods": ["isomap"], "neighbors": [48]}, "No ordination"),
+        ({"distance_matrices": slice(1, None)}, "not found in the distances 'matrix 1': 'S01'"),
+    ],
+)
+def test_errors_name_the_cause(options, message):
+    rows = options.get("distance_matrices", slice(None))
+    options = options | {"distance_matrices": rows and [distance_artifact(rows)]}
+    with pytest.raises(ValueError, match=message):
+        NONLINEAR["compare_ordinations"](build.table_artifact(simulated_table()), GROUP, **options)
+
+
+def test_the_smallest_study_gets_a_page(open_page):
+    table = build.table_artifact(COUNTS[:4])
+    _, scores = NONLINEAR["compare_ordinations"](table, build.column("aabb"))
+    page = open_page(NONLINEAR["plot_separability"](scores)[0])
+    assert page.inner_text(".answer").startswith("No ordination separates")
+    assert "No LDA was fitted" in page.inner_text("body")

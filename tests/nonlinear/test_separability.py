@@ -1,0 +1,129 @@
+"""The projection separability index, and the `separability` action."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import qiime2
+from hypothesis import example, given
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.stats import mannwhitneyu
+from sklearn.metrics import roc_auc_score
+
+from q2_nonlinear.algorithms.psi import positive_order, separation
+from q2_nonlinear.artifacts.separability import Separability
+from q2_patterns.ordination import to_ordination
+from tests.support import build
+from tests.support.gastric import AMIR4, MUCOSA
+
+NONLINEAR = build.actions("nonlinear")
+
+
+def observed(points, classes, order=(0, 1)):
+    return separation(points, np.array(classes), order, np.empty((0, len(classes)), int))
+
+
+def on_a_line(values, ids=None):
+    ids = ids or [f"s{row:04}" for row in range(len(values))]
+    points = np.array(values, dtype=float)[:, np.newaxis]
+    made = to_ordination("line", ids, points, np.ones(1), np.ones(1))
+    return qiime2.Artifact.import_data("PCoAResults", made)
+
+
+def by_measure(scores, ordination="ordination"):
+    table = scores.view(pd.DataFrame)
+    return table[table["ordination"] == ordination].set_index("measure")
+
+
+def test_a_worked_case():
+    # From the top: P P N P N N. Precision is 1, 1, 2/3, 3/4 at recall 1/3, 2/3, 2/3, 1.
+    found = observed(np.array([[6.0], [5], [3], [4], [2], [1]]), [0, 0, 0, 1, 1, 1])
+    assert found.psi == pytest.approx([8 / 9, 2 / 3 + (2 / 3 + 3 / 4) / 6, 1 / 3, 4 / 20])
+
+
+def test_a_tie_at_the_top_starts_the_curve_at_zero_and_counts_in_proportion():
+    found = observed(np.array([[3.0], [3], [3], [1], [1]]), [0, 0, 1, 1, 1])
+    assert found.psi[:3] == pytest.approx([5 / 6, 1 / 3, 4 / 9])
+
+
+@given(st.integers(0, 999), st.integers(2, 300), st.integers(2, 12), st.sampled_from([0, 1, 9]))
+@example(0, 300, 8, 9)
+@example(1, 300, 9, 0)
+def test_auc_and_p_agree_with_scipy_on_skewed_sparse_and_tied_points(seed, many, few, digits):
+    rng = np.random.default_rng(seed)
+    classes = rng.permutation(np.repeat([0, 1], [few, many]))
+    points = np.round(np.exp(2 * rng.normal(size=(classes.size, 3))), digits)
+    points[:, 1:] *= rng.random((classes.size, 2)) < 0.6
+    points[:, 2] *= rng.choice([-1, 1], classes.size)
+    direction = np.median(points[classes == 0], axis=0) - np.median(points[classes == 1], axis=0)
+    scores = np.round(points @ direction, 9)
+    auc = roc_auc_score(classes == 0, scores)
+    p_value = mannwhitneyu(scores[classes == 0], scores[classes == 1]).pvalue
+    found = observed(sparse.csr_matrix(points), classes)
+    assert found.psi[[0, 3]] == pytest.approx([max(auc, 1 - auc), p_value])
+
+
+def test_positive_order_puts_the_largest_last_unless_it_is_named():
+    assert positive_order([5, 9, 7]) == [0, 2, 1]
+    assert positive_order([8, 8]) == [0, 1]
+    assert positive_order([5, 9, 7], first=[1]) == [1, 0, 2]
+
+
+def test_the_papers_headline_through_the_actions(shared):
+    table, group = shared.table_artifact(MUCOSA), shared.column(MUCOSA, "group")
+    (mce,) = NONLINEAR["mce"](table, normalization="feature-sum")
+    (pca,) = NONLINEAR["ordinate"](table, normalization="relative", centered=False)
+    paper = {"positive_classes": ["PPI", "HPpos"], "table": table, "normalization": "log"}
+    (scores,) = NONLINEAR["separability"](mce, group, **paper)
+    assert list(by_measure(scores)["psi"].round(4)[:2]) == [0.9139, 0.9642]
+    assert by_measure(scores).loc["roc", "p_value"] < 0.003
+    assert list(by_measure(scores, "HD")["psi"].round(4)[:2]) == [0.8804, 0.9394]
+    assert sorted(scores.view(Separability).pairs["roc"]) == pytest.approx([0.9, 1, 1])
+    (scores,) = NONLINEAR["separability"](pca, group, **paper)
+    assert list(by_measure(scores)["psi"].round(4)[:2]) == [0.8459, 0.9117]
+    (scores,) = NONLINEAR["separability"](mce, group)
+    assert by_measure(scores).loc["pr", "psi"].round(3) == 0.857
+
+
+def test_paired_samples_are_enumerated_within_subjects(shared):
+    (pca,) = NONLINEAR["ordinate"](shared.table_artifact(AMIR4), normalization="log")
+    subjects = shared.column(AMIR4, "subject")
+    (scores,) = NONLINEAR["separability"](pca, shared.column(AMIR4, "ppi"), subjects=subjects)
+    row = by_measure(scores).loc["roc"]
+    assert [row["null_mean"], row["p_value"]] == pytest.approx([0.6741943359, 8 / 256])
+    assert "all 256 possible labellings, within" in scores.view(Separability).record.validation
+
+
+def test_repeated_samples_of_a_subject_add_no_evidence():
+    pcoa, classes = on_a_line(range(40)), build.column(np.repeat(["a", "b"], 20))
+    subjects = build.column(np.repeat(list("wxyz"), 10), name="subject")
+    (naive,) = NONLINEAR["separability"](pcoa, classes)
+    (honest,) = NONLINEAR["separability"](pcoa, classes, subjects=subjects)
+    assert list(by_measure(naive)["p_value"]) == [1 / 1001] * 4
+    assert by_measure(honest).loc["roc", "p_value"] == 2 / 6
+    assert "no p-value can fall below 0.05" in honest.view(Separability).record.cautions[0]
+
+
+def test_errors_name_the_cause():
+    classes = build.column("aaabbb")
+    with pytest.raises(ValueError, match="'a', 'b' have the same median"):
+        NONLINEAR["separability"](on_a_line([1, 5, 9, 4, 5, 6]), classes)
+    with pytest.raises(ValueError, match="`positive_classes` names 'A'.*'a', 'b'"):
+        NONLINEAR["separability"](on_a_line(range(6)), classes, positive_classes=["A"])
+    with pytest.raises(ValueError, match="1 sample not found in the table: 's0005'"):
+        NONLINEAR["separability"](on_a_line(range(6)), classes, build.table_artifact(np.eye(5)))
+
+
+def test_page_keeps_awkward_labels_and_lists_what_was_left_out(open_page):
+    ids, labels = build.AWKWARD_TEXT, ["01"] * 5 + [build.AWKWARD_TEXT[6]] * 5
+    table = build.table_artifact(np.arange(1, 23).reshape(11, 2), [*ids, "only in the table"])
+    (scores,) = NONLINEAR["separability"](
+        on_a_line(range(11), [*ids, "unlabelled"]),
+        build.column(labels, ids),
+        table,
+        missing_samples="ignore",
+    )
+    assert scores.view(Separability).classes["class"].to_dict() == dict(zip(ids, labels, strict=True))
+    body = open_page(NONLINEAR["plot_separability"](scores)[0]).inner_text("body")
+    for phrase in (labels[-1], "1 sample not found", "Read depth alone tells", "whole table (HD)"):
+        assert phrase in body
