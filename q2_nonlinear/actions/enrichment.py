@@ -85,7 +85,7 @@ def enrich_pathways(
 def _respelled(names: pd.Series, known: Iterable[str], source: str | None = None) -> pd.Series:
     """`names`, with those that differ from a known one only in letter case spelled like it."""
     known = set(known)
-    by_letters = {name.casefold(): name for name in sorted(known - set(names))}
+    by_letters = {name.casefold(): name for name in sorted(known)}
     names = names.map(lambda name: name if name in known else by_letters.get(name.casefold(), name))
     if source and known.isdisjoint(names):
         raise ValueError(

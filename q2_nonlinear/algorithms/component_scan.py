@@ -41,21 +41,22 @@ def compare_with_shuffles(
 ) -> ComponentTest:
     """By mean pairwise AUC if `labels` are class codes, and by |Spearman's rho| if real numbers."""
     measure = _rank_correlations if labels.dtype.kind == "f" else _mean_aucs
+    ranks = stats.rankdata(scores, axis=0)
     pieces = blocks(len(shuffles.labels), LABELS_PER_TASK // labels.size)
     null = np.vstack(
         parallel_map(
-            lambda rows: measure(scores, shuffles.labels[rows]), pieces, n_jobs, "Shuffles"
+            lambda rows: measure(ranks, shuffles.labels[rows]), pieces, n_jobs, "Shuffles"
         )
     )
-    observed = measure(scores, labels[None])[0]
+    observed = measure(ranks, labels[None])[0]
     own = np.array([shuffles.p_value(*pair) for pair in zip(observed, null.T, strict=True)])
     maxima = null.max(axis=1)
     return ComponentTest(observed, own, shuffles.p_value(observed, maxima), maxima)
 
 
-def _rank_correlations(scores: np.ndarray, labellings: np.ndarray) -> np.ndarray:
+def _rank_correlations(ranks: np.ndarray, labellings: np.ndarray) -> np.ndarray:
     return np.abs(
-        _unit(stats.rankdata(labellings, axis=1).T).T @ _unit(stats.rankdata(scores, axis=0))
+        _unit(stats.rankdata(labellings, axis=1).T).T @ _unit(ranks)
     )
 
 
@@ -64,18 +65,22 @@ def _unit(columns: np.ndarray) -> np.ndarray:
     return columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300)
 
 
-def _mean_aucs(scores: np.ndarray, labellings: np.ndarray) -> np.ndarray:
+def _mean_aucs(ranks: np.ndarray, labellings: np.ndarray) -> np.ndarray:
     """For each labelling (rows) and component, the mean over pairs of max(AUC, 1 - AUC)."""
     count, n_classes = len(labellings), int(labellings.max()) + 1
+    if n_classes == 2:  # One product gives every rank sum.
+        size = labellings.sum(axis=1, keepdims=True, dtype=np.int64)
+        aucs = (labellings @ ranks - size * (size + 1) / 2) / (size * (len(ranks) - size))
+        return np.maximum(aucs, 1 - aucs)
     cells = labellings + n_classes * np.arange(count)[:, None]
 
     def per_class(cells: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         return np.bincount(cells.ravel(), weights, count * n_classes).reshape(count, n_classes)
 
     sizes = per_class(cells)
-    totals = np.zeros((count, scores.shape[1]))
-    below = np.zeros((count, len(scores) + 1), dtype=np.int32)
-    for component, values in enumerate(scores.T):
+    totals = np.zeros((count, ranks.shape[1]))
+    below = np.zeros((count, len(ranks) + 1), dtype=np.int32)
+    for component, values in enumerate(ranks.T):
         order = np.argsort(values)
         first, last = (values[order].searchsorted(values, side) for side in ("left", "right"))
         ranked = labellings[:, order]

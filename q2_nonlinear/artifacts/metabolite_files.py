@@ -48,6 +48,11 @@ def _letters(header: str) -> str:
     return re.sub(r"[^a-z]", "", header.casefold())
 
 
+def _single_spaced(name: str) -> str:
+    """Text copied from a web page has no-break spaces, which would keep names from matching."""
+    return " ".join(name.split())
+
+
 def _records(
     path: Path, headers: Mapping[str, tuple[str, ...]]
 ) -> Iterator[tuple[Row, dict[str, str]]]:
@@ -73,7 +78,8 @@ def _records(
                 f"it has {len(row.cells)} cells, and the header has {len(columns)}. "
                 "Put quotes around names that hold the separator, or save the file with tabs."
             )
-        yield row, dict(zip(columns, row.cells + [""] * len(columns), strict=False))
+        cells = [*map(_single_spaced, row.cells), *[""] * len(columns)]
+        yield row, dict(zip(columns, cells, strict=False))
 
 
 def read_interactions(path: Path) -> pd.DataFrame:
@@ -101,10 +107,13 @@ def read_interactions(path: Path) -> pd.DataFrame:
             for activity, negative in _activities(row, activities)
         ]
     columns = ["organism", "kind", "genus", "metabolite", "activity", "negative"]
-    table = pd.DataFrame(found, columns=columns).drop_duplicates(ignore_index=True)
+    table = pd.DataFrame(found, columns=columns)
     if not any(table["kind"].eq("microbe") & table["negative"].eq(False)):
         raise ValidationError("The file has no record of something that a microbe does.")
-    return table
+    for name in ("organism", "metabolite"):  # One spelling each, whatever the letter case.
+        spellings = {text.casefold(): text for text in sorted(set(table[name]), reverse=True)}
+        table[name] = table[name].str.casefold().map(spellings)
+    return table.drop_duplicates(ignore_index=True)
 
 
 def _activities(row: Row, text: str) -> list[tuple[str, bool]]:
@@ -132,7 +141,7 @@ def read_pathway_sets(path: Path) -> pd.DataFrame:
             raise row.error(
                 "a pathway needs an id, a title and at least one metabolite, with tabs between."
             )
-        pathway, title, *members = row.cells
+        pathway, title, *members = map(_single_spaced, row.cells)
         first = seen.setdefault(pathway, row)
         if first.cells != row.cells:
             raise row.error(f"the pathway {pathway!r} is already on line {first.line}.")

@@ -92,6 +92,7 @@ def _pathway_blocks(pathways: pd.DataFrame) -> list[Block]:
         colors={"significant": plots.BLUE},
         hover=top["title"],
     )
+    plot = plots.with_layout(plot, showlegend=False)
     figure = Figure(
         name="best-pathways",
         title="The pathways that are most enriched",

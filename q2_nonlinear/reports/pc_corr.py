@@ -10,6 +10,7 @@ from q2_patterns.report.network import network_blocks
 from q2_patterns.taxonomy import feature_names
 
 N_RANKED = 20
+COUNT_TICKS = [step * 10**power for power in range(7) for step in (1, 3)]
 MEASURES = {"auc": "AUC", "spearman": "Spearman's correlation"}
 NETWORK_MEANINGS = {
     "loading": "The loading on the component, on a log scale from -1 to 1.",
@@ -184,7 +185,7 @@ def _cutoff_figure(scan: ComponentScan) -> Figure:
             "edges": "The edges that exceed it.",
             "frustrated": "Those of the edges that are frustrated.",
         },
-        plot=plots.with_layout(plot, yaxis={"type": "log", "dtick": "D2"}),
+        plot=plots.with_layout(plot, yaxis={"type": "log", "tickvals": COUNT_TICKS, "tickformat": ","}),
     )
 
 

@@ -97,6 +97,7 @@ def test_taxa_match_by_genus_from_a_taxonomy_or_their_ids(interactions):
 def test_a_spreadsheets_copy_reads_the_same(saved, interactions, separator, encoding):
     rows = pd.DataFrame([line.split("\t") for line in PUBLISHED.splitlines()])
     rows.iloc[2] = rows.iloc[2].str.upper()
+    rows.iloc[5, :2] = "Alpha\xa0duo", "l-lactate"
     text = rows.to_csv(sep=separator, index=False, header=False, lineterminator="\r\n")
     pd.testing.assert_frame_equal(files.read_interactions(saved(text, encoding)), interactions)
 

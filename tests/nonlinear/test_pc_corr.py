@@ -1,3 +1,5 @@
+import itertools
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -135,13 +137,14 @@ def test_tiles_give_the_edges_of_the_whole_correlation_matrix(monkeypatch):
     assert 0 < algorithm.pc_corr_network(values, scaled, enough).weights.size <= 40
 
 
-def test_shuffled_statistic_is_the_mean_pairwise_auc_with_ties():
+@pytest.mark.parametrize("sizes", [[8, 13], [5, 7, 9]])
+def test_shuffled_statistic_is_the_mean_pairwise_auc_with_ties(sizes):
     rng = np.random.default_rng(2)
-    scores, classes = rng.integers(6, size=(21, 2)).astype(float), np.repeat([0, 1, 2], [5, 7, 9])
+    scores, classes = rng.integers(6, size=(21, 2)).astype(float), np.repeat(range(len(sizes)), sizes)
     shuffles = shuffle_labels(classes, None, 5, rng)
 
     def mean_auc(values, labels):
-        pairs = [(values[labels == a], values[labels == b]) for a, b in [(0, 1), (0, 2), (1, 2)]]
+        pairs = itertools.combinations([values[labels == code] for code in range(len(sizes))], 2)
         aucs = np.array([stats.mannwhitneyu(a, b).statistic / a.size / b.size for a, b in pairs])
         return np.maximum(aucs, 1 - aucs).mean()
 
