@@ -44,9 +44,7 @@ def compare_with_shuffles(
     ranks = stats.rankdata(scores, axis=0)
     pieces = blocks(len(shuffles.labels), LABELS_PER_TASK // labels.size)
     null = np.vstack(
-        parallel_map(
-            lambda rows: measure(ranks, shuffles.labels[rows]), pieces, n_jobs, "Shuffles"
-        )
+        parallel_map(lambda rows: measure(ranks, shuffles.labels[rows]), pieces, n_jobs, "Shuffles")
     )
     observed = measure(ranks, labels[None])[0]
     own = np.array([shuffles.p_value(*pair) for pair in zip(observed, null.T, strict=True)])
@@ -55,9 +53,7 @@ def compare_with_shuffles(
 
 
 def _rank_correlations(ranks: np.ndarray, labellings: np.ndarray) -> np.ndarray:
-    return np.abs(
-        _unit(stats.rankdata(labellings, axis=1).T).T @ _unit(ranks)
-    )
+    return np.abs(_unit(stats.rankdata(labellings, axis=1).T).T @ _unit(ranks))
 
 
 def _unit(columns: np.ndarray) -> np.ndarray:

@@ -185,7 +185,9 @@ def _cutoff_figure(scan: ComponentScan) -> Figure:
             "edges": "The edges that exceed it.",
             "frustrated": "Those of the edges that are frustrated.",
         },
-        plot=plots.with_layout(plot, yaxis={"type": "log", "tickvals": COUNT_TICKS, "tickformat": ","}),
+        plot=plots.with_layout(
+            plot, yaxis={"type": "log", "tickvals": COUNT_TICKS, "tickformat": ","}
+        ),
     )
 
 

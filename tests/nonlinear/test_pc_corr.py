@@ -140,7 +140,10 @@ def test_tiles_give_the_edges_of_the_whole_correlation_matrix(monkeypatch):
 @pytest.mark.parametrize("sizes", [[8, 13], [5, 7, 9]])
 def test_shuffled_statistic_is_the_mean_pairwise_auc_with_ties(sizes):
     rng = np.random.default_rng(2)
-    scores, classes = rng.integers(6, size=(21, 2)).astype(float), np.repeat(range(len(sizes)), sizes)
+    scores, classes = (
+        rng.integers(6, size=(21, 2)).astype(float),
+        np.repeat(range(len(sizes)), sizes),
+    )
     shuffles = shuffle_labels(classes, None, 5, rng)
 
     def mean_auc(values, labels):

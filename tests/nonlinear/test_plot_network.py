@@ -2,9 +2,9 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from q2_nonlinear.reports.networks import plot_network
 from tests.support.examples import example_call
 from tests.support.networks import made_network, run
-from q2_nonlinear.reports.networks import plot_network
 
 
 @pytest.mark.parametrize("action", ["rulemine.mcfs", "rulemine.association_rules"])
@@ -17,7 +17,9 @@ def test_draws_the_networks_of_rulemine(action, open_page):
 def test_draws_the_strongest_of_100000_edges_and_says_so(open_page, tmp_path):
     ids = [f"f{number:03}" for number in range(450)]
     weights = np.random.default_rng(0).uniform(0.5, 1, 100_000)
-    edges = [(ids[a], ids[b], w) for a, b, w in zip(*np.triu_indices(450, 1), weights, strict=False)]
+    edges = [
+        (ids[a], ids[b], w) for a, b, w in zip(*np.triu_indices(450, 1), weights, strict=False)
+    ]
     plot_network(str(tmp_path), made_network(dict.fromkeys(ids, 1.0), edges))
     page = open_page(tmp_path)
     drawn = page.locator("[data-ends]").count()
