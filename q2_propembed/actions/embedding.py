@@ -18,6 +18,7 @@ from q2_patterns.study import LeftOut, Record, Study, open_study
 from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.arguments import ARGUMENTS, Positive
 from q2_propembed.actions.examples import run, show
+from q2_propembed.actions.feature_map import mapped_features
 from q2_propembed.actions.matching import warn_of
 from q2_propembed.algorithms.vocabulary import (
     FEWEST_FEATURES,
@@ -100,8 +101,8 @@ def plot_embedding(
     random_state: int = 0,
     n_jobs: int = 1,
 ) -> None:
-    sections = single_blas_thread(embedding_sections)(embedding, taxonomy, random_state, n_jobs)
-    write_page(output_dir, "Property embedding", sections)
+    maps = single_blas_thread(mapped_features)(embedding.frame, taxonomy, random_state, n_jobs)
+    write_page(output_dir, "Property embedding", embedding_sections(embedding, maps))
 
 
 def _trained(use: Any) -> Any:

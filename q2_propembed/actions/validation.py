@@ -39,7 +39,7 @@ SCORES = Argument(PropertyClassifierScores, "Held-out scores of the model and it
 
 
 @single_blas_thread
-def validate_shard(
+def validation_shard(
     table: biom.Table,
     metadata: MetadataColumn,
     embedding: Embedding = None,
@@ -184,7 +184,7 @@ def plot_scores(output_dir: str, scores: Scores) -> None:
 
 def _shard(use: Any) -> Any:
     arguments = {**example_training(use), "model": "logistic", "n_trees": 10, "folds": 2}
-    return run(use, "validate_shard", "validation_shard", **arguments)[0]
+    return run(use, "validation_shard", "part", **arguments)[0]
 
 
 def _merged(use: Any) -> Any:
@@ -205,14 +205,14 @@ def show_scores(use: Any) -> None:
 
 def register(registry: Registry) -> None:
     registry.method(
-        validate_shard,
+        validation_shard,
         name="Validate a classifier on some folds",
         description=(
             "A step of `classify-samples`: fits the model and its baselines on the training part "
             "of some folds, and predicts the rest."
         ),
         arguments=MODEL_ARGUMENTS,
-        outputs={"validation_shard": Argument(PropertyValidationShard, "Held-out predictions.")},
+        outputs={"part": Argument(PropertyValidationShard, "Held-out predictions.")},
         citations=["tataru2020"],
         examples=[validate_every_fold],
     )

@@ -1,5 +1,6 @@
 """Reads the text files in which embeddings are published."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from q2_propembed.artifacts.embedding import (
 )
 
 _NOT_A_VALUE = {"", "na", "n/a", "#n/a", "null", "none"}
+_FRACTION = re.compile(r"[+-]?\d?[.,]\d+(e[+-]?\d+)?|[+-]\d.*", re.IGNORECASE)
 
 
 def read_vectors(path: Path) -> pd.DataFrame:
@@ -42,6 +44,11 @@ def read_vectors(path: Path) -> pd.DataFrame:
             )
         if not row.cells[0]:
             raise row.error("the feature id is missing.")
+    if all(_FRACTION.fullmatch(row.cells[0]) for row in body):
+        raise body[0].error(
+            f"the file has no feature ids: its rows start with values such as {body[0].cells[0]!r}. "
+            "Save it with the ids as its first column."
+        )
     _check_above(above, len(body), width)
     names = above[-1].cells[1 - width :] if above and _is_header(above[-1], width) else None
     vectors = np.array([numbers(row, 1) for row in body]).reshape(len(body), width - 1)
@@ -62,18 +69,14 @@ def _starts_vectors(row: Row, width: int) -> bool:
     numeric = sum(is_number(cell) or cell.lower() in _NOT_A_VALUE for cell in values)
     if len(row.cells) == width:
         return 2 * numeric >= len(values)
-    is_sizes = len(row.cells) == 2 and all(cell.isdigit() for cell in row.cells)
-    return 0 < numeric == len(values) and not is_sizes and _has_decimals(row)
-
-
-def _has_decimals(row: Row) -> bool:
-    return any(is_number(cell) and not cell.isdigit() for cell in row.cells[1:])
+    # A title may end in one number, such as a year.
+    return numeric == len(values) > 1 and not _is_comment(row)
 
 
 def _is_numbered_header(row: Row) -> bool:
-    """As pandas writes for columns without names."""
+    """Columns named 0, 1, 2 or 1, 2, 3, as pandas and spreadsheets write them."""
     counting = [str(number) for number in range(len(row.cells))]
-    unnamed = row.cells[0].lower() in ("", "id") or len(row.cells) > 4
+    unnamed = not row.cells[0] or row.cells[0].lower().endswith("id") or len(row.cells) > 4
     return unnamed and row.cells[1:] in (counting[:-1], counting[1:])
 
 

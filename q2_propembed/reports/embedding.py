@@ -6,15 +6,12 @@ from q2_patterns.errors import counted
 from q2_patterns.report import Answer, Download, Figure, Section, Stat, Stats, plots, text
 from q2_patterns.report.run import cautions, record_section
 from q2_propembed.artifacts.embedding import Embedding
-from q2_propembed.reports.feature_map import feature_map_section
 
 
-def embedding_sections(
-    embedding: Embedding, taxonomy: pd.Series | None, random_state: int, n_jobs: int | str
-) -> list[Section]:
+def embedding_sections(embedding: Embedding, maps: Section) -> list[Section]:
     return [
         _answer_section(embedding),
-        feature_map_section(embedding.frame, taxonomy, random_state, n_jobs),
+        maps,
         *([_loss_section(embedding)] if embedding.losses else []),
         record_section(embedding.record.noting({"fingerprint": embedding.fingerprint})),
     ]

@@ -38,11 +38,3 @@ def map_widget(
 
 def too_few_features(fewest: int) -> Section:
     return Section(TITLE, [Text(f"A map needs at least {fewest} features.")])
-
-
-def feature_map_section(
-    vectors: pd.DataFrame, taxonomy: pd.Series | None, random_state: int, n_jobs: int | str
-) -> Section:
-    from q2_propembed.actions.feature_map import mapped_features
-
-    return mapped_features(vectors, taxonomy, random_state, n_jobs)

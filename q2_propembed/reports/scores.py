@@ -13,6 +13,7 @@ from q2_patterns.report import (
     Stat,
     Stats,
     Table,
+    Text,
     plots,
     text,
 )
@@ -62,25 +63,45 @@ def _answer_section(scores: Scores) -> Section:
         f"The model ({auroc['model']}) predicts {record.column} {verdict}, with {mean} of "
         f"{blocks.interval(auroc)} in {record.validation}. {_against_baselines(validation)}"
     )
+    alone = _embedding_alone(validation)
     share = record.class_sizes.get(positive, 0) / sum(record.class_sizes.values())
     stats = [
         *blocks.headline_scores(validation, ["auroc", "aupr", "balanced_accuracy"]).stats,
         Stat("Prevalence", text.percent(share), f"of {positive}, the positive class"),
     ]
-    return Section("Answer", [answer, Stats(stats), *cautions(record), *_without_subjects(record)])
+    return Section("Answer", [answer, Stats(stats), *alone, *cautions(record), *_without_subjects(record)])
 
 
 def _against_baselines(validation: Validation) -> str:
     rows = validation.differences[validation.differences["metric"] == "auroc"]
-    beaten, ahead = rows["lower"] > 0, rows["upper"] < 0
+    # A baseline without signal can fall below chance in folds, and to pass it then means nothing.
+    beaten = (rows["lower"] > 0) & (validation.score("auroc")["lower"] > 0.5)
+    ahead = rows["upper"] < 0
     verdicts = {
         "It is worse than": rows["model"][ahead],
         "It beats": rows["model"][beaten],
-        "It cannot be told from": rows["model"][~beaten & ~ahead],
+        "It is not clearly better or worse than": rows["model"][~beaten & ~ahead],
     }
     return " ".join(
         f"{verdict} {_listed(list(models))}." for verdict, models in verdicts.items() if len(models)
     )
+
+
+def _embedding_alone(validation: Validation) -> list[Block]:
+    """The delivered model may mix in other columns, so its score does not judge the embedding."""
+    aurocs = validation.scores[validation.scores["metric"] == "auroc"]
+    by_input = aurocs.groupby(aurocs["model"].str.partition(", ")[0])["value"].first()
+    if "random embedding" not in by_input:
+        return []
+    names = "embedding", "counts", "PCA", "random embedding"
+    embedding, counts, pca, random = (text.score(by_input[name]) for name in names)
+    return [
+        Text(
+            f"With the same kind of model, the embedding on its own has an AUROC of {embedding}, "
+            f"against {counts} for counts, {pca} for PCA and {random} for random vectors of the "
+            "same size."
+        )
+    ]
 
 
 def _listed(models: list[str]) -> str:
@@ -108,11 +129,8 @@ def _scores_table(validation: Validation) -> Table:
     return Table(
         name="scores",
         title="Every model's scores",
-        caption="With 95% intervals from resampling subjects. A random embedding has as many "
-        "properties as the real one, so the gap between those two is what training the embedding "
-        "added."
-        if any("random" in model for model in table.index)
-        else "With 95% intervals from resampling subjects.",
+        caption="With 95% intervals from resampling subjects. A score below chance means that "
+        "what a model learned in training did not hold in the held-out samples.",
         data=table.rename(columns=blocks.METRIC_NAMES),
         meanings={"*": "A score on held-out samples, and its interval."},
     )

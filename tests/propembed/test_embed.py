@@ -1,0 +1,142 @@
+"""Matching features, and `embed`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import qiime2
+import skbio
+
+from q2_patterns.study import open_study
+from q2_propembed.actions.matching import MatchedStudy
+from q2_propembed.artifacts.embedding import Vocabulary
+from q2_propembed.artifacts.properties import Matches
+from tests.support import build
+from tests.support.embeddings import (
+    embedding_artifact,
+    random_dna,
+    sequences_artifact,
+    stanford_embedding,
+)
+
+GENE, OTHER = random_dna(2, 200)
+
+
+def embed(counts, feature_ids, embedding, **options):
+    table = build.table_artifact(counts, feature_ids=feature_ids)
+    properties, matches = build.actions("propembed")["embed"](table, embedding, **options)
+    return properties, matches.view(Matches)
+
+
+def mutated(sequence, *places):
+    bases = list(sequence)
+    for place in places:
+        bases[place] = "A" if bases[place] != "A" else "C"
+    return "".join(bases)
+
+
+def shares(query, known, identity):
+    study = open_study(build.table([[1]], feature_ids=[query]), training=False)
+    vocabulary = Vocabulary(np.arange(len(known)), np.array(known, dtype=object))
+    matched = MatchedStudy.start(study, None, identity).against(vocabulary, 1)
+    return matched.shares.toarray()[0].tolist()
+
+
+def test_the_papers_projection_by_id():
+    embedding = embedding_artifact([[1, 0], [0, 1], [1, 1]], "abc")
+    properties, _ = embed([[10, 1, 0]], "cba", embedding, normalization="asinh")
+    np.testing.assert_allclose(properties.view(pd.DataFrame), [[2.998223, 3.879597]], atol=1e-6)
+    assert properties.view(qiime2.Metadata).ids == ("s0000",)
+
+
+@pytest.mark.parametrize(
+    ("query", "identity", "expected"),
+    [
+        pytest.param(GENE[1:91], 1, [0.5, 0.5, 0], id="shorter and later, ties shared"),
+        pytest.param(GENE, 0.97, [1, 0, 0], id="longer, best hit only"),
+        pytest.param(str(skbio.DNA(GENE).reverse_complement()), 1, [1, 0, 0], id="reverse strand"),
+        pytest.param(mutated(GENE[:100], 50), 0.99, [0.5, 0.5, 0], id="99 of 100 reach 0.99"),
+        pytest.param(mutated(GENE[:90], 50), 0.99, [0, 0, 0], id="89 of 90 do not"),
+        pytest.param(mutated(GENE[:100], 99), 1, [0, 0, 0], id="a mismatch at the end counts"),
+        pytest.param(GENE[:40] + GENE[41:100], 0.99, [0.5, 0.5, 0], id="a gap is a column"),
+        pytest.param(GENE[70:170], 1, [1, 0, 0], id="80% overlap"),
+        pytest.param(GENE[71:171], 1, [0, 0, 0], id="79% overlap"),
+    ],
+)
+def test_matching_by_sequence(query, identity, expected):
+    assert shares(query, [GENE[:150], mutated(GENE[:150], 120), OTHER], identity) == expected
+
+
+def test_all_of_many_ties_are_found():
+    known = [mutated(GENE, 100 + place) for place in range(100)]
+    assert shares(mutated(GENE[:100], 3), known, 0.99) == [0.01] * 100
+
+
+def test_sequences_outrank_ids_and_features_are_transformed_before_they_are_added():
+    embedding = embedding_artifact([[1], [100]], [GENE, OTHER])
+    sequences = sequences_artifact({OTHER: GENE[:90], "ASV2": GENE[5:99]})
+    properties, matches = embed(
+        [[3, 4]], [OTHER, "ASV2"], embedding, sequences=sequences, normalization="asinh"
+    )
+    assert properties.view(pd.DataFrame).iloc[0, 0] == pytest.approx(np.arcsinh([3, 4]).sum())
+    assert list(matches.features["first_match"]) == [GENE, GENE]
+
+
+@pytest.mark.parametrize(
+    ("dataset", "identity"),
+    [("ibd-halfvarson", 97), ("ibd-vazquez", 100), ("gut-ibs-pozuelo", 99), ("ibd-gevers", 100)],
+)
+def test_real_cohorts_match_at_least_as_in_the_reference(shared, dataset, identity):
+    reference = shared.reference("propembed/matching.tsv", index_col=[0, 2]).loc[dataset, identity]
+    study = open_study(shared.table(dataset))
+    matched = MatchedStudy.start(study, shared.sequences(dataset), identity / 100)
+    matches = matched.against(stanford_embedding().vocabulary, 1).matches()
+    assert matches.matched_features >= reference["matched"]
+    assert (matches.features["matches"] > 1).sum() >= reference["tied"]
+    assert matches.median_reads >= reference["median_read_fraction"] - 5e-5
+    assert matches.record.cautions == ()
+
+
+def test_a_poor_match_is_a_warning_and_a_caution():
+    with pytest.warns(UserWarning, match="Poor match: known features hold 25%"):
+        _, matches = embed([[1, 3], [2, 6]], "az", embedding_artifact([[1]], "a"))
+    assert matches.samples.to_numpy().tolist() == [[0.25, 0.5], [0.25, 0.5]]
+    assert "'s0000', 's0001'" in matches.record.cautions[0]
+
+
+def test_a_sample_without_a_match_stops_or_is_left_out():
+    arguments = [[9, 1, 0], [0, 0, 5]], "ayz", embedding_artifact([[1]], "a")
+    with pytest.raises(ValueError, match="1 sample with no reads in matched features: 's0001'"):
+        embed(*arguments)
+    properties, matches = embed(*arguments, missing_samples="ignore")
+    assert list(properties.view(pd.DataFrame).index) == ["s0000"]
+    assert matches.record.left_out[0].ids == ("s0001",)
+
+
+@pytest.mark.parametrize(
+    ("ids", "known", "sequences", "message"),
+    [
+        (["x"], ["a"], None, "has a known id. Its ids are 'x'; the known ones are 'a'"),
+        (["x"], [GENE], None, "Give `sequences`"),
+        ([OTHER], [GENE], None, "is 0.99 identical to a known one"),
+        (["x"], [GENE], {"y": GENE}, "sequences lack 1 feature: 'x'"),
+    ],
+)
+def test_no_match_is_an_error(ids, known, sequences, message):
+    sequences = sequences and sequences_artifact(sequences)
+    with pytest.raises(ValueError, match=message):
+        embed([[1]], ids, embedding_artifact([[1]], known), sequences=sequences)
+
+
+def test_a_missing_vsearch_is_named(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(RuntimeError, match="needs the program vsearch"):
+        shares(GENE[:90], [GENE], 0.99)
+
+
+def test_distances_between_properties():
+    embedding = embedding_artifact(np.eye(2), "ab")
+    properties, _ = embed([[3, 0], [0, 4], [6, 0]], "ab", embedding, normalization="none")
+    distances = build.actions("propembed")["property_distances"]
+    for metric, expected in (("cosine", [1, 0, 1]), ("euclidean", [5, 3, 52**0.5])):
+        matrix = distances(properties, metric=metric)[0].view(skbio.DistanceMatrix)
+        np.testing.assert_allclose(matrix.condensed_form(), expected, atol=1e-12)
