@@ -23,7 +23,9 @@ def cohort(name: str) -> dict[str, object]:
     """With the corpus's embedding where there are sequences, and otherwise one learned in folds."""
     metadata = data.metadata(name)
     columns = {"metadata": OUTCOMES.get(name, "ibd"), "subjects": "subject", "studies": "study"}
-    arguments = {role: metadata.get_column(c) for role, c in columns.items() if c in metadata.columns}
+    arguments = {
+        role: metadata.get_column(c) for role, c in columns.items() if c in metadata.columns
+    }
     if (data.DATA / name / "sequences.fasta.gz").exists():
         arguments |= {"sequences": data.sequences(name), "embedding": corpus_embedding()}
     return {"table": data.table(name), "missing_samples": "ignore", **arguments}

@@ -49,7 +49,12 @@ def classify_samples(  # type: ignore[no-untyped-def]
     fitting = {name: value for name, value in locals().items() if name not in own}
     validate, merge, fit, plot = (
         ctx.get_action("propembed", name)
-        for name in ("validation_shard", "merge_validation", "fit_classifier", "plot_classification")
+        for name in (
+            "validation_shard",
+            "merge_validation",
+            "fit_classifier",
+            "plot_classification",
+        )
     )
     shards = run_shards(validate, n_shards, folds=folds, **fitting)
     (classifier,) = fit(**fitting)

@@ -1,5 +1,6 @@
 """Puts a study on the features that an embedding or a classifier knows."""
 
+import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -16,13 +17,14 @@ from q2_patterns.study import Record, Study
 from q2_propembed.actions.vsearch import align
 from q2_propembed.algorithms.matching import best_shares, equal_shares
 from q2_propembed.algorithms.profiles import proportions_of
-from q2_propembed.artifacts.embedding import Embedding, Vocabulary, sequences_of
+from q2_propembed.artifacts.embedding import Vocabulary, sequences_of
 from q2_propembed.artifacts.properties import Matches
 
 # Shares of a sample's reads.
 POOR_MEDIAN, POOR_SAMPLE = 0.8, 0.5
 # The only kind of warning that the command line shows, in the releases that have it.
 VisibleWarning = getattr(qiime2.core.exceptions, "RachisWarning", UserWarning)
+_DIGEST = re.compile(r"[0-9a-f]{32,}")
 
 
 @dataclass(frozen=True)
@@ -64,12 +66,12 @@ class MatchedStudy:
             identities=identities,
         )
 
-    def checked(self, reopen: Callable[..., Study] | None = None) -> "MatchedStudy":
+    def checked(self, reopen: Callable[..., Study]) -> "MatchedStudy":
         """Stops if nothing matched. A sample without a match is unusable for `reopen`."""
         if not self.is_matched.any():
             raise ValueError(self._why_nothing_matched())
         empty = self.study.sample_ids[self.study.counts[:, self.is_matched].getnnz(axis=1) == 0]
-        if not empty.size or reopen is None:
+        if not empty.size:
             return self
         study = reopen(unusable={"with no reads in matched features": empty})
         kept = pd.Index(self.own.feature_ids).get_indexer(study.feature_ids)
@@ -124,6 +126,12 @@ class MatchedStudy:
                 f"median sample{samples if poor.size else ''}. Other reads are ignored. "
                 + self._remedy()
             )
+        numbered = not all(map(_DIGEST.fullmatch, self.own.feature_ids[self.is_matched]))
+        if numbered and self.own.sequences is None and self.vocabularies[0].sequences is not None:
+            cautions.append(
+                "Features were matched by id. Ids such as ASV1 name other sequences in another "
+                f"denoising run, and the result is then meaningless. {self._remedy()}"
+            )
         method = f"by sequence at {self.identity:.4g} identity" if self._by_sequence() else "by id"
         matched = f"{self.is_matched.sum():,} of {counted(self.identities.size, 'feature')}"
         summary = f"{matched} {method}, with {percent(reads.median())} of the median sample's reads"
@@ -175,18 +183,3 @@ def warn_of(record: Record) -> None:
     """For actions whose user may never open a page."""
     for caution in record.cautions:
         warnings.warn(caution, VisibleWarning, stacklevel=2)
-
-
-def sample_properties(
-    study: Study,
-    embedding: Embedding,
-    sequences: pd.Series | None = None,
-    identity: float = 0.99,
-    normalization: str = "asinh-relative",
-    n_jobs: int | str = 1,
-    reopen: Callable[..., Study] | None = None,
-) -> tuple[np.ndarray, Matches]:
-    """Samples x properties, in the order of the matches' samples."""
-    matched = MatchedStudy.start(study, sequences, identity).against(embedding.vocabulary, n_jobs)
-    matched = matched.checked(reopen)
-    return matched.abundances(normalization) @ embedding.vectors, matched.matches()

@@ -22,7 +22,7 @@ from q2_patterns.study import open_study
 from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.arguments import ARGUMENTS, MATCHES
 from q2_propembed.actions.examples import example_embedding, run, show
-from q2_propembed.actions.matching import sample_properties, warn_of
+from q2_propembed.actions.matching import MatchedStudy, warn_of
 from q2_propembed.artifacts.embedding import Embedding
 from q2_propembed.artifacts.properties import EmbeddedProperties, Matches, Properties
 from q2_propembed.reports.properties import matches_sections, properties_sections
@@ -45,9 +45,9 @@ def embed(
         missing_samples=missing_samples,
         training=False,
     )
-    values, matches = sample_properties(
-        reopen(), embedding, sequences, identity, normalization, n_jobs, reopen
-    )
+    matched = MatchedStudy.start(reopen(), sequences, identity)
+    matched = matched.against(embedding.vocabulary, n_jobs).checked(reopen)
+    values, matches = matched.abundances(normalization) @ embedding.vectors, matched.matches()
     warn_of(matches.record)
     samples = pd.DataFrame(values, index=matches.samples.index, columns=list(embedding.properties))
     record = matches.record.noting({"normalisation": normalization})

@@ -46,7 +46,7 @@ def read_vectors(path: Path) -> pd.DataFrame:
             raise row.error("the feature id is missing.")
     if all(_FRACTION.fullmatch(row.cells[0]) for row in body):
         raise body[0].error(
-            f"the file has no feature ids: its rows start with values such as {body[0].cells[0]!r}. "
+            f"the file has no feature ids: rows start with values like {body[0].cells[0]!r}. "
             "Save it with the ids as its first column."
         )
     _check_above(above, len(body), width)

@@ -69,7 +69,9 @@ def _answer_section(scores: Scores) -> Section:
         *blocks.headline_scores(validation, ["auroc", "aupr", "balanced_accuracy"]).stats,
         Stat("Prevalence", text.percent(share), f"of {positive}, the positive class"),
     ]
-    return Section("Answer", [answer, Stats(stats), *alone, *cautions(record), *_without_subjects(record)])
+    return Section(
+        "Answer", [answer, Stats(stats), *alone, *cautions(record), *_without_subjects(record)]
+    )
 
 
 def _against_baselines(validation: Validation) -> str:

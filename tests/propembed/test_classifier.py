@@ -57,14 +57,18 @@ def test_three_classes_are_learned_with_an_embedding_from_the_samples(representa
 
 
 def test_the_papers_forest_records_what_tuning_chose():
-    tuned = fit(model="tuned-forest", representation="counts", positive_class="ill").view(Classifier)
+    tuned = fit(model="tuned-forest", representation="counts", positive_class="ill").view(
+        Classifier
+    )
     recipe = tuned.model.recipe
     assert recipe.max_depth in (2, 4, 6, 8) and recipe.case_weight in (1, 10, 20)
     assert tuned.model.forest.roots.size == recipe.n_trees
     assert f"{recipe.n_trees} trees" in tuned.record.settings["tuning chose"]
 
 
-@pytest.mark.parametrize("options", [{}, {"model": "logistic", "representation": "embedding-and-richness"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"model": "logistic", "representation": "embedding-and-richness"}]
+)
 def test_a_sample_scores_the_same_alone_at_any_depth(options):
     fitted = fit(**options)
     together = probabilities(fitted, NEW).iloc[7]
@@ -149,7 +153,9 @@ def test_fitting_refuses(options, message):
 
 
 def test_an_independent_cohort_is_scored_beside_the_floors(classifier):
-    results = action("evaluate_classifier")(build.table_artifact(NEW), classifier, build.column(NAMES))
+    results = action("evaluate_classifier")(
+        build.table_artifact(NEW), classifier, build.column(NAMES)
+    )
     validation = results.scores.view(Scores).validation
     ill = probabilities(classifier, NEW)["ill"].to_numpy()
     wins = np.sign(np.subtract.outer(ill[CLASSES == 1], ill[CLASSES == 0]))

@@ -40,7 +40,14 @@ def held_out_aurocs(recipes, table, metadata, embedding, sequences, subjects, **
     """Of these recipes only, which spares fitting the baselines; a mean over any studies."""
     settings = {"normalization": "asinh-relative", "identity": 0.99, "missing_samples": "error"}
     training = open_training(
-        table, metadata, embedding, sequences, subjects, positive_class=None, n_jobs=1, **settings | options
+        table,
+        metadata,
+        embedding,
+        sequences,
+        subjects,
+        positive_class=None,
+        n_jobs=1,
+        **settings | options,
     )
     data = training.data
     parts = hold_out(data, training.splits(5, 0)[0], recipes, training.embedding, seed=0)
@@ -136,7 +143,8 @@ def test_pipeline_is_the_same_in_shards_and_shows_awkward_names_as_text(open_pag
 def test_shards_of_different_runs_do_not_merge():
     inputs = build.table(COUNTS), build.column(CLASSES)
     shards = [
-        validation_shard(*inputs, **QUICK, shard=shard, n_shards=2, max_depth=shard + 1) for shard in (0, 1)
+        validation_shard(*inputs, **QUICK, shard=shard, n_shards=2, max_depth=shard + 1)
+        for shard in (0, 1)
     ]
     with pytest.raises(ValueError, match="different inputs or parameters"):
         merge_validation(shards)
@@ -152,14 +160,18 @@ def test_shards_of_different_runs_do_not_merge():
 )
 def test_splits_that_cannot_be_honest_are_refused(columns, message):
     with pytest.raises(ValueError, match=message):
-        validated(COUNTS, CLASSES, **{role: build.column(v, name=role) for role, v in columns.items()})
+        validated(
+            COUNTS, CLASSES, **{role: build.column(v, name=role) for role, v in columns.items()}
+        )
 
 
 def test_learning_curve_rises_and_reports_skipped_draws():
     classes = (np.arange(120) % 4 == 0).astype(int)
     inputs = build.table_artifact(simulated_counts(classes, effect=1)), build.column(classes)
     options = {"repeats": 4, "model": "logistic", "dimensions": 5}
-    with_skips = action("learning_curve")(*inputs, sizes=[12, 80, 119], **options)[0].view(LearningCurve)
+    with_skips = action("learning_curve")(*inputs, sizes=[12, 80, 119], **options)[0].view(
+        LearningCurve
+    )
     counts = with_skips.curve.query("metric == 'auroc' and representation == 'counts'")
     assert list(counts["samples"]) == [12, 80] and np.diff(counts["value"]) > 0.03
     assert "Skipped 4 of 12 draws" in with_skips.record.cautions[0]

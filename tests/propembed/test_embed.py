@@ -8,7 +8,7 @@ import skbio
 
 from q2_patterns.study import open_study
 from q2_propembed.actions.matching import MatchedStudy
-from q2_propembed.artifacts.embedding import Vocabulary
+from q2_propembed.artifacts.embedding import Vocabulary, imported_embedding
 from q2_propembed.artifacts.properties import Matches
 from tests.support import build
 from tests.support.embeddings import (
@@ -101,6 +101,13 @@ def test_a_poor_match_is_a_warning_and_a_caution():
         _, matches = embed([[1, 3], [2, 6]], "az", embedding_artifact([[1]], "a"))
     assert matches.samples.to_numpy().tolist() == [[0.25, 0.5], [0.25, 0.5]]
     assert "'s0000', 's0001'" in matches.record.cautions[0]
+
+
+def test_numbered_ids_without_their_sequences_get_a_caution():
+    embedding = imported_embedding(pd.DataFrame([[1.0]], index=["ASV1"]), {"ASV1": GENE})
+    artifact = qiime2.Artifact.import_data("FeatureData[PropertyEmbedding]", embedding)
+    with pytest.warns(UserWarning, match="matched by id.*Give `sequences`"):
+        embed([[1]], ["ASV1"], artifact)
 
 
 def test_a_sample_without_a_match_stops_or_is_left_out():

@@ -24,7 +24,9 @@ def two_guilds(n_samples=200, n_features=300):
     """Even features favour even samples. More features than one block of rows holds."""
     rng = np.random.default_rng(0)
     at_home = np.add.outer(np.arange(n_samples), np.arange(n_features)) % 2 == 0
-    return (rng.random(at_home.shape) < np.where(at_home, 0.6, 0.1)) * rng.integers(1, 99, at_home.shape)
+    return (rng.random(at_home.shape) < np.where(at_home, 0.6, 0.1)) * rng.integers(
+        1, 99, at_home.shape
+    )
 
 
 def test_cooccurrence_of_two_samples():
@@ -60,8 +62,12 @@ def test_corpus_has_the_exact_cooccurrence_and_a_loss_below_stanfords(
     corpus, weighting, total, largest, cell, stanfords_loss
 ):
     matrix = corpus_cooccurrence(corpus, weighting)
-    ids = corpus.feature_ids[in_sentence_order(corpus.counts, prevalent_features(corpus.counts, 10, 9999))]
-    one, other = (next(i for i, f in enumerate(ids) if f.startswith(s)) for s in ("eea6b86c", "04195686"))
+    ids = corpus.feature_ids[
+        in_sentence_order(corpus.counts, prevalent_features(corpus.counts, 10, 9999))
+    ]
+    one, other = (
+        next(i for i, f in enumerate(ids) if f.startswith(s)) for s in ("eea6b86c", "04195686")
+    )
     assert matrix.shape == (2260, 2260) and np.count_nonzero(matrix) == 3_857_336
     assert matrix.sum(dtype=float) == pytest.approx(total, rel=1e-9)
     assert matrix.max() == largest and matrix[one, other] == np.float32(cell)

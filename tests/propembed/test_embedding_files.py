@@ -84,7 +84,10 @@ def test_what_pandas_writes_reads_back(tmp_path, vectors, separator, header, enc
 
 def test_ids_that_are_sequences_supply_the_vocabulary(tmp_path):
     embedding = read(tmp_path, f"{DNA[0].lower()} 1 3\n{DNA[1]} 3 4\n<unk> 0 0\n")
-    assert dict(zip(embedding.sequences, embedding.vectors[:, 0], strict=True)) == {DNA[0]: 1, DNA[1]: 3}
+    assert dict(zip(embedding.sequences, embedding.vectors[:, 0], strict=True)) == {
+        DNA[0]: 1,
+        DNA[1]: 3,
+    }
 
 
 def test_a_folder_joins_vectors_to_sequences_by_id_and_drops_the_unknown_word(tmp_path):

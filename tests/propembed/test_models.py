@@ -27,7 +27,9 @@ def labelled(values, classes, **codes):
 def test_a_stored_forest_predicts_what_scikit_learns_did(tmp_path, n_classes):
     rng = np.random.default_rng(0)
     values, classes = rng.normal(size=(80, 6)).round(1), rng.integers(n_classes, size=80)
-    theirs = RandomForestClassifier(25, class_weight="balanced", random_state=0).fit(values, classes)
+    theirs = RandomForestClassifier(25, class_weight="balanced", random_state=0).fit(
+        values, classes
+    )
     write_result(flatten([tree.tree_ for tree in theirs.estimators_]), tmp_path, "forest", 1)
     ours = read_result(Forest, tmp_path, "forest", 1)
     # Multiples of 0.05 fall on the thresholds, where rounding to float32 decides.
@@ -73,7 +75,9 @@ def test_a_grid_point_scores_as_the_forest_of_that_size():
     data, grid = labelled(values, classes), Grid((2, 6), (5, 30), (1, 9))
     scores = grid_scores(grid, data, values, values, seed=3)
     for point, (depth, trees, weight) in enumerate(grid.points):
-        forest = grow_forest(values, classes, data.weights(weight), n_trees=trees, max_depth=depth, seed=3)
+        forest = grow_forest(
+            values, classes, data.weights(weight), n_trees=trees, max_depth=depth, seed=3
+        )
         np.testing.assert_allclose(scores[point], forest.probabilities(values)[:, 1], atol=1e-12)
 
 

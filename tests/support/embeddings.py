@@ -54,7 +54,9 @@ def pooled_cohorts(names=IBD_COHORTS):
         table = data.table(name)
         own = table.matrix_data.tocoo()
         rows = sequences.index.get_indexer(table.ids("observation"))[own.row]
-        counts.append(sparse.coo_matrix((own.data, (rows, own.col)), (len(sequences), own.shape[1])))
+        counts.append(
+            sparse.coo_matrix((own.data, (rows, own.col)), (len(sequences), own.shape[1]))
+        )
         frame = data.metadata(name).to_dataframe().loc[table.ids()]
         subjects = name + "/" + frame.get("subject", frame.index.to_series())
         frames.append(frame[["ibd"]].assign(subject=subjects, study=name))
