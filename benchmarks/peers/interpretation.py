@@ -3,10 +3,9 @@
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
-from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.harness import Row, case, peak_gb, timed
-from q2_propembed.algorithms import associations, pathways, phylogeny
+from q2_propembed.algorithms import pathways, phylogeny
 
 
 @case
@@ -90,40 +89,5 @@ def tree_permutations() -> list[Row]:
             peak,
             memory_target_gb=4,
             note=f"The peers ran {sampled} shuffles of {small:,} tips, scaled by the square.",
-        )
-    ]
-
-
-@case
-def association_forests() -> list[Row]:
-    n, resamples, permutations = 560, 20, 199
-    rng = np.random.default_rng(0)
-    is_case = np.arange(n) % 2 == 0
-    properties = rng.normal(size=(n, 100)) + np.outer(is_case, np.linspace(1, 0, 100) ** 8)
-    cohort = associations.Cohort(properties, is_case)
-    associations.score_directions(cohort, 2, 0.5, None, 1, 0)
-    ours, found = timed(
-        lambda: associations.score_directions(cohort, resamples, 0.5, None, permutations, 0)
-    )
-    peak = peak_gb()
-
-    def importances(seed: int) -> np.ndarray:
-        rows = rng.permutation(n)[: n // 2]
-        forest = RandomForestClassifier(50, max_depth=2, class_weight="balanced", random_state=seed)
-        return forest.fit(properties[rows], is_case[rows]).feature_importances_
-
-    peer, theirs = timed(lambda: np.mean([importances(seed) for seed in range(resamples)], axis=0))
-    likeness = np.corrcoef(found.importance, theirs)[0, 1]
-    assert likeness > 0.95
-    return [
-        Row(
-            "Association scores with 199 label shuffles, 560 simulated samples x 100 properties",
-            "scikit-learn's forests alone",
-            ours,
-            peer * (permutations + 1),
-            1,
-            f"Gini importances correlate at {likeness:.2f}",
-            peak,
-            note="The peer grew the forests of one labelling in 200.",
         )
     ]

@@ -5,9 +5,12 @@ import pandas as pd
 import qiime2
 import skbio
 
+from q2_patterns.resampling import shuffle_labels
 from q2_propembed.actions.pathway_links import PathwayTester
+from q2_propembed.algorithms.associations import Cohort, score_directions
 from q2_propembed.algorithms.pathways import profile_codes
-from q2_propembed.artifacts.associations import Agreement, Associations
+from q2_propembed.artifacts.associations import Agreement
+from q2_propembed.artifacts.classifier import Classifier
 from q2_propembed.artifacts.embedding import Embedding
 from q2_propembed.artifacts.pathways import PathwayCorrelations
 from tests.propembed import interpreting
@@ -70,18 +73,22 @@ def classifier_of(cohort: str, embedding: qiime2.Artifact) -> qiime2.Artifact:
 def associations(classifiers: dict[str, qiime2.Artifact], correlations: qiime2.Artifact) -> None:
     scores = {name: run("score_associations", classifier=c) for name, c in classifiers.items()}
     for name, artifact in scores.items():
-        result = artifact.view(Associations)
+        found = artifact.view(pd.DataFrame)
+        fitted = classifiers[name].view(Classifier).training
+        shuffles = shuffle_labels(fitted.classes, fitted.subjects, 10, np.random.default_rng(0))
+        cohorts = (Cohort(fitted.properties, y == 1, fitted.subjects) for y in shuffles.labels)
+        by_chance = [(abs(score_directions(c, 4, 0.5, None, 0).scores) >= 8).sum() for c in cohorts]
         print(
-            f"{name}: {(result.properties['p_value'] <= 0.05).sum()} with p <= 0.05,",
-            f"{(result.properties['score'].abs() >= 8).sum()} with |score| >= 8,",
-            f"{(np.abs(result.null_scores) >= 8).sum(axis=1).mean():.1f} when shuffled",
+            f"{name}: {found['significant'].sum()} significant,",
+            f"{(found['score'].abs() >= 8).sum()} with |score| >= 8;",
+            f"four forests on shuffled labels give {np.mean(by_chance):.1f} such scores",
         )
-    for names in (COHORTS[:2], COHORTS[2:4], COHORTS):
+    for names in (COHORTS[:2], COHORTS[:4], COHORTS):
         inputs = {"associations": [scores[name] for name in names], "correlations": correlations}
-        for max_p in (0.05, 1):
-            result = run("combine_associations", max_p=max_p, **inputs).view(Agreement)
-            agreed = result.properties["agrees"].sum()
-            print(f"{names}, p <= {max_p}: {agreed} agree, {len(result.pathways)} pathways")
+        for rule in ({}, {"min_score": 8, "max_p": 1}):
+            result = run("combine_associations", **rule, **inputs).view(Agreement)
+            agreed, tied = result.properties["significant"].sum(), result.pathways["pathway"]
+            print(f"{names} {rule}: {agreed} agree, {tied.nunique()} pathways")
 
 
 def main() -> None:

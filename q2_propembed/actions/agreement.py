@@ -20,6 +20,7 @@ from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.associations import example_associations, higher_in
 from q2_propembed.actions.examples import show
 from q2_propembed.actions.interpret_inputs import INPUTS, Share, example_cohorts
+from q2_propembed.algorithms.association_tests import agreed, agreement_test
 from q2_propembed.artifacts.associations import (
     Agreement,
     Associations,
@@ -38,33 +39,26 @@ def combine_associations(
     associations: Associations,
     correlations: PathwayCorrelations = None,
     names: list = None,
-    min_score: float = 8.0,
+    min_score: float = 0.0,
     max_p: float = 0.05,
     min_properties: int = 2,
 ) -> Agreement:
-    from q2_propembed.algorithms.associations import agreement
-
     cohorts = _cohorts(associations, names)
     first = next(iter(cohorts.values()))
     require_one_embedding(r.fingerprint for r in (*cohorts.values(), correlations) if r is not None)
     signs = {name: _sign(cohort, first) for name, cohort in cohorts.items()}
-    scores = pd.DataFrame({n: signs[n] * c.properties["score"] + 0 for n, c in cohorts.items()})
-    nulls = [signs[name] * cohort.null_scores for name, cohort in cohorts.items()]
-    agreed, p_values, null_maxima = agreement(scores.to_numpy().T, nulls)
-    contrast = first.positive_class, first.other_class
-    properties = pd.DataFrame(
-        {
-            "score": agreed,
-            "higher_in": higher_in(agreed, *contrast),
-            "p_value": p_values,
-            "agrees": (agreed != 0) & (np.abs(agreed) >= min_score) & (p_values <= max_p),
-        },
-        index=scores.index,
+    scores, z = (
+        pd.DataFrame({name: signs[name] * c.properties[key] + 0 for name, c in cohorts.items()})
+        for key in ("score", "z")
     )
+    nulls = [signs[name] * cohort.null_z for name, cohort in cohorts.items()]
+    p_values, null_maxima = agreement_test(z.to_numpy().T, nulls)
+    contrast = first.positive_class, first.other_class
+    properties = _verdicts(scores, z, p_values, contrast, min_score, max_p)
     pathways = None
     if correlations is not None:
         pathways = _tied_pathways(properties, correlations, contrast, min_properties)
-    rule = f"a score of at least {min_score:g} with one sign in every cohort, and p ≤ {max_p:g}"
+    rule = f"scores of one sign, of at least {min_score:g} in every cohort, and p ≤ {max_p:g}"
     record = _record(cohorts).noting(
         {"agreement": rule, "embedding fingerprint": first.fingerprint}
     )
@@ -106,6 +100,28 @@ def _sign(cohort: Associations, first: Associations) -> int:
     )
 
 
+def _verdicts(
+    scores: pd.DataFrame,
+    z: pd.DataFrame,
+    p_values: np.ndarray,
+    contrast: tuple[str, str],
+    min_score: float,
+    max_p: float,
+) -> pd.DataFrame:
+    score, agreed_z = agreed(scores.to_numpy().T), agreed(z.to_numpy().T)
+    # A difference against the forests' direction is no support for it.
+    supported = np.where(score * agreed_z > 0, p_values, 1) <= max_p
+    significant = supported & (score != 0) & (np.abs(score) >= min_score)
+    columns = {
+        "score": score,
+        "higher_in": higher_in(np.where(significant, score, agreed_z), *contrast),
+        "z": agreed_z,
+        "p_value": p_values,
+        "significant": significant,
+    }
+    return pd.DataFrame(columns, index=scores.index)
+
+
 def _tied_pathways(
     properties: pd.DataFrame,
     correlations: PathwayCorrelations,
@@ -113,7 +129,7 @@ def _tied_pathways(
     min_properties: int,
 ) -> pd.DataFrame:
     """Pathways by how many agreed properties tie them to a class, and how many to the other."""
-    scores = properties.loc[properties["agrees"], "score"]
+    scores = properties.loc[properties["significant"], "score"]
     pairs = correlations.links.significant
     pairs = pairs[pairs["property"].isin(scores.index)]
     toward = higher_in(pairs["r"].to_numpy() * scores[pairs["property"]].to_numpy(), *contrast)
@@ -186,10 +202,11 @@ ARGUMENTS = INPUTS | {
         "The scores of two or more cohorts that share no subject, all from one embedding.",
     ),
     "min_score": Argument(
-        Float % Range(0, None), "The absolute score that a property must reach in every cohort."
+        Float % Range(0, None),
+        "The absolute score that a property must reach in every cohort. The paper's is 8.",
     ),
     "max_p": Argument(
-        Share, "The largest p-value of an agreed property. 1 leaves only the paper's rule."
+        Share, "The largest p-value of an agreed property. 1 turns the test off, as in the paper."
     ),
     "min_properties": Argument(
         Count, "How many agreed properties must tie a pathway to a class for it to be listed."

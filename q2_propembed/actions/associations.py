@@ -16,6 +16,8 @@ from q2_patterns.report import write_page
 from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.examples import example_classifier, show
 from q2_propembed.actions.interpret_inputs import INPUTS
+from q2_propembed.algorithms.association_tests import RankTest, rank_test
+from q2_propembed.algorithms.associations import TREES, Cohort, Directions, score_directions
 from q2_propembed.algorithms.vectors import extreme_rows
 from q2_propembed.artifacts.associations import (
     Associations,
@@ -26,7 +28,7 @@ from q2_propembed.artifacts.classifier import Classifier, PropertyClassifier
 from q2_propembed.artifacts.embedding import Embedding
 from q2_propembed.artifacts.pathways import PathwayCorrelations
 from q2_propembed.reports.associations import association_finding
-from q2_propembed.reports.findings import page_of
+from q2_propembed.reports.findings import ALPHA, page_of
 from q2_propembed.reports.property_cards import card_section
 
 LEADERS = 5
@@ -36,56 +38,59 @@ LEADERS = 5
 def score_associations(
     classifier: Classifier,
     positive_class: str = None,
-    resamples: int = 20,
+    resamples: int = 40,
     fraction: float = 0.5,
     case_weight: float | str = "balanced",
-    permutations: int = 199,
+    permutations: int = 1000,
     random_state: int = 0,
     n_jobs: int = 1,
 ) -> Associations:
-    from q2_propembed.algorithms.associations import TREES, Cohort, score_directions
-
-    positive, other = _contrast(classifier, positive_class)
+    contrast = _contrast(classifier, positive_class)
     training, embedding = classifier.training, classifier.embedding
-    is_case = training.classes == classifier.classes.index(positive)
+    is_case = training.classes == classifier.classes.index(contrast[0])
     cohort = Cohort(training.properties, is_case, training.subjects, training.studies)
     weight = None if case_weight == "balanced" else float(case_weight)
-    found = score_directions(
-        cohort, resamples, fraction, weight, permutations, random_state, n_jobs
-    )
-    properties = pd.DataFrame(
-        {
-            "score": found.scores,
-            "higher_in": higher_in(found.scores, positive, other),
-            "stability": found.stability,
-            "p_value": found.p_values,
-            "importance": found.importance,
-        },
-        index=pd.Index(embedding.properties, name="property"),
-    )
+    found = score_directions(cohort, resamples, fraction, weight, random_state, n_jobs)
+    test = rank_test(cohort, permutations, random_state)
     units = "samples" if training.subjects is None else "subjects, one sample each"
     scheme = "" if training.subjects is None else ", respecting subjects"
     scheme += "" if training.studies is None else ", within studies"
     settings = {
+        "normalisation": classifier.intake.normalization,
         "forests": f"{resamples:,} of {TREES} trees of depth 2, on {fraction:.0%} of the {units}",
         "case weight": case_weight,
         "association test": f"{permutations:,} shuffles of the labels{scheme}",
         "seed": random_state,
         "embedding fingerprint": embedding.fingerprint,
     }
-    # The classifier's own model plays no part, so its settings would mislead.
-    kept = {key: v for key, v in classifier.record.settings.items() if key == "normalisation"}
     return Associations(
-        properties=properties,
-        null_scores=found.null_scores,
-        null_maxima=np.abs(found.null_scores).max(axis=1),
+        properties=_by_property(found, test, contrast, embedding),
+        null_z=test.null_z,
+        null_maxima=test.null_maxima,
         leaders=leading_features(embedding),
         sample_digests=training.digests,
-        positive_class=positive,
-        other_class=other,
+        positive_class=contrast[0],
+        other_class=contrast[1],
         fingerprint=embedding.fingerprint,
-        record=replace(classifier.record, settings=kept, validation=None).noting(settings),
+        # The classifier's own model plays no part, so its settings would mislead.
+        record=replace(classifier.record, settings={}, validation=None).noting(settings),
     )
+
+
+def _by_property(
+    found: Directions, test: RankTest, contrast: tuple[str, str], embedding: Embedding
+) -> pd.DataFrame:
+    columns = {
+        "score": found.scores,
+        "stability": found.stability,
+        "importance": found.importance,
+        "higher_in": higher_in(test.z, *contrast),
+        "auroc": test.auroc,
+        "z": test.z,
+        "p_value": test.p_values,
+        "significant": (test.p_values <= ALPHA) & (found.scores * test.z > 0),
+    }
+    return pd.DataFrame(columns, index=pd.Index(embedding.properties, name="property"))
 
 
 def _contrast(classifier: Classifier, positive_class: str | None) -> tuple[str, str]:
@@ -131,7 +136,7 @@ def plot_associations(
 
 
 def example_associations(use: Any, classifier: Any, name: str = "associations") -> Any:
-    inputs = {"classifier": classifier, "resamples": 8, "permutations": 19}
+    inputs = {"classifier": classifier, "resamples": 2}
     return run_example(use, "propembed", "score_associations", f"associations={name}", **inputs)[0]
 
 
@@ -176,7 +181,7 @@ def register(registry: Registry) -> None:
         description=(
             "Grows forests of depth 2 on resamples of a classifier's training samples, and counts "
             "how often higher values of each property lead to the positive class. Gives each "
-            "score's stability, and a p-value from shuffled labels that is corrected over "
+            "score's stability, and a rank test against shuffled labels that is corrected over "
             "properties."
         ),
         arguments=ARGUMENTS,
@@ -187,7 +192,7 @@ def register(registry: Registry) -> None:
     registry.visualizer(
         plot_associations,
         name="Plot association scores",
-        description="The scores beside shuffled labels', and the taxa behind the top properties.",
+        description="The scores, their test, and the taxa behind the top properties.",
         arguments=ARGUMENTS,
         citations=["tataru2020"],
         examples=[plot_scores],

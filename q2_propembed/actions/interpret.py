@@ -144,7 +144,7 @@ def plot_interpretation(
 def interpret_a_classifier(use: Any) -> None:
     inputs = {"classifiers": [example_classifier(use)], "taxonomy": example_taxonomy(use)}
     inputs |= {"pathways": example_pathways(use), "phylogeny": example_phylogeny(use)}
-    show(use, "interpret", permutations=19, **inputs)
+    show(use, "interpret", permutations=200, **inputs)
 
 
 def plot_an_embedding_alone(use: Any) -> None:
@@ -165,8 +165,8 @@ ARGUMENTS = INPUTS | {
     ),
     "permutations": Argument(
         Count | one_of(["auto"]),
-        "The number of shuffles behind each p-value. 'auto' takes each step's default: 9,999 of "
-        "pathways, 999 of tips and 199 of labels.",
+        "The number of shuffles behind each p-value. 'auto' takes each step's default: 10,000 "
+        "of pathways, and 1,000 of tips and of labels.",
     ),
     "positive_class": association_actions.ARGUMENTS["positive_class"],
     "associations": Argument(List[PropertyAssociations], "The scores of each cohort."),

@@ -37,7 +37,7 @@ def correlate_pathways(
     max_q: float = 0.05,
     normalization: str = "asinh-relative",
     missing_samples: str = "error",
-    permutations: int = 9999,
+    permutations: int = 10_000,
     random_state: int = 0,
     n_jobs: int = 1,
 ) -> PathwayCorrelations:
@@ -151,7 +151,7 @@ def plot_pathway_profile(
 
 def _example_correlations(use: Any) -> Any:
     inputs = {"embedding": example_embedding(use), "pathways": example_pathways(use)}
-    inputs |= {"table": example_table(use), "permutations": 199}
+    inputs |= {"table": example_table(use), "permutations": 200}
     return run_example(use, "propembed", "correlate_pathways", "correlations", **inputs)[0]
 
 

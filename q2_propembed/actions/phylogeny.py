@@ -30,7 +30,7 @@ def compare_phylogeny(
     embedding: Embedding,
     phylogeny: skbio.TreeNode,
     max_tips: int = 27_000,
-    permutations: int = 999,
+    permutations: int = 1000,
     random_state: int = 0,
     n_jobs: int = 1,
 ) -> TreeComparison:

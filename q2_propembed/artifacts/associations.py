@@ -16,12 +16,14 @@ from q2_patterns.study import Record
 PropertyAssociations = SemanticType("PropertyAssociations")
 PropertyAgreement = SemanticType("PropertyAgreement")
 
+VERDICT = ("score", "higher_in", "z", "p_value", "significant")
+
 
 @dataclass(frozen=True)
 class Associations:
     properties: pd.DataFrame  # By property, in the embedding's order.
-    null_scores: np.ndarray  # Shuffles x properties.
-    null_maxima: np.ndarray  # Each shuffle's largest absolute score.
+    null_z: np.ndarray  # Shuffles x properties.
+    null_maxima: np.ndarray  # Each shuffle's largest |z|.
     leaders: pd.DataFrame  # The features at either end of each property.
     sample_digests: np.ndarray  # To tell whether two cohorts overlap.
     positive_class: str
@@ -30,18 +32,10 @@ class Associations:
     record: Record
 
     def __post_init__(self) -> None:
-        require_columns(
-            self.properties,
-            "properties",
-            "score",
-            "higher_in",
-            "stability",
-            "p_value",
-            "importance",
-        )
+        require_columns(self.properties, "properties", *VERDICT, "stability", "auroc")
         require_columns(self.leaders, "leaders", "property", "end", "feature")
-        if self.null_scores.shape[1:] != (len(self.properties),):
-            raise ValueError("The shuffled scores must have a column per property.")
+        if self.null_z.shape[1:] != (len(self.properties),):
+            raise ValueError("The shuffles must have a column per property.")
 
 
 @dataclass(frozen=True)
@@ -57,7 +51,7 @@ class Agreement:
     record: Record
 
     def __post_init__(self) -> None:
-        require_columns(self.properties, "properties", "score", "higher_in", "p_value", "agrees")
+        require_columns(self.properties, "properties", *VERDICT)
         require_columns(self.leaders, "leaders", "property", "end", "feature")
         if self.pathways is not None:
             require_columns(self.pathways, "pathways", "pathway", "tied_to", "n_properties")

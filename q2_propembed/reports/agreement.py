@@ -12,9 +12,10 @@ from q2_propembed.reports.findings import MEANINGS, Finding, null_figure, pathwa
 
 COLUMNS = MEANINGS | {
     "score": "The cohorts' score nearest 0 if all have one sign, and otherwise 0.",
-    "higher_in": "The class that higher values lead to in every cohort.",
+    "higher_in": "The class that has the higher values in every cohort.",
+    "z": "As the score, for the cohorts' rank tests.",
     "p_value": "The share of label shuffles in which any property agreed as strongly.",
-    "agrees": "Whether the property passes both the score and the p-value.",
+    "significant": "Whether the property passes both the score and the p-value.",
     "name": "The pathway's name, if one was given, and its id.",
     "tied_to": "The class that features with this pathway push a sample towards.",
     "n_properties": "Agreed properties that tie the pathway to that class.",
@@ -25,7 +26,7 @@ COLUMNS = MEANINGS | {
 
 def agreement_finding(agreement: Agreement, names: MetadataColumn | None) -> Finding:
     ranked = by_strength(agreement.properties)
-    top, agreed = ranked.iloc[0], int(ranked["agrees"].sum())
+    top, agreed = ranked.iloc[0], int(ranked["significant"].sum())
     count = agreement.cohort_scores.shape[1]
     cohorts = "both cohorts" if count == 2 else f"all {count} cohorts"
     if agreed:
@@ -38,14 +39,16 @@ def agreement_finding(agreement: Agreement, names: MetadataColumn | None) -> Fin
         answer = f"No property points clearly to the same class in {cohorts}."
     stats = [
         Stat("Properties that agree", f"{agreed:,} of {len(ranked):,}", f"in {cohorts}"),
-        Stat("Strongest agreed score", text.number(top["score"]), text.p_value(top["p_value"])),
+        Stat(
+            f"Agreed score of {top.name}", text.number(top["score"]), text.p_value(top["p_value"])
+        ),
     ]
     null = null_figure(
         "agreement-null",
         "The strongest agreement, against shuffled labels",
         agreement.null_maxima,
-        abs(top["score"]),
-        "largest agreed score",
+        ranked["z"].abs().max(),
+        "largest agreed |z|",
         "Each cohort's labels are shuffled in turn while the others stay. Shown is the cohort "
         "whose shuffles did best, so every cohort has to contribute.",
     )

@@ -14,21 +14,26 @@ from q2_propembed.reports.findings import ALPHA, MEANINGS, Finding, null_figure
 SHOWN = 15
 COLUMNS = MEANINGS | {
     "score": "Points from 200 trees: above 0 where higher values lead to the positive class.",
-    "higher_in": "The class that higher values lead to.",
     "stability": "The share of resamples whose own score has this sign.",
-    "p_value": "The share of label shuffles in which any property scored as much.",
     "importance": "Gini importance, which has no direction. It adds up to 1.",
+    "higher_in": "The class whose samples have the higher values.",
+    "auroc": "The chance that a sample of the positive class has the higher value.",
+    "z": "The AUROC, in standard deviations from what shuffled labels give.",
+    "p_value": "The share of label shuffles in which any property reached this |z|.",
+    "significant": f"Whether p ≤ {ALPHA}, and the score has the sign of z.",
 }
 
 
 def by_strength(properties: pd.DataFrame) -> pd.DataFrame:
-    return properties.sort_values("score", key=np.abs, ascending=False, kind="stable")
+    """The significant ones by score, then the rest by how close they came."""
+    merit = properties["score"].where(properties["significant"], properties["z"]).abs()
+    return properties.iloc[np.lexsort((-merit, ~properties["significant"]))]
 
 
 def association_finding(associations: Associations, cohort: str = "") -> Finding:
     ranked = by_strength(associations.properties)
     top, total = ranked.iloc[0], len(ranked)
-    found = int((ranked["p_value"] <= ALPHA).sum())
+    found = int(ranked["significant"].sum())
     classes = associations.positive_class, associations.other_class
     contrast = f"{classes[0]} from {classes[1]}"
     if found:
@@ -39,29 +44,31 @@ def association_finding(associations: Associations, cohort: str = "") -> Finding
         )
     else:
         answer = (
-            f"No single property tells {contrast} more clearly than shuffled labels do. The "
-            f"closest is {top.name} ({text.p_value(top['p_value'])})."
+            f"No single property can be shown to tell {contrast}. The closest is {top.name} "
+            f"({text.p_value(top['p_value'])})."
         )
     where = f" in {cohort}" if cohort else ""
     stats = [
         Stat(f"Properties tied to a class{where}", f"{found:,} of {total:,}", f"p ≤ {ALPHA}"),
-        Stat("Strongest score", text.number(top["score"]), text.p_value(top["p_value"])),
+        Stat(f"Score of {top.name}", text.number(top["score"]), text.p_value(top["p_value"])),
         Stat("Its stability", text.percent(top["stability"]), "of resamples agree in sign"),
     ]
     null = null_figure(
         "association-null",
-        "The strongest score, against shuffled labels",
+        "The clearest difference, against shuffled labels",
         associations.null_maxima,
-        abs(top["score"]),
-        "largest absolute score",
-        "Among many properties, some score well whatever the labels.",
+        ranked["z"].abs().max(),
+        "largest |z| of a rank test",
+        "Among many properties, some differ whatever the labels. Properties also move together, "
+        "so many significant ones may tell one story.",
     )
     table = Table(name="scores", title="Scores", data=ranked, meanings=COLUMNS)
     blocks = [Row([_bars(ranked, classes), null]), Details("Every property's score", [table])]
     settings = associations.record.settings
     methods = (
-        f"Association scores{where} were counted in forests ({settings['forests']}) and corrected "
-        f"over properties by the largest score in each of {settings['association test']}."
+        f"Association scores{where} were counted in forests ({settings['forests']}). Each "
+        "property's ranks were compared between the classes, with p-values corrected over "
+        f"properties by the largest statistic in each of {settings['association test']}."
     )
     record = associations.record
     if cohort:
@@ -71,8 +78,8 @@ def association_finding(associations: Associations, cohort: str = "") -> Finding
 
 
 def _bars(ranked: pd.DataFrame, classes: tuple[str, str]) -> Figure:
-    shown = ranked.head(SHOWN)
-    groups = shown["higher_in"].map("higher in {}".format).where(shown["p_value"] <= ALPHA)
+    shown = ranked.head(SHOWN).sort_values("score", key=np.abs, ascending=False, kind="stable")
+    groups = shown["higher_in"].map("higher in {}".format).where(shown["significant"])
     return Figure(
         name="top-scores",
         title="The strongest properties",
@@ -80,8 +87,8 @@ def _bars(ranked: pd.DataFrame, classes: tuple[str, str]) -> Figure:
         plot=ranked_bars(
             shown.index,
             shown["score"],
-            f"score (above 0: higher in {classes[0]})",
-            groups=groups.fillna("within chance"),
+            f"score (above 0: leads to {classes[0]})",
+            groups=groups.fillna("not significant"),
             colors={f"higher in {name}": color for name, color in class_colors(classes).items()},
         ),
         data=shown,

@@ -37,6 +37,7 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
     if pca is not None:
         answer += f" Of {len(pca.properties):,} PCA axes, {_linked(pca):,} do."
     adjusted, raw = links.properties[["adjusted_r_squared", "r_squared"]].median()
+    fit = "so many pathways fit anything" if np.isnan(adjusted) else f"{text.score(raw)} unadjusted"
     stats = [
         Stat(
             "Properties with a pathway",
@@ -48,7 +49,7 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
             text.score(links.typical_r),
             f"{text.score(links.null_typical_r.mean())} when shuffled",
         ),
-        Stat("Median adjusted R²", text.score(adjusted), f"{text.score(raw)} unadjusted"),
+        Stat("Median adjusted R²", text.score(adjusted), fit),
     ]
     blocks = [_heatmap(links, names), _pairs(links, names), _nulls(links)]
     if pca is not None:
@@ -59,6 +60,8 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
         Details("Variance explained, and the best pathway of each property", more),
         Download("all-pairs.tsv", "Every property and pathway (TSV)", links.pairs),
     ]
+    if pca is not None:
+        blocks.append(Download("all-pca-pairs.tsv", "Every PCA axis and pathway (TSV)", pca.pairs))
     methods = (
         "Each property was correlated with the presence of each pathway. P-values were corrected "
         "over pathways by the largest absolute correlation in each of "

@@ -8,7 +8,7 @@ from q2_patterns.taxonomy import feature_names
 from q2_propembed.artifacts.associations import Agreement, Associations
 from q2_propembed.artifacts.pathways import PathwayCorrelations
 from q2_propembed.reports.associations import by_strength
-from q2_propembed.reports.findings import ALPHA, pathway_labels
+from q2_propembed.reports.findings import pathway_labels
 
 CARDS = 6
 PATHWAYS = 3
@@ -22,7 +22,7 @@ def card_section(
     pathway_names: MetadataColumn | None,
 ) -> Section:
     if ranking is not None:
-        order, which = by_strength(ranking.properties).index, "with the strongest scores"
+        order, which = by_strength(ranking.properties).index, "most clearly tied to a class"
     elif correlations is not None:
         strength = correlations.links.properties.assign(r=lambda best: -best["r"].abs())
         order, which = strength.sort_values(["q_value", "r"]).index, "that follow a pathway best"
@@ -53,7 +53,7 @@ def _direction(scored: pd.Series) -> str:
     figures = f"score {text.number(scored['score'])}, {text.p_value(scored['p_value'])}"
     if "stability" in scored:
         figures += f", same sign in {text.percent(scored['stability'])} of resamples"
-    if scored.get("agrees", scored["p_value"] <= ALPHA):
+    if scored["significant"]:
         return f"Higher in {scored['higher_in']} ({figures})."
     return f"Not established. It leans to {scored['higher_in']} ({figures})."
 

@@ -1,15 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.metrics import roc_auc_score
 
-from q2_propembed.algorithms.associations import (
-    Cohort,
-    agreement,
-    count_directions,
-    score_directions,
-)
-from q2_propembed.algorithms.shallow_forest import grow_tree
+from q2_propembed.algorithms.association_tests import agreement_test, rank_test
+from q2_propembed.algorithms.associations import Cohort, count_directions, score_directions
+from q2_propembed.algorithms.forest import LEAF, Forest
 from q2_propembed.artifacts.associations import Agreement, Associations
 from tests.propembed.interpreting import embedding, profile, run
 from tests.support import build
@@ -17,58 +13,68 @@ from tests.support import build
 N_FEATURES = 40
 
 
+CASE, CONTROL, TIE = [0.2, 0.8], [0.9, 0.1], [0.5, 0.5]
+
+
+def forest_of(tree):
+    """A tree is a leaf's shares, or (property, low branch, high branch)."""
+    nodes = []
+
+    def add(node):
+        place = len(nodes)
+        nodes.append((LEAF, LEAF, LEAF, node))
+        if isinstance(node, tuple):
+            nodes[place] = (node[0], add(node[1]), add(node[2]), TIE)
+        return place
+
+    add(tree)
+    feature, left, right, shares = map(np.array, zip(*nodes, strict=True))
+    return Forest(np.array([0]), feature, 0.0 * feature, left, right, shares, np.zeros(3))
+
+
 @pytest.mark.parametrize(
-    ("splits", "labels", "expected"),
+    ("tree", "expected"),
     [
-        # Both children split and decide: higher values of 1 lead to a case, and of 2 to a control.
-        ([0, 1, 2], [1, 1, 1, -1, 1, 1, -1], [0, 2, -2]),
-        # The low child is a leaf of controls; the high child's leaves are both cases.
-        ([0, -1, 2], [1, -1, 1, 1, 1, 1, 1], [2, 0, 0]),
-        ([1, -1, -1], [1, 1, -1, 1, 1, 1, 1], [0, -2, 0]),  # A single split.
-        ([1, -1, -1], [1, 1, 1, 1, 1, 1, 1], [0, 0, 0]),  # Cases on both sides.
-        ([-1, -1, -1], [1, 1, 1, 1, 1, 1, 1], [0, 0, 0]),  # No split.
+        ((0, (1, CONTROL, CASE), (2, CASE, CONTROL)), [0, 2, -2]),
+        ((0, CONTROL, (2, CASE, CASE)), [2, 0, 0]),
+        ((0, (1, CONTROL, CASE), CONTROL), [-1, 2, 0]),
+        ((1, CASE, CONTROL), [0, -2, 0]),
+        ((1, CONTROL, TIE), [0, 2, 0]),
+        ((1, CASE, CASE), [0, 0, 0]),
+        (CASE, [0, 0, 0]),
     ],
 )
-def test_the_papers_count(splits, labels, expected):
-    assert count_directions(np.array([splits]), np.array([labels]), 3).tolist() == expected
+def test_the_papers_count(tree, expected):
+    assert count_directions(forest_of(tree)).tolist() == expected
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_trees_are_scikit_learns(seed):
-    rng = np.random.default_rng(seed)
-    samples = rng.normal(size=(200, 6)).round(1)
-    is_case = (samples[:, 0] + rng.normal(0, 2, 200) > 0).astype(np.int8)
-    weights = rng.poisson(1, 200) * rng.uniform(0.5, 2, 200)
-    values = np.ascontiguousarray(samples.T)
-    splits, labels, gains = np.zeros(3, np.int64), np.zeros(7, np.int64), np.zeros(3)
-    candidates = np.tile(np.arange(6), (3, 1))
-    grow_tree(values, values.argsort(), 200, is_case, weights, candidates, splits, labels, gains)
-
-    model = DecisionTreeClassifier(max_depth=2, random_state=0).fit(samples, is_case, weights)
-    tree, nodes = model.tree_, [0]
-    for place in range(3):
-        nodes += [tree.children_left[nodes[place]], tree.children_right[nodes[place]]]
-    assert splits.tolist() == tree.feature[nodes[:3]].clip(-1).tolist()
-    grown = np.array(nodes) >= 0
-    assert np.array_equal(labels[grown], (2 * tree.value[nodes, 0].argmax(axis=1) - 1)[grown])
-    importance = np.bincount(splits.clip(0), gains, 6) / gains.sum()
-    assert importance == pytest.approx(model.feature_importances_)
+def test_auroc_weighs_every_subject_the_same():
+    rng = np.random.default_rng(0)
+    subjects, properties = rng.integers(20, size=90), rng.integers(8, size=(90, 2))
+    found = rank_test(Cohort(properties, subjects < 8, subjects), 9, 0).auroc
+    weights = 1 / np.bincount(subjects)[subjects]
+    expected = [roc_auc_score(subjects < 8, v, sample_weight=weights) for v in properties.T]
+    assert found == pytest.approx(expected)
 
 
-def p_values(cohort, seed):
-    return score_directions(cohort, 2, 0.8, None, 19, seed).p_values
+def rejects(cohort, seed=0):
+    return rank_test(cohort, 39, seed).p_values.min() <= 0.05
 
 
 def test_labels_drawn_per_subject_are_rejected_at_the_nominal_rate():
     rng = np.random.default_rng(0)
     subjects = np.repeat(np.arange(16), 4)
     properties = rng.normal(size=(16, 6))[subjects] + rng.normal(0, 0.2, (64, 6))
-    labels = [rng.permutation(np.arange(16) < 8)[subjects] for _ in range(80)]
-    honest = [p_values(Cohort(properties, y, subjects), s).min() for s, y in enumerate(labels)]
-    naive = [p_values(Cohort(properties, y), s).min() for s, y in enumerate(labels[:20])]
-    assert np.mean(np.array(honest) <= 0.05) <= 0.1
-    assert 0.35 < np.mean(honest) < 0.7
-    assert np.mean(np.array(naive) <= 0.05) > 0.25
+    labels = list(enumerate(rng.permutation(np.arange(16) < 8)[subjects] for _ in range(300)))
+    assert 0.02 < np.mean([rejects(Cohort(properties, y, subjects), s) for s, y in labels]) < 0.08
+    assert np.mean([rejects(Cohort(properties, y), s) for s, y in labels[:30]]) > 0.5
+
+
+def test_a_change_within_subjects_is_found():
+    subjects, is_case = np.repeat(np.arange(12), 2), np.arange(24) % 2 == 1
+    properties = (subjects + 0.5 * is_case)[:, None]
+    assert rejects(Cohort(properties, is_case, subjects))
+    assert not rejects(Cohort(properties, is_case))
 
 
 def test_a_property_that_marks_the_study_is_no_finding():
@@ -76,8 +82,8 @@ def test_a_property_that_marks_the_study_is_no_finding():
     studies = np.repeat([0, 1], 100)
     is_case = rng.random(200) < np.where(studies, 0.85, 0.15)
     properties = rng.normal(size=(200, 6)) + np.outer(studies, [4, 0, 0, 0, 0, 0])
-    assert p_values(Cohort(properties, is_case), 0)[0] == 0.05
-    assert p_values(Cohort(properties, is_case, studies=studies), 0)[0] > 0.05
+    assert rejects(Cohort(properties, is_case))
+    assert not rejects(Cohort(properties, is_case, studies=studies))
 
 
 def test_a_cohort_with_a_signal_does_not_carry_one_without():
@@ -86,8 +92,8 @@ def test_a_cohort_with_a_signal_does_not_carry_one_without():
     for _ in range(400):
         scores, nulls = rng.normal(0, 5, (2, 20)), rng.normal(0, 5, (2, 39, 20))
         scores[0, :10] = 60
-        rejected.append(agreement(scores, nulls)[1].min() <= 0.05)
-    assert np.mean(rejected) < 0.07
+        rejected.append(agreement_test(scores, nulls)[0].min() <= 0.05)
+    assert 0.02 < np.mean(rejected) < 0.08
 
 
 @pytest.fixture(scope="module")
@@ -110,8 +116,8 @@ def cohort(seed, n=80):
 def scored(vectors, counts, labels=("ill", "well"), ids=None, **options):
     classes = build.column(np.resize(labels, len(counts)))
     inputs = {"table": build.table_artifact(counts, ids), "embedding": embedding(vectors)}
-    classifier = run("fit_classifier", metadata=classes, **inputs)
-    return run("score_associations", classifier=classifier, permutations=39, resamples=8, **options)
+    classifier = run("fit_classifier", metadata=classes, model="logistic", **inputs)
+    return run("score_associations", classifier=classifier, resamples=3, **options)
 
 
 @pytest.fixture(scope="module")
@@ -126,7 +132,7 @@ def south(vectors):
 
 def test_planted_directions_are_found(north):
     result = north.view(Associations)
-    found = result.properties[result.properties["p_value"] <= 0.05]
+    found = result.properties[result.properties["significant"]]
     assert found["higher_in"].to_dict() == {"property_1": "ill", "property_2": "well"}
     assert (found["stability"] == 1).all()
     assert result.properties["importance"].sum() == pytest.approx(1)
@@ -151,7 +157,7 @@ def test_a_heavy_case_weight_flattens_the_scores_of_a_cohort_of_cases():
     rng = np.random.default_rng(6)
     is_case = np.arange(300) >= 30
     data = Cohort(rng.normal(size=(300, 9)) + np.outer(is_case, np.eye(9)[0]), is_case)
-    balanced, heavy = (score_directions(data, 8, 0.5, w, 1, 0).scores[0] for w in (None, 20))
+    balanced, heavy = (score_directions(data, 4, 0.5, w, 0).scores[0] for w in (None, 20))
     assert balanced > heavy > 0
 
 
@@ -169,7 +175,7 @@ def test_cohorts_agree_whichever_class_each_calls_positive(vectors, north, south
     correlations = run("correlate_pathways", **inputs)
     result = run("combine_associations", associations=[north, south], correlations=correlations)
     found = result.view(Agreement)
-    agreed = found.properties[found.properties["agrees"]]
+    agreed = found.properties[found.properties["significant"]]
     assert agreed["higher_in"].to_dict() == {"property_1": "ill", "property_2": "well"}
     assert agreed["score"].iloc[0] == found.cohort_scores.iloc[0].min()
     tied = found.pathways[["pathway", "tied_to", "n_properties", "n_opposed"]]

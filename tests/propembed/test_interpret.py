@@ -34,7 +34,8 @@ def inputs():
     return {
         "embedding": vocabulary,
         "classifiers": [
-            run("fit_classifier", table=t, metadata=classes, embedding=vocabulary) for t in tables
+            run("fit_classifier", table=t, metadata=classes, embedding=vocabulary, n_trees=10)
+            for t in tables
         ],
         "pathways": profile(presence, IDS, AWKWARD_TEXT),
         "phylogeny": qiime2.Artifact.import_data("Phylogeny[Rooted]", tree),
