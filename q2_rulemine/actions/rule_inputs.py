@@ -1,0 +1,85 @@
+"""The inputs and parameters that MCFS, incremental selection and RIPPER share."""
+
+import numpy as np
+import pandas as pd
+from q2_sample_classifier import Importance, ImportanceFormat
+from q2_types.feature_data import FeatureData
+from qiime2.plugin import Bool, Float, Int, Range
+
+from q2_patterns.errors import counted, naming_samples, some_of
+from q2_patterns.parameters import Argument, Count, one_of
+from q2_patterns.study import Study
+from q2_rulemine.algorithms.training import Training, prepare
+
+ARGUMENTS = {
+    "importance": Argument(
+        FeatureData[Importance],
+        "A ranking of the table's features by its first column, as from `mcfs`. Features whose "
+        "importance is not above zero are left out.",
+    ),
+    "subset_size": Argument(
+        Count, "The features that each tree may use; by default, the root of their number."
+    ),
+    "draws": Argument(Count, "How many random subsets each feature is in, on average."),
+    "splits": Argument(Count, "Trees per subset, each on a new split into training and test."),
+    "balance": Argument(
+        one_of(["auto", "always", "never"]),
+        "Whether trees get fewer samples of the large classes when the smallest is under a fifth "
+        "of the largest. 'auto' does so if over 500 samples remain, as rmcfs does.",
+    ),
+    "max_features": Argument(Count, "The largest number of top features to try."),
+    "step": Argument(Count, "The number of features added between two points of the curve."),
+    "folds": Argument(Int % Range(2, None), "The number of cross-validation folds."),
+    "tolerance": Argument(
+        Float % Range(0, 1, inclusive_end=True),
+        "The fewest features whose MCC is within this of the highest are chosen.",
+    ),
+    "random_subsets": Argument(
+        Count, "The number of random sets of features that the chosen set is compared with."
+    ),
+    "prune": Argument(
+        Bool, "Prune and revise the rules. Without this they are longer, and fit noise."
+    ),
+    "prune_folds": Argument(
+        Int % Range(2, None), "One in this many samples is set aside to prune a rule (JRip's -F)."
+    ),
+    "min_covered": Argument(
+        Count, "The fewest samples of its class that a condition must cover (JRip's -N)."
+    ),
+    "optimizations": Argument(
+        Int % Range(0, None), "How many times each rule is revised (JRip's -O)."
+    ),
+    "check_error_rate": Argument(
+        Bool, "Reject a rule that is wrong at least half of the time (JRip's -E turns this off)."
+    ),
+}
+
+
+def training_of(study: Study, normalization: str) -> Training:
+    with naming_samples(study.sample_ids):
+        return prepare(study.counts, study.classes.codes, study.subjects, normalization)
+
+
+def read_importance(importance: ImportanceFormat) -> pd.Series:
+    # q2-sample-classifier's own reader loses ids such as 'NA'.
+    table = pd.read_csv(str(importance), sep="\t", dtype=str, keep_default_na=False)
+    ids = pd.Index(table.iloc[:, 0], dtype=object)
+    if ids.has_duplicates:
+        raise ValueError(
+            f"`importance` lists features more than once: {some_of(ids[ids.duplicated()].unique())}. "
+            "Give each feature one row."
+        )
+    return pd.Series([float(text) for text in table.iloc[:, 1]], index=ids)
+
+
+def top_columns(study: Study, importance: pd.Series, limit: int | None) -> np.ndarray:
+    """The study's columns of the most important features, best first and then by id."""
+    ranked = importance[importance > 0].sort_index().sort_values(ascending=False, kind="stable")
+    wanted = ranked.index[~ranked.index.isin(study.zero_feature_ids)][:limit]
+    if lacking := study.lacking(wanted):
+        raise ValueError(
+            f"The table lacks {counted(len(lacking), 'top feature')} of `importance`: "
+            f"{some_of(lacking)}. Give the table that was ranked, or rank this one with "
+            "`qiime rulemine mcfs`."
+        )
+    return pd.Index(study.feature_ids).get_indexer(wanted)

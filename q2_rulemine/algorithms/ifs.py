@@ -1,0 +1,94 @@
+"""Incremental feature selection: RIPPER cross-validated on the top k features, for each k."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from q2_patterns.resampling import assign_folds, splits
+from q2_patterns.scoring import mcc
+from q2_patterns.work import blocks, parallel_map, seeded, task_seed
+from q2_rulemine.algorithms.ripper import Ripper
+from q2_rulemine.algorithms.rule_settings import IFSSettings, RipperSettings
+from q2_rulemine.algorithms.training import Training
+
+# Consecutive sizes share most of their work, so a task takes as many as it can do in a second.
+SAMPLE_FITS_PER_TASK = 400_000
+
+
+@dataclass(frozen=True)
+class Curve:
+    sizes: np.ndarray
+    confusion: np.ndarray  # Sizes x true classes x predicted ones, pooled over the folds.
+    mean_rules: np.ndarray
+
+    @property
+    def mcc(self) -> np.ndarray:
+        return mcc(self.confusion)
+
+    def smallest_within(self, tolerance: float) -> int:
+        """The smallest size whose MCC is within `tolerance` of the highest."""
+        scores = self.mcc
+        return int(self.sizes[np.argmax(scores >= scores.max() - tolerance - 1e-12)])
+
+
+def sizes_to_try(n_ranked: int, settings: IFSSettings) -> np.ndarray:
+    """step, 2 step, ... and the last; only 0 if no feature is ranked."""
+    largest = min(n_ranked, settings.max_features)
+    return np.r_[np.arange(settings.step, largest, settings.step), largest]
+
+
+class CrossValidation:
+    """Fixed folds, on which RIPPER is scored with any features."""
+
+    def __init__(
+        self,
+        training: Training,
+        n_folds: int,
+        settings: RipperSettings,
+        random_state: int,
+    ) -> None:
+        columns, classes = training.columns, training.classes
+        folds = assign_folds(classes, training.subjects, n_folds, seeded(random_state, "folds"))
+        self._classes, self._random_state = classes, random_state
+        self._n_classes, self._n_features = classes.max() + 1, columns.starts.size - 1
+        self._learners = [
+            (
+                Ripper(columns, classes, train, settings, task_seed(random_state, "rules", fold)),
+                test,
+            )
+            for fold, (train, test) in enumerate(splits(folds))
+            if train.size
+        ]
+
+    def curve(self, features: np.ndarray, sizes: np.ndarray, n_jobs: int | str = 1) -> Curve:
+        parts = blocks(sizes.size, SAMPLE_FITS_PER_TASK // self._classes.size)
+        tasks = [(fold, part) for part in parts for fold in range(len(self._learners))]
+        outcomes = parallel_map(
+            lambda task: self._test(task[0], features, sizes[task[1]]), tasks, n_jobs, "IFS curve"
+        )
+        confusion = np.zeros((sizes.size, self._n_classes, self._n_classes), dtype=np.int64)
+        rule_counts = np.zeros(sizes.size)
+        for (_, part), (fold_confusion, fold_counts) in zip(tasks, outcomes, strict=True):
+            confusion[part] += fold_confusion
+            rule_counts[part] += fold_counts
+        return Curve(sizes, confusion, rule_counts / max(len(self._learners), 1))
+
+    def random_subsets(self, size: int, count: int, n_jobs: int | str = 1) -> np.ndarray:
+        """The MCC of `count` random subsets of all the features."""
+
+        def score(number: int) -> float:
+            rng = seeded(self._random_state, "subset", number)
+            features, sizes = rng.choice(self._n_features, size, replace=False), np.array([size])
+            folds = range(len(self._learners))
+            return float(mcc(sum(self._test(fold, features, sizes)[0][0] for fold in folds)))
+
+        return np.array(parallel_map(score, range(count), n_jobs, "Random subsets"))
+
+    def _test(
+        self, fold: int, features: np.ndarray, sizes: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        learner, test = self._learners[fold]
+        fits, width = learner.try_prefixes(features, sizes, test), self._n_classes
+        cells = (np.arange(sizes.size)[:, None] * width + self._classes[test]) * width
+        confusion = np.bincount((cells + fits.predicted).ravel(), minlength=sizes.size * width**2)
+        return confusion.reshape(-1, width, width), fits.rule_counts

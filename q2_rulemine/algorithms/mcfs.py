@@ -1,0 +1,126 @@
+"""Monte Carlo feature selection (Draminski et al. 2008), as the R package rmcfs runs it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from q2_patterns.resampling import Shuffles, shuffle_labels
+from q2_patterns.work import blocks, parallel_map, seeded
+from q2_rulemine.algorithms import c45
+from q2_rulemine.algorithms.rule_settings import MCFSSettings
+from q2_rulemine.algorithms.training import Training
+
+SAMPLES_PER_TREE = 500
+TRAINING_SHARE = 0.66
+EDGE_LEVELS = 5
+TREES_PER_TASK = 1000
+# How hard classes are evened out, by the ratio of the smallest to the largest.
+BALANCING = {
+    0.001: 4, 0.0025: 3.75, 0.005: 3.5, 0.0075: 3.25, 0.01: 3, 0.025: 2.5, 0.05: 2, 0.075: 1.75,
+    0.1: 1.5, 0.15: 1.2, 0.2: 1,
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Ranking:
+    importance: np.ndarray
+    # From the feature of a split (rows) to that of a split below it (columns).
+    edges: sparse.coo_matrix
+    n_trees: int
+    subset_size: int
+
+
+def rank_features(
+    training: Training,
+    settings: MCFSSettings,
+    random_state: int,
+    n_jobs: int | str = 1,
+    *,
+    with_edges: bool = True,
+) -> Ranking:
+    """Each feature's relative importance in trees on random subsets of the features."""
+    n_features, classes = training.values.shape[1], training.classes
+    size = min(settings.subset_size or round(np.sqrt(n_features)), n_features)
+    n_subsets = round(settings.draws * n_features / size)
+    drawn = rows_per_tree(np.bincount(classes), settings.balance)
+    sampling = c45.plan_sampling(classes, training.subjects, drawn, TRAINING_SHARE)
+
+    def grow_block(block: slice) -> tuple[sparse.csr_matrix, sparse.coo_matrix | None]:
+        rng = seeded(random_state, "trees", block.start)
+        count = block.stop - block.start
+        subsets = np.array([rng.choice(n_features, size, replace=False) for _ in range(count)])
+        features = rng.permuted(subsets.repeat(settings.splits, axis=0), axis=1)
+        splits, recalls = c45.grow(training.columns, features, sampling, int(rng.integers(2**31)))
+        credit = recalls[splits["tree"]] * splits["gain_ratio"] * splits["share"]
+        totals = [
+            np.bincount(splits["feature"], credit, n_features),
+            np.bincount(subsets.ravel(), minlength=n_features) * settings.splits,
+        ]
+        edges = interdependencies(splits, n_features) if with_edges else None
+        return sparse.csr_matrix(np.array(totals)), edges
+
+    tasks = blocks(n_subsets, TREES_PER_TASK // settings.splits)
+    parts = parallel_map(grow_block, tasks, n_jobs, "Growing trees")
+    credit, trees = sum(totals for totals, _ in parts).toarray()
+    edges = _added([part for _, part in parts if part is not None], n_features)
+    return Ranking(credit / np.maximum(trees, 1), edges, n_subsets * settings.splits, size)
+
+
+def rows_per_tree(class_sizes: np.ndarray, balance: str) -> np.ndarray:
+    """How many samples of each class a tree gets, for training and testing together."""
+    smallest = class_sizes[class_sizes > 0].min()
+    root = np.interp(smallest / class_sizes.max(), list(BALANCING), list(BALANCING.values()))
+    balanced = np.ceil(smallest * (class_sizes / smallest) ** (1 / root) - 1e-9)
+    if balance == "always" or (balance == "auto" and balanced.sum() > SAMPLES_PER_TREE):
+        class_sizes = balanced
+    share = min(1, SAMPLES_PER_TREE / class_sizes.sum())
+    return np.ceil(share * class_sizes - 1e-9).astype(np.int64)
+
+
+def interdependencies(splits: np.ndarray, n_features: int) -> sparse.coo_matrix:
+    """Each split's gain ratio, weighted by its share of the samples of each near ancestor."""
+    feature, parent, size = (splits[name].copy() for name in ("feature", "parent", "size"))
+    credit = splits["gain_ratio"] * size
+    below = above = np.arange(splits.size)
+    pairs = []
+    for _ in range(EDGE_LEVELS):
+        above = parent[above]
+        below, above = below[above >= 0], above[above >= 0]
+        pairs.append((above, below))
+    above, below = np.concatenate(pairs, axis=1)
+    differ = feature[above] != feature[below]
+    above, below = above[differ], below[differ]
+    ends = feature[above], feature[below]
+    return sparse.coo_matrix((credit[below] / size[above], ends), (n_features, n_features))
+
+
+def _added(parts: list[sparse.coo_matrix], n_features: int) -> sparse.coo_matrix:
+    shape = (n_features, n_features)
+    if not parts:
+        return sparse.coo_matrix(shape)
+    weights, sources, targets = (
+        np.concatenate([getattr(part, name) for part in parts]) for name in ("data", "row", "col")
+    )
+    return sparse.csr_matrix((weights, (sources, targets)), shape).tocoo()
+
+
+def label_shuffles(training: Training, permutations: int, random_state: int) -> Shuffles:
+    rng = seeded(random_state, "shuffles")
+    return shuffle_labels(training.classes, training.subjects, permutations, rng)
+
+
+def largest_by_chance(
+    training: Training,
+    shuffled: np.ndarray,
+    settings: MCFSSettings,
+    random_state: int,
+) -> tuple[float, float]:
+    """The highest importance and the heaviest edge that shuffled labels give."""
+    ranking = rank_features(replace(training, classes=shuffled), settings, random_state)
+    return ranking.importance.max(), ranking.edges.data.max(initial=0)
+
+
+def best_first(importance: np.ndarray) -> np.ndarray:
+    """The features that any tree used, by falling importance."""
+    return np.argsort(-importance, kind="stable")[: np.count_nonzero(importance > 0)]

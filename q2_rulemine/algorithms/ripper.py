@@ -1,0 +1,105 @@
+"""RIPPER (Cohen 1995): ordered rules for each class, from the rarest to the commonest."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from q2_patterns.memory import require_memory
+from q2_patterns.work import task_seed
+from q2_rulemine.algorithms.columns import SortedColumns
+from q2_rulemine.algorithms.ripper_kernel import MEMO, Search, fit_prefixes
+from q2_rulemine.algorithms.rule_list import Condition, FittedRules, Rule, tidy_rules
+from q2_rulemine.algorithms.rule_settings import RipperSettings
+from q2_rulemine.algorithms.training import Training
+
+MEMO_SLOTS = 4093
+LARGE_INDEX_BYTES = 10**7
+
+
+class PrefixFits(NamedTuple):
+    """What rules from the first few features do, with a row for each number of features."""
+
+    predicted: np.ndarray
+    rule_counts: np.ndarray
+    last_listing: list[tuple[int, int]]
+
+
+class Ripper:
+    """A learner for one set of training rows, and any features."""
+
+    def __init__(
+        self,
+        columns: SortedColumns,
+        classes: np.ndarray,
+        training: np.ndarray,
+        settings: RipperSettings,
+        java_seed: int,
+    ) -> None:
+        self._columns, self._settings, self._seed = columns, settings, java_seed
+        self._training = training.astype(np.int64)
+        self._labels = np.argsort(np.bincount(classes[training]), kind="stable")
+        members = np.zeros((self._labels.size, -(-classes.size // 64) * 64), dtype=bool)
+        members[:, training] = classes[training] == self._labels[:, None]
+        self._class_rows = np.packbits(members, axis=1, bitorder="little").view("<i8")
+        self._log2 = np.log2(np.arange(classes.size + 2).clip(1))
+        self._n_samples = classes.size
+
+    def rules(self, features: np.ndarray) -> list[Rule]:
+        """The rules as JRip lists them, the default last. Ties go to the earlier feature."""
+        fits = self.try_prefixes(features, np.array([features.size]), self._training[:0])
+        rules, conditions = [], []
+        for label, condition in fits.last_listing:
+            if condition >= 0:
+                conditions.append(self._decode(condition))
+            else:
+                rules.append(Rule(tuple(conditions), label))
+                conditions = []
+        return rules
+
+    def try_prefixes(self, features: np.ndarray, sizes: np.ndarray, test: np.ndarray) -> PrefixFits:
+        """Predicts `test` from the first `size` features, for each of the ascending `sizes`."""
+        settings, shape = self._settings, (int(sizes[-1]), self._class_rows.shape[1])
+        if (needed := 8 * shape[0] * shape[1]) > LARGE_INDEX_BYTES:
+            fix = "Give an `importance` and `n_features`, or lower `max_features`."
+            require_memory(needed, f"Learning rules from {shape[0]:,} features", fix)
+        search = Search(
+            self._columns,
+            features[: shape[0]].astype(np.int64),
+            np.zeros(shape, dtype=np.int64),
+            self._log2,
+            np.empty(self._n_samples, dtype=np.int8),
+            np.zeros(MEMO_SLOTS if sizes.size > 1 else 61, dtype=MEMO),
+            settings.min_covered,
+        )
+        predicted = np.empty((sizes.size, test.size), dtype=np.int64)
+        rule_counts = np.zeros(sizes.size, dtype=np.int64)
+        listing = fit_prefixes(
+            search,
+            sizes.astype(np.int64),
+            self._training,
+            self._class_rows,
+            self._labels,
+            settings.prune_folds * settings.prune,
+            settings.optimizations * settings.prune,
+            settings.check_error_rate,
+            self._seed,
+            test.astype(np.int64),
+            predicted,
+            rule_counts,
+        )
+        return PrefixFits(predicted, rule_counts, listing)
+
+    def _decode(self, condition: int) -> Condition:
+        feature, cut = condition >> 32, (condition & 0xFFFFFFFF) >> 1
+        values = self._columns.values[self._columns.starts[feature] :]
+        if condition & 1:
+            return Condition(feature, ">=", float(values[cut]))
+        return Condition(feature, "<=", float(values[cut - 1]) if cut else 0.0)
+
+
+def fit_rules(
+    training: Training, features: np.ndarray, settings: RipperSettings, random_state: int
+) -> FittedRules:
+    everyone, seed = np.arange(training.classes.size), task_seed(random_state, "rules")
+    rules = Ripper(training.columns, training.classes, everyone, settings, seed).rules(features)
+    return tidy_rules(rules, training.values, training.classes)

@@ -1,0 +1,122 @@
+"""The sections that show incremental feature selection."""
+
+import pandas as pd
+
+from q2_patterns.errors import counted
+from q2_patterns.report import (
+    Answer,
+    Caution,
+    Figure,
+    Row,
+    Section,
+    Stat,
+    Stats,
+    Table,
+    Text,
+    plots,
+    text,
+)
+from q2_patterns.report.run import cautions, record_section
+from q2_patterns.taxonomy import feature_names
+from q2_rulemine.artifacts.ifs import SelectionCurve
+
+OPTIMISTIC = (
+    "These scores are optimistic. The best of many is taken, and a ranking from the same samples "
+    "has seen the test folds, so even shuffled labels can reach an MCC of 0.3 in a small study."
+)
+
+
+def ifs_page(curve: SelectionCurve, taxonomy: pd.Series | None) -> list[Section]:
+    chosen, optimum = curve.chosen, curve.optimum
+    size = int(chosen["n_features"])
+    answer = (
+        f"Rules from the top {counted(size, 'feature')} reach an optimistic MCC of "
+        f"{text.score(chosen['mcc'])}. The highest is {text.score(optimum['mcc'])}, with "
+        f"{counted(optimum['n_features'], 'feature')}."
+        if size
+        else "No feature has an importance above zero, so there was nothing to choose from."
+    )
+    stats = [
+        Stat(label, f"{point['n_features']:,}", f"features; MCC {text.score(point['mcc'])}")
+        for label, point in (("Chosen", chosen), ("Optimum", optimum))
+    ]
+    caution = Caution(f"{OPTIMISTIC} `mine-rules` gives a score to report.")
+    features = feature_names(curve.features, taxonomy).rename("name").reset_index()
+    features.insert(0, "rank", features.index + 1)
+    table = Table(
+        name="features",
+        title="The features, in the order in which they were added",
+        data=features.assign(chosen=features["rank"] <= size),
+        shown=["rank", "name", "chosen"],
+        hover={"name": "id"},
+        meanings={
+            "rank": "The place in the ranking.",
+            "chosen": "Whether it is in the chosen set.",
+        },
+    )
+    return [
+        Section("Answer", [Answer(answer), Stats(stats), caution, *cautions(curve.record)]),
+        Section("How many features", [curve_figures(curve), table]),
+        record_section(curve.record),
+    ]
+
+
+def curve_section(curve: SelectionCurve, nested_mcc: float) -> Section:
+    note = Text(f"{OPTIMISTIC} Report the nested score at the top of this page instead.")
+    return Section("How many features", [note, curve_figures(curve, nested_mcc)])
+
+
+def curve_figures(curve: SelectionCurve, nested_mcc: float | None = None) -> Row:
+    chosen, optimum = curve.chosen, curve.optimum
+    mode = "lines+markers" if len(curve.points) <= 30 else "lines"
+    line = plots.curves(curve.points, "n_features", "mcc", "top features", "MCC", mode=mode)
+    marks = [
+        {"x": [point["n_features"]], "y": [point["mcc"]], "mode": "markers"}
+        | {"name": f"{label}: {point['n_features']:,}", "marker": {"color": color} | marker}
+        for label, point, color, marker in (
+            ("optimum", optimum, plots.INK, {"size": 15, "symbol": "circle-open"}),
+            ("chosen", chosen, plots.VERMILION, {"size": 9}),
+        )
+    ]
+    traces = [{**line.traces[0], "showlegend": False}, *marks]
+    plot = plots.with_layout(plots.Plot(traces, line.layout), showlegend=True, height=340)
+    if nested_mcc is not None:
+        plot = plots.with_line(plot, "y", nested_mcc, "nested MCC")
+    return Row(
+        [
+            Figure(
+                name="ifs-curve",
+                title="The selection curve (optimistic)",
+                caption="Cross-validated rules on the top features, on the same folds throughout.",
+                plot=plot,
+                data=curve.points,
+                meanings={
+                    "n_features": "The number of top features.",
+                    "mcc": "Matthews correlation, pooled over the folds.",
+                    "accuracy": "The share of the samples that were classified rightly.",
+                    "mean_rules": "The mean number of rules in a fold, the default one included.",
+                    "optimum": "Whether this is the smallest number with the highest MCC.",
+                    "chosen": "Whether this is the smallest number within the tolerance of that.",
+                },
+            ),
+            _random_subsets(curve),
+        ]
+    )
+
+
+def _random_subsets(curve: SelectionCurve) -> Figure:
+    count, chosen = curve.random_mcc.size, curve.chosen
+    label = f"{counted(count, 'random set')} of {counted(chosen['n_features'], 'feature')}"
+    box = plots.boxes(curve.random_mcc, [label] * count, "MCC", colors={label: plots.GREY})
+    box = plots.with_line(box, "y", chosen["mcc"], "chosen features", plots.VERMILION)
+    return Figure(
+        name="random-subsets",
+        title="Random features instead (optimistic)",
+        caption=(
+            f"The chosen features against random ones: {text.p_value(curve.p_value)}. This favours "
+            "the chosen ones, which saw the test folds, so it is no test of a signal."
+        ),
+        plot=plots.with_layout(box, height=340),
+        data=pd.DataFrame({"mcc": curve.random_mcc}),
+        meanings={"mcc": "The cross-validated MCC of one random set, on the curve's folds."},
+    )

@@ -1,0 +1,135 @@
+"""Monte Carlo feature selection, and the incremental selection that follows it."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import qiime2
+from scipy.stats import rankdata
+
+from q2_rulemine.algorithms import c45
+from q2_rulemine.algorithms.c45_kernel import SPLIT
+from q2_rulemine.algorithms.class_profiles import highest_class
+from q2_rulemine.algorithms.ifs import Curve, sizes_to_try
+from q2_rulemine.algorithms.mcfs import interdependencies, rank_features, rows_per_tree
+from q2_rulemine.algorithms.rule_settings import IFSSettings, MCFSSettings
+from q2_rulemine.algorithms.training import prepare
+from q2_rulemine.artifacts.ifs import SelectionCurve
+from q2_rulemine.artifacts.mcfs import RankedNetwork
+from tests.support.build import actions, column, table_artifact
+from tests.support.rule_data import planted
+
+mcfs, ifs = (actions("rulemine")[name] for name in ("mcfs", "ifs"))
+
+
+def test_edges_run_from_ancestors_up_to_five_levels_above():
+    chain = np.zeros(8, dtype=SPLIT)
+    chain["parent"], chain["feature"] = np.arange(8) - 1, [0, 1, 2, 3, 4, 5, 6, 6]
+    chain["size"], chain["gain_ratio"] = [100, 80, 60, 50, 40, 20, 10, 5], np.arange(1, 9) / 10
+    edges = interdependencies(chain, 7).toarray()
+    assert edges[0] == pytest.approx([0, 0.16, 0.18, 0.2, 0.2, 0.12, 0])
+    assert edges[5, 6] == pytest.approx(0.7 * 10 / 20 + 0.8 * 5 / 20)
+    assert not np.tril(edges).any()
+
+
+@pytest.mark.parametrize(
+    ("sizes", "balance", "expected"),
+    [
+        ([30, 47], "auto", [30, 47]),
+        ([235, 447, 796], "auto", [80, 152, 270]),
+        ([10, 200], "auto", [10, 200]),
+        ([10, 200], "always", [10, 45]),
+        ([100, 2000], "auto", [92, 409]),
+        ([100, 2000], "never", [24, 477]),
+    ],
+)
+def test_large_classes_are_cut_down(sizes, balance, expected):
+    assert list(rows_per_tree(np.array(sizes), balance)) == expected
+
+
+def test_trees_are_not_rewarded_for_recognising_subjects():
+    subjects = np.repeat(np.arange(40), 6)
+    values = np.random.default_rng(0).random((40, 4))[subjects]
+    training = prepare(values, subjects % 2, None, "none")
+
+    def recall(units):
+        sampling = c45.plan_sampling(training.classes, units, np.array([120, 120]), 0.66)
+        features = np.tile(np.arange(4), (200, 1))
+        return c45.grow(training.columns, features, sampling, 0).recalls.mean()
+
+    assert recall(subjects) < 0.65 and recall(None) > 0.9
+
+
+def test_importance_does_not_depend_on_the_unit():
+    counts, labels = planted(0)
+    classes = (labels == "case").astype(int)
+    one, other = (
+        rank_features(prepare(values, classes, None, "none"), MCFSSettings(draws=10), 0).importance
+        for values in (counts, counts * 1e-9 - 3e-9)
+    )
+    assert one == pytest.approx(other)
+
+
+def test_direction_follows_mean_ranks():
+    rng = np.random.default_rng(0)
+    values, classes = rng.integers(-1, 4, (61, 40)).clip(np.arange(40) % 2 - 1), np.arange(61) % 3
+    means = pd.DataFrame(rankdata(values, axis=0)).groupby(classes).mean().to_numpy()
+    found = highest_class(prepare(values, classes, None, "none"))
+    assert means[found, np.arange(40)] == pytest.approx(means.max(axis=0))
+
+
+@pytest.fixture(scope="module")
+def ranked():
+    counts, labels = planted(0)
+    table = table_artifact(np.c_[counts, np.zeros(120), np.ones(120)])
+    return table, column(labels), mcfs(table, column(labels), normalization="none", draws=30)
+
+
+def test_planted_features_lead_and_no_other_stands_out(ranked):
+    importance, network = ranked[2]
+    table = importance.view(pd.DataFrame)
+    assert table.columns[0] == "importance" and len(table) == 14
+    assert list(table.index[table["p_value"] <= 0.05]) == ["f0000", "f0001"]
+    assert table.loc[["f0012", "f0013"], ["importance", "p_value"]].values.tolist() == [[0, 1]] * 2
+    directions = network.view(qiime2.Metadata).to_dataframe()["higher_in"]
+    assert list(directions[:2]) == ["case", "control"]
+    assert network.view(nx.Graph).has_edge("f0000", "f0001")
+
+
+def test_p_values_control_the_error_over_all_features():
+    counts, _ = planted(1, n_samples=40)
+    table, rng = table_artifact(counts), np.random.default_rng(0)
+    smallest = [
+        mcfs(table, column(rng.permutation(40) % 2), permutations=9, draws=5, random_state=seed)
+        .network.view(RankedNetwork)
+        .ranking["p_value"]
+        .min()
+        for seed in range(8)
+    ]
+    assert 0.3 < np.mean(smallest) < 0.8
+
+
+def test_any_network_page_draws_it(ranked):
+    (page,) = actions("nonlinear")["plot_network"](ranked[2].network)
+    assert "trees use together" in (page._archiver.data_dir / "index.html").read_text()
+
+
+def test_the_smallest_size_within_the_tolerance_is_chosen():
+    right = np.array([35, 48, 50, 50, 45])
+    confusion = np.array([[right, 50 - right], [50 - right, right]]).transpose(2, 0, 1)
+    curve = Curve(np.arange(1, 6), confusion, np.ones(5))
+    assert curve.mcc == pytest.approx([0.4, 0.92, 1, 1, 0.8])
+    assert [curve.smallest_within(tolerance) for tolerance in (0, 0.07, 0.08, 1)] == [3, 3, 2, 1]
+    assert list(sizes_to_try(12, IFSSettings(step=5))) == [5, 10, 12]
+    assert list(sizes_to_try(12, IFSSettings(step=5, max_features=10))) == [5, 10]
+
+
+def test_the_curve_chooses_the_planted_features(ranked):
+    table, classes, (importance, _) = ranked
+    (result,) = ifs(table, classes, importance, normalization="none", random_subsets=40)
+    curve = result.view(SelectionCurve)
+    assert curve.chosen["n_features"] == 2 and curve.chosen["mcc"] > 0.9
+    assert curve.random_mcc.size == 40 and np.median(curve.random_mcc) < 0.3
+    assert curve.p_value == (1 + (curve.random_mcc >= curve.chosen["mcc"]).sum()) / 41
+    with pytest.raises(ValueError, match="too few for 60 folds. Set `folds` to at most"):
+        ifs(table, classes, importance, folds=60)

@@ -1,0 +1,142 @@
+import numpy as np
+import pandas as pd
+import pytest
+import qiime2
+
+from benchmarks.results.rules import shuffled_scores
+from q2_rulemine.algorithms.held_out import HeldOutFold, credit_rules
+from q2_rulemine.algorithms.nested import hold_out
+from q2_rulemine.algorithms.rule_settings import (
+    IFSSettings,
+    MCFSSettings,
+    MiningSettings,
+    RipperSettings,
+)
+from q2_rulemine.algorithms.training import prepare
+from q2_rulemine.artifacts.mined_rules import RuleScores
+from tests.support.build import AWKWARD_TEXT, actions, column, table_artifact
+from tests.support.rule_data import planted
+
+QUICK = {"folds": 3, "draws": 10, "max_features": 6, "random_subsets": 5, "permutations": 3}
+rulemine = actions("rulemine")
+mine_rules = rulemine["mine_rules"]
+
+
+def tables(results):
+    return [result.view(pd.DataFrame) for result in results[:3]]
+
+
+def test_the_page_gives_the_planted_rule_and_keeps_names_as_text(open_page):
+    counts, labels = planted(0, n_samples=240, n_features=10)
+    table = table_artifact(counts, feature_ids=AWKWARD_TEXT[6:] + AWKWARD_TEXT[:6])
+    classes = column(np.where(labels == "case", "<b>01", "NA"))
+
+    results = mine_rules(table, classes, normalization="none", **QUICK)
+
+    importance, rules, scores = tables(results)
+    assert list(importance.index[:2]) == AWKWARD_TEXT[6:8]
+    assert list(rules["label"]) == ["<b>01", "NA"]
+    assert list(scores.columns) == ["model", "metric", "value", "lower", "upper", "chance"]
+    assert list(scores["model"].unique()) == ["rules", "random forest"]
+    details = results.scores.view(RuleScores)
+    assert details.validation.score("mcc")["lower"] > 0.9
+    assert details.recurrence["in_rules"].to_dict() == dict.fromkeys(AWKWARD_TEXT[6:8], 1)
+    assert details.rule_precision["held_out"].sum() == 240
+    words = open_page(results.visualization).inner_text("body")
+    assert f"{AWKWARD_TEXT[6]} is at least 6" in words and "Held-out precision 100%" in words
+
+
+def test_one_seed_gives_one_result_whatever_the_threads_shards_order_or_depth():
+    counts, labels = planted(1)
+    rng = np.random.default_rng(0)
+    rows, columns = rng.permutation(120), rng.permutation(12)
+    scaled = (counts * rng.uniform(0.3, 7, (120, 1)))[rows][:, columns]
+    other = table_artifact(scaled, [f"s{r:04}" for r in rows], [f"f{c:04}" for c in columns])
+
+    plain = mine_rules(table_artifact(counts), column(labels), **QUICK)
+    spread = mine_rules(other, column(labels), n_jobs=2, n_shards=7, **QUICK)
+
+    for one, two in zip(tables(plain), tables(spread), strict=True):
+        pd.testing.assert_frame_equal(one, two, check_exact=True)
+    alone = rulemine["mcfs"](other, column(labels), draws=10, permutations=3, n_jobs=2).importance
+    pd.testing.assert_frame_equal(alone.view(pd.DataFrame), tables(plain)[0], check_exact=True)
+
+
+@pytest.mark.parametrize("normalization", ["relative", "pqn", "feature-sum"])
+def test_held_out_samples_take_no_part_in_any_choice(normalization):
+    counts, labels = planted(2)
+    classes, split = (labels == "case").astype(int), (np.arange(90), np.arange(90, 120))
+    settings = MiningSettings(
+        normalization, MCFSSettings(draws=10), IFSSettings(folds=3), RipperSettings(), 1, 0
+    )
+    other_counts = np.r_[counts[:90], planted(3)[0][90:] ** 2]
+    one, two = (
+        hold_out(prepare(values, classes, None, "none").values, truth, None, settings, 0, split)
+        for values, truth in (
+            (counts, classes),
+            (other_counts, np.r_[classes[:90], 1 - classes[90:]]),
+        )
+    )
+    assert list(one.selected) == list(two.selected) and one.selected.size
+    assert list(one.taken[:90]) == list(two.taken[:90])
+    assert one.shares.tolist() == two.shares.tolist()
+
+
+def test_shuffled_labels_score_nothing_where_the_papers_protocol_finds_a_signal(shared):
+    nested, papers = shuffled_scores(12, MCFSSettings(draws=30), folds=5).mean(axis=0)
+    # The standard error of each mean is about 0.04.
+    assert abs(nested) < 0.1 and papers > 0.2
+
+
+def test_subjects_stay_whole_and_recognising_them_earns_nothing():
+    rng = np.random.default_rng(0)
+    subjects = np.repeat(np.arange(30), 8)
+    table = table_artifact(rng.poisson(rng.integers(50, 2000, (30, 10))[subjects]))
+    classes = column(subjects % 2)
+
+    by_sample = mine_rules(table, classes, **QUICK).scores.view(RuleScores)
+    scores = mine_rules(table, classes, column(subjects, name="subject"), **QUICK).scores
+
+    folds = scores.view(qiime2.Metadata).to_dataframe()["fold"]
+    assert folds.groupby(subjects).nunique().max() == 1
+    assert scores.view(RuleScores).validation.score("mcc")["lower"] < 0
+    assert by_sample.validation.score("mcc")["lower"] > 0.4
+
+
+def test_thinning_one_class_does_not_go_unnoticed(open_page):
+    rng = np.random.default_rng(0)
+    counts, thinned = rng.poisson(np.geomspace(0.5, 30, 30), (60, 30)), np.arange(60) % 2
+    counts = rng.binomial(counts, np.where(thinned, 1 / 3, 1)[:, None])
+    results = mine_rules(table_artifact(counts), column(thinned), **QUICK)
+    assert "Read depth alone tells" in open_page(results.visualization).inner_text("body")
+
+
+def test_finding_nothing_is_no_error(open_page):
+    counts = np.ones((12, 3))
+    counts[0, 0] = 2
+    results = mine_rules(table_artifact(counts), column("ab" * 5 + "bb"), **QUICK)
+    assert tables(results)[1].values.tolist() == [["otherwise", "b", 12, 5]]
+    words = open_page(results.visualization).inner_text("body")
+    assert "No rule for group" in words and "not clearly above chance" in words
+
+
+def test_a_folds_rules_are_credited_to_the_final_rule_that_they_overlap_most():
+    classes, final = np.array([0, 0, 0, 1, 1, 0, 1, 1]), np.array([0, 0, 1, 2, 2, 0, 2, 2])
+    none, shares = np.empty(0), np.array([[1, 0], [0, 1]])
+    taken = np.array([0, 0, 0, 1, 1, 0, 0, 1])
+    fold = HeldOutFold(0, np.array([5, 6, 7]), none, none, taken, shares, none)
+    credit = credit_rules([fold], final, np.array([0, 0, 1]), classes)
+    assert credit.tolist() == [[1, 2, 1], [0, 0, 0], [1, 1, 1]]
+
+
+def test_shards_merge_only_with_their_own_run():
+    counts, labels = planted(0, n_samples=40)
+    table, classes = table_artifact(counts), column(labels)
+    first, second = (
+        rulemine["mine_rules_shard"](table, classes, shard=shard, n_shards=2, **QUICK).part
+        for shard in range(2)
+    )
+    with pytest.raises(ValueError, match="shards 0 to 1 is needed once"):
+        rulemine["merge_rule_shards"](table, classes, [first])
+    with pytest.raises(ValueError, match="that the shards were given"):
+        rulemine["merge_rule_shards"](table, column(labels[::-1]), [first, second])

@@ -1,0 +1,220 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import qiime2
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from q2_rulemine.algorithms.ripper import Ripper, fit_rules
+from q2_rulemine.algorithms.rule_list import Condition, Rule, first_match, tidy_rules
+from q2_rulemine.algorithms.rule_settings import RipperSettings
+from q2_rulemine.algorithms.training import prepare
+from q2_rulemine.artifacts.ripper import RuleSet
+from tests.support.build import AWKWARD_TEXT, actions, column, table_artifact
+from tests.support.rule_data import planted
+
+SEEDS = st.integers(0, 10**6)
+ripper, predict = (actions("rulemine")[name] for name in ("ripper", "predict"))
+
+
+def noisy(seed, n_classes=3):
+    rng = np.random.default_rng(seed)
+    counts = rng.poisson(4, (90, 8)) * (rng.random((90, 8)) < 0.7)
+    counts[:, -1] += 1
+    return counts, (counts[:, :n_classes] + rng.normal(0, 1.5, (90, n_classes))).argmax(axis=1)
+
+
+def fit(values, classes, **options):
+    training = prepare(values, classes, None, "none")
+    return fit_rules(training, np.arange(values.shape[1]), RipperSettings(**options), 0)
+
+
+def importance_artifact(values):
+    frame = pd.DataFrame({"importance": values}).rename_axis("id")
+    return qiime2.Artifact.import_data("FeatureData[Importance]", frame)
+
+
+@given(SEEDS)
+def test_a_planted_rule_is_recovered(seed):
+    counts, labels = planted(seed, n_samples=600)
+    rules = fit(counts, (labels == "control").astype(int))
+    assert [set(rule) for rule in rules.conditions] == [{(0, ">=", 6), (1, "<=", 5)}, set()]
+    assert list(rules.labels) == [0, 1]
+
+
+@given(
+    SEEDS, st.sampled_from([np.sqrt, np.exp, lambda x: x - 3.0, lambda x: x * 1e-12]), st.booleans()
+)
+def test_an_increasing_transform_leaves_the_covered_samples(seed, transform, prune):
+    counts, classes = noisy(seed)
+    changed = counts.astype(float)
+    changed[:, :2] = transform(changed[:, :2])
+    before, after = (
+        first_match(fit(values, classes, prune=prune).conditions, values)
+        for values in (counts, changed)
+    )
+    assert list(before) == list(after)
+
+
+@given(SEEDS)
+def test_sharing_work_between_sizes_changes_no_prediction(seed):
+    counts, classes = noisy(seed)
+    training, test, features = (
+        prepare(counts, classes, None, "none"),
+        np.arange(70, 90),
+        np.arange(8),
+    )
+    learner = Ripper(training.columns, classes, np.arange(70), RipperSettings(), seed)
+
+    together = learner.try_prefixes(features, features + 1, test).predicted
+
+    alone = prepare(counts[:70], classes[:70], None, "none")
+    for size, predicted in enumerate(together, start=1):
+        rules = Ripper(alone.columns, alone.classes, np.arange(70), RipperSettings(), seed)
+        tidy = tidy_rules(rules.rules(features[:size]), alone.values, alone.classes)
+        assert list(predicted) == list(tidy.labels[first_match(tidy.conditions, counts[test])])
+
+
+def test_tidying_merges_conditions_and_labels_rules_by_what_they_predict():
+    bounds = [(0, ">=", 1.0), (0, "<=", 9.0), (0, ">=", 3.0), (0, "<=", 4.0)]
+    rules = [Rule(tuple(Condition(*b) for b in bounds), 0), Rule((), 0), Rule((), 1)]
+    tidy = tidy_rules(rules, np.array([[1.0], [3], [4], [5], [6]]), np.array([1, 0, 0, 1, 0]))
+    assert tidy.conditions == [((0, ">=", 3), (0, "<=", 4)), ()]
+    assert tidy.mix.tolist() == [[2, 0], [1, 2]]
+    assert list(tidy.labels) == [0, 1]
+
+
+def test_no_rule_is_grown_on_fewer_samples_than_asked_for():
+    counts, classes = noisy(0)
+    covered = fit(counts, classes, prune=False, min_covered=8).mix[:-1].max(axis=1)
+    assert covered.min() >= 8 > fit(counts, classes, prune=False).mix[:-1].max(axis=1).min()
+
+
+@settings(max_examples=6)
+@given(SEEDS, st.sampled_from(["none", "relative", "log-relative", "log", "feature-sum", "pqn"]))
+def test_a_reloaded_rule_set_predicts_the_same_alone_or_in_a_batch(
+    tmp_path_factory, seed, normalization
+):
+    counts, classes = noisy(seed)
+    table = table_artifact(counts)
+    (rules,) = ripper(table, column(classes), normalization=normalization, prune=False)
+    reloaded = qiime2.Artifact.load(rules.save(str(tmp_path_factory.mktemp("rules") / "rules")))
+
+    batch = predict(table, reloaded).probabilities.view(pd.DataFrame)
+    alone = predict(table_artifact(counts[:1]), reloaded).probabilities.view(pd.DataFrame)
+
+    training = prepare(counts, classes, None, normalization)
+    fitted = fit_rules(training, np.arange(8), RipperSettings(prune=False), 0)
+    np.testing.assert_allclose(
+        batch, fitted.shares[first_match(fitted.conditions, training.values)]
+    )
+    pd.testing.assert_frame_equal(alone, batch.head(1))
+
+
+def test_depth_and_order_change_no_rule():
+    counts, classes = noisy(1)
+    rng = np.random.default_rng(0)
+    rows, columns = rng.permutation(90), rng.permutation(8)
+    scaled = (counts * rng.uniform(0.3, 7, (90, 1)))[rows][:, columns]
+    other = table_artifact(scaled, [f"s{r:04}" for r in rows], [f"f{c:04}" for c in columns])
+    one, two = (
+        ripper(table, column(classes)).rules.view(pd.DataFrame)
+        for table in (table_artifact(counts), other)
+    )
+    assert len(one) > 1
+    pd.testing.assert_frame_equal(one, two)
+
+
+@pytest.fixture(scope="module")
+def planted_rules():
+    counts, labels = planted(0, 300)
+    return (
+        counts,
+        labels,
+        ripper(table_artifact(counts), column(labels), normalization="none").rules,
+    )
+
+
+def test_rules_view_as_a_table_and_export_as_text_and_json(planted_rules, tmp_path):
+    _, labels, rules = planted_rules
+    cases = int((labels == "case").sum())
+    assert rules.view(pd.DataFrame).to_dict("list") == {
+        "rule": ["f0000 >= 6.0 and f0001 <= 5.0", "otherwise"],
+        "label": ["case", "control"],
+        "covered": [cases, 300 - cases],
+        "wrong": [0, 0],
+    }
+    rules.export_data(str(tmp_path))
+    line = f"1. f0000 >= 6.0 and f0001 <= 5.0 => case ({cases} covered, 0 wrong)"
+    assert line in (tmp_path / "rules.txt").read_text().splitlines()
+    first = json.loads((tmp_path / "rules.json").read_text())["rules"][0]
+    assert first["conditions"][1] == {"feature": "f0001", "operator": "<=", "threshold": 5}
+
+
+def test_a_lacking_feature_stops_prediction_unless_it_is_absent(planted_rules):
+    counts, _, rules = planted_rules
+    kept = [0, *range(2, 12)]
+    table = table_artifact(counts[:, kept], feature_ids=[f"f{c:04}" for c in kept])
+    with pytest.raises(ValueError, match="lacks 1 feature .*'f0001'.*--p-missing-features absent"):
+        predict(table, rules)
+    predicted = predict(table, rules, missing_features="absent").predictions.view(pd.Series)
+    assert list(predicted == "case") == list(counts[:, 0] >= 6)
+    with pytest.raises(ValueError, match="shares no feature"):
+        predict(table_artifact([[1, 2]], feature_ids="ab"), rules, missing_features="absent")
+
+
+def test_a_table_cut_down_to_the_rules_features_is_not_taken_for_proportions():
+    counts, labels = planted(0)
+    importance = importance_artifact({"f0000": 1.0})
+    (rules,) = ripper(table_artifact(counts), column(labels), importance)
+    with pytest.raises(ValueError, match="11 features that held 9.% of the training reads"):
+        predict(table_artifact(counts[:, :1] + 1), rules)
+
+
+def test_importance_limits_the_features():
+    counts, labels = planted(0, 300)
+    table, classes = table_artifact(counts), column(labels)
+    importance = importance_artifact({"f0001": 0.2, "f0000": 0.9, "f0002": 0.0, "gone": 0.1})
+    (rules,) = ripper(table, classes, importance, n_features=1, normalization="none")
+    assert rules.view(RuleSet).used_features == ["f0000"]
+    with pytest.raises(ValueError, match="lacks 1 top feature of `importance`: 'gone'"):
+        ripper(table, classes, importance)
+    with pytest.raises(ValueError, match="needs `importance`"):
+        ripper(table, classes, n_features=3)
+
+
+def test_awkward_names_come_back_unchanged(open_page, tmp_path):
+    classes = np.repeat(np.arange(10), 8)
+    table = table_artifact(1 + 20 * np.eye(10)[classes], feature_ids=AWKWARD_TEXT)
+    labels = np.array(AWKWARD_TEXT)[classes]
+    importance = importance_artifact(dict.fromkeys(AWKWARD_TEXT, 1.0))
+    (rules,) = ripper(table, column(labels), importance)
+
+    predictions, probabilities = predict(table, rules)
+
+    predictions.export_data(str(tmp_path))
+    stored = pd.read_csv(tmp_path / "predictions.tsv", sep="\t", dtype=str, keep_default_na=False)
+    assert list(stored["prediction"]) == list(labels)
+    assert list(probabilities.view(pd.DataFrame).columns) == sorted(AWKWARD_TEXT)
+    page = open_page(actions("rulemine")["plot_ripper"](rules).visualization)
+    assert "If <img src=x onerror=alert(1)> is at least 70% of" in page.inner_text("body")
+
+
+@pytest.mark.parametrize(
+    ("field", "change", "message"),
+    [
+        ("conditions", lambda table: table.assign(operator="<"), "operator"),
+        ("conditions", lambda table: table.assign(threshold=np.nan), "finite"),
+        ("conditions", lambda table: table.assign(feature="other"), "not listed"),
+        ("conditions", lambda table: table.assign(number=2), "but the last"),
+        ("labels", lambda labels: ("other", labels[1]), "not listed"),
+        ("class_counts", lambda counts: counts[:1], "do not fit"),
+    ],
+)
+def test_a_broken_rule_set_is_refused(planted_rules, field, change, message):
+    rules = planted_rules[2].view(RuleSet)
+    with pytest.raises(ValueError, match=message):
+        replace(rules, **{field: change(getattr(rules, field))})
