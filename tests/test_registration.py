@@ -40,6 +40,13 @@ def test_parameters_have_defaults_and_types_that_galaxy_supports(name):
         assert not any(map(is_collection_type, members)), key
 
 
+@pytest.mark.parametrize("name", ACTIONS)
+def test_no_output_is_named_like_an_argument(name):
+    # The command line would take it for a second input.
+    signature = ACTIONS[name].signature
+    assert not signature.outputs.keys() & {*signature.inputs, *signature.parameters}
+
+
 @pytest.mark.parametrize(("name", "example"), EXAMPLES)
 def test_example_runs_asserts_and_gives_valid_artifacts(name, example):
     use = recorded(name, example)

@@ -33,10 +33,13 @@ class _Variable(ExecutionUsageVariable):
 
     def assert_has_line_matching(self, *args, **kwargs):
         self.use.assertions += 1
-        super().assert_has_line_matching(*args, **kwargs)
+        if self.use.checks_lines:
+            super().assert_has_line_matching(*args, **kwargs)
 
 
 class Recording(ExecutionUsage):
+    checks_lines = True
+
     def __init__(self):
         super().__init__()
         self.calls, self.assertions = [], 0

@@ -1,0 +1,180 @@
+"""Awkward but ordinary inputs, tried on the usage example of every action that could meet them."""
+
+import io
+
+import biom
+import numpy as np
+import pandas as pd
+import pytest
+import qiime2
+
+from tests.support import build
+from tests.support.compare import assert_same_outputs, payload
+from tests.support.examples import ACTIONS, example_call, taking
+
+
+def with_arguments(*names):
+    # A shard runs the same code as its pipeline, which is tried instead.
+    return [name for name in taking(*names) if not name.endswith("_shard")]
+
+
+WITH_TABLE = with_arguments("table")
+WITH_CLASSES = with_arguments("metadata", "subjects")
+# Scoring a fitted model needs neither variation nor large classes.
+SCORERS = {
+    "propembed.embed",
+    "propembed.predict",
+    "propembed.evaluate_classifier",
+    "rulemine.predict",
+}
+
+
+class Case:
+    """An action's example, with its table and columns as pandas objects to change."""
+
+    def __init__(self, name):
+        self.call = example_call(name)
+        self.parameters = ACTIONS[name].signature.parameters
+        study = example_call("nonlinear.pc_corr").arguments
+        self.given = {
+            key: self.call.arguments.get(key) or study[key] for key in ("table", "metadata")
+        }
+        self.table = self.given["table"].view(biom.Table).to_dataframe(dense=True).T
+        self.classes = self.given["metadata"].to_series().reindex(self.table.index)
+
+    def run(self, table=None, classes=None, **changes):
+        if table is not None:
+            changes["table"] = build.table_artifact(table, table.index, table.columns)
+        if classes is not None:
+            changes["metadata"] = build.column(classes, classes.index)
+        return self.call.again(**changes)
+
+    @property
+    def first(self):
+        return self.table.index[0]
+
+
+@pytest.fixture
+def case(name):
+    return Case(name)
+
+
+def stored_text(outputs):
+    files = [item for result in outputs.values() for item in payload(result).items()]
+    return "\n".join(data.decode() for name, data in files if name.endswith(("json", "tsv", "txt")))
+
+
+@pytest.mark.parametrize("name", WITH_CLASSES)
+def test_samples_missing_from_the_metadata_stop_with_a_count_and_five_ids(case):
+    with pytest.raises(ValueError, match=r"7 samples not found.* and 2 more.*filter-samples"):
+        case.run(classes=case.classes.iloc[7:])
+    with pytest.raises(
+        ValueError, match=f"None of the sample ids.*'{case.first}'.*'x{case.first}'"
+    ):
+        case.run(classes=case.classes.rename("x{}".format), missing_samples="ignore")
+
+
+@pytest.mark.parametrize("name", WITH_CLASSES)
+def test_blanks_stop_and_name_the_column(case):
+    with pytest.raises(ValueError, match=f"1 sample with a blank 'group': '{case.first}'"):
+        case.run(classes=case.classes.mask(case.classes.index == case.first))
+
+
+@pytest.mark.parametrize("name", WITH_CLASSES)
+def test_ignored_samples_and_placeholders_are_recorded(case):
+    classes = case.classes.replace("control", "not applicable").iloc[1:]
+    text = stored_text(case.run(classes=classes, missing_samples="ignore"))
+    assert "not found in the metadata" in text
+    assert "looks like a placeholder" in text
+
+
+@pytest.mark.parametrize("name", WITH_CLASSES)
+def test_fractions_are_no_subjects(case):
+    subjects = build.column(np.arange(len(case.table)) / 10, case.table.index, "host")
+    with pytest.raises(ValueError, match="'host'.*#q2:types"):
+        case.run(classes=case.classes, subjects=subjects)
+
+
+@pytest.mark.parametrize("name", WITH_CLASSES)
+def test_one_class_is_an_error(case):
+    with pytest.raises(ValueError, match="two classes"):
+        case.run(classes=case.classes.replace("control", "case"))
+
+
+@pytest.mark.parametrize("name", sorted(set(with_arguments("metadata", "folds")) - SCORERS))
+def test_a_class_smaller_than_the_folds_gives_the_largest_count_that_works(case):
+    classes = case.classes.copy()
+    classes.iloc[:4] = "rare"
+    with pytest.raises(ValueError, match="'rare'.* 2 subjects.*at most 2"):
+        case.run(classes=classes, folds=3)
+
+
+@pytest.mark.parametrize("name", WITH_TABLE)
+def test_a_sample_without_reads_is_named(case):
+    case.table.iloc[0] = 0
+    with pytest.raises(ValueError, match=f"1 sample with no reads: '{case.first}'"):
+        case.run(case.table)
+
+
+@pytest.mark.parametrize("name", sorted(set(WITH_TABLE) - SCORERS))
+def test_a_table_in_which_nothing_varies_is_an_error(case):
+    with pytest.raises(ValueError, match="No feature varies"):
+        case.run(case.table * 0 + 5)
+
+
+@pytest.mark.parametrize("name", WITH_TABLE)
+@pytest.mark.parametrize("value", [np.nan, np.inf, -1])
+def test_values_that_are_no_abundances_are_named(case, value):
+    case.table.iloc[0, 0] = value
+    with pytest.raises(ValueError, match=f"1 (NaN or infinite|negative) value.*'{case.first}'"):
+        case.run(case.table)
+
+
+@pytest.mark.parametrize("name", WITH_TABLE)
+def test_order_threads_and_shards_change_nothing(case):
+    changes = {key: 2 for key in ("n_jobs", "n_shards") if key in case.parameters}
+    for key, value in case.call.arguments.items():
+        if isinstance(value, qiime2.MetadataColumn):
+            series = value.to_series().iloc[::-1]
+            changes[key] = build.column(series, series.index, value.name)
+    shuffled = case.table.sample(frac=1, random_state=0).sample(frac=1, axis=1, random_state=0)
+    expected = case.call.outputs if "table" in case.call.arguments else case.run(case.table)
+    assert_same_outputs(case.run(shuffled, **changes), expected)
+
+
+def numbers_of(outputs):
+    """Every number in the stored tables, arrays and ordinations, apart from the runs' records."""
+    found = {}
+    for output, result in outputs.items():
+        if isinstance(result, qiime2.Artifact):
+            for name, data in payload(result).items():
+                if name.endswith(".npy"):
+                    found[output, name] = np.load(io.BytesIO(data)).ravel()
+                elif name.endswith((".tsv", "ordination.txt")):
+                    rows = [line.split("\t") for line in data.decode().splitlines()]
+                    cells = [c for row in rows if "depth" not in "".join(row) for c in row]
+                    found[output, name] = pd.to_numeric(pd.Series(cells, dtype=object), "coerce")
+    return found
+
+
+@pytest.mark.parametrize("name", sorted(set(WITH_TABLE) - {"propembed.train_embedding"}))
+def test_scaling_samples_changes_nothing_and_fractions_are_not_rounded(case):
+    expected = case.call.outputs if "table" in case.call.arguments else case.run(case.table)
+    # Powers of two leave every proportion exactly as it was.
+    factors = 2.0 ** -(np.arange(len(case.table)) % 5 * 3)
+    found = numbers_of(case.run(case.table.mul(factors, axis="index")))
+    for file, wanted in numbers_of(expected).items():
+        np.testing.assert_allclose(found[file], wanted, rtol=1e-9, atol=1e-12, err_msg=str(file))
+
+
+@pytest.mark.parametrize("name", WITH_TABLE)
+def test_proportions_with_constant_and_zero_features_work(case):
+    proportions = case.table.div(case.table.sum(axis=1), axis="index") * 0.75
+    proportions = proportions.assign(constant=0.25, zero=0.0)
+    table = build.table(proportions, proportions.index, proportions.columns)
+    relative = qiime2.Artifact.import_data("FeatureTable[RelativeFrequency]", table)
+    for result in case.call.again(table=relative).values():
+        result.validate("max")
+        standard = {name: data for name, data in payload(result).items() if "/" not in name}
+        if "result.json" not in standard:
+            assert not [name for name, data in standard.items() if b"\tnan" in data]
