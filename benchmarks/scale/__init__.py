@@ -1,0 +1,1 @@
+"""How time and memory change with size and threads, and how long a user waits."""

@@ -1,0 +1,116 @@
+"""A simulated study of any size, on which every action can be run in turn."""
+
+from graphlib import TopologicalSorter
+
+import biom
+import numpy as np
+import pandas as pd
+import qiime2
+import qiime2.sdk
+import skbio
+from qiime2.sdk.util import is_collection_type
+from scipy import sparse
+
+from q2_patterns.work import blocks
+from tests.support.examples import ACTIONS, PIPELINES, example_call
+
+N_GRADIENTS = 10
+SAMPLES_PER_SUBJECT = 2
+# Optional, but the usual way to run the action; `interpret`'s page needs them to show anything.
+ALSO_GIVEN = {"metadata", "subjects", "taxonomy", "correlations", "comparison", "neighbors"}
+
+
+def simulated_table(n_samples: int, n_features: int) -> biom.Table:
+    """ASV-like counts, about 1% of them not zero. Odd and even subjects differ on one gradient."""
+    rng = np.random.default_rng(0)
+    prevalence = np.maximum(0.005, 20 / (np.arange(n_features) + 25))
+    niches = rng.normal(0, 0.3, (N_GRADIENTS, n_features))
+    places = rng.normal(size=(n_samples, N_GRADIENTS))
+    places[:, 0] += 3 * (np.arange(n_samples) // SAMPLES_PER_SUBJECT % 2 - 0.5)
+    parts = []
+    for rows in blocks(n_samples, 200):
+        fit = np.exp(places[rows] @ niches - 0.5)
+        counts = sparse.csr_matrix(fit * (rng.random(fit.shape) < prevalence * fit))
+        counts.data = np.ceil(counts.data * rng.lognormal(3, 1, counts.nnz))
+        parts.append(counts)
+    ids = [[f"{kind}{i:06}" for i in range(n)] for kind, n in (("f", n_features), ("s", n_samples))]
+    return biom.Table(sparse.vstack(parts).T, *ids)
+
+
+def simulated_phylogeny(tips: list[str]) -> skbio.TreeNode:
+    rng = np.random.default_rng(0)
+    nodes = [skbio.TreeNode(name=tip, length=rng.random()) for tip in rng.permutation(tips)]
+    while len(nodes) > 1:
+        pairs = [nodes[start : start + 2] for start in range(0, len(nodes), 2)]
+        nodes = [skbio.TreeNode(children=p, length=rng.random()) if p[1:] else p[0] for p in pairs]
+    return nodes[0]
+
+
+def _element(semantic_type):
+    return semantic_type.fields[0] if is_collection_type(semantic_type) else semantic_type
+
+
+class Workbench:
+    """Gives each action the first artifact so far that has the type it needs."""
+
+    def __init__(self, n_samples: int, n_features: int) -> None:
+        table = simulated_table(n_samples, n_features)
+        features = pd.Index(table.ids("observation"), name="Feature ID")
+        subjects = np.arange(n_samples) // SAMPLES_PER_SUBJECT
+        columns = {"metadata": np.where(subjects % 2, "case", "control"), "subjects": subjects}
+        self.metadata = qiime2.Metadata(pd.DataFrame(columns, pd.Index(table.ids(), name="id")))
+        lineages = [f"k__Bacteria; p__P{i % 7}; g__Genus{i % 300}" for i in range(n_features)]
+        profile = np.random.default_rng(0).random((n_features, 50)) < 0.4
+        views = {
+            "FeatureTable[Frequency]": table,
+            "FeatureData[Taxonomy]": pd.DataFrame({"Taxon": lineages}, features),
+            "FeatureData[PathwayProfile]": pd.DataFrame(profile * 1, features).add_prefix("P"),
+            "Phylogeny[Rooted]": simulated_phylogeny(list(features)),
+        }
+        self.artifacts = [qiime2.Artifact.import_data(*item) for item in views.items()]
+        self.artifacts.append(example_call("nonlinear.link_metabolites").arguments["interactions"])
+        self.artifacts.append(example_call("nonlinear.enrich_pathways").arguments["pathways"])
+
+    def arguments(self, name: str) -> dict | None:
+        """None if no action so far has given one of its inputs."""
+        signature, found = ACTIONS[name].signature, {}
+        for key, spec in signature.inputs.items():
+            if key in ALSO_GIVEN or not spec.has_default():
+                fitting = [a for a in self.artifacts if a.type <= _element(spec.qiime_type)]
+                if fitting:
+                    copies = 1 if key == "shards" else 2
+                    listed = is_collection_type(spec.qiime_type)
+                    found[key] = fitting[:1] * copies if listed else fitting[0]
+                elif not spec.has_default():
+                    return None
+        for key in ALSO_GIVEN & set(signature.parameters):
+            whole = signature.parameters[key].qiime_type.name == "Metadata"
+            found[key] = self.metadata if whole else self.metadata.get_column(key)
+        return found
+
+    def run(self, name: str, **settings) -> dict:
+        results = ACTIONS[name](**self.arguments(name) | settings)
+        self.artifacts += [result for result in results if isinstance(result, qiime2.Artifact)]
+        return dict(zip(results._fields, results, strict=True))
+
+
+def in_working_order() -> list[str]:
+    """Every method, after one that can give each of its inputs; then every visualizer."""
+    methods = [name for name, action in ACTIONS.items() if isinstance(action, qiime2.sdk.Method)]
+
+    def maker(semantic_type) -> list[str]:
+        makers = [
+            name
+            for name in methods
+            for output in ACTIONS[name].signature.outputs.values()
+            if output.qiime_type <= _element(semantic_type)
+        ]
+        return sorted(makers, key=lambda name: len(needs(name)))[:1]
+
+    def needs(name: str) -> list:
+        inputs = ACTIONS[name].signature.inputs
+        return [s.qiime_type for key, s in inputs.items() if key != "table" and not s.has_default()]
+
+    graph = {name: [first for kind in needs(name) for first in maker(kind)] for name in methods}
+    ordered = list(TopologicalSorter(graph).static_order())
+    return ordered + [name for name in ACTIONS if name not in ordered and name not in PIPELINES]
