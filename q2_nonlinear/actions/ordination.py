@@ -212,7 +212,7 @@ def make_distances_curvilinear(use: Any) -> None:
         use,
         "nonlinear",
         "mc_distance",
-        "distance_matrix=curvilinear",
+        "curvilinear_distances",
         distance_matrix=_example_distances(use),
     )
     curvilinear.assert_output_type("DistanceMatrix")
@@ -307,7 +307,9 @@ def register(registry: Registry) -> None:
         name="Minimum curvilinear distances",
         description="Replaces each distance by the length of its path in the spanning tree.",
         arguments=ARGUMENTS,
-        outputs={"distance_matrix": Argument(DistanceMatrix, "The path lengths, sorted by id.")},
+        outputs={
+            "curvilinear_distances": Argument(DistanceMatrix, "The path lengths, sorted by id.")
+        },
         citations=["cannistraci2013"],
         examples=[make_distances_curvilinear],
     )

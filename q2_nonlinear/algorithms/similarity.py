@@ -54,11 +54,15 @@ def similarity_graph(
 def _cutoff(similarity: np.ndarray, tree: Tree) -> float:
     """The largest similarity, in hundredths, above which the graph is still connected.
 
-    If there is none, the smallest. The spanning tree's weakest edge is the first to cut the graph.
+    If there is none, the smallest, unless that would leave no edge at all. The spanning tree's
+    weakest edge is the first to cut the graph, and its strongest is the last to go.
     """
     occurs = np.zeros(101, dtype=bool)
     for band in blocks(tree.size, _BAND):
         occurs[(np.maximum(similarity[band], 0) * 100 + 0.5).astype(np.intp)] = True
     candidates = (np.flatnonzero(occurs[1:]) + 1) / 100
-    connecting = candidates[candidates < similarity[tree.parents, tree.children].min()]
-    return float(connecting[-1] if connecting.size else candidates[0])
+    along_tree = similarity[tree.parents, tree.children]
+    connecting = candidates[candidates < along_tree.min()]
+    if connecting.size:
+        return float(connecting[-1])
+    return float(candidates[0]) if candidates[0] < along_tree.max() else 0.0
