@@ -99,13 +99,13 @@ def measure(bench, name: str, parameters) -> str:
 
 
 def growth(n_samples: int, n_features: int) -> list[Growth]:
-    from benchmarks.scale.workbench import Workbench, in_working_order
-    from tests.support.examples import ACTIONS, example_call
+    from benchmarks.scale.workbench import Workbench
+    from tests.support.examples import ACTIONS, PIPELINES, example_call
 
-    bench, outcomes = Workbench(n_samples, n_features), {}
-    for name in in_working_order():
-        if bench.arguments(name) is None or n_samples > MOST_SAMPLES.get(name, n_samples):
-            outcomes[name] = "not run"
+    bench = Workbench(n_samples, n_features)
+    outcomes = {name: "not run" for name in ACTIONS if name not in PIPELINES}
+    for name in bench.in_working_order():
+        if n_samples > MOST_SAMPLES.get(name, n_samples):
             continue
         example_call(name)  # Loads its libraries and kernels.
         outcomes[name] = measure(bench, name, ACTIONS[name].signature.parameters)

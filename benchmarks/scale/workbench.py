@@ -1,6 +1,6 @@
 """A simulated study of any size, on which every action can be run in turn."""
 
-from graphlib import TopologicalSorter
+from collections.abc import Iterator
 
 import biom
 import numpy as np
@@ -12,12 +12,12 @@ from qiime2.sdk.util import is_collection_type
 from scipy import sparse
 
 from q2_patterns.work import blocks
-from tests.support.examples import ACTIONS, PIPELINES, example_call
+from tests.support.examples import ACTIONS, example_call
 
 N_GRADIENTS = 10
 SAMPLES_PER_SUBJECT = 2
 # Optional, but the usual way to run the action; `interpret`'s page needs them to show anything.
-ALSO_GIVEN = {"metadata", "subjects", "taxonomy", "correlations", "comparison", "neighbors"}
+ALSO_GIVEN = {"taxonomy", "correlations", "comparison", "neighbors"}
 
 
 def simulated_table(n_samples: int, n_features: int) -> biom.Table:
@@ -83,7 +83,7 @@ class Workbench:
                     found[key] = fitting[:1] * copies if listed else fitting[0]
                 elif not spec.has_default():
                     return None
-        for key in ALSO_GIVEN & set(signature.parameters):
+        for key in set(self.metadata.columns) & set(signature.parameters):
             whole = signature.parameters[key].qiime_type.name == "Metadata"
             found[key] = self.metadata if whole else self.metadata.get_column(key)
         return found
@@ -93,24 +93,10 @@ class Workbench:
         self.artifacts += [result for result in results if isinstance(result, qiime2.Artifact)]
         return dict(zip(results._fields, results, strict=True))
 
-
-def in_working_order() -> list[str]:
-    """Every method, after one that can give each of its inputs; then every visualizer."""
-    methods = [name for name, action in ACTIONS.items() if isinstance(action, qiime2.sdk.Method)]
-
-    def maker(semantic_type) -> list[str]:
-        makers = [
-            name
-            for name in methods
-            for output in ACTIONS[name].signature.outputs.values()
-            if output.qiime_type <= _element(semantic_type)
-        ]
-        return sorted(makers, key=lambda name: len(needs(name)))[:1]
-
-    def needs(name: str) -> list:
-        inputs = ACTIONS[name].signature.inputs
-        return [s.qiime_type for key, s in inputs.items() if key != "table" and not s.has_default()]
-
-    graph = {name: [first for kind in needs(name) for first in maker(kind)] for name in methods}
-    ordered = list(TopologicalSorter(graph).static_order())
-    return ordered + [name for name in ACTIONS if name not in ordered and name not in PIPELINES]
+    def in_working_order(self) -> Iterator[str]:
+        """Each method once its inputs exist, then each visualizer. Run one before the next."""
+        for kind in (qiime2.sdk.Method, qiime2.sdk.Visualizer):
+            waiting = [name for name, action in ACTIONS.items() if isinstance(action, kind)]
+            while ready := [name for name in waiting if self.arguments(name) is not None]:
+                waiting.remove(ready[0])
+                yield ready[0]

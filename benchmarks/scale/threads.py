@@ -1,0 +1,72 @@
+"""Each heavy action on one thread and on two, by the clock, through QIIME 2's Python API."""
+
+import time
+from dataclasses import dataclass
+
+from benchmarks.harness import case, figure, verdict
+
+TARGET = 1.7
+# By the number of samples and features: actions, with settings that take several seconds.
+RUNS = {
+    (2000, 3000): {
+        "nonlinear.mc_mcl": {"inflation": 1.5},
+        "nonlinear.compare_ordinations": {},
+        "nonlinear.separability": {"permutations": 20_000},
+        "propembed.train_embedding": {},
+        "propembed.correlate_pathways": {},
+        "propembed.compare_phylogeny": {},
+        "rulemine.kpca": {},
+    },
+    (400, 1000): {
+        "propembed.classify_samples": {},
+        "rulemine.mcfs": {},
+        "rulemine.ifs": {},
+        "rulemine.mine_rules": {"folds": 4, "permutations": 4, "step": 5},
+        "rulemine.cforest": {},
+    },
+    (20_000, 1000): {"nonlinear.mce": {}},
+}
+
+
+@dataclass(frozen=True)
+class Scaling:
+    table = "threads"
+
+    action: str
+    size: tuple[int, int]
+    settings: dict
+    seconds: tuple[float, float]
+
+    def cells(self) -> dict[str, str]:
+        one, two = self.seconds
+        return {
+            "action": f"`{self.action.replace('.', ' ').replace('_', '-')}`",
+            "samples x features": "{:,} x {:,}".format(*self.size),
+            "settings": ", ".join(f"{key} {value}" for key, value in self.settings.items()),
+            "1 thread, s": figure(one),
+            "2 threads, s": figure(two),
+            "ratio": verdict(f"{one / two:.2f}", one / two >= TARGET),
+        }
+
+
+@case
+def two_threads() -> list[Scaling]:
+    from benchmarks.scale.workbench import Workbench
+    from tests.support.compare import assert_same_outputs
+    from tests.support.examples import example_call
+
+    lines = []
+    for size, actions in RUNS.items():
+        bench = Workbench(*size)
+        for name, settings in actions.items():
+            example_call(name)  # Loads its libraries and kernels.
+            seconds, outputs = [], []
+            for n_jobs in (1, 2):
+                start, cpu_start = time.perf_counter(), time.process_time()
+                outputs.append(bench.run(name, **settings, n_jobs=n_jobs))
+                seconds.append(time.perf_counter() - start)
+                assert time.process_time() - cpu_start < 1.03 * n_jobs * seconds[-1], name
+            assert_same_outputs(*outputs)
+            lines.append(Scaling(name, size, settings, tuple(seconds)))
+            print(lines[-1], flush=True)
+    return lines

@@ -1,0 +1,48 @@
+"""Provenance replay turns each pipeline's outputs into a script that gives them again."""
+
+import re
+
+import pytest
+import qiime2
+
+from tests.support.compare import payload
+from tests.support.examples import ACTIONS, PIPELINES, example_call, recorded
+
+replay = pytest.importorskip(
+    "qiime2.core.archive.provenance_lib.replay", reason="this release of QIIME 2 has no replay"
+)
+
+IMPORT = re.compile(r"(\w+) = Artifact\.import_data\(\n.*\n +(<your data here>)")
+
+
+def with_blanks_filled(script, name, folder):
+    """Replay leaves the user to give the imported files and the columns' names."""
+    calls = recorded(name, next(iter(ACTIONS[name].examples))).calls
+    arguments = {key: value for call in calls for key, value in call.arguments.items()}
+
+    def exported(match):
+        key = re.search(rf"(\w+)=\[?{match[1]}\b", script)[1]
+        artifact = arguments[key][0] if isinstance(arguments[key], list) else arguments[key]
+        artifact.export_data(str(folder / key))
+        return match[0].replace(match[2], repr(str(folder / key)))
+
+    script = IMPORT.sub(exported, script)
+    return re.sub(r"(\w+)\.get_column\('<column name>'\)", r"\1.get_column(*\1.columns)", script)
+
+
+@pytest.mark.parametrize("name", PIPELINES)
+def test_the_replayed_script_runs_and_gives_the_same_results(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    outputs, saved = example_call(name).outputs, tmp_path / "outputs"
+    saved.mkdir()
+    for output, result in outputs.items():
+        result.save(str(saved / output))
+    script = tmp_path / "replay.py"
+    replay.replay_provenance(
+        replay.ReplayPythonUsage, str(saved), str(script), use_recorded_metadata=True
+    )
+
+    exec(with_blanks_filled(script.read_text(), name, tmp_path), {})
+    for output, result in outputs.items():
+        *_, again = sorted(tmp_path.glob(f"{output}_*.qz?"))
+        assert payload(qiime2.sdk.Result.load(str(again))) == payload(result), output
