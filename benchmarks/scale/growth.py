@@ -91,7 +91,7 @@ def measure(bench, name: str, parameters) -> str:
             bench.run(name, **settings | SETTINGS.get(name, {}))
     except OutOfPatience:
         return f"over {PATIENCE} s"
-    except MemoryError as refusal:
+    except (MemoryError, ValueError) as refusal:
         print(name, refusal)
         return f"refused in {figure(time.process_time() - start)} s"
     outcome = f"{figure(time.process_time() - start)} s, {peak_since():.1f} GB"

@@ -1,5 +1,6 @@
 """A simulated study of any size, on which every action can be run in turn."""
 
+import dataclasses
 from collections.abc import Iterator
 
 import biom
@@ -50,6 +51,16 @@ def _element(semantic_type):
     return semantic_type.fields[0] if is_collection_type(semantic_type) else semantic_type
 
 
+def _as_list(key: str, artifact: qiime2.Artifact) -> list[qiime2.Artifact]:
+    """The one shard of a run, or the results of two studies."""
+    if key != "associations":
+        return [artifact] if key == "shards" else [artifact, artifact]
+    # Cohorts must have no sample in common.
+    cohort = artifact.view(artifact.format.result)
+    other = dataclasses.replace(cohort, sample_digests=cohort.sample_digests[:0])
+    return [artifact, qiime2.Artifact.import_data(artifact.type, other)]
+
+
 class Workbench:
     """Gives each action the first artifact so far that has the type it needs."""
 
@@ -78,9 +89,8 @@ class Workbench:
             if key in ALSO_GIVEN or not spec.has_default():
                 fitting = [a for a in self.artifacts if a.type <= _element(spec.qiime_type)]
                 if fitting:
-                    copies = 1 if key == "shards" else 2
                     listed = is_collection_type(spec.qiime_type)
-                    found[key] = fitting[:1] * copies if listed else fitting[0]
+                    found[key] = _as_list(key, fitting[0]) if listed else fitting[0]
                 elif not spec.has_default():
                     return None
         for key in set(self.metadata.columns) & set(signature.parameters):
@@ -97,6 +107,6 @@ class Workbench:
         """Each method once its inputs exist, then each visualizer. Run one before the next."""
         for kind in (qiime2.sdk.Method, qiime2.sdk.Visualizer):
             waiting = [name for name, action in ACTIONS.items() if isinstance(action, kind)]
-            while ready := [name for name in waiting if self.arguments(name) is not None]:
-                waiting.remove(ready[0])
-                yield ready[0]
+            while ready := next((n for n in waiting if self.arguments(n) is not None), None):
+                waiting.remove(ready)
+                yield ready
