@@ -14,8 +14,8 @@ from q2_rulemine.algorithms.rule_settings import (
 )
 from q2_rulemine.algorithms.training import prepare
 from q2_rulemine.artifacts.mined_rules import RuleScores
-from tests.support.build import AWKWARD_TEXT, actions, column, table_artifact
-from tests.support.rule_data import planted
+from tests.support.build import actions, column, table_artifact
+from tests.support.rule_data import AWKWARD_IDS, planted
 
 QUICK = {"folds": 3, "draws": 10, "max_features": 6, "random_subsets": 5, "permutations": 3}
 rulemine = actions("rulemine")
@@ -28,22 +28,22 @@ def tables(results):
 
 def test_the_page_gives_the_planted_rule_and_keeps_names_as_text(open_page):
     counts, labels = planted(0, n_samples=240, n_features=10)
-    table = table_artifact(counts, feature_ids=AWKWARD_TEXT[6:] + AWKWARD_TEXT[:6])
+    table = table_artifact(counts, feature_ids=AWKWARD_IDS[6:] + AWKWARD_IDS[:6])
     classes = column(np.where(labels == "case", "<b>01", "NA"))
 
     results = mine_rules(table, classes, normalization="none", **QUICK)
 
     importance, rules, scores = tables(results)
-    assert list(importance.index[:2]) == AWKWARD_TEXT[6:8]
+    assert list(importance.index[:2]) == AWKWARD_IDS[6:8]
     assert list(rules["label"]) == ["<b>01", "NA"]
     assert list(scores.columns) == ["model", "metric", "value", "lower", "upper", "chance"]
     assert list(scores["model"].unique()) == ["rules", "random forest"]
     details = results.scores.view(RuleScores)
     assert details.validation.score("mcc")["lower"] > 0.9
-    assert details.recurrence["in_rules"].to_dict() == dict.fromkeys(AWKWARD_TEXT[6:8], 1)
+    assert details.recurrence["in_rules"].to_dict() == dict.fromkeys(AWKWARD_IDS[6:8], 1)
     assert details.rule_precision["held_out"].sum() == 240
     words = open_page(results.visualization).inner_text("body")
-    assert f"{AWKWARD_TEXT[6]} is at least 6" in words and "Held-out precision 100%" in words
+    assert f"{AWKWARD_IDS[6]} is at least 6" in words and "Held-out precision 100%" in words
 
 
 def test_one_seed_gives_one_result_whatever_the_threads_shards_order_or_depth():

@@ -14,7 +14,7 @@ from q2_rulemine.algorithms.rule_settings import RipperSettings
 from q2_rulemine.algorithms.training import prepare
 from q2_rulemine.artifacts.ripper import RuleSet
 from tests.support.build import AWKWARD_TEXT, actions, column, table_artifact
-from tests.support.rule_data import planted
+from tests.support.rule_data import AWKWARD_IDS, planted
 
 SEEDS = st.integers(0, 10**6)
 ripper, predict = (actions("rulemine")[name] for name in ("ripper", "predict"))
@@ -188,9 +188,9 @@ def test_importance_limits_the_features():
 
 def test_awkward_names_come_back_unchanged(open_page, tmp_path):
     classes = np.repeat(np.arange(10), 8)
-    table = table_artifact(1 + 20 * np.eye(10)[classes], feature_ids=AWKWARD_TEXT)
+    table = table_artifact(1 + 20 * np.eye(10)[classes], feature_ids=AWKWARD_IDS)
     labels = np.array(AWKWARD_TEXT)[classes]
-    importance = importance_artifact(dict.fromkeys(AWKWARD_TEXT, 1.0))
+    importance = importance_artifact(dict.fromkeys(AWKWARD_IDS, 1.0))
     (rules,) = ripper(table, column(labels), importance)
 
     predictions, probabilities = predict(table, rules)
