@@ -1,0 +1,77 @@
+"""Ordination axes from a symmetric matrix that is known only by its products with vectors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from q2_patterns.memory import require_memory
+from q2_patterns.work import seeded
+
+Product = Callable[[np.ndarray], np.ndarray]
+
+# Up to this many samples, a full decomposition is as quick as Lanczos's.
+FEW_SAMPLES = 60
+
+
+@dataclass(frozen=True)
+class Axes:
+    coordinates: np.ndarray  # samples x axes
+    eigenvalues: np.ndarray  # Each axis's sum of squares.
+    proportions: np.ndarray  # Zeros if the method has no such thing.
+    tree: np.ndarray | None = None  # Pairs of rows.
+
+
+def centered_product(product: Product) -> Product:
+    """The product with the matrix whose row and column means are removed."""
+
+    def apply(vector: np.ndarray) -> np.ndarray:
+        image = product(vector - vector.mean())
+        return image - image.mean()
+
+    return apply
+
+
+def leading_axes(
+    product: Product, size: int, dimensions: int, by_magnitude: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Coordinates and eigenvalues of the largest positive eigenvalues, or the largest of any sign.
+
+    Axes that are only rounding error are left out. Zeros fill up to two, which Emperor needs.
+    """
+    values, vectors = _eigenpairs(product, size, dimensions, by_magnitude)
+    sizes = np.abs(values) if by_magnitude else values
+    chosen = np.argsort(-sizes, kind="stable")[:dimensions]
+    chosen = chosen[sizes[chosen] > 1e-12 * np.abs(values).max()]
+    eigenvalues = np.zeros(max(chosen.size, min(dimensions, 2)))
+    coordinates = np.zeros((size, eigenvalues.size))
+    for axis, k in enumerate(chosen):
+        eigenvalues[axis] = sizes[k]
+        # One more product gives equal samples equal coordinates.
+        coordinates[:, axis] = product(vectors[:, k].copy()) / np.sqrt(sizes[k])
+    return coordinates, eigenvalues
+
+
+def shares(parts: np.ndarray, whole: float) -> np.ndarray:
+    return parts / (max(whole, parts.sum()) or 1)
+
+
+def _eigenpairs(
+    product: Product, size: int, count: int, by_magnitude: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    require_memory(
+        48 * size * min(size, 3 * count),
+        f"Finding {count:,} axes of {size:,} samples",
+        "Lower `number_of_dimensions`.",
+    )
+    if size <= max(FEW_SAMPLES, 3 * count):
+        return np.linalg.eigh(np.array([product(unit) for unit in np.eye(size)]))
+    start = seeded(0, "lanczos").normal(size=size)
+    # ARPACK's test of convergence has an absolute floor, so it is given a matrix of scale 1.
+    scale = np.abs(product(start)).max()
+    if scale == 0:
+        return np.zeros(1), np.zeros((size, 1))
+    operator = LinearOperator((size, size), lambda x: product(x.ravel()) / scale, dtype=np.float64)
+    values, vectors = eigsh(operator, count, which="LM" if by_magnitude else "LA", v0=start)
+    return values * scale, vectors
