@@ -1,0 +1,90 @@
+"""A table with a second one joined to it, as the actions on unlabelled data take them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import biom
+import numpy as np
+from qiime2 import MetadataColumn
+from scipy import sparse
+
+from q2_patterns.normalization import varying
+from q2_patterns.parameters import SHARED, Argument, Table
+from q2_patterns.study import LeftOut, Record, Study, open_study
+
+TABLE, OTHER_TABLE = "table", "other table"
+
+ARGUMENTS = {
+    "other_table": Argument(
+        Table,
+        "A second table of the same samples, such as minerals or nutrients. It is normalised on "
+        "its own. A feature whose id is in both tables is called '<id> (other table)' here.",
+    ),
+    "other_normalization": Argument(
+        SHARED["normalization"].type, "As `normalization`, for `other_table`."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Joined:
+    study: Study
+    values: sparse.csr_matrix  # Normalised: the features of the table, then those of the other.
+    feature_ids: np.ndarray
+    zero_feature_ids: np.ndarray
+    blocks: np.ndarray  # Each feature's table.
+    normalizations: dict[str, str]  # By table.
+    record: Record
+
+
+def open_joined(
+    table: biom.Table,
+    other_table: biom.Table | None,
+    normalization: str,
+    other_normalization: str,
+    metadata: MetadataColumn | None = None,
+    subjects: MetadataColumn | None = None,
+    **joining: Any,
+) -> Joined:
+    study = open_study(
+        table,
+        metadata,
+        subjects,
+        normalization=normalization,
+        other_table=other_table,
+        other_normalization=other_normalization,
+        **joining,
+    )
+    parts, normalizations = [study.normalized(normalization)], {TABLE: normalization}
+    ids, zero_ids = list(study.feature_ids), list(study.zero_feature_ids)
+    settings = {"normalisation": normalization}
+    if study.other is not None:
+        parts.append(study.other.normalized(other_normalization))
+        taken = {*ids, *zero_ids}
+        ids += distinct(study.other.feature_ids, taken, OTHER_TABLE)
+        zero_ids += distinct(study.other.zero_feature_ids, taken, OTHER_TABLE)
+        normalizations[OTHER_TABLE] = other_normalization
+        settings["normalisation of the other table"] = other_normalization
+    values = sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr")
+    feature_ids, varies = np.array(ids, dtype=object), varying(values)
+    if not varies.any():
+        raise ValueError(
+            f"No feature varies once the table is normalised as {normalization!r}: the samples "
+            "differ only in their totals. Give a table with more features, or set "
+            "`normalization` to 'none'."
+        )
+    constant = LeftOut("feature", "with one value in every sample", tuple(feature_ids[~varies]))
+    return Joined(
+        study=study,
+        values=values,
+        feature_ids=feature_ids,
+        zero_feature_ids=np.array(zero_ids, dtype=object),
+        blocks=np.repeat(list(normalizations), [part.shape[1] for part in parts]).astype(object),
+        normalizations=normalizations,
+        record=study.record.noting(settings, left_out=[constant]),
+    )
+
+
+def distinct(names: Iterable[str], taken: set[str], block: str) -> list[str]:
+    return [f"{name} ({block})" if name in taken else name for name in names]

@@ -1,0 +1,142 @@
+"""The kernel's value for every pair of samples, on kernlab's scale."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse, special
+
+from q2_patterns.kernels import kernel as compiled
+from q2_patterns.memory import dense, require_memory
+from q2_patterns.work import blocks, parallel_map
+
+# A band holds some rows against every sample up to the last of them.
+Band = Callable[[slice], np.ndarray]
+
+# Features in more than this share of the samples are quicker to multiply as a dense table.
+DENSE_PREVALENCE = 0.1
+SAMPLES_FOR_SIGMA = 1000
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str  # anova, gaussian, laplace or bessel; linear gives ordinary PCA.
+    sigma: float = 1.0
+    degree: int = 1
+    order: int = 1
+
+
+def automatic_sigma(values: sparse.csr_matrix, name: str) -> float:
+    """One over the median, among pairs of samples that differ, of what sigma multiplies."""
+    some = values[evenly_spaced(values.shape[0], SAMPLES_FOR_SIGMA)]
+    squares = _squared_distances(some)(slice(0, some.shape[0]))
+    squares = squares[squares > 1e-12 * squares.max()]
+    typical = float(np.median(squares)) if squares.size else 1.0
+    if name == "anova":
+        return values.shape[1] / typical
+    return 1 / typical if name == "gaussian" else typical**-0.5
+
+
+def evenly_spaced(length: int, limit: int) -> np.ndarray:
+    return np.linspace(0, length - 1, min(length, limit)).round().astype(int)
+
+
+def gram_matrix(values: sparse.csr_matrix, kernel: Kernel, n_jobs: int | str = 1) -> np.ndarray:
+    size = values.shape[0]
+    require_memory(
+        8 * size**2 + 50 * values.nnz,
+        f"Kernel PCA of {size:,} samples",
+        "Keep fewer samples with `qiime feature-table filter-samples`.",
+    )
+    is_anova = kernel.name == "anova"
+    band = _anova(values, kernel) if is_anova else _radial(values, kernel)
+    gram = np.empty((size, size))
+
+    def fill(rows: slice) -> None:
+        part = band(rows)
+        own = np.tril(part[:, rows])
+        part[:, rows] = own + np.tril(own, -1).T
+        gram[rows, : rows.stop], gram[: rows.stop, rows] = part, part.T
+
+    parallel_map(fill, blocks(size, 32 if is_anova else 128), n_jobs, "Kernel")
+    return gram
+
+
+def _radial(values: sparse.csr_matrix, kernel: Kernel) -> Band:
+    squared = _squared_distances(values)
+
+    def band(rows: slice) -> np.ndarray:
+        squares = squared(rows)
+        if kernel.name == "linear":
+            return -squares / 2  # Once centred, these are the inner products.
+        if kernel.name == "gaussian":
+            return np.exp(-kernel.sigma * squares)
+        if kernel.name == "laplace":
+            return np.exp(-kernel.sigma * np.sqrt(squares))
+        # This is the Bessel kernel's formula, without its 0 / 0 for equal samples.
+        return special.hyp0f1(kernel.order + 1, -(kernel.sigma**2) * squares / 4) ** kernel.degree
+
+    return band
+
+
+def _squared_distances(values: sparse.csr_matrix) -> Band:
+    is_common = values.getnnz(axis=0) > DENSE_PREVALENCE * values.shape[0]
+    common, rare = dense(values[:, is_common]), values[:, ~is_common]
+    common -= common.mean(axis=0)  # Large means would cancel the digits that matter.
+    norms = np.einsum("ij,ij->i", common, common) + np.asarray(rare.power(2).sum(axis=1)).ravel()
+    rare_by_feature = rare.T.tocsr()
+
+    def band(rows: slice) -> np.ndarray:
+        products = common[rows] @ common[: rows.stop].T
+        products += (rare[rows] @ rare_by_feature).toarray()[:, : rows.stop]
+        sums = norms[rows, None] + norms[: rows.stop]
+        squares = sums - 2 * products
+        return np.where(squares > 1e-13 * sums, squares, 0)
+
+    return band
+
+
+def _anova(values: sparse.csr_matrix, kernel: Kernel) -> Band:
+    """Sums as if no two samples shared a feature, then corrects for those that they do share."""
+    by_sample = values * np.sqrt(kernel.sigma)
+    by_feature = by_sample.tocsc()
+    by_feature.sort_indices()
+    against_zero = by_feature.copy()
+    against_zero.data = np.expm1(-(by_feature.data**2))
+    alone = np.asarray(against_zero.sum(axis=1)).ravel()
+    arrays = [
+        part
+        for table in (by_sample, by_feature)
+        for part in (table.indptr.astype(np.int64), table.indices.astype(np.uint32), table.data)
+    ]
+
+    def band(rows: slice) -> np.ndarray:
+        sums = values.shape[1] + alone[rows, None] + alone[: rows.stop]
+        _add_shared_features(sums, rows.start, against_zero.data, *arrays)
+        return sums**kernel.degree
+
+    return band
+
+
+@compiled
+def _add_shared_features(
+    sums: np.ndarray,
+    first_row: int,
+    against_zero: np.ndarray,
+    row_starts: np.ndarray,
+    features: np.ndarray,
+    row_values: np.ndarray,
+    column_starts: np.ndarray,
+    samples: np.ndarray,
+    column_values: np.ndarray,
+) -> None:
+    for place in range(sums.shape[0]):
+        row, line = first_row + place, sums[place]
+        for entry in range(row_starts[row], row_starts[row + 1]):
+            feature, value = features[entry], row_values[entry]
+            assumed = np.exp(-value * value)
+            for other in range(column_starts[feature], column_starts[feature + 1]):
+                if samples[other] > row:
+                    break
+                gap = value - column_values[other]
+                line[samples[other]] += np.exp(-gap * gap) - assumed - against_zero[other]

@@ -1,0 +1,39 @@
+"""Kernel PCA (Schölkopf et al. 1998), and how it changes with the kernel and sigma."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from q2_patterns.ordination import orient
+from q2_patterns.spectra import Axes, centered_product, leading_axes, shares
+from q2_patterns.work import parallel_map
+from q2_rulemine.algorithms.gram import Kernel, gram_matrix
+from q2_rulemine.algorithms.orthants import evenness, orthant_codes
+
+
+def principal_axes(gram: np.ndarray, dimensions: int) -> Axes:
+    """kernlab's eigenvalues and scores; the scores are sqrt(n) times scikit-learn's."""
+    size = len(gram)
+    coordinates, eigenvalues = leading_axes(centered_product(gram.dot), size, dimensions)
+    total = np.trace(gram) - gram.sum() / size
+    return Axes(orient(coordinates * np.sqrt(size)), eigenvalues / size, shares(eigenvalues, total))
+
+
+def sweep(
+    values: sparse.csr_matrix, kernels: Sequence[Kernel], n_jobs: int | str
+) -> tuple[pd.DataFrame, list[Axes]]:
+    """A row for each kernel, and its first two axes."""
+    found = parallel_map(
+        lambda kernel: principal_axes(gram_matrix(values, kernel), 2), kernels, n_jobs, "Sweep"
+    )
+    sizes = [np.bincount(orthant_codes(axes.coordinates), minlength=4) for axes in found]
+    columns = {
+        "kernel": [kernel.name for kernel in kernels],
+        "sigma": [kernel.sigma for kernel in kernels],
+        "pc1_share": [axes.proportions[0] for axes in found],
+        "evenness": [evenness(counts) for counts in sizes],
+        "smallest_group": [counts.min() for counts in sizes],
+    }
+    return pd.DataFrame(columns), found

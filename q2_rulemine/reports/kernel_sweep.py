@@ -1,0 +1,87 @@
+"""The sections that show a sweep over kernels and sigma."""
+
+import pandas as pd
+
+from q2_patterns.report import Answer, Block, Figure, Row, Section, Text, plots, text
+from q2_patterns.report.blocks import Plot, Widget
+from q2_patterns.report.run import cautions, record_section
+from q2_patterns.report.scatter import scatter_widget
+from q2_rulemine.artifacts.kernel_sweep import KERNEL_NAMES, Projection, Sweep
+
+MEANINGS = {
+    "kernel": "The kernel.",
+    "sigma": "The kernel's scale, as in kernlab.",
+    "pc1_share": "The first axis's share of the kernel's variance.",
+    "evenness": "The entropy of the four sign groups' sizes: 1 if they are equal.",
+    "smallest_group": "The number of samples in the smallest of the four.",
+    "automatic": "Whether this is the sigma that 'auto' gives.",
+}
+
+
+def sweep_page(sweep: Sweep) -> list[Section]:
+    automatic = sweep.points[sweep.points["automatic"]]
+    best = automatic.loc[automatic["evenness"].idxmax()]
+    answer = (
+        f"At the automatic sigma ({best['sigma']:.4g}), the {KERNEL_NAMES[best['kernel']]} kernel "
+        f"gives the most even groups: evenness {text.score(best['evenness'])}, with "
+        f"{text.percent(best['pc1_share'])} of the variance on the first axis."
+    )
+    maps = [projection_widget("kernel-pca", projection) for projection in sweep.projections]
+    return [
+        Section("Answer", [Answer(answer), *cautions(sweep.record)]),
+        Section("Kernels and sigma", sweep_blocks(sweep)),
+        Section("Each kernel at its automatic sigma", [Row(maps)]),
+        record_section(sweep.record),
+    ]
+
+
+def projection_widget(
+    name: str, projection: Projection, colorings: pd.DataFrame | None = None, caption: str = ""
+) -> Widget:
+    return scatter_widget(
+        name,
+        projection.title,
+        projection.coordinates,
+        colorings,
+        proportions=projection.proportions,
+        densities=False,
+        caption=caption,
+    )
+
+
+def sweep_blocks(sweep: Sweep) -> list[Block]:
+    note = (
+        "The automatic sigma is one over the median, among pairs of samples, of what sigma "
+        "multiplies in the kernel. Even groups are convenient, but no evidence of structure."
+    )
+    at_edge = [
+        KERNEL_NAMES[name]
+        for name, rows in sweep.points.groupby("kernel", sort=False)
+        if rows["pc1_share"].argmax() in (0, len(rows) - 1)
+    ]
+    if at_edge:
+        note += (
+            f" The first axis's share is highest at an end of the range ({', '.join(at_edge)}), "
+            "so its maximum cannot choose sigma."
+        )
+    figures = [
+        _curves(sweep.points, "pc1_share", "The first axis's share", "share of the variance"),
+        _curves(sweep.points, "evenness", "Evenness of the four groups", "evenness"),
+    ]
+    return [Text(note), Row(figures)]
+
+
+def _curves(points: pd.DataFrame, measure: str, title: str, axis: str) -> Figure:
+    named = points.assign(kernel=points["kernel"].map(KERNEL_NAMES))
+    lines = plots.curves(named, "sigma", measure, "sigma", axis, by="kernel", mode="lines+markers")
+    automatic = points[points["automatic"]]
+    rings = {"x": automatic["sigma"], "y": automatic[measure], "name": "automatic"}
+    ring = {"symbol": "circle-open", "size": 13, "color": plots.INK}
+    plot = Plot([*lines.traces, rings | {"mode": "markers", "marker": ring}], lines.layout)
+    return Figure(
+        name=f"sweep-{measure.replace('_', '-')}",
+        title=title,
+        plot=plots.with_layout(plot, xaxis={"type": "log", "dtick": 1, "exponentformat": "e"}),
+        data=points,
+        meanings=MEANINGS,
+    )
