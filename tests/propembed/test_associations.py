@@ -11,8 +11,6 @@ from tests.propembed.interpreting import embedding, profile, run
 from tests.support import build
 
 N_FEATURES = 40
-
-
 CASE, CONTROL, TIE = [0.2, 0.8], [0.9, 0.1], [0.5, 0.5]
 
 
@@ -100,6 +98,8 @@ def test_a_cohort_with_a_signal_does_not_carry_one_without():
 def vectors():
     """Features 0 to 9 are high in the first property, and low in the second."""
     values = np.random.default_rng(3).normal(0, 0.3, (N_FEATURES, 9))
+    # The other features all lose share in cases, which would move any property they sum to.
+    values[10:] -= values[10:].mean(axis=0)
     values[:10] = 0
     values[:10, :2] = [1, -1] + np.random.default_rng(4).normal(0, 0.1, (10, 2))
     return values
