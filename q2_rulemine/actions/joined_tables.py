@@ -9,6 +9,7 @@ import numpy as np
 from qiime2 import MetadataColumn
 from scipy import sparse
 
+from q2_patterns.errors import counted
 from q2_patterns.normalization import varying
 from q2_patterns.parameters import SHARED, Argument, Table
 from q2_patterns.study import LeftOut, Record, Study, open_study
@@ -88,3 +89,13 @@ def open_joined(
 
 def distinct(names: Iterable[str], taken: set[str], block: str) -> list[str]:
     return [f"{name} ({block})" if name in taken else name for name in names]
+
+
+def require_subjects(study: Study, fewest: int) -> None:
+    count = study.record.n_subjects
+    if count is not None and count < fewest:
+        raise ValueError(
+            f"The column {study.record.subject_column!r} names {counted(count, 'subject')}, and "
+            f"at least {fewest} are needed to hold some out. To study the samples of so few "
+            "subjects, leave out `subjects`."
+        )

@@ -1,0 +1,96 @@
+"""Whether sign groups survive resampling, and what a table without structure would give."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from q2_patterns.resampling import subject_codes, subsample
+from q2_patterns.spectra import centered_product, leading_axes
+from q2_patterns.work import blocks, parallel_map, seeded
+from q2_rulemine.algorithms.feature_values import rounded, scaled
+from q2_rulemine.algorithms.gram import Kernel, gram_matrix
+from q2_rulemine.algorithms.kernel_pca import principal_axes
+from q2_rulemine.algorithms.kruskal import SIGNIFICANT, chi_square_p, rank_features
+from q2_rulemine.algorithms.orthants import orthant_codes
+
+
+def stability(
+    gram: np.ndarray,
+    codes: np.ndarray,
+    n_axes: int,
+    subjects: np.ndarray | None,
+    resamples: int,
+    random_state: int,
+    n_jobs: int | str,
+) -> np.ndarray:
+    """Each group's mean Jaccard index with its best match among those of half of the subjects.
+
+    Taking the best match (Hennig 2007) allows for axes that flip or swap. NaN if never drawn.
+    """
+    n_groups = 2**n_axes
+
+    def matches(resample: int) -> np.ndarray:
+        rows = subsample(0 * codes, subjects, 0.5, seeded(random_state, "stability", resample))
+        part = gram[np.ix_(rows, rows)]
+        found = orthant_codes(leading_axes(centered_product(part.dot), rows.size, n_axes)[0])
+        shared = np.bincount(codes[rows] * n_groups + found, minlength=n_groups**2)
+        shared = shared.reshape(n_groups, n_groups)
+        drawn = shared.sum(axis=1)
+        either = np.maximum(drawn[:, None] + shared.sum(axis=0) - shared, 1)
+        return np.where(drawn > 0, (shared / either).max(axis=1), np.nan)
+
+    found = parallel_map(matches, range(resamples), n_jobs, "Resamples")
+    return pd.DataFrame(found).mean().to_numpy()
+
+
+def shuffled_tables(
+    values: sparse.csr_matrix,
+    autoscale: bool,
+    kernel: Kernel,
+    n_axes: int,
+    subjects: np.ndarray | None,
+    permutations: int,
+    random_state: int,
+    n_jobs: int | str,
+) -> pd.DataFrame:
+    """Kernel PCA, its groups and their tests, again with every feature shuffled on its own."""
+
+    def run(number: int) -> dict[str, float]:
+        table = shuffle_features(values, subjects, seeded(random_state, "features", number))
+        axes = principal_axes(gram_matrix(scaled(table, autoscale), kernel), n_axes)
+        codes = orthant_codes(axes.coordinates)
+        ranks = rank_features(rounded(table))
+        statistics = ranks.statistics(codes)[ranks.variances > 0]
+        return {
+            "pc1_share": axes.proportions[0],
+            "significant_share": np.mean(chi_square_p(statistics, codes) < SIGNIFICANT),
+            "highest_statistic": statistics.max(initial=0),
+        }
+
+    return pd.DataFrame(parallel_map(run, range(permutations), n_jobs, "Shuffled tables"))
+
+
+def shuffle_features(
+    values: sparse.csr_matrix, subjects: np.ndarray | None, rng: np.random.Generator
+) -> sparse.csr_matrix:
+    """Each feature's values move within subjects, and as a whole between subjects of one size.
+
+    So a feature still tells subjects apart as well as it did, but no longer with the others.
+    """
+    n_samples, n_features = values.shape
+    codes = subject_codes(subjects, n_samples)
+    by_subject = np.argsort(codes, kind="stable")
+    sizes = np.bincount(codes)[codes[by_subject]]
+    alike = [by_subject[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
+    table = values.tocsc()
+    for some in blocks(n_features, 1_000_000 // n_samples):
+        count = some.stop - some.start
+        destinations = np.empty((count, n_samples), dtype=table.indices.dtype)
+        for members in alike:
+            hosts = rng.permuted(np.tile(np.arange(len(members)), (count, 1)), axis=1)
+            moved = rng.permuted(members[hosts], axis=2)
+            destinations[:, members.ravel()] = moved.reshape(count, -1)
+        starts = table.indptr[some.start : some.stop + 1]
+        rows = table.indices[starts[0] : starts[-1]]
+        rows[:] = destinations[np.repeat(np.arange(count), np.diff(starts)), rows]
+    return table.tocsr()
