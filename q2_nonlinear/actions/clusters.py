@@ -10,7 +10,8 @@ from qiime2 import MetadataColumn
 from qiime2.plugin import Bool, Float, Range
 
 from q2_nonlinear.actions import ordination
-from q2_nonlinear.actions.scoring import class_shuffles, sample_map
+from q2_nonlinear.actions.labellings import study_shuffles
+from q2_nonlinear.actions.scoring import sample_map
 from q2_nonlinear.algorithms.agreement import Agreement, agreement
 from q2_nonlinear.algorithms.settings import METRICS, TRANSFORMS, Setting
 from q2_nonlinear.artifacts.clusters import Clustering, MarkovClusters
@@ -108,7 +109,7 @@ def _agreement(
 ) -> tuple[Agreement | None, Record]:
     if "classes" not in study.labels:
         return None, record
-    shuffles = class_shuffles(study, permutations, random_state)
+    shuffles = study_shuffles(study, permutations, random_state)
     agreed = agreement(found.chosen.clusters, study.classes.codes, shuffles)
     return agreed, record.noting({"seed": random_state}, validation=shuffles.description)
 

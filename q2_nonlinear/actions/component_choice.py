@@ -7,15 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_nonlinear.actions.labellings import class_order, study_shuffles
 from q2_nonlinear.algorithms import component_scan
 from q2_nonlinear.algorithms.component_scan import Poles
 from q2_nonlinear.algorithms.loadings import leading_components
 from q2_patterns.errors import counted
-from q2_patterns.memory import require_memory
 from q2_patterns.normalization import Matrix, varying
-from q2_patterns.resampling import TIE, Shuffles, shuffle_labels
+from q2_patterns.resampling import TIE, Shuffles
 from q2_patterns.study import Study
-from q2_patterns.work import seeded
 
 
 class Classes:
@@ -24,21 +23,15 @@ class Classes:
     measure = "auc"
 
     def __init__(self, study: Study, positive_class: str | None) -> None:
-        from q2_nonlinear.algorithms.psi import positive_order
-
-        classes = study.classes
-        self.labels, self.shown = classes.codes.astype(np.int8), classes.values
-        first = (
-            [] if positive_class is None else [classes.code_of(positive_class, "positive_class")]
-        )
-        self._order = positive_order(list(classes.sizes.values()), first)
+        self.labels, self.shown = study.classes.codes.astype(np.uint8), study.classes.values
+        named = [] if positive_class is None else [positive_class]
+        self._order = class_order(study, named, "positive_class")
 
     def measures(self, scores: np.ndarray) -> dict:
         """The paper's figures for one component, as plain means over pairs of classes."""
-        from q2_nonlinear.algorithms.psi import separation
+        from q2_nonlinear.algorithms.psi import mean_measures
 
-        pairs = separation(scores[:, None], self.labels, self._order, np.empty((0, 0))).pairs
-        auc, aupr, _, p_value = pairs.mean(axis=0)
+        auc, aupr, _, p_value = mean_measures(scores, self.labels, self._order)
         return {"auc": auc, "aupr": aupr, "mann_whitney_p": p_value}
 
     def poles(self, scores: np.ndarray) -> tuple[Poles, tuple[str, str]]:
@@ -101,8 +94,7 @@ def choose_component(
     n_jobs: int | str,
 ) -> Choice:
     """The best of the scanned components, or of those with the number `component`."""
-    needed = 3 * permutations * outcome.labels.nbytes
-    require_memory(needed, f"{permutations:,} shuffles", "Lower `permutations`.")
+    shuffles = study_shuffles(study, permutations, random_state)
     count = scan_components if isinstance(component, str) else max(component, scan_components)
     described, loadings, scores = [], [], []
     for normalization, centered in itertools.product(normalizations, centerings):
@@ -119,8 +111,6 @@ def choose_component(
         )
 
     settled = component_scan.settle_ties(np.column_stack(scores))
-    rng = seeded(random_state, "pc-corr")
-    shuffles = shuffle_labels(outcome.labels, study.subjects, permutations, rng)
     test = component_scan.compare_with_shuffles(settled, outcome.labels, shuffles, n_jobs)
     best = int(np.argmax(allowed & (test.statistics >= test.statistics[allowed].max() - TIE)))
     measures = pd.DataFrame([outcome.measures(column) for column in settled.T])

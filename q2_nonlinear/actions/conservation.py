@@ -175,9 +175,11 @@ class _Aligned:
 
 def _overlap(aligned: _Aligned, conserved: PCCorr, null: np.ndarray) -> OverlapTest:
     masks = [network.loadings[aligned.shared] != 0 for network in aligned.numbered]
+    node_p_value = float(permutation_p(len(conserved.nodes), null[:, 0]))
     return OverlapTest(
-        float(permutation_p(len(conserved.nodes), null[:, 0])),
-        float(permutation_p(len(conserved.edges), null[:, 1])),
+        node_p_value,
+        # Features that correlate in any study share edges, so edges count only once nodes do.
+        max(node_p_value, float(permutation_p(len(conserved.edges), null[:, 1]))),
         pd.DataFrame(null, columns=["nodes", "edges"]),
         conservation.hypergeometric_overlap(*masks) if len(masks) == 2 else None,
     )

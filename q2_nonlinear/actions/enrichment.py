@@ -12,7 +12,6 @@ from q2_nonlinear.actions.network_examples import example_enrichment
 from q2_nonlinear.algorithms.enrichment import Library
 from q2_nonlinear.artifacts.metabolite_files import MetabolitePathwayEdges, MetabolitePathwaySets
 from q2_nonlinear.artifacts.networks import (
-    SIGNIFICANT,
     Enrichment,
     MetabolitePathwayEnrichment,
     MicrobeMetaboliteNetwork,
@@ -21,7 +20,7 @@ from q2_nonlinear.artifacts.networks import (
 from q2_patterns.errors import counted, some_of
 from q2_patterns.parameters import Argument, Count, one_of
 from q2_patterns.registry import Registry
-from q2_patterns.resampling import permutation_p
+from q2_patterns.resampling import SIGNIFICANT, permutation_p
 from q2_patterns.study import LeftOut
 from q2_patterns.work import seeded, single_blas_thread
 
@@ -64,7 +63,7 @@ def enrich_pathways(
             "universe": f"{UNIVERSES[universe]} ({len(among):,})",
             "seed of random genera": random_state,
         },
-        cautions=_cautions(network, tests, universe, library),
+        cautions=_cautions(network, universe, library),
         left_out=[LeftOut("metabolite", "in no pathway", tuple(sorted(query - library)))],
     )
     changed = {
@@ -193,16 +192,8 @@ def _shares(nodes: pd.DataFrame, edges: pd.DataFrame, groupings: list[str]) -> p
     return pd.DataFrame(rows, columns=["taxon", "grouping", "group", "metabolites", "share"])
 
 
-def _cautions(
-    network: Multilayer, tests: pd.DataFrame, universe: str, library: Set[str]
-) -> Iterator[str]:
-    best, query = tests.iloc[0], set(network.metabolites)
-    if best["q_value"] < SIGNIFICANT < best["random_genera_p"]:
-        yield (
-            f"Random sets of {counted(network.n_genera, 'genus', 'genera')} often have a pathway "
-            f"as enriched as the strongest here (p = {best['random_genera_p']:.2g}), so it may say "
-            "more about microbes in general than about these taxa."
-        )
+def _cautions(network: Multilayer, universe: str, library: Set[str]) -> Iterator[str]:
+    query = set(network.metabolites)
     if universe == "library":
         yield (
             "The universe holds metabolites that no taxon could have been linked to. With it, "
@@ -222,12 +213,23 @@ def _summary(network: Multilayer, tests: pd.DataFrame) -> str:
         return "None of the network's metabolites is in a pathway."
     count = np.count_nonzero(tests["q_value"] < SIGNIFICANT)
     best = tests.iloc[0]
+    pathways = counted(len(tests), "pathway")
+    rate = f"a false discovery rate of {SIGNIFICANT:.0%}"
+    evidence = (
+        f"{best['title']}, with {best['hits']:,} of its {best['size']:,} metabolites where "
+        f"{best['expected']:.1f} are expected (q = {best['q_value']:.2g})"
+    )
+    if not count:
+        return f"None of {pathways} is enriched, at {rate}. The closest is {evidence}."
+    # The q-value takes metabolites for independent draws, so random genera give the verdict.
+    verdict = (
+        "a pathway more" if best["random_genera_p"] <= SIGNIFICANT else "no pathway clearly more"
+    )
     return (
-        f"{count or 'None'} of {counted(len(tests), 'pathway')} {'is' if count < 2 else 'are'} "
-        f"enriched in the network's metabolites, at a false discovery rate of {SIGNIFICANT:.0%}. "
-        f"The {'strongest' if count else 'closest'} is {best['title']}, with {best['hits']:,} of "
-        f"its {best['size']:,} metabolites where {best['expected']:.1f} are expected "
-        f"(q = {best['q_value']:.2g})."
+        f"These taxa have {verdict} enriched than random sets of "
+        f"{counted(network.n_genera, 'genus', 'genera')} do (p = {best['random_genera_p']:.2g}). "
+        f"{count:,} of {pathways} {'passes' if count == 1 else 'pass'} {rate}. The strongest is "
+        f"{evidence}."
     )
 
 

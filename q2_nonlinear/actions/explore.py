@@ -2,13 +2,18 @@
 
 from typing import Any
 
+import pandas as pd
 from qiime2.plugin import Visualization
 
 from q2_nonlinear.actions import clusters, pc_corr, scan
-from q2_nonlinear.reports.explore import plot_exploration
+from q2_nonlinear.artifacts.clusters import Clustering
+from q2_nonlinear.artifacts.networks import PCCorr
+from q2_nonlinear.artifacts.separability import Separability
+from q2_nonlinear.reports import explore as report
 from q2_patterns.examples import example_study, example_taxonomy, run_example
 from q2_patterns.parameters import SHARED, Argument, Count
 from q2_patterns.registry import Registry
+from q2_patterns.report import write_page
 from q2_patterns.sharding import run_shards
 
 DEFAULT_NORMALIZATION = "log-relative"
@@ -68,6 +73,17 @@ def explore(  # type: ignore[no-untyped-def]
         scores=scores, clusters=found, network=network, taxonomy=taxonomy
     )
     return pcoa, scores, found, network, page
+
+
+def plot_exploration(
+    output_dir: str,
+    scores: Separability,
+    clusters: Clustering,
+    network: PCCorr,
+    taxonomy: pd.Series = None,
+) -> None:
+    sections = report.page(scores, clusters, network, taxonomy)
+    write_page(output_dir, f"Exploring {scores.record.column}", sections)
 
 
 def _explored(use: Any, **arguments: Any) -> Any:

@@ -1,18 +1,30 @@
-"""Registers `plot-network` and `plot-enrichment`."""
+"""`plot-network` and `plot-enrichment`."""
 
 from typing import Any
 
+import pandas as pd
+
 from q2_nonlinear.actions.network_examples import example_enrichment, example_network
 from q2_nonlinear.artifacts.networks import (
+    Enrichment,
     MetabolitePathwayEnrichment,
     MicrobeMetaboliteNetwork,
     PCCorrNetwork,
 )
-from q2_nonlinear.reports.networks import plot_enrichment, plot_network
-from q2_patterns.artifacts.network import AssociationRuleNetwork, MCFSNetwork
+from q2_nonlinear.reports import networks as report
+from q2_patterns.artifacts.network import AssociationRuleNetwork, MCFSNetwork, Network
 from q2_patterns.examples import example_taxonomy, run_example
 from q2_patterns.parameters import Argument
 from q2_patterns.registry import Registry
+from q2_patterns.report import write_page
+
+
+def plot_network(output_dir: str, network: Network, taxonomy: pd.Series = None) -> None:
+    write_page(output_dir, network.title, report.page(network, taxonomy))
+
+
+def plot_enrichment(output_dir: str, enrichment: Enrichment, taxonomy: pd.Series = None) -> None:
+    plot_network(output_dir, enrichment, taxonomy)
 
 
 def draw_a_network(use: Any) -> None:

@@ -22,13 +22,14 @@ from q2_nonlinear.algorithms.pc_corr import (
     pc_corr_network,
     scale_loadings,
 )
-from q2_nonlinear.artifacts.networks import SIGNIFICANT, ComponentScan, PCCorr, PCCorrNetwork
+from q2_nonlinear.artifacts.networks import ComponentScan, PCCorr, PCCorrNetwork
 from q2_patterns.errors import counted
 from q2_patterns.examples import example_study, run_example
 from q2_patterns.fingerprint import fingerprint
 from q2_patterns.normalization import NORMALIZATIONS, normalize
 from q2_patterns.parameters import Argument, Column, Count, normalization_argument, one_of
 from q2_patterns.registry import Registry
+from q2_patterns.resampling import SIGNIFICANT
 from q2_patterns.study import LeftOut, Record, Study, open_study
 from q2_patterns.work import single_blas_thread
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from q2_nonlinear.actions.labellings import class_order, study_shuffles
 from q2_nonlinear.algorithms.foil import Foil
 from q2_nonlinear.algorithms.ranking import Separation, best_null, merit, p_values
 from q2_nonlinear.algorithms.settings import MEASURES
@@ -18,20 +19,9 @@ from q2_nonlinear.artifacts.separability import (
     Separability,
 )
 from q2_patterns.errors import counted, some_of
-from q2_patterns.memory import require_memory
 from q2_patterns.normalization import NORMALIZATIONS, Matrix
 from q2_patterns.ordination import axis_names
-from q2_patterns.resampling import Shuffles, shuffle_labels
 from q2_patterns.study import Record, Samples, Study
-from q2_patterns.work import seeded
-
-
-def class_shuffles(samples: Samples, permutations: int, random_state: int) -> Shuffles:
-    codes = samples.classes.codes.astype(np.uint8)
-    require_memory(
-        3 * permutations * codes.size, f"{permutations:,} shuffles", "Lower `permutations`."
-    )
-    return shuffle_labels(codes, samples.subjects, permutations, seeded(random_state, "shuffles"))
 
 
 class Scorer:
@@ -45,13 +35,9 @@ class Scorer:
         random_state: int,
         n_jobs: int,
     ) -> None:
-        from q2_nonlinear.algorithms.psi import positive_order
-
-        classes = samples.classes
-        first = [classes.code_of(name, "positive_classes") for name in positive_classes or ()]
         self._samples, self._random_state, self._n_jobs = samples, random_state, n_jobs
-        self._order = positive_order(list(classes.sizes.values()), first)
-        self.shuffles = class_shuffles(samples, permutations, random_state)
+        self._order = class_order(samples, positive_classes or (), "positive_classes")
+        self.shuffles = study_shuffles(samples, permutations, random_state)
 
     def score(self, points: Matrix) -> Separation:
         from q2_nonlinear.algorithms.psi import separation

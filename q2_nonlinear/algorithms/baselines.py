@@ -4,7 +4,8 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.sparse import csgraph
 
-from q2_nonlinear.algorithms.spectra import Axes, centered_product, leading_axes, shares
+from q2_nonlinear.algorithms.loadings import leading_components
+from q2_nonlinear.algorithms.spectra import Axes, centered_product, leading_axes, padded, shares
 from q2_nonlinear.algorithms.tree import Tree
 from q2_patterns.kernels import kernel
 from q2_patterns.normalization import Matrix, varying
@@ -15,17 +16,12 @@ SAMMON_STEP_SIZE = 0.2
 MAX_TSNE_DIMENSIONS = 3
 
 
-def pca(values: Matrix, centered: bool, dimensions: int) -> Axes:
-    rows = sparse.csr_matrix(values if varying(values).any() else values * 0)
-    columns, size = rows.T, rows.shape[0]
-
-    def gram(vector: np.ndarray) -> np.ndarray:
-        return rows @ (columns @ vector)
-
-    total = rows.data @ rows.data - centered * gram(np.ones(size)).sum() / size
-    product = centered_product(gram) if centered else gram
-    coordinates, eigenvalues = leading_axes(product, size, dimensions)
-    return Axes(coordinates, eigenvalues, shares(eigenvalues, total))
+def pca(values: Matrix, centered: bool, dimensions: int, n_jobs: int | str = 1) -> Axes:
+    if not varying(values).any():
+        return _without_proportions(padded(np.empty((values.shape[0], 0)), dimensions))
+    found = leading_components(values, centered, dimensions, n_jobs)
+    scores = padded(found.scores, dimensions)
+    return Axes(scores, (scores**2).sum(axis=0), padded(found.explained, dimensions))
 
 
 def pcoa(distances: np.ndarray, dimensions: int) -> Axes:
@@ -113,7 +109,9 @@ def _iterative_start(
     """
     scale = float(distances.max()) or 1.0
     targets = (distances / scale).astype(np.float32)
-    return scale, targets, pcoa(targets.astype(np.float64), dimensions).coordinates
+    start = pcoa(targets.astype(np.float64), dimensions)
+    above_rounding = start.eigenvalues > np.finfo(np.float32).eps * start.eigenvalues[0]
+    return scale, targets, padded(start.coordinates[:, above_rounding], dimensions)
 
 
 def _without_proportions(coordinates: np.ndarray) -> Axes:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from q2_patterns.ordination import orient
 from q2_patterns.resampling import Shuffles
 from q2_patterns.work import blocks, parallel_map
 
-LABELS_PER_TASK = 250_000
+LABELS_PER_TASK = 500_000
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ class Poles:
 
 
 def settle_ties(scores: np.ndarray) -> np.ndarray:
-    """Scores (samples x components) in which values that differ only by rounding are equal."""
-    return np.round(scores / np.abs(scores).max(axis=0), 10)
+    """Scores (samples x components) whose ties and signs do not depend on rounding."""
+    return np.round(orient(scores) / np.abs(scores).max(axis=0), 10)
 
 
 def compare_with_shuffles(
@@ -42,7 +43,8 @@ def compare_with_shuffles(
     """By mean pairwise AUC if `labels` are class codes, and by |Spearman's rho| if real numbers."""
     measure = _rank_correlations if labels.dtype.kind == "f" else _mean_aucs
     ranks = stats.rankdata(scores, axis=0)
-    pieces = blocks(len(shuffles.labels), LABELS_PER_TASK // labels.size)
+    n_classes = 1 if labels.dtype.kind == "f" else int(labels.max()) + 1
+    pieces = blocks(len(shuffles.labels), LABELS_PER_TASK // (labels.size * n_classes))
     null = np.vstack(
         parallel_map(lambda rows: measure(ranks, shuffles.labels[rows]), pieces, n_jobs, "Shuffles")
     )
@@ -62,30 +64,9 @@ def _unit(columns: np.ndarray) -> np.ndarray:
 
 
 def _mean_aucs(ranks: np.ndarray, labellings: np.ndarray) -> np.ndarray:
-    """For each labelling (rows) and component, the mean over pairs of max(AUC, 1 - AUC)."""
-    count, n_classes = len(labellings), int(labellings.max()) + 1
-    if n_classes == 2:  # One product gives every rank sum.
-        size = labellings.sum(axis=1, keepdims=True, dtype=np.int64)
-        aucs = (labellings @ ranks - size * (size + 1) / 2) / (size * (len(ranks) - size))
-        return np.maximum(aucs, 1 - aucs)
-    cells = labellings + n_classes * np.arange(count)[:, None]
+    from q2_nonlinear.algorithms.psi import mean_aucs
 
-    def per_class(cells: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        return np.bincount(cells.ravel(), weights, count * n_classes).reshape(count, n_classes)
-
-    sizes = per_class(cells)
-    totals = np.zeros((count, ranks.shape[1]))
-    below = np.zeros((count, len(ranks) + 1), dtype=np.int32)
-    for component, values in enumerate(ranks.T):
-        order = np.argsort(values)
-        first, last = (values[order].searchsorted(values, side) for side in ("left", "right"))
-        ranked = labellings[:, order]
-        for code in range(n_classes - 1):
-            np.cumsum(ranked == code, axis=1, out=below[:, 1:])
-            wins = per_class(cells, (below[:, first] + below[:, last]).ravel()) / 2
-            aucs = (wins / (sizes * sizes[:, [code]]))[:, code + 1 :]
-            totals[:, component] += np.maximum(aucs, 1 - aucs).sum(axis=1)
-    return totals / (n_classes * (n_classes - 1) / 2)
+    return np.column_stack([mean_aucs(component, labellings) for component in ranks.T])
 
 
 def numeric_measures(scores: np.ndarray, outcome: np.ndarray) -> dict:

@@ -4,17 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.sparse.linalg import LinearOperator, eigsh
 
-from q2_patterns.memory import dense, require_memory
+from q2_nonlinear.algorithms.spectra import NOISE, eigenpairs, require_room_for_axes
+from q2_patterns.memory import dense
 from q2_patterns.normalization import Matrix
-from q2_patterns.work import blocks, parallel_map, seeded
+from q2_patterns.work import blocks, parallel_map
 
 # Past this many samples and features, Lanczos iteration beats forming the Gram matrix.
 LARGEST_GRAM = 600
 VALUES_PER_TASK = 1_000_000
-# A squared singular value this far below the first is rounding noise.
-NOISE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -43,11 +41,7 @@ def leading_components(
 def _by_gram(values: Matrix, means: np.ndarray, count: int, n_jobs: int | str) -> np.ndarray:
     side, wide = min(values.shape), values.shape[0] <= values.shape[1]
     pieces = blocks(max(values.shape), max(VALUES_PER_TASK // side, side))
-    require_memory(
-        8 * side**2 * (len(pieces) + 4),
-        f"Finding {count:,} principal components",
-        "Lower `component` or `scan_components`.",
-    )
+    require_room_for_axes(8 * side**2 * (len(pieces) + 4), count)
     if wide and sparse.issparse(values):
         values = sparse.csc_matrix(values)
 
@@ -74,9 +68,7 @@ def _by_lanczos(values: Matrix, means: np.ndarray, count: int, n_jobs: int | str
 
         return np.sum(parallel_map(through, parts, n_jobs), axis=0)
 
-    operator = LinearOperator((n_features, n_features), gram_times, dtype=np.float64)
-    start = seeded(0, "loadings").normal(size=n_features)
-    return _largest_first(*eigsh(operator, count, which="LA", v0=start, tol=1e-12))
+    return _largest_first(*eigenpairs(gram_times, n_features, count))[:, :count]
 
 
 def _largest_first(eigenvalues: np.ndarray, vectors: np.ndarray) -> np.ndarray:

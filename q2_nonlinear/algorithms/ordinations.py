@@ -60,7 +60,7 @@ def ordinations(
         tree = spanning_tree(distances, n_jobs)
     nested = dimensions + spare_axes
     recipes = {
-        "pca": lambda s: baselines.pca(source, s.centered, nested),
+        "pca": lambda s: baselines.pca(source, s.centered, nested, n_jobs),
         "pcoa": lambda s: baselines.pcoa(matrix, nested),
         "mce": lambda s: curvilinear_embedding(tree.transformed(s.transform), s.centered, nested),
         "sammon": lambda s: baselines.sammon(matrix, dimensions),

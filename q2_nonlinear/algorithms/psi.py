@@ -36,7 +36,7 @@ def separation(
     rank = np.argsort(order).astype(np.uint8)
 
     def score(labellings: np.ndarray) -> np.ndarray:
-        return kernels.score_labellings(*by_axis, rank[labellings], len(order))
+        return kernels.score_labellings(*by_axis, rank[labellings], len(order), True)
 
     steps = (by_axis[1].size + 10 * classes.size) * len(order)
     parts = blocks(len(shuffled), _STEPS_PER_TASK // steps)
@@ -51,6 +51,23 @@ def separation(
         pair_classes=np.array(list(itertools.combinations(order, 2))),
         same_medians=observed[0, :, kernels.TIES] == (counts * counts - 1) * counts,
     )
+
+
+def mean_aucs(scores: np.ndarray, labellings: np.ndarray) -> np.ndarray:
+    """For each labelling, the mean over pairs of classes of the AUC of one score per sample."""
+    order = range(int(labellings.max()) + 1)
+    return _unprojected(scores, labellings, order)[..., kernels.AUC].mean(axis=1)
+
+
+def mean_measures(scores: np.ndarray, classes: np.ndarray, order: Sequence[int]) -> np.ndarray:
+    """Each of `MEASURES` for one score per sample, as a plain mean over pairs of classes."""
+    return _measures(_unprojected(scores, classes[np.newaxis], order))[0].mean(axis=0)
+
+
+def _unprojected(scores: np.ndarray, labellings: np.ndarray, order: Sequence[int]) -> np.ndarray:
+    rank = np.argsort(order).astype(np.uint8)
+    axis = _sorted_axes(scores[:, np.newaxis])
+    return kernels.score_labellings(*axis, rank[labellings], len(order), False)
 
 
 def _sorted_axes(points: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

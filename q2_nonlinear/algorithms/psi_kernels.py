@@ -13,11 +13,17 @@ _SHORT_RUN = 24
 
 @kernel
 def score_labellings(
-    starts: np.ndarray, rows: np.ndarray, values: np.ndarray, labellings: np.ndarray, n_classes: int
+    starts: np.ndarray,
+    rows: np.ndarray,
+    values: np.ndarray,
+    labellings: np.ndarray,
+    n_classes: int,
+    projected: bool,
 ) -> np.ndarray:
     """Labellings x pairs x statistics. Of a pair, the class with the lower code is positive.
 
     The points come by axis, each sorted from its largest value down; those not listed are zero.
+    Unless `projected` on the line between medians, they have one axis, which is their score.
     """
     size = labellings.shape[1]
     found = np.zeros((len(labellings), n_classes * (n_classes - 1) // 2, 6))
@@ -25,13 +31,18 @@ def score_labellings(
     along = np.zeros((n_classes, size))
     scores, marks = np.zeros((2, size)), np.zeros((2, size), np.int64)
     spare = np.zeros((2, 2 * size + 2), np.int64)
+    if not projected:
+        for label in range(n_classes):
+            for entry in range(rows.size):
+                along[label, rows[entry]] = -label * values[entry]
     for draw in range(len(labellings)):
         labels = labellings[draw]
         sizes[:] = 0
         for sample in range(size):
             members[labels[sample], sizes[labels[sample]]] = sample
             sizes[labels[sample]] += 1
-        _project_on_medians(starts, rows, values, labels, sizes, along)
+        if projected:
+            _project_on_medians(starts, rows, values, labels, sizes, along)
         pair = 0
         for positive in range(n_classes):
             for negative in range(positive + 1, n_classes):

@@ -14,8 +14,6 @@ PCCorrNetwork = SemanticType("PCCorrNetwork")
 MicrobeMetaboliteNetwork = SemanticType("MicrobeMetaboliteNetwork")
 MetabolitePathwayEnrichment = SemanticType("MetabolitePathwayEnrichment")
 
-SIGNIFICANT = 0.05
-
 
 @dataclass(frozen=True)
 class ComponentScan:

@@ -8,17 +8,13 @@ from q2_nonlinear.artifacts.separability import Separability
 from q2_nonlinear.reports import clusters as clustering
 from q2_nonlinear.reports import pc_corr, separability
 from q2_patterns import __version__
-from q2_patterns.report import Answer, Section, Stats, Text, write_page
+from q2_patterns.report import Answer, Section, Stats, Text
 from q2_patterns.report.run import cautions, methods_section, record_section
 
 
-def plot_exploration(
-    output_dir: str,
-    scores: Separability,
-    clusters: Clustering,
-    network: PCCorr,
-    taxonomy: pd.Series = None,
-) -> None:
+def page(
+    scores: Separability, clusters: Clustering, network: PCCorr, taxonomy: pd.Series | None
+) -> list[Section]:
     records = scores.record, clusters.record, network.record
     opening = [
         Answer(separability.answer(scores)),
@@ -32,7 +28,7 @@ def plot_exploration(
         f"All analyses used q2-patterns {__version__} in QIIME 2."
     )
     cited = [*separability.citations(scores), *clustering.citations(clusters), "ciucci2017"]
-    sections = [
+    return [
         Section("Answer", opening),
         *separability.sections(scores),
         *_headed(Stats(clustering.stats(clusters)), clustering.sections(clusters)),
@@ -40,7 +36,6 @@ def plot_exploration(
         record_section(*records),
         methods_section(paragraph, "q2_nonlinear", list(dict.fromkeys(cited))),
     ]
-    write_page(output_dir, f"Exploring {scores.record.column}", sections)
 
 
 def _headed(stats: Stats, sections: list[Section]) -> list[Section]:

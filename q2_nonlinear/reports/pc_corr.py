@@ -2,11 +2,12 @@
 
 import pandas as pd
 
-from q2_nonlinear.artifacts.networks import SIGNIFICANT, ComponentScan, OverlapTest, PCCorr
+from q2_nonlinear.artifacts.networks import ComponentScan, OverlapTest, PCCorr
 from q2_patterns.errors import counted
 from q2_patterns.report import Block, Figure, Row, Section, Stat, Table, Text, plots, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.network import network_blocks
+from q2_patterns.resampling import SIGNIFICANT
 from q2_patterns.taxonomy import feature_names
 
 N_RANKED = 20
@@ -237,7 +238,11 @@ def _overlap_blocks(network: PCCorr, overlap: OverlapTest) -> list[Block]:
         )
         for kind, observed in (("nodes", len(network.nodes)), ("edges", len(network.edges)))
     ]
-    note = network.record.validation or ""
+    note = (
+        f"{network.record.validation} The edges' p-value is never below the nodes', since features "
+        "that correlate in any study would share edges. Random identities ignore that features "
+        "vary in groups, so read a p-value near 0.05 as weak evidence."
+    )
     if overlap.hypergeometric_p_value is not None:
         note += (
             " A hypergeometric test of the nodes in common gives "

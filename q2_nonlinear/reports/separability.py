@@ -20,8 +20,8 @@ from q2_patterns.report import (
     text,
 )
 from q2_patterns.report.run import cautions, methods_section, record_section
+from q2_patterns.resampling import SIGNIFICANT
 
-SIGNIFICANT = 0.05
 MAX_RANKED = 25
 KIND_COLORS = {"nonlinear": plots.VERMILION, "linear": plots.BLUE}
 SCORE_MEANINGS = {

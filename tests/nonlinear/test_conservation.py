@@ -92,6 +92,15 @@ def test_uniform_null_is_hypergeometric_and_strata_explain_shared_abundance():
     assert "no replication" in one.record.cautions[0]
 
 
+def test_shared_edges_alone_are_no_evidence():
+    tested = [f"f{number:02}" for number in range(40)]
+    chain = [(a, b, 0.6) for a, b in zip(tested[:7], tested[1:8], strict=True)]
+    network = made_network(dict.fromkeys(tested[:8], 0.7), chain, tested)
+    overlap = conserve_networks([network] * 2, permutations=199).overlap
+    assert (overlap.null["edges"] >= len(chain)).mean() < 0.05
+    assert overlap.node_p_value == overlap.edge_p_value == 1
+
+
 def test_gives_the_reference_network_of_two_subjects(shared, open_page):
     expected = json.loads((shared.REFERENCE / "nonlinear/conserved-network.json").read_text())
     networks = [

@@ -56,7 +56,7 @@ def test_spearman_ranks_zeros_among_negative_values():
 def test_ties_go_to_earlier_samples_whatever_the_tiles(condensed, tile):
     matrix = squareform(condensed.astype(float))
     wanted, piece = set(), np.arange(11)
-    for _, i, j in sorted((matrix[i, j], i, j) for j in range(11) for i in range(j)):
+    for _, i, j in sorted((matrix[a, b], a, b) for b in range(11) for a in range(b)):
         if piece[i] != piece[j]:
             wanted.add((i, j))
             piece[piece == piece[i]] = piece[j]

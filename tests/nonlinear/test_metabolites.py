@@ -175,14 +175,16 @@ def test_a_pathway_that_every_genus_uses_is_no_surprise():
     interactions = network_examples.simulated_interactions()
     acids = pd.DataFrame({"metabolite": network_examples.FATTY_ACIDS})
     everywhere = interactions.drop(columns="metabolite").merge(acids, how="cross")
-    tests = []
+    tests, summaries = [], []
     for table in (interactions, pd.concat([interactions, everywhere])):
         network = run("link_metabolites", network=network_artifact(FERMENTERS), **simulated(table))
         result = enrich_pathways(network.view(Multilayer), network_examples.simulated_pathways())
         tests.append(result.pathways.loc["P1"])
+        summaries.append(result.summary)
     assert tests[0]["q_value"] == tests[1]["q_value"] < 0.001
     assert [test["random_genera_p"] for test in tests] == [1 / 1001, 1]
-    assert "Random sets of 4 genera often" in result.record.cautions[-1]
+    assert summaries[0].startswith("These taxa have a pathway more enriched than random sets of 4")
+    assert summaries[1].startswith("These taxa have no pathway clearly more enriched")
 
 
 def simulated(interactions=None):

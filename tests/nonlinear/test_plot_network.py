@@ -2,7 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from q2_nonlinear.reports.networks import plot_network
+from q2_nonlinear.actions.network_pages import plot_network
 from tests.support.examples import example_call
 from tests.support.networks import made_network, run
 

@@ -123,7 +123,9 @@ def test_page_keeps_awkward_labels_and_lists_what_was_left_out(open_page):
         table,
         missing_samples="ignore",
     )
-    assert scores.view(Separability).classes["class"].to_dict() == dict(zip(ids, labels, strict=True))
+    assert scores.view(Separability).classes["class"].to_dict() == dict(
+        zip(ids, labels, strict=True)
+    )
     body = open_page(NONLINEAR["plot_separability"](scores)[0]).inner_text("body")
     for phrase in (labels[-1], "1 sample not found", "Read depth alone tells", "whole table (HD)"):
         assert phrase in body
