@@ -1,5 +1,6 @@
 """Correlations of properties with pathways, judged against shuffles of whole pathway rows."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,8 @@ from q2_propembed.algorithms.vectors import unit_columns, unit_rows
 # Shuffles run in single precision, and one that ties with the observed value must count.
 ROUNDING = 2e-6
 PRODUCTS_PER_TASK = 10**10
+# Small problems take several shuffles at once, or Python's overhead would outweigh the products.
+CELLS_PER_BATCH = 500_000
 
 
 @dataclass(frozen=True)
@@ -25,15 +28,16 @@ class Design:
     firsts: np.ndarray  # Each profile's first feature.
     others: np.ndarray  # All other features, profile by profile.
 
-    def sums(self, values: np.ndarray, order: np.ndarray | None = None) -> np.ndarray:
-        """`values[order]`, added up within each profile."""
-        order = np.arange(len(values)) if order is None else order
+    def sums(self, values: np.ndarray, orders: np.ndarray | None = None) -> np.ndarray:
+        """For each row of `orders`, `values` in that order, added up within each profile."""
+        orders = np.arange(len(values))[None] if orders is None else orders
         # Copying a row is five times as fast as adding it, and many profiles have only one.
-        sums = values.take(order[self.firsts], axis=0)
+        sums = values.take(orders[:, self.firsts], axis=0)
         shared = np.flatnonzero(self.sizes > 1)
-        bounds = np.r_[0, (self.sizes[shared] - 1).cumsum()]
-        adder = (np.ones(self.others.size, values.dtype), order[self.others], bounds)
-        sums[shared] += sparse.csr_matrix(adder, (shared.size, len(values))) @ values
+        bounds = np.r_[0, np.tile(self.sizes[shared] - 1, len(orders)).cumsum()]
+        adder = (np.ones(bounds[-1], values.dtype), orders[:, self.others].ravel(), bounds)
+        added = sparse.csr_matrix(adder, (bounds.size - 1, len(values))) @ values
+        sums[:, shared] += added.reshape(len(orders), shared.size, values.shape[1])
         return sums
 
 
@@ -85,28 +89,30 @@ def correlate(
 ) -> PathwayTest:
     """The max-statistic test of every property. Rows are shuffled within `strata`, if any."""
     scores = unit_columns(vectors)
-    r = design.sums(scores).T @ design.profiles
-    pairs = np.triu_indices(len(r), 1)
-    similarity = (scores.T @ scores)[pairs]
+    r = design.sums(scores)[0].T @ design.profiles
+    similarity = _unit_triangles((scores.T @ scores)[None])[0]
     quick_scores = np.ascontiguousarray(scores, dtype=np.float32)
     quick_profiles = design.profiles.astype(np.float32)
 
-    def shuffled(numbers: slice) -> list[tuple[np.ndarray, float]]:
-        outcomes = []
-        for number in range(numbers.start, numbers.stop):
-            order = _shuffle(len(scores), strata, seeded(random_state, "pathways", number))
-            null = design.sums(quick_scores, order).T @ quick_profiles
-            outcomes.append((np.abs(null).max(axis=1), _pearson(similarity, _cosines(null)[pairs])))
-        return outcomes
+    def shuffled(numbers: range) -> tuple[np.ndarray, np.ndarray]:
+        generators = (seeded(random_state, "pathways", number) for number in numbers)
+        orders = np.array([_shuffle(len(scores), strata, rng) for rng in generators])
+        null = design.sums(quick_scores, orders).swapaxes(1, 2) @ quick_profiles
+        return np.abs(null).max(axis=2), _unit_triangles(_cosines(null)) @ similarity
+
+    def task(block: slice) -> list[tuple[np.ndarray, np.ndarray]]:
+        numbers = range(block.start, block.stop)
+        per_batch = CELLS_PER_BATCH // (len(r) * max(len(scores), *r.shape))
+        return [shuffled(numbers[batch]) for batch in blocks(len(numbers), per_batch)]
 
     per_task = min(200, PRODUCTS_PER_TASK // (r.size * (design.sizes.size + len(r))))
-    tasks = parallel_map(shuffled, blocks(permutations, per_task), n_jobs, "Shuffling pathways")
-    maxima, mantels = map(np.array, zip(*(one for task in tasks for one in task), strict=True))
+    tasks = parallel_map(task, blocks(permutations, per_task), n_jobs, "Shuffling pathways")
+    maxima, mantels = map(np.concatenate, zip(*itertools.chain(*tasks), strict=True))
     maxima = maxima.astype(np.float64)
     p_values = np.array(
         [permutation_p(np.abs(row) - ROUNDING, null) for row, null in zip(r, maxima.T, strict=True)]
     )
-    mantel_r = _pearson(similarity, _cosines(r)[pairs])
+    mantel_r = float(_unit_triangles(_cosines(r[None]))[0] @ similarity)
     return PathwayTest(r, p_values, maxima, mantel_r, mantels)
 
 
@@ -119,14 +125,22 @@ def _shuffle(count: int, strata: np.ndarray | None, rng: np.random.Generator) ->
 
 def _cosines(rows: np.ndarray) -> np.ndarray:
     units = unit_rows(rows)
-    return units @ units.T
+    return units @ units.swapaxes(-1, -2)
 
 
-def _pearson(one: np.ndarray, other: np.ndarray) -> float:
-    """0 if either is constant, as the similarities of uncorrelated properties are."""
-    if one.size < 3 or min(one.std(), other.std()) < ROUNDING:
-        return 0.0
-    return float((one - one.mean()) @ other / (one.size * one.std() * other.std()))
+def _unit_triangles(matrices: np.ndarray) -> np.ndarray:
+    """Each matrix's upper triangle, centred and of length 1, so that products are Pearson's r.
+
+    A constant one, as the similarities of uncorrelated properties are, becomes zeros.
+    """
+    size = matrices.shape[1]
+    if size < 3:
+        return np.zeros((len(matrices), 1))
+    upper = np.flatnonzero(~np.tri(size, dtype=bool))
+    cells = matrices.reshape(len(matrices), -1).take(upper, axis=1).astype(np.float64)
+    cells -= cells.mean(axis=1, keepdims=True)
+    lengths = np.sqrt(np.einsum("ij,ij->i", cells, cells))[:, None]
+    return cells / np.where(lengths < ROUNDING * np.sqrt(upper.size), np.inf, lengths)
 
 
 def adjust_over_properties(p_values: np.ndarray) -> np.ndarray:
@@ -158,7 +172,7 @@ def variance_explained(vectors: np.ndarray, design: Design) -> tuple[np.ndarray,
     weights = np.sqrt(design.sizes)[:, None]
     basis, values, _ = svd(design.profiles * weights, full_matrices=False, overwrite_a=True)
     rank = int(np.count_nonzero(values > values[0] * 1e-9))
-    fitted = basis[:, :rank].T @ (design.sums(unit_columns(vectors)) / weights)
+    fitted = basis[:, :rank].T @ (design.sums(unit_columns(vectors))[0] / weights)
     r_squared = (fitted**2).sum(axis=0)
     freedom = len(vectors) - 1 - rank
     return r_squared, 1 - (1 - r_squared) * (len(vectors) - 1) / (freedom or np.nan), rank
