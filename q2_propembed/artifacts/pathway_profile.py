@@ -26,7 +26,8 @@ from q2_patterns.registry import Registry
 PathwayProfile = SemanticType("PathwayProfile", variant_of=FeatureData.field["type"])
 
 # Columns that PICRUSt2 writes beside the functions.
-NOT_PATHWAYS = {"metadata_nsti", "closest_reference_genome", "best_domain", "16s_rrna_count"}
+NOT_PATHWAYS = {"metadatansti", "closestreferencegenome", "bestdomain", "16srrnacount"}
+TOTALS = {"total", "totals", "sum"}
 ID_HEADERS = {"", "id", "featureid", "feature", "sequence", "otuid", "asv"}
 TRUTH = {"true": "1", "false": "0"}
 LAYOUT = "The file needs a header of pathway names, then a row per feature: its id and its counts."
@@ -47,11 +48,11 @@ PathwayProfileDirFmt = model.SingleFileDirectoryFormat(
 def read_profile(path: Path, limit: int | None = None) -> pd.DataFrame:
     """Presence, as features x pathways sorted by id; of the first `limit` features if given."""
     header, rows = _header_and_rows(_rows(path))
-    kept = [place for place, name in enumerate(header) if name.lower() not in NOT_PATHWAYS]
+    kept = [place for place, name in enumerate(header) if _bare(name) not in NOT_PATHWAYS]
     others = sorted(set(range(len(header))) - set(kept))
     ids, presence = [], []
     for row in itertools.islice(rows, limit):
-        if row.cells[0].startswith("#") and not is_number(row.cells[-1]):
+        if row.cells[0].startswith("#") and not _is_count(row.cells[-1]):
             continue
         if len(row.cells) != len(header) + 1:
             raise row.error(
@@ -93,8 +94,7 @@ def _header_and_rows(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
     width = max(widths, key=lambda width: (widths[width], width))
     place = next(place for place, row in enumerate(top) if len(row.cells) == width)
     first, *names = top[place].cells
-    names_ids = "".join(filter(str.isalpha, first)).lower() in ID_HEADERS and not first.isdigit()
-    if names_ids or not all(is_number(name) or name.lower() in TRUTH for name in names):
+    if _bare(first) in ID_HEADERS or not all(map(_is_count, names)):
         return names, itertools.chain(top[place + 1 :], rows)
     # R writes no header above the ids.
     if place and len(top[place - 1].cells) == width - 1:
@@ -102,11 +102,24 @@ def _header_and_rows(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
     raise top[place].error(f"no header names the {counted(width - 1, 'column')} here. {LAYOUT}")
 
 
+def _bare(name: str) -> str:
+    """Without the case and punctuation that R and spreadsheets change in a header."""
+    return "".join(filter(str.isalnum, name)).lower()
+
+
+def _is_count(cell: str) -> bool:
+    return is_number(cell) or cell.lower() in TRUTH
+
+
 def _presence(row: Row) -> np.ndarray:
     try:
         counts = numbers(row, 1)
     except ValidationError:
-        counts = numbers(Row(row.line, [TRUTH.get(cell.lower(), cell) for cell in row.cells]), 1)
+        cells = [TRUTH.get(cell.lower(), cell) for cell in row.cells]
+        try:
+            counts = numbers(Row(row.line, cells), 1)
+        except ValidationError as error:
+            raise ValidationError(f"{error} {LAYOUT}") from None
     if (counts < 0).any():
         raise row.error(f"column {counts.argmin() + 2} has a negative count.")
     return counts > 0
@@ -115,7 +128,7 @@ def _presence(row: Row) -> np.ndarray:
 def checked_profile(counts: pd.DataFrame) -> pd.DataFrame:
     """Presence, which is a count above zero, with features and pathways sorted by id."""
     counts = counts.rename(index=str, columns=str)
-    counts = counts.loc[:, [name.lower() not in NOT_PATHWAYS for name in counts.columns]]
+    counts = counts.loc[:, [_bare(name) not in NOT_PATHWAYS for name in counts.columns]]
     if counts.empty:
         raise ValueError(f"There are no features or no pathways. {LAYOUT}")
     for noun, names in (("feature id", counts.index), ("pathway", counts.columns)):
@@ -124,6 +137,8 @@ def checked_profile(counts: pd.DataFrame) -> pd.DataFrame:
             raise ValueError(f"{counted(len(repeated), noun)} repeated: {some_of(repeated)}.")
         if "" in names:
             raise ValueError(f"A {noun} is blank.")
+        if totals := [name for name in names if name.lower() in TOTALS]:
+            raise ValueError(f"{some_of(totals)} holds totals, and is no {noun}. Remove it.")
     bad = [name for name, kind in counts.dtypes.items() if kind.kind not in "biuf"]
     bad = bad or list(counts.columns[~(counts >= 0).fillna(False).all()])
     if bad:

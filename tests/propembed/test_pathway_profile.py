@@ -33,11 +33,17 @@ def imported(tmp_path, content, name="pathways.txt"):
         CLEAN.replace("PWY-1\n", "PWY-1\n#q2:types\tnumeric\tnumeric\n"),
         '"00010" "PWY-1"\n"0012" TRUE FALSE\n"b" FALSE TRUE\n"c" TRUE TRUE\n',
         ",PWY-1,00010\nc,2.5,1\nb,1,0\n0012,0,3\n",
+        "id\t00010\tMetadata.NSTI\tPWY-1\n0012\t1\t0.2\t0\nb\t0\t0\t1\nc\t1\t1\t1\n",
         "taxon\t00010\tPWY-1\n0012\t1\t0\nb\t0\t1\nc\t1\t1\n",
     ],
 )
 def test_files_as_users_save_them_read_alike(tmp_path, content):
     assert imported(tmp_path, content).view(pd.DataFrame).to_dict() == EXPECTED
+
+
+def test_an_id_that_starts_like_a_comment_is_kept(tmp_path):
+    found = imported(tmp_path, "id,M1\n# checked,twice\n#1,TRUE\nb,FALSE\n").view(pd.DataFrame)
+    assert found["M1"].to_dict() == {"#1": 1, "b": 0}
 
 
 def test_picrust2_table_is_stored_as_plain_presence(tmp_path):
@@ -59,6 +65,9 @@ def test_picrust2_table_is_stored_as_plain_presence(tmp_path):
         (CLEAN + "d\tyes\t1\n", "Line 5: column 2 has 'yes'"),
         (CLEAN + "d\t1\t-1\n", "Line 5: column 3 has a negative count"),
         (CLEAN + "b\t1\t1\n", "1 feature id repeated: 'b'"),
+        (CLEAN + "Total\t2\t2\n", "'Total' holds totals, and is no feature id"),
+        ("M1\tid\n1\ta\n0\tb\n", "column 2 has 'a'.*its id and its counts"),
+        ("ASV1\t1\t0\nASV2\t0\t1\n", "Line 1: no header"),
         (CLEAN.replace("00010", "PWY-1"), "1 pathway repeated"),
         ("a\t1\t0\nb\t0\t1\n", "Line 1: no header"),
         ("id\tM1\n", "no features"),
