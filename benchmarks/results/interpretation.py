@@ -4,13 +4,15 @@ import numpy as np
 import pandas as pd
 import qiime2
 import skbio
+from sklearn.metrics import roc_auc_score
 
 from q2_patterns.resampling import shuffle_labels
 from q2_propembed.actions.pathway_links import PathwayTester
+from q2_propembed.algorithms.association_tests import rank_test
 from q2_propembed.algorithms.associations import Cohort, score_directions
 from q2_propembed.algorithms.pathways import profile_codes
 from q2_propembed.artifacts.associations import Agreement
-from q2_propembed.artifacts.classifier import Classifier
+from q2_propembed.artifacts.classifier import Classifier, TrainingSamples
 from q2_propembed.artifacts.embedding import Embedding
 from q2_propembed.artifacts.pathways import PathwayCorrelations
 from tests.propembed import interpreting
@@ -33,7 +35,12 @@ def pathways(embedding: qiime2.Artifact, profile: qiime2.Artifact) -> qiime2.Art
     ):
         with_pathway = (links.properties["n_pathways"] > 0).sum()
         adjusted = links.properties["adjusted_r_squared"].median()
-        print(f"{name}: {with_pathway} with a pathway, median adjusted R² {adjusted:.3f}")
+        print(
+            f"{name}: {with_pathway} with a pathway, {len(links.significant)} pairs,",
+            f"{links.pairs.query('p_value <= 0.05')['property'].nunique()} with p <= 0.05,",
+            f"median adjusted R² {adjusted:.3f}, Mantel r {links.mantel_r:.2f} against",
+            f"{links.null_mantel_r.mean():.2f} (p = {links.mantel_p:.4f})",
+        )
     return default
 
 
@@ -70,25 +77,44 @@ def classifier_of(cohort: str, embedding: qiime2.Artifact) -> qiime2.Artifact:
     )
 
 
-def associations(classifiers: dict[str, qiime2.Artifact], correlations: qiime2.Artifact) -> None:
+def shuffled_labels(fitted: TrainingSamples) -> None:
+    shuffles = shuffle_labels(fitted.classes, fitted.subjects, 40, np.random.default_rng(0))
+    cohorts = [Cohort(fitted.properties, y == 1, fitted.subjects) for y in shuffles.labels]
+    high = [(abs(score_directions(c, 4, 0.5, None, 0).scores) >= 8).sum() for c in cohorts[:5]]
+    found = [rank_test(c, 199, seed).p_values.min() <= 0.05 for seed, c in enumerate(cohorts)]
+    print(
+        f"  shuffled labels: four forests give {np.mean(high):.1f} with |score| >= 8;",
+        f"the test finds any in {sum(found)} of {len(found)}",
+    )
+
+
+def associations(
+    classifiers: dict[str, qiime2.Artifact], correlations: qiime2.Artifact, profile: qiime2.Artifact
+) -> None:
     scores = {name: run("score_associations", classifier=c) for name, c in classifiers.items()}
     for name, artifact in scores.items():
         found = artifact.view(pd.DataFrame)
-        fitted = classifiers[name].view(Classifier).training
-        shuffles = shuffle_labels(fitted.classes, fitted.subjects, 10, np.random.default_rng(0))
-        cohorts = (Cohort(fitted.properties, y == 1, fitted.subjects) for y in shuffles.labels)
-        by_chance = [(abs(score_directions(c, 4, 0.5, None, 0).scores) >= 8).sum() for c in cohorts]
-        print(
-            f"{name}: {found['significant'].sum()} significant,",
-            f"{(found['score'].abs() >= 8).sum()} with |score| >= 8;",
-            f"four forests on shuffled labels give {np.mean(by_chance):.1f} such scores",
-        )
-    for names in (COHORTS[:2], COHORTS[:4], COHORTS):
+        significant, high = found["significant"].sum(), (found["score"].abs() >= 8).sum()
+        print(f"{name}: {significant} significant, {high} with |score| >= 8")
+        shuffled_labels(classifiers[name].view(Classifier).training)
+    for names in (COHORTS[:2], COHORTS[:3:2], COHORTS):
         inputs = {"associations": [scores[name] for name in names], "correlations": correlations}
         for rule in ({}, {"min_score": 8, "max_p": 1}):
             result = run("combine_associations", **rule, **inputs).view(Agreement)
             agreed, tied = result.properties["significant"].sum(), result.pathways["pathway"]
             print(f"{names} {rule}: {agreed} agree, {tied.nunique()} pathways")
+            if len(tied) and "ibd-gevers" in names:
+                tied_pathways(result, profile, "ibd-gevers")
+
+
+def tied_pathways(agreement: Agreement, profile: qiime2.Artifact, cohort: str) -> None:
+    """Whether the carriers of a tied pathway have more of the reads in the class it is tied to."""
+    counts, presence = data.frame(cohort).align(profile.view(pd.DataFrame).T, "inner", axis=1)
+    shares = (counts @ presence.T).div(counts.sum(axis="columns").clip(lower=1), axis="index")
+    classes = data.column(cohort, "ibd").to_series()[shares.index]
+    tied = agreement.pathways[["pathway", "tied_to"]].to_numpy()
+    aurocs = [roc_auc_score(classes == tied_to, shares[pathway]) for pathway, tied_to in tied]
+    print(f"  in {cohort}, those pathways' AUROCs for their class:", np.round(aurocs, 2))
 
 
 def main() -> None:
@@ -98,7 +124,8 @@ def main() -> None:
     shuffled_pathways(embedding, profile)
     tree = interpreting.corpus_file("Phylogeny[Rooted]", "tree.nwk")
     print(run("compare_phylogeny", embedding=embedding, phylogeny=tree).view(pd.DataFrame))
-    associations({cohort: classifier_of(cohort, embedding) for cohort in COHORTS}, correlations)
+    classifiers = {cohort: classifier_of(cohort, embedding) for cohort in COHORTS}
+    associations(classifiers, correlations, profile)
 
 
 if __name__ == "__main__":

@@ -53,12 +53,14 @@ def combine_associations(
     )
     nulls = [signs[name] * cohort.null_z for name, cohort in cohorts.items()]
     p_values, null_maxima = agreement_test(z.to_numpy().T, nulls)
-    contrast = first.positive_class, first.other_class
+    contrast = _contrast(cohorts, signs)
     properties = _verdicts(scores, z, p_values, contrast, min_score, max_p)
     pathways = None
     if correlations is not None:
         pathways = _tied_pathways(properties, correlations, contrast, min_properties)
-    rule = f"scores of one sign, of at least {min_score:g} in every cohort, and p ≤ {max_p:g}"
+    size = f" and a size of at least {min_score:g}" if min_score else ""
+    test = f", and p ≤ {max_p:g} in a rank test" if max_p < 1 else ""
+    rule = f"scores of one sign{size} in every cohort{test}"
     record = _record(cohorts).noting(
         {"agreement": rule, "embedding fingerprint": first.fingerprint}
     )
@@ -98,6 +100,18 @@ def _sign(cohort: Associations, first: Associations) -> int:
         f"{some_of([cohort.positive_class, cohort.other_class])}, so their directions cannot be "
         "matched. Spell the shared class alike in the metadata of both, and fit them again."
     )
+
+
+def _contrast(cohorts: dict[str, Associations], signs: dict[str, int]) -> tuple[str, str]:
+    """Each side by all its names, such as 'CD or UC' against 'control'."""
+    pairs = [(c.positive_class, c.other_class)[:: signs[name]] for name, c in cohorts.items()]
+    positive, other = (dict.fromkeys(side) for side in zip(*pairs, strict=True))
+    if both := [name for name in positive if name in other]:
+        raise ValueError(
+            f"The cohorts put {some_of(both)} on both sides, so they do not share a contrast. "
+            "Combine only cohorts that set their classes against the same one."
+        )
+    return " or ".join(positive), " or ".join(other)
 
 
 def _verdicts(

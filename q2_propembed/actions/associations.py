@@ -52,12 +52,12 @@ def score_associations(
     weight = None if case_weight == "balanced" else float(case_weight)
     found = score_directions(cohort, resamples, fraction, weight, random_state, n_jobs)
     test = rank_test(cohort, permutations, random_state)
-    units = "samples" if training.subjects is None else "subjects, one sample each"
+    units = "samples" if training.subjects is None else "subjects (a sample each)"
     scheme = "" if training.subjects is None else ", respecting subjects"
     scheme += "" if training.studies is None else ", within studies"
     settings = {
         "normalisation": classifier.intake.normalization,
-        "forests": f"{resamples:,} of {TREES} trees of depth 2, on {fraction:.0%} of the {units}",
+        "forests": f"{resamples:,}, each {TREES} trees of depth 2 on {fraction:.0%} of the {units}",
         "case weight": case_weight,
         "association test": f"{permutations:,} shuffles of the labels{scheme}",
         "seed": random_state,

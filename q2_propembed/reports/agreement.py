@@ -3,9 +3,9 @@
 import pandas as pd
 from qiime2 import MetadataColumn
 
-from q2_patterns.errors import counted
 from q2_patterns.report import Block, Details, Figure, Row, Section, Stat, Table, text
-from q2_patterns.report.plots import heatmap, with_layout
+from q2_patterns.report.blocks import Plot
+from q2_patterns.report.plots import class_colors, heatmap, with_layout
 from q2_propembed.artifacts.associations import Agreement
 from q2_propembed.reports.associations import SHOWN, by_strength
 from q2_propembed.reports.findings import MEANINGS, Finding, null_figure, pathway_labels
@@ -55,9 +55,8 @@ def agreement_finding(agreement: Agreement, names: MetadataColumn | None) -> Fin
     blocks: list[Block] = [Row([_scores(agreement, ranked.index[:SHOWN]), null])]
     if agreement.pathways is not None:
         found = agreement.pathways["pathway"].nunique()
-        stats.append(Stat("Pathways tied to them", f"{found:,}"))
+        stats.append(Stat("Pathways tied to them", f"{found:,}", "leads, not tests"))
         if agreed:
-            answer += f" {counted(found, 'pathway')} can be tied to a class through them."
             blocks.append(_pathways(agreement.pathways, names))
     table = Table(name="agreement", title="Agreed scores", data=ranked, meanings=COLUMNS)
     blocks.append(Details("Every property's agreed score", [table]))
@@ -68,7 +67,11 @@ def agreement_finding(agreement: Agreement, names: MetadataColumn | None) -> Fin
 
 
 def _scores(agreement: Agreement, shown: pd.Index) -> Figure:
-    plot = heatmap(agreement.cohort_scores.loc[shown], "score", diverging=True)
+    cells = heatmap(agreement.cohort_scores.loc[shown], "score", diverging=True)
+    colors = class_colors([agreement.positive_class, agreement.other_class])
+    scale = [[0, colors[agreement.other_class]], [0.5, "#FFFFFF"]]
+    scale.append([1, colors[agreement.positive_class]])
+    plot = Plot([{**cells.traces[0], "colorscale": scale}], cells.layout)
     return Figure(
         name="cohort-scores",
         title="Each cohort's scores",
@@ -86,7 +89,11 @@ def _pathways(pathways: pd.DataFrame, names: MetadataColumn | None) -> Table:
     return Table(
         name="tied-pathways",
         title="Pathways tied to the agreed properties",
-        caption="Properties are correlated, so two of them are not two independent witnesses.",
+        caption=(
+            "These are leads, not tests. A pathway follows a property over all features, rare ones "
+            "too, so it need not be more abundant in the class that it is tied to. Properties are "
+            "correlated, so two of them are not two independent witnesses."
+        ),
         data=pathways.assign(name=pathway_labels(pathways["pathway"], names)),
         shown=["name", "tied_to", "n_properties", "n_opposed", "properties"],
         meanings=COLUMNS,

@@ -66,7 +66,7 @@ def association_finding(associations: Associations, cohort: str = "") -> Finding
     blocks = [Row([_bars(ranked, classes), null]), Details("Every property's score", [table])]
     settings = associations.record.settings
     methods = (
-        f"Association scores{where} were counted in forests ({settings['forests']}). Each "
+        f"Association scores{where} were counted in forests: {settings['forests']}. Each "
         "property's ranks were compared between the classes, with p-values corrected over "
         f"properties by the largest statistic in each of {settings['association test']}."
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from q2_patterns import __version__
 from q2_patterns.errors import counted
-from q2_patterns.report import Answer, Block, Section, Stats, Text
+from q2_patterns.report import Answer, Block, Details, Section, Stats, Text
 from q2_patterns.report.run import cautions, methods_section, record_section
 from q2_patterns.study import Record
 from q2_propembed.artifacts.embedding import Embedding
@@ -34,6 +34,13 @@ def interpretation_page(
         cards,
         *(section for finding in findings for section in finding.sections),
         maps,
-        record_section(own, *records),
+        _record_by_step(own, findings),
         methods_section(paragraph, "q2_propembed", list(citations)),
     ]
+
+
+def _record_by_step(own: Record, findings: Sequence[Finding]) -> Section:
+    """Steps read different samples, so one joint list would not say whose figure is whose."""
+    section = record_section(own)
+    steps = [Details(f.sections[0].title, record_section(f.record).blocks) for f in findings]
+    return Section(section.title, [*section.blocks, *steps])

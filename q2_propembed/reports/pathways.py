@@ -35,7 +35,8 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
     if not linked:
         answer = f"None of the {total:,} properties follows a pathway beyond chance ({level})."
     if pca is not None:
-        answer += f" Of {len(pca.properties):,} PCA axes, {_linked(pca):,} do."
+        axes = counted(len(pca.properties), "PCA axis", "PCA axes")
+        answer += f" Of {axes}, {_linked(pca) or 'none'} {'do' if _linked(pca) > 1 else 'does'}."
     adjusted, raw = links.properties[["adjusted_r_squared", "r_squared"]].median()
     fit = "so many pathways fit anything" if np.isnan(adjusted) else f"{text.score(raw)} unadjusted"
     stats = [

@@ -182,6 +182,15 @@ def test_cohorts_agree_whichever_class_each_calls_positive(vectors, north, south
     assert tied.values.tolist() == [["M0", "ill", 2, 0], ["M1", "well", 2, 0]]
 
 
+def test_a_side_goes_by_every_cohorts_name_for_it(vectors, north):
+    colitis = scored(vectors, cohort(1), ("UC", "well"), positive_class="well")
+    found = run("combine_associations", associations=[north, colitis]).view(pd.DataFrame)
+    assert found["higher_in"].tolist()[:2] == ["ill or UC", "well"]
+    between = scored(vectors, cohort(2), ("ill", "UC"))
+    with pytest.raises(ValueError, match="put 'UC' on both sides"):
+        run("combine_associations", associations=[north, colitis, between])
+
+
 def test_what_cannot_be_combined_is_refused(vectors, north, south):
     for associations, options, message in (
         ([north], {}, "at least two cohorts"),
