@@ -56,8 +56,9 @@ MODEL_ARGUMENTS = ARGUMENTS | {
         one_of(["auto", *REPRESENTATIONS]),
         "What the model sees. 'embedding': the samples' properties, as in the paper; 'counts': "
         "normalised abundances; 'pca': their principal components; richness is the number of "
-        "features above 0.05% of the reads. 'auto' is 'embedding-and-richness' with `studies` "
-        "and 'embedding-and-counts' without.",
+        "features above 0.05% of the reads. 'auto' is 'embedding-and-counts' without `studies`. "
+        "With them, it is 'embedding-and-richness' if an `embedding` is given, and "
+        "'embedding-counts-and-richness' if not.",
     ),
     "model": Argument(
         one_of(["auto", *LEARNERS]),

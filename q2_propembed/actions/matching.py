@@ -119,12 +119,17 @@ class MatchedStudy:
     def _record(self, reads: pd.Series) -> Record:
         cautions = []
         poor = reads.index[reads < POOR_SAMPLE]
-        if reads.median() < POOR_MEDIAN or poor.size:
-            samples = f", and under half in {counted(poor.size, 'sample')} ({some_of(poor)})"
+        worst = f"under half of the reads in {counted(poor.size, 'sample')} ({some_of(poor)})"
+        if reads.median() < POOR_MEDIAN:
             cautions.append(
                 f"Poor match: known features hold {percent(reads.median())} of the reads in the "
-                f"median sample{samples if poor.size else ''}. Other reads are ignored. "
+                f"median sample{f', and {worst}' if poor.size else ''}. Other reads are ignored. "
                 + self._remedy()
+            )
+        elif poor.size:
+            cautions.append(
+                f"Most samples match well, but known features hold {worst}. Other reads are "
+                "ignored, so trust their results less."
             )
         numbered = not all(map(_DIGEST.fullmatch, self.own.feature_ids[self.is_matched]))
         if numbered and self.own.sequences is None and self.vocabularies[0].sequences is not None:

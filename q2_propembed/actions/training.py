@@ -133,8 +133,12 @@ def choose_recipe(training: Training, representation: str, model: str, *settings
     `settings` are the further fields of `Recipe`, in its order.
     """
     pooled = training.data.studies is not None
-    if representation == "auto":
-        representation = "embedding-and-richness" if pooled else "embedding-and-counts"
+    if representation == "auto" and not pooled:
+        representation = "embedding-and-counts"
+    elif representation == "auto":
+        # An embedding learned from these samples knows nothing more than their counts do.
+        is_given = training.embedding is not None
+        representation = "embedding-and-richness" if is_given else "embedding-counts-and-richness"
     if model == "auto":
         model = "logistic" if pooled else "forest"
     recipe = Recipe(REPRESENTATIONS[representation], model, *settings)

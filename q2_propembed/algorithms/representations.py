@@ -26,6 +26,7 @@ REPRESENTATIONS = {
     "embedding": ("embedding",),
     "embedding-and-counts": ("embedding", "counts"),
     "embedding-and-richness": ("embedding", "common richness"),
+    "embedding-counts-and-richness": ("embedding", "counts", "common richness"),
     "counts": ("counts",),
     "pca": ("PCA",),
 }

@@ -45,7 +45,7 @@ def _methods(classifier: Classifier, scores: Scores) -> str:
         f"{counted(record.n_samples or 0, 'sample')} were classified by {record.column} with "
         f"q2-propembed {__version__}. Abundances were transformed "
         f"({NORMALIZATIONS[classifier.intake.normalization].description}) and projected on "
-        f"{source}. {learner} was fitted on {' and '.join(recipe.groups)}{balance}. It was "
+        f"{source}. {learner} was fitted on {' + '.join(recipe.groups)}{balance}. It was "
         f"compared with baselines on the same splits in {record.validation}; 95% intervals come "
         f"from {RESAMPLES:,} resamples of {'subjects' if record.n_subjects else 'samples'} "
         f"(seed {record.settings['seed']})."

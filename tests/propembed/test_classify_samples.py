@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedGroupKFold
 
-from q2_propembed.actions.training import open_training
+from q2_propembed.actions.training import choose_recipe, open_training
 from q2_propembed.actions.validation import merge_validation, validation_shard
 from q2_propembed.algorithms.comparison import hold_out
-from q2_propembed.algorithms.models import Recipe
-from q2_propembed.algorithms.representations import REPRESENTATIONS
+from q2_propembed.algorithms.forest import grow_forest
 from q2_propembed.artifacts.experiments import LearningCurve, Robustness
 from tests.support import build
 from tests.support.build import AWKWARD_TEXT
@@ -36,32 +36,27 @@ def validated(counts, classes, **options):
     return merge_validation([shard])
 
 
-def held_out_aurocs(recipes, table, metadata, embedding, sequences, subjects, **options):
-    """Of these recipes only, which spares fitting the baselines; a mean over any studies."""
+def opened(table, metadata, embedding=None, sequences=None, subjects=None, **options):
     settings = {"normalization": "asinh-relative", "identity": 0.99, "missing_samples": "error"}
-    training = open_training(
-        table,
-        metadata,
-        embedding,
-        sequences,
-        subjects,
-        positive_class=None,
-        n_jobs=1,
-        **settings | options,
-    )
-    data = training.data
-    parts = hold_out(data, training.splits(5, 0)[0], recipes, training.embedding, seed=0)
+    settings |= {"positive_class": None, "n_jobs": 1}
+    return open_training(table, metadata, embedding, sequences, subjects, **settings | options)
+
+
+def default_auroc(training, n_trees=200):
+    """Of the default model only, which spares fitting the baselines; a mean over any studies."""
+    data, recipe = training.data, choose_recipe(training, "auto", "auto", n_trees)
+    parts = hold_out(data, training.splits(5, 0)[0], [recipe], training.embedding or 5, seed=0)
     rows = np.concatenate([part.rows for part in parts])
-    scores = np.concatenate([part.probabilities[:, :, 1] for part in parts], axis=1)
+    scores = np.concatenate([part.probabilities[0, :, 1] for part in parts])
     studies = np.zeros(rows.size) if data.studies is None else data.studies[rows]
     members = [studies == study for study in np.unique(studies)]
-    return [np.mean([roc_auc_score(data.classes[rows][m], s[m]) for m in members]) for s in scores]
+    return np.mean([roc_auc_score(data.classes[rows][m], scores[m]) for m in members])
 
 
-def test_halfvarson_gives_the_papers_ordering(shared):
+def test_halfvarson_scores_as_in_the_reference(shared):
+    """On its folds, and with its counts: those of the features that match the embedding."""
     name = "ibd-halfvarson"
-    glove, counts = held_out_aurocs(
-        [Recipe((group,), "forest", 100, 5) for group in ("embedding", "counts")],
+    training = opened(
         shared.table(name),
         shared.column(name, "ibd"),
         stanford_embedding(),
@@ -69,25 +64,40 @@ def test_halfvarson_gives_the_papers_ordering(shared):
         shared.column(name, "subject"),
         normalization="asinh",
     )
-    print(glove, counts)
-    assert glove == pytest.approx(0.91, abs=0.03) and counts == pytest.approx(0.87, abs=0.03)
+    data, embedding = training.data, training.embedding
+    folds = StratifiedGroupKFold(5, shuffle=True, random_state=0)
+    splits = list(folds.split(data.classes, data.classes, data.subjects))
+
+    def auroc(values):
+        scores = np.empty(len(values))
+        for fitting, held_out in splits:
+            part = values[fitting], data.classes[fitting], data.take(fitting).weights()
+            forest = grow_forest(*part, n_trees=100, max_depth=5, seed=0)
+            scores[held_out] = forest.probabilities(values[held_out])[:, 1]
+        return roc_auc_score(data.classes, scores)
+
+    counts = data.profiles.abundances[:, embedding.columns].toarray()
+    assert auroc(embedding.values(data.profiles)) == pytest.approx(0.91, abs=0.03)
+    assert auroc(counts[:, counts.any(axis=0)]) == pytest.approx(0.87, abs=0.03)
 
 
 def test_the_default_for_studies_carries_over_between_five_ibd_cohorts(shared):
-    default = Recipe(REPRESENTATIONS["embedding-and-richness"], "logistic")
-    (auroc,) = held_out_aurocs([default], embedding=corpus_embedding(), **pooled_cohorts())
-    assert auroc >= 0.67
+    assert default_auroc(opened(embedding=corpus_embedding(), **pooled_cohorts())) >= 0.67
 
 
 def test_labels_drawn_per_subject_score_at_chance_only_if_subjects_are_given():
     rng = np.random.default_rng(0)
     subjects = np.repeat(np.arange(60), 4)
-    counts = rng.poisson(simulated_counts(np.zeros(60), effect=0)[subjects] * 5)
-    classes = rng.permutation(np.arange(60) % 2)[subjects]
-    honest = validated(counts, classes, subjects=build.column(subjects, name="subject")).validation
-    aurocs = honest.scores[honest.scores["metric"] == "auroc"]
-    assert (aurocs["lower"] < 0.5).all() and abs(aurocs["value"].mean() - 0.5) < 0.1
-    assert validated(counts, classes).validation.score("auroc")["value"] > 0.9
+    table = build.table(rng.poisson(simulated_counts(np.zeros(60), effect=0)[subjects] * 5))
+
+    def with_random_labels(subject_column):
+        classes = build.column(rng.permutation(np.arange(60) % 2)[subjects])
+        return default_auroc(opened(table, classes, subjects=subject_column), n_trees=10)
+
+    # One draw of 60 labels scatters by about 0.08.
+    honest = [with_random_labels(build.column(subjects, name="subject")) for _ in range(12)]
+    assert np.mean(honest) == pytest.approx(0.5, abs=0.05)
+    assert with_random_labels(None) > 0.9
 
 
 def test_thinning_one_class_does_not_go_unnoticed():
@@ -105,7 +115,8 @@ def test_recognising_the_study_earns_nothing():
     assert validated(counts, classes).validation.score("auroc")["value"] > 0.8
     scores = validated(counts, classes, studies=build.column(studies, name="study"))
     auroc = scores.validation.score("auroc")
-    assert auroc["model"] == "embedding + common richness, logistic" and auroc["lower"] < 0.5
+    assert auroc["model"] == "embedding + counts + common richness, logistic"
+    assert auroc["lower"] < 0.5
     own = scores.by_study[scores.by_study["model"] == auroc["model"]]
     assert len(own) == 4 and own["auroc"].mean() == pytest.approx(auroc["value"])
 
@@ -123,7 +134,8 @@ def test_a_held_out_sample_has_no_say_in_what_is_learned():
 
 
 def test_pipeline_is_the_same_in_shards_and_shows_awkward_names_as_text(open_page):
-    ids = [*AWKWARD_TEXT, *(f"f{number}" for number in range(20))]
+    ids = [text for text in AWKWARD_TEXT if text.isascii()]  # Debian's biom needs ASCII.
+    ids += [f"f{number}" for number in range(30 - len(ids))]
     names = np.array(AWKWARD_TEXT[6:8])[CLASSES]
     inputs = build.table_artifact(COUNTS, feature_ids=ids), build.column(names)
     whole = action("classify_samples")(*inputs, **QUICK)

@@ -93,7 +93,7 @@ def test_real_cohorts_match_at_least_as_in_the_reference(shared, dataset, identi
     assert matches.matched_features >= reference["matched"]
     assert (matches.features["matches"] > 1).sum() >= reference["tied"]
     assert matches.median_reads >= reference["median_read_fraction"] - 5e-5
-    assert matches.record.cautions == ()
+    assert not any("Poor match" in caution for caution in matches.record.cautions)
 
 
 def test_a_poor_match_is_a_warning_and_a_caution():
@@ -101,6 +101,11 @@ def test_a_poor_match_is_a_warning_and_a_caution():
         _, matches = embed([[1, 3], [2, 6]], "az", embedding_artifact([[1]], "a"))
     assert matches.samples.to_numpy().tolist() == [[0.25, 0.5], [0.25, 0.5]]
     assert "'s0000', 's0001'" in matches.record.cautions[0]
+
+
+def test_one_poorly_matched_sample_among_good_ones_is_named():
+    with pytest.warns(UserWarning, match=r"Most samples match well.*1 sample \('s0002'\)"):
+        embed([[9, 1], [9, 0], [1, 9]], "az", embedding_artifact([[1]], "a"))
 
 
 def test_numbered_ids_without_their_sequences_get_a_caution():
