@@ -33,9 +33,11 @@ def read_rows(path: str | Path, separators: str = "\t;,| ") -> Iterator[Row]:
     The separator is the first of `separators` that splits most lines. Titles and comments are
     rows like any other: only the caller knows what its header or first record looks like.
     """
-    decoded = charset_normalizer.from_bytes(
+    readings = charset_normalizer.from_bytes(
         Path(str(path)).read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
+    )
+    # Valid UTF-8 is no accident, however much better its cp1252 reading may score.
+    decoded = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     if decoded is None:
         raise ValidationError("The file is not plain text. Save it as tab-separated UTF-8 text.")
     lines = [line.strip("\ufeff") for line in io.StringIO(str(decoded), newline=None)]

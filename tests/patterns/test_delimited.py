@@ -29,6 +29,12 @@ def test_any_way_of_saving_reads_alike(
     assert [row.cells for row in read_rows(path)] == CLEAN
 
 
+def test_utf_8_with_one_rare_sign_is_not_taken_for_windows_text(tmp_path):
+    path = tmp_path / "table.tsv"
+    path.write_text("id\tV1\tV2\n0012\t0.5\t\u22121.251\nASV2\t2.125\t0.001\n", encoding="utf-8")
+    assert list(read_rows(path))[1].cells[2] == "\u22121.251"
+
+
 def test_a_title_does_not_decide_the_separator(tmp_path):
     path = tmp_path / "table.csv"
     path.write_text("Results; final\n\nid,x\na,1\nb,2\n")
