@@ -1,6 +1,6 @@
 """The default classifier beside its baselines on real cohorts: the tables of its doc page.
 
-python -m benchmarks.results.classification [across | within]
+python -m benchmarks.results.classification [across | within | halfvarson]
 """
 
 import sys
@@ -9,7 +9,12 @@ import pandas as pd
 
 from q2_propembed.actions.validation import merge_validation, validation_shard
 from tests.support import data
-from tests.support.embeddings import IBD_COHORTS, corpus_embedding, pooled_cohorts
+from tests.support.embeddings import (
+    IBD_COHORTS,
+    corpus_embedding,
+    pooled_cohorts,
+    stanford_embedding,
+)
 
 OUTCOMES = {"gut-ibs-pozuelo": "ibs", "crc-species-multistudy": "crc"}
 
@@ -43,7 +48,14 @@ def within() -> pd.DataFrame:
     return scores.assign(mean=scores.mean(axis="columns")).T
 
 
+def halfvarson() -> pd.DataFrame:
+    """The paper's method: Stanford's vectors, raw counts, and 100 trees of depth 5."""
+    paper = {"embedding": stanford_embedding(), "normalization": "asinh", "n_trees": 100}
+    arguments = cohort("ibd-halfvarson") | paper | {"representation": "embedding", "max_depth": 5}
+    return pd.DataFrame({"ibd-halfvarson": aurocs(**arguments)}).T
+
+
 if __name__ == "__main__":
-    for part in (across, within):
+    for part in (across, within, halfvarson):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             print(part().round(3).to_string(), flush=True)

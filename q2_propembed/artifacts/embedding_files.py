@@ -19,6 +19,8 @@ from q2_propembed.artifacts.embedding import (
 )
 
 _NOT_A_VALUE = {"", "na", "n/a", "#n/a", "null", "none"}
+# The last row that a spreadsheet adds, which is no feature.
+_TOTAL = re.compile(r"(grand )?totals?|sum", re.IGNORECASE)
 _FRACTION = re.compile(r"[+-]?\d?[.,]\d+(e[+-]?\d+)?|[+-]\d.*", re.IGNORECASE)
 
 
@@ -31,7 +33,7 @@ def read_vectors(path: Path) -> pd.DataFrame:
         default=(0, 0),
     )
     if not width:
-        raise ValidationError("No line holds a feature id followed by numbers.")
+        raise _why_no_vectors(rows)
     start = next(place for place, row in enumerate(rows) if _starts_vectors(row, width))
     above, body = rows[:start], [row for row in rows[start:] if not _is_comment(row)]
     if _is_numbered_header(body[0]):
@@ -52,7 +54,20 @@ def read_vectors(path: Path) -> pd.DataFrame:
     _check_above(above, len(body), width)
     names = above[-1].cells[1 - width :] if above and _is_header(above[-1], width) else None
     vectors = np.array([numbers(row, 1) for row in body]).reshape(len(body), width - 1)
-    return pd.DataFrame(vectors, index=[row.cells[0] for row in body], columns=names)
+    frame = pd.DataFrame(vectors, index=[row.cells[0] for row in body], columns=names)
+    return frame.iloc[:-1] if _TOTAL.fullmatch(frame.index[-1]) else frame
+
+
+def _why_no_vectors(rows: list[Row]) -> ValidationError:
+    for row in rows[::-1]:
+        is_text = [not is_number(cell) for cell in row.cells[1:]]
+        if any(is_text) and not all(is_text):
+            place = is_text.index(True) + 1
+            return row.error(
+                f"column {place + 1} has the text {row.cells[place][:40]!r}. Keep the feature ids "
+                "in the first column, and only numbers in the others."
+            )
+    return ValidationError("No line holds a feature id followed by numbers.")
 
 
 def _is_vector(row: Row) -> bool:

@@ -42,9 +42,9 @@ def opened(table, metadata, embedding=None, sequences=None, subjects=None, **opt
     return open_training(table, metadata, embedding, sequences, subjects, **settings | options)
 
 
-def default_auroc(training, n_trees=200):
-    """Of the default model only, which spares fitting the baselines; a mean over any studies."""
-    data, recipe = training.data, choose_recipe(training, "auto", "auto", n_trees)
+def held_out_auroc(training, representation="auto", n_trees=200):
+    """Of one model, which spares fitting the baselines; a mean over any studies."""
+    data, recipe = training.data, choose_recipe(training, representation, "auto", n_trees)
     parts = hold_out(data, training.splits(5, 0)[0], [recipe], training.embedding or 5, seed=0)
     rows = np.concatenate([part.rows for part in parts])
     scores = np.concatenate([part.probabilities[0, :, 1] for part in parts])
@@ -82,7 +82,18 @@ def test_halfvarson_scores_as_in_the_reference(shared):
 
 
 def test_the_default_for_studies_carries_over_between_five_ibd_cohorts(shared):
-    assert default_auroc(opened(embedding=corpus_embedding(), **pooled_cohorts())) >= 0.67
+    assert held_out_auroc(opened(embedding=corpus_embedding(), **pooled_cohorts())) >= 0.67
+
+
+def test_within_a_study_the_default_keeps_up_with_a_forest_on_counts(shared):
+    """Three cohorts and 40 trees; `benchmarks.results.classification` has seven and 200."""
+    gaps = []
+    for name in ("ibd-agp", "ibd-contijoch", "ibd-gevers"):
+        labelled = shared.table(name), shared.column(name, "ibd")
+        training = opened(*labelled, corpus_embedding(), shared.sequences(name))
+        default, counts = (held_out_auroc(training, kind, 40) for kind in ("auto", "counts"))
+        gaps.append(default - counts)
+    assert np.mean(gaps) >= -0.02
 
 
 def test_labels_drawn_per_subject_score_at_chance_only_if_subjects_are_given():
@@ -92,7 +103,7 @@ def test_labels_drawn_per_subject_score_at_chance_only_if_subjects_are_given():
 
     def with_random_labels(subject_column):
         classes = build.column(rng.permutation(np.arange(60) % 2)[subjects])
-        return default_auroc(opened(table, classes, subjects=subject_column), n_trees=10)
+        return held_out_auroc(opened(table, classes, subjects=subject_column), n_trees=10)
 
     # One draw of 60 labels scatters by about 0.08.
     honest = [with_random_labels(build.column(subjects, name="subject")) for _ in range(12)]

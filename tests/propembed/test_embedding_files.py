@@ -40,6 +40,7 @@ def read(tmp_path, text, encoding="utf-8"):
         ('"","PC1","PC2","PC3"\n"b",2,0.001,-4.5\n"012",0.5,-1.25,3\n', "PC1"),
         (",0,1,2\n012,0.5,-1.25,3\nb,2,0.001,-4.5\n", "property_1"),
         ("Feature ID,1,2,3\n012,0.5,-1.25,3\nb,2,0.001,-4.5\n", "property_1"),
+        ("id,x,y,z\n012,0.5,-1.25,3\nb,2,0.001,-4.5\nTotal,2.5,-1.249,-1.5\n", "x"),
         ("Our vectors;;;\n;;;\nID;x;y;z\n012;0,5;-1,25;3\n\nb;2;0,001;-4,5\n", "x"),
     ],
 )
@@ -61,6 +62,8 @@ def test_every_layout_reads_the_same(tmp_path, text, first_name):
         ("a 1 2 4\na 4 5 6\n", "repeats 1 feature id: 'a'"),
         ("9 3\na 1 2 4\nb 4 5 6\n", "announces 9 vectors"),
         ("0.5 1.5 2.5\n0.25 5 6\n", "no feature ids"),
+        ("id,x,note\na,0.5,checked\nb,2,new\n", "Line 3: column 3 has the text 'new'"),
+        ('"","id","x"\n"1","a",0.5\n"2","b",2\n', "Line 3: column 2 has the text 'b'"),
         ("only words here\n", "No line holds"),
     ],
 )
