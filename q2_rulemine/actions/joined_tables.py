@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import biom
@@ -9,8 +10,8 @@ import numpy as np
 from qiime2 import MetadataColumn
 from scipy import sparse
 
-from q2_patterns.errors import counted
-from q2_patterns.normalization import varying
+from q2_patterns.errors import counted, naming_samples
+from q2_patterns.normalization import fit_normalization, varying
 from q2_patterns.parameters import SHARED, Argument, Table
 from q2_patterns.study import LeftOut, Record, Study, open_study
 
@@ -37,6 +38,23 @@ class Joined:
     blocks: np.ndarray  # Each feature's table.
     normalizations: dict[str, str]  # By table.
     record: Record
+
+    @cached_property
+    def learns_from_samples(self) -> bool:
+        """Whether a sample's normalised values depend on the other samples, as with PQN."""
+        one_value = np.ones((1, 1))
+        names = self.normalizations.values()
+        return any(fit_normalization(name, one_value).statistics.size for name in names)
+
+    def normalized_by(self, training: np.ndarray) -> sparse.csr_matrix:
+        """`values`, with the normalisations fitted on some rows only."""
+        tables = filter(None, (self.study, self.study.other))
+        with naming_samples(self.study.sample_ids):
+            parts = [
+                fit_normalization(name, table.counts[training]).apply(table.counts)
+                for table, name in zip(tables, self.normalizations.values(), strict=True)
+            ]
+        return sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr")
 
 
 def open_joined(

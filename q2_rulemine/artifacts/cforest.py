@@ -1,0 +1,47 @@
+"""How a conditional inference forest predicts, and which features it needs."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+from qiime2.plugin import SemanticType
+
+from q2_patterns.artifacts.formats import ResultDirectoryFormat
+from q2_patterns.artifacts.storage import require_columns
+from q2_patterns.registry import Registry
+from q2_patterns.scoring import Validation
+from q2_patterns.study import Record
+
+ConditionalForestScores = SemanticType("ConditionalForestScores")
+
+IMPORTANCE_COLUMNS = ["importance", "standard_error", "trees", "prevalence"]
+
+
+@dataclass(frozen=True)
+class ForestScores:
+    validation: Validation
+    predictions: pd.DataFrame  # By sample id: class, predicted.
+    features: pd.DataFrame  # By id, best first: IMPORTANCE_COLUMNS and higher_in.
+    importance_method: str
+    # Whether the classes were made from the same data.
+    descriptive: bool
+    record: Record
+
+    def __post_init__(self) -> None:
+        scores = ("model", "metric", "value", "lower", "upper", "chance")
+        require_columns(self.validation.scores, "scores", *scores)
+        require_columns(self.predictions, "predictions", "class", "predicted")
+        require_columns(self.features, "features", *IMPORTANCE_COLUMNS, "higher_in")
+
+
+class ConditionalForestScoresDirFmt(ResultDirectoryFormat):
+    result = ForestScores
+
+
+def register(registry: Registry) -> None:
+    registry.result(
+        ConditionalForestScores,
+        ConditionalForestScoresDirFmt,
+        "How a conditional inference forest does on unseen samples, and its features' importance.",
+        views={pd.DataFrame: lambda scores: scores.validation.scores},
+        metadata=lambda scores: scores.predictions,
+    )
