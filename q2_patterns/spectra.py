@@ -13,6 +13,8 @@ Product = Callable[[np.ndarray], np.ndarray]
 
 # Up to this many samples, a full decomposition is as quick as Lanczos's.
 FEW_SAMPLES = 60
+# An eigenvalue this far below the largest is rounding error.
+NOISE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -38,33 +40,42 @@ def leading_axes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Coordinates and eigenvalues of the largest positive eigenvalues, or the largest of any sign.
 
-    Axes that are only rounding error are left out. Zeros fill up to two, which Emperor needs.
+    Axes that are only rounding error are left out.
     """
-    values, vectors = _eigenpairs(product, size, dimensions, by_magnitude)
+    values, vectors = eigenpairs(product, size, dimensions, by_magnitude)
     sizes = np.abs(values) if by_magnitude else values
     chosen = np.argsort(-sizes, kind="stable")[:dimensions]
-    chosen = chosen[sizes[chosen] > 1e-12 * np.abs(values).max()]
-    eigenvalues = np.zeros(max(chosen.size, min(dimensions, 2)))
-    coordinates = np.zeros((size, eigenvalues.size))
+    chosen = chosen[sizes[chosen] > NOISE * np.abs(values).max()]
+    coordinates = np.empty((size, chosen.size))
     for axis, k in enumerate(chosen):
-        eigenvalues[axis] = sizes[k]
         # One more product gives equal samples equal coordinates.
         coordinates[:, axis] = product(vectors[:, k].copy()) / np.sqrt(sizes[k])
-    return coordinates, eigenvalues
+    return padded(coordinates, dimensions), padded(sizes[chosen], dimensions)
+
+
+def padded(by_axis: np.ndarray, dimensions: int) -> np.ndarray:
+    """With zeros up to two axes, which Emperor needs, if so many were asked for."""
+    missing = max(min(dimensions, 2) - by_axis.shape[-1], 0)
+    return np.concatenate([by_axis, np.zeros((*by_axis.shape[:-1], missing))], axis=-1)
 
 
 def shares(parts: np.ndarray, whole: float) -> np.ndarray:
     return parts / (max(whole, parts.sum()) or 1)
 
 
-def _eigenpairs(
-    product: Product, size: int, count: int, by_magnitude: bool
-) -> tuple[np.ndarray, np.ndarray]:
+def require_room_for_axes(needed: float, count: int) -> None:
     require_memory(
-        48 * size * min(size, 3 * count),
-        f"Finding {count:,} axes of {size:,} samples",
-        "Lower `number_of_dimensions`.",
+        needed,
+        f"Finding {count:,} axes",
+        "Lower `number_of_dimensions` (in PC-corr, `component` and `scan_components`).",
     )
+
+
+def eigenpairs(
+    product: Product, size: int, count: int, by_magnitude: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """At least the `count` leading eigenvalues and their vectors, in no order."""
+    require_room_for_axes(48 * size * min(size, 3 * count), count)
     if size <= max(FEW_SAMPLES, 3 * count):
         return np.linalg.eigh(np.array([product(unit) for unit in np.eye(size)]))
     start = seeded(0, "lanczos").normal(size=size)

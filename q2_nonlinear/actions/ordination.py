@@ -13,7 +13,6 @@ from scipy.spatial.distance import pdist
 from skbio import OrdinationResults
 
 from q2_nonlinear.algorithms.settings import METHODS, METRICS, TRANSFORMS, Setting
-from q2_nonlinear.algorithms.spectra import Axes
 from q2_nonlinear.reports import ordination as report
 from q2_patterns.errors import counted, naming_samples, some_of
 from q2_patterns.examples import (
@@ -28,6 +27,7 @@ from q2_patterns.ordination import coordinates_of, to_ordination
 from q2_patterns.parameters import Argument, Count, one_of
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.spectra import Axes
 from q2_patterns.study import open_samples, open_study
 from q2_patterns.work import single_blas_thread
 

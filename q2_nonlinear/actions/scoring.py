@@ -9,7 +9,6 @@ from q2_nonlinear.actions.labellings import class_order, study_shuffles
 from q2_nonlinear.algorithms.foil import Foil
 from q2_nonlinear.algorithms.ranking import Separation, best_null, merit, p_values
 from q2_nonlinear.algorithms.settings import MEASURES
-from q2_nonlinear.algorithms.spectra import Axes
 from q2_nonlinear.artifacts.scan import Scored, Trial
 from q2_nonlinear.artifacts.separability import (
     READ_DEPTH,
@@ -21,6 +20,7 @@ from q2_nonlinear.artifacts.separability import (
 from q2_patterns.errors import counted, some_of
 from q2_patterns.normalization import NORMALIZATIONS, Matrix
 from q2_patterns.ordination import axis_names
+from q2_patterns.spectra import Axes
 from q2_patterns.study import Record, Samples, Study
 
 

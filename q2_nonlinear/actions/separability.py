@@ -13,7 +13,6 @@ from skbio import OrdinationResults
 
 from q2_nonlinear.actions.ordination import example_ordination, proportions_of
 from q2_nonlinear.actions.scoring import Scorer, pair_rows, summarize
-from q2_nonlinear.algorithms.spectra import Axes
 from q2_nonlinear.artifacts.scan import Scored, Trial
 from q2_nonlinear.artifacts.separability import Separability, SeparabilityScores
 from q2_nonlinear.reports import separability as report
@@ -24,6 +23,7 @@ from q2_patterns.parameters import Argument, Count, Table
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.report.scatter import MAX_AXES
+from q2_patterns.spectra import Axes
 from q2_patterns.study import Samples, Study, open_samples, open_study
 from q2_patterns.work import single_blas_thread
 

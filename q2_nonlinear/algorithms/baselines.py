@@ -5,10 +5,10 @@ from scipy import optimize, sparse
 from scipy.sparse import csgraph
 
 from q2_nonlinear.algorithms.loadings import leading_components
-from q2_nonlinear.algorithms.spectra import Axes, centered_product, leading_axes, padded, shares
 from q2_nonlinear.algorithms.tree import Tree
 from q2_patterns.kernels import kernel
 from q2_patterns.normalization import Matrix, varying
+from q2_patterns.spectra import Axes, centered_product, leading_axes, padded, shares
 from q2_patterns.work import blocks, task_seed
 
 SAMMON_STEPS, SAMMON_POLISHING_STEPS = 100, 300

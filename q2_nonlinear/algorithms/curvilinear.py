@@ -7,9 +7,9 @@ down, so the embedding never forms it.
 import numpy as np
 
 from q2_nonlinear.algorithms.distances import require_square
-from q2_nonlinear.algorithms.spectra import Axes, centered_product, leading_axes, shares
 from q2_nonlinear.algorithms.tree import Tree
 from q2_patterns.kernels import kernel
+from q2_patterns.spectra import Axes, centered_product, leading_axes, shares
 
 
 def curvilinear_distances(tree: Tree) -> np.ndarray:

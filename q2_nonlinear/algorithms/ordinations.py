@@ -14,10 +14,10 @@ from q2_nonlinear.algorithms.distances import (
     table_distances,
 )
 from q2_nonlinear.algorithms.settings import Setting
-from q2_nonlinear.algorithms.spectra import Axes
 from q2_nonlinear.algorithms.tree import spanning_tree
 from q2_patterns.normalization import Matrix
 from q2_patterns.ordination import orient
+from q2_patterns.spectra import Axes
 from q2_patterns.work import parallel_map, thread_count
 
 # How many n x n matrices a method holds at its peak.

@@ -25,7 +25,9 @@ def require_room_for_graph(size: int) -> None:
     require_memory(
         32 * size**2,
         f"Markov clustering of {size:,} samples",
-        "Keep fewer samples with `qiime feature-table filter-samples`.",
+        "Keep fewer samples in `table`, with `qiime feature-table filter-samples`. Or do without "
+        "clusters: `pc-corr`, and `compare-ordinations` with `methods` mce and pca, have no such "
+        "limit.",
     )
 
 

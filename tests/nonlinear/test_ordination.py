@@ -134,7 +134,7 @@ def test_only_methods_that_need_a_square_matrix_are_refused_for_memory(monkeypat
 
 
 def test_page_draws_one_axis_and_keeps_awkward_text(open_page):
-    ids = build.AWKWARD_TEXT
+    ids = AWKWARD_IDS
     table = build.table_artifact(COUNTS[: len(ids)], ids)
     (pcoa,) = NONLINEAR["mce"](table, number_of_dimensions=1)
     assert list(pcoa.view(skbio.OrdinationResults).samples.index) == sorted(ids)

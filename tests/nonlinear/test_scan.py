@@ -7,7 +7,8 @@ import qiime2
 import skbio
 from scipy.spatial.distance import pdist
 
-from q2_nonlinear.actions.scan import compare_ordinations, scan_shard
+from benchmarks.results.ordination import false_alarms
+from q2_nonlinear.actions.scan import compare_ordinations
 from q2_nonlinear.algorithms.settings import GRIDS
 from q2_nonlinear.artifacts.separability import Separability
 from q2_nonlinear.reports import separability as report
@@ -72,16 +73,9 @@ def test_the_report_says_that_pca_wins_on_soils(shared, open_page):
 
 
 def test_corrected_p_is_calibrated_where_the_papers_is_not(shared):
-    """Each shuffle in turn plays the observed labels, against the others."""
-    arguments = shared.table(MUCOSA), shared.column(MUCOSA, "group")
-    part = scan_shard(*arguments, grid="paper", methods=["mce"], permutations=3000)
-    null = np.array([one.separation.null[:, 0] for one in part.scored if one.axes])
-    played, others = null[:, :2000], null[:, 2000:]
-    best = played.max(axis=0)[:, np.newaxis]
-    corrected = (others.max(axis=0) >= best).mean(axis=1)
-    winners_own = (others[played.argmax(axis=0)] >= best).mean(axis=1)
-    assert 0.03 < (corrected <= 0.05).mean() < 0.07
-    assert (winners_own <= 0.05).mean() > 0.2
+    rates = false_alarms(2000, grid="paper", methods=["mce"])
+    assert 0.03 < rates["corrected"] < 0.07
+    assert rates["the winner's own"] > 0.2
 
 
 def test_the_delivered_p_value_is_uniform_on_labels_drawn_per_subject():
