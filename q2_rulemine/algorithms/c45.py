@@ -1,4 +1,4 @@
-"""C4.5 trees (Quinlan 1993) on random training and test splits that respect subjects."""
+"""C4.5 trees (Quinlan 1993), grown and tested on given samples."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import xlogy
 
 from q2_patterns.memory import require_memory
-from q2_patterns.resampling import class_counts, subject_codes
-from q2_rulemine.algorithms.c45_kernel import NODE, SPLIT, Sampling, Strata, Tree, grow_trees
-from q2_rulemine.algorithms.columns import SortedColumns
+from q2_rulemine.algorithms.c45_kernel import NODE, SPLIT, Scratch, Tree, grow_trees
+from q2_rulemine.algorithms.training import Training
+from q2_rulemine.algorithms.tree_samples import TreeSamples
 
 LARGE_TREE_BYTES = 10**7
 
@@ -18,47 +18,31 @@ class Trees(NamedTuple):
     recalls: np.ndarray  # Each tree's mean recall over the classes of its test samples.
 
 
-def plan_sampling(
-    classes: np.ndarray, subjects: np.ndarray | None, drawn: np.ndarray, training_share: float
-) -> Sampling:
-    """Each tree is to get `drawn` rows of each class, and train on a share of them."""
-
-    def training_part(sizes: np.ndarray) -> np.ndarray:
-        return np.maximum(np.floor(training_share * sizes + 1e-9), sizes > 0).astype(np.int64)
-
-    def strata(labels: np.ndarray, wanted: np.ndarray) -> Strata:
-        starts = np.r_[0, np.bincount(labels, minlength=wanted.size).cumsum()]
-        return Strata(np.argsort(labels, kind="stable"), starts, wanted.astype(np.int64))
-
-    main_class = codes = np.empty(0, dtype=np.int64)
-    if subjects is not None:
-        codes = subject_codes(subjects, classes.size)
-        main_class = class_counts(classes, subjects).argmax(axis=1)
-    subject_strata = strata(main_class, training_part(np.bincount(main_class)))
-    return Sampling(strata(classes, drawn), training_part(drawn), subject_strata, codes)
-
-
-def grow(columns: SortedColumns, tree_features: np.ndarray, sampling: Sampling, seed: int) -> Trees:
+def grow(training: Training, tree_features: np.ndarray, samples: TreeSamples) -> Trees:
     """A pruned tree for each row of `tree_features`. Ties go to the earlier feature."""
-    n_trees, n_columns = tree_features.shape
-    room = int(sampling.rows.drawn.sum()) + 1
+    classes, (n_trees, n_columns) = training.classes.astype(np.int64), tree_features.shape
+    room, n_classes = samples.rows.shape[1] + 1, classes.max() + 1
     if (needed := 20 * room * n_columns) > LARGE_TREE_BYTES:
         require_memory(needed, f"A tree on {n_columns:,} features", "Lower `subset_size`.")
     tree = Tree(
         nodes=np.empty(room, dtype=NODE),
-        counts=np.empty((room, sampling.training.size), dtype=np.int64),
+        counts=np.empty((room, n_classes), dtype=np.int64),
         members=np.empty(room, dtype=np.int64),
         classes=np.zeros(room, dtype=np.int64),
         levels=np.empty((n_columns, room), dtype=np.int32),
     )
-    # The kernel shuffles the members in place.
-    own = sampling._replace(
-        rows=sampling.rows._replace(members=sampling.rows.members.copy()),
-        subjects=sampling.subjects._replace(members=sampling.subjects.members.copy()),
-    )
     sizes = np.arange(room + 1)
+    scratch = Scratch(
+        x_log_x=xlogy(sizes, sizes) / np.log(2),
+        steps=np.empty(room),
+        cursors=np.empty((2, n_classes), dtype=np.int64),
+        sides=np.empty(room),
+        gains=np.empty(n_columns),
+        cuts=np.empty(n_columns, dtype=np.int64),
+    )
     splits, recalls = np.empty(n_trees * room // 2 + 1, dtype=SPLIT), np.empty(n_trees)
     features = np.ascontiguousarray(tree_features, dtype=np.int64)
-    x_log_x = xlogy(sizes, sizes) / np.log(2)
-    n_splits = grow_trees(columns, features, own, seed, tree, x_log_x, splits, recalls)
+    n_splits = grow_trees(
+        training.columns, classes, features, samples, tree, scratch, splits, recalls
+    )
     return Trees(splits[:n_splits], recalls)

@@ -1,4 +1,4 @@
-"""Pruned C4.5 trees, as Weka's J48 grows them, on random splits of the samples. Compiled.
+"""Pruned C4.5 trees, as Weka's J48 grows them. Compiled.
 
 A tree numbers its own samples from 1, the training ones first; 0 stands for every other row.
 An entry is one integer: `level << 32 | class << 24 | sample`.
@@ -11,6 +11,7 @@ from numba.extending import register_jitable
 
 from q2_patterns.kernels import kernel
 from q2_rulemine.algorithms.columns import SortedColumns
+from q2_rulemine.algorithms.tree_samples import TreeSamples
 
 # Compiled only as part of their caller. They allocate nothing, so they need count no references.
 inner = register_jitable(error_model="numpy", _nrt=False)
@@ -18,6 +19,7 @@ inner = register_jitable(error_model="numpy", _nrt=False)
 TIE = 1e-6
 Z = 0.67449  # The normal quantile of C4.5's 25% confidence level.
 LEAF = -1
+ONE = np.uint64(1)
 
 # A node's children are `left` and `left + 1`, and its samples are `members[first:last]`.
 NODE = np.dtype(
@@ -31,22 +33,6 @@ SPLIT = np.dtype(
 )
 
 
-class Strata(NamedTuple):
-    """Stratum s is `members[starts[s]:starts[s + 1]]`, of which `drawn[s]` are wanted."""
-
-    members: np.ndarray
-    starts: np.ndarray
-    drawn: np.ndarray
-
-
-class Sampling(NamedTuple):
-    rows: Strata  # By class.
-    # Of each class's drawn rows, so many train; with subjects, those of the drawn subjects do.
-    training: np.ndarray
-    subjects: Strata
-    subject_of_row: np.ndarray  # Empty without subjects.
-
-
 class Tree(NamedTuple):
     nodes: np.ndarray
     counts: np.ndarray  # Nodes x classes.
@@ -55,138 +41,119 @@ class Tree(NamedTuple):
     levels: np.ndarray  # Columns x samples; -1 for a zero.
 
 
-@inner
-def _draw(strata: Strata) -> None:
-    """Moves a random draw to the front of each stratum."""
-    members, starts, drawn = strata
-    for stratum in range(drawn.size):
-        for place in range(starts[stratum], starts[stratum] + drawn[stratum]):
-            other = place + int(np.random.random() * (starts[stratum + 1] - place))  # noqa: NPY002
-            members[place], members[other] = members[other], members[place]
+class Scratch(NamedTuple):
+    """Work space for finding a node's split."""
+
+    x_log_x: np.ndarray
+    # What moving a class's next sample to the right adds to the sides' purity, class by class.
+    steps: np.ndarray
+    cursors: np.ndarray  # Each class's first step, and its next one.
+    sides: np.ndarray  # By the size of the right side: the part of the gain that sizes decide.
+    gains: np.ndarray  # By column: the corrected information gain, and
+    cuts: np.ndarray  # the first entry on the right.
 
 
 @inner
-def _number_samples(
-    sampling: Sampling, tree: Tree, sample_of_row: np.ndarray, subject_trains: np.ndarray
-) -> int:
-    """Draws a tree's samples, and gives the number of training ones."""
-    rows, subjects = sampling.rows, sampling.subjects
-    for row in range(sample_of_row.size):
-        sample_of_row[row] = 0
-    _draw(rows)
-    _draw(subjects)
-    for stratum in range(subjects.drawn.size):
-        for place in range(subjects.starts[stratum], subjects.starts[stratum + 1]):
-            is_drawn = place - subjects.starts[stratum] < subjects.drawn[stratum]
-            subject_trains[subjects.members[place]] = is_drawn
-    n_training, last = 0, tree.classes.size
-    for label in range(rows.drawn.size):
-        for place in range(rows.drawn[label]):
-            row = rows.members[rows.starts[label] + place]
-            if sampling.subject_of_row.size:
-                trains = subject_trains[sampling.subject_of_row[row]] == 1
-            else:
-                trains = place < sampling.training[label]
-            n_training, last = n_training + trains, last - (not trains)
-            sample_of_row[row] = n_training if trains else last
-            tree.classes[sample_of_row[row]] = label
-    for place in range(n_training):
-        tree.members[place] = place + 1
-    return n_training
-
-
-@inner
-def _tally(tree: Tree, number: int, first: int, last: int) -> None:
-    node, counts = tree.nodes[number], tree.counts[number]
+def _describe(node: np.void, counts: np.ndarray, first: int, last: int) -> None:
+    most = 0
     for label in range(counts.size):
-        counts[label] = 0
-    for place in range(first, last):
-        counts[tree.classes[tree.members[place]]] += 1
-    node.first, node.last, node.label = first, last, 0
-    for label in range(counts.size):
-        if counts[label] > counts[node.label]:
-            node.label = label
-    node.errors = last - first - counts[node.label]
+        most = label if counts[label] > counts[most] else most
+    node["first"], node["last"], node["label"] = first, last, most
+    node["errors"] = last - first - counts[most]
 
 
 @inner
-def _hand_down(tree: Tree, number: int) -> None:
-    """Gives a node's samples to its children."""
-    node, members = tree.nodes[number], tree.members
-    levels, cut, middle = tree.levels[node.column], node.cut, node.first
+def _is_done(node: np.void) -> bool:
+    return bool(node["last"] - node["first"] < 4 or node["errors"] == 0)
+
+
+@inner
+def _hand_down(tree: Tree, number: int, spare: np.ndarray) -> None:
+    """Gives a node's samples to its children, keeping their order."""
+    node, members, counts = tree.nodes[number], tree.members, tree.counts
+    levels, cut, middle, moved = tree.levels[node.column], node.cut, node.first, 0
     for place in range(node.first, node.last):
-        sample = members[place]
-        members[place], members[middle] = members[middle], sample
-        middle += levels[sample] <= cut
-    _tally(tree, node.left, node.first, middle)
-    _tally(tree, node.left + 1, middle, node.last)
+        sample = members[np.uint64(place)]
+        goes_right = levels[np.uint64(sample)] > cut
+        members[np.uint64(middle)] = spare[np.uint64(moved)] = sample
+        middle, moved = middle + 1 - goes_right, moved + goes_right
+    left, right = counts[node.left], counts[node.left + 1]
+    for label in range(right.size):
+        right[label] = 0
+    for place in range(moved):
+        members[np.uint64(middle + place)] = sample = spare[np.uint64(place)]
+        right[np.uint64(tree.classes[np.uint64(sample)])] += 1
+    for label in range(right.size):
+        left[label] = counts[number, label] - right[label]
+    _describe(tree.nodes[node.left], left, node.first, middle)
+    _describe(tree.nodes[node.left + 1], right, middle, node.last)
 
 
 @inner
 def _leaf_of(tree: Tree, number: int, sample: int) -> int:
-    while tree.nodes[number].column != LEAF:
-        node = tree.nodes[number]
-        number = node.left + (tree.levels[node.column, sample] > node.cut)
+    node = tree.nodes[np.uint64(number)]
+    while node.column != LEAF:
+        number = node.left + (tree.levels[np.uint64(node.column), np.uint64(sample)] > node.cut)
+        node = tree.nodes[np.uint64(number)]
     return number
 
 
 @inner
 def _best_cuts(
-    entries: np.ndarray,
-    spans: np.ndarray,
-    counts: np.ndarray,
-    size: int,
-    x_log_x: np.ndarray,
-    right: np.ndarray,
-    gains: np.ndarray,
-    cuts: np.ndarray,
+    entries: np.ndarray, spans: np.ndarray, counts: np.ndarray, size: int, scratch: Scratch
 ) -> None:
-    """Each column's corrected information gain at a node, and its first entry on the right."""
+    x_log_x, steps, cursors, sides, gains, cuts = scratch
     least = int(min(25.0, max(2.0, 0.1 * size / counts.size)) + 1 - TIE)
-    tie = TIE * size
+    tie, start = TIE * size, 0
+    for label in range(counts.size):
+        cursors[0, label] = start
+        for moved in range(counts[label]):
+            right, left = np.uint64(moved), np.uint64(counts[label] - moved - 1)
+            steps[np.uint64(start + moved)] = (x_log_x[right + ONE] - x_log_x[right]) - (
+                x_log_x[left + ONE] - x_log_x[left]
+            )
+        start += counts[label]
+    for moved in range(size):
+        sides[np.uint64(moved)] = x_log_x[np.uint64(moved)] + x_log_x[np.uint64(size - moved)]
+    sides[0] = 1e9  # Stands for every cut that is not admissible.
     for column in range(gains.size):
         first, last = spans[column, 0], spans[column, 1]
         gains[column] = 0.0
         if last - first < least:
             continue
         for label in range(counts.size):
-            right[label] = 0
+            cursors[1, label] = cursors[0, label]
         # Going down from the largest value, the zeros are never visited.
         purity, best, cut, candidates = x_log_x[size], -1.0, 0, 0
+        below, entries[first - 1] = entries[first - 1], -1
         for moved in range(1, min(last - first, size - least) + 1):
             place = last - moved
             entry = entries[np.uint64(place)]
             label = np.uint64(entry >> 24 & 255)
-            on_right, on_left = right[label], counts[label] - right[label]
-            right[label] = on_right + 1
-            purity += (x_log_x[np.uint64(on_right + 1)] - x_log_x[np.uint64(on_right)]) - (
-                x_log_x[np.uint64(on_left)] - x_log_x[np.uint64(on_left - 1)]
-            )
-            is_step = (place == first) | (entries[np.uint64(place - 1)] >> 32 != entry >> 32)
-            admissible = is_step & (moved >= least)
+            purity += steps[np.uint64(cursors[1, label])]
+            cursors[1, label] += 1
+            admissible = ((entries[np.uint64(place - 1)] ^ entry) >> 32 != 0) & (moved >= least)
             candidates += admissible
-            gain = purity - x_log_x[np.uint64(moved)] - x_log_x[np.uint64(size - moved)]
-            gain -= 1e9 * (not admissible)
+            gain = purity - sides[np.uint64(moved * admissible)]
             cut = place if gain > best - tie else cut
             best = gain if gain > best else best
+        entries[first - 1] = below
         if candidates:
             gains[column], cuts[column] = (best - x_log_x[candidates] / candidates) / size, cut
 
 
 @inner
-def _choose_split(
-    node: np.void, spans: np.ndarray, gains: np.ndarray, cuts: np.ndarray, x_log_x: np.ndarray
-) -> None:
+def _choose_split(node: np.void, spans: np.ndarray, scratch: Scratch) -> None:
     """The highest gain ratio among the columns of at least average gain."""
-    total, useful = 0.0, 0
+    gains, total, useful = scratch.gains, 0.0, 0
     for gain in gains:
         if gain > TIE:
             total, useful = total + gain, useful + 1
     size = node["size"]
     for column in range(gains.size):
         if gains[column] > TIE and gains[column] >= total / useful - 1e-3:
-            moved = spans[column, 1] - cuts[column]
-            ratio = gains[column] * size / (x_log_x[size] - x_log_x[moved] - x_log_x[size - moved])
+            moved = spans[column, 1] - scratch.cuts[column]
+            ratio = gains[column] * size / (scratch.x_log_x[size] - scratch.sides[moved])
             if ratio > node["gain_ratio"] + TIE:
                 node["column"], node["gain"], node["gain_ratio"] = column, gains[column], ratio
 
@@ -198,16 +165,23 @@ def _share_entries(
     """Parts each column's entries between a node's children, keeping them sorted."""
     node = tree.nodes[number]
     levels, cut, left = tree.levels[node.column], node.cut, node.left
+    right_is_done = _is_done(tree.nodes[left + 1])
     for column in range(spans.shape[1]):
         first, last = spans[number, column, 0], spans[number, column, 1]
         middle, moved = np.int64(first), 0
-        for place in range(first, last):
-            entry = entries[np.uint64(place)]
-            goes_right = levels[np.uint64(entry & 0xFFFFFF)] > cut
-            entries[np.uint64(middle)] = spare[np.uint64(moved)] = entry
-            middle, moved = middle + 1 - goes_right, moved + goes_right
-        for place in range(moved):
-            entries[np.uint64(middle + place)] = spare[np.uint64(place)]
+        # Most splits of sparse counts peel off a pure leaf, whose entries nothing will read.
+        if right_is_done:
+            for place in range(first, last):
+                entries[np.uint64(middle)] = entry = entries[np.uint64(place)]
+                middle += levels[np.uint64(entry & 0xFFFFFF)] <= cut
+        else:
+            for place in range(first, last):
+                entry = entries[np.uint64(place)]
+                goes_right = levels[np.uint64(entry & 0xFFFFFF)] > cut
+                entries[np.uint64(middle)] = spare[np.uint64(moved)] = entry
+                middle, moved = middle + 1 - goes_right, moved + goes_right
+            for place in range(moved):
+                entries[np.uint64(middle + place)] = spare[np.uint64(place)]
         spans[left, column, 0], spans[left, column, 1] = first, middle
         spans[left + 1, column, 0], spans[left + 1, column, 1] = middle, last
 
@@ -259,8 +233,8 @@ def _cost_if_raised(
 
 
 @inner
-def _prune(tree: Tree, stack: np.ndarray, added: np.ndarray, reached: np.ndarray) -> None:
-    """Bottom up, with subtree raising. On the stack, `~number` is a node whose children are done."""
+def _prune(tree: Tree, stack: np.ndarray, added: np.ndarray, spare: np.ndarray) -> None:
+    """Bottom up, with subtree raising. A node is stacked as `~number` below its children."""
     stack[0], depth = 0, 1
     while depth:
         depth -= 1
@@ -268,7 +242,12 @@ def _prune(tree: Tree, stack: np.ndarray, added: np.ndarray, reached: np.ndarray
         number = ~stack[depth] if children_done else stack[depth]
         node = tree.nodes[number]
         if node.column != LEAF and not children_done:
-            _hand_down(tree, number)
+            # Only below a raised subtree do the children not hold these samples already.
+            if (
+                tree.nodes[node.left].first != node.first
+                or tree.nodes[node.left + 1].last != node.last
+            ):
+                _hand_down(tree, number, spare)
             stack[depth], stack[depth + 1], stack[depth + 2] = ~number, node.left, node.left + 1
             depth += 3
             continue
@@ -278,10 +257,7 @@ def _prune(tree: Tree, stack: np.ndarray, added: np.ndarray, reached: np.ndarray
         left, right = tree.nodes[node.left], tree.nodes[node.left + 1]
         right_is_larger = right.last - right.first >= left.last - left.first
         larger, smaller = node.left + right_is_larger, node.left + 1 - right_is_larger
-        raised, kept = (
-            _cost_if_raised(tree, larger, smaller, added, reached),
-            left.cost + right.cost,
-        )
+        raised, kept = _cost_if_raised(tree, larger, smaller, added, spare), left.cost + right.cost
         if node.cost <= min(raised, kept) + 0.1 + TIE:
             node.column = LEAF
         elif raised <= kept + 0.1 + TIE:
@@ -337,50 +313,56 @@ def _gather_entries(
 @kernel
 def grow_trees(
     columns: SortedColumns,
+    classes: np.ndarray,
     tree_features: np.ndarray,
-    sampling: Sampling,
-    seed: int,
+    samples: TreeSamples,
     tree: Tree,
-    x_log_x: np.ndarray,
+    scratch: Scratch,
     splits: np.ndarray,
     recalls: np.ndarray,
 ) -> int:
-    """Grows a tree on each row of `tree_features`, using `tree` as its work space.
+    """Grows a tree on each row of `tree_features` and `samples`, with `tree` as its work space.
 
     Fills `recalls` with each tree's mean recall on its test samples, and `splits` with the split
     nodes in preorder. Gives the number of those.
     """
-    np.random.seed(seed)  # noqa: NPY002  (numba keeps this generator per thread)
     (n_columns, room), n_classes = tree.levels.shape, tree.counts.shape[1]
-    sample_of_row = np.empty(sampling.rows.members.size, np.int64)
-    subject_trains = np.empty(sampling.subjects.members.size, np.int64)
+    sample_of_row = np.empty(classes.size, np.int64)
     entries, spare = np.empty(n_columns * room + 2, np.int64), np.empty(room, np.int64)
-    stack, cuts = np.empty(2 * room + 3, np.int64), np.empty(n_columns, np.int64)
-    right, tested = np.empty(n_classes, np.int64), np.empty(n_classes, np.int64)
-    spans, gains = np.empty((room, n_columns, 2), np.int32), np.empty(n_columns)
+    stack = np.empty(2 * room + 3, np.int64)
+    spans = np.empty((room, n_columns, 2), np.int32)
     added = np.zeros((room, n_classes + 1), np.int64)
     n_splits = 0
     for run in range(len(tree_features)):
-        features = tree_features[run]
-        n_training = _number_samples(sampling, tree, sample_of_row, subject_trains)
+        features, n_training = tree_features[run], samples.n_training[run]
+        for row in range(classes.size):
+            sample_of_row[row] = 0
+        for sample in range(1, room):
+            row = np.uint64(samples.rows[run, sample - 1])
+            sample_of_row[row], tree.classes[sample] = sample, classes[row]
         recalls[run] = 0.0
         if n_training == 0:
             continue
         _gather_entries(columns, features, sample_of_row, n_training, tree, entries, spans[0])
-        _tally(tree, 0, 0, n_training)
+        for label in range(n_classes):
+            tree.counts[0, label] = 0
+        for sample in range(n_training):
+            tree.members[sample] = sample + 1
+            tree.counts[0, np.uint64(tree.classes[sample + 1])] += 1
+        _describe(tree.nodes[0], tree.counts[0], 0, n_training)
         number, n_nodes = -1, 1
         while number + 1 < n_nodes:
             number += 1
             node, span = tree.nodes[number], spans[number]
             node.column, node.gain_ratio, node.size = LEAF, 0.0, node.last - node.first
-            if node.size < 4 or node.errors == 0:
+            if _is_done(node):
                 continue
-            _best_cuts(entries, span, tree.counts[number], node.size, x_log_x, right, gains, cuts)
-            _choose_split(node, span, gains, cuts, x_log_x)
+            _best_cuts(entries, span, tree.counts[number], node.size, scratch)
+            _choose_split(node, span, scratch)
             if node.column == LEAF:
                 continue
             # The threshold is the largest training value that is not above the midpoint.
-            place, start = cuts[node.column], columns.starts[features[node.column]]
+            place, start = scratch.cuts[node.column], columns.starts[features[node.column]]
             upper = entries[place] >> 32
             lower = columns.values[entries[place - 1] >> 32] if place > span[node.column, 0] else 0
             midpoint = lower + (columns.values[upper] - lower) * (0.5 + 1e-9)
@@ -392,12 +374,12 @@ def grow_trees(
                 node.cut -= 1
             node.left = n_nodes
             n_nodes += 2
-            _hand_down(tree, number)
-            if tree.nodes[node.left].errors or tree.nodes[node.left + 1].errors:
+            _hand_down(tree, number, spare)
+            if not (_is_done(tree.nodes[node.left]) and _is_done(tree.nodes[node.left + 1])):
                 _share_entries(entries, spans, tree, number, spare)
         _collapse(tree, n_nodes)
         _prune(tree, stack, added, spare)
-        recalls[run] = _mean_recall(tree, n_training, tested, right)
+        recalls[run] = _mean_recall(tree, n_training, scratch.cursors[0], scratch.cursors[1])
 
         stack[0], spare[0], depth = 0, -1, 1
         while depth:

@@ -10,6 +10,7 @@ from q2_patterns.work import blocks, parallel_map, seeded
 from q2_rulemine.algorithms import c45
 from q2_rulemine.algorithms.rule_settings import MCFSSettings
 from q2_rulemine.algorithms.training import Training
+from q2_rulemine.algorithms.tree_samples import draw_samples, draw_subsets, plan_sampling
 
 SAMPLES_PER_TREE = 500
 TRAINING_SHARE = 0.66
@@ -44,14 +45,13 @@ def rank_features(
     size = min(settings.subset_size or round(np.sqrt(n_features)), n_features)
     n_subsets = round(settings.draws * n_features / size)
     drawn = rows_per_tree(np.bincount(classes), settings.balance)
-    sampling = c45.plan_sampling(classes, training.subjects, drawn, TRAINING_SHARE)
+    sampling = plan_sampling(classes, training.subjects, drawn, TRAINING_SHARE)
 
     def grow_block(block: slice) -> tuple[sparse.csr_matrix, sparse.coo_matrix | None]:
         rng = seeded(random_state, "trees", block.start)
-        count = block.stop - block.start
-        subsets = np.array([rng.choice(n_features, size, replace=False) for _ in range(count)])
+        subsets = draw_subsets(n_features, size, block.stop - block.start, rng)
         features = rng.permuted(subsets.repeat(settings.splits, axis=0), axis=1)
-        splits, recalls = c45.grow(training.columns, features, sampling, int(rng.integers(2**31)))
+        splits, recalls = c45.grow(training, features, draw_samples(sampling, len(features), rng))
         credit = recalls[splits["tree"]] * splits["gain_ratio"] * splits["share"]
         totals = [
             np.bincount(splits["feature"], credit, n_features),

@@ -19,22 +19,23 @@ GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 class _Scale:
-    """Where values go on an axis. On a logarithmic one, zero stands apart at the left."""
+    """Where values go on an axis. On a logarithmic one, zeros stand apart at the left."""
 
     def __init__(self, values: np.ndarray, normalization: str) -> None:
         positive = values[values > 0]
         self.ticks: dict[str, Any] = {"tickformat": "~%"} if normalization == "relative" else {}
-        self._zero_at = None
+        self._zero_at, self._zero_width = None, 0.0
         is_logged = normalization.startswith("log")
         is_wide = positive.size and positive.max() > WIDE_RANGE * positive.min()
         if not is_logged and values.min() >= 0 and is_wide:
             low, high = np.log10([positive.min(), positive.max()])
-            self._zero_at = low - 0.15 * (high - low)
+            self._zero_at, self._zero_width = low - 0.08 * (high - low), 0.14 * (high - low)
             powers = np.arange(np.ceil(low), np.floor(high) + 1)
             percent = normalization == "relative"
             labels = [f"{10 ** (p + 2):g}%" if percent else f"{10**p:g}" for p in powers]
-            self.ticks = {"tickvals": [self._zero_at, *powers], "ticktext": ["0", *labels]}
-        places = self.place(values)
+            middle = self._zero_at - self._zero_width / 2
+            self.ticks = {"tickvals": [middle, *powers], "ticktext": ["0", *labels]}
+        places = self.scatter(values)
         margin = 0.05 * np.ptp(places)
         self.ends = [places.min() - margin, places.max() + margin]
 
@@ -43,6 +44,12 @@ class _Scale:
         if self._zero_at is None:
             return values
         return np.log10(np.maximum(values, 10**self._zero_at))
+
+    def scatter(self, values: np.ndarray) -> np.ndarray:
+        """As `place`, with the zeros spread over their band, so that their number shows."""
+        is_zero = values == 0
+        along = is_zero * is_zero.cumsum() / max(is_zero.sum(), 1)
+        return self.place(values) - self._zero_width * along
 
 
 def threshold_plot(
@@ -81,7 +88,7 @@ def threshold_plot(
             values = data.loc[data["class"] == label, "value"].to_numpy()
             jitter = 0.7 * (np.arange(values.size) * GOLDEN_RATIO % 1 - 0.5)
             traces.append(
-                {"x": scale.place(values), "y": row + jitter, "xaxis": f"x{suffix}"}
+                {"x": scale.scatter(values), "y": row + jitter, "xaxis": f"x{suffix}"}
                 | {"mode": "markers", "marker": {"color": colors[label], "size": 5, "opacity": 0.7}}
                 | {"customdata": values, "hovertemplate": "%{customdata:.3g}<extra></extra>"}
             )

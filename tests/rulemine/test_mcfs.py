@@ -14,6 +14,7 @@ from q2_rulemine.algorithms.ifs import Curve, sizes_to_try
 from q2_rulemine.algorithms.mcfs import interdependencies, rank_features, rows_per_tree
 from q2_rulemine.algorithms.rule_settings import IFSSettings, MCFSSettings
 from q2_rulemine.algorithms.training import prepare
+from q2_rulemine.algorithms.tree_samples import draw_samples, plan_sampling
 from q2_rulemine.artifacts.ifs import SelectionCurve
 from q2_rulemine.artifacts.mcfs import RankedNetwork
 from tests.support.build import actions, column, table_artifact
@@ -47,15 +48,26 @@ def test_large_classes_are_cut_down(sizes, balance, expected):
     assert list(rows_per_tree(np.array(sizes), balance)) == expected
 
 
+def test_each_tree_draws_evenly_from_each_class_without_replacement():
+    classes = np.arange(90) % 3 // 2
+    sampling = plan_sampling(classes, None, np.array([30, 15]), 0.66)
+    rows, n_training = draw_samples(sampling, 4000, np.random.default_rng(0))
+    assert set(n_training) == {19 + 9} and (np.diff(np.sort(rows)) > 0).all()
+    assert set(classes[rows].sum(axis=1)) == {15} and set(classes[rows[:, :28]].sum(axis=1)) == {9}
+    trained = np.bincount(rows[:, :28].ravel()) / 4000
+    assert trained == pytest.approx(np.where(classes, 9 / 30, 19 / 60), abs=0.03)
+
+
 def test_trees_are_not_rewarded_for_recognising_subjects():
     subjects = np.repeat(np.arange(40), 6)
     values = np.random.default_rng(0).random((40, 4))[subjects]
     training = prepare(values, subjects % 2, None, "none")
 
     def recall(units):
-        sampling = c45.plan_sampling(training.classes, units, np.array([120, 120]), 0.66)
+        sampling = plan_sampling(training.classes, units, np.array([120, 120]), 0.66)
         features = np.tile(np.arange(4), (200, 1))
-        return c45.grow(training.columns, features, sampling, 0).recalls.mean()
+        samples = draw_samples(sampling, 200, np.random.default_rng(0))
+        return c45.grow(training, features, samples).recalls.mean()
 
     assert recall(subjects) < 0.65 and recall(None) > 0.9
 

@@ -10,6 +10,7 @@ from q2_rulemine.algorithms.mcfs import rank_features
 from q2_rulemine.algorithms.ripper import Ripper
 from q2_rulemine.algorithms.rule_list import first_match, tidy_rules
 from q2_rulemine.algorithms.rule_settings import MCFSSettings, RipperSettings
+from q2_rulemine.algorithms.tree_samples import TreeSamples
 from tests.support.rule_data import LABELS, answers, as_stored, ranking_agreement, rankings_agree
 
 MCC_TOLERANCES = {
@@ -49,9 +50,10 @@ def test_rule_lists_are_jrips(shared, dataset, run):
 def test_splits_are_j48s(shared, dataset):
     training, ids, _ = as_stored(dataset)
     theirs = shared.reference(f"rulemine/{dataset}.j48.tsv")
-    everything = c45.plan_sampling(training.classes, None, np.bincount(training.classes), 1)
+    size = training.classes.size
+    everyone = TreeSamples(np.arange(size)[None], np.array([size]))
 
-    splits = c45.grow(training.columns, np.arange(ids.size)[None], everything, 0).splits
+    splits = c45.grow(training, np.arange(ids.size)[None], everyone).splits
 
     depths = []
     for parent in splits["parent"]:

@@ -1,0 +1,107 @@
+"""Each tree's random features, and its training and test samples by class and whole subjects."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+from q2_patterns.kernels import kernel
+from q2_patterns.resampling import class_counts, subject_codes
+
+
+class Strata(NamedTuple):
+    """Stratum s is `members[starts[s]:starts[s + 1]]`, of which `drawn[s]` are wanted."""
+
+    members: np.ndarray
+    starts: np.ndarray
+    drawn: np.ndarray
+
+
+class Sampling(NamedTuple):
+    rows: Strata  # By class.
+    # Of each class's drawn rows, so many train; with subjects, those of the drawn subjects do.
+    training: np.ndarray
+    subjects: Strata
+    subject_of_row: np.ndarray  # Empty without subjects.
+
+
+class TreeSamples(NamedTuple):
+    rows: np.ndarray  # Trees x samples, the training ones first.
+    n_training: np.ndarray
+
+
+def plan_sampling(
+    classes: np.ndarray, subjects: np.ndarray | None, drawn: np.ndarray, training_share: float
+) -> Sampling:
+    """Each tree is to get `drawn` rows of each class, and train on a share of them."""
+
+    def training_part(sizes: np.ndarray) -> np.ndarray:
+        return np.maximum(np.floor(training_share * sizes + 1e-9), sizes > 0).astype(np.int64)
+
+    def strata(labels: np.ndarray, wanted: np.ndarray) -> Strata:
+        starts = np.r_[0, np.bincount(labels, minlength=wanted.size).cumsum()]
+        return Strata(np.argsort(labels, kind="stable"), starts, wanted.astype(np.int64))
+
+    main_class = codes = np.empty(0, dtype=np.int64)
+    if subjects is not None:
+        codes = subject_codes(subjects, classes.size)
+        main_class = class_counts(classes, subjects).argmax(axis=1)
+    subject_strata = strata(main_class, training_part(np.bincount(main_class)))
+    return Sampling(strata(classes, drawn), training_part(drawn), subject_strata, codes)
+
+
+def draw_samples(sampling: Sampling, n_trees: int, rng: np.random.Generator) -> TreeSamples:
+    rows, subjects = (
+        strata._replace(members=strata.members.copy())
+        for strata in (sampling.rows, sampling.subjects)
+    )
+    samples = TreeSamples(
+        np.empty((n_trees, rows.drawn.sum()), dtype=np.int64), np.empty(n_trees, dtype=np.int64)
+    )
+    trains = np.empty(subjects.members.size, dtype=np.bool_)
+    own = sampling._replace(rows=rows, subjects=subjects)
+    _fill_samples(own, int(rng.integers(2**62)), trains, samples)
+    return samples
+
+
+def draw_subsets(n_features: int, size: int, count: int, rng: np.random.Generator) -> np.ndarray:
+    """`count` rows, each of `size` distinct features."""
+    one_stratum = np.zeros(n_features, dtype=np.int64)
+    return draw_samples(plan_sampling(one_stratum, None, np.array([size]), 1), count, rng).rows
+
+
+@register_jitable(_nrt=False)
+def _draw(strata: Strata, state: int) -> int:
+    """Moves a random draw to the front of each stratum, and gives the generator's next state."""
+    members, starts, drawn = strata
+    for stratum in range(drawn.size):
+        for place in range(starts[stratum], starts[stratum] + drawn[stratum]):
+            # Knuth's MMIX generator: numba's own takes longer to compile than all of this file.
+            state = state * 6364136223846793005 + 1442695040888963407
+            other = place + ((state >> 32 & 0xFFFFFFFF) * (starts[stratum + 1] - place) >> 32)
+            members[place], members[other] = members[other], members[place]
+    return state
+
+
+@kernel
+def _fill_samples(
+    sampling: Sampling, state: int, subject_trains: np.ndarray, samples: TreeSamples
+) -> None:
+    rows, training, subjects, subject_of_row = sampling
+    for tree in range(samples.n_training.size):
+        state = _draw(subjects, _draw(rows, state))
+        for stratum in range(subjects.drawn.size):
+            for place in range(subjects.starts[stratum], subjects.starts[stratum + 1]):
+                is_drawn = place - subjects.starts[stratum] < subjects.drawn[stratum]
+                subject_trains[subjects.members[place]] = is_drawn
+        n_training, last = 0, samples.rows.shape[1] - 1
+        for label in range(rows.drawn.size):
+            for place in range(rows.drawn[label]):
+                row = rows.members[rows.starts[label] + place]
+                if subject_of_row.size:
+                    trains = subject_trains[subject_of_row[row]]
+                else:
+                    trains = place < training[label]
+                samples.rows[tree, n_training if trains else last] = row
+                n_training, last = n_training + trains, last - (not trains)
+        samples.n_training[tree] = n_training
