@@ -97,8 +97,7 @@ def cforest(
     from q2_rulemine.algorithms.cforest import ForestSettings, forest_table
     from q2_rulemine.algorithms.forest_scores import out_of_bag
 
-    if validation == SUBJECT_OUT and subjects is None:
-        raise ValueError(f"'{SUBJECT_OUT}' needs `subjects`. Without them, use '{ONE_OUT}'.")
+    require_subject_column(validation, subjects)
     normalizations = normalization, other_normalization
     joined = open_joined(
         table, other_table, *normalizations, metadata, subjects, missing_samples=missing_samples
@@ -134,6 +133,11 @@ def cforest(
         ),
     )
     return scores.features[IMPORTANCE_COLUMNS], scores
+
+
+def require_subject_column(validation: str, subjects: MetadataColumn | None) -> None:
+    if validation == SUBJECT_OUT and subjects is None:
+        raise ValueError(f"'{SUBJECT_OUT}' needs `subjects`. Without them, use '{ONE_OUT}'.")
 
 
 def _held_out(

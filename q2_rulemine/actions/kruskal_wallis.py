@@ -28,7 +28,7 @@ from q2_rulemine.artifacts.kruskal_wallis import KruskalWallisTests, RankTests
 from q2_rulemine.artifacts.sign_groups import GROUP, Grouping
 from q2_rulemine.reports.kruskal_wallis import tests_page
 
-TOP_FEATURES = 9
+TOP_FEATURES = 12
 
 ARGUMENTS = joined_tables.ARGUMENTS | {
     "importance": Argument(

@@ -54,6 +54,10 @@ class Grouping:
     def labels(self) -> pd.Series:
         return self.samples[GROUP]
 
+    @property
+    def in_tiny_groups(self) -> pd.Index:
+        return self.samples.index[self.labels.map(self.groups["tiny"])]
+
 
 class SignGroupsDirFmt(ResultDirectoryFormat):
     result = Grouping

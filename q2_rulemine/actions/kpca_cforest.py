@@ -1,0 +1,227 @@
+"""From an unlabelled table to its groups, the features behind them, and what goes with those."""
+
+from typing import Any
+
+import pandas as pd
+from qiime2 import Metadata
+from qiime2.plugin import Bool, Visualization
+
+from q2_patterns.errors import counted
+from q2_patterns.examples import example_metadata, example_table, example_taxonomy, run_example
+from q2_patterns.parameters import SHARED, Argument, Count
+from q2_patterns.registry import Registry
+from q2_patterns.report import write_page
+from q2_rulemine.actions import association_rules as mining
+from q2_rulemine.actions import cforest, kpca, kruskal_wallis, sign_groups
+from q2_rulemine.artifacts.association_rules import Associations
+from q2_rulemine.artifacts.cforest import ForestScores
+from q2_rulemine.artifacts.kruskal_wallis import RankTests
+from q2_rulemine.artifacts.sign_groups import GROUP, Grouping
+from q2_rulemine.reports.kpca_cforest import CITATIONS, exploration_page
+
+
+def kpca_cforest(  # type: ignore[no-untyped-def]
+    ctx,
+    table,
+    other_table=None,
+    taxonomy=None,
+    variables=None,
+    subjects=None,
+    normalization="relative",
+    other_normalization="none",
+    join_other_table=False,
+    kernel="anova",
+    sigma="auto",
+    degree=1,
+    order=1,
+    autoscale=True,
+    number_of_dimensions=2,
+    min_group_size=sign_groups.MIN_GROUP_SIZE,
+    resamples=sign_groups.RESAMPLES,
+    permutations=sign_groups.PERMUTATIONS,
+    n_trees=cforest.N_TREES,
+    mtry=None,
+    importance_method="marginal",
+    validation=cforest.OUT_OF_BAG,
+    min_split=cforest.MIN_SPLIT,
+    min_bucket=cforest.MIN_BUCKET,
+    n_features=kruskal_wallis.TOP_FEATURES,
+    quantile=mining.QUANTILE,
+    min_support=mining.MIN_SUPPORT,
+    min_confidence=mining.MIN_CONFIDENCE,
+    min_lift=mining.MIN_LIFT,
+    max_q=mining.MAX_Q,
+    max_items=1,
+    max_rules=mining.MAX_RULES,
+    missing_samples="error",
+    random_state=0,
+    n_jobs=1,
+):
+    cforest.require_subject_column(validation, subjects)
+    common = {"table": table, "subjects": subjects, "n_jobs": n_jobs}
+    common |= {"normalization": normalization, "other_normalization": other_normalization}
+    linked = common | {"other_table": other_table, "variables": variables}
+    linked |= {"missing_samples": missing_samples}
+    find_rules = ctx.get_action("rulemine", "association_rules")
+    has_blocks = other_table is not None or variables is not None
+    if has_blocks:
+        # A search that can find nothing checks these inputs before the slow steps.
+        find_rules(**linked, min_support=1.0)
+
+    common |= {"other_table": other_table if join_other_table else None}
+    common |= {"random_state": random_state}
+    pcoa, clusters = ctx.get_action("rulemine", "kpca_groups")(
+        **common,
+        kernel=kernel,
+        sigma=sigma,
+        degree=degree,
+        order=order,
+        autoscale=autoscale,
+        number_of_dimensions=number_of_dimensions,
+        min_group_size=min_group_size,
+        resamples=resamples,
+        permutations=permutations,
+        missing_samples=missing_samples,
+    )
+    common |= {"metadata": _large_groups(clusters), "missing_samples": "ignore"}
+    importance, scores = ctx.get_action("rulemine", "cforest")(
+        **common,
+        n_trees=n_trees,
+        mtry=mtry,
+        importance_method=importance_method,
+        validation=validation,
+        min_split=min_split,
+        min_bucket=min_bucket,
+    )
+    (tests,) = ctx.get_action("rulemine", "kruskal_wallis")(
+        **common, importance=importance, clusters=clusters, n_features=n_features
+    )
+    rules, _ = find_rules(
+        **linked,
+        focus=list(tests.view(RankTests).top_features.index),
+        between_blocks=has_blocks,
+        quantile=quantile,
+        min_support=min_support,
+        min_confidence=min_confidence,
+        min_lift=min_lift,
+        max_q=max_q,
+        max_items=max_items,
+        max_rules=max_rules,
+    )
+    (page,) = ctx.get_action("rulemine", "plot_kpca_cforest")(
+        clusters=clusters, scores=scores, tests=tests, rules=rules, taxonomy=taxonomy
+    )
+    return pcoa, clusters, importance, rules, page
+
+
+def _large_groups(clusters: Any) -> Any:
+    """The column of groups, without the samples of tiny ones."""
+    grouping = clusters.view(Grouping)
+    kept = grouping.labels.drop(grouping.in_tiny_groups)
+    if kept.nunique() < 2:
+        raise ValueError(
+            f"Kernel PCA left {counted(kept.nunique(), 'group')} of `min_group_size` samples, and "
+            "two are needed. Lower that or `number_of_dimensions`. If a few outlying samples make "
+            "the axes, set `normalization` to 'log-relative' or try another `kernel`."
+        )
+    return clusters.view(Metadata).get_column(GROUP).filter_ids(kept.index)
+
+
+def plot_kpca_cforest(
+    output_dir: str,
+    clusters: Grouping,
+    scores: ForestScores,
+    tests: RankTests,
+    rules: Associations,
+    taxonomy: pd.Series = None,
+) -> None:
+    for name, samples in (("scores", scores.predictions), ("tests", tests.samples)):
+        if (clusters.labels.reindex(samples.index) != samples["class"]).any():
+            raise ValueError(f"`{name}` are not about these `clusters`. Give those of one run.")
+    sections = exploration_page(clusters, scores, tests, rules, taxonomy)
+    write_page(output_dir, "Groups, their features and their associations", sections)
+
+
+def explore_without_labels(use: Any) -> None:
+    pcoa, clusters, _, rules, report = run_example(
+        use,
+        "rulemine",
+        "kpca_cforest",
+        "pcoa clusters importance rules visualization=report",
+        table=example_table(use),
+        variables=example_metadata(use),
+        taxonomy=example_taxonomy(use),
+        n_trees=60,
+        resamples=10,
+    )
+    pcoa.assert_output_type("PCoAResults")
+    clusters.assert_output_type("SampleData[SignGroups]")
+    rules.assert_has_line_matching("rules.table.tsv", r"F0[1-8]:\w+\tgroup:case\t.*")
+    report.assert_has_line_matching("index.html", ".*relies most on")
+
+
+def report_on_separate_steps(use: Any) -> None:
+    table = example_table(use)
+    _, clusters = run_example(use, "rulemine", "kpca_groups", "pcoa clusters", table=table)
+    groups = use.get_metadata_column(GROUP, GROUP, use.view_as_metadata("groups", clusters))
+    study = {"table": table, "metadata": groups}
+    _, scores = run_example(use, "rulemine", "cforest", "importance scores", **study, n_trees=60)
+    (tests,) = run_example(use, "rulemine", "kruskal_wallis", "tests", **study, clusters=clusters)
+    rules, _ = run_example(use, "rulemine", "association_rules", "rules network", table=table)
+    parts = {"clusters": clusters, "scores": scores, "tests": tests, "rules": rules}
+    (page,) = run_example(use, "rulemine", "plot_kpca_cforest", "visualization", **parts)
+    page.assert_has_line_matching("index.html", ".*tests are descriptive")
+
+
+ARGUMENTS = (
+    sign_groups.ARGUMENTS
+    | cforest.ARGUMENTS
+    | mining.ARGUMENTS
+    | {
+        "subjects": Argument(
+            SHARED["subjects"].type,
+            f"{SHARED['subjects'].help} Association rules are then tested within subjects.",
+        ),
+        "join_other_table": Argument(
+            Bool,
+            "Let `other_table` shape the groups too, as the paper's minerals do. Otherwise it "
+            "serves only the rules.",
+        ),
+        "n_features": Argument(Count, "The number of top features that get box plots and rules."),
+    }
+)
+
+
+def register(registry: Registry) -> None:
+    registry.pipeline(
+        kpca_cforest,
+        name="Find groups in an unlabelled table, and explain them",
+        description=(
+            "Groups the samples by kernel PCA (`kpca-groups`), finds the features behind the "
+            "groups (`cforest`, `kruskal-wallis`), and links the top ones to `other_table` and "
+            "`variables` or, without those, to the other features (`association-rules`)."
+        ),
+        arguments=ARGUMENTS,
+        outputs={
+            "pcoa": kpca.PCOA,
+            "clusters": sign_groups.CLUSTERS,
+            "importance": cforest.IMPORTANCE,
+            "rules": mining.RULES,
+            "visualization": Argument(Visualization, "The report."),
+        },
+        citations=CITATIONS,
+        examples=[explore_without_labels],
+    )
+    registry.visualizer(
+        plot_kpca_cforest,
+        name="Show groups, their features and their rules in one report",
+        description="The report of `kpca-cforest`, from the results of its steps run apart.",
+        arguments={
+            "clusters": sign_groups.CLUSTERS,
+            "scores": cforest.SCORES,
+            "tests": kruskal_wallis.TESTS,
+            "rules": mining.RULES,
+        },
+        citations=["shiokawa2018"],
+        examples=[report_on_separate_steps],
+    )
