@@ -93,13 +93,14 @@ def _missed(found: "SampleClusters", if_unreachable: str) -> list[str]:
     reached = {probe.count: probe.inflation for probe in found.probes}
     counts = ", ".join(f"{count:,} (inflation {reached[count]:g})" for count in sorted(reached))
     problem = (
-        f"The search found no inflation from 1.1 to 20 that gives "
-        f"{counted(found.requested, 'cluster')}. It reached {counts}. The graph has "
-        f"{counted(found.n_components, 'connected piece')}, and there cannot be fewer clusters."
+        "The search found no inflation from 1.1 to 20 that gives "
+        f"{counted(found.requested, 'cluster')}."
     )
     if if_unreachable == "error":
         raise ValueError(
-            f"{problem} Set `n_clusters` to one of those counts, or `if_unreachable` to 'nearest'."
+            f"{problem} It reached {counts}. The graph has "
+            f"{counted(found.n_components, 'connected piece')}, and there cannot be fewer "
+            "clusters. Set `n_clusters` to one of those counts, or `if_unreachable` to 'nearest'."
         )
     return [f"{problem} The nearest count, {found.chosen.count:,}, was taken."]
 

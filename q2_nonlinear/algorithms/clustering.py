@@ -1,5 +1,6 @@
 """Clusters of samples, at an inflation or by a search for one."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -46,6 +47,7 @@ def cluster_samples(
         probes = [chosen := flow.partition(inflation)]
     else:
         probes = search_inflation(flow.partition, n_clusters)
+        probes += search_the_gap(flow.partition, probes, n_clusters)
         chosen = nearest_probe(probes, n_clusters)
     axes = curvilinear_embedding(tree, centered=True, dimensions=3)
     axes = replace(axes, coordinates=orient(axes.coordinates))
@@ -74,6 +76,27 @@ def search_inflation(partition: Callable[[float], Partition], n_clusters: int) -
             if span[0] < grid[0] or span[1] > grid[1]:
                 break
     return probes
+
+
+def search_the_gap(
+    partition: Callable[[float], Partition], probes: list[Partition], n_clusters: int
+) -> list[Partition]:
+    """Further probes, between neighbouring ones that gave too few clusters and too many.
+
+    The authors' search refines its last span, which can lie beside that gap and not in it.
+    """
+    counts = sorted({round(1000 * probe.inflation): probe.count for probe in probes}.items())
+    gaps = [(a[0], b[0]) for a, b in itertools.pairwise(counts) if a[1] < n_clusters < b[1]]
+    if probes[-1].count == n_clusters or not gaps:
+        return []
+    (low, high), further = gaps[0], []
+    while high - low > 1:
+        middle = (low + high) // 2
+        further.append(partition(middle / 1000))
+        if further[-1].count == n_clusters:
+            break
+        low, high = (low, middle) if further[-1].count > n_clusters else (middle, high)
+    return further
 
 
 def nearest_probe(probes: list[Partition], n_clusters: int) -> Partition:

@@ -99,6 +99,8 @@ def methods(result: Clustering) -> str:
     )
     if result.requested is not None:
         paragraph += f", found by searching for {counted(result.requested, 'cluster')}"
+    if result.requested not in (None, len(result.sizes)):
+        paragraph += f" and taking the nearest count reached, {len(result.sizes):,}"
     if result.agreement is None:
         return f"{paragraph}."
     return (

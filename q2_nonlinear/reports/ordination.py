@@ -41,6 +41,8 @@ def page(
 def map_widget(
     name: str, title: str, shown: SampleMap, colorings: pd.DataFrame, caption: str = ""
 ) -> Widget:
+    if shown.tree is not None:
+        caption += " MCE's percentages are shares of its kernel, not of the table's variance."
     return scatter_widget(
         name,
         title,

@@ -98,7 +98,7 @@ def sections(result: Separability) -> list[Section]:
         Section("Ranking" if result.scanned else "Scores", _scores(result)),
     ]
     references = [*_reference_blocks(result), *_foil(result)]
-    return found + [Section("References", references)] * bool(references)
+    return found + [Section("Without an ordination", references)] * bool(references)
 
 
 def methods(result: Separability) -> str:
@@ -247,7 +247,7 @@ def _reference_blocks(result: Separability) -> list[Block]:
     return [
         Table(
             name="references",
-            title=f"{_index(result)} without an ordination",
+            title=f"{_index(result)} of the table itself",
             caption="Chance rises with the number of dimensions, so compare each with its own null "
             "mean, and never the whole table's score with an ordination's.",
             data=rows.assign(reference=rows["ordination"].map(names))[

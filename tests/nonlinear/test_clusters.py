@@ -8,6 +8,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from q2_nonlinear.algorithms import markov_kernels
 from q2_nonlinear.algorithms.agreement import agreement
+from q2_nonlinear.algorithms.clustering import search_inflation, search_the_gap
+from q2_nonlinear.algorithms.markov import Partition
 from q2_nonlinear.artifacts.clusters import Clustering
 from q2_patterns import memory
 from q2_patterns.examples import FEATURE_IDS, SAMPLE_IDS, simulated_metadata, simulated_table
@@ -68,6 +70,17 @@ def test_a_missed_count_is_an_error_or_the_nearest_with_a_caution():
     found = clustering(table, n_clusters=2, if_unreachable="nearest")
     assert list(found.samples["cluster"]) == ["C1", "C1", "C2", "C2", "C3", "C3"]
     assert found.record.cautions[0].endswith("The nearest count, 3, was taken.")
+
+
+def test_a_count_in_the_gap_that_the_authors_search_skips_is_found():
+    def partition(inflation):
+        return Partition(inflation, np.arange(2 + (inflation > 1.26) + 3 * (inflation > 1.27)))
+
+    probes = search_inflation(partition, 3)
+    assert {probe.count for probe in probes} == {2, 6}
+    assert search_the_gap(partition, probes, 3)[-1].count == 3
+    assert search_the_gap(partition, probes, 4)[-1].inflation in (1.27, 1.271)
+    assert search_the_gap(partition, search_inflation(partition, 2), 2) == []
 
 
 def test_a_count_and_an_inflation_exclude_each_other():

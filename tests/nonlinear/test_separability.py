@@ -15,6 +15,7 @@ from q2_nonlinear.artifacts.separability import Separability
 from q2_patterns.ordination import to_ordination
 from tests.support import build
 from tests.support.gastric import AMIR4, MUCOSA
+from tests.support.rule_data import AWKWARD_IDS
 
 NONLINEAR = build.actions("nonlinear")
 
