@@ -17,7 +17,7 @@ COLUMNS = MEANINGS | {
     "p_value": "The share of label shuffles in which any property agreed as strongly.",
     "significant": "Whether the property passes both the score and the p-value.",
     "name": "The pathway's name, if one was given, and its id.",
-    "tied_to": "The class that features with this pathway push a sample towards.",
+    "tied_to": "The class that is higher in the properties that rise with this pathway.",
     "n_properties": "Agreed properties that tie the pathway to that class.",
     "n_opposed": "Agreed properties that tie it to the other class.",
     "properties": "The properties counted.",
