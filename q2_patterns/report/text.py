@@ -28,7 +28,7 @@ def percent(share: float) -> str:
 
 
 def p_value(value: float) -> str:
-    return f"p = {value:.2g}" if value >= 0.001 else f"p = {value:.1e}"
+    return f"p = {value:.2g}" if value >= 1e-4 else f"p = {value:.1e}"
 
 
 def cell(value: Any) -> str:
