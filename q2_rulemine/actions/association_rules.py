@@ -135,6 +135,7 @@ def association_rules(
         n_tests=mined.n_tests,
         n_passing=mined.n_passing,
         max_q=max_q,
+        focus=tuple(dict.fromkeys(focus or ())),
         within_subjects=strata is not None,
         record=joined.record.noting(
             _settings(search, quantile, focus, strata is not None),

@@ -52,6 +52,7 @@ class Associations:
     n_tests: int
     n_passing: int  # Those that met the thresholds of support, confidence and lift.
     max_q: float
+    focus: tuple[str, ...]
     within_subjects: bool
     record: Record
 
@@ -66,9 +67,10 @@ class Associations:
         count, test = len(self.rules.table), " within subjects" if self.within_subjects else ""
         if not self.n_tests:
             return "No rule could be tested: too few items are held by enough samples."
+        around = f" around {counted(len(self.focus), 'feature')}" if self.focus else ""
         passed = (
-            f"Of {counted(self.n_tests, 'rule')} tested, {self.n_passing:,} met the "
-            "thresholds of support, confidence and lift"
+            f"Of {counted(self.n_tests, 'association rule')} tested{around}, {self.n_passing:,} "
+            "met the thresholds of support, confidence and lift"
         )
         if self.max_q == 1:
             return f"{passed}. They were not filtered by q, and many may be chance."

@@ -1,5 +1,7 @@
 """The sections that show a conditional inference forest."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from q2_patterns.errors import counted
@@ -50,7 +52,7 @@ def forest_page(scores: ForestScores, taxonomy: pd.Series | None) -> list[Sectio
     ]
     return [
         Section("Answer", opening),
-        importance_section(scores, taxonomy),
+        importance_section(scores, taxonomy, plots.class_colors(list(scores.record.class_sizes))),
         Section("Accuracy", accuracy_blocks(scores)),
         record_section(scores.record),
     ]
@@ -82,21 +84,23 @@ def accuracy_blocks(scores: ForestScores) -> list[Block]:
     return [Row([shown.confusion_figure(validation), accuracy]), shown.per_class_table(validation)]
 
 
-def importance_section(scores: ForestScores, taxonomy: pd.Series | None) -> Section:
+def importance_section(
+    scores: ForestScores, taxonomy: pd.Series | None, colors: Mapping[str, str]
+) -> Section:
     table = scores.features.copy()
     table.insert(0, "name", feature_names(table.index, taxonomy))
     top = table.head(DRAWN_FEATURES)
     figure = Figure(
         name="top-features",
         title=f"The top {len(top):,} of {counted(len(table), 'feature')}",
-        caption="Colour gives the class in which a feature is highest. Bars reach two standard "
+        caption="Colour gives the class in which a feature is highest. Lines reach two standard "
         "errors over the trees.",
         plot=plots.ranked_bars(
             top["name"],
             top["importance"],
             f"{scores.importance_method} importance: rise in the error rate",
             groups=top["higher_in"],
-            colors=plots.class_colors(list(scores.record.class_sizes)),
+            colors=colors,
             lower=top["importance"] - 2 * top["standard_error"],
             upper=top["importance"] + 2 * top["standard_error"],
             hover=top.index,

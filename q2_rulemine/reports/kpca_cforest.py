@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from q2_patterns import __version__
-from q2_patterns.report import Answer, Section, Stat, Stats, Text, text
+from q2_patterns.report import Answer, Section, Stat, Stats, Text, plots, text
 from q2_patterns.report.run import cautions, methods_section, record_section
 from q2_patterns.study import LeftOut, Record
 from q2_rulemine.artifacts.association_rules import Associations
@@ -40,6 +40,7 @@ def exploration_page(
         left_out=[LeftOut("sample", "in tiny groups (from the forest and the tests)", tiny)]
     )
     records = [first, *(_beyond(step.record, first) for step in (scores, tests, rules))]
+    colors = plots.class_colors(list(grouping.labels))
     accuracy = scores.validation.score("accuracy")
     redrawn = Stat(
         "Forest's accuracy",
@@ -49,15 +50,15 @@ def exploration_page(
     opening = [
         Answer(f"{sign_groups.answer(grouping)} {cforest.leaders(scores, taxonomy)}"),
         Stats([*sign_groups.stats(grouping), redrawn]),
-        Text(f"Association rules: {rules.summary}"),
+        Text(rules.summary),
         *cautions(*records),
     ]
     return [
         Section("Answer", opening),
         sign_groups.groups_section(grouping),
-        cforest.importance_section(scores, taxonomy),
+        cforest.importance_section(scores, taxonomy, colors),
         Section("The forest", [Text(cforest.DESCRIPTIVE), *cforest.accuracy_blocks(scores)]),
-        tests_section(tests, taxonomy),
+        tests_section(tests, taxonomy, colors),
         rules_section(rules, taxonomy),
         record_section(*records),
         methods_section(_methods(grouping, scores, tests, rules), "q2_rulemine", CITATIONS),

@@ -1,5 +1,7 @@
 """The sections that show Kruskal-Wallis tests."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from q2_patterns.errors import counted
@@ -39,7 +41,7 @@ DESCRIPTIVE = (
 def tests_page(tests: RankTests, taxonomy: pd.Series | None) -> list[Section]:
     return [
         Section("Answer", [Answer(answer(tests)), *cautions(tests.record)]),
-        tests_section(tests, taxonomy),
+        tests_section(tests, taxonomy, plots.class_colors(list(tests.record.class_sizes))),
         record_section(tests.record),
     ]
 
@@ -59,14 +61,16 @@ def answer(tests: RankTests) -> str:
     )
 
 
-def tests_section(tests: RankTests, taxonomy: pd.Series | None) -> Section:
+def tests_section(
+    tests: RankTests, taxonomy: pd.Series | None, colors: Mapping[str, str]
+) -> Section:
     table = tests.features.copy()
     table.insert(0, "name", feature_names(table.index, taxonomy))
     blocks: list[Block] = [Caution(DESCRIPTIVE)] if tests.descriptive else []
     if tests.null is not None:
         blocks += [Text(answer(tests)), _null_figures(tests, tests.null)]
     boxes = [
-        _box_plot(tests, place, table.loc[feature])
+        _box_plot(tests, place, table.loc[feature], colors)
         for place, feature in enumerate(tests.top_features.index[:MAX_BOX_PLOTS])
     ]
     listing = Table(
@@ -106,7 +110,7 @@ def _null_figures(tests: RankTests, null: pd.DataFrame) -> Row:
     return Row([shares, highest])
 
 
-def _box_plot(tests: RankTests, place: int, test: pd.Series) -> Figure:
+def _box_plot(tests: RankTests, place: int, test: pd.Series, colors: Mapping[str, str]) -> Figure:
     data = tests.samples.assign(value=tests.top_values[:, place])
     unit = tests.top_features["unit"].iloc[place]
     caption = f"H = {text.number(test['statistic'])}, q = {test['q_value']:.2g}"
@@ -117,7 +121,7 @@ def _box_plot(tests: RankTests, place: int, test: pd.Series) -> Figure:
         name=f"top-feature-{place + 1}",
         title=test["name"],
         caption=caption + ".",
-        plot=plots.boxes(data["value"], data["class"], unit, hover=data.index),
+        plot=plots.boxes(data["value"], data["class"], unit, colors=colors, hover=data.index),
         data=data,
         meanings={"value": f"The feature's normalised value ({unit})."},
     )

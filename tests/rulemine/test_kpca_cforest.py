@@ -1,0 +1,80 @@
+import biom
+import numpy as np
+import pandas as pd
+import pytest
+import qiime2
+from skbio import OrdinationResults
+
+from q2_rulemine.artifacts.association_rules import Associations
+from tests.support import build
+
+QUICK = {"n_trees": 50, "resamples": 5, "permutations": 2, "normalization": "none", "n_features": 4}
+
+
+def run(values, **arguments):
+    pipeline = build.actions("rulemine")["kpca_cforest"]
+    return pipeline(build.table_artifact(values), **QUICK | arguments)
+
+
+def metabolites_and_diet(size=100):
+    """Fibre raises the first six of twenty metabolites; the other foods do nothing."""
+    rng = np.random.default_rng(0)
+    diet, values = rng.normal(size=(size, 3)), rng.normal(10, 1, (size, 20))
+    values[:, :6] += 3 * diet[:, :1]
+    return values, build.table_artifact(diet, feature_ids=["fibre", "salt", "tea"])
+
+
+def test_it_finds_the_groups_their_features_and_the_food_behind_them():
+    values, diet = metabolites_and_diet()
+    pcoa, clusters, importance, rules, _ = run(
+        values, other_table=diet, number_of_dimensions="auto"
+    )
+    driven = {f"f{column:04}" for column in range(6)}
+    assert set(clusters.view(pd.Series)) == {"G+", "G-"}
+    assert set(importance.view(pd.DataFrame).index[:4]) <= driven
+    named = rules.view(pd.DataFrame)["antecedent"].str.split(":").str[0]
+    assert "fibre" in set(named) <= {"fibre", *driven} and named.nunique() == 5
+
+    (alone,) = build.actions("rulemine")["kpca"](build.table_artifact(values), normalization="none")
+    assert pcoa.view(OrdinationResults).samples.equals(alone.view(OrdinationResults).samples)
+
+
+def test_a_joined_table_shapes_the_groups_and_is_ranked():
+    values, diet = metabolites_and_diet()
+    found = run(values, other_table=diet, join_other_table=True)
+    assert found.importance.view(pd.DataFrame).loc["fibre", "importance"] > 0
+
+
+def test_without_a_second_block_rules_link_the_top_features_to_the_others():
+    found = run(metabolites_and_diet()[0]).rules.view(Associations)
+    assert len(found.focus) == 4 and len(found.rules.table) > 10
+
+
+def test_tiny_groups_stay_in_the_clusters_and_out_of_the_forest(tmp_path):
+    # Two large groups, and one sample apart from the second of them.
+    values = np.random.default_rng(0).normal(10, 0.01, (61, 6))
+    values[30:, :5] += 5
+    values[60, 5] += 50
+    values[:60, 5] = 10
+    subjects = build.column(np.arange(1, 61), [f"s{row:04}" for row in range(1, 61)])
+    found = run(values, sigma=1e-4, subjects=subjects, missing_samples="ignore")
+    assert sorted(found.clusters.view(pd.Series).value_counts()) == [1, 29, 30]
+    found.visualization.export_data(str(tmp_path))
+    left_out = pd.read_csv(tmp_path / "downloads" / "left-out.tsv", sep="\t")
+    assert left_out.query("kind == 'sample'")[["id", "reason"]].to_numpy().tolist() == [
+        ["s0000", "not found in the metadata"],
+        ["s0060", "in tiny groups (from the forest and the tests)"],
+    ]
+
+
+def test_fewer_than_two_large_groups_is_an_error_that_names_the_fix():
+    with pytest.raises(ValueError, match="left 0 groups of `min_group_size`"):
+        run(metabolites_and_diet()[0], min_group_size=90)
+
+
+def test_a_second_table_that_lacks_samples_stops_the_run_before_kernel_pca():
+    values, diet = metabolites_and_diet()
+    short = diet.view(biom.Table).filter(["s0000"], invert=True)
+    other = qiime2.Artifact.import_data("FeatureTable[Frequency]", short)
+    with pytest.raises(ValueError, match="1 sample not found in the other table"):
+        run(values, other_table=other, min_group_size=90)
