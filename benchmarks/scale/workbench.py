@@ -17,8 +17,8 @@ from tests.support.examples import ACTIONS, example_call
 
 N_GRADIENTS = 10
 SAMPLES_PER_SUBJECT = 2
-# Optional, but the usual way to run the action; `interpret`'s page needs them to show anything.
-ALSO_GIVEN = {"taxonomy", "correlations", "comparison", "neighbors"}
+# Inputs that are optional, but usually given.
+ALSO_GIVEN = {"taxonomy", "embedding", "correlations", "comparison", "neighbors"}
 
 
 def simulated_table(n_samples: int, n_features: int) -> biom.Table:
@@ -69,7 +69,11 @@ class Workbench:
         features = pd.Index(table.ids("observation"), name="Feature ID")
         subjects = np.arange(n_samples) // SAMPLES_PER_SUBJECT
         columns = {"metadata": np.where(subjects % 2, "case", "control"), "subjects": subjects}
-        self.metadata = qiime2.Metadata(pd.DataFrame(columns, pd.Index(table.ids(), name="id")))
+        samples = pd.DataFrame(columns, pd.Index(table.ids(), name="id"))
+        renamed = samples.rename("new-{}".format).assign(subjects=subjects + n_samples)
+        self.metadata = qiime2.Metadata(pd.concat([samples, renamed]))
+        new_cohort = biom.Table(table.matrix_data, features, renamed.index)
+        self.new_cohort = qiime2.Artifact.import_data("FeatureTable[Frequency]", new_cohort)
         lineages = [f"k__Bacteria; p__P{i % 7}; g__Genus{i % 300}" for i in range(n_features)]
         profile = np.random.default_rng(0).random((n_features, 50)) < 0.4
         views = {
@@ -88,11 +92,14 @@ class Workbench:
         for key, spec in signature.inputs.items():
             if key in ALSO_GIVEN or not spec.has_default():
                 fitting = [a for a in self.artifacts if a.type <= _element(spec.qiime_type)]
-                if fitting:
-                    listed = is_collection_type(spec.qiime_type)
-                    found[key] = _as_list(key, fitting[0]) if listed else fitting[0]
-                elif not spec.has_default():
+                if not fitting:
                     return None
+                # The last rules are those that have scores.
+                artifact = fitting[-1 if key == "rules" else 0]
+                listed = is_collection_type(spec.qiime_type)
+                found[key] = _as_list(key, artifact) if listed else artifact
+        if name == "propembed.evaluate_classifier":
+            found["table"] = self.new_cohort
         for key in set(self.metadata.columns) & set(signature.parameters):
             whole = signature.parameters[key].qiime_type.name == "Metadata"
             found[key] = self.metadata if whole else self.metadata.get_column(key)
