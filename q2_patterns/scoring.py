@@ -1,5 +1,6 @@
 """Metrics of held-out predictions, with intervals and chance levels."""
 
+import functools
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -93,8 +94,8 @@ def validate(
     """Scores each model's held-out probabilities (samples x classes) on the same resamples.
 
     With two classes, AUROC and AUPR are those of `positive`, by default the rarer; with more,
-    they are means over classes. With `studies`, every metric is a mean over studies, so that
-    telling studies apart earns nothing.
+    they are means over classes. With `studies`, every metric and curve is a mean over studies,
+    so that telling studies apart earns nothing.
     """
     n_classes = len(class_names)
     if positive is None:
@@ -122,6 +123,7 @@ def validate(
             for key in [f"{metric} {code}"]
         ]
     interval = ["metric", "value", "lower", "upper"]
+    curve = _curve if studies is None else functools.partial(_mean_curve, studies=studies)
     return Validation(
         scores=pd.DataFrame(scores, columns=["model", *interval, "chance"]),
         differences=pd.DataFrame(differences, columns=["model", *interval]),
@@ -132,7 +134,7 @@ def validate(
             columns=list(class_names),
         ),
         curves=pd.concat(
-            [_curve(m, classes == positive, p[:, positive]) for m, p in probabilities.items()],
+            [curve(m, classes == positive, p[:, positive]) for m, p in probabilities.items()],
             ignore_index=True,
         ),
         positive_class=class_names[positive],
@@ -237,5 +239,30 @@ def _curve(model: str, is_case: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
             "false_positive_rate": np.r_[0, others[kept] / max(others[-1], 1)],
             "recall": np.r_[0, cases[kept] / max(cases[-1], 1)],
             "precision": np.r_[precision[0], precision],
+        }
+    )
+
+
+def _mean_curve(
+    model: str, is_case: np.ndarray, scores: np.ndarray, studies: np.ndarray
+) -> pd.DataFrame:
+    """Averages the studies at equal recall, so that the curves enclose their mean areas."""
+    recall, rates, precisions = np.linspace(0, 1, CURVE_POINTS), [], []
+    for study in np.intersect1d(studies[is_case], studies[~is_case]):
+        tallies = _tallies(is_case[studies == study], scores[studies == study], None)
+        cases, others = (np.r_[0, tally.cumsum()] for tally in tallies)
+        wanted = recall * cases[-1]
+        at = np.searchsorted(cases, np.maximum(wanted, 0.5))
+        # Tied scores make a slanting step.
+        along = (wanted - cases[at - 1]) / (cases[at] - cases[at - 1])
+        rates.append((others[at - 1] + along * (others[at] - others[at - 1])) / others[-1])
+        reached = np.r_[at[0], at, -1]
+        precisions.append(cases[reached] / (cases + others)[reached])
+    return pd.DataFrame(
+        {
+            "model": model,
+            "false_positive_rate": np.r_[0, np.mean(rates, axis=0), 1],
+            "recall": np.r_[0, recall, 1],
+            "precision": np.mean(precisions, axis=0),
         }
     )

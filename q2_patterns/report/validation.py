@@ -113,7 +113,7 @@ def curve_figures(validation: Validation) -> Row:
         return Figure(
             name=name,
             title=f"{title} for {positive}",
-            caption="Held-out predictions, pooled. The dashed line is chance.",
+            caption="Of held-out predictions. The dashed line is chance.",
             plot=plots.with_layout(plot, xaxis=unit, yaxis=unit, height=420),
             data=data,
             meanings={

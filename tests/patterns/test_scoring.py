@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn import metrics
+from sklearn.metrics import auc
 
 from q2_patterns.scoring import aupr, auroc, validate
 from q2_patterns.work import seeded
@@ -69,3 +70,16 @@ def test_recognising_the_study_earns_nothing():
         validate(knows_the_study, classes, ["a", "b"], studies=studies).score("auroc")["value"]
         == 0.5
     )
+
+
+def test_curves_enclose_the_mean_areas_of_the_studies():
+    studies = np.repeat([0, 1], 60)
+    classes = np.r_[np.arange(60) < 15, np.arange(60) < 45].astype(int)
+    scores = (np.random.default_rng(0).normal(classes - 3 * studies).round() + 10) / 20
+    result = validate(
+        {"model": np.c_[1 - scores, scores]}, classes, ["a", "b"], positive=1, studies=studies
+    )
+    rate, recall, precision = result.curves.drop(columns="model").to_numpy().T
+    assert auc(rate, recall) == pytest.approx(result.score("auroc")["value"], abs=0.005)
+    assert auc(recall, precision) == pytest.approx(result.score("aupr")["value"], abs=0.005)
+    assert precision[-1] == 0.5
