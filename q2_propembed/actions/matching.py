@@ -123,13 +123,11 @@ class MatchedStudy:
         if reads.median() < POOR_MEDIAN:
             cautions.append(
                 f"Poor match: known features hold {percent(reads.median())} of the reads in the "
-                f"median sample{f', and {worst}' if poor.size else ''}. Other reads are ignored. "
-                + self._remedy()
+                f"median sample{f', and {worst}' if poor.size else ''}. " + self._remedy()
             )
         elif poor.size:
             cautions.append(
-                f"Most samples match well, but known features hold {worst}. Other reads are "
-                "ignored, so trust their results less."
+                f"Most samples match well, but known features hold {worst}. Trust those less."
             )
         numbered = not all(map(_DIGEST.fullmatch, self.own.feature_ids[self.is_matched]))
         if numbered and self.own.sequences is None and self.vocabularies[0].sequences is not None:

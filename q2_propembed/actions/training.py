@@ -12,6 +12,7 @@ from qiime2 import Metadata, MetadataColumn
 from q2_patterns.errors import some_of
 from q2_patterns.resampling import assign_folds, class_counts, splits
 from q2_patterns.study import Record, Study, open_study
+from q2_patterns.study.depth import check_depth
 from q2_patterns.work import seeded
 from q2_propembed.actions.covariates import covariate_values, describe_covariates
 from q2_propembed.actions.matching import MatchedStudy
@@ -112,7 +113,7 @@ def open_training(
     if study.studies is not None:
         sizes = ", ".join(f"{name} ({size:,})" for name, size in study.studies.sizes.items())
         settings["studies"] = f"{study.studies.column}: {sizes}"
-    record = record.noting(settings, cautions=_check_studies(study))
+    record = record.noting(settings, cautions=[*_check_studies(study), *_depth_in_studies(study)])
     return Training(matched, data, given, normalization, described, record)
 
 
@@ -181,6 +182,28 @@ def _check_studies(study: Study) -> list[str]:
     return [
         f"Some classes are missing from the studies {some_of(partial)}, so differences between "
         "those classes and the rest may partly be differences between studies."
+    ]
+
+
+def _depth_in_studies(study: Study) -> list[str]:
+    """Depth can give the class away in one study and still look harmless when all are pooled."""
+    if study.studies is None:
+        return []
+    aurocs = {}
+    for code, name in enumerate(study.studies.names):
+        rows = study.studies.codes == code
+        held, classes = np.unique(study.classes.codes[rows], return_inverse=True)
+        subjects = None if study.subjects is None else study.subjects[rows]
+        names = [study.classes.names[place] for place in held]
+        depth = check_depth(study.totals[rows], classes, names, subjects)
+        if depth.confounded:
+            aurocs[name] = depth.auroc
+    if not aurocs:
+        return []
+    return [
+        f"Read depth alone tells the classes apart within {some_of(aurocs)} (AUROC up to "
+        f"{max(aurocs.values()):.2f}), so a model may find depth there rather than biology. "
+        "Rarefy the table and run this again to find out."
     ]
 
 

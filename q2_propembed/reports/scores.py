@@ -146,8 +146,8 @@ def _studies_figure(by_study: pd.DataFrame) -> Figure:
     return Figure(
         name="scores-by-study",
         title="AUROC in each study, when it was left out",
-        caption="The scores above are means over these studies. The curves and the confusion "
-        "matrix below pool them, so shifts between studies count there.",
+        caption="The scores above and the curves below are means over these studies. The "
+        "confusion matrix pools them.",
         plot=plots.with_layout(
             Plot([{**plot.traces[0], **cells}], plot.layout), height=110 + 30 * len(table)
         ),

@@ -119,6 +119,17 @@ def test_thinning_one_class_does_not_go_unnoticed():
     assert scores.validation.score("auroc", "read depth alone")["lower"] > 0.7
 
 
+def test_depth_is_checked_within_each_study_since_pooling_can_hide_it():
+    studies = np.arange(48) // 24
+    counts = (
+        COUNTS / COUNTS.sum(axis=1, keepdims=True) * np.where(CLASSES ^ studies, 9e3, 3e3)[:, None]
+    )
+    columns = build.column(CLASSES), build.column(studies, name="study")
+    record = opened(build.table(counts), columns[0], studies=columns[1]).record
+    assert not record.depth.confounded
+    assert "within '0', '1' (AUROC up to 1.00)" in record.cautions[0]
+
+
 def test_recognising_the_study_earns_nothing():
     studies = np.repeat(np.arange(4), 50)
     classes = (np.arange(200) % 10 == 0) ^ (studies % 2)
