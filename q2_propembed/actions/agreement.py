@@ -164,7 +164,9 @@ def _record(cohorts: dict[str, Associations]) -> Record:
     for name, cohort in cohorts.items():
         own = cohort.record
         sizes = ", ".join(f"{label} ({size:,})" for label, size in own.class_sizes.items())
-        if own.n_subjects is not None:
+        if own.n_subjects is None:
+            sizes += "; no subjects given, so every sample was taken as independent"
+        else:
             sizes += f"; {counted(own.n_subjects, 'subject')}"
         cautions = list(own.cautions)
         if own.depth is not None:

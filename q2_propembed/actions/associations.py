@@ -55,9 +55,10 @@ def score_associations(
     units = "samples" if training.subjects is None else "subjects (a sample each)"
     scheme = "" if training.subjects is None else ", respecting subjects"
     scheme += "" if training.studies is None else ", within studies"
+    forests = f"{resamples:,} forests of {TREES} trees of depth 2"
     settings = {
         "normalisation": classifier.intake.normalization,
-        "forests": f"{resamples:,}, each {TREES} trees of depth 2 on {fraction:.0%} of the {units}",
+        "scored by": f"{forests}, each on {fraction:.0%} of the {units}",
         "case weight": case_weight,
         "association test": f"{permutations:,} shuffles of the labels{scheme}",
         "seed": random_state,

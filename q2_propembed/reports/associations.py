@@ -14,7 +14,7 @@ from q2_propembed.reports.findings import ALPHA, MEANINGS, Finding, null_figure
 SHOWN = 15
 COLUMNS = MEANINGS | {
     "score": "Points from 200 trees: above 0 where higher values lead to the positive class.",
-    "stability": "The share of resamples whose own score has this sign.",
+    "stability": "The share of resamples whose own score has this sign, and is not 0.",
     "importance": "Gini importance, which has no direction. It adds up to 1.",
     "higher_in": "The class whose samples have the higher values.",
     "auroc": "The chance that a sample of the positive class has the higher value.",
@@ -66,7 +66,7 @@ def association_finding(associations: Associations, cohort: str = "") -> Finding
     blocks = [Row([_bars(ranked, classes), null]), Details("Every property's score", [table])]
     settings = associations.record.settings
     methods = (
-        f"Association scores{where} were counted in forests: {settings['forests']}. Each "
+        f"Association scores{where} were counted in {settings['scored by']}. Each "
         "property's ranks were compared between the classes, with p-values corrected over "
         f"properties by the largest statistic in each of {settings['association test']}."
     )

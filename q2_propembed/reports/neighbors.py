@@ -36,8 +36,8 @@ def neighbor_finding(
         rule = neighbors.record.settings["synonyms"]
         found = len(neighbors.synonyms)
         answer += (
-            f" {counted(found, 'pair')} of synonyms, close in property space but not correlated in "
-            f"abundance, {'is' if found == 1 else 'are'} listed."
+            f" The page lists {counted(found, 'pair')} of synonyms, close in property space but "
+            "not correlated in abundance."
             if found
             else " No pair is close in property space without correlating in abundance."
         )

@@ -150,7 +150,9 @@ def _properties(name: str, title: str, links: PathwayLinks, names: MetadataColum
         title=title,
         caption=(
             f"The pathways have rank {links.rank:,} over {links.n_rows:,} rows, so chance alone "
-            f"gives an R² of {text.score(links.rank / (links.n_rows - 1))}."
+            f"gives an R² of {text.score(links.rank / (links.n_rows - 1))}. Pathways also tell "
+            "genomes apart, so even the adjusted R² may only show that a genome's features are "
+            "alike."
         ),
         data=table.sort_values("n_pathways", ascending=False, kind="stable"),
         shown=["property", "name", "r", "q_value", "n_pathways", "r_squared", "adjusted_r_squared"],
