@@ -1,7 +1,6 @@
 """Prints the figures of docs/methods/rules.md: python -m benchmarks.results.rules [part ...]."""
 
 import sys
-import time
 
 import numpy as np
 import pandas as pd
@@ -74,7 +73,7 @@ def shuffled_scores(shuffles, ranking, folds=10):
 
 
 def shuffled():
-    scores = shuffled_scores(30, MCFSSettings())
+    scores = shuffled_scores(20, MCFSSettings())
     for name, values in zip(("nested", "the paper's protocol"), scores.T, strict=True):
         error = values.std(ddof=1) / np.sqrt(values.size)
         print(
@@ -84,12 +83,14 @@ def shuffled():
 
 def studies():
     for dataset, subjects, normalization in STUDIES:
-        start = time.process_time()
         results = actions("rulemine")["mine_rules"](
             data.table_artifact(dataset),
             data.column(dataset, LABELS[dataset]),
             subjects and data.column(dataset, subjects),
             normalization=normalization,
+            # Neither has any part in the rules or their scores.
+            permutations=1,
+            random_subsets=1,
         )
         validation = results.scores.view(RuleScores).validation
         scores = [
@@ -98,7 +99,7 @@ def studies():
         ]
         print(
             f"{dataset}, subjects {subjects}: {len(results.rules.view(pd.DataFrame)) - 1} rules, "
-            f"MCC {scores[0]}, forest {scores[1]}; {time.process_time() - start:.0f} CPU seconds",
+            f"MCC {scores[0]}, forest {scores[1]}",
             flush=True,
         )
 

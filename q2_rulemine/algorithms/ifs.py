@@ -11,8 +11,9 @@ from q2_rulemine.algorithms.ripper import Ripper
 from q2_rulemine.algorithms.rule_settings import IFSSettings, RipperSettings
 from q2_rulemine.algorithms.training import Training
 
-# Consecutive sizes share most of their work, so a task takes as many as it can do in a second.
-SAMPLE_FITS_PER_TASK = 400_000
+# Consecutive sizes share most of their work, so a task takes as many as fill a second.
+# More samples also give more rules, so a fit costs about their number to the power 1.5.
+WORK_PER_TASK = 16e6
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class CrossValidation:
         ]
 
     def curve(self, features: np.ndarray, sizes: np.ndarray, n_jobs: int | str = 1) -> Curve:
-        parts = blocks(sizes.size, SAMPLE_FITS_PER_TASK // self._classes.size)
+        parts = blocks(sizes.size, int(WORK_PER_TASK / self._classes.size**1.5))
         tasks = [(fold, part) for part in parts for fold in range(len(self._learners))]
         outcomes = parallel_map(
             lambda task: self._test(task[0], features, sizes[task[1]]), tasks, n_jobs, "IFS curve"

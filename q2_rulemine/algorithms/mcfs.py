@@ -15,7 +15,8 @@ from q2_rulemine.algorithms.tree_samples import draw_samples, draw_subsets, plan
 SAMPLES_PER_TREE = 500
 TRAINING_SHARE = 0.66
 EDGE_LEVELS = 5
-TREES_PER_TASK = 1000
+# A task lasts about a second at most, however dense the table is.
+TREES_PER_TASK, ENTRIES_PER_TASK = 1000, 10**7
 # How hard classes are evened out, by the ratio of the smallest to the largest.
 BALANCING = {
     0.001: 4, 0.0025: 3.75, 0.005: 3.5, 0.0075: 3.25, 0.01: 3, 0.025: 2.5, 0.05: 2, 0.075: 1.75,
@@ -60,7 +61,9 @@ def rank_features(
         edges = interdependencies(splits, n_features) if with_edges else None
         return sparse.csr_matrix(np.array(totals)), edges
 
-    tasks = blocks(n_subsets, TREES_PER_TASK // settings.splits)
+    entries_per_tree = 1 + size * training.values.nnz // n_features
+    trees_per_task = min(TREES_PER_TASK, ENTRIES_PER_TASK // entries_per_tree)
+    tasks = blocks(n_subsets, trees_per_task // settings.splits)
     parts = parallel_map(grow_block, tasks, n_jobs, "Growing trees")
     credit, trees = sum(totals for totals, _ in parts).toarray()
     edges = _added([part for _, part in parts if part is not None], n_features)

@@ -8,7 +8,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from q2_patterns.normalization import fit_normalization
 from q2_patterns.resampling import assign_folds, splits
-from q2_patterns.work import seeded, task_seed
+from q2_patterns.work import parallel_map, seeded, task_seed
 from q2_rulemine.algorithms.columns import sort_columns
 from q2_rulemine.algorithms.held_out import HeldOutFold
 from q2_rulemine.algorithms.ifs import CrossValidation, sizes_to_try
@@ -18,7 +18,7 @@ from q2_rulemine.algorithms.rule_list import first_match
 from q2_rulemine.algorithms.rule_settings import MiningSettings
 from q2_rulemine.algorithms.training import Training, rule_values
 
-FOREST_TREES = 100
+FOREST_TREES, TREES_AT_ONCE = 100, 20
 
 
 def outer_splits(
@@ -51,9 +51,20 @@ def hold_out(
     selected = ranked[: curve.smallest_within(settings.ifs.tolerance)]
     rules = fit_rules(training, selected, settings.ripper, seed)
 
-    forest = RandomForestClassifier(FOREST_TREES, random_state=seed).fit(own, classes[train])
+    forest = _grow_forest(training, seed)
     by_forest = np.zeros((test.size, classes.max() + 1))
     by_forest[:, forest.classes_] = forest.predict_proba(values[test])
     shares = np.pad(rules.shares, [(0, 0), (0, by_forest.shape[1] - rules.shares.shape[1])])
     taken = first_match(rules.conditions, values)
     return HeldOutFold(number, test, selected, rules.features, taken, shares, by_forest)
+
+
+def _grow_forest(training: Training, seed: int) -> RandomForestClassifier:
+    """A few trees at a time, so that Ctrl-C can end it in any thread."""
+    forest = RandomForestClassifier(warm_start=True, random_state=seed)
+    values = training.values.astype(np.float32).tocsc()
+    parallel_map(
+        lambda size: forest.set_params(n_estimators=size).fit(values, training.classes),
+        range(TREES_AT_ONCE, FOREST_TREES + 1, TREES_AT_ONCE),
+    )
+    return forest

@@ -1,5 +1,6 @@
 """RIPPER (Cohen 1995): ordered rules for each class, from the rarest to the commonest."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -43,10 +44,18 @@ class Ripper:
         self._class_rows = np.packbits(members, axis=1, bitorder="little").view("<i8")
         self._log2 = np.log2(np.arange(classes.size + 2).clip(1))
         self._n_samples = classes.size
+        self._abandoned = np.zeros(1, dtype=np.int64)
 
     def rules(self, features: np.ndarray) -> list[Rule]:
         """The rules as JRip lists them, the default last. Ties go to the earlier feature."""
-        fits = self.try_prefixes(features, np.array([features.size]), self._training[:0])
+        size, nobody = np.array([features.size]), self._training[:0]
+        # On a huge table this is one long compiled call. Waiting for it instead lets Ctrl-C in.
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                fits = pool.submit(self.try_prefixes, features, size, nobody).result()
+            except BaseException:
+                self._abandoned[0] = 1
+                raise
         rules, conditions = [], []
         for label, condition in fits.last_listing:
             if condition >= 0:
@@ -70,6 +79,7 @@ class Ripper:
             np.empty(self._n_samples, dtype=np.int8),
             np.zeros(MEMO_SLOTS if sizes.size > 1 else 61, dtype=MEMO),
             settings.min_covered,
+            self._abandoned,
         )
         predicted = np.empty((sizes.size, test.size), dtype=np.int64)
         rule_counts = np.zeros(sizes.size, dtype=np.int64)

@@ -3,6 +3,8 @@
 A set of rows is an array of bits, so counting what a rule covers takes a few dozen instructions.
 A condition is one integer: `feature << 32 | cut << 1 | above`. If `above`, it holds for the
 feature's sorted entries from the `cut`-th on; otherwise for all other rows.
+
+All of it compiles as one kernel, and so has to share a file: see `q2_patterns.kernels`.
 """
 
 from typing import Any, NamedTuple
@@ -35,12 +37,14 @@ class Search(NamedTuple):
 
     columns: SortedColumns
     features: np.ndarray
-    present: np.ndarray  # For each of `features`, the rows that have an entry.
+    # For each of `features`, the rows that have an entry; blank if those are fewer than words.
+    present: np.ndarray
     log2: np.ndarray
     marks: np.ndarray
     # The best condition for sets of rows met before, and how many features it was the best of.
     memo: np.ndarray
     min_covered: int
+    abandoned: np.ndarray  # Another thread sets this one flag to end the search.
 
 
 class Goal(NamedTuple):
@@ -93,6 +97,14 @@ def _meeting(rows: np.ndarray, condition: int, columns: SortedColumns) -> np.nda
 
 
 @inner
+def _mark(marks: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> bool:
+    for row in range(marks.size):
+        word, bit = np.uint64(row >> 6), row & 63
+        marks[row] = (positives[word] >> bit & 1) * POSITIVE + (negatives[word] >> bit & 1)
+    return True
+
+
+@inner
 def _best_condition(search: Search, positives: np.ndarray, negatives: np.ndarray) -> Any:
     """The condition of highest gain and the positives that it covers; none if nothing gains."""
     key = 0
@@ -109,12 +121,23 @@ def _best_condition(search: Search, positives: np.ndarray, negatives: np.ndarray
     base = log2[n_positive + 1] - log2[n_positive + n_negative + 1]
     marked = False
     for place in range(best.searched, search.features.size):
-        present_positive = present_negative = 0
-        for word in range(positives.size):
-            present_positive += _popcount(present[place, word] & positives[word])
-            present_negative += _popcount(present[place, word] & negatives[word])
         feature = search.features[place]
         start, end = starts[feature], starts[feature + 1]
+        present_positive = present_negative = 0
+        if end - start >= positives.size:
+            for word in range(positives.size):
+                present_positive += _popcount(present[place, word] & positives[word])
+                present_negative += _popcount(present[place, word] & negatives[word])
+        else:
+            # At best, a rare feature's entries are all positive, or all negative.
+            fewest = n_positive + max(n_negative - (end - start), 0)
+            by_absence = n_positive * (log2[n_positive + 1] - log2[fewest + 1] - base)
+            if max(by_absence, (start - end) * base) <= best.gain:
+                continue
+            marked = marked or _mark(marks, positives, negatives)
+            for entry in range(start, end):
+                present_positive += marks[rows[np.uint64(entry)]] >> 1
+                present_negative += marks[rows[np.uint64(entry)]] & 1
         leading = False
         for above in range(2):
             hits = 0 if above else n_positive - present_positive
@@ -133,12 +156,7 @@ def _best_condition(search: Search, positives: np.ndarray, negatives: np.ndarray
                     best.gain, best.condition, best.hits, leading = gain, condition, hits, True
                 if hits == most:
                     break
-                if not marked:
-                    for row in range(marks.size):
-                        marks[row] = (positives[row >> 6] >> (row & 63) & 1) * POSITIVE + (
-                            negatives[row >> 6] >> (row & 63) & 1
-                        )
-                    marked = True
+                marked = marked or _mark(marks, positives, negatives)
                 # Only a positive's value can be the best threshold.
                 while marks[rows[np.uint64(entry)]] != POSITIVE:
                     misses += marks[rows[np.uint64(entry)]]
@@ -160,7 +178,7 @@ def _grow(rule: Rule, rows: np.ndarray, goal: Goal, search: Search) -> Rule:
         positives = _select(covered, goal.positives, True)
         negatives = _select(covered, goal.positives, False)
         condition, hits = _best_condition(search, positives, negatives)
-        if hits < search.min_covered:
+        if hits < search.min_covered or search.abandoned[0]:
             return Rule(conditions, cover)
         longer = _filled(conditions.size + 1, condition)
         for place in range(conditions.size):
@@ -347,17 +365,10 @@ def _rules_for_class(
             left = _select(left, rules[place].cover, False)
             place += 1
         if sweep > 0:
-            savings = _drop_rules_at_end(rules, place, goal)
-            rules = [rules[kept] for kept in range(len(rules)) if np.isnan(savings[kept])]
+            # A sweep that runs out of positives early loses the next rule, unvisited.
+            savings = _drop_rules(rules, goal, place, range(len(rules) - 1, -1, -1))[1]
+            rules = [rules[at] for at in range(len(rules)) if at != place and np.isnan(savings[at])]
     return rules, state
-
-
-@inner
-def _drop_rules_at_end(rules: list[Rule], visited: int, goal: Goal) -> np.ndarray:
-    # A sweep that runs out of positives early loses the rule that it would have visited next.
-    if visited < len(rules):
-        rules.pop(visited)
-    return _drop_rules(rules, goal, -1, range(len(rules) - 1, -1, -1))[1]
 
 
 @inner
@@ -390,17 +401,18 @@ def _index_features(
     columns: SortedColumns, features: np.ndarray, training: np.ndarray, present: np.ndarray
 ) -> np.ndarray:
     """Fills `present`, and gives the distinct training values of the first 0, 1, ... features."""
-    distinct = _filled(features.size + 1, 0)
+    distinct, n_training = _filled(features.size + 1, 0), _count(training, training)
     for place in range(features.size):
-        rows, count, last = present[place], 0, -1
-        for entry in range(columns.starts[features[place]], columns.starts[features[place] + 1]):
+        start, end = columns.starts[features[place]], columns.starts[features[place] + 1]
+        rows, count, entries, last = present[place], 0, 0, -1
+        for entry in range(start, end):
             row, level = columns.rows[np.uint64(entry)], columns.levels[np.uint64(entry)]
-            rows[np.uint64(row >> 6)] |= 1 << (row & 63)
+            if end - start >= rows.size:
+                rows[np.uint64(row >> 6)] |= 1 << (row & 63)
             trains = training[np.uint64(row >> 6)] >> (row & 63) & 1
-            count += trains & (level != last)
+            count, entries = count + (trains & (level != last)), entries + trains
             last = level if trains else last
-        has_zero = _count(training, rows) < _count(training, training)
-        distinct[place + 1] = distinct[place] + count + has_zero
+        distinct[place + 1] = distinct[place] + count + (entries < n_training)
     return distinct
 
 
@@ -425,7 +437,7 @@ def fit_prefixes(
     means no pruning. Fills a row of `predicted` (for `test`) and a `rule_counts` per size, and
     gives the last rules as (label, condition), each rule closed by the condition -1.
     """
-    columns, features, present, log2, marks, memo, min_covered = search
+    columns, features, present, log2, marks, memo, min_covered, abandoned = search
     everything = _filled(class_rows.shape[1], -1)
     training_rows = _filled(everything.size, 0)
     for row in training:
@@ -433,7 +445,8 @@ def fit_prefixes(
     distinct = _index_features(columns, features, training_rows, present)
     listing = [(0, 0)]
     for run in range(sizes.size):
-        search = Search(columns, features[: sizes[run]], present, log2, marks, memo, min_covered)
+        top = features[: sizes[run]]
+        search = Search(columns, top, present, log2, marks, memo, min_covered, abandoned)
         state = _next_below((seed ^ 0x5DEECE66D) & (1 << 48) - 1, 1)[0]
         left, n_later = everything, training.size
         listing.clear()

@@ -78,6 +78,22 @@ def test_sharing_work_between_sizes_changes_no_prediction(seed):
         assert list(predicted) == list(tidy.labels[first_match(tidy.conditions, counts[test])])
 
 
+@given(SEEDS)
+def test_rare_features_give_the_same_rules_however_they_are_counted(seed):
+    rng = np.random.default_rng(seed)
+    counts = rng.integers(1, 5, (64, 40)) * (rng.random((64, 40)) < 0.15)
+    classes = (counts[:, :5].any(axis=1) ^ (rng.random(64) < 0.1)).astype(int)
+
+    def rules(unused_rows):
+        padded = np.pad(counts, [(0, unused_rows), (0, 0)]), np.pad(classes, (0, unused_rows))
+        training = prepare(*padded, None, "none")
+        learner = Ripper(training.columns, training.classes, np.arange(64), RipperSettings(), seed)
+        return learner.rules(np.arange(40))
+
+    # Among 2,000 rows every feature is rare, and is counted by its entries instead of by bits.
+    assert rules(0) == rules(2000)
+
+
 def test_tidying_merges_conditions_and_labels_rules_by_what_they_predict():
     bounds = [(0, ">=", 1.0), (0, "<=", 9.0), (0, ">=", 3.0), (0, "<=", 4.0)]
     rules = [Rule(tuple(Condition(*b) for b in bounds), 0), Rule((), 0), Rule((), 1)]
