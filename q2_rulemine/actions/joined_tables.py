@@ -39,6 +39,12 @@ class Joined:
     normalizations: dict[str, str]  # By table.
     record: Record
 
+    @property
+    def tables(self) -> list[tuple[sparse.csr_matrix, str]]:
+        """Each table's counts, and the name of its normalisation."""
+        counts = (study.counts for study in (self.study, self.study.other) if study is not None)
+        return list(zip(counts, self.normalizations.values(), strict=True))
+
     @cached_property
     def learns_from_samples(self) -> bool:
         """Whether a sample's normalised values depend on the other samples, as with PQN."""
@@ -48,11 +54,10 @@ class Joined:
 
     def normalized_by(self, training: np.ndarray) -> sparse.csr_matrix:
         """`values`, with the normalisations fitted on some rows only."""
-        tables = filter(None, (self.study, self.study.other))
         with naming_samples(self.study.sample_ids):
             parts = [
-                fit_normalization(name, table.counts[training]).apply(table.counts)
-                for table, name in zip(tables, self.normalizations.values(), strict=True)
+                fit_normalization(name, counts[training]).apply(counts)
+                for counts, name in self.tables
             ]
         return sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr")
 

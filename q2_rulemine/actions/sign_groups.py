@@ -158,7 +158,7 @@ def kpca_groups(
     del gram
 
     null = shuffled_tables(
-        joined.values, autoscale, chosen, n_axes, study.subjects, permutations, random_state, n_jobs
+        joined.tables, autoscale, chosen, n_axes, study.subjects, permutations, random_state, n_jobs
     )
     linear = principal_axes(gram_matrix(values, Kernel("linear"), n_jobs), kpca.DIMENSIONS)
     checks = GroupChecks(

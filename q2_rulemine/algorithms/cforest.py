@@ -33,9 +33,13 @@ class Grown:
     lines: np.ndarray  # For each split, its feature's place among them.
     out_of_bag: np.ndarray
 
+    def values(self, table: Table, rows: np.ndarray) -> np.ndarray:
+        """Its features x some samples."""
+        return gather(table.columns, table.classes.size, self.features, rows)
+
     def probabilities(self, values: np.ndarray) -> np.ndarray:
-        """The class shares in each sample's leaf, from its values of `features`."""
-        counts = self.tree.counts[leaves(self.tree, self.lines, values)]
+        """The class shares in each sample's leaf, from its `values`."""
+        counts = self.tree.counts[leaves(self.tree.splits, self.lines, values)]
         return counts / counts.sum(axis=1, keepdims=True)
 
 
@@ -44,7 +48,7 @@ def forest_table(values: np.ndarray | sparse.spmatrix, classes: np.ndarray) -> T
     is_common = by_feature.getnnz(axis=1) > DENSE_PREVALENCE * classes.size
     common = np.ascontiguousarray(dense(by_feature[is_common].T).T)
     dense_row = np.where(is_common, is_common.cumsum() - 1, -1)
-    return Table(sort_columns(values), common, dense_row, classes.astype(np.int64))
+    return Table(sort_columns(values)[:3], common, dense_row, classes.astype(np.int64))
 
 
 class Grower:
@@ -85,7 +89,8 @@ class Grower:
             counts=np.zeros((room, self._n_classes), np.int64),
         )
         limits = settings.mtry, settings.min_split, settings.min_bucket
-        n_nodes = grow(self._table, in_bag.copy(), blank, self._bars, *limits, seed)
+        to_fill = blank.splits, blank.statistic, blank.counts
+        n_nodes = grow(*self._table, *to_fill, in_bag.copy(), self._bars, *limits, seed)
         tree = Tree(*(array[:n_nodes] for array in blank))
         features = np.unique(tree.feature)[1:]
         return Grown(tree, features, features.searchsorted(tree.feature), out_of_bag)
@@ -93,4 +98,4 @@ class Grower:
 
 def predict(table: Table, trees: Iterator[Grown], rows: np.ndarray) -> np.ndarray:
     """Class probabilities, summed over the trees."""
-    return np.sum([grown.probabilities(gather(table, grown.features, rows)) for grown in trees], 0)
+    return np.sum([grown.probabilities(grown.values(table, rows)) for grown in trees], 0)

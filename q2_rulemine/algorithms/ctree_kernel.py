@@ -1,4 +1,8 @@
-"""Grows a conditional inference tree (Hothorn et al. 2006), and sends samples down it."""
+"""Grows a conditional inference tree (Hothorn et al. 2006), and sends samples down it.
+
+Kernels take short plain tuples: numba 0.56 works out the type of a long or named one in Python
+on every call, which takes as long as growing a tree and keeps other threads waiting.
+"""
 
 from typing import NamedTuple
 
@@ -6,7 +10,6 @@ import numpy as np
 from numba.extending import register_jitable
 
 from q2_patterns.kernels import kernel
-from q2_rulemine.algorithms.columns import SortedColumns
 
 # Compiled only as part of their caller.
 inner = register_jitable(error_model="numpy")
@@ -15,9 +18,12 @@ LEAF = -1
 # Statistics that differ by less than this share are tied.
 TIE = 1e-12
 
+Columns = tuple[np.ndarray, np.ndarray, np.ndarray]  # The first three of `SortedColumns`.
+Splits = tuple[np.ndarray, np.ndarray, np.ndarray]  # The first three of `Tree`.
+
 
 class Table(NamedTuple):
-    columns: SortedColumns
+    columns: Columns
     # Common features are also rows of `dense`, so that a small node need not read all of one.
     dense: np.ndarray
     dense_row: np.ndarray  # By feature; -1 for a rare one.
@@ -29,27 +35,38 @@ class Tree(NamedTuple):
 
     feature: np.ndarray
     threshold: np.ndarray
-    statistic: np.ndarray
     left: np.ndarray
+    statistic: np.ndarray
     counts: np.ndarray  # Nodes x classes, of the samples that the tree was grown on.
+
+    @property
+    def splits(self) -> Splits:
+        return self.feature, self.threshold, self.left
 
 
 @kernel
 def grow(
-    table: Table,
+    columns: Columns,
+    dense: np.ndarray,
+    dense_row: np.ndarray,
+    classes: np.ndarray,
+    splits: Splits,
+    statistics: np.ndarray,
+    class_counts: np.ndarray,
     rows: np.ndarray,
-    tree: Tree,
     bars: np.ndarray,
     mtry: int,
     min_split: int,
     min_bucket: int,
     seed: int,
 ) -> int:
-    """Fills `tree` and gives its number of nodes. `rows` come sorted by class, and are reordered.
+    """Fills the tree and gives its number of nodes. `rows` come sorted by class, and are reordered.
 
     A split's statistic must exceed `bars[k]` in a node that holds k classes.
     """
     np.random.seed(seed)  # noqa: NPY002 (numba keeps this generator apart for each thread)
+    table = Table(columns, dense, dense_row, classes)
+    tree = Tree(splits[0], splits[1], splits[2], statistics, class_counts)
     n_classes, n_features = tree.counts.shape[1], table.dense_row.size
     pool, sums = np.arange(n_features), np.zeros(n_classes + 1)
     # A row's class while it is in the current node; otherwise `n_classes`.
@@ -72,14 +89,14 @@ def grow(
         smallest = max(min_bucket, (own.size + 99) // 100 + 1)  # party's floor is 1% + 1.
         for feature, statistic in _best_two(table, candidates, own, member, counts, sums):
             if statistic > bars[present] and tree.feature[node] == LEAF:
-                threshold = _cut(table.columns, feature, member, counts, own.size, smallest)
+                threshold = _cut(columns, feature, member, counts, own.size, smallest)
                 if not np.isnan(threshold):
                     tree.feature[node], tree.threshold[node] = feature, threshold
                     tree.statistic[node], tree.left[node] = statistic, n_nodes
         for row in own:
             member[row] = n_classes
         if tree.feature[node] != LEAF:
-            _spread(table.columns, tree.feature[node], own, values)
+            _spread(columns, tree.feature[node], own, values)
             middle = starts[node] + _partition(own, values, tree.threshold[node], spare)
             starts[n_nodes], stops[n_nodes] = starts[node], middle
             starts[n_nodes + 1], stops[n_nodes + 1] = middle, stops[node]
@@ -107,7 +124,7 @@ def _best_two(
     sums: np.ndarray,
 ) -> tuple[tuple[int, float], tuple[int, float]]:
     """The features of highest (n - 1) SS_between / SS_total; on a tie, the first column."""
-    starts, rows, values, _ = table.columns
+    starts, rows, values = table.columns
     dense, dense_row, n_classes = table.dense, table.dense_row, counts.size
     best, second, highest, next_highest = 0, 0, 0.0, 0.0
     for feature in candidates:
@@ -149,7 +166,7 @@ def _best_two(
 
 @inner
 def _cut(
-    columns: SortedColumns,
+    columns: Columns,
     feature: int,
     member: np.ndarray,
     counts: np.ndarray,
@@ -157,7 +174,7 @@ def _cut(
     smallest: int,
 ) -> float:
     """The value that sets one class apart most, as a z-score; NaN if no cut is admissible."""
-    starts, rows, values, _ = columns
+    starts, rows, values = columns
     right = np.zeros(counts.size, np.int64)
     threshold, highest, n_right, above = np.nan, 0.0, 0, np.inf
     # From the top down, so that the zeros, which have no entries, come last and all at once.
@@ -181,12 +198,13 @@ def _cut(
 
 
 @inner
-def _spread(columns: SortedColumns, feature: int, wanted: np.ndarray, by_row: np.ndarray) -> None:
+def _spread(columns: Columns, feature: int, wanted: np.ndarray, by_row: np.ndarray) -> None:
     """Makes `by_row` hold the feature's values, at least at the `wanted` rows."""
+    starts, rows, values = columns
     for row in wanted:
         by_row[row] = 0
-    for entry in range(columns.starts[feature], columns.starts[feature + 1]):
-        by_row[columns.rows[entry]] = columns.values[entry]
+    for entry in range(starts[feature], starts[feature + 1]):
+        by_row[rows[entry]] = values[entry]
 
 
 @inner
@@ -206,31 +224,33 @@ def _partition(own: np.ndarray, values: np.ndarray, threshold: float, spare: np.
 
 
 @kernel
-def gather(table: Table, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def gather(columns: Columns, n_samples: int, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Some of the table as a dense array, features x rows."""
-    found, by_row = np.zeros((features.size, rows.size)), np.zeros(table.classes.size)
+    found, by_row = np.zeros((features.size, rows.size)), np.zeros(n_samples)
     for line in range(features.size):
-        _spread(table.columns, features[line], rows, by_row)
+        _spread(columns, features[line], rows, by_row)
         for place in range(rows.size):
             found[line, place] = by_row[rows[place]]
     return found
 
 
 @kernel
-def leaves(tree: Tree, lines: np.ndarray, values: np.ndarray) -> np.ndarray:
+def leaves(splits: Splits, lines: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Each sample's leaf. A split reads `values[lines[node]]`."""
+    feature, threshold, left = splits
     found = np.zeros(values.shape[1], np.int64)
     for sample in range(found.size):
         node = 0
-        while tree.feature[node] != LEAF:
-            node = tree.left[node] + (values[lines[node], sample] > tree.threshold[node])
+        while feature[node] != LEAF:
+            node = left[node] + (values[lines[node], sample] > threshold[node])
         found[sample] = node
     return found
 
 
 @kernel
 def extra_errors(
-    tree: Tree,
+    splits: Splits,
+    sizes: np.ndarray,
     lines: np.ndarray,
     values: np.ndarray,
     wrong: np.ndarray,
@@ -244,26 +264,24 @@ def extra_errors(
     side, in proportion to the sides' sizes.
     """
     np.random.seed(seed)  # noqa: NPY002
+    feature, threshold, left = splits
     extra, last_seen = np.zeros(values.shape[0]), np.full(values.shape[0], -1, np.int64)
-    sizes, reached = np.zeros(tree.left.size), leaves(tree, lines, values)
-    for node in range(sizes.size):
-        for count in tree.counts[node]:
-            sizes[node] += count
+    reached = leaves(splits, lines, values)
     for sample in range(classes.size):
         # Only a feature on the sample's own path can lead it elsewhere.
         fork = 0
-        while tree.feature[fork] != LEAF:
+        while feature[fork] != LEAF:
             line, node = lines[fork], fork
             if last_seen[line] != sample:
                 last_seen[line] = sample
-                while tree.feature[node] != LEAF:
+                while feature[node] != LEAF:
                     value = (disturbed if lines[node] == line else values)[lines[node], sample]
                     if np.isnan(value):
                         draw = np.random.random() * sizes[node]  # noqa: NPY002
-                        node = tree.left[node] + (draw >= sizes[tree.left[node]])
+                        node = left[node] + (draw >= sizes[left[node]])
                     else:
-                        node = tree.left[node] + (value > tree.threshold[node])
+                        node = left[node] + (value > threshold[node])
                 label = classes[sample]
                 extra[line] += wrong[node, label] - wrong[reached[sample], label]
-            fork = tree.left[fork] + (values[line, sample] > tree.threshold[fork])
+            fork = left[fork] + (values[line, sample] > threshold[fork])
     return extra

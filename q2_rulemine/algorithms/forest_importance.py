@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import chdtr
 
 from q2_rulemine.algorithms.cforest import Grown
-from q2_rulemine.algorithms.ctree_kernel import LEAF, Table, extra_errors, gather
+from q2_rulemine.algorithms.ctree_kernel import LEAF, Table, extra_errors
 
 # How surely (1 - p) another feature must be related to be conditioned on.
 DEFAULT_THRESHOLDS = {"conditional": 0.2, "permimp": 0.95}
@@ -25,14 +25,15 @@ def tree_importance(
         disturbed = np.full(values.shape, np.nan)
     else:
         bins = _bins(grown, values)
-        sureness = _binned(bins) if method == "permimp" else _correlated(table, grown.features)
+        sureness = _binned(bins) if method == "permimp" else _correlated(table, grown)
         related = sureness > (DEFAULT_THRESHOLDS[method] if threshold is None else threshold)
         np.fill_diagonal(related, False)
         disturbed = permute_within_cells(values, bins, related, rng)
     counts, classes = grown.tree.counts, table.classes[grown.out_of_bag]
     wrong = (counts.argmax(axis=1)[:, None] != np.arange(counts.shape[1])).astype(np.int64)
     seed = int(rng.integers(2**32))
-    extra = extra_errors(grown.tree, grown.lines, values, wrong, classes, disturbed, seed)
+    tree = grown.tree.splits, counts.sum(axis=1), grown.lines
+    extra = extra_errors(*tree, values, wrong, classes, disturbed, seed)
     return extra / classes.size
 
 
@@ -45,10 +46,10 @@ def _bins(grown: Grown, values: np.ndarray) -> np.ndarray:
     return np.add.reduceat(above, firsts, dtype=np.int64)
 
 
-def _correlated(table: Table, features: np.ndarray) -> np.ndarray:
+def _correlated(table: Table, grown: Grown) -> np.ndarray:
     """party's test: (n - 1) r^2 over all samples."""
     size = table.classes.size
-    correlations = np.atleast_2d(np.corrcoef(gather(table, features, np.arange(size))))
+    correlations = np.atleast_2d(np.corrcoef(grown.values(table, np.arange(size))))
     return chdtr(1, (size - 1) * correlations**2)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from q2_patterns.work import blocks, parallel_map, seeded
 from q2_rulemine.algorithms.cforest import ForestSettings, Grower, predict
-from q2_rulemine.algorithms.ctree_kernel import Table, gather
+from q2_rulemine.algorithms.ctree_kernel import Table
 from q2_rulemine.algorithms.forest_importance import tree_importance
 
 # Trees times samples in one task: few enough for Ctrl-C and for the threads to share out.
@@ -43,7 +43,7 @@ def out_of_bag(
         growing, disturbing = (seeded(random_state, use, batch.start) for use in ("grow", "drop"))
         votes, features, losses = np.zeros((n_samples, table.classes.max() + 1)), [], []
         for grown in grower.trees(batch.stop - batch.start, growing):
-            values = gather(table, grown.features, grown.out_of_bag)
+            values = grown.values(table, grown.out_of_bag)
             votes[grown.out_of_bag] += grown.probabilities(values)
             features.append(grown.features)
             losses.append(tree_importance(table, grown, values, method, threshold, disturbing))

@@ -1,9 +1,12 @@
 """Whether sign groups survive resampling, and what a table without structure would give."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.normalization import normalize
 from q2_patterns.resampling import subject_codes, subsample
 from q2_patterns.spectra import centered_product, leading_axes
 from q2_patterns.work import blocks, parallel_map, seeded
@@ -12,6 +15,8 @@ from q2_rulemine.algorithms.gram import Kernel, gram_matrix
 from q2_rulemine.algorithms.kernel_pca import principal_axes
 from q2_rulemine.algorithms.kruskal import SIGNIFICANT, chi_square_p, rank_features
 from q2_rulemine.algorithms.orthants import orthant_codes
+
+SHARE_A_TOTAL = ("relative", "log-relative")
 
 
 def stability(
@@ -44,7 +49,7 @@ def stability(
 
 
 def shuffled_tables(
-    values: sparse.csr_matrix,
+    tables: Sequence[tuple[sparse.csr_matrix, str]],
     autoscale: bool,
     kernel: Kernel,
     n_axes: int,
@@ -53,10 +58,23 @@ def shuffled_tables(
     random_state: int,
     n_jobs: int | str,
 ) -> pd.DataFrame:
-    """Kernel PCA, its groups and their tests, again with every feature shuffled on its own."""
+    """Kernel PCA, its groups and their tests, again with every feature shuffled on its own.
+
+    `tables` holds each block's counts and the name of its normalisation.
+    """
+    # Proportions vary together because they share a total. So that the shuffled ones do too,
+    # they are taken back to a scale without one, and made proportions again afterwards.
+    sources = [
+        (_without_total(counts), name)
+        if name in SHARE_A_TOTAL
+        else (sparse.csr_matrix(normalize(name, counts)), "none")
+        for counts, name in tables
+    ]
 
     def run(number: int) -> dict[str, float]:
-        table = shuffle_features(values, subjects, seeded(random_state, "features", number))
+        rng = seeded(random_state, "features", number)
+        parts = [normalize(name, shuffle_features(part, subjects, rng)) for part, name in sources]
+        table = sparse.hstack(parts, format="csr")
         axes = principal_axes(gram_matrix(scaled(table, autoscale), kernel), n_axes)
         codes = orthant_codes(axes.coordinates)
         ranks = rank_features(rounded(table))
@@ -68,6 +86,18 @@ def shuffled_tables(
         }
 
     return pd.DataFrame(parallel_map(run, range(permutations), n_jobs, "Shuffled tables"))
+
+
+def _without_total(counts: sparse.csr_matrix) -> sparse.csr_matrix:
+    """Each sample over its geometric mean ratio to the typical one, mostly in common features."""
+    table = sparse.csr_matrix(normalize("relative", counts))
+    logs, prevalence = np.log(table.data), table.getnnz(axis=0)[table.indices]
+    ratios = logs - np.bincount(table.indices, logs)[table.indices] / prevalence
+    rows, weights = table.tocoo().row, prevalence.astype(float) ** 2
+    table.data /= np.exp(
+        np.bincount(rows, ratios * weights)[rows] / np.bincount(rows, weights)[rows]
+    )
+    return table
 
 
 def shuffle_features(

@@ -106,7 +106,8 @@ def _structure_figure(grouping: Grouping, checks: GroupChecks) -> Figure:
     return Figure(
         name="shuffled-tables",
         title="The first axis against shuffled tables",
-        caption="A higher share shows that features vary together, not that there are clusters.",
+        caption="A higher share shows that features vary together, not that there are clusters. "
+        "In a sparse table, samples that detect more features than others are enough for it.",
         plot=plots.null_histogram(checks.null["pc1_share"], share, "share of the variance"),
         data=checks.null,
         meanings=NULL_MEANINGS,

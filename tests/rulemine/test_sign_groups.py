@@ -95,6 +95,14 @@ def test_features_that_only_tell_subjects_apart_are_no_structure():
     assert naive.checks.p_value <= 0.05 < aware.checks.p_value
 
 
+@pytest.mark.parametrize("normalization", ["relative", "log-relative"])
+def test_sharing_a_total_is_no_structure(normalization):
+    rng = np.random.default_rng(0)
+    independent = np.exp(rng.normal(np.r_[7, np.zeros(19)], 1, (60, 20)))
+    _, found = kpca_groups(build.table(independent), normalization=normalization, resamples=1)
+    assert found.projection.proportions[0] > 0.2 and found.checks.p_value > 0.05
+
+
 def test_a_shuffle_keeps_each_subjects_values_together():
     subjects = np.array([0, 1, 0, 1, 2, 2, 2])
     values = sparse.csr_matrix(np.tile([[0.0], [1], [2], [3], [4], [5], [6]], 40))
