@@ -107,20 +107,23 @@ drawers.network = (element, net, controls) => {
     const isFree = (box) => taken.every((other) => Math.abs(box.x - other.x) > box.half + other.half || Math.abs(box.y - other.y) > 13);
     for (const node of nodes) {
       const [x, y] = at(node);
-      if (net.outer[node]) {
+      if (layered) {
         const degrees = (Math.atan2(net.places[node][1], net.places[node][0]) * 180) / Math.PI;
         const side = net.places[node][0] < 0 ? -1 : 1;
         const transform = `translate(${x} ${y}) rotate(${side < 0 ? degrees + 180 : degrees})`;
-        const size = Math.min(11, (6 * view.scaleY) / net.names.length);
-        shape(layer, "text", { transform, x: 8 * side, y: 3.5, "font-size": size, "text-anchor": side < 0 ? "end" : "start" }, shorten(net.names[node], 27));
+        const [size, length] = net.outer[node] ? [Math.min(11, (6 * view.scaleY) / net.names.length), 27] : [10, Math.floor(view.scaleY / 17)];
+        const place = { transform, x: (radius(node) + 3.5) * side, y: 3.5, "text-anchor": side < 0 ? "end" : "start" };
+        shape(layer, "text", { ...place, "font-size": size }, shorten(net.names[node], length));
         continue;
       }
       const name = shorten(net.names[node], 40);
-      const box = [y - radius(node) - 4, y + radius(node) + 12].map((y) => ({ x, y, half: 3.1 * name.length })).find(isFree);
+      const [half, right] = [3.1 * name.length, WIDTH - LEGEND];
+      const middle = x < 0 || x > right ? x : Math.min(Math.max(x, half + 8), right - half - 8);
+      const box = [y - radius(node) - 4, y + radius(node) + 12].map((y) => ({ x: middle, y, half })).find(isFree);
       if (!box) continue;
       taken.push(box);
-      const place = { x, y: box.y, "text-anchor": "middle" };
-      shape(layer, "rect", { x: x - box.half, y: box.y - 10, width: 2 * box.half, height: 13, fill: "#fff", opacity: 0.7 });
+      const place = { x: middle, y: box.y, "text-anchor": "middle" };
+      shape(layer, "rect", { x: middle - half, y: box.y - 10, width: 2 * box.half, height: 13, fill: "#fff", opacity: 0.7 });
       shape(layer, "text", place, name);
     }
   }
