@@ -72,4 +72,4 @@ def unrelated_networks_called_conserved(trials: int) -> pd.Series:
 if __name__ == "__main__":
     for size in (4, 6, 12, 24):
         print(f"{size} random genera:", random_genera_with_a_pathway(size, 1000))
-    print(unrelated_networks_called_conserved(150).to_string())
+    print(unrelated_networks_called_conserved(300).to_string())

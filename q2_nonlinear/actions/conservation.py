@@ -21,6 +21,8 @@ from q2_patterns.resampling import permutation_p
 from q2_patterns.study import LeftOut, Record
 from q2_patterns.work import single_blas_thread
 
+_STRICT_DRAWS = "features of like abundance, and each time turned the way that agrees most."
+
 
 @single_blas_thread
 def unite_networks(networks: PCCorr, names: list = None, matching_classes: list = None) -> PCCorr:
@@ -44,13 +46,14 @@ def conserve_networks(
         conservation.intersect(aligned.numbered), "Conserved network", aligned.shared
     )
     strata = conservation.exchangeable_features(aligned.abundances, abundance_strata)
+    strict = abundance_strata > 1
     null = conservation.conserved_by_chance(
-        aligned.numbered, strata, permutations, random_state, n_jobs
+        aligned.numbered, strata, strict, permutations, random_state, n_jobs
     )
     record = conserved.record.noting(
         {"abundance strata": len(strata[0]), "seed": random_state},
         validation=f"The nodes were given random identities {permutations:,} times, among "
-        + ("all tested features." if abundance_strata == 1 else "features of like abundance."),
+        + (_STRICT_DRAWS if strict else "all tested features."),
         cautions=_test_cautions(aligned, abundance_strata),
     )
     return replace(conserved, record=record, overlap=_overlap(aligned, conserved, null))
@@ -232,8 +235,9 @@ ARGUMENTS = {
     "abundance_strata": Argument(
         Count,
         "In the test, a node takes the identity of a random feature from its own bin of "
-        "abundance, among those that every study tested. This is the number of bins. With 1, it "
-        "takes that of any feature that its study tested, which is far more lenient.",
+        "abundance, among those that every study tested, and the random networks are turned the "
+        "way that agrees most. This is the number of bins. 1 is the paper's test, which is far "
+        "more lenient: any feature that the study tested, and no turning.",
     ),
     "permutations": Argument(
         Count, "The number of random draws behind each p-value, which is at least 1 / (this + 1)."

@@ -3,6 +3,7 @@
 All networks number the same features, and a positive loading means the same in each.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -82,11 +83,16 @@ def exchangeable_features(abundances: np.ndarray, n_strata: int) -> list[list[np
 def conserved_by_chance(
     networks: Sequence[SignedNetwork],
     strata: Sequence[Sequence[np.ndarray]],
+    any_orientation: bool,
     permutations: int,
     random_state: int,
     n_jobs: int | str = 1,
 ) -> np.ndarray:
-    """The numbers of conserved nodes and edges (columns) when nodes get random identities."""
+    """The numbers of conserved nodes and edges (columns) when nodes get random identities.
+
+    Features vary in groups, so real networks agree or disagree on many directions at once, and
+    random ones do not. To make up for it, `any_orientation` turns them the way that agrees most.
+    """
     require_memory(
         sum(network.nodes.size**2 for network in networks),
         "The conservation test",
@@ -98,7 +104,8 @@ def conserved_by_chance(
     def count(piece: slice) -> np.ndarray:
         rng = seeded(random_state, "conservation", piece.start)
         drawn = [(layout, layout.draw(piece.stop - piece.start, rng)) for layout in layouts]
-        conserved = _unanimous([layout.directions[nodes] for layout, nodes in drawn])
+        directions = np.array([layout.directions[nodes] for layout, nodes in drawn])
+        conserved = _unanimous(_best_turned(directions) if any_orientation else directions)
         counts = np.column_stack([conserved.sum(axis=1), np.zeros(len(conserved), np.int64)])
         for row in np.flatnonzero(counts[:, 0] > 1):
             common = [(layout, nodes[row, conserved[row]]) for layout, nodes in drawn]
@@ -110,7 +117,18 @@ def conserved_by_chance(
     return np.vstack(parallel_map(count, pieces, n_jobs, "Random networks"))
 
 
-def _unanimous(signs: Sequence[np.ndarray]) -> np.ndarray:
+def _best_turned(directions: np.ndarray) -> np.ndarray:
+    """Networks x draws x features, with each network's sign chosen so that most features agree."""
+    turns = np.ones(directions.shape[:2], np.int8)
+    for draw, in_all in enumerate(directions.all(axis=0)):
+        common = directions[:, draw, in_all]
+        if common.size:
+            patterns = Counter(map(tuple, (common * common[0]).T.tolist()))
+            turns[:, draw] = patterns.most_common(1)[0][0]
+    return directions * turns[..., np.newaxis]
+
+
+def _unanimous(signs: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
     return np.logical_and.reduce([signs[0] * other > 0 for other in signs[1:]])
 
 

@@ -4,17 +4,24 @@ The kernel K holds those lengths. Its products with a vector take one walk up th
 down, so the embedding never forms it.
 """
 
+import itertools
+
 import numpy as np
 
 from q2_nonlinear.algorithms.distances import require_square
 from q2_nonlinear.algorithms.tree import Tree
 from q2_patterns.kernels import kernel
 from q2_patterns.spectra import Axes, centered_product, leading_axes, shares
+from q2_patterns.work import blocks
 
 
 def curvilinear_distances(tree: Tree) -> np.ndarray:
     require_square(tree.size, 1, "The matrix of curvilinear distances")
-    return _path_lengths(tree.children, tree.parents, tree.lengths)
+    paths = _paths_to_earlier(tree.children, tree.parents, tree.lengths)
+    for rows, columns in itertools.combinations_with_replacement(blocks(tree.size, 256), 2):
+        both_ways = paths[rows, columns] + paths[columns, rows].T
+        paths[rows, columns], paths[columns, rows] = both_ways, both_ways.T
+    return paths
 
 
 def curvilinear_embedding(tree: Tree, centered: bool, dimensions: int) -> Axes:
@@ -35,13 +42,18 @@ def curvilinear_embedding(tree: Tree, centered: bool, dimensions: int) -> Axes:
 
 
 @kernel
-def _path_lengths(children: np.ndarray, parents: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def _paths_to_earlier(children: np.ndarray, parents: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Each pair in the row of the sample that joins the tree later: writing columns is slow."""
     paths = np.zeros((children.size + 1, children.size + 1))
+    joined = np.zeros(children.size + 1, np.int64)
     for edge in range(children.size):
-        child, parent = children[edge], parents[edge]
-        for earlier in range(-1, edge):
-            other = children[earlier] if earlier >= 0 else 0
-            paths[child, other] = paths[other, child] = paths[parent, other] + lengths[edge]
+        child, parent, length = children[edge], parents[edge], lengths[edge]
+        joined[child] = edge + 1
+        paths[child, 0] = paths[parent, 0] + length
+        for other in children[: joined[parent]]:
+            paths[child, other] = paths[parent, other] + length
+        for other in children[joined[parent] : edge]:
+            paths[child, other] = paths[other, parent] + length
     return paths
 
 

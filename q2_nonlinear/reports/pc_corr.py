@@ -240,8 +240,7 @@ def _overlap_blocks(network: PCCorr, overlap: OverlapTest) -> list[Block]:
     ]
     note = (
         f"{network.record.validation} The edges' p-value is never below the nodes', since features "
-        "that correlate in any study would share edges. Random identities ignore that features "
-        "vary in groups, so read a p-value near 0.05 as weak evidence."
+        "that correlate in any study would share edges."
     )
     if overlap.hypergeometric_p_value is not None:
         note += (

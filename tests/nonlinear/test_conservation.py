@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import hypergeom
+from scipy.stats import binom, hypergeom
 
+from benchmarks.results.networks import unrelated_networks_called_conserved
 from q2_nonlinear.actions.conservation import conserve_networks, unite_networks
 from q2_nonlinear.artifacts.networks import PCCorr
 from tests.support.networks import made_network, reference_study, run
@@ -90,6 +91,22 @@ def test_uniform_null_is_hypergeometric_and_strata_explain_shared_abundance():
     assert one.overlap.node_p_value == 1 / 1201
     pd.testing.assert_frame_equal(one.overlap.null, other.overlap.null)
     assert "no replication" in one.record.cautions[0]
+
+
+def test_random_networks_are_turned_the_way_that_agrees_most():
+    tested = [f"f{number:02}" for number in range(21)]
+    mixed = made_network(dict(zip(tested, [0.7, -0.7] * 11, strict=False)))
+    least = {
+        strata: conserve_networks([mixed] * 2, None, None, strata, 199).overlap.null["nodes"].min()
+        for strata in (1, 2)
+    }
+    assert least[1] < 11 <= least[2]
+
+
+def test_unrelated_networks_are_seldom_called_conserved(shared):
+    rates = unrelated_networks_called_conserved(30)
+    assert rates["edges, 10 strata"] <= rates["nodes, 10 strata"] <= binom.ppf(0.99, 30, 0.05) / 30
+    assert rates["nodes, 1 strata"] > 0.3
 
 
 def test_shared_edges_alone_are_no_evidence():
