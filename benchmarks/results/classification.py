@@ -49,10 +49,16 @@ def within() -> pd.DataFrame:
 
 
 def halfvarson() -> pd.DataFrame:
-    """The paper's method: Stanford's vectors, raw counts, and 100 trees of depth 5."""
-    paper = {"embedding": stanford_embedding(), "normalization": "asinh", "n_trees": 100}
-    arguments = cohort("ibd-halfvarson") | paper | {"representation": "embedding", "max_depth": 5}
-    return pd.DataFrame({"ibd-halfvarson": aurocs(**arguments)}).T
+    """The paper's method: the embedding alone, raw counts, and 100 trees of depth 5."""
+    paper = {
+        "representation": "embedding",
+        "normalization": "asinh",
+        "n_trees": 100,
+        "max_depth": 5,
+    }
+    arguments = cohort("ibd-halfvarson") | paper
+    stanfords = aurocs(**arguments | {"embedding": stanford_embedding()})
+    return pd.DataFrame({"Stanford's vectors": stanfords, "ours": aurocs(**arguments)}).T
 
 
 if __name__ == "__main__":
