@@ -88,6 +88,7 @@ def studies():
             data.column(dataset, LABELS[dataset]),
             subjects and data.column(dataset, subjects),
             normalization=normalization,
+            missing_samples="ignore",  # Seven genomes have no enzyme of any family.
             # Neither has any part in the rules or their scores.
             permutations=1,
             random_subsets=1,

@@ -79,9 +79,12 @@ def curve_figures(curve: SelectionCurve, nested_mcc: float | None = None) -> Row
         )
     ]
     traces = [{**line.traces[0], "showlegend": False}, *marks]
-    plot = plots.with_layout(plots.Plot(traces, line.layout), showlegend=True, height=340)
     if nested_mcc is not None:
-        plot = plots.with_line(plot, "y", nested_mcc, "nested MCC")
+        # Named in the legend, since the curve often runs through a label on the line.
+        level = {"x": [0, curve.points["n_features"].max()], "y": [nested_mcc] * 2, "mode": "lines"}
+        dashed = {"color": plots.INK, "width": 1.2, "dash": "dash"}
+        traces.append(level | {"name": f"nested MCC: {text.score(nested_mcc)}", "line": dashed})
+    plot = plots.with_layout(plots.Plot(traces, line.layout), showlegend=True, height=340)
     return Row(
         [
             Figure(
