@@ -120,7 +120,7 @@ def conserved_by_chance(
 def _best_turned(directions: np.ndarray) -> np.ndarray:
     """Networks x draws x features, with each network's sign chosen so that most features agree."""
     turns = np.ones(directions.shape[:2], np.int8)
-    for draw, in_all in enumerate(directions.all(axis=0)):
+    for draw, in_all in enumerate(np.logical_and.reduce(directions)):
         common = directions[:, draw, in_all]
         if common.size:
             patterns = Counter(map(tuple, (common * common[0]).T.tolist()))

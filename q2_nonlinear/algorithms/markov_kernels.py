@@ -91,7 +91,7 @@ def square(flow: Rows, first: int, last: int) -> Rows:
                 if slot_of[column] == _UNMET:
                     slot_of[column], targets[n_targets], sums[n_targets] = n_targets, column, 0.0
                     n_targets += 1
-                _add_scaled(sums, slot_of[column], shares, step, value)
+                _add_scaled(sums, slot_of[column], shares, step, value)  # type: ignore[call-arg]
         for target in targets[:n_targets]:
             slot_of[target] = _UNMET
         for lane in range(height):

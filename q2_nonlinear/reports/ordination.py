@@ -21,7 +21,7 @@ def page(
     if proportions.any():
         first = "first two axes hold" if n_axes > 1 else "axis holds"
         answer += f" The {first} {text.percent(proportions[:2].sum())} of what the method maps."
-    caption = "Curves along the edges show where each group's samples lie on that axis."
+    caption = "For a column of groups, curves along the edges show where each lies on that axis."
     if n_axes > MAX_AXES:
         caption += f" The first {MAX_AXES} axes can be shown; the TSV holds them all."
     widget = scatter_widget(
@@ -30,7 +30,7 @@ def page(
         coordinates,
         _colorings(samples.variables, color_by),
         proportions=proportions,
-        caption=f"{caption} To test a separation that you see, run `separability`.",
+        caption=f"{caption} To test a separation that you see, run separability.",
     )
     return [
         Section("Answer", [Answer(answer), *cautions(samples.record), widget]),

@@ -206,7 +206,7 @@ def _scores(result: Separability) -> list[Block]:
         caption=""
         if result.scanned
         else "These p-values hold for an ordination chosen before looking at the classes. If you "
-        "tried several, run `compare-ordinations`.",
+        "tried several, run compare-ordinations.",
         data=result.scores,
         shown=["ordination", *columns, "uncorrected_p"] if result.scanned else columns,
         meanings=SCORE_MEANINGS,
