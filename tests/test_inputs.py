@@ -80,7 +80,8 @@ def test_blanks_stop_and_name_the_column(case):
         case.run(classes=case.classes.mask(case.classes.index == case.first))
 
 
-@pytest.mark.parametrize("name", WITH_CLASSES)
+# A fitted classifier refuses a class that it does not know, placeholder or not.
+@pytest.mark.parametrize("name", sorted(set(WITH_CLASSES) - {"propembed.evaluate_classifier"}))
 def test_ignored_samples_and_placeholders_are_recorded(case):
     classes = case.classes.replace("control", "not applicable").iloc[1:]
     text = stored_text(case.run(classes=classes, missing_samples="ignore"))
@@ -148,7 +149,8 @@ def numbers_of(outputs):
     for output, result in outputs.items():
         if isinstance(result, qiime2.Artifact):
             for name, data in payload(result).items():
-                if name.endswith(".npy"):
+                # A classifier's second floor is the baseline of read depth alone.
+                if name.endswith(".npy") and not name.startswith("floors.1."):
                     found[output, name] = np.load(io.BytesIO(data)).ravel()
                 elif name.endswith((".tsv", "ordination.txt")):
                     rows = [line.split("\t") for line in data.decode().splitlines()]
