@@ -49,6 +49,12 @@ def sample_totals(counts: Matrix) -> np.ndarray:
     return np.asarray(counts.sum(axis=1), dtype=np.float64).ravel()
 
 
+def shows_depth(totals: np.ndarray) -> bool:
+    """Proportions sum to nearly the same if rounded, and to less than 1 if some are left out."""
+    largest = np.abs(totals).max()
+    return bool(largest > 1.001 and np.ptp(totals) > 1e-3 * largest)
+
+
 def varying(values: Matrix) -> np.ndarray:
     """Which features take more than one value, beyond rounding noise."""
     highest, lowest = (dense(extreme).ravel() for extreme in (values.max(0), values.min(0)))

@@ -87,7 +87,9 @@ def _facts(record: Record) -> dict[str, str]:
 def _depth(record: Record) -> str:
     assert record.depth is not None
     if not record.depth.varies:
-        return "Every sample has the same total, so this table cannot show a difference in depth."
+        return (
+            "The table holds proportions or equal totals, so it cannot show a difference in depth."
+        )
     medians = ", ".join(f"{name} {text.number(m)}" for name, m in record.depth.medians.items())
     pair = " for the best pair of classes" if len(record.depth.medians) > 2 else ""
     return (

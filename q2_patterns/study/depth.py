@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
+from q2_patterns.normalization import shows_depth
 from q2_patterns.resampling import shuffle_labels
 from q2_patterns.scoring import auroc
 from q2_patterns.work import seeded
@@ -34,8 +35,7 @@ def check_depth(
 ) -> DepthCheck:
     by_class = [totals[classes == code] for code in range(len(names))]
     medians = {name: float(np.median(depths)) for name, depths in zip(names, by_class, strict=True)}
-    # Proportions that were rounded for a file sum to nearly, not exactly, the same.
-    if np.ptp(totals) <= 1e-3 * np.abs(totals).max():
+    if not shows_depth(totals):
         return DepthCheck(0.5, 1.0, medians, varies=False)
 
     areas = [

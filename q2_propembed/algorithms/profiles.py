@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.normalization import normalize, sample_totals
+from q2_patterns.normalization import normalize, sample_totals, shows_depth
 from q2_propembed.algorithms.weights import balanced_weights
 
 # Features above this proportion show up at any usual depth, so their number is no measure of it.
@@ -33,8 +33,8 @@ def summarize(counts: sparse.csr_matrix) -> np.ndarray:
     # The margin keeps rounding from deciding about a feature that is exactly at the threshold.
     common = sample_totals(proportions_of(counts) > COMMON_PROPORTION * (1 + 1e-9))
     totals = sample_totals(abs(counts))
-    # Proportions sum to the same but for rounding, which a model must not find a signal in.
-    depths = totals if np.ptp(totals) > 1e-3 * totals.max() else np.full_like(totals, totals[0])
+    # What little differs between the totals of proportions is not depth.
+    depths = totals if shows_depth(totals) else np.full_like(totals, totals[0])
     return np.log1p(np.column_stack([common, counts.getnnz(axis=1), depths]))
 
 

@@ -148,6 +148,8 @@ def test_thinning_one_class_is_noticed():
     assert depth.confounded and depth.auroc > 0.9 and depth.p_value == 0.001
 
 
-def test_proportions_show_no_depth():
-    depth = open_study(table(COUNTS / COUNTS.sum(axis=1, keepdims=True)), groups()).record.depth
+@pytest.mark.parametrize("totals", [[100] * 4, [1, 0.9, 0.99, 0.8]])
+def test_proportions_show_no_depth(totals):
+    proportions = COUNTS / COUNTS.sum(axis=1, keepdims=True) * np.c_[totals]
+    depth = open_study(table(proportions), groups()).record.depth
     assert not depth.varies and not depth.confounded
