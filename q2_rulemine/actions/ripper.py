@@ -11,7 +11,7 @@ from qiime2 import MetadataColumn
 
 from q2_patterns.errors import counted, naming_samples, some_of
 from q2_patterns.examples import example_study, example_taxonomy, run_example
-from q2_patterns.normalization import NORMALIZATIONS
+from q2_patterns.normalization import NORMALIZATIONS, normalize
 from q2_patterns.parameters import Argument, Column, Count, one_of
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
@@ -87,7 +87,7 @@ def learn_rules(
         for label, name in enumerate(names)
         for value in spread(training, feature, label)
     ]
-    totals = np.asarray(abs(study.counts).sum(axis=0)).ravel()
+    proportions = normalize("relative", abs(study.counts))
     facts = {
         "normalisation": training.normalizer.name,
         "features offered to the rules": features.size,
@@ -101,7 +101,7 @@ def learn_rules(
         class_counts=fitted.mix,
         normalizer=training.normalizer,
         feature_ids=ids,
-        feature_shares=totals / totals.sum(),
+        feature_shares=np.asarray(proportions.mean(axis=0)).ravel(),
         spread=pd.DataFrame(values, columns=["feature", "class", "value"]).astype({"value": float}),
         record=study.record.noting(facts),
     )

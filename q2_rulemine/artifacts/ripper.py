@@ -28,7 +28,7 @@ class RuleSet:
     # The training samples of each class (columns) that each rule (rows) took.
     class_counts: np.ndarray
     normalizer: Normalizer
-    # The features that `normalizer` was fitted on, and each one's share of all the values.
+    # The features that `normalizer` was fitted on, and each one's mean share of a sample.
     feature_ids: np.ndarray
     feature_shares: np.ndarray
     spread: pd.DataFrame  # feature, class, value: sorted training values, for the figures
