@@ -13,8 +13,6 @@ import numpy as np
 
 # Shuffles that tie with the observed value count against it, up to rounding.
 TIE = 1e-12
-# The level at which a report calls a p-value or a q-value significant.
-SIGNIFICANT = 0.05
 
 
 def subject_codes(subjects: np.ndarray | None, n_samples: int) -> np.ndarray:

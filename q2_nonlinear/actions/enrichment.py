@@ -20,7 +20,8 @@ from q2_nonlinear.artifacts.networks import (
 from q2_patterns.errors import counted, some_of
 from q2_patterns.parameters import Argument, Count, one_of
 from q2_patterns.registry import Registry
-from q2_patterns.resampling import SIGNIFICANT, permutation_p
+from q2_patterns.resampling import permutation_p
+from q2_patterns.significance import SIGNIFICANT
 from q2_patterns.study import LeftOut
 from q2_patterns.work import seeded, single_blas_thread
 

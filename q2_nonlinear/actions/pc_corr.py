@@ -29,7 +29,7 @@ from q2_patterns.fingerprint import fingerprint
 from q2_patterns.normalization import NORMALIZATIONS, normalize
 from q2_patterns.parameters import Argument, Column, Count, normalization_argument, one_of
 from q2_patterns.registry import Registry
-from q2_patterns.resampling import SIGNIFICANT
+from q2_patterns.significance import SIGNIFICANT
 from q2_patterns.study import LeftOut, Record, Study, open_study
 from q2_patterns.work import single_blas_thread
 

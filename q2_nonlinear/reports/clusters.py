@@ -19,7 +19,7 @@ from q2_patterns.report import (
     text,
 )
 from q2_patterns.report.run import cautions, methods_section, record_section
-from q2_patterns.resampling import SIGNIFICANT
+from q2_patterns.significance import SIGNIFICANT
 
 MAX_CLUSTERS_SHOWN = 12
 # Below this, an adjusted Rand index is weak however significant.

@@ -7,7 +7,7 @@ from q2_patterns.errors import counted
 from q2_patterns.report import Block, Figure, Row, Section, Stat, Table, Text, plots, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.network import network_blocks
-from q2_patterns.resampling import SIGNIFICANT
+from q2_patterns.significance import SIGNIFICANT
 from q2_patterns.taxonomy import feature_names
 
 N_RANKED = 20

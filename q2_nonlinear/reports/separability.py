@@ -20,7 +20,7 @@ from q2_patterns.report import (
     text,
 )
 from q2_patterns.report.run import cautions, methods_section, record_section
-from q2_patterns.resampling import SIGNIFICANT
+from q2_patterns.significance import SIGNIFICANT
 
 MAX_RANKED = 25
 KIND_COLORS = {"nonlinear": plots.VERMILION, "linear": plots.BLUE}
