@@ -149,7 +149,7 @@ def inflation_search_row(n_samples: int, n_clusters: int) -> Row:
         np.array_equal(pd.factorize(one)[0], pd.factorize(other)[0])
         for one, other in zip(probes.values(), theirs, strict=True)
     ]
-    assert all(same), same
+    assert all(same), dict(zip(probes, same, strict=True))
     task = f"MC-MCL's search for {n_clusters} clusters, {n_samples:,} gut samples"
     agreement = f"the same partition at each of {len(probes)} inflations"
     return Row(task, "mcl 22-282", seconds, peer_seconds, 2, agreement, memory)
