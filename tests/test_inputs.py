@@ -14,8 +14,9 @@ from tests.support.examples import ACTIONS, example_call, taking
 
 
 def with_arguments(*names):
-    # A shard runs the same code as its pipeline, which is tried instead.
-    return [name for name in taking(*names) if not name.endswith("_shard")]
+    # A shard runs the same code as its pipeline, which is tried instead. So does a merge, which
+    # refuses any table but its shards'.
+    return [name for name in taking(*names) if not name.endswith(("_shard", "_shards"))]
 
 
 WITH_TABLE = with_arguments("table")
