@@ -129,9 +129,9 @@ def _best_cuts(
         for moved in range(1, min(last - first, size - least) + 1):
             place = last - moved
             entry = entries[np.uint64(place)]
-            label = np.uint64(entry >> 24 & 255)
-            purity += steps[np.uint64(cursors[1, label])]
-            cursors[1, label] += 1
+            its_class = np.uint64(entry >> 24 & 255)
+            purity += steps[np.uint64(cursors[1, its_class])]
+            cursors[1, its_class] += 1
             admissible = ((entries[np.uint64(place - 1)] ^ entry) >> 32 != 0) & (moved >= least)
             candidates += admissible
             gain = purity - sides[np.uint64(moved * admissible)]
@@ -299,14 +299,14 @@ def _gather_entries(
     end = 1  # Entry 0 is only there to be looked at from entry 1.
     for column in range(features.size):
         levels, feature = tree.levels[column], features[column]
-        for sample in range(levels.size):
-            levels[sample] = -1
+        for place in range(levels.size):
+            levels[place] = -1
         spans[column, 0] = end
         for entry in range(columns.starts[feature], columns.starts[feature + 1]):
             sample = np.uint64(sample_of_row[columns.rows[np.uint64(entry)]])
             levels[sample] = level = columns.levels[np.uint64(entry)]
             entries[np.uint64(end)] = level << 32 | tree.classes[sample] << 24 | np.int64(sample)
-            end += np.uint64(np.int64(sample) - 1) < np.uint64(n_training)
+            end += bool(np.uint64(np.int64(sample) - 1) < np.uint64(n_training))
         spans[column, 1] = end
 
 
@@ -335,8 +335,8 @@ def grow_trees(
     n_splits = 0
     for run in range(len(tree_features)):
         features, n_training = tree_features[run], samples.n_training[run]
-        for row in range(classes.size):
-            sample_of_row[row] = 0
+        for place in range(classes.size):
+            sample_of_row[place] = 0
         for sample in range(1, room):
             row = np.uint64(samples.rows[run, sample - 1])
             sample_of_row[row], tree.classes[sample] = sample, classes[row]

@@ -30,6 +30,6 @@ def spread(training: Training, feature: int, label: int) -> np.ndarray:
     starts, rows, values, _ = training.columns
     entries = slice(starts[feature], starts[feature + 1])
     stored = values[entries][training.classes[rows[entries]] == label]
-    size = np.count_nonzero(training.classes == label)
+    size = int(np.count_nonzero(training.classes == label))
     places = np.linspace(0, size - 1, min(size, SHOWN_PER_CLASS)).round().astype(int)
     return np.r_[np.zeros(size - stored.size), stored][places]

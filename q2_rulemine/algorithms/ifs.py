@@ -81,7 +81,8 @@ class CrossValidation:
             rng = seeded(self._random_state, "subset", number)
             features, sizes = rng.choice(self._n_features, size, replace=False), np.array([size])
             folds = range(len(self._learners))
-            return float(mcc(sum(self._test(fold, features, sizes)[0][0] for fold in folds)))
+            confusions = [self._test(fold, features, sizes)[0][0] for fold in folds]
+            return float(mcc(np.sum(confusions, axis=0)))
 
         return np.array(parallel_map(score, range(count), n_jobs, "Random subsets"))
 

@@ -65,7 +65,9 @@ def rank_features(
     trees_per_task = min(TREES_PER_TASK, ENTRIES_PER_TASK // entries_per_tree)
     tasks = blocks(n_subsets, trees_per_task // settings.splits)
     parts = parallel_map(grow_block, tasks, n_jobs, "Growing trees")
-    credit, trees = sum(totals for totals, _ in parts).toarray()
+    credit, trees = sum(
+        (totals for totals, _ in parts), sparse.csr_matrix((2, n_features))
+    ).toarray()
     edges = _added([part for _, part in parts if part is not None], n_features)
     return Ranking(credit / np.maximum(trees, 1), edges, n_subsets * settings.splits, size)
 

@@ -57,9 +57,11 @@ class Goal(NamedTuple):
     check_error: bool
 
 
-@intrinsic
-def _popcount(_: Any, word: Any) -> Any:
+def _emit_popcount(_: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+_popcount: Any = intrinsic(_emit_popcount)
 
 
 @inner
@@ -284,7 +286,7 @@ def _next_below(state: int, bound: int) -> tuple[int, int]:
         bits = state >> 17
         if bound & (bound - 1) == 0:
             return state, bound * bits >> 31
-        number = np.int64(np.uint32(bits) % np.uint32(bound))
+        number = int(np.int64(np.uint32(bits) % np.uint32(bound)))
         if bits - number + bound - 1 < 1 << 31:
             return state, number
 

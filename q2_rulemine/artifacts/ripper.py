@@ -78,7 +78,7 @@ class RuleSet:
         """Each rule's conditions, on the columns of `feature_ids`."""
         columns = pd.Index(self.feature_ids)
         return [
-            [Condition(columns.get_loc(feature), *bound) for feature, *bound in rule]
+            [Condition(columns.get_loc(feature), operator, at) for feature, operator, at in rule]
             for rule in self.clauses()
         ]
 

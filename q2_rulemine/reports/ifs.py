@@ -40,7 +40,7 @@ def ifs_page(curve: SelectionCurve, taxonomy: pd.Series | None) -> list[Section]
         Stat(label, f"{point['n_features']:,}", f"features; MCC {text.score(point['mcc'])}")
         for label, point in (("Chosen", chosen), ("Optimum", optimum))
     ]
-    caution = Caution(f"{OPTIMISTIC} `mine-rules` gives a score to report.")
+    caution = Caution(f"{OPTIMISTIC} The mine-rules action gives a score to report.")
     features = feature_names(curve.features, taxonomy).rename("name").reset_index()
     features.insert(0, "rank", features.index + 1)
     table = Table(

@@ -51,8 +51,8 @@ def ripper_page(rules: RuleSet, taxonomy: pd.Series | None) -> list[Section]:
         Stat("Right in training", text.percent(right), "optimistic"),
     ]
     caution = Caution(
-        "These counts are of the samples that the rules were learned from. `mine-rules` says how "
-        "well rules hold on new ones."
+        "These counts are of the samples that the rules were learned from. The mine-rules action "
+        "says how well rules hold on new ones."
     )
     answer = [Answer(rule_count(rules)), Stats(stats), caution, *cautions(rules.record)]
     return [Section("Answer", answer), rules_section(rules, taxonomy), record_section(rules.record)]
@@ -78,6 +78,8 @@ def rules_section(
     table.insert(0, "sentence", _sentences(rules, names))
     table.insert(0, "number", table.index + 1)
     introduction = "Read the rules in order: the first that a sample meets decides."
+    if rules.normalizer.name == "none":
+        introduction += " Thresholds are in the table's own units."
     if held_out is not None:
         table = table.join(held_out.drop(columns="rule"))
         introduction += (
@@ -111,7 +113,7 @@ def rules_section(
 
 
 def _sentences(rules: RuleSet, names: pd.Series) -> list[str]:
-    sentences = []
+    sentences: list[str] = []
     for clause, label in zip(rules.clauses(), rules.labels, strict=True):
         parts = [
             f"{names[feature]} is {_bound(operator, threshold, rules.normalizer.name)}"
@@ -128,7 +130,8 @@ def _bound(operator: str, threshold: float, normalization: str) -> str:
     side = "at least" if operator == ">=" else "at most"
     if normalization == "relative":
         return f"{side} {text.number(100 * threshold)}% of the sample"
-    return f"{side} {text.number(threshold)} ({NORMALIZATIONS[normalization].unit})"
+    unit = "" if normalization == "none" else f" ({NORMALIZATIONS[normalization].unit})"
+    return f"{side} {text.number(threshold)}{unit}"
 
 
 def _coverage(row: dict) -> str:

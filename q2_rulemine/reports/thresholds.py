@@ -35,8 +35,10 @@ class _Scale:
             labels = [f"{10 ** (p + 2):g}%" if percent else f"{10**p:g}" for p in powers]
             middle = self._zero_at - self._zero_width / 2
             self.ticks = {"tickvals": [middle, *powers], "ticktext": ["0", *labels]}
+        # Whole numbers each get a band too, and a threshold stands between two bands.
+        self.half_step = 0.5 if self._zero_at is None and not (values % 1).any() else 0.0
         places = self.scatter(values)
-        margin = 0.05 * np.ptp(places)
+        margin = 0.05 * np.ptp(places) + self.half_step
         self.ends = [places.min() - margin, places.max() + margin]
 
     def place(self, values: Any) -> np.ndarray:
@@ -46,10 +48,11 @@ class _Scale:
         return np.log10(np.maximum(values, 10**self._zero_at))
 
     def scatter(self, values: np.ndarray) -> np.ndarray:
-        """As `place`, with the zeros spread over their band, so that their number shows."""
-        is_zero = values == 0
-        along = is_zero * is_zero.cumsum() / max(is_zero.sum(), 1)
-        return self.place(values) - self._zero_width * along
+        """As `place`, with tied values spread over their band, so that their number shows."""
+        ties = pd.Series(values).groupby(values)
+        along = ((ties.cumcount() + 0.5) / ties.transform("size")).to_numpy()
+        shift = self.half_step * (along - 0.5) - self._zero_width * along * (values == 0)
+        return self.place(values) + shift
 
 
 def threshold_plot(
@@ -74,14 +77,17 @@ def threshold_plot(
         layout[f"xaxis{suffix}"] = plots.axis(
             title, domain=domain, range=scale.ends, anchor="y", **scale.ticks
         )
-        left = float(scale.place(bounds[">="])) if ">=" in bounds else scale.ends[0]
-        right = float(scale.place(bounds["<="])) if "<=" in bounds else scale.ends[1]
+        edges = {
+            operator: float(scale.place(at)) + scale.half_step * (1 if operator == "<=" else -1)
+            for operator, at in bounds.items()
+        }
+        left, right = edges.get(">=", scale.ends[0]), edges.get("<=", scale.ends[1])
         span = {"xref": f"x{suffix}", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
         layout["shapes"].append(
             span | {"type": "rect", "x0": left, "x1": right, "line": {"width": 0}}
             | {"fillcolor": plots.GREY + "33"}
         )  # fmt: skip
-        for at in scale.place(list(bounds.values())):
+        for at in edges.values():
             line = {"color": plots.INK, "width": 1.2, "dash": "dash"}
             layout["shapes"].append(span | {"type": "line", "x0": at, "x1": at, "line": line})
         for row, label in enumerate(classes):
