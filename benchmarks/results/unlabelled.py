@@ -7,8 +7,9 @@ from sklearn.metrics import adjusted_rand_score
 
 from q2_rulemine.actions.association_rules import association_rules
 from q2_rulemine.actions.cforest import cforest
+from q2_rulemine.actions.kpca import kpca
 from q2_rulemine.actions.kruskal_wallis import kruskal_wallis
-from q2_rulemine.actions.sign_groups import kpca_groups
+from q2_rulemine.actions.sign_groups import kpca_groups, sign_groups
 from tests.support import build, data
 from tests.support.diet import DIET, nutrient_table
 
@@ -69,6 +70,15 @@ def noise_rules(seed: int) -> dict[str, int]:
     return {"thresholds alone": found.n_passing, "q <= 0.05": len(found.rules.table)}
 
 
+def rules_around_top_features_of_noise(seed: int) -> bool:
+    """Whether choosing the features by groups from the same table makes a rule appear."""
+    table = build.table(np.random.default_rng(seed).random((120, 40)))
+    labels = sign_groups(kpca(table, normalization="none")).labels
+    groups = build.column(labels, labels.index)
+    top = cforest(table, groups, normalization="none", n_trees=100)[0].index[:12]
+    return len(association_rules(table, normalization="none", focus=list(top))[0].rules.table) > 0
+
+
 def structure_in_independent_counts(seed: int, n_taxa: int, spread: float, depth: int) -> bool:
     """Whether the first axis beats shuffled tables when taxa vary independently."""
     rng = np.random.default_rng(seed)
@@ -86,6 +96,7 @@ if __name__ == "__main__":
     print("Real diets", diet_rules(None))
     print("Diets shuffled within subjects", pd.DataFrame(map(diet_rules, range(20))).mean())
     print("Noise", pd.DataFrame(map(noise_rules, range(10))).agg(["mean", "max"]))
+    print("Around top features", np.mean([*map(rules_around_top_features_of_noise, range(100))]))
     for name, simulation in {"dense": (40, 1, 10_000), "sparse": (150, 2, 2000)}.items():
         found = [structure_in_independent_counts(seed, *simulation) for seed in range(100)]
         print("Structure in independent counts,", name, np.mean(found))

@@ -205,7 +205,8 @@ def _cautions(
                 "rule about them can hold. To compare people, keep one sample per subject."
             )
     deep = itemizing.follows_depth(states, joined.study.totals)
-    suspect = (deep[rules.members[:, 0]] & deep[rules.members[:, -1]]).sum()
+    is_presence, ends = items["threshold"].to_numpy() == 0, rules.members[:, [0, -1]]
+    suspect = (deep[ends].all(axis=1) & is_presence[ends].any(axis=1)).sum()
     if suspect > 0.05 * len(rules.table):
         yield (
             f"In {suspect:,} of {counted(len(rules.table), 'rule')}, both sides are commoner in "

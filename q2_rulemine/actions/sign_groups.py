@@ -223,7 +223,7 @@ def find_and_check_groups(use: Any) -> None:
 def show_groups(use: Any) -> None:
     _, clusters = _example_groups(use)
     (page,) = run_example(use, "rulemine", "plot_sign_groups", "visualization", clusters=clusters)
-    page.assert_has_line_matching("index.html", ".*more structure than")
+    page.assert_has_line_matching("index.html", ".*of the variance than in shuffled")
 
 
 def register(registry: Registry) -> None:

@@ -35,6 +35,6 @@ def automatic_axes(coordinates: np.ndarray) -> int:
     most = int(np.clip(np.log2(size / SAMPLES_PER_GROUP), 1, MAX_AXES))
     variances = coordinates.var(axis=0)
     if available <= 2:  # Nothing shows how far the variance falls after the last axis.
-        return max(1, min(most, np.count_nonzero(variances)))
+        return max(1, min(most, int(np.count_nonzero(variances))))
     variances = np.maximum(variances[: most + 1], 1e-12 * variances.max() + np.finfo(float).tiny)
     return int((variances[:-1] / variances[1:]).argmax()) + 1

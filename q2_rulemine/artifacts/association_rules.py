@@ -99,7 +99,7 @@ class Associations:
             edges=edges,
             directed=True,
             record=self.record,
-            weight_meaning="Lift: how many times likelier the target is, given the source.",
+            weight_meaning="How many times likelier the target is, given the source (lift).",
             color_by="block" if nodes["block"].nunique() > 1 else "level",
             size_by="rules",
             summary=self.summary + longer,

@@ -43,10 +43,10 @@ def answer(grouping: Grouping) -> str:
     stable = (grouping.groups["stability"] >= STABLE).sum()
     found += f", of which {stable or 'none'} {'are' if stable > 1 else 'is'} stable in resamples."
     if len(checks.null) < 19:
-        return f"{found} With {counted(len(checks.null), 'shuffle')}, no structure can be shown."
+        return f"{found} With {counted(len(checks.null), 'shuffle')}, the first axis is untested."
     verdict = "more" if checks.p_value <= 0.05 else "no more"
     return (
-        f"{found} The first axis shows {verdict} structure than in tables with shuffled features "
+        f"{found} The first axis holds {verdict} of the variance than in shuffled tables "
         f"({text.p_value(checks.p_value)})."
     )
 

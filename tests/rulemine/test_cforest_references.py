@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from q2_rulemine.algorithms.cforest import ForestSettings, Grower, predict
+from q2_rulemine.algorithms.cforest import ForestSettings, Grower, forest_table, predict
 from q2_rulemine.algorithms.ctree_kernel import LEAF
 from q2_rulemine.algorithms.forest_scores import out_of_bag
 from tests.support.forest_data import SKIN, as_party_saw
@@ -43,6 +43,17 @@ def test_a_single_tree_is_partys(shared, dataset, setting):
     assert [",".join(map(str, c)) for c in tree.counts[nodes]] == list(expected["class_counts"])
     np.testing.assert_allclose(tree.threshold[splits], wanted["cutpoint"], rtol=1e-11)
     np.testing.assert_allclose(tree.statistic[splits], wanted["statistic"], rtol=1e-8)
+
+
+@pytest.mark.parametrize("dataset", METABOLOMES)
+def test_each_features_statistic_at_the_root_is_partys(shared, dataset):
+    classes = as_party_saw(dataset)[0].classes
+    found = [
+        tree_on(forest_table(x[:, None], classes), np.arange(classes.size)).tree.statistic[0]
+        for x in shared.frame(dataset).to_numpy().T
+    ]
+    expected = shared.reference(f"rulemine/{dataset}.ctree-root.tsv")["statistic"]
+    np.testing.assert_allclose(found, expected, rtol=1e-8)
 
 
 @pytest.mark.parametrize("dataset", METABOLOMES)

@@ -50,6 +50,11 @@ def test_without_a_second_block_rules_link_the_top_features_to_the_others():
     assert len(found.focus) == 4 and len(found.rules.table) > 10
 
 
+def test_the_top_features_of_pure_noise_have_no_rules():
+    found = run(np.random.default_rng(0).random((120, 40)), n_features=12).rules.view(Associations)
+    assert found.n_passing > 100 and found.rules.table.empty
+
+
 def test_tiny_groups_stay_in_the_clusters_and_out_of_the_forest(tmp_path):
     # Two large groups, and one sample apart from the second of them.
     values = np.random.default_rng(0).normal(10, 0.01, (61, 6))
