@@ -1,8 +1,5 @@
 """The index of `qiime nonlinear`."""
 
-import importlib
-import pkgutil
-
 from q2_patterns.registry import Registry
 
 registry = Registry(
@@ -15,11 +12,26 @@ registry = Registry(
         "the labels."
     ),
 )
-for layer in ("artifacts", "actions"):
-    package = importlib.import_module(f"q2_nonlinear.{layer}")
-    for found in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-        module = importlib.import_module(found.name)
-        if hasattr(module, "register"):
-            registry.include(module)
+registry.include(
+    "artifacts",
+    "clusters",
+    "metabolite_files",
+    "networks",
+    "scan",
+    "separability",
+)
+registry.include(
+    "actions",
+    "clusters",
+    "conservation",
+    "enrichment",
+    "explore",
+    "metabolites",
+    "network_pages",
+    "ordination",
+    "pc_corr",
+    "scan",
+    "separability",
+)
 
 plugin = registry.plugin

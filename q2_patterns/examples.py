@@ -79,3 +79,10 @@ def run_example(use: Any, plugin: str, action: str, outputs: str, **arguments: A
     return use.action(
         use.UsageAction(plugin, action), use.UsageInputs(**arguments), use.UsageOutputNames(**names)
     )
+
+
+def show_example(use: Any, plugin: str, visualizer: str, **arguments: Any) -> Any:
+    """Runs a visualizer, and gives its page."""
+    (page,) = run_example(use, plugin, visualizer, "visualization=page", **arguments)
+    page.assert_output_type("Visualization")
+    return page

@@ -58,3 +58,14 @@ def coordinates_of(ordination: OrdinationResults) -> pd.DataFrame:
                 f"{some_of(samples.index[bad])}. Compute it again without them."
             )
     return samples.set_axis(axis_names(samples.shape[1]), axis="columns")
+
+
+def axis_shares(ordination: OrdinationResults) -> np.ndarray:
+    """A share for each axis; 0 where the ordination gives none."""
+    proportions = np.zeros(ordination.samples.shape[1])
+    if ordination.proportion_explained is not None:
+        given = np.nan_to_num(np.asarray(ordination.proportion_explained, float))[
+            : proportions.size
+        ]
+        proportions[: given.size] = given
+    return proportions

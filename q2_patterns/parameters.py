@@ -1,13 +1,14 @@
 """Inputs and parameters that mean the same in every action, and their help."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import qiime2.plugin
 from q2_types.feature_data import FeatureData, Taxonomy
 from q2_types.feature_table import FeatureTable, Frequency, RelativeFrequency
-from qiime2.plugin import Categorical, Choices, Int, MetadataColumn, Numeric, Range, Str
+from qiime2.plugin import Categorical, Choices, Float, Int, MetadataColumn, Numeric, Range, Str
 
+from q2_patterns.errors import counted, some_of
 from q2_patterns.normalization import NORMALIZATIONS
 
 
@@ -21,6 +22,9 @@ class Argument(NamedTuple):
 Table = FeatureTable[Frequency | RelativeFrequency]
 Column = MetadataColumn[Categorical | Numeric]
 Count = Int % Range(1, None)
+Positive = Float % Range(0, None, inclusive_start=False)
+Share = Float % Range(0, 1, inclusive_end=True)
+PositiveShare = Float % Range(0, 1, inclusive_start=False, inclusive_end=True)
 # QIIME 2 has had a type for threads since 2024.2.
 Threads = getattr(qiime2.plugin, "Threads", Int % Range(0, None) | Str % Choices(["auto"]))
 
@@ -29,6 +33,20 @@ COMMON_NORMALIZATIONS = ("none", "relative", "log-relative", "log", "feature-sum
 
 def one_of(choices: Iterable[str]) -> Any:
     return Str % Choices(list(choices))
+
+
+def names_for(
+    names: Sequence[str] | None, count: int, noun: str, plural: str | None = None
+) -> list[str]:
+    """The checked `names` of a list of artifacts, which lose their own; by default, numbers."""
+    if not names:
+        return [f"{noun} {number}" for number in range(1, count + 1)]
+    if not len(names) == len(set(names)) == count:
+        raise ValueError(
+            f"`names` needs a different name for each of {counted(count, noun, plural)}, and it "
+            f"has {some_of(names)}."
+        )
+    return list(names)
 
 
 def normalization_argument(names: Iterable[str] = COMMON_NORMALIZATIONS) -> Argument:

@@ -1,8 +1,8 @@
 """Registers a plugin's types and actions with QIIME 2, in one way for all three plugins."""
 
+import importlib
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from types import ModuleType
 from typing import Any
 
 import pandas as pd
@@ -33,9 +33,10 @@ class Registry:
             citations=[self.citations[paper]],
         )
 
-    def include(self, *modules: ModuleType) -> None:
+    def include(self, layer: str, *modules: str) -> None:
+        """Registers what these modules of the plugin's `artifacts` or `actions` define."""
         for module in modules:
-            module.register(self)
+            importlib.import_module(f"{self.plugin.package}.{layer}.{module}").register(self)
 
     def result(
         self,

@@ -13,6 +13,7 @@ from q2_patterns.work import blocks, seeded
 
 RESAMPLES = 1000
 CURVE_POINTS = 400
+SCORE_COLUMNS = ("model", "metric", "value", "lower", "upper", "chance")
 OVERALL_METRICS = ("auroc", "aupr", "mcc", "accuracy", "balanced_accuracy")
 CLASS_METRICS = ("recall", "precision", "specificity", "mcc")
 
@@ -68,7 +69,7 @@ class Validation:
     The first model is the delivered one. Intervals hold 95% of the resamples of subjects.
     """
 
-    scores: pd.DataFrame  # model, metric, value, lower, upper, chance
+    scores: pd.DataFrame  # SCORE_COLUMNS
     differences: pd.DataFrame  # model, metric, value, lower, upper: the first model minus this
     per_class: pd.DataFrame  # class, metric, value, lower, upper, chance: of the first model
     confusion: pd.DataFrame  # true classes by predicted ones: of the first model

@@ -8,10 +8,13 @@ Task = TypeVar("Task")
 
 def run_shards(action: Callable[..., Any], n_shards: int, **arguments: Any) -> list[Any]:
     """The first output of every shard of `action`, ready to be merged."""
-    parts = [action(shard=shard, n_shards=n_shards, **arguments)[0] for shard in range(n_shards)]
-    # All are started before any is awaited. They must be awaited here: on QIIME 2 2024.10, a
-    # list of unresolved results deadlocks a run with worker processes.
-    return [part.result() if hasattr(part, "result") else part for part in parts]
+    # All are started before any is awaited.
+    return awaited([action(shard=n, n_shards=n_shards, **arguments)[0] for n in range(n_shards)])
+
+
+def awaited(results: list[Any]) -> list[Any]:
+    """On QIIME 2 2024.10, a list of unresolved results deadlocks a run with worker processes."""
+    return [result.result() if hasattr(result, "result") else result for result in results]
 
 
 def tasks_of_shard(tasks: Sequence[Task], shard: int, n_shards: int) -> list[Task]:

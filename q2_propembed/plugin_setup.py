@@ -1,8 +1,5 @@
 """The index of `qiime propembed`."""
 
-import importlib
-import pkgutil
-
 from q2_patterns.registry import Registry
 
 registry = Registry(
@@ -14,11 +11,36 @@ registry = Registry(
         "baselines and can score another cohort, and tests of what the properties mean."
     ),
 )
-for layer in ("artifacts", "actions"):
-    package = importlib.import_module(f"q2_propembed.{layer}")
-    for found in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-        module = importlib.import_module(found.name)
-        if hasattr(module, "register"):
-            registry.include(module)
+registry.include(
+    "artifacts",
+    "associations",
+    "classifier",
+    "embedding",
+    "embedding_files",
+    "experiments",
+    "neighbors",
+    "pathway_profile",
+    "pathways",
+    "phylogeny",
+    "properties",
+    "scores",
+)
+registry.include(
+    "actions",
+    "agreement",
+    "associations",
+    "classifier",
+    "classify",
+    "embedding",
+    "interpret",
+    "learning_curve",
+    "neighbors",
+    "pathways",
+    "phylogeny",
+    "prediction",
+    "properties",
+    "robustness",
+    "validation",
+)
 
 plugin = registry.plugin

@@ -1,8 +1,5 @@
 """The index of `qiime rulemine`."""
 
-import importlib
-import pkgutil
-
 from q2_patterns.registry import Registry
 
 registry = Registry(
@@ -14,11 +11,31 @@ registry = Registry(
         "conditional inference forests and association rules for unlabelled data."
     ),
 )
-for layer in ("artifacts", "actions"):
-    package = importlib.import_module(f"q2_rulemine.{layer}")
-    for found in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
-        module = importlib.import_module(found.name)
-        if hasattr(module, "register"):
-            registry.include(module)
+registry.include(
+    "artifacts",
+    "association_rules",
+    "cforest",
+    "ifs",
+    "kernel_sweep",
+    "kruskal_wallis",
+    "mcfs",
+    "mined_rules",
+    "ripper",
+    "sign_groups",
+)
+registry.include(
+    "actions",
+    "association_rules",
+    "cforest",
+    "ifs",
+    "kpca",
+    "kpca_cforest",
+    "kruskal_wallis",
+    "mcfs",
+    "mine_rules",
+    "ripper",
+    "rule_shards",
+    "sign_groups",
+)
 
 plugin = registry.plugin

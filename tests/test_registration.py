@@ -1,6 +1,8 @@
 """What every action must offer to the command line, to Python and to Galaxy."""
 
 import re
+from collections import Counter
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -81,3 +83,11 @@ def test_every_type_that_an_action_gives_can_be_shown_or_merged(plugin):
     ]
     assert given
     assert [kind for kind in given if not any(kind <= other for other in accepted)] == []
+
+
+@pytest.mark.parametrize("plugin", PLUGINS)
+def test_the_index_lists_every_module_that_registers_something(plugin):
+    package = Path(__file__).parents[1] / f"q2_{plugin}"
+    registering = [p.stem for p in package.glob("*/*.py") if "\ndef register(" in p.read_text()]
+    listed = re.findall(r'"(\w+)",?[\s)]', (package / "plugin_setup.py").read_text())
+    assert registering and not Counter(registering) - Counter(listed)

@@ -132,6 +132,10 @@ def mcl_clusters(graph: Path, inflation: float, size: int) -> np.ndarray:
     return clusters
 
 
+def same(one: np.ndarray, other: np.ndarray) -> bool:
+    return np.array_equal(pd.factorize(one)[0], pd.factorize(other)[0])
+
+
 def inflation_search_row(n_samples: int, n_clusters: int) -> Row:
     counts = data.table("gut-asv-corpus").matrix_data.T.tocsr()
     counts = counts[np.random.default_rng(0).permutation(counts.shape[0])[:n_samples]]
@@ -145,13 +149,17 @@ def inflation_search_row(n_samples: int, n_clusters: int) -> Row:
     with tempfile.TemporaryDirectory() as folder:
         graph = write_for_mcl(similar.weights, Path(folder))
         peer_seconds, theirs = timed(lambda: [mcl_clusters(graph, i, n_samples) for i in probes])
-    same = [
-        np.array_equal(pd.factorize(one)[0], pd.factorize(other)[0])
-        for one, other in zip(probes.values(), theirs, strict=True)
-    ]
-    assert all(same), dict(zip(probes, same, strict=True))
+    differing = [i for i, other in zip(probes, theirs, strict=True) if not same(probes[i], other)]
+    # The search closes in on the very inflation at which a cluster splits.
+    for inflation in differing:
+        beside = (
+            MarkovFlow(similar).partition(inflation + step).clusters for step in (-1e-4, 1e-4)
+        )
+        assert any(same(ours, theirs[list(probes).index(inflation)]) for ours in beside), inflation
     task = f"MC-MCL's search for {n_clusters} clusters, {n_samples:,} gut samples"
-    agreement = f"the same partition at each of {len(probes)} inflations"
+    agreement = f"the same partition at {len(probes) - len(differing)} of {len(probes)} inflations"
+    if differing:
+        agreement += "; at the rest, we give its partition at an inflation 0.0001 away"
     return Row(task, "mcl 22-282", seconds, peer_seconds, 2, agreement, memory)
 
 

@@ -17,7 +17,7 @@ from q2_nonlinear.algorithms.settings import METRICS, TRANSFORMS, Setting
 from q2_nonlinear.artifacts.clusters import Clustering, MarkovClusters
 from q2_nonlinear.reports import clusters as report
 from q2_patterns.errors import counted, naming_samples
-from q2_patterns.examples import example_study, run_example
+from q2_patterns.examples import example_study, run_example, show_example
 from q2_patterns.parameters import Argument, Column, Count, one_of
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
@@ -162,10 +162,7 @@ def find_two_clusters(use: Any) -> None:
 
 
 def show_clusters(use: Any) -> None:
-    (page,) = run_example(
-        use, "nonlinear", "plot_clusters", "visualization", clusters=_example_clusters(use)
-    )
-    page.assert_output_type("Visualization")
+    show_example(use, "nonlinear", "plot_clusters", clusters=_example_clusters(use))
 
 
 ARGUMENTS = {

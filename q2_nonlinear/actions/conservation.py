@@ -15,7 +15,7 @@ from q2_nonlinear.algorithms.conservation import Combination
 from q2_nonlinear.artifacts.networks import OverlapTest, PCCorr, PCCorrNetwork
 from q2_patterns.errors import counted, some_of
 from q2_patterns.examples import run_example
-from q2_patterns.parameters import Argument, Count
+from q2_patterns.parameters import Argument, Count, names_for
 from q2_patterns.registry import Registry
 from q2_patterns.resampling import permutation_p
 from q2_patterns.study import LeftOut, Record
@@ -66,9 +66,7 @@ class _Aligned:
         self.networks: Sequence[PCCorr] = networks
         if len(networks) < 2:
             raise ValueError("Give at least two `networks`.")
-        self.names = names or [f"network {number + 1}" for number in range(len(networks))]
-        if not len(self.names) == len(set(self.names)) == len(networks):
-            raise ValueError(f"`names` needs {len(networks)} different names, one per network.")
+        self.names = names_for(names, len(networks), "network")
         self._positives = self._match(matching_classes)
         self.ids = pd.Index(sorted({i for n in networks for i in n.tested.index}), name="id")
         self.abundances = np.array([n.tested["abundance"].reindex(self.ids) for n in networks])

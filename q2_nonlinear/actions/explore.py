@@ -10,7 +10,7 @@ from q2_nonlinear.artifacts.clusters import Clustering
 from q2_nonlinear.artifacts.networks import PCCorr
 from q2_nonlinear.artifacts.separability import Separability
 from q2_nonlinear.reports import explore as report
-from q2_patterns.examples import example_study, example_taxonomy, run_example
+from q2_patterns.examples import example_study, example_taxonomy, run_example, show_example
 from q2_patterns.parameters import SHARED, Argument, Count
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
@@ -101,17 +101,15 @@ def explore_a_study(use: Any) -> None:
 
 def add_names_to_a_report(use: Any) -> None:
     _, scores, found, network, _ = _explored(use, methods=["pca"])
-    (page,) = run_example(
+    show_example(
         use,
         "nonlinear",
         "plot_exploration",
-        "visualization=report",
         scores=scores,
         clusters=found,
         network=network,
         taxonomy=example_taxonomy(use),
     )
-    page.assert_output_type("Visualization")
 
 
 ARGUMENTS = {

@@ -13,7 +13,7 @@ from q2_nonlinear.artifacts.networks import (
 )
 from q2_nonlinear.reports import networks as report
 from q2_patterns.artifacts.network import AssociationRuleNetwork, MCFSNetwork, Network
-from q2_patterns.examples import example_taxonomy, run_example
+from q2_patterns.examples import example_taxonomy, show_example
 from q2_patterns.parameters import Argument
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
@@ -29,15 +29,11 @@ def plot_enrichment(output_dir: str, enrichment: Enrichment, taxonomy: pd.Series
 
 def draw_a_network(use: Any) -> None:
     arguments = {"network": example_network(use), "taxonomy": example_taxonomy(use)}
-    (page,) = run_example(use, "nonlinear", "plot_network", "visualization", **arguments)
-    page.assert_output_type("Visualization")
+    show_example(use, "nonlinear", "plot_network", **arguments)
 
 
 def draw_pathways(use: Any) -> None:
-    (page,) = run_example(
-        use, "nonlinear", "plot_enrichment", "visualization", enrichment=example_enrichment(use)
-    )
-    page.assert_output_type("Visualization")
+    show_example(use, "nonlinear", "plot_enrichment", enrichment=example_enrichment(use))
 
 
 def register(registry: Registry) -> None:

@@ -21,9 +21,10 @@ from q2_patterns.examples import (
     example_metadata,
     example_table,
     run_example,
+    show_example,
     simulated_table,
 )
-from q2_patterns.ordination import coordinates_of, to_ordination
+from q2_patterns.ordination import axis_shares, coordinates_of, to_ordination
 from q2_patterns.parameters import Argument, Count, one_of
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
@@ -117,17 +118,8 @@ def plot_ordination(
             f"`color_by` names {color_by!r}, which is not a column of `metadata`. "
             + (f"Its columns are {some_of(columns)}." if columns else "Give a metadata file.")
         )
-    sections = report.page(coordinates.loc[samples.index], proportions_of(pcoa), samples, color_by)
+    sections = report.page(coordinates.loc[samples.index], axis_shares(pcoa), samples, color_by)
     write_page(output_dir, "Ordination", sections)
-
-
-def proportions_of(pcoa: OrdinationResults) -> np.ndarray:
-    """A share for each axis; 0 where the ordination gives none."""
-    proportions = np.zeros(pcoa.samples.shape[1])
-    if pcoa.proportion_explained is not None:
-        given = np.nan_to_num(np.asarray(pcoa.proportion_explained, float))[: proportions.size]
-        proportions[: given.size] = given
-    return proportions
 
 
 def open_distances(matrix: skbio.DistanceMatrix, sample_ids: np.ndarray) -> "Distances":
@@ -227,8 +219,7 @@ def map_with_isomap(use: Any) -> None:
 
 def color_by_metadata(use: Any) -> None:
     arguments = {"pcoa": example_ordination(use), "metadata": example_metadata(use)}
-    (page,) = run_example(use, "nonlinear", "plot_ordination", "visualization", **arguments)
-    page.assert_output_type("Visualization")
+    show_example(use, "nonlinear", "plot_ordination", **arguments)
 
 
 METRIC_HELP = (

@@ -6,7 +6,7 @@ import biom
 import numpy as np
 import pandas as pd
 from qiime2 import MetadataColumn
-from qiime2.plugin import Bool, Float, List, Range, Str
+from qiime2.plugin import Bool, List, Str
 
 from q2_nonlinear.actions.component_choice import (
     Choice,
@@ -27,7 +27,7 @@ from q2_patterns.errors import counted
 from q2_patterns.examples import example_study, run_example
 from q2_patterns.fingerprint import fingerprint
 from q2_patterns.normalization import NORMALIZATIONS, normalize
-from q2_patterns.parameters import Argument, Column, Count, normalization_argument, one_of
+from q2_patterns.parameters import Argument, Column, Count, Share, normalization_argument, one_of
 from q2_patterns.registry import Registry
 from q2_patterns.significance import SIGNIFICANT
 from q2_patterns.study import LeftOut, Record, Study, open_study
@@ -189,7 +189,7 @@ ARGUMENTS = {
     ),
     "centered": Argument(Bool, "Whether each feature's mean is removed before the PCA."),
     "cutoff": Argument(
-        Float % Range(0, 1, inclusive_end=True),
+        Share,
         "An edge needs its correlation and the scaled loadings of both ends to exceed this in "
         "magnitude. Raise it for a smaller network.",
     ),

@@ -20,8 +20,9 @@ from q2_nonlinear.algorithms.settings import (
     Setting,
 )
 from q2_nonlinear.artifacts.scan import ScanShard, Scored
-from q2_patterns.errors import counted, naming_samples
+from q2_patterns.errors import naming_samples
 from q2_patterns.fingerprint import fingerprint
+from q2_patterns.parameters import names_for
 from q2_patterns.sharding import tasks_of_shard
 from q2_patterns.study import LeftOut, Record, Study, open_study
 from q2_patterns.work import progress
@@ -101,13 +102,7 @@ class Scan:
 
     def _matrices(self) -> dict[str, skbio.DistanceMatrix]:
         matrices = self.distance_matrices or []
-        names = self.names or [f"matrix {number}" for number in range(1, len(matrices) + 1)]
-        if not len(matrices) == len(names) == len(set(names)):
-            raise ValueError(
-                f"`names` must give one different name to each of `distance_matrices`, and there "
-                f"are {counted(len(set(names)), 'name')} for "
-                f"{counted(len(matrices), 'matrix', 'matrices')}."
-            )
+        names = names_for(self.names, len(matrices), "matrix", "matrices")
         return dict(zip(names, matrices, strict=True))
 
     def _score_family(

@@ -11,14 +11,14 @@ from qiime2 import MetadataColumn
 from qiime2.plugin import List, Str
 from skbio import OrdinationResults
 
-from q2_nonlinear.actions.ordination import example_ordination, proportions_of
+from q2_nonlinear.actions.ordination import example_ordination
 from q2_nonlinear.actions.scoring import Scorer, pair_rows, summarize
 from q2_nonlinear.artifacts.scan import Scored, Trial
 from q2_nonlinear.artifacts.separability import Separability, SeparabilityScores
 from q2_nonlinear.reports import separability as report
 from q2_patterns.errors import some_of
-from q2_patterns.examples import example_metadata, run_example
-from q2_patterns.ordination import coordinates_of
+from q2_patterns.examples import example_metadata, run_example, show_example
+from q2_patterns.ordination import axis_shares, coordinates_of
 from q2_patterns.parameters import Argument, Count, Table
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
@@ -50,7 +50,7 @@ def separability(
     trial = scorer.trial(samples.record, "roc", dimensions)
 
     shown = points[:, :MAX_AXES]
-    axes = Axes(shown, (shown**2).sum(axis=0), proportions_of(pcoa)[:MAX_AXES])
+    axes = Axes(shown, (shown**2).sum(axis=0), axis_shares(pcoa)[:MAX_AXES])
     scored = Scored("ordination", "given", scorer.score(points[:, :dimensions]), axes)
     _require_lines(scored, trial)
     references = scorer.references(samples, normalization) if isinstance(samples, Study) else []
@@ -115,10 +115,7 @@ def score_an_ordination(use: Any) -> None:
 
 
 def show_scores(use: Any) -> None:
-    (page,) = run_example(
-        use, "nonlinear", "plot_separability", "visualization", scores=_example_scores(use)
-    )
-    page.assert_output_type("Visualization")
+    show_example(use, "nonlinear", "plot_separability", scores=_example_scores(use))
 
 
 ARGUMENTS = {

@@ -11,15 +11,14 @@ from qiime2 import MetadataColumn
 from qiime2.plugin import Float, List, Range
 
 from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import example_taxonomy, run_example
-from q2_patterns.parameters import Argument, Count
+from q2_patterns.examples import example_taxonomy, run_example, show_example
+from q2_patterns.parameters import Argument, Count, Share, names_for
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.study import Record
 from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.associations import example_associations, higher_in
-from q2_propembed.actions.examples import show
-from q2_propembed.actions.interpret_inputs import INPUTS, Share, example_cohorts
+from q2_propembed.actions.interpret_inputs import INPUTS, example_cohorts
 from q2_propembed.algorithms.association_tests import agreed, agreement_test
 from q2_propembed.artifacts.associations import (
     Agreement,
@@ -30,7 +29,7 @@ from q2_propembed.artifacts.associations import (
 )
 from q2_propembed.artifacts.pathways import PathwayCorrelations
 from q2_propembed.reports.agreement import agreement_finding
-from q2_propembed.reports.findings import cohort_names, page_of
+from q2_propembed.reports.findings import page_of
 from q2_propembed.reports.property_cards import card_section
 
 
@@ -79,7 +78,7 @@ def combine_associations(
 def _cohorts(associations: Any, names: Sequence[str] | None) -> dict[str, Associations]:
     if len(associations) < 2:
         raise ValueError("Agreement needs the `associations` of at least two cohorts.")
-    cohorts = dict(zip(cohort_names(names, len(associations)), associations, strict=True))
+    cohorts = dict(zip(names_for(names, len(associations), "cohort"), associations, strict=True))
     for (name, one), (other_name, other) in itertools.combinations(cohorts.items(), 2):
         if shared := len(set(one.sample_digests) & set(other.sample_digests)):
             raise ValueError(
@@ -209,7 +208,7 @@ def combine_two_cohorts(use: Any) -> None:
 
 def plot_two_cohorts(use: Any) -> None:
     inputs = {"agreement": _example_agreement(use), "taxonomy": example_taxonomy(use)}
-    show(use, "plot_agreement", **inputs)
+    show_example(use, "propembed", "plot_agreement", **inputs)
 
 
 ARGUMENTS = INPUTS | {

@@ -4,14 +4,12 @@ from q2_types.feature_data import FeatureData, Sequence
 from q2_types.sample_data import SampleData
 from qiime2.plugin import Float, Int, Metadata, Range, Str
 
-from q2_patterns.parameters import Argument, Column, Count, normalization_argument, one_of
+from q2_patterns.parameters import Argument, Column, Count, Positive, normalization_argument, one_of
 from q2_propembed.algorithms.models import LEARNERS
 from q2_propembed.algorithms.representations import REPRESENTATIONS
 from q2_propembed.artifacts.classifier import PropertyClassifier
 from q2_propembed.artifacts.embedding import PropertyEmbedding
 from q2_propembed.artifacts.properties import VocabularyMatches
-
-Positive = Float % Range(0, None, inclusive_start=False)
 
 MATCHES = Argument(
     SampleData[VocabularyMatches],

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from qiime2 import MetadataColumn
-from qiime2.plugin import Float, Int, Range, Str
+from qiime2.plugin import Int, Range, Str
 
 from q2_patterns.errors import some_of
-from q2_patterns.examples import example_taxonomy, run_example
-from q2_patterns.parameters import Argument, one_of
+from q2_patterns.examples import example_taxonomy, run_example, show_example
+from q2_patterns.parameters import Argument, Positive, PositiveShare, one_of
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.significance import SIGNIFICANT
 from q2_patterns.work import single_blas_thread
-from q2_propembed.actions.examples import example_classifier, show
+from q2_propembed.actions.examples import example_classifier
 from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.algorithms.association_tests import RankTest, rank_test
 from q2_propembed.algorithms.associations import TREES, Cohort, Directions, score_directions
@@ -28,7 +29,7 @@ from q2_propembed.artifacts.classifier import Classifier, PropertyClassifier
 from q2_propembed.artifacts.embedding import Embedding
 from q2_propembed.artifacts.pathways import PathwayCorrelations
 from q2_propembed.reports.associations import association_finding
-from q2_propembed.reports.findings import ALPHA, page_of
+from q2_propembed.reports.findings import page_of
 from q2_propembed.reports.property_cards import card_section
 
 LEADERS = 5
@@ -89,7 +90,7 @@ def _by_property(
         "auroc": test.auroc,
         "z": test.z,
         "p_value": test.p_values,
-        "significant": (test.p_values <= ALPHA) & (found.scores * test.z > 0),
+        "significant": (test.p_values <= SIGNIFICANT) & (found.scores * test.z > 0),
     }
     return pd.DataFrame(columns, index=pd.Index(embedding.properties, name="property"))
 
@@ -148,7 +149,7 @@ def score_a_classifier(use: Any) -> None:
 def plot_scores(use: Any) -> None:
     inputs = {"associations": example_associations(use, example_classifier(use))}
     inputs["taxonomy"] = example_taxonomy(use)
-    show(use, "plot_associations", **inputs)
+    show_example(use, "propembed", "plot_associations", **inputs)
 
 
 ARGUMENTS = INPUTS | {
@@ -163,11 +164,11 @@ ARGUMENTS = INPUTS | {
     ),
     "resamples": Argument(Int % Range(2, None), "The number of forests, each on its own resample."),
     "fraction": Argument(
-        Float % Range(0, 1, inclusive_start=False, inclusive_end=True),
+        PositiveShare,
         "The share of each class's subjects that a resample draws.",
     ),
     "case_weight": Argument(
-        Float % Range(0, None, inclusive_start=False) | one_of(["balanced"]),
+        Positive | one_of(["balanced"]),
         "What a sample of the positive class weighs against any other. 'balanced' gives both "
         "sides the same total in each study. The paper's is 20.",
     ),

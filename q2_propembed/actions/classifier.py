@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from qiime2 import Metadata, MetadataColumn
 
-from q2_patterns.examples import example_taxonomy
+from q2_patterns.examples import example_taxonomy, show_example
 from q2_patterns.fingerprint import fingerprint
 from q2_patterns.parameters import Argument
 from q2_patterns.registry import Registry
@@ -15,7 +15,7 @@ from q2_patterns.report import write_page
 from q2_patterns.study import Record, Study
 from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.arguments import ARGUMENTS, MODEL_ARGUMENTS
-from q2_propembed.actions.examples import example_classifier, show
+from q2_propembed.actions.examples import example_classifier
 from q2_propembed.actions.matching import warn_of
 from q2_propembed.actions.training import Training, choose_recipe, open_training, recipe_settings
 from q2_propembed.algorithms.attribution import attribute, highest_class, passed_to_table
@@ -175,7 +175,13 @@ def fit_by_group(use: Any) -> None:
 
 
 def show_classifier(use: Any) -> None:
-    show(use, "plot_classifier", classifier=example_classifier(use), taxonomy=example_taxonomy(use))
+    show_example(
+        use,
+        "propembed",
+        "plot_classifier",
+        classifier=example_classifier(use),
+        taxonomy=example_taxonomy(use),
+    )
 
 
 def register(registry: Registry) -> None:

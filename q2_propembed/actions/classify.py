@@ -5,14 +5,14 @@ from typing import Any
 import pandas as pd
 from qiime2.plugin import Visualization
 
-from q2_patterns.examples import example_taxonomy
+from q2_patterns.examples import example_taxonomy, run_example, show_example
 from q2_patterns.parameters import Argument
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.sharding import run_shards
 from q2_propembed.actions.arguments import MODEL_ARGUMENTS
 from q2_propembed.actions.classifier import CITATIONS, CLASSIFIER
-from q2_propembed.actions.examples import example_training, run, show
+from q2_propembed.actions.examples import example_training
 from q2_propembed.actions.validation import SCORES
 from q2_propembed.artifacts.classifier import Classifier
 from q2_propembed.artifacts.scores import Scores
@@ -80,7 +80,9 @@ def plot_classification(
 
 def _classified(use: Any, taxonomy: Any) -> Any:
     arguments = {**example_training(use), "taxonomy": taxonomy, "n_trees": 10, "folds": 2}
-    return run(use, "classify_samples", "classifier scores visualization=report", **arguments)
+    return run_example(
+        use, "propembed", "classify_samples", "classifier scores visualization=report", **arguments
+    )
 
 
 def classify_by_group(use: Any) -> None:
@@ -92,7 +94,14 @@ def classify_by_group(use: Any) -> None:
 def show_classification(use: Any) -> None:
     taxonomy = example_taxonomy(use)
     classifier, scores, _ = _classified(use, taxonomy)
-    show(use, "plot_classification", classifier=classifier, scores=scores, taxonomy=taxonomy)
+    show_example(
+        use,
+        "propembed",
+        "plot_classification",
+        classifier=classifier,
+        scores=scores,
+        taxonomy=taxonomy,
+    )
 
 
 def register(registry: Registry) -> None:

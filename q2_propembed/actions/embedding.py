@@ -10,14 +10,13 @@ from q2_types.feature_data import FeatureData
 from qiime2.plugin import Float, Int, Range
 
 from q2_patterns.errors import counted
-from q2_patterns.examples import example_table, example_taxonomy
-from q2_patterns.parameters import Argument, Count, one_of
+from q2_patterns.examples import example_table, example_taxonomy, run_example, show_example
+from q2_patterns.parameters import Argument, Count, Positive, one_of
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.study import LeftOut, Record, Study, open_study
 from q2_patterns.work import single_blas_thread
-from q2_propembed.actions.arguments import ARGUMENTS, Positive
-from q2_propembed.actions.examples import run, show
+from q2_propembed.actions.arguments import ARGUMENTS
 from q2_propembed.actions.feature_map import mapped_features
 from q2_propembed.actions.matching import warn_of
 from q2_propembed.algorithms.vocabulary import (
@@ -106,7 +105,9 @@ def plot_embedding(
 
 
 def _trained(use: Any) -> Any:
-    return run(use, "train_embedding", "embedding", table=example_table(use), dimensions=4)[0]
+    return run_example(
+        use, "propembed", "train_embedding", "embedding", table=example_table(use), dimensions=4
+    )[0]
 
 
 def train_four_properties(use: Any) -> None:
@@ -114,7 +115,9 @@ def train_four_properties(use: Any) -> None:
 
 
 def show_embedding(use: Any) -> None:
-    show(use, "plot_embedding", embedding=_trained(use), taxonomy=example_taxonomy(use))
+    show_example(
+        use, "propembed", "plot_embedding", embedding=_trained(use), taxonomy=example_taxonomy(use)
+    )
 
 
 TRAINING_ARGUMENTS = {

@@ -50,13 +50,6 @@ def example_training(use: Any) -> dict[str, Any]:
 
 
 def example_classifier(use: Any) -> Any:
-    return run(use, "fit_classifier", "classifier", **example_training(use), n_trees=20)[0]
-
-
-def run(use: Any, action: str, outputs: str, **arguments: Any) -> Any:
-    return run_example(use, "propembed", action, outputs, **arguments)
-
-
-def show(use: Any, visualizer: str, **arguments: Any) -> None:
-    (page,) = run(use, visualizer, "visualization", **arguments)
-    page.assert_output_type("Visualization")
+    return run_example(
+        use, "propembed", "fit_classifier", "classifier", **example_training(use), n_trees=20
+    )[0]

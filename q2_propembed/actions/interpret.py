@@ -6,15 +6,16 @@ import pandas as pd
 from qiime2 import MetadataColumn
 from qiime2.plugin import List, Visualization
 
-from q2_patterns.examples import example_taxonomy
-from q2_patterns.parameters import Argument, Count, Table, one_of
+from q2_patterns.examples import example_taxonomy, show_example
+from q2_patterns.parameters import Argument, Count, Table, names_for, one_of
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.sharding import awaited
 from q2_propembed.actions import agreement as agreement_actions
 from q2_propembed.actions import associations as association_actions
 from q2_propembed.actions import neighbors as neighbor_actions
 from q2_propembed.actions import phylogeny as phylogeny_actions
-from q2_propembed.actions.examples import example_classifier, example_embedding, show
+from q2_propembed.actions.examples import example_classifier, example_embedding
 from q2_propembed.actions.feature_map import mapped_features
 from q2_propembed.actions.interpret_inputs import INPUTS, example_pathways, example_phylogeny
 from q2_propembed.artifacts.associations import (
@@ -30,7 +31,6 @@ from q2_propembed.artifacts.pathways import PathwayCorrelations
 from q2_propembed.artifacts.phylogeny import TreeComparison
 from q2_propembed.reports.agreement import agreement_finding
 from q2_propembed.reports.associations import association_finding
-from q2_propembed.reports.findings import cohort_names
 from q2_propembed.reports.interpret import interpretation_page
 from q2_propembed.reports.neighbors import neighbor_finding
 from q2_propembed.reports.pathways import pathway_finding
@@ -51,6 +51,7 @@ def interpret(  # type: ignore[no-untyped-def]
     genomes=None,
     strata=None,
     pathway_names=None,
+    min_prevalence=10,
     missing_samples="error",
     permutations="auto",
     random_state=0,
@@ -62,14 +63,16 @@ def interpret(  # type: ignore[no-untyped-def]
 
     classifiers = list(classifiers or [])
     embedding = _one_embedding(ctx, embedding, classifiers)
-    cohort_names(names, len(classifiers))
+    names_for(names, len(classifiers), "cohort")
     if pathways is None and (genomes, strata, pathway_names) != (None, None, None):
         raise ValueError("`genomes`, `strata` and `pathway_names` describe `pathways`: give those.")
     seeded = {"random_state": random_state, "n_jobs": n_jobs}
     test = seeded | ({} if permutations == "auto" else {"permutations": permutations})
     counts = {"embedding": embedding, "table": table, "missing_samples": missing_samples}
 
-    parts = {"neighbors": run("find_neighbors", **counts, n_jobs=n_jobs)}
+    parts = {
+        "neighbors": run("find_neighbors", **counts, min_prevalence=min_prevalence, n_jobs=n_jobs)
+    }
     if pathways is not None:
         groups = {"genomes": genomes, "strata": strata}
         parts["correlations"] = run(
@@ -84,8 +87,7 @@ def interpret(  # type: ignore[no-untyped-def]
         for classifier in classifiers
     ]
     if scores:
-        # On QIIME 2 2024.10, a list of unresolved results deadlocks a run with worker processes.
-        parts["associations"] = [s.result() if hasattr(s, "result") else s for s in scores]
+        parts["associations"] = awaited(scores)
     if len(scores) > 1:
         tied = {key: parts.get(key) for key in ("associations", "correlations")}
         parts["agreement"] = run("combine_associations", names=names, **tied)
@@ -122,7 +124,11 @@ def plot_interpretation(
     cohorts: Any = associations or []
     results = (embedding, *cohorts, agreement, correlations, comparison, neighbors)
     require_one_embedding(result.fingerprint for result in results if result is not None)
-    named = cohort_names(names, len(cohorts)) if names or len(cohorts) > 1 else [""] * len(cohorts)
+    named = (
+        names_for(names, len(cohorts), "cohort")
+        if names or len(cohorts) > 1
+        else [""] * len(cohorts)
+    )
     findings: list[Any] = [
         agreement and agreement_finding(agreement, pathway_names),
         *map(association_finding, cohorts, named),
@@ -144,12 +150,12 @@ def plot_interpretation(
 def interpret_a_classifier(use: Any) -> None:
     inputs = {"classifiers": [example_classifier(use)], "taxonomy": example_taxonomy(use)}
     inputs |= {"pathways": example_pathways(use), "phylogeny": example_phylogeny(use)}
-    show(use, "interpret", permutations=200, **inputs)
+    show_example(use, "propembed", "interpret", permutations=200, **inputs)
 
 
 def plot_an_embedding_alone(use: Any) -> None:
     inputs = {"embedding": example_embedding(use), "taxonomy": example_taxonomy(use)}
-    show(use, "plot_interpretation", **inputs)
+    show_example(use, "propembed", "plot_interpretation", **inputs)
 
 
 ARGUMENTS = INPUTS | {
@@ -172,6 +178,7 @@ ARGUMENTS = INPUTS | {
     "associations": Argument(List[PropertyAssociations], "The scores of each cohort."),
     "agreement": agreement_actions.ARGUMENTS["agreement"],
     "comparison": phylogeny_actions.ARGUMENTS["comparison"],
+    "min_prevalence": neighbor_actions.ARGUMENTS["min_prevalence"],
     "neighbors": neighbor_actions.ARGUMENTS["neighbors"],
 }
 

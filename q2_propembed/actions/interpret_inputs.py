@@ -8,7 +8,7 @@ import pandas as pd
 import skbio
 from q2_types.feature_data import FeatureData
 from q2_types.tree import Phylogeny, Rooted, Unrooted
-from qiime2.plugin import Float, List, Range, Str
+from qiime2.plugin import List, Str
 
 from q2_patterns.errors import counted, some_of
 from q2_patterns.examples import (
@@ -25,8 +25,6 @@ from q2_propembed.actions.examples import example_embedding
 from q2_propembed.artifacts.embedding import Embedding, PropertyEmbedding
 from q2_propembed.artifacts.pathway_profile import PathwayProfile
 from q2_propembed.artifacts.pathways import PropertyPathwayCorrelations
-
-Share = Float % Range(0, 1, inclusive_end=True)
 
 INPUTS = {
     "embedding": Argument(FeatureData[PropertyEmbedding], "The embedding to interpret."),

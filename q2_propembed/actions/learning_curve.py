@@ -8,13 +8,14 @@ from qiime2 import MetadataColumn
 from qiime2.plugin import Int, List, Range
 
 from q2_patterns.errors import counted
+from q2_patterns.examples import run_example, show_example
 from q2_patterns.parameters import Argument, Count, one_of
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.study import Record
 from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.arguments import MODEL_ARGUMENTS
-from q2_propembed.actions.examples import example_training, run, show
+from q2_propembed.actions.examples import example_training
 from q2_propembed.actions.training import open_training, recipe_settings
 from q2_propembed.algorithms.experiments import COMPARED, Draw, learning_draws
 from q2_propembed.algorithms.models import LEARNERS, Recipe
@@ -126,7 +127,9 @@ def plot_learning_curve(output_dir: str, curve: LearningCurve) -> None:
 
 def _curve(use: Any) -> Any:
     settings = {"sizes": [8, 16], "repeats": 2, "n_trees": 10}
-    return run(use, "learning_curve", "curve", **example_training(use), **settings)[0]
+    return run_example(
+        use, "propembed", "learning_curve", "curve", **example_training(use), **settings
+    )[0]
 
 
 def train_on_8_and_16_subjects(use: Any) -> None:
@@ -134,7 +137,7 @@ def train_on_8_and_16_subjects(use: Any) -> None:
 
 
 def show_learning_curve(use: Any) -> None:
-    show(use, "plot_learning_curve", curve=_curve(use))
+    show_example(use, "propembed", "plot_learning_curve", curve=_curve(use))
 
 
 def register(registry: Registry) -> None:

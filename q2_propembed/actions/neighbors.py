@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from qiime2.plugin import Float, List, Range, Str
 
-from q2_patterns.examples import example_table, example_taxonomy, run_example
-from q2_patterns.parameters import Argument, Count, Table, normalization_argument
+from q2_patterns.examples import example_table, example_taxonomy, run_example, show_example
+from q2_patterns.parameters import Argument, Count, Share, Table, normalization_argument
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.study import Record, Study, open_study
 from q2_patterns.work import single_blas_thread
-from q2_propembed.actions.examples import example_embedding, show
-from q2_propembed.actions.interpret_inputs import INPUTS, Share, rows_shared
+from q2_propembed.actions.examples import example_embedding
+from q2_propembed.actions.interpret_inputs import INPUTS, rows_shared
 from q2_propembed.algorithms.neighbors import Pairs, nearest_neighbors, notable_pairs
 from q2_propembed.artifacts.embedding import Embedding
 from q2_propembed.artifacts.neighbors import Neighbors, PropertyNeighbors
@@ -105,7 +105,7 @@ def find_neighbors_and_pairs(use: Any) -> None:
 
 def look_up_a_feature(use: Any) -> None:
     inputs = {"neighbors": _example_neighbors(use), "taxonomy": example_taxonomy(use)}
-    show(use, "plot_neighbors", features=["F05"], **inputs)
+    show_example(use, "propembed", "plot_neighbors", features=["F05"], **inputs)
 
 
 ARGUMENTS = INPUTS | {

@@ -9,14 +9,14 @@ from qiime2 import MetadataColumn
 from qiime2.plugin import Bool
 
 from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import example_table, run_example
-from q2_patterns.parameters import Argument, Table, normalization_argument
+from q2_patterns.examples import example_table, run_example, show_example
+from q2_patterns.parameters import Argument, Share, Table, normalization_argument
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.study import LeftOut, Record, Study, open_study
 from q2_patterns.work import single_blas_thread
-from q2_propembed.actions.examples import example_embedding, show
-from q2_propembed.actions.interpret_inputs import INPUTS, Share, example_pathways, rows_shared
+from q2_propembed.actions.examples import example_embedding
+from q2_propembed.actions.interpret_inputs import INPUTS, example_pathways, rows_shared
 from q2_propembed.actions.pathway_links import FEWEST_ROWS, PathwayTester
 from q2_propembed.algorithms.loadings import pca_loadings
 from q2_propembed.artifacts.embedding import Embedding
@@ -161,12 +161,12 @@ def correlate_beside_pca(use: Any) -> None:
 
 def plot_correlations(use: Any) -> None:
     inputs = {"correlations": _example_correlations(use)}
-    show(use, "plot_pathways", **inputs)
+    show_example(use, "propembed", "plot_pathways", **inputs)
 
 
 def plot_imported_pathways(use: Any) -> None:
     inputs = {"pathways": example_pathways(use)}
-    show(use, "plot_pathway_profile", **inputs)
+    show_example(use, "propembed", "plot_pathway_profile", **inputs)
 
 
 ARGUMENTS = INPUTS | {

@@ -9,13 +9,13 @@ import skbio
 from qiime2.plugin import Int, Range
 
 from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import run_example
+from q2_patterns.examples import run_example, show_example
 from q2_patterns.parameters import Argument
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.study import LeftOut, Record
 from q2_patterns.work import seeded, single_blas_thread
-from q2_propembed.actions.examples import example_embedding, show
+from q2_propembed.actions.examples import example_embedding
 from q2_propembed.actions.interpret_inputs import INPUTS, example_phylogeny, rows_shared
 from q2_propembed.artifacts.embedding import Embedding
 from q2_propembed.artifacts.phylogeny import PropertyTreeComparison, TreeComparison
@@ -107,7 +107,7 @@ def compare_with_tree(use: Any) -> None:
 
 def plot_comparison(use: Any) -> None:
     inputs = {"comparison": _example_comparison(use)}
-    show(use, "plot_phylogeny", **inputs)
+    show_example(use, "propembed", "plot_phylogeny", **inputs)
 
 
 ARGUMENTS = INPUTS | {

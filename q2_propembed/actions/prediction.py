@@ -14,6 +14,7 @@ from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import Metadata as MetadataType
 
 from q2_patterns.errors import counted, some_of
+from q2_patterns.examples import run_example
 from q2_patterns.parameters import Argument
 from q2_patterns.registry import Registry
 from q2_patterns.report.text import percent
@@ -24,7 +25,6 @@ from q2_propembed.actions.classifier import sample_digests
 from q2_propembed.actions.examples import (
     example_classifier,
     example_cohort,
-    run,
     simulated_cohort_metadata,
 )
 from q2_propembed.actions.matching import MatchedStudy, warn_of
@@ -166,14 +166,17 @@ def _in_classifiers_terms(classes: Labels, classifier: Classifier) -> Labels:
 
 def predict_new_samples(use: Any) -> None:
     inputs = {"table": example_cohort(use), "classifier": example_classifier(use)}
-    predictions, _, _ = run(use, "predict", "predictions probabilities matches", **inputs)
+    predictions, _, _ = run_example(
+        use, "propembed", "predict", "predictions probabilities matches", **inputs
+    )
     predictions.assert_has_line_matching("predictions.tsv", r"new-S03\scase")
 
 
 def evaluate_on_new_cohort(use: Any) -> None:
     metadata = use.init_metadata("new_metadata", simulated_cohort_metadata)
-    scores, _ = run(
+    scores, _ = run_example(
         use,
+        "propembed",
         "evaluate_classifier",
         "scores matches",
         table=example_cohort(use),

@@ -13,7 +13,13 @@ from scipy.spatial.distance import pdist
 from skbio import DistanceMatrix
 
 from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import example_metadata, example_table, example_taxonomy
+from q2_patterns.examples import (
+    example_metadata,
+    example_table,
+    example_taxonomy,
+    run_example,
+    show_example,
+)
 from q2_patterns.memory import require_memory
 from q2_patterns.parameters import Argument, one_of
 from q2_patterns.registry import Registry
@@ -21,7 +27,7 @@ from q2_patterns.report import write_page
 from q2_patterns.study import open_study
 from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.arguments import ARGUMENTS, MATCHES
-from q2_propembed.actions.examples import example_embedding, run, show
+from q2_propembed.actions.examples import example_embedding
 from q2_propembed.actions.matching import MatchedStudy, warn_of
 from q2_propembed.artifacts.embedding import Embedding
 from q2_propembed.artifacts.properties import EmbeddedProperties, Matches, Properties
@@ -89,7 +95,9 @@ def plot_matches(output_dir: str, matches: Matches, taxonomy: pd.Series = None) 
 
 def _embedded(use: Any) -> Any:
     table, embedding = example_table(use), example_embedding(use)
-    return run(use, "embed", "properties matches", table=table, embedding=embedding)
+    return run_example(
+        use, "propembed", "embed", "properties matches", table=table, embedding=embedding
+    )
 
 
 def embed_by_id(use: Any) -> None:
@@ -99,18 +107,26 @@ def embed_by_id(use: Any) -> None:
 
 
 def cosine_distances(use: Any) -> None:
-    (distances,) = run(use, "property_distances", "distance_matrix", properties=_embedded(use)[0])
+    (distances,) = run_example(
+        use, "propembed", "property_distances", "distance_matrix", properties=_embedded(use)[0]
+    )
     distances.assert_output_type("DistanceMatrix")
 
 
 def show_properties(use: Any) -> None:
-    show(
-        use, "plot_properties", properties=_embedded(use)[0], sample_metadata=example_metadata(use)
+    show_example(
+        use,
+        "propembed",
+        "plot_properties",
+        properties=_embedded(use)[0],
+        sample_metadata=example_metadata(use),
     )
 
 
 def show_matches(use: Any) -> None:
-    show(use, "plot_matches", matches=_embedded(use)[1], taxonomy=example_taxonomy(use))
+    show_example(
+        use, "propembed", "plot_matches", matches=_embedded(use)[1], taxonomy=example_taxonomy(use)
+    )
 
 
 PROPERTIES = Argument(SampleData[EmbeddedProperties], "Each sample's properties; also metadata.")

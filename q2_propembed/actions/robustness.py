@@ -12,13 +12,13 @@ from q2_types.feature_data import FeatureData
 from qiime2 import MetadataColumn
 from qiime2.plugin import Int, List, Range
 
-from q2_patterns.examples import example_study
-from q2_patterns.parameters import Argument, Count
+from q2_patterns.examples import example_study, run_example, show_example
+from q2_patterns.parameters import Argument, Count, Positive
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.work import single_blas_thread
-from q2_propembed.actions.arguments import MODEL_ARGUMENTS, Positive
-from q2_propembed.actions.examples import example_embedding, run, show
+from q2_propembed.actions.arguments import MODEL_ARGUMENTS
+from q2_propembed.actions.examples import example_embedding
 from q2_propembed.actions.training import Training, open_training
 from q2_propembed.algorithms.experiments import grid_aurocs
 from q2_propembed.algorithms.representations import ColumnGroup
@@ -159,7 +159,7 @@ def plot_robustness(output_dir: str, scan: Robustness) -> None:
 def _scan(use: Any) -> Any:
     grid = {"max_depths": [2, 5], "tree_counts": [5, 10], "case_weights": [1.0, 5.0], "folds": 2}
     inputs = {**example_study(use), "embeddings": [example_embedding(use)]}
-    return run(use, "robustness", "scan", **inputs, **grid)[0]
+    return run_example(use, "propembed", "robustness", "scan", **inputs, **grid)[0]
 
 
 def scan_eight_forests(use: Any) -> None:
@@ -167,7 +167,7 @@ def scan_eight_forests(use: Any) -> None:
 
 
 def show_robustness(use: Any) -> None:
-    show(use, "plot_robustness", scan=_scan(use))
+    show_example(use, "propembed", "plot_robustness", scan=_scan(use))
 
 
 def register(registry: Registry) -> None:

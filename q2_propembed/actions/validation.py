@@ -11,6 +11,7 @@ import pandas as pd
 from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import List
 
+from q2_patterns.examples import run_example, show_example
 from q2_patterns.fingerprint import fingerprint
 from q2_patterns.parameters import Argument
 from q2_patterns.registry import Registry
@@ -20,7 +21,7 @@ from q2_patterns.sharding import require_all_shards, tasks_of_shard
 from q2_patterns.study import Labels, Record
 from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.arguments import MODEL_ARGUMENTS
-from q2_propembed.actions.examples import example_training, run, show
+from q2_propembed.actions.examples import example_training
 from q2_propembed.actions.training import Training, choose_recipe, open_training, recipe_settings
 from q2_propembed.algorithms.attribution import passed_to_table
 from q2_propembed.algorithms.comparison import HeldOut, beside_baselines, hold_out
@@ -184,11 +185,11 @@ def plot_scores(output_dir: str, scores: Scores) -> None:
 
 def _shard(use: Any) -> Any:
     arguments = {**example_training(use), "model": "logistic", "n_trees": 10, "folds": 2}
-    return run(use, "validation_shard", "part", **arguments)[0]
+    return run_example(use, "propembed", "validation_shard", "part", **arguments)[0]
 
 
 def _merged(use: Any) -> Any:
-    return run(use, "merge_validation", "scores", shards=[_shard(use)])[0]
+    return run_example(use, "propembed", "merge_validation", "scores", shards=[_shard(use)])[0]
 
 
 def validate_every_fold(use: Any) -> None:
@@ -200,7 +201,7 @@ def merge_one_shard(use: Any) -> None:
 
 
 def show_scores(use: Any) -> None:
-    show(use, "plot_scores", scores=_merged(use))
+    show_example(use, "propembed", "plot_scores", scores=_merged(use))
 
 
 def register(registry: Registry) -> None:

@@ -9,7 +9,7 @@ from qiime2.plugin import SemanticType
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.artifacts.storage import require_columns
 from q2_patterns.registry import Registry
-from q2_patterns.scoring import Validation
+from q2_patterns.scoring import SCORE_COLUMNS, Validation
 from q2_patterns.study import Labels, Record
 
 PropertyClassifierScores = SemanticType("PropertyClassifierScores")
@@ -28,8 +28,7 @@ class Scores:
     stability: pd.DataFrame | None = None  # By feature id: stability.
 
     def __post_init__(self) -> None:
-        columns = "model", "metric", "value", "lower", "upper", "chance"
-        require_columns(self.validation.scores, "scores", *columns)
+        require_columns(self.validation.scores, "scores", *SCORE_COLUMNS)
         require_columns(self.samples, "samples", "class", "predicted")
 
 

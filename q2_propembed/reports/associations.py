@@ -8,8 +8,9 @@ import pandas as pd
 from q2_patterns.errors import counted
 from q2_patterns.report import Details, Figure, Row, Section, Stat, Table, text
 from q2_patterns.report.plots import class_colors, ranked_bars
+from q2_patterns.significance import SIGNIFICANT
 from q2_propembed.artifacts.associations import Associations
-from q2_propembed.reports.findings import ALPHA, MEANINGS, Finding, null_figure
+from q2_propembed.reports.findings import MEANINGS, Finding, null_figure
 
 SHOWN = 15
 COLUMNS = MEANINGS | {
@@ -20,7 +21,7 @@ COLUMNS = MEANINGS | {
     "auroc": "The chance that a sample of the positive class has the higher value.",
     "z": "The AUROC, in standard deviations from what shuffled labels give.",
     "p_value": "The share of label shuffles in which any property reached this |z|.",
-    "significant": f"Whether p ≤ {ALPHA}, and the score has the sign of z.",
+    "significant": f"Whether p ≤ {SIGNIFICANT}, and the score has the sign of z.",
 }
 
 
@@ -49,7 +50,7 @@ def association_finding(associations: Associations, cohort: str = "") -> Finding
         )
     where = f" in {cohort}" if cohort else ""
     stats = [
-        Stat(f"Properties tied to a class{where}", f"{found:,} of {total:,}", f"p ≤ {ALPHA}"),
+        Stat(f"Properties tied to a class{where}", f"{found:,} of {total:,}", f"p ≤ {SIGNIFICANT}"),
         Stat(f"Score of {top.name}", text.number(top["score"]), text.p_value(top["p_value"])),
         Stat("Its stability", text.percent(top["stability"]), "of resamples agree in sign"),
     ]

@@ -7,13 +7,11 @@ import numpy as np
 import pandas as pd
 from qiime2 import MetadataColumn
 
-from q2_patterns.errors import counted, some_of
 from q2_patterns.report import Answer, Figure, Section, Stat, Stats
 from q2_patterns.report.plots import null_histogram
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.study import Record
 
-ALPHA = 0.05
 MEANINGS = {
     "property": "A property: one column of the embedding. Its number and sign are arbitrary.",
     "pathway": "The pathway's id, exactly as imported.",
@@ -55,14 +53,3 @@ def pathway_labels(pathways: pd.Series | pd.Index, names: MetadataColumn | None)
         f"{known[pathway]} ({pathway})" if pathway in known else pathway for pathway in pathways
     ]
     return np.array(labels, dtype=object)
-
-
-def cohort_names(names: Sequence[str] | None, count: int) -> list[str]:
-    if not names:
-        return [f"Cohort {number}" for number in range(1, count + 1)]
-    if len(names) != count or len(set(names)) != count:
-        raise ValueError(
-            f"`names` needs a different name for each of the {counted(count, 'cohort')}, and it "
-            f"has {some_of(names)}."
-        )
-    return list(names)

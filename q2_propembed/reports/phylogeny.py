@@ -1,8 +1,9 @@
 """The section on properties and phylogeny."""
 
 from q2_patterns.report import Row, Section, Stat, Table, text
+from q2_patterns.significance import SIGNIFICANT
 from q2_propembed.artifacts.phylogeny import TreeComparison
-from q2_propembed.reports.findings import ALPHA, Finding, null_figure
+from q2_propembed.reports.findings import Finding, null_figure
 
 READINGS = {
     "mantel_r": ("Mantel r", "Cosine against tip-to-tip distance. Higher is more alike."),
@@ -18,7 +19,7 @@ def phylogeny_finding(comparison: TreeComparison) -> Finding:
     mantel, splits, score = (comparison.measures.loc[measure] for measure in READINGS)
     figures = f"Mantel r = {text.score(mantel['value'])}, {text.p_value(mantel['p_value'])}"
     answer = f"Related features are no closer in property space than chance has them ({figures})."
-    if mantel["p_value"] <= ALPHA:
+    if mantel["p_value"] <= SIGNIFICANT:
         degree = ", though only slightly" if mantel["value"] < 0.2 else ""
         answer = f"Related features are closer in property space{degree} ({figures})."
     stats = [

@@ -60,7 +60,7 @@ def test_groups_with_other_names_must_be_matched():
     ("networks", "options", "message"),
     [
         ([ONE], {}, "at least two"),
-        ([ONE, OTHER], {"names": ["x", "x"]}, "2 different names"),
+        ([ONE, OTHER], {"names": ["x", "x"]}, "a different name for each of 2 networks"),
         ([ONE, OTHER], {"matching_classes": ["case"]}, "one of the two groups of each"),
         ([ONE, OTHER], {"matching_classes": ["case", "ill"]}, "one of the two groups of each"),
         ([ONE, made_network({"z": 0.9})], {}, "No feature id was tested in all.*'z'"),

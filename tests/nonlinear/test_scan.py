@@ -162,7 +162,7 @@ def test_signed_values_leave_out_bray_curtis_and_mce_unrolls_the_swiss_roll(shar
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"names": ["one", "two"]}, "2 names for 1 matrix"),
+        ({"names": ["one", "two"]}, "each of 1 matrix, and it has .one., .two."),
         ({"methods": ["pca"]}, "Only MCE and PCoA use `distance_matrices`"),
         ({"distance_matrices": None, "methods": ["isomap"], "neighbors": [48]}, "No ordination"),
         ({"distance_matrices": slice(1, None)}, "not found in the distances 'matrix 1': 'S01'"),

@@ -195,7 +195,7 @@ def test_what_cannot_be_combined_is_refused(vectors, north, south):
     for associations, options, message in (
         ([north], {}, "at least two cohorts"),
         ([north, south, north], {}, "80 samples in common"),
-        ([north, south], {"names": ["one"]}, "a different name for each of the 2 cohorts"),
+        ([north, south], {"names": ["one"]}, "a different name for each of 2 cohorts"),
         ([north, scored(vectors + 1e-6, cohort(1))], {}, "different embeddings"),
         ([north, scored(vectors, cohort(1), ("CD", "HC"))], {}, "cannot be matched"),
     ):
