@@ -339,7 +339,7 @@ def _rules_for_class(
     for sweep in range(1 + optimizations):
         bits = fewest_bits = _error_bits(0, 0, goal)
         left, order, place = goal.rows, training, 0
-        while _count(left, goal.positives) > 0:
+        while _count(left, goal.positives) > 0 and not search.abandoned[0]:
             is_new = place == len(rules)
             is_idle = not is_new and _count(left, rules[place].cover) == 0
             growing = left
