@@ -10,6 +10,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
+
+# For a kernel's parts: they compile with their caller, in far less time than a kernel each.
+inner = register_jitable(error_model="numpy")
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:

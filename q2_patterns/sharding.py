@@ -17,6 +17,15 @@ def awaited(results: list[Any]) -> list[Any]:
     return [result.result() if hasattr(result, "result") else result for result in results]
 
 
+def require_classes(metadata: object) -> None:
+    """For a shard with optional inputs, where `metadata` must follow them and so needs a default.
+
+    QIIME 2 finds a finished step in its cache only if its inputs come before its parameters.
+    """
+    if metadata is None:
+        raise ValueError("Give `metadata`, the column of classes.")
+
+
 def tasks_of_shard(tasks: Sequence[Task], shard: int, n_shards: int) -> list[Task]:
     """Every `n_shards`-th task; none if there are more shards than tasks."""
     if shard >= n_shards:

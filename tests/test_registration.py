@@ -9,7 +9,7 @@ import pytest
 import qiime2.sdk
 from qiime2.sdk.util import is_collection_type, is_metadata_type, is_union
 
-from tests.support.examples import ACTIONS, PLUGINS, example_call, recorded
+from tests.support.examples import ACTIONS, PLUGINS, example_call, recorded, taking
 from tests.support.pages import download_svg
 
 EXAMPLES = [(name, example) for name, action in ACTIONS.items() for example in action.examples]
@@ -47,6 +47,14 @@ def test_no_output_is_named_like_an_argument(name):
     # The command line would take it for a second input.
     signature = ACTIONS[name].signature
     assert not signature.outputs.keys() & {*signature.inputs, *signature.parameters}
+
+
+@pytest.mark.parametrize("name", taking("shard"))
+def test_a_shard_can_be_found_in_the_cache_and_needs_its_classes(name):
+    signature = ACTIONS[name].signature
+    assert list(signature.signature_order) == [*signature.inputs, *signature.parameters]
+    with pytest.raises((ValueError, TypeError), match="metadata"):
+        example_call(name).again(metadata=None)
 
 
 @pytest.mark.parametrize(("name", "example"), EXAMPLES)

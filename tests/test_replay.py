@@ -9,7 +9,7 @@ from tests.support.compare import payload
 from tests.support.examples import ACTIONS, PIPELINES, example_call, recorded
 
 replay = pytest.importorskip(
-    "qiime2.core.archive.provenance_lib.replay", reason="this release of QIIME 2 has no replay"
+    "qiime2.core.archive.provenance_lib", reason="this release of QIIME 2 has no replay"
 )
 
 IMPORT = re.compile(r"(\w+) = Artifact\.import_data\(\n.*\n +(<your data here>)")

@@ -24,8 +24,10 @@ FEWER_REPEATS = {
 }
 SETTINGS = {
     "nonlinear.mc_mcl": {"inflation": 1.5},
+    "propembed.train_embedding": {"max_sweeps": 3},
     "propembed.robustness": {"dimensions": [100], "max_depths": [2], "tree_counts": [20]},
     "rulemine.ifs": {"step": 20},
+    "rulemine.kpca_groups": {"permutations": 1},
     "rulemine.mcfs": {"permutations": 1},
     "rulemine.mine_rules_shard": {"permutations": 1, "step": 20},
 }

@@ -94,8 +94,8 @@ class Workbench:
                 fitting = [a for a in self.artifacts if a.type <= _element(spec.qiime_type)]
                 if not fitting:
                     return None
-                # The last rules are those that have scores.
-                artifact = fitting[-1 if key == "rules" else 0]
+                # A page that joins several results needs those of one run, which came last.
+                artifact = fitting[-1 if key in ("rules", "scores") else 0]
                 listed = is_collection_type(spec.qiime_type)
                 found[key] = _as_list(key, artifact) if listed else artifact
         if name == "propembed.evaluate_classifier":
@@ -103,6 +103,11 @@ class Workbench:
         for key in set(self.metadata.columns) & set(signature.parameters):
             whole = signature.parameters[key].qiime_type.name == "Metadata"
             found[key] = self.metadata if whole else self.metadata.get_column(key)
+        if name in ("rulemine.cforest", "rulemine.kruskal_wallis"):
+            groups = [a for a in self.artifacts if str(a.type) == "SampleData[SignGroups]"]
+            if not groups:
+                return None
+            found["metadata"] = groups[0].view(qiime2.Metadata).get_column("sign_group")
         return found
 
     def run(self, name: str, **settings) -> dict:

@@ -21,7 +21,7 @@ from q2_nonlinear.artifacts.separability import Separability, SeparabilityScores
 from q2_patterns.examples import example_study, run_example
 from q2_patterns.parameters import Argument, Count, normalization_argument, one_of
 from q2_patterns.registry import Registry
-from q2_patterns.sharding import require_all_shards
+from q2_patterns.sharding import require_all_shards, require_classes
 from q2_patterns.work import single_blas_thread
 
 
@@ -52,8 +52,8 @@ def compare_ordinations(
 @single_blas_thread
 def scan_shard(
     table: biom.Table,
-    metadata: MetadataColumn,
     distance_matrices: skbio.DistanceMatrix = None,
+    metadata: MetadataColumn = None,
     subjects: MetadataColumn = None,
     names: list = None,
     grid: str = "depth-free",
@@ -72,6 +72,7 @@ def scan_shard(
     shard: int = 0,
     n_shards: int = 1,
 ) -> ScanShard:
+    require_classes(metadata)
     return Scan(**locals()).run()
 
 

@@ -17,7 +17,7 @@ from q2_patterns.parameters import Argument
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.scoring import auroc, validate
-from q2_patterns.sharding import require_all_shards, tasks_of_shard
+from q2_patterns.sharding import require_all_shards, require_classes, tasks_of_shard
 from q2_patterns.study import Labels, Record
 from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.arguments import MODEL_ARGUMENTS
@@ -42,9 +42,9 @@ SCORES = Argument(PropertyClassifierScores, "Held-out scores of the model and it
 @single_blas_thread
 def validation_shard(
     table: biom.Table,
-    metadata: MetadataColumn,
     embedding: Embedding = None,
     sequences: pd.Series = None,
+    metadata: MetadataColumn = None,
     covariates: Metadata = None,
     subjects: MetadataColumn = None,
     studies: MetadataColumn = None,
@@ -65,6 +65,7 @@ def validation_shard(
     shard: int = 0,
     n_shards: int = 1,
 ) -> ValidationShard:
+    require_classes(metadata)
     training = open_training(
         table,
         metadata,

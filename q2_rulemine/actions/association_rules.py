@@ -11,8 +11,8 @@ from qiime2.plugin import Bool, Float, Int, List, Range, Str
 
 from q2_patterns.artifacts.network import AssociationRuleNetwork, Network
 from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import example_table, example_taxonomy, run_example
-from q2_patterns.parameters import SHARED, Argument, Count
+from q2_patterns.examples import example_table, example_taxonomy, run_example, show_example
+from q2_patterns.parameters import SHARED, Argument, Count, PositiveShare, Share
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.study import LeftOut
@@ -36,7 +36,6 @@ METADATA = "metadata"
 QUANTILE, MIN_SUPPORT, MIN_CONFIDENCE, MIN_LIFT = 0.25, 0.0625, 0.25, 1.2
 MAX_Q, MAX_RULES = 0.05, 1_000_000
 
-Share = Float % Range(0, 1, inclusive_start=False, inclusive_end=True)
 ARGUMENTS = joined_tables.ARGUMENTS | {
     "variables": Argument(
         plugin.Metadata,
@@ -52,16 +51,18 @@ ARGUMENTS = joined_tables.ARGUMENTS | {
         Float % Range(0, 0.5, inclusive_start=False, inclusive_end=True),
         "A value is low below this quantile, and high above 1 minus it.",
     ),
-    "min_support": Argument(Share, "The least share of the samples that hold all a rule's items."),
+    "min_support": Argument(
+        PositiveShare, "The least share of the samples that hold all a rule's items."
+    ),
     "min_confidence": Argument(
-        Float % Range(0, 1, inclusive_end=True),
+        Share,
         "The least share of the samples with the left side that also hold the right.",
     ),
     "min_lift": Argument(
         Float % Range(0, None), "The least ratio of that share to the share among all samples."
     ),
     "max_q": Argument(
-        Share,
+        PositiveShare,
         "The highest false discovery rate, over all rules tested. 1 keeps every rule that meets "
         "the three thresholds, as the paper does; pure noise yields very many of those.",
     ),
@@ -234,7 +235,7 @@ def find_rules(use: Any) -> None:
 
 def show_rules(use: Any) -> None:
     arguments = {"rules": _example_rules(use).rules, "taxonomy": example_taxonomy(use)}
-    (page,) = run_example(use, "rulemine", "plot_association_rules", "visualization", **arguments)
+    page = show_example(use, "rulemine", "plot_association_rules", **arguments)
     page.assert_has_line_matching("index.html", ".*of those hold")
 
 

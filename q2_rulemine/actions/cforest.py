@@ -13,7 +13,7 @@ from qiime2.plugin import Float, Int, Range
 from scipy import sparse
 
 from q2_patterns.errors import counted
-from q2_patterns.examples import example_study, example_taxonomy, run_example
+from q2_patterns.examples import example_study, example_taxonomy, run_example, show_example
 from q2_patterns.parameters import Argument, Count, one_of
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 N_TREES, MIN_SPLIT, MIN_BUCKET = 500, 20, 7
 OUT_OF_BAG, ONE_OUT, SUBJECT_OUT = "out-of-bag", "leave-one-out", "leave-one-subject-out"
 
-Share = Float % Range(0, 1)
+Criterion = Float % Range(0, 1)
 ARGUMENTS = joined_tables.ARGUMENTS | {
     "n_trees": Argument(Int % Range(10, None), "The number of trees. The paper's is 80."),
     "mtry": Argument(
@@ -51,7 +51,7 @@ ARGUMENTS = joined_tables.ARGUMENTS | {
         "features, so they credit what it adds to those.",
     ),
     "threshold": Argument(
-        Share,
+        Criterion,
         "A feature counts as related above this 1 - p; by default 0.2 for 'conditional' and 0.95 "
         "for 'permimp'.",
     ),
@@ -63,7 +63,7 @@ ARGUMENTS = joined_tables.ARGUMENTS | {
     ),
     "min_split": Argument(Int % Range(2, None), "The fewest samples in a node that is split."),
     "min_bucket": Argument(Count, "The fewest samples in a leaf."),
-    "min_criterion": Argument(Share, "The 1 - p that a feature must exceed to be split on."),
+    "min_criterion": Argument(Criterion, "The 1 - p that a feature must exceed to be split on."),
 }
 IMPORTANCE = Argument(
     FeatureData[Importance],
@@ -224,7 +224,7 @@ def predict_groups(use: Any) -> None:
 
 def show_forest(use: Any) -> None:
     arguments = {"scores": _example_forest(use).scores, "taxonomy": example_taxonomy(use)}
-    (page,) = run_example(use, "rulemine", "plot_cforest", "visualization", **arguments)
+    page = show_example(use, "rulemine", "plot_cforest", **arguments)
     page.assert_has_line_matching("index.html", ".*held-out samples")
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from q2_sample_classifier import ImportanceFormat
 from qiime2 import MetadataColumn
 
-from q2_patterns.examples import example_study, run_example
+from q2_patterns.examples import example_study, run_example, show_example
 from q2_patterns.parameters import Argument
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
@@ -125,7 +125,7 @@ def choose_feature_count(use: Any) -> None:
 
 
 def show_curve(use: Any) -> None:
-    (page,) = run_example(use, "rulemine", "plot_ifs", "visualization", curve=_curve_example(use))
+    page = show_example(use, "rulemine", "plot_ifs", curve=_curve_example(use))
     page.assert_has_line_matching("index.html", ".*optimistic")
 
 

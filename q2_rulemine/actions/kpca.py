@@ -7,13 +7,13 @@ import biom
 import numpy as np
 import pandas as pd
 from q2_types.ordination import PCoAResults
-from qiime2.plugin import Bool, Float, Int, List, Range
+from qiime2.plugin import Bool, Int, List, Range
 from scipy import sparse
 from skbio import OrdinationResults
 
-from q2_patterns.examples import example_table, run_example
+from q2_patterns.examples import example_table, run_example, show_example
 from q2_patterns.ordination import axis_names, to_ordination
-from q2_patterns.parameters import Argument, one_of
+from q2_patterns.parameters import Argument, Positive, one_of
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.spectra import Axes
@@ -31,7 +31,6 @@ DIMENSIONS = 10
 SWEPT_MULTIPLES = 2.0 ** np.arange(-4, 3)
 SWEPT_SAMPLES = 1000
 
-Positive = Float % Range(0, None, inclusive_start=False)
 ARGUMENTS = joined_tables.ARGUMENTS | {
     "kernel": Argument(
         one_of(KERNEL_NAMES),
@@ -185,7 +184,7 @@ def try_every_kernel(use: Any) -> None:
 
 def show_a_sweep(use: Any) -> None:
     sweep = _example_sweep(use)
-    (page,) = run_example(use, "rulemine", "plot_kpca_sweep", "visualization", sweep=sweep)
+    page = show_example(use, "rulemine", "plot_kpca_sweep", sweep=sweep)
     page.assert_has_line_matching("index.html", ".*most even")
 
 

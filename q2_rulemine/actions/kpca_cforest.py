@@ -7,7 +7,13 @@ from qiime2 import Metadata
 from qiime2.plugin import Bool, Visualization
 
 from q2_patterns.errors import counted
-from q2_patterns.examples import example_metadata, example_table, example_taxonomy, run_example
+from q2_patterns.examples import (
+    example_metadata,
+    example_table,
+    example_taxonomy,
+    run_example,
+    show_example,
+)
 from q2_patterns.parameters import SHARED, Argument, Count
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
@@ -169,7 +175,7 @@ def report_on_separate_steps(use: Any) -> None:
     (tests,) = run_example(use, "rulemine", "kruskal_wallis", "tests", **study, clusters=clusters)
     rules, _ = run_example(use, "rulemine", "association_rules", "rules network", table=table)
     parts = {"clusters": clusters, "scores": scores, "tests": tests, "rules": rules}
-    (page,) = run_example(use, "rulemine", "plot_kpca_cforest", "visualization", **parts)
+    page = show_example(use, "rulemine", "plot_kpca_cforest", **parts)
     page.assert_has_line_matching("index.html", ".*tests are descriptive")
 
 

@@ -10,12 +10,13 @@ from q2_types.feature_data import FeatureData
 from qiime2 import MetadataColumn
 
 from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import example_study, example_taxonomy, run_example
+from q2_patterns.examples import example_study, example_taxonomy, run_example, show_example
 from q2_patterns.normalization import NORMALIZATIONS
 from q2_patterns.parameters import Argument, Count
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.resampling import benjamini_hochberg, permutation_p, shuffle_labels
+from q2_patterns.significance import SIGNIFICANT
 from q2_patterns.study import Study
 from q2_patterns.work import seeded, single_blas_thread
 from q2_rulemine.actions import joined_tables
@@ -71,7 +72,7 @@ def kruskal_wallis(
     ranks, classes = kruskal.rank_features(values), study.classes.codes
     varies, statistics = ranks.variances > 0, ranks.statistics(classes)
     p_values = kruskal.chi_square_p(statistics, classes)
-    significant_share = float(np.mean(p_values[varies] < kruskal.SIGNIFICANT))
+    significant_share = float(np.mean(p_values[varies] < SIGNIFICANT))
     method = "chi-square"
     if study.record.n_subjects not in (None, classes.size):
         rng = seeded(random_state, "kruskal")
@@ -143,7 +144,7 @@ def compare_classes(use: Any) -> None:
 
 def show_tests(use: Any) -> None:
     arguments = {"tests": _example_tests(use), "taxonomy": example_taxonomy(use)}
-    (page,) = run_example(use, "rulemine", "plot_kruskal_wallis", "visualization", **arguments)
+    page = show_example(use, "rulemine", "plot_kruskal_wallis", **arguments)
     page.assert_has_line_matching("index.html", ".*differ between")
 
 

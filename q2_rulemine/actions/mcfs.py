@@ -12,18 +12,19 @@ from scipy import sparse
 
 from q2_patterns.artifacts.network import MCFSNetwork
 from q2_patterns.errors import counted
-from q2_patterns.examples import example_study, example_taxonomy, run_example
+from q2_patterns.examples import example_study, example_taxonomy, run_example, show_example
 from q2_patterns.normalization import varying
 from q2_patterns.parameters import Argument
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.significance import SIGNIFICANT
 from q2_patterns.study import LeftOut, Study, open_study
 from q2_patterns.work import parallel_map, single_blas_thread
 from q2_rulemine.actions.rule_inputs import ARGUMENTS, training_of
 from q2_rulemine.algorithms.class_profiles import highest_class, prevalence
 from q2_rulemine.algorithms.rule_settings import MCFSSettings
 from q2_rulemine.algorithms.training import Training
-from q2_rulemine.artifacts.mcfs import SIGNIFICANT, RankedNetwork
+from q2_rulemine.artifacts.mcfs import RankedNetwork
 from q2_rulemine.reports.mcfs import mcfs_page
 
 KEPT_EDGES = 100
@@ -166,11 +167,10 @@ def rank_by_group(use: Any) -> None:
 
 def show_ranking(use: Any) -> None:
     _, network = rank_example(use, example_study(use))
-    (page,) = run_example(
+    page = show_example(
         use,
         "rulemine",
         "plot_mcfs",
-        "visualization",
         network=network,
         taxonomy=example_taxonomy(use),
     )

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from qiime2.plugin import Int, Range, Visualization
 
-from q2_patterns.examples import example_study, example_taxonomy, run_example
+from q2_patterns.examples import example_study, example_taxonomy, run_example, show_example
 from q2_patterns.parameters import Argument
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
@@ -101,13 +101,13 @@ def rules_for_groups(use: Any) -> None:
 def show_mined_rules(use: Any) -> None:
     _, rules, scores, network, curve = merge_example(use)
     parts = {"rules": rules, "scores": scores, "network": network, "curve": curve}
-    (page,) = run_example(use, "rulemine", "plot_mined_rules", "visualization", **parts)
+    page = show_example(use, "rulemine", "plot_mined_rules", **parts)
     page.assert_has_line_matching("index.html", ".*Held-out precision")
 
 
 def show_rule_scores(use: Any) -> None:
     scores = _mining_example(use).scores
-    (page,) = run_example(use, "rulemine", "plot_ripper_scores", "visualization", scores=scores)
+    page = show_example(use, "rulemine", "plot_ripper_scores", scores=scores)
     page.assert_has_line_matching("index.html", ".*random forest")
 
 

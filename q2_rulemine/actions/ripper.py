@@ -10,7 +10,7 @@ from q2_types.sample_data import SampleData
 from qiime2 import MetadataColumn
 
 from q2_patterns.errors import counted, naming_samples, some_of
-from q2_patterns.examples import example_study, example_taxonomy, run_example
+from q2_patterns.examples import example_study, example_taxonomy, run_example, show_example
 from q2_patterns.normalization import NORMALIZATIONS, normalize
 from q2_patterns.parameters import Argument, Column, Count, one_of
 from q2_patterns.registry import Registry
@@ -189,9 +189,7 @@ def predict_groups(use: Any) -> None:
 
 def show_rules(use: Any) -> None:
     _, rules = _rules_example(use)
-    (page,) = run_example(
-        use, "rulemine", "plot_ripper", "visualization", rules=rules, taxonomy=example_taxonomy(use)
-    )
+    page = show_example(use, "rulemine", "plot_ripper", rules=rules, taxonomy=example_taxonomy(use))
     page.assert_has_line_matching("index.html", ".*If Genus[1-8] is at")
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from q2_sample_classifier import Importance, ImportanceFormat
 from q2_types.feature_data import FeatureData
-from qiime2.plugin import Bool, Float, Int, Range
+from qiime2.plugin import Bool, Int, Range
 
 from q2_patterns.errors import counted, naming_samples, some_of
-from q2_patterns.parameters import Argument, Count, one_of
+from q2_patterns.parameters import Argument, Count, Share, one_of
 from q2_patterns.study import Study
 from q2_rulemine.algorithms.training import Training, prepare
 
@@ -31,7 +31,7 @@ ARGUMENTS = {
     "step": Argument(Count, "The number of features added between two points of the curve."),
     "folds": Argument(Int % Range(2, None), "The number of cross-validation folds."),
     "tolerance": Argument(
-        Float % Range(0, 1, inclusive_end=True),
+        Share,
         "The fewest features whose MCC is within this of the highest are chosen.",
     ),
     "random_subsets": Argument(

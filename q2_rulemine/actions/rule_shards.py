@@ -125,8 +125,8 @@ def _fingerprint(study: Study, settings: MiningSettings) -> str:
 @single_blas_thread
 def merge_rule_shards(
     table: biom.Table,
-    metadata: MetadataColumn,
     shards: MiningShard,
+    metadata: MetadataColumn,
     subjects: MetadataColumn = None,
     missing_samples: str = "error",
     n_jobs: int = 1,

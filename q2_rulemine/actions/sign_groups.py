@@ -13,9 +13,9 @@ from qiime2.plugin import Int, Range
 from skbio import OrdinationResults
 
 from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import example_study, run_example
+from q2_patterns.examples import example_study, run_example, show_example
 from q2_patterns.memory import require_memory
-from q2_patterns.ordination import coordinates_of, orient
+from q2_patterns.ordination import axis_shares, coordinates_of, orient
 from q2_patterns.parameters import Argument, Count, one_of
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
@@ -64,8 +64,7 @@ def sign_groups(
 ) -> Grouping:
     coordinates = coordinates_of(pcoa).iloc[:, : kpca.DIMENSIONS].astype(float)
     coordinates[:] = orient(coordinates.to_numpy())
-    shares = [] if pcoa.proportion_explained is None else pcoa.proportion_explained
-    shown = Projection("The ordination", coordinates, np.asarray(shares, float)[: kpca.DIMENSIONS])
+    shown = Projection("The ordination", coordinates, axis_shares(pcoa)[: kpca.DIMENSIONS])
     return _grouped(shown, number_of_dimensions, min_group_size, Record(len(coordinates)))
 
 
@@ -222,7 +221,7 @@ def find_and_check_groups(use: Any) -> None:
 
 def show_groups(use: Any) -> None:
     _, clusters = _example_groups(use)
-    (page,) = run_example(use, "rulemine", "plot_sign_groups", "visualization", clusters=clusters)
+    page = show_example(use, "rulemine", "plot_sign_groups", clusters=clusters)
     page.assert_has_line_matching("index.html", ".*of the variance than in shuffled")
 
 

@@ -7,12 +7,8 @@ on every call, which takes as long as growing a tree and keeps other threads wai
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from q2_patterns.kernels import kernel
-
-# Compiled only as part of their caller.
-inner = register_jitable(error_model="numpy")
+from q2_patterns.kernels import inner, kernel
 
 LEAF = -1
 # Statistics that differ by less than this share are tied.

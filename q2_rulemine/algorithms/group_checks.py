@@ -8,12 +8,13 @@ from scipy import sparse
 
 from q2_patterns.normalization import normalize
 from q2_patterns.resampling import subject_codes, subsample
+from q2_patterns.significance import SIGNIFICANT
 from q2_patterns.spectra import centered_product, leading_axes
 from q2_patterns.work import blocks, parallel_map, seeded
 from q2_rulemine.algorithms.feature_values import rounded, scaled
 from q2_rulemine.algorithms.gram import Kernel, gram_matrix
 from q2_rulemine.algorithms.kernel_pca import principal_axes
-from q2_rulemine.algorithms.kruskal import SIGNIFICANT, chi_square_p, rank_features
+from q2_rulemine.algorithms.kruskal import chi_square_p, rank_features
 from q2_rulemine.algorithms.orthants import orthant_codes
 
 SHARE_A_TOTAL = ("relative", "log-relative")

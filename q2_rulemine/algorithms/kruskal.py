@@ -11,8 +11,6 @@ from q2_patterns.resampling import Shuffles
 from q2_patterns.work import blocks, parallel_map
 from q2_rulemine.algorithms.columns import sort_columns
 
-SIGNIFICANT = 0.05
-
 
 @dataclass(frozen=True)
 class Ranks:

@@ -10,13 +10,10 @@ All of it compiles as one kernel, and so has to share a file: see `q2_patterns.k
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
 
-from q2_patterns.kernels import kernel
+from q2_patterns.kernels import inner, kernel
 from q2_rulemine.algorithms.columns import SortedColumns
-
-# Compiled only as part of their caller, which takes far less time than a kernel each.
-inner = register_jitable(error_model="numpy")
 
 SAME_GAIN = 1e-9
 # A class gets no further rule once its description is this many bits above the shortest so far.

@@ -8,7 +8,7 @@ from qiime2.plugin import SemanticType
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.artifacts.storage import require_columns
 from q2_patterns.registry import Registry
-from q2_patterns.scoring import Validation
+from q2_patterns.scoring import SCORE_COLUMNS, Validation
 from q2_patterns.study import Record
 
 ConditionalForestScores = SemanticType("ConditionalForestScores")
@@ -27,8 +27,7 @@ class ForestScores:
     record: Record
 
     def __post_init__(self) -> None:
-        scores = ("model", "metric", "value", "lower", "upper", "chance")
-        require_columns(self.validation.scores, "scores", *scores)
+        require_columns(self.validation.scores, "scores", *SCORE_COLUMNS)
         require_columns(self.predictions, "predictions", "class", "predicted")
         require_columns(self.features, "features", *IMPORTANCE_COLUMNS, "higher_in")
 

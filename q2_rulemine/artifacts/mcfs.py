@@ -14,8 +14,6 @@ from q2_patterns.artifacts.network import (
 from q2_patterns.artifacts.storage import require_columns
 from q2_patterns.registry import Registry
 
-SIGNIFICANT = 0.05
-
 
 @dataclass(frozen=True)
 class RankedNetwork(Network):

@@ -9,7 +9,7 @@ from qiime2.plugin import SemanticType
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.artifacts.storage import require_columns
 from q2_patterns.registry import Registry
-from q2_patterns.scoring import Validation
+from q2_patterns.scoring import SCORE_COLUMNS, Validation
 from q2_patterns.study import Record
 from q2_rulemine.algorithms.held_out import HeldOutFold
 from q2_rulemine.algorithms.rule_settings import MiningSettings
@@ -31,8 +31,7 @@ class RuleScores:
     record: Record
 
     def __post_init__(self) -> None:
-        scores = ("model", "metric", "value", "lower", "upper", "chance")
-        require_columns(self.validation.scores, "scores", *scores)
+        require_columns(self.validation.scores, "scores", *SCORE_COLUMNS)
         require_columns(self.predictions, "predictions", "fold", "class", "predicted")
         require_columns(self.folds, "folds", "fold", "n_features", "n_rules")
         require_columns(self.recurrence, "features", "selected", "in_rules")

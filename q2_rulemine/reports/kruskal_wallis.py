@@ -19,11 +19,11 @@ from q2_patterns.report import (
     text,
 )
 from q2_patterns.report.run import cautions, record_section
+from q2_patterns.significance import SIGNIFICANT
 from q2_patterns.taxonomy import feature_names
 from q2_rulemine.artifacts.kruskal_wallis import RankTests
 from q2_rulemine.reports.sign_groups import NULL_MEANINGS
 
-SIGNIFICANT = 0.05
 MAX_BOX_PLOTS = 30
 MEANINGS = {
     "statistic": "Kruskal-Wallis H, corrected for ties.",

@@ -15,6 +15,7 @@ from q2_patterns.report import (
     text,
 )
 from q2_patterns.report.run import cautions, record_section
+from q2_patterns.significance import SIGNIFICANT
 from q2_rulemine.artifacts.sign_groups import GroupChecks, Grouping
 from q2_rulemine.reports.kernel_sweep import projection_widget, sweep_blocks
 
@@ -44,7 +45,7 @@ def answer(grouping: Grouping) -> str:
     found += f", of which {stable or 'none'} {'are' if stable > 1 else 'is'} stable in resamples."
     if len(checks.null) < 19:
         return f"{found} With {counted(len(checks.null), 'shuffle')}, the first axis is untested."
-    verdict = "more" if checks.p_value <= 0.05 else "no more"
+    verdict = "more" if checks.p_value <= SIGNIFICANT else "no more"
     return (
         f"{found} The first axis holds {verdict} of the variance than in shuffled tables "
         f"({text.p_value(checks.p_value)})."

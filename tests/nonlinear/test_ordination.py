@@ -14,7 +14,7 @@ from q2_patterns import memory
 from q2_patterns.examples import IS_CASE, simulated_metadata, simulated_table
 from q2_patterns.ordination import orient
 from tests.support import build, pages
-from tests.support.rule_data import AWKWARD_IDS
+from tests.support.build import AWKWARD_IDS
 
 NONLINEAR = build.actions("nonlinear")
 COUNTS = simulated_table().matrix_data.T.toarray()

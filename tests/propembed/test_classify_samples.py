@@ -32,7 +32,7 @@ def action(name):
 
 
 def validated(counts, classes, **options):
-    shard = validation_shard(build.table(counts), build.column(classes), **QUICK | options)
+    shard = validation_shard(build.table(counts), metadata=build.column(classes), **QUICK | options)
     return merge_validation([shard])
 
 
@@ -145,7 +145,9 @@ def test_recognising_the_study_earns_nothing():
 
 def test_a_held_out_sample_has_no_say_in_what_is_learned():
     def first_fold(counts):
-        shard = validation_shard(build.table(counts), build.column(CLASSES), **QUICK, n_shards=3)
+        shard = validation_shard(
+            build.table(counts), metadata=build.column(CLASSES), **QUICK, n_shards=3
+        )
         return shard.splits[0]
 
     before, changed = first_fold(COUNTS), COUNTS.copy()
@@ -175,9 +177,9 @@ def test_pipeline_is_the_same_in_shards_and_shows_awkward_names_as_text(open_pag
 
 
 def test_shards_of_different_runs_do_not_merge():
-    inputs = build.table(COUNTS), build.column(CLASSES)
+    inputs = {"table": build.table(COUNTS), "metadata": build.column(CLASSES)}
     shards = [
-        validation_shard(*inputs, **QUICK, shard=shard, n_shards=2, max_depth=shard + 1)
+        validation_shard(**inputs, **QUICK, shard=shard, n_shards=2, max_depth=shard + 1)
         for shard in (0, 1)
     ]
     with pytest.raises(ValueError, match="different inputs or parameters"):

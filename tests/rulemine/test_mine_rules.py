@@ -14,8 +14,8 @@ from q2_rulemine.algorithms.rule_settings import (
 )
 from q2_rulemine.algorithms.training import prepare
 from q2_rulemine.artifacts.mined_rules import RuleScores
-from tests.support.build import actions, column, table_artifact
-from tests.support.rule_data import AWKWARD_IDS, planted
+from tests.support.build import AWKWARD_IDS, actions, column, table_artifact
+from tests.support.rule_data import planted
 
 QUICK = {"folds": 3, "draws": 10, "max_features": 6, "random_subsets": 5, "permutations": 3}
 rulemine = actions("rulemine")
@@ -137,6 +137,6 @@ def test_shards_merge_only_with_their_own_run():
         for shard in range(2)
     )
     with pytest.raises(ValueError, match="shards 0 to 1 is needed once"):
-        rulemine["merge_rule_shards"](table, classes, [first])
+        rulemine["merge_rule_shards"](table, [first], classes)
     with pytest.raises(ValueError, match="that the shards were given"):
-        rulemine["merge_rule_shards"](table, column(labels[::-1]), [first, second])
+        rulemine["merge_rule_shards"](table, [first, second], column(labels[::-1]))

@@ -13,8 +13,8 @@ from q2_rulemine.algorithms.rule_list import Condition, Rule, first_match, tidy_
 from q2_rulemine.algorithms.rule_settings import RipperSettings
 from q2_rulemine.algorithms.training import prepare
 from q2_rulemine.artifacts.ripper import RuleSet
-from tests.support.build import AWKWARD_TEXT, actions, column, table_artifact
-from tests.support.rule_data import AWKWARD_IDS, planted
+from tests.support.build import AWKWARD_IDS, AWKWARD_TEXT, actions, column, table_artifact
+from tests.support.rule_data import planted
 
 SEEDS = st.integers(0, 10**6)
 ripper, predict = (actions("rulemine")[name] for name in ("ripper", "predict"))

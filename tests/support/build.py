@@ -19,6 +19,8 @@ AWKWARD_TEXT = [
     'say "β", it\'s',
     "%{x}",
 ]
+# Debian's biom cannot read back ids that are not ASCII.
+AWKWARD_IDS = [text.replace("β", "b") for text in AWKWARD_TEXT]
 
 
 def actions(plugin):

@@ -7,10 +7,7 @@ import numpy as np
 
 from q2_rulemine.algorithms.training import prepare
 from tests.support import data
-from tests.support.build import AWKWARD_TEXT
 
-# Old releases of biom-format read only ASCII ids.
-AWKWARD_IDS = [text.replace("β", "b") for text in AWKWARD_TEXT]
 LABELS = {
     "metabolome-cachexia": "muscle_loss",
     "metabolome-sacurine": "gender",
