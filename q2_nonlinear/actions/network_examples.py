@@ -32,6 +32,11 @@ def simulated_pathways() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["pathway", "title", "metabolite"])
 
 
+def simulated_pathway_edges() -> pd.DataFrame:
+    ends = {"metabolite_a": FATTY_ACIDS[:-1], "metabolite_b": FATTY_ACIDS[1:]}
+    return pd.DataFrame({"pathway": "P1", **ends})
+
+
 def example_network(use: Any) -> Any:
     return run_example(use, "nonlinear", "pc_corr", "network", **example_study(use))[0]
 
@@ -72,4 +77,7 @@ def example_enrichment(use: Any) -> Any:
         "enrichment",
         network=example_multilayer(use),
         pathways=example_artifact(use, "pathways", "MetabolitePathwaySets", simulated_pathways),
+        metabolite_edges=example_artifact(
+            use, "edges", "MetabolitePathwayEdges", simulated_pathway_edges
+        ),
     )[0]

@@ -65,10 +65,8 @@ def read_importance(importance: ImportanceFormat) -> pd.Series:
     table = pd.read_csv(str(importance), sep="\t", dtype=str, keep_default_na=False)
     ids = pd.Index(table.iloc[:, 0], dtype=object)
     if ids.has_duplicates:
-        raise ValueError(
-            f"`importance` lists features more than once: {some_of(ids[ids.duplicated()].unique())}. "
-            "Give each feature one row."
-        )
+        repeated = some_of(ids[ids.duplicated()].unique())
+        raise ValueError(f"`importance` lists {repeated} more than once. Give each one row.")
     return pd.Series([float(text) for text in table.iloc[:, 1]], index=ids)
 
 

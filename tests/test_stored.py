@@ -1,0 +1,57 @@
+"""Artifacts that earlier releases stored must open, whole."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+import qiime2.sdk
+
+from q2_patterns.artifacts.formats import ResultDirectoryFormat
+from tests.support.compare import payload
+from tests.support.examples import ACTIONS
+from tests.support.stored import FOLDER, OWN_TYPES, path_of
+
+TYPE_OF = {directory_format.__name__: name for name, directory_format in OWN_TYPES.items()}
+
+
+@pytest.fixture(params=sorted(FOLDER.glob("*.zip")), ids=lambda path: path.stem)
+def artifact(request, tmp_path):
+    with zipfile.ZipFile(request.param) as archive:
+        archive.extractall(tmp_path)
+    return qiime2.Artifact.import_data(TYPE_OF[request.param.stem.split("-")[0]], str(tmp_path))
+
+
+def holds_all_of(new, old):
+    if isinstance(old, dict):
+        return all(key in new and holds_all_of(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds_all_of, new, old))
+    return new == old
+
+
+@pytest.mark.parametrize("semantic_type", OWN_TYPES)
+def test_each_type_has_a_kept_payload_and_is_documented(semantic_type):
+    assert path_of(semantic_type).exists(), "run python -m tests.support.stored"
+    page = (Path(__file__).parents[1] / "docs/formats.md").read_text(encoding="utf-8")
+    assert f"`{semantic_type}`" in page
+
+
+def test_a_kept_payload_opens_in_every_view_and_page_and_loses_nothing(artifact):
+    artifact.validate("max")
+    for view in qiime2.sdk.PluginManager().transformers[artifact.format]:
+        assert isinstance(artifact.view(view), view)
+    for action in ACTIONS.values():
+        needed = {key: s for key, s in action.signature.inputs.items() if not s.has_default()}
+        if isinstance(action, qiime2.sdk.Visualizer) and len(needed) == 1:
+            ((key, spec),) = needed.items()
+            if artifact.type <= spec.qiime_type:
+                assert b"answer" in payload(action(**{key: artifact})[0])["index.html"]
+
+    if issubclass(artifact.format, ResultDirectoryFormat):
+        old = payload(artifact)
+        new = payload(
+            qiime2.Artifact.import_data(artifact.type, artifact.view(artifact.format.result))
+        )
+        assert holds_all_of(*(json.loads(files["result.json"])["content"] for files in (new, old)))
+        assert [n for n in old if n.endswith((".tsv", ".npy")) and new.get(n) != old[n]] == []
