@@ -11,18 +11,21 @@ from pathlib import Path
 
 from benchmarks.harness import case, figure
 
-PATIENCE = 120
+PATIENCE = 300
 # Time is in proportion to each of these counts, so small ones show the growth as well.
 FEWER_REPEATS = {
     "permutations": 20,
-    "folds": 3,
+    "folds": 2,
     "repeats": 1,
-    "resamples": 4,
+    "resamples": 2,
     "random_subsets": 10,
     "draws": 5,
     "n_trees": 20,
 }
+SMALL_SCAN = {"normalizations": ["log-relative"], "metrics": ["pearson"]}
 SETTINGS = {
+    "nonlinear.compare_ordinations": SMALL_SCAN,
+    "nonlinear.scan_shard": SMALL_SCAN,
     "nonlinear.mc_mcl": {"inflation": 1.5},
     "propembed.train_embedding": {"max_sweeps": 3},
     "propembed.robustness": {"dimensions": [100], "max_depths": [2], "tree_counts": [20]},
