@@ -113,9 +113,9 @@ def shuffle_labels(
     else:
         shuffled = np.tile(unit_labels, (permutations, 1))
         for group in groups:
-            shuffled[:, group] = rng.permuted(shuffled[:, group], axis=1)
+            shuffled[:, group] = rng.permuted(shuffled.take(group, axis=1), axis=1)
         description = f"{permutations:,} shuffles of the labels{scheme}"
-    return Shuffles(np.ascontiguousarray(shuffled[:, unit_of_sample]), exact, description)
+    return Shuffles(shuffled.take(unit_of_sample, axis=1), exact, description)
 
 
 def _exchangeable_units(

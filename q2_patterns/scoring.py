@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from q2_patterns.resampling import bootstrap_weights
-from q2_patterns.work import blocks, seeded
+from q2_patterns.work import blocks, parallel_map, seeded
 
 RESAMPLES = 1000
 CURVE_POINTS = 400
@@ -39,7 +39,7 @@ def _tallies(
     """The weight of cases and of others at each distinct score, highest first."""
     order = np.argsort(-scores, kind="stable")
     starts = np.flatnonzero(np.r_[True, scores[order][1:] != scores[order][:-1]])
-    weights = np.ones(scores.size) if weights is None else weights[..., order]
+    weights = np.ones(scores.size) if weights is None else weights.take(order, axis=-1)
     cases = np.add.reduceat(weights * is_case[order], starts, axis=-1)
     return cases, np.add.reduceat(weights, starts, axis=-1) - cases
 
@@ -91,6 +91,7 @@ def validate(
     positive: int | None = None,
     studies: np.ndarray | None = None,
     random_state: int = 0,
+    n_jobs: int | str = 1,
 ) -> Validation:
     """Scores each model's held-out probabilities (samples x classes) on the same resamples.
 
@@ -106,7 +107,9 @@ def validate(
     with warnings.catch_warnings():
         # A resample may lack a class; its metrics are NaN and left out of means and intervals.
         warnings.simplefilter("ignore", RuntimeWarning)
-        values, chance = _resampled(probabilities, classes, subjects, studies, ranked, random_state)
+        values, chance = _resampled(
+            probabilities, classes, subjects, studies, ranked, random_state, n_jobs
+        )
         scores = [
             (model, metric, *_interval(values[model][metric]), chance[model][metric])
             for model in probabilities
@@ -149,6 +152,7 @@ def _resampled(
     studies: np.ndarray | None,
     ranked: list[int],
     random_state: int,
+    n_jobs: int | str,
 ) -> tuple[dict[str, pd.DataFrame], dict[str, pd.Series]]:
     """Each model's metrics (row 0 as observed, then a row per resample) and chance levels."""
     values: dict[str, list[pd.DataFrame]] = {model: [] for model in probabilities}
@@ -162,10 +166,9 @@ def _resampled(
         )
         weights = np.vstack([np.ones(rows.size), drawn])
         for model, predicted in probabilities.items():
-            parts = [
-                _metrics(classes[rows], predicted[rows], weights[block], ranked)
-                for block in blocks(len(weights), 2_000_000 // rows.size)
-            ]
+            score = functools.partial(_metrics, classes[rows], predicted[rows], ranked=ranked)
+            some = [weights[block] for block in blocks(len(weights), 200_000 // rows.size)]
+            parts = parallel_map(score, some, n_jobs)
             values[model].append(pd.concat(parts, ignore_index=True))
             chance[model].append(_chance(classes[rows], predicted[rows], ranked))
     return (

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from q2_patterns.memory import require_memory
-from q2_patterns.work import seeded
+from q2_patterns.work import blocks, parallel_map, seeded
 
 Product = Callable[[np.ndarray], np.ndarray]
 
@@ -15,6 +15,7 @@ Product = Callable[[np.ndarray], np.ndarray]
 FEW_SAMPLES = 60
 # An eigenvalue this far below the largest is rounding error.
 NOISE = 1e-12
+CELLS_PER_TASK = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,13 @@ class Axes:
     eigenvalues: np.ndarray  # Each axis's sum of squares.
     proportions: np.ndarray  # Zeros if the method has no such thing.
     tree: np.ndarray | None = None  # Pairs of rows.
+
+
+def matrix_product(matrix: np.ndarray, n_jobs: int | str = 1) -> Product:
+    """SciPy runs one Lanczos iteration at a time, so threads can help only inside its products."""
+    bands = [matrix[rows] for rows in blocks(len(matrix), CELLS_PER_TASK // len(matrix))]
+    # Unlike `@`, `dot` lets other threads run even when its result is short.
+    return lambda vector: np.concatenate(parallel_map(lambda b: b.dot(vector), bands, n_jobs))
 
 
 def centered_product(product: Product) -> Product:

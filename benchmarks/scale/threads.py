@@ -7,24 +7,28 @@ from benchmarks.harness import case, figure, verdict
 
 TARGET = 1.7
 # By the number of samples and features: actions, with settings that take several seconds.
+# None marks one that only makes an input for the next.
 RUNS = {
-    (2000, 3000): {
-        "nonlinear.mc_mcl": {"inflation": 1.5},
+    (20_000, 1000): {"nonlinear.mce": {}},
+    (5000, 3000): {
+        "nonlinear.mc_mcl": {},
         "nonlinear.compare_ordinations": {},
-        "nonlinear.separability": {"permutations": 20_000},
+        "rulemine.kpca": {},
+        "rulemine.kpca_groups": {"permutations": 4},
+        "rulemine.cforest": {},
+    },
+    (2000, 5000): {
         "propembed.train_embedding": {},
         "propembed.correlate_pathways": {},
         "propembed.compare_phylogeny": {},
-        "rulemine.kpca": {},
     },
-    (400, 1000): {
+    (600, 1000): {
+        "propembed.train_embedding": None,
         "propembed.classify_samples": {},
         "rulemine.mcfs": {},
         "rulemine.ifs": {},
-        "rulemine.mine_rules": {"folds": 4, "permutations": 4, "step": 5},
-        "rulemine.cforest": {},
+        "rulemine.mine_rules": {"folds": 4, "permutations": 4},
     },
-    (20_000, 1000): {"nonlinear.mce": {}},
 }
 
 
@@ -59,6 +63,9 @@ def two_threads() -> list[Scaling]:
     for size, actions in RUNS.items():
         bench = Workbench(*size)
         for name, settings in actions.items():
+            if settings is None:
+                bench.run(name)
+                continue
             example_call(name)  # Loads its libraries and kernels.
             seconds, outputs = [], []
             for n_jobs in (1, 2):

@@ -8,8 +8,8 @@ from q2_nonlinear.algorithms.loadings import leading_components
 from q2_nonlinear.algorithms.tree import Tree
 from q2_patterns.kernels import kernel
 from q2_patterns.normalization import Matrix, varying
-from q2_patterns.spectra import Axes, centered_product, leading_axes, padded, shares
-from q2_patterns.work import blocks, task_seed
+from q2_patterns.spectra import Axes, centered_product, leading_axes, matrix_product, padded, shares
+from q2_patterns.work import blocks, parallel_map, task_seed
 
 SAMMON_STEPS, SAMMON_POLISHING_STEPS = 100, 300
 SAMMON_STEP_SIZE = 0.2
@@ -24,11 +24,15 @@ def pca(values: Matrix, centered: bool, dimensions: int, n_jobs: int | str = 1) 
     return Axes(scores, (scores**2).sum(axis=0), padded(found.explained, dimensions))
 
 
-def pcoa(distances: np.ndarray, dimensions: int) -> Axes:
+def pcoa(distances: np.ndarray, dimensions: int, n_jobs: int | str = 1) -> Axes:
     """Proportions are shares of the sum of all eigenvalues, negative ones included."""
     size = len(distances)
-    squares = np.square(distances)
-    product = centered_product(lambda vector: -0.5 * (squares @ vector))
+    squares = np.empty_like(distances)
+    parallel_map(
+        lambda rows: np.square(distances[rows], out=squares[rows]), blocks(size, 256), n_jobs
+    )
+    times_squares = matrix_product(squares, n_jobs)
+    product = centered_product(lambda vector: -0.5 * times_squares(vector))
     coordinates, eigenvalues = leading_axes(product, size, dimensions)
     return Axes(coordinates, eigenvalues, shares(eigenvalues, squares.sum() / (2 * size)))
 

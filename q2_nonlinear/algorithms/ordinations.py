@@ -59,9 +59,11 @@ def ordinations(
     if methods & {"mce", "isomap"}:
         tree = spanning_tree(distances, n_jobs)
     nested = dimensions + spare_axes
+    if "pcoa" in methods:  # Before the others, so that it has every thread.
+        principal_coordinates = baselines.pcoa(matrix, nested, n_jobs)
     recipes = {
         "pca": lambda s: baselines.pca(source, s.centered, nested, n_jobs),
-        "pcoa": lambda s: baselines.pcoa(matrix, nested),
+        "pcoa": lambda s: principal_coordinates,
         "mce": lambda s: curvilinear_embedding(tree.transformed(s.transform), s.centered, nested),
         "sammon": lambda s: baselines.sammon(matrix, dimensions),
         "isomap": lambda s: baselines.isomap(matrix, tree, s.neighbors, nested),

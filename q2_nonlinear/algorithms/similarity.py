@@ -9,7 +9,7 @@ from q2_nonlinear.algorithms.curvilinear import curvilinear_distances
 from q2_nonlinear.algorithms.distances import Distances
 from q2_nonlinear.algorithms.tree import Tree
 from q2_patterns.memory import require_memory
-from q2_patterns.work import blocks
+from q2_patterns.work import blocks, parallel_map
 
 _BAND = 256
 
@@ -42,28 +42,39 @@ def similarity_graph(
     """Similarity is 1 - distance; distances with no unit scale are first divided by the largest."""
     tree = tree.transformed(transform) if curvilinear else tree
     similarity = curvilinear_distances(tree) if curvilinear else distances.matrix(n_jobs)
-    similarity /= 1 if distances.unit_scale else similarity.max() or 1
-    np.subtract(1, similarity, out=similarity)
-    # Whether a similarity passes a cut-off must not depend on rounding error.
-    np.round(similarity, 12, out=similarity)
-    cutoff = _cutoff(similarity, tree) if sparsify else None
+    scale = 1 if distances.unit_scale else similarity.max() or 1
+    bands = [similarity[band] for band in blocks(tree.size, _BAND)]
+    occurs = np.any(parallel_map(lambda band: _to_similarity(band, scale), bands, n_jobs), axis=0)
+    cutoff = _cutoff(occurs, similarity[tree.parents, tree.children]) if sparsify else None
     np.fill_diagonal(similarity, 0)
-    bands = (similarity[band] - (cutoff or 0) for band in blocks(tree.size, _BAND))
-    weights = sparse.vstack([sparse.csr_matrix(np.maximum(band, 0)) for band in bands], "csr")
+    parts = parallel_map(lambda band: _excess(band, cutoff or 0), bands, n_jobs)
+    weights = sparse.vstack(parts, "csr")
     return Graph(weights, cutoff, tree.depth_first())
 
 
-def _cutoff(similarity: np.ndarray, tree: Tree) -> float:
+def _to_similarity(band: np.ndarray, scale: float) -> np.ndarray:
+    """Converts distances in place, and tells which hundredths occur among the similarities."""
+    band /= scale
+    np.subtract(1, band, out=band)
+    # Whether a similarity passes a cut-off must not depend on rounding error.
+    np.round(band, 12, out=band)
+    occurs = np.zeros(101, dtype=bool)
+    occurs[(np.maximum(band, 0) * 100 + 0.5).astype(np.intp)] = True
+    return occurs
+
+
+def _excess(band: np.ndarray, cutoff: float) -> sparse.csr_matrix:
+    above = np.divmod(np.flatnonzero(band > cutoff), band.shape[1])
+    return sparse.csr_matrix((band[above] - cutoff, above), band.shape)
+
+
+def _cutoff(occurs: np.ndarray, along_tree: np.ndarray) -> float:
     """The largest similarity, in hundredths, above which the graph is still connected.
 
     If there is none, the smallest, unless that would leave no edge at all. The spanning tree's
     weakest edge is the first to cut the graph, and its strongest is the last to go.
     """
-    occurs = np.zeros(101, dtype=bool)
-    for band in blocks(tree.size, _BAND):
-        occurs[(np.maximum(similarity[band], 0) * 100 + 0.5).astype(np.intp)] = True
     candidates = (np.flatnonzero(occurs[1:]) + 1) / 100
-    along_tree = similarity[tree.parents, tree.children]
     connecting = candidates[candidates < along_tree.min()]
     if connecting.size:
         return float(connecting[-1])

@@ -1,11 +1,11 @@
-"""scikit-learn's random forest, kept as plain arrays that any later release can read."""
+"""A random forest of scikit-learn's trees, kept as plain arrays that any later release can read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from q2_patterns.work import blocks, parallel_map, task_seed
 
@@ -67,11 +67,19 @@ def grow_forest(
     """Gini, bootstrap, and the root of the number of columns tried at each split."""
     values = np.asfortranarray(values, dtype=np.float32)
 
-    def grow(trees: slice) -> list[Any]:
-        forest = RandomForestClassifier(
-            trees.stop - trees.start, max_depth=max_depth, random_state=task_seed(seed, trees.start)
+    def grow_tree(tree_seed: int) -> Any:
+        drawn = np.random.RandomState(tree_seed).randint(0, classes.size, classes.size)
+        tree = DecisionTreeClassifier(
+            max_depth=max_depth, max_features="sqrt", random_state=tree_seed
         )
-        return [tree.tree_ for tree in forest.fit(values, classes, weights).estimators_]
+        tree.fit(values, classes, weights * np.bincount(drawn, minlength=classes.size), False)
+        return tree.tree_
+
+    def grow(trees: slice) -> list[Any]:
+        # `RandomForestClassifier` spends as long on cloning small trees as on growing them, and
+        # holds up the other threads meanwhile.
+        seeds = np.random.RandomState(task_seed(seed, trees.start))
+        return [grow_tree(seeds.randint(2**31 - 1)) for _ in range(trees.start, trees.stop)]
 
     size = min(TREES_PER_TASK, 40_000 // len(values))
     grown = parallel_map(grow, blocks(n_trees, size), n_jobs, "Growing trees")

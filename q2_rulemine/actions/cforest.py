@@ -120,7 +120,12 @@ def cforest(
     unscored = LeftOut("sample", "that every tree drew", tuple(study.sample_ids[~scored]))
     scores = ForestScores(
         validation=validate(
-            models, classes.codes[scored], classes.names, members, random_state=random_state
+            models,
+            classes.codes[scored],
+            classes.names,
+            members,
+            random_state=random_state,
+            n_jobs=n_jobs,
         ),
         predictions=pd.DataFrame(
             {"class": classes.values[scored], "predicted": predicted}, study.index[scored]

@@ -80,7 +80,7 @@ def kpca(
     joined = open_joined(table, other_table, normalization, other_normalization)
     values = scaled(joined.values, autoscale)
     gram = gram_matrix(values, kernel_for(values, kernel, sigma, degree, order), n_jobs)
-    return as_ordination(joined, principal_axes(gram, number_of_dimensions))
+    return as_ordination(joined, principal_axes(gram, number_of_dimensions, n_jobs))
 
 
 def kernel_for(

@@ -148,7 +148,7 @@ def kpca_groups(
     )
     chosen = kpca.kernel_for(values, kernel, sigma, degree, order)
     gram = gram_matrix(values, chosen, n_jobs)
-    axes = principal_axes(gram, kpca.DIMENSIONS)
+    axes = principal_axes(gram, kpca.DIMENSIONS, n_jobs)
     title = f"Kernel PCA: {kpca.kernel_title(chosen)}"
     shown = kpca.projection(title, study.index, axes)
     grouping = _grouped(shown, number_of_dimensions, min_group_size, joined.record)
@@ -159,7 +159,7 @@ def kpca_groups(
     null = shuffled_tables(
         joined.tables, autoscale, chosen, n_axes, study.subjects, permutations, random_state, n_jobs
     )
-    linear = principal_axes(gram_matrix(values, Kernel("linear"), n_jobs), kpca.DIMENSIONS)
+    linear = principal_axes(gram_matrix(values, Kernel("linear"), n_jobs), kpca.DIMENSIONS, n_jobs)
     checks = GroupChecks(
         null=null,
         p_value=float(permutation_p(axes.proportions[0], null["pc1_share"].to_numpy())),

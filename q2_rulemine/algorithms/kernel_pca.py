@@ -7,16 +7,17 @@ import pandas as pd
 from scipy import sparse
 
 from q2_patterns.ordination import orient
-from q2_patterns.spectra import Axes, centered_product, leading_axes, shares
+from q2_patterns.spectra import Axes, centered_product, leading_axes, matrix_product, shares
 from q2_patterns.work import parallel_map
 from q2_rulemine.algorithms.gram import Kernel, gram_matrix
 from q2_rulemine.algorithms.orthants import evenness, orthant_codes
 
 
-def principal_axes(gram: np.ndarray, dimensions: int) -> Axes:
+def principal_axes(gram: np.ndarray, dimensions: int, n_jobs: int | str = 1) -> Axes:
     """kernlab's eigenvalues and scores; the scores are sqrt(n) times scikit-learn's."""
     size = len(gram)
-    coordinates, eigenvalues = leading_axes(centered_product(gram.dot), size, dimensions)
+    product = centered_product(matrix_product(gram, n_jobs))
+    coordinates, eigenvalues = leading_axes(product, size, dimensions)
     total = np.trace(gram) - gram.sum() / size
     return Axes(orient(coordinates * np.sqrt(size)), eigenvalues / size, shares(eigenvalues, total))
 
