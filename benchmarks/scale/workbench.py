@@ -75,7 +75,7 @@ class Workbench:
         new_cohort = biom.Table(table.matrix_data, features, renamed.index)
         self.new_cohort = qiime2.Artifact.import_data("FeatureTable[Frequency]", new_cohort)
         lineages = [f"k__Bacteria; p__P{i % 7}; g__Genus{i % 300}" for i in range(n_features)]
-        profile = np.random.default_rng(0).random((n_features, 50)) < 0.4
+        profile = np.random.default_rng(0).random((n_features, 148)) < 0.4
         views = {
             "FeatureTable[Frequency]": table,
             "FeatureData[Taxonomy]": pd.DataFrame({"Taxon": lineages}, features),

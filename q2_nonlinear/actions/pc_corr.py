@@ -111,13 +111,26 @@ def _network_of(
         **fields,
         title=f"PC-corr network of {record.column}, component {choice.chosen['component']}",
         summary=_summary(network, cutoff, largest),
-        record=record.noting(left_out=[constant]),
+        record=record.noting(
+            left_out=[constant], cautions=_against_their_loadings(fields["nodes"])
+        ),
         tested=tested,
         sources=(fingerprint(study.counts),),
         scan=ComponentScan(
             choice.rows, outcome.measure, choice.null_maxima, samples, cutoffs, largest
         ),
     )
+
+
+def _against_their_loadings(nodes: pd.DataFrame) -> list[str]:
+    against = (nodes["loading"] * nodes["mean_difference"] < 0).sum()
+    if against <= len(nodes) / 4:
+        return []
+    return [
+        f"'Higher in' is the component's direction. For {against:,} of the network's "
+        f"{counted(len(nodes), 'feature')}, their own means differ the other way: check "
+        "`mean_difference` before saying that a feature is higher in a group."
+    ]
 
 
 def _abundances(study: Study) -> dict[str, np.ndarray]:

@@ -5,6 +5,8 @@ import numpy as np
 import pandas as pd
 
 ASPECT = 1.6
+# The least distance between nodes, where each has about one unit of area.
+GAP = 0.5
 
 
 def spread_layout(node_ids: pd.Index, edges: pd.DataFrame) -> np.ndarray:
@@ -23,7 +25,8 @@ def spread_layout(node_ids: pd.Index, edges: pd.DataFrame) -> np.ndarray:
         if top + side > 1.05 * height:
             left, top, column_width = left + column_width, 0.0, 0.0
         column_width = max(column_width, side)
-        own = _springs(graph, component) * (side - 1) / 2
+        reach = (side - 1) / 2
+        own = _spaced(_springs(graph, component) * reach, reach)
         places[component] = own + (left + column_width / 2, top + side / 2)
         top += side
     return places
@@ -44,6 +47,16 @@ def _springs(graph: nx.Graph, component: list[int]) -> np.ndarray:
         places *= ((radii / radii.max() + even) / 2 / np.maximum(radii, 1e-9))[:, None]
         places -= (places.max(axis=0) + places.min(axis=0)) / 2
         places /= np.abs(places).max(axis=0).clip(0.4)
+    return places
+
+
+def _spaced(places: np.ndarray, reach: float) -> np.ndarray:
+    """Pushes apart the nodes that springs have piled up, keeping them within `reach`."""
+    for _ in range(60):
+        offsets = places[:, None] - places
+        distances = np.linalg.norm(offsets, axis=2, keepdims=True).clip(1e-9)
+        pushes = offsets / distances * (GAP - distances).clip(0) / 2
+        places = (places + pushes.sum(axis=1)).clip(-reach, reach)
     return places
 
 

@@ -143,10 +143,10 @@ def _summary(edges: pd.DataFrame) -> str:
     if edges.empty:
         return "No tree split on more than one feature, so no features are linked."
     return (
-        "An arrow leads from a feature to one that trees split on below it. Of the "
-        f"{counted(len(edges), 'heaviest link')}, {(edges['p_value'] <= SIGNIFICANT).sum()} "
-        f"outweigh those of shuffled labels (p ≤ {SIGNIFICANT}). Most links change with the seed, "
-        "so read them as leads; they are not correlations."
+        "An arrow leads from a feature to one that trees split on below it. Shuffled labels "
+        f"rarely match {(edges['p_value'] <= SIGNIFICANT).sum()} of the "
+        f"{counted(len(edges), 'heaviest link')} (p ≤ {SIGNIFICANT}). Most links change with the "
+        "seed, so read them as leads; they are not correlations."
     )
 
 

@@ -273,3 +273,13 @@ def test_an_empty_network_names_the_cutoff_that_would_give_an_edge():
 def test_says_what_is_wrong(table, options, message):
     with pytest.raises(ValueError, match=message):
         pc_corr(table, GROUP, **options)
+
+
+def test_features_whose_means_go_against_the_component_raise_a_caution():
+    # Most cases lie high on the component, and a few so far below that the mean turns.
+    scores = np.r_[np.zeros(10), np.ones(8), -20, -20]
+    values = np.outer(scores, [1, 1, 1, 0.01]) + np.random.default_rng(0).normal(0, 0.01, (20, 4))
+    inputs = build.table(values), build.column(["control"] * 10 + ["case"] * 10)
+    network = pc_corr(*inputs, normalization="none", component=1)
+    assert list(network.nodes["higher_in"]) == ["case"] * 3
+    assert "For 3 of the network's 3 features" in network.record.cautions[-1]

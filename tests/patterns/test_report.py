@@ -1,14 +1,16 @@
+import itertools
 from xml.etree import ElementTree
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist
 
 from q2_patterns.artifacts.network import Network
 from q2_patterns.report import Answer, Figure, Section, Table, plots, write_page
 from q2_patterns.report.network import network_blocks
-from q2_patterns.report.network_layout import spread_layout
+from q2_patterns.report.network_layout import GAP, spread_layout
 from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.study import Record
 from tests.support.build import AWKWARD_TEXT
@@ -149,3 +151,9 @@ def test_the_layout_is_stable_and_keeps_nodes_apart():
     places = spread_layout(drawn.nodes.index, drawn.edges)
     assert np.array_equal(places, spread_layout(drawn.nodes.index, drawn.edges.iloc[::-1]))
     assert len(np.unique(places.round(1), axis=0)) == 7
+
+
+def test_nodes_of_a_dense_core_do_not_cover_one_another():
+    pairs = [*itertools.combinations(range(15), 2), *zip(range(14, 59), range(15, 60), strict=True)]
+    places = spread_layout(pd.RangeIndex(60), pd.DataFrame(pairs, columns=["source", "target"]))
+    assert pdist(places).min() > 0.9 * GAP
