@@ -30,8 +30,9 @@ MESSAGE
 if [ -z "$ACTIVE_QIIME" ] && [ ! -x .venv/bin/qiime ]; then
   build_debian_venv
 fi
-if [ "${1:-}" = test ] && ! command -v chromium >/dev/null; then
-  apt_install chromium || echo 'Chromium was not found, so the tests of the pages will be skipped.'
+if [ "${1:-}" = test ] && ! command -v chromium-headless-shell chromium >/dev/null; then
+  apt_install chromium-headless-shell fonts-liberation ||
+    echo 'Chromium was not found, so the tests of the pages will be skipped.'
 fi
 
 python -m pip install --quiet --editable "$project"

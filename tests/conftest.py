@@ -1,5 +1,4 @@
 import os
-import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -31,23 +30,16 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def browser():
-    if shutil.which("chromium") is None:
+def tab():
+    if pages.CHROMIUM is None:
         _do_without("needs chromium on the PATH")
-    with pages.headless_chromium() as running:
-        yield running
+    with pages.browser_tab() as page:
+        yield page
 
 
 @pytest.fixture
-def open_page(browser, tmp_path_factory):
+def open_page(tab, tmp_path_factory):
     """Opens a Visualization, or a folder with an index.html, and checks that it is sound."""
-    opened = []
-
-    def open_(visualization):
-        opened.append(pages.open_page(browser, visualization, tmp_path_factory.mktemp("page")))
-        return opened[-1]
-
-    yield open_
-    for page in opened:
-        page.close()
-        assert page.problems == []
+    tab.problems.clear()
+    yield lambda visualization: pages.open_page(tab, visualization, tmp_path_factory.mktemp("page"))
+    assert tab.problems == []

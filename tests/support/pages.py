@@ -15,32 +15,40 @@ from playwright.sync_api import sync_playwright
 LAPTOP = {"width": 1200, "height": 800}
 
 
+CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+
+
 @contextmanager
-def headless_chromium():
-    with sync_playwright() as playwright:
+def browser_tab():
+    """One Playwright page for all reports. `page.problems` gathers what goes wrong."""
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"),
-            args=["--disable-gpu", "--disable-quic", "--disable-3d-apis"],
+            executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic", "--disable-3d-apis"]
         )
-        yield browser
+        page = browser.new_page(viewport=LAPTOP, offline=True)
+        # At one address, plotly.js is compiled once, which is most of the time that a page takes.
+        page.stage, page.problems = Path(folder, "report"), []
+        note = page.problems.append
+        page.on("console", lambda message: message.type == "error" and note(message.text))
+        page.on("pageerror", lambda error: note(str(error)))
+        page.on("dialog", lambda dialog: (note(f"dialog: {dialog.message}"), dialog.dismiss()))
+        page.on("requestfailed", lambda request: note(f"failed: {request.url}"))
+        page.on("request", lambda request: request.url.startswith("http") and note(request.url))
+        yield page
         browser.close()
 
 
-def open_page(browser, visualization, folder):
-    """A Playwright page with every figure drawn. `page.problems` gathers what goes wrong."""
+def open_page(page, visualization, folder):
+    """Shows a report in the tab, in place of the last one, with every figure drawn."""
     if isinstance(visualization, Path):
         folder = visualization
     else:
         visualization.export_data(str(folder))
-    page = browser.new_page(viewport=LAPTOP, offline=True)
-    page.folder, page.problems = folder, []
-    note = page.problems.append
-    page.on("console", lambda message: message.type == "error" and note(message.text))
-    page.on("pageerror", lambda error: note(str(error)))
-    page.on("dialog", lambda dialog: (note(f"dialog: {dialog.message}"), dialog.dismiss()))
-    page.on("requestfailed", lambda request: note(f"failed: {request.url}"))
-    page.on("request", lambda request: request.url.startswith("http") and note(request.url))
-    page.goto((folder / "index.html").as_uri(), timeout=120_000)
+    page.folder = folder
+    page.stage.unlink(missing_ok=True)
+    page.stage.symlink_to(folder)
+    page.goto((page.stage / "index.html").as_uri(), timeout=120_000)
+    assert page.evaluate("PAGE.figures.length") == page.locator(".drawing").count()
     page.evaluate("document.querySelectorAll('details.more').forEach((d) => { d.open = true; })")
     assert page.problems == []
     page.wait_for_function("!document.querySelector('.drawing:not([data-state=drawn])')")
@@ -64,10 +72,10 @@ def download_svg(page, figure=0):
 
 def screenshot(archive, picture):
     """Saves the page in pictures 1,600 pixels tall, numbered from 1, and gives their paths."""
-    with tempfile.TemporaryDirectory() as folder, headless_chromium() as browser:
+    with tempfile.TemporaryDirectory() as folder, browser_tab() as tab:
         with zipfile.ZipFile(archive) as packed:
             packed.extractall(folder)
-        page = open_page(browser, next(Path(folder).glob("*/data")), None)
+        page = open_page(tab, next(Path(folder).glob("*/data")), None)
         height = page.evaluate("document.documentElement.scrollHeight")
         paths = []
         for number, top in enumerate(range(0, height, 1600), start=1):
