@@ -21,6 +21,7 @@ RUNS = {
         "propembed.train_embedding": {},
         "propembed.correlate_pathways": {},
         "propembed.compare_phylogeny": {},
+        "propembed.classify_samples": {"folds": 2},
     },
     (600, 1000): {
         "propembed.train_embedding": None,
