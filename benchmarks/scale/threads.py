@@ -3,7 +3,10 @@
 import time
 from dataclasses import dataclass
 
+import numpy as np
+
 from benchmarks.harness import case, figure, verdict
+from q2_patterns.work import parallel_map
 
 TARGET = 1.7
 # By the number of samples and features: actions, with settings that take several seconds.
@@ -41,6 +44,8 @@ class Scaling:
     size: tuple[int, int]
     settings: dict
     seconds: tuple[float, float]
+    busy_cores: float
+    control: float
 
     def cells(self) -> dict[str, str]:
         one, two = self.seconds
@@ -51,7 +56,19 @@ class Scaling:
             "1 thread, s": figure(one),
             "2 threads, s": figure(two),
             "ratio": verdict(f"{one / two:.2f}", one / two >= TARGET),
+            "cores kept busy": f"{self.busy_cores:.2f}",
+            "control": f"{self.control:.2f}",
         }
+
+
+def control_ratio() -> float:
+    """What a second thread gains just now on matrix products that share nothing."""
+    matrix, seconds = np.ones((600, 600)), []
+    for n_jobs in (1, 2):
+        start = time.perf_counter()
+        parallel_map(lambda _: matrix.dot(matrix)[0, 0], range(60), n_jobs)
+        seconds.append(time.perf_counter() - start)
+    return seconds[0] / seconds[1]
 
 
 @case
@@ -73,8 +90,9 @@ def two_threads() -> list[Scaling]:
                 start, cpu_start = time.perf_counter(), time.process_time()
                 outputs.append(bench.run(name, **settings, n_jobs=n_jobs))
                 seconds.append(time.perf_counter() - start)
-                assert time.process_time() - cpu_start < 1.03 * n_jobs * seconds[-1], name
+                busy = (time.process_time() - cpu_start) / seconds[-1]
+                assert busy < 1.03 * n_jobs, name
             assert_same_outputs(*outputs)
-            lines.append(Scaling(name, size, settings, tuple(seconds)))
+            lines.append(Scaling(name, size, settings, tuple(seconds), busy, control_ratio()))
             print(lines[-1], flush=True)
     return lines
