@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_patterns.work import blocks, parallel_map, seeded
+from q2_patterns.work import blocks, parallel_map, progress, seeded
 from q2_rulemine.algorithms.cforest import ForestSettings, Grower, predict
 from q2_rulemine.algorithms.ctree_kernel import Table
 from q2_rulemine.algorithms.forest_importance import tree_importance
@@ -77,10 +77,10 @@ def leave_out(
         training, test = np.flatnonzero(units != unit), np.flatnonzero(units == unit)
         table, rng = table_for(training), seeded(random_state, "leave out", unit)
         grower = Grower(table, settings, training, subjects)
-        sums = parallel_map(
-            lambda batch: predict(table, grower.trees(batch.stop - batch.start, rng), test),
-            _batches(settings, units.size),
-        )
+        sums = [
+            predict(table, grower.trees(batch.stop - batch.start, rng), test)
+            for batch in progress(_batches(settings, units.size))
+        ]
         return np.sum(sums, axis=0) / settings.n_trees
 
     found = np.vstack(parallel_map(held_out, np.unique(units), n_jobs, "Forests"))

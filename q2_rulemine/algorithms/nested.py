@@ -8,7 +8,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from q2_patterns.normalization import fit_normalization
 from q2_patterns.resampling import assign_folds, splits
-from q2_patterns.work import parallel_map, seeded, task_seed
+from q2_patterns.work import progress, seeded, task_seed
 from q2_rulemine.algorithms.columns import sort_columns
 from q2_rulemine.algorithms.held_out import HeldOutFold
 from q2_rulemine.algorithms.ifs import CrossValidation, sizes_to_try
@@ -63,8 +63,6 @@ def _grow_forest(training: Training, seed: int) -> RandomForestClassifier:
     """A few trees at a time, so that Ctrl-C can end it in any thread."""
     forest = RandomForestClassifier(warm_start=True, random_state=seed)
     values = training.values.astype(np.float32).tocsc()
-    parallel_map(
-        lambda size: forest.set_params(n_estimators=size).fit(values, training.classes),
-        range(TREES_AT_ONCE, FOREST_TREES + 1, TREES_AT_ONCE),
-    )
+    for size in progress(range(TREES_AT_ONCE, FOREST_TREES + 1, TREES_AT_ONCE)):
+        forest.set_params(n_estimators=size).fit(values, training.classes)
     return forest
