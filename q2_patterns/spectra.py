@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from q2_patterns.memory import require_memory
-from q2_patterns.work import blocks, parallel_map, seeded
+from q2_patterns.work import seeded
 
 Product = Callable[[np.ndarray], np.ndarray]
 
@@ -15,7 +15,6 @@ Product = Callable[[np.ndarray], np.ndarray]
 FEW_SAMPLES = 60
 # An eigenvalue this far below the largest is rounding error.
 NOISE = 1e-12
-CELLS_PER_TASK = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -24,13 +23,6 @@ class Axes:
     eigenvalues: np.ndarray  # Each axis's sum of squares.
     proportions: np.ndarray  # Zeros if the method has no such thing.
     tree: np.ndarray | None = None  # Pairs of rows.
-
-
-def matrix_product(matrix: np.ndarray, n_jobs: int | str = 1) -> Product:
-    """SciPy runs one Lanczos iteration at a time, so threads can help only inside its products."""
-    bands = [matrix[rows] for rows in blocks(len(matrix), CELLS_PER_TASK // len(matrix))]
-    # Unlike `@`, `dot` lets other threads run even when its result is short.
-    return lambda vector: np.concatenate(parallel_map(lambda b: b.dot(vector), bands, n_jobs))
 
 
 def centered_product(product: Product) -> Product:
@@ -44,13 +36,18 @@ def centered_product(product: Product) -> Product:
 
 
 def leading_axes(
-    product: Product, size: int, dimensions: int, by_magnitude: bool = False
+    product: Product,
+    size: int,
+    dimensions: int,
+    by_magnitude: bool = False,
+    quick_product: Product | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Coordinates and eigenvalues of the largest positive eigenvalues, or the largest of any sign.
 
-    Axes that are only rounding error are left out.
+    Axes that are only rounding error are left out. The search for them uses `quick_product`, which
+    may round equal rows differently.
     """
-    values, vectors = eigenpairs(product, size, dimensions, by_magnitude)
+    values, vectors = eigenpairs(quick_product or product, size, dimensions, by_magnitude)
     sizes = np.abs(values) if by_magnitude else values
     chosen = np.argsort(-sizes, kind="stable")[:dimensions]
     chosen = chosen[sizes[chosen] > NOISE * np.abs(values).max()]

@@ -8,7 +8,8 @@ from q2_nonlinear.algorithms.loadings import leading_components
 from q2_nonlinear.algorithms.tree import Tree
 from q2_patterns.kernels import kernel
 from q2_patterns.normalization import Matrix, varying
-from q2_patterns.spectra import Axes, centered_product, leading_axes, matrix_product, padded, shares
+from q2_patterns.spectra import Axes, padded, shares
+from q2_patterns.symmetric import centered_axes
 from q2_patterns.work import blocks, parallel_map, task_seed
 
 SAMMON_STEPS, SAMMON_POLISHING_STEPS = 100, 300
@@ -27,14 +28,14 @@ def pca(values: Matrix, centered: bool, dimensions: int, n_jobs: int | str = 1) 
 def pcoa(distances: np.ndarray, dimensions: int, n_jobs: int | str = 1) -> Axes:
     """Proportions are shares of the sum of all eigenvalues, negative ones included."""
     size = len(distances)
-    squares = np.empty_like(distances)
-    parallel_map(
-        lambda rows: np.square(distances[rows], out=squares[rows]), blocks(size, 256), n_jobs
-    )
-    times_squares = matrix_product(squares, n_jobs)
-    product = centered_product(lambda vector: -0.5 * times_squares(vector))
-    coordinates, eigenvalues = leading_axes(product, size, dimensions)
-    return Axes(coordinates, eigenvalues, shares(eigenvalues, squares.sum() / (2 * size)))
+    halves = np.empty((size, size))
+
+    def fill(rows: slice) -> float:
+        return np.multiply(distances[rows] ** 2, -0.5, out=halves[rows]).sum()
+
+    total = -sum(parallel_map(fill, blocks(size, 32), n_jobs)) / size
+    coordinates, eigenvalues = centered_axes(halves, dimensions, n_jobs)
+    return Axes(coordinates, eigenvalues, shares(eigenvalues, total))
 
 
 def isomap(distances: np.ndarray, tree: Tree, neighbors: int, dimensions: int) -> Axes:

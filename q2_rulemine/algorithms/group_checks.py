@@ -9,7 +9,7 @@ from scipy import sparse
 from q2_patterns.normalization import normalize
 from q2_patterns.resampling import subject_codes, subsample
 from q2_patterns.significance import SIGNIFICANT
-from q2_patterns.spectra import CELLS_PER_TASK, centered_product, leading_axes, matrix_product
+from q2_patterns.symmetric import CELLS_PER_TASK, centered_axes
 from q2_patterns.work import blocks, parallel_map, progress, seeded
 from q2_rulemine.algorithms.feature_values import rounded, scaled
 from q2_rulemine.algorithms.gram import Kernel, gram_matrix
@@ -40,14 +40,14 @@ def stability(
         part = np.empty((rows.size, rows.size))
         bands = blocks(rows.size, CELLS_PER_TASK // len(gram))
         parallel_map(lambda band: gram[rows[band]].take(rows, 1, part[band], "clip"), bands, n_jobs)
-        product = centered_product(matrix_product(part, n_jobs))
-        found = orthant_codes(leading_axes(product, rows.size, n_axes)[0])
+        found = orthant_codes(centered_axes(part, n_axes, n_jobs)[0])
         shared = np.bincount(codes[rows] * n_groups + found, minlength=n_groups**2)
         shared = shared.reshape(n_groups, n_groups)
         drawn = shared.sum(axis=1)
         either = np.maximum(drawn[:, None] + shared.sum(axis=0) - shared, 1)
         return np.where(drawn > 0, (shared / either).max(axis=1), np.nan)
 
+    # SciPy finds the axes of one matrix at a time, so the threads work within each resample.
     found = [matches(resample) for resample in progress(range(resamples), "Resamples")]
     return pd.DataFrame(found).mean().to_numpy()
 

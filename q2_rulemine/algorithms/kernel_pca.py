@@ -7,7 +7,8 @@ import pandas as pd
 from scipy import sparse
 
 from q2_patterns.ordination import orient
-from q2_patterns.spectra import Axes, centered_product, leading_axes, matrix_product, shares
+from q2_patterns.spectra import Axes, shares
+from q2_patterns.symmetric import centered_axes, triangle_product
 from q2_patterns.work import parallel_map
 from q2_rulemine.algorithms.gram import Kernel, gram_matrix
 from q2_rulemine.algorithms.orthants import evenness, orthant_codes
@@ -16,9 +17,8 @@ from q2_rulemine.algorithms.orthants import evenness, orthant_codes
 def principal_axes(gram: np.ndarray, dimensions: int, n_jobs: int | str = 1) -> Axes:
     """kernlab's eigenvalues and scores; the scores are sqrt(n) times scikit-learn's."""
     size = len(gram)
-    product = centered_product(matrix_product(gram, n_jobs))
-    coordinates, eigenvalues = leading_axes(product, size, dimensions)
-    total = np.trace(gram) - gram.sum() / size
+    coordinates, eigenvalues = centered_axes(gram, dimensions, n_jobs)
+    total = np.trace(gram) - triangle_product(gram, n_jobs)(np.ones(size)).mean()
     return Axes(orient(coordinates * np.sqrt(size)), eigenvalues / size, shares(eigenvalues, total))
 
 

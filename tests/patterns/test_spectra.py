@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from q2_patterns.spectra import centered_product, leading_axes
+from q2_patterns.symmetric import centered_axes, triangle_product
 
 
 @pytest.mark.parametrize("size", [20, 200])
@@ -11,3 +12,20 @@ def test_axes_of_inner_products_are_principal_components(size):
     left, singular, _ = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
     np.testing.assert_allclose(eigenvalues, singular**2)
     np.testing.assert_allclose(np.abs(coordinates), np.abs(left * singular), atol=1e-9)
+
+
+@pytest.mark.parametrize("size", [1, 3, 8, 61, 1503])
+def test_the_lower_triangle_gives_the_whole_product_on_any_threads(size):
+    rng = np.random.default_rng(0)
+    matrix, vector = rng.normal(size=(size, size)), rng.normal(size=size)
+    mirrored = np.tril(matrix) + np.tril(matrix, -1).T
+    image = triangle_product(matrix)(vector)
+    np.testing.assert_allclose(image, mirrored @ vector, atol=1e-10)
+    np.testing.assert_array_equal(triangle_product(matrix, 3)(vector), image)
+
+
+def test_equal_samples_get_equal_coordinates():
+    values = np.random.default_rng(0).normal(size=(100, 5))
+    gram = np.tile(np.exp(values @ values.T / 10), (2, 2))
+    coordinates, _ = centered_axes(gram, 3)
+    np.testing.assert_array_equal(coordinates[:100], coordinates[100:])
