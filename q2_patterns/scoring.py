@@ -33,29 +33,23 @@ def mcc(confusion: np.ndarray) -> np.ndarray:
     return covariance / np.where(spread > 0, spread, np.inf)
 
 
-def _tallies(
-    is_case: np.ndarray, scores: np.ndarray, weights: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The weight of cases and of others at each distinct score, highest first."""
-    order = np.argsort(-scores, kind="stable")
-    starts = np.flatnonzero(np.r_[True, scores[order][1:] != scores[order][:-1]])
-    weights = np.ones(scores.size) if weights is None else weights.take(order, axis=-1)
-    cases = np.add.reduceat(weights * is_case[order], starts, axis=-1)
-    return cases, np.add.reduceat(weights, starts, axis=-1) - cases
+def _tallies(is_case: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The number of cases and of others at each distinct score, highest first."""
+    level = np.unique(-scores, return_inverse=True)[1]
+    cases = np.bincount(level, is_case)
+    return cases, np.bincount(level) - cases
 
 
-def auroc(is_case: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """The area under the ROC curve, for each row of `weights` if there are any."""
-    cases, others = _tallies(is_case, scores, weights)
-    outranked = (others * (cases.cumsum(axis=-1) - cases / 2)).sum(axis=-1)
-    return _ratio(outranked, cases.sum(axis=-1) * others.sum(axis=-1))
+def auroc(is_case: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The area under the ROC curve."""
+    cases, others = _tallies(is_case, scores)
+    return _ratio((others * (cases.cumsum() - cases / 2)).sum(), cases.sum() * others.sum())
 
 
-def aupr(is_case: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """Average precision, for each row of `weights` if there are any."""
-    cases, others = _tallies(is_case, scores, weights)
-    precision = np.nan_to_num(_ratio(cases.cumsum(axis=-1), (cases + others).cumsum(axis=-1)))
-    return _ratio((cases * precision).sum(axis=-1), cases.sum(axis=-1))
+def aupr(is_case: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Average precision."""
+    cases, others = _tallies(is_case, scores)
+    return _ratio((cases * (cases.cumsum() / (cases + others).cumsum())).sum(), cases.sum())
 
 
 def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
@@ -167,7 +161,7 @@ def _resampled(
         weights = np.vstack([np.ones(rows.size), drawn])
         for model, predicted in probabilities.items():
             score = functools.partial(_metrics, classes[rows], predicted[rows], ranked=ranked)
-            some = [weights[block] for block in blocks(len(weights), 200_000 // rows.size)]
+            some = [weights[block] for block in blocks(len(weights), 1_000_000 // rows.size)]
             parts = parallel_map(score, some, n_jobs)
             values[model].append(pd.concat(parts, ignore_index=True))
             chance[model].append(_chance(classes[rows], predicted[rows], ranked))
@@ -180,6 +174,8 @@ def _resampled(
 def _metrics(
     classes: np.ndarray, probabilities: np.ndarray, weights: np.ndarray, ranked: list[int]
 ) -> pd.DataFrame:
+    from q2_patterns.resampled_areas import resampled_areas
+
     n_classes = probabilities.shape[1]
     cells = classes.astype(np.int64) * n_classes + probabilities.argmax(axis=1)
     confusion = np.array([np.bincount(cells, row, n_classes**2) for row in weights])
@@ -194,13 +190,10 @@ def _metrics(
         "specificity": _ratio(rejections, total - true),
         "mcc": mcc(one_against_rest.reshape(-1, n_classes, 2, 2)),
     }
-    areas = {
-        name: np.nanmean([area(classes == c, probabilities[:, c], weights) for c in ranked], 0)
-        for name, area in (("auroc", auroc), ("aupr", aupr))
-    }
+    areas = [resampled_areas(classes == c, probabilities[:, c], weights) for c in ranked]
     return pd.DataFrame(
         {
-            **areas,
+            **dict(zip(("auroc", "aupr"), np.nanmean(areas, axis=0), strict=True)),
             "mcc": mcc(confusion),
             "accuracy": hits.sum(axis=1) / total[:, 0],
             "balanced_accuracy": np.nanmean(by_class["recall"], axis=1),
@@ -234,7 +227,7 @@ def _interval(values: pd.Series) -> tuple[float, float, float]:
 
 
 def _curve(model: str, is_case: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
-    cases, others = (tally.cumsum() for tally in _tallies(is_case, scores, None))
+    cases, others = (tally.cumsum() for tally in _tallies(is_case, scores))
     kept = np.unique(np.linspace(0, cases.size - 1, CURVE_POINTS).round().astype(int))
     precision = (cases / (cases + others))[kept]
     return pd.DataFrame(
@@ -253,7 +246,7 @@ def _mean_curve(
     """Averages the studies at equal recall, so that the curves enclose their mean areas."""
     recall, rates, precisions = np.linspace(0, 1, CURVE_POINTS), [], []
     for study in np.intersect1d(studies[is_case], studies[~is_case]):
-        tallies = _tallies(is_case[studies == study], scores[studies == study], None)
+        tallies = _tallies(is_case[studies == study], scores[studies == study])
         cases, others = (np.r_[0, tally.cumsum()] for tally in tallies)
         wanted = recall * cases[-1]
         at = np.searchsorted(cases, np.maximum(wanted, 0.5))

@@ -82,7 +82,7 @@ def evaluate_classifier(
     )
     positive = classifier.classes.index(classifier.positive_class)
     return score_models(
-        probabilities, study.sample_ids, labels, positive, record, random_state
+        probabilities, study.sample_ids, labels, positive, record, random_state, n_jobs
     ), matches
 
 

@@ -144,6 +144,7 @@ def score_models(
     positive: int,
     record: Record,
     random_state: int,
+    n_jobs: int = 1,
 ) -> Scores:
     classes = labels["classes"]
     subjects, studies = (labels[r].codes if r in labels else None for r in ("subjects", "studies"))
@@ -155,6 +156,7 @@ def score_models(
         positive=positive,
         studies=studies,
         random_state=random_state,
+        n_jobs=n_jobs,
     )
     delivered = next(iter(probabilities.values()))
     predicted = np.array(classes.names, dtype=object)[delivered.argmax(axis=1)]

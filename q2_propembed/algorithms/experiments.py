@@ -77,6 +77,7 @@ def grid_aurocs(
 
     The resamples depend on the seed alone, so differences between two calls are paired.
     """
+    from q2_patterns.resampled_areas import resampled_areas
 
     def predict(split: Split) -> np.ndarray:
         training, test = data.take(split[0]), data.profiles.take(split[1])
@@ -94,4 +95,5 @@ def grid_aurocs(
     drawn = bootstrap_weights(data.subjects, order.size, GRID_RESAMPLES, seeded(seed, "bootstrap"))
     weights = np.vstack([np.ones(order.size), drawn])
     is_case = data.classes == data.positive
-    return np.array(parallel_map(lambda row: auroc(is_case, row, weights), scores, n_jobs))
+    areas = parallel_map(lambda row: resampled_areas(is_case, row, weights), scores, n_jobs)
+    return np.array(areas)[:, 0]

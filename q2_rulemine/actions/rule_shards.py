@@ -148,11 +148,17 @@ def merge_rule_shards(
     selected = ranked[: int(curve.chosen["n_features"])]
     rules = learn_rules(study, training, selected, settings.ripper, seed)
     folds = sorted((fold for part in parts for fold in part.folds), key=lambda fold: fold.number)
-    return network.importance, rules, _scores(study, training, folds, rules, seed), network, curve
+    scores = _scores(study, training, folds, rules, seed, n_jobs)
+    return network.importance, rules, scores, network, curve
 
 
 def _scores(
-    study: Study, training: Training, folds: Sequence[HeldOutFold], rules: RuleSet, seed: int
+    study: Study,
+    training: Training,
+    folds: Sequence[HeldOutFold],
+    rules: RuleSet,
+    seed: int,
+    n_jobs: int,
 ) -> RuleScores:
     classes, names = study.classes.codes, np.array(study.classes.names, dtype=object)
     by_rules, by_forest = pooled(folds)
@@ -168,7 +174,9 @@ def _scores(
         "and chosen, and rules learned, again inside each."
     )
     return RuleScores(
-        validation=validate(models, classes, list(names), study.subjects, random_state=seed),
+        validation=validate(
+            models, classes, list(names), study.subjects, random_state=seed, n_jobs=n_jobs
+        ),
         predictions=pd.DataFrame(predictions, index=study.index),
         folds=pd.DataFrame(sizes, columns=["fold", "n_features", "n_rules"]),
         recurrence=_recurrence(folds, study.feature_ids),

@@ -3,6 +3,7 @@ import pytest
 from sklearn import metrics
 from sklearn.metrics import auc
 
+from q2_patterns.resampled_areas import resampled_areas
 from q2_patterns.scoring import aupr, auroc, validate
 from q2_patterns.work import seeded
 
@@ -12,12 +13,21 @@ def noisy(classes, n_classes, seed=0):
     return scores / scores.sum(axis=1, keepdims=True)
 
 
-def test_weighted_areas_equal_scikit_learns_with_ties():
+def test_areas_equal_scikit_learns_with_ties_and_weights():
     rng = seeded(0)
-    is_case, scores, weights = rng.random(50) < 0.3, rng.integers(0, 6, 50), rng.integers(0, 3, 50)
-    for ours, theirs in ((auroc, metrics.roc_auc_score), (aupr, metrics.average_precision_score)):
-        expected = theirs(is_case, scores, sample_weight=weights)
-        assert ours(is_case, scores, weights[None])[0] == pytest.approx(expected)
+    is_case, scores = rng.random(50) < 0.3, rng.integers(0, 6, 50)
+    weights = rng.integers(0, 3, (4, 50))
+    weights[0, scores == 5] = 0
+    theirs = metrics.roc_auc_score, metrics.average_precision_score
+    expected = [[area(is_case, scores, sample_weight=row) for row in weights] for area in theirs]
+    np.testing.assert_allclose(resampled_areas(is_case, scores, weights), expected)
+    unweighted = [area(is_case, scores) for area in theirs]
+    assert [auroc(is_case, scores), aupr(is_case, scores)] == pytest.approx(unweighted)
+
+
+def test_a_resample_that_lacks_a_class_has_no_auroc():
+    areas = resampled_areas(np.array([True, False]), np.array([1.0, 0.0]), np.eye(2))
+    np.testing.assert_array_equal(areas, [[np.nan, np.nan], [1, np.nan]])
 
 
 def test_three_classes_equal_scikit_learn():
