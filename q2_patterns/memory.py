@@ -1,4 +1,4 @@
-"""Refuses a step at once when it cannot fit in memory."""
+"""Makes tables dense only where there is room, and refuses at once a step that cannot fit."""
 
 import os
 import resource
@@ -10,6 +10,8 @@ import numpy as np
 from scipy import sparse
 
 GB = 1e9
+# Features in more than this share of the samples are quicker to multiply as a dense table.
+DENSE_PREVALENCE = 0.1
 
 
 def require_memory(needed: float, step: str, fix: str) -> None:
@@ -26,13 +28,23 @@ def dense(matrix: np.ndarray | sparse.spmatrix, copies: float = 1) -> np.ndarray
     """`matrix` as an array, if there is room for `copies` of it."""
     if not sparse.issparse(matrix):
         return np.asarray(matrix)
-    samples, features = matrix.shape
+    require_dense(matrix.shape, copies * matrix.dtype.itemsize)
+    return matrix.toarray()  # type: ignore[union-attr]
+
+
+def common_and_rare(table: sparse.csr_matrix) -> tuple[np.ndarray, sparse.csr_matrix]:
+    """A new dense array of the common features, and a sparse table of the rest."""
+    is_common = table.getnnz(axis=0) > DENSE_PREVALENCE * table.shape[0]
+    return dense(table if is_common.all() else table[:, is_common]), table[:, ~is_common]
+
+
+def require_dense(shape: tuple[int, ...], bytes_per_value: float) -> None:
+    samples, features = shape
     require_memory(
-        copies * samples * features * matrix.dtype.itemsize,
+        bytes_per_value * samples * features,
         f"A dense table of {samples:,} samples by {features:,} features",
         "Remove rare features with `qiime feature-table filter-features --p-min-samples`.",
     )
-    return matrix.toarray()  # type: ignore[union-attr]
 
 
 def available_memory() -> float:

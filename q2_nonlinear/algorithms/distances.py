@@ -9,13 +9,11 @@ from scipy import sparse
 from q2_nonlinear.algorithms.settings import ABUNDANCE_METRICS
 from q2_patterns.errors import UnusableSamples
 from q2_patterns.kernels import kernel
-from q2_patterns.memory import dense, require_memory
+from q2_patterns.memory import common_and_rare, dense, require_memory
 from q2_patterns.normalization import Matrix, sample_totals
 from q2_patterns.work import blocks, parallel_map
 
 TILE = 1000
-# Features in more than this share of the samples are quicker to treat as dense.
-DENSE_PREVALENCE = 0.1
 
 
 class Distances(ABC):
@@ -140,9 +138,7 @@ class _SplitTable(Distances):
 
     def __init__(self, rows: sparse.csr_matrix) -> None:
         self.size = rows.shape[0]
-        is_common = rows.getnnz(axis=0) > DENSE_PREVALENCE * self.size
-        self._common = dense(rows if is_common.all() else rows[:, is_common])
-        self._rare = rows[:, ~is_common]
+        self._common, self._rare = common_and_rare(rows)
 
     def _add_rare(self, rows: slice, columns: slice, sums: np.ndarray, minimum: bool) -> None:
         if self._rare.nnz:

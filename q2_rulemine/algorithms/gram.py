@@ -7,14 +7,14 @@ import numpy as np
 from scipy import sparse, special
 
 from q2_patterns.kernels import kernel as compiled
-from q2_patterns.memory import dense, require_memory
+from q2_patterns.memory import common_and_rare, require_memory
 from q2_patterns.work import blocks, parallel_map
 
-# A band holds some rows against every sample up to the last of them.
+# A band holds some rows against every sample up to the last of them. It is right on and below the
+# diagonal.
 Band = Callable[[slice], np.ndarray]
+Compressed = tuple[np.ndarray, np.ndarray, np.ndarray]  # Starts, indices and values.
 
-# Features in more than this share of the samples are quicker to multiply as a dense table.
-DENSE_PREVALENCE = 0.1
 SAMPLES_FOR_SIGMA = 1000
 
 
@@ -29,7 +29,7 @@ class Kernel:
 def automatic_sigma(values: sparse.csr_matrix, name: str) -> float:
     """One over the median, among pairs of samples that differ, of what sigma multiplies."""
     some = values[evenly_spaced(values.shape[0], SAMPLES_FOR_SIGMA)]
-    squares = _squared_distances(some)(slice(0, some.shape[0]))
+    squares = np.tril(_squared_distances(some)(slice(0, some.shape[0])))
     squares = squares[squares > 1e-12 * squares.max()]
     typical = float(np.median(squares)) if squares.size else 1.0
     if name == "anova":
@@ -80,15 +80,14 @@ def _radial(values: sparse.csr_matrix, kernel: Kernel) -> Band:
 
 
 def _squared_distances(values: sparse.csr_matrix) -> Band:
-    is_common = values.getnnz(axis=0) > DENSE_PREVALENCE * values.shape[0]
-    common, rare = dense(values[:, is_common]), values[:, ~is_common]
+    common, rare = common_and_rare(values)
     common -= common.mean(axis=0)  # Large means would cancel the digits that matter.
     norms = np.einsum("ij,ij->i", common, common) + np.asarray(rare.power(2).sum(axis=1)).ravel()
-    rare_by_feature = rare.T.tocsr()
+    by_sample, by_feature = _compressed(rare), _compressed(rare.tocsc())
 
     def band(rows: slice) -> np.ndarray:
         products = common[rows] @ common[: rows.stop].T
-        products += (rare[rows] @ rare_by_feature).toarray()[:, : rows.stop]
+        _add_shared_features(products, rows.start, by_sample, by_feature, np.empty(0))
         sums = norms[rows, None] + norms[: rows.stop]
         squares = sums - 2 * products
         return np.where(squares > 1e-13 * sums, squares, 0)
@@ -98,38 +97,35 @@ def _squared_distances(values: sparse.csr_matrix) -> Band:
 
 def _anova(values: sparse.csr_matrix, kernel: Kernel) -> Band:
     """Sums as if no two samples shared a feature, then corrects for those that they do share."""
-    by_sample = values * np.sqrt(kernel.sigma)
-    by_feature = by_sample.tocsc()
-    by_feature.sort_indices()
-    against_zero = by_feature.copy()
-    against_zero.data = np.expm1(-(by_feature.data**2))
+    table = values * np.sqrt(kernel.sigma)
+    against_zero = table.tocsc()
+    by_sample, by_feature = _compressed(table), _compressed(against_zero)
+    against_zero.data = np.expm1(-(against_zero.data**2))
     alone = np.asarray(against_zero.sum(axis=1)).ravel()
-    arrays = [
-        part
-        for table in (by_sample, by_feature)
-        for part in (table.indptr.astype(np.int64), table.indices.astype(np.uint32), table.data)
-    ]
 
     def band(rows: slice) -> np.ndarray:
         sums = values.shape[1] + alone[rows, None] + alone[: rows.stop]
-        _add_shared_features(sums, rows.start, against_zero.data, *arrays)
-        return sums**kernel.degree
+        _add_shared_features(sums, rows.start, by_sample, by_feature, against_zero.data)
+        return sums if kernel.degree == 1 else sums**kernel.degree
 
     return band
+
+
+def _compressed(table: sparse.spmatrix) -> Compressed:
+    return table.indptr.astype(np.int64), table.indices.astype(np.uint32), table.data
 
 
 @compiled
 def _add_shared_features(
     sums: np.ndarray,
     first_row: int,
+    by_sample: Compressed,
+    by_feature: Compressed,
     against_zero: np.ndarray,
-    row_starts: np.ndarray,
-    features: np.ndarray,
-    row_values: np.ndarray,
-    column_starts: np.ndarray,
-    samples: np.ndarray,
-    column_values: np.ndarray,
 ) -> None:
+    """Adds ANOVA's correction, or without `against_zero` the product, for each shared feature."""
+    row_starts, features, row_values = by_sample
+    column_starts, samples, column_values = by_feature
     for place in range(sums.shape[0]):
         row, line = first_row + place, sums[place]
         for entry in range(row_starts[row], row_starts[row + 1]):
@@ -138,5 +134,8 @@ def _add_shared_features(
             for other in range(column_starts[feature], column_starts[feature + 1]):
                 if samples[other] > row:
                     break
-                gap = value - column_values[other]
-                line[samples[other]] += np.exp(-gap * gap) - assumed - against_zero[other]
+                if against_zero.size:
+                    gap = value - column_values[other]
+                    line[samples[other]] += np.exp(-gap * gap) - assumed - against_zero[other]
+                else:
+                    line[samples[other]] += value * column_values[other]
