@@ -4,8 +4,6 @@ The kernel K holds those lengths. Its products with a vector take one walk up th
 down, so the embedding never forms it.
 """
 
-import itertools
-
 import numpy as np
 
 from q2_nonlinear.algorithms.distances import require_square
@@ -15,12 +13,18 @@ from q2_patterns.spectra import Axes, centered_product, leading_axes, shares
 from q2_patterns.work import blocks
 
 
+def path_lengths(tree: Tree, rows: slice) -> np.ndarray:
+    """Some rows of K."""
+    paths = np.empty((rows.stop - rows.start, tree.size))
+    _fill_paths(tree.children, tree.parents, tree.lengths, rows.start, paths)
+    return paths
+
+
 def curvilinear_distances(tree: Tree) -> np.ndarray:
     require_square(tree.size, 1, "The matrix of curvilinear distances")
-    paths = _paths_to_earlier(tree.children, tree.parents, tree.lengths)
-    for rows, columns in itertools.combinations_with_replacement(blocks(tree.size, 256), 2):
-        both_ways = paths[rows, columns] + paths[columns, rows].T
-        paths[rows, columns], paths[columns, rows] = both_ways, both_ways.T
+    paths = np.empty((tree.size, tree.size))
+    for rows in blocks(tree.size, 256):
+        paths[rows] = path_lengths(tree, rows)
     return paths
 
 
@@ -42,19 +46,26 @@ def curvilinear_embedding(tree: Tree, centered: bool, dimensions: int) -> Axes:
 
 
 @kernel
-def _paths_to_earlier(children: np.ndarray, parents: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Each pair in the row of the sample that joins the tree later: writing columns is slow."""
-    paths = np.zeros((children.size + 1, children.size + 1))
-    joined = np.zeros(children.size + 1, np.int64)
+def _fill_paths(
+    children: np.ndarray, parents: np.ndarray, lengths: np.ndarray, first: int, paths: np.ndarray
+) -> None:
+    """A path climbs from each end to where their ways to the root meet: the same sum both ways."""
+    size = children.size + 1
+    depth, parent_of, meeting = np.zeros(size), np.zeros(size, np.int64), np.zeros(size)
     for edge in range(children.size):
-        child, parent, length = children[edge], parents[edge], lengths[edge]
-        joined[child] = edge + 1
-        paths[child, 0] = paths[parent, 0] + length
-        for other in children[: joined[parent]]:
-            paths[child, other] = paths[parent, other] + length
-        for other in children[joined[parent] : edge]:
-            paths[child, other] = paths[other, parent] + length
-    return paths
+        depth[children[edge]] = depth[parents[edge]] + lengths[edge]
+        parent_of[children[edge]] = parents[edge]
+    for row in range(paths.shape[0]):
+        node = first + row
+        for other in range(size):
+            meeting[other] = 0
+        while node:
+            meeting[node], node = depth[node], parent_of[node]
+        for edge in range(children.size):
+            meeting[children[edge]] = max(meeting[children[edge]], meeting[parents[edge]])
+        own = depth[first + row]
+        for other in range(size):
+            paths[row, other] = (own - meeting[other]) + (depth[other] - meeting[other])
 
 
 @kernel

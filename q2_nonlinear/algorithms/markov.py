@@ -1,6 +1,6 @@
 """Markov clustering as the `mcl` program does it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,31 +39,39 @@ class MarkovFlow:
         loops = weights.max(axis=1).toarray().ravel()
         walk = sparse.csr_matrix(weights + sparse.diags(np.where(loops > 0, loops, 1)))
         rows = (walk.indptr.astype(np.int64), walk.indices.astype(np.uint32), walk.data)
-        self._expanded = self._expand(self._inflate(rows, 1.0)[0])
+        start = self._inflated(rows, 1.0)[0]
+        self._expanded = _joined(self._each_part(lambda *part: kernels.square(start, *part)))
 
     def partition(self, inflation: float) -> Partition:
-        flow, chaos = self._inflate(self._expanded, inflation)
+        flow, chaos = self._inflated(self._expanded, inflation)
         for _ in progress(range(MAX_ROUNDS), f"Inflation {inflation:g}", total=0):
             if chaos < SETTLED:
                 break
-            flow, chaos = self._inflate(self._expand(flow), inflation)
+            flow, chaos = self._round(flow, inflation)
         links = sparse.csr_matrix(flow[::-1], (self._size, self._size), copy=True) > LINKED
         found = csgraph.connected_components(links, directed=False)[1][self._row_of]
         _, first, sizes = np.unique(found, return_index=True, return_counts=True)
         return Partition(inflation, np.argsort(np.lexsort((first, -sizes)))[found])
 
     def _each_part(self, task: Callable[[int, int], Any]) -> list[Any]:
-        if self._size <= _ROWS_PER_TASK:  # A small graph's round is quicker than setting up a map.
-            return [task(0, self._size)]
         parts = blocks(self._size, _ROWS_PER_TASK)
         return parallel_map(lambda part: task(part.start, part.stop), parts, self._n_jobs)
 
-    def _inflate(self, flow: Rows, inflation: float) -> tuple[Rows, float]:
+    def _inflated(self, flow: Rows, inflation: float) -> tuple[Rows, float]:
         values = np.empty_like(flow[2])
         chaos = self._each_part(lambda *rows: kernels.inflate(flow, *rows, inflation, values))
         return (flow[0], flow[1], values), max(chaos)
 
-    def _expand(self, flow: Rows) -> Rows:
-        parts = self._each_part(lambda *rows: kernels.square(flow, *rows))
-        lengths, columns, values = (np.concatenate(pieces) for pieces in zip(*parts, strict=True))
-        return np.concatenate([[0], lengths.cumsum()]), columns, values
+    def _round(self, flow: Rows, inflation: float) -> tuple[Rows, float]:
+        def expand_and_inflate(first: int, last: int) -> tuple[Rows, float]:
+            part = kernels.square(flow, first, last)
+            return part, kernels.inflate(part, 0, last - first, inflation, part[2])
+
+        parts, chaos = zip(*self._each_part(expand_and_inflate), strict=True)
+        return _joined(parts), max(chaos)
+
+
+def _joined(parts: Sequence[Rows]) -> Rows:
+    starts, columns, values = zip(*parts, strict=True)
+    ends = np.concatenate([np.diff(part) for part in starts]).cumsum()
+    return np.r_[0, ends], np.concatenate(columns), np.concatenate(values)

@@ -61,19 +61,19 @@ def _add_scaled(_: Any, sums: Any, slot: Any, shares: Any, step: Any, value: Any
 
 @kernel
 def square(flow: Rows, first: int, last: int) -> Rows:
-    """Some pruned rows of the flow's square, with their lengths in place of their starts.
+    """Some pruned rows of the flow's square.
 
     Neighbouring rows flow to much the same samples, so a band of them are multiplied at once,
     side by side in the processor's vector registers.
     """
     starts, columns, values = flow
     size, n_rows = starts.size - 1, last - first
-    kept = np.empty(n_rows, np.int64), np.empty(n_rows * size, np.uint32), np.empty(n_rows * size)
+    room = n_rows * size
+    kept = np.zeros(n_rows + 1, np.int64), np.empty(room, np.uint32), np.empty(room)
     # Columns get a slot when first met, so that no step has to visit all of them.
     shares, middles = np.empty((size, _BAND)), np.empty(size, np.uint32)
     sums, targets = np.empty((size, _BAND)), np.empty(size, np.uint32)
     slot_of, amounts = np.full(size, _UNMET), np.empty(size)
-    filled = np.int64(0)
     for top in range(first, last, _BAND):
         height, n_middles, n_targets = min(_BAND, last - top), 0, 0
         for lane in range(height):
@@ -97,13 +97,14 @@ def square(flow: Rows, first: int, last: int) -> Rows:
         for lane in range(height):
             for slot in range(n_targets):
                 amounts[slot] = sums[slot, lane]
-            filled = _keep(amounts[:n_targets], targets, kept, top + lane - first, filled)
+            _keep(amounts[:n_targets], targets, kept, top + lane - first)
+    filled = kept[0][-1]
     return kept[0], kept[1][:filled].copy(), kept[2][:filled].copy()
 
 
 @kernel
-def _keep(amounts: np.ndarray, targets: np.ndarray, kept: Rows, row: int, filled: int) -> int:
-    lengths, columns, values = kept
+def _keep(amounts: np.ndarray, targets: np.ndarray, kept: Rows, row: int) -> None:
+    starts, columns, values = kept
     floor = PRUNED
     count, mass = _above(amounts, floor)
     if count > SELECTED:
@@ -111,13 +112,12 @@ def _keep(amounts: np.ndarray, targets: np.ndarray, kept: Rows, row: int, filled
         count, mass = _above(amounts, floor)
     if mass < MASS and count < RECOVERED:
         floor = _nth_largest(amounts, RECOVERED)
-    end = filled
+    end = starts[row]
     for place in range(amounts.size):
         if amounts[place] >= floor and amounts[place] > 0:
             columns[end], values[end] = targets[place], amounts[place]
             end += 1
-    lengths[row] = end - filled
-    return end
+    starts[row + 1] = end
 
 
 @kernel(fastmath=True)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from q2_nonlinear.algorithms.curvilinear import curvilinear_distances
+from q2_nonlinear.algorithms.curvilinear import path_lengths
 from q2_nonlinear.algorithms.distances import Distances
 from q2_nonlinear.algorithms.tree import Tree
 from q2_patterns.memory import require_memory
 from q2_patterns.work import blocks, parallel_map
 
-_BAND = 256
+_CELLS_PER_TASK = 250_000
 
 
 @dataclass(frozen=True)
@@ -41,31 +41,46 @@ def similarity_graph(
 ) -> Graph:
     """Similarity is 1 - distance; distances with no unit scale are first divided by the largest."""
     tree = tree.transformed(transform) if curvilinear else tree
-    similarity = curvilinear_distances(tree) if curvilinear else distances.matrix(n_jobs)
-    scale = 1 if distances.unit_scale else similarity.max() or 1
-    bands = [similarity[band] for band in blocks(tree.size, _BAND)]
-    occurs = np.any(parallel_map(lambda band: _to_similarity(band, scale), bands, n_jobs), axis=0)
-    cutoff = _cutoff(occurs, similarity[tree.parents, tree.children]) if sparsify else None
-    np.fill_diagonal(similarity, 0)
-    parts = parallel_map(lambda band: _excess(band, cutoff or 0), bands, n_jobs)
-    weights = sparse.vstack(parts, "csr")
-    return Graph(weights, cutoff, tree.depth_first())
+    matrix = None if curvilinear else distances.matrix(n_jobs)
+    bands = blocks(tree.size, _CELLS_PER_TASK // tree.size)
+
+    def lengths(rows: slice) -> np.ndarray:
+        # Walking the tree again is quicker than keeping every path in memory.
+        return path_lengths(tree, rows) if matrix is None else matrix[rows]
+
+    scale = 1.0
+    if not distances.unit_scale:
+        scale = max(parallel_map(lambda rows: lengths(rows).max(), bands, n_jobs)) or 1.0
+    cutoff = None
+    if sparsify:
+        occurs = parallel_map(lambda rows: _hundredths(lengths(rows), scale), bands, n_jobs)
+        edges = tree.lengths if matrix is None else matrix[tree.parents, tree.children]
+        cutoff = _cutoff(np.any(occurs, axis=0), _similarity(edges, scale))
+    parts = parallel_map(
+        lambda rows: _excess(lengths(rows), rows.start, scale, cutoff or 0), bands, n_jobs
+    )
+    return Graph(sparse.vstack(parts, "csr"), cutoff, tree.depth_first())
 
 
-def _to_similarity(band: np.ndarray, scale: float) -> np.ndarray:
-    """Converts distances in place, and tells which hundredths occur among the similarities."""
-    band /= scale
-    np.subtract(1, band, out=band)
+def _similarity(lengths: np.ndarray, scale: float) -> np.ndarray:
     # Whether a similarity passes a cut-off must not depend on rounding error.
-    np.round(band, 12, out=band)
+    return np.round(1 - lengths / scale, 12)
+
+
+def _hundredths(band: np.ndarray, scale: float) -> np.ndarray:
+    """Which of 0, 0.01, ... 1 the positive similarities round to."""
     occurs = np.zeros(101, dtype=bool)
-    occurs[(np.maximum(band, 0) * 100 + 0.5).astype(np.intp)] = True
+    occurs[(_similarity(band[band < scale], scale) * 100 + 0.5).astype(np.intp)] = True
     return occurs
 
 
-def _excess(band: np.ndarray, cutoff: float) -> sparse.csr_matrix:
-    above = np.divmod(np.flatnonzero(band > cutoff), band.shape[1])
-    return sparse.csr_matrix((band[above] - cutoff, above), band.shape)
+def _excess(band: np.ndarray, first_row: int, scale: float, cutoff: float) -> sparse.csr_matrix:
+    near = np.flatnonzero(band < scale * (1 - cutoff + 1e-9))
+    excess = _similarity(band.take(near), scale) - cutoff
+    rows, columns = np.divmod(near, band.shape[1])
+    kept = (excess > 0) & (columns != first_row + rows)
+    starts = rows[kept].searchsorted(np.arange(len(band) + 1))
+    return sparse.csr_matrix((excess[kept], columns[kept], starts), band.shape)
 
 
 def _cutoff(occurs: np.ndarray, along_tree: np.ndarray) -> float:

@@ -79,7 +79,9 @@ def test_tree_products_give_the_dense_svd(centered, n_samples):
     tree = spanning_tree(table_distances(values, "pearson")).transformed("sqrt")
     roots = np.sqrt(squareform(pdist(values, "correlation")))
     paths = csgraph.shortest_path(csgraph.minimum_spanning_tree(roots), directed=False)
-    assert curvilinear_distances(tree) == pytest.approx(paths)
+    found = curvilinear_distances(tree)
+    assert found == pytest.approx(paths)
+    assert (found == found.T).all() and not found.diagonal().any()
 
     center = np.eye(n_samples) - 1 / n_samples
     _, sizes, vectors = np.linalg.svd(-0.5 * center @ paths**2 @ center if centered else paths)
