@@ -27,7 +27,9 @@ def attribute(model: Model, profiles: Profiles) -> Attribution:
     stop = 0
     for place, group in enumerate(model.groups):
         span = slice(stop, stop := stop + group.width)
-        sums, vectors = group.values(profiles), group.vectors
+        vectors = group.vectors
+        if model.logistic is not None or vectors is not None:
+            sums = group.values(profiles)
         if model.logistic is not None:
             coefficients = model.logistic.coefficients[span]
             sums = sums @ coefficients

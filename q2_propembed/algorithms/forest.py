@@ -54,6 +54,11 @@ class Forest:
         return np.vstack([self.votes(values[rows]).mean(axis=1) for rows in parts])
 
 
+class _Tree(DecisionTreeClassifier):
+    def _validate_params(self) -> None:
+        """QIIME 2 has checked them, and doing so again takes a fifth of a small tree's time."""
+
+
 def grow_forest(
     values: np.ndarray,
     classes: np.ndarray,
@@ -67,19 +72,19 @@ def grow_forest(
     """Gini, bootstrap, and the root of the number of columns tried at each split."""
     values = np.asfortranarray(values, dtype=np.float32)
 
-    def grow_tree(tree_seed: int) -> Any:
-        drawn = np.random.RandomState(tree_seed).randint(0, classes.size, classes.size)
-        tree = DecisionTreeClassifier(
-            max_depth=max_depth, max_features="sqrt", random_state=tree_seed
-        )
-        tree.fit(values, classes, weights * np.bincount(drawn, minlength=classes.size), False)
-        return tree.tree_
+    def grow_tree(tree_seed: int, state: np.random.RandomState) -> Any:
+        state.seed(tree_seed)
+        drawn = np.bincount(state.randint(0, classes.size, classes.size), minlength=classes.size)
+        state.seed(tree_seed)
+        tree = _Tree(max_depth=max_depth, max_features="sqrt", random_state=state)
+        return tree.fit(values, classes, weights * drawn, check_input=False).tree_
 
     def grow(trees: slice) -> list[Any]:
-        # `RandomForestClassifier` spends as long on cloning small trees as on growing them, and
-        # holds up the other threads meanwhile.
-        seeds = np.random.RandomState(task_seed(seed, trees.start))
-        return [grow_tree(seeds.randint(2**31 - 1)) for _ in range(trees.start, trees.stop)]
+        # `RandomForestClassifier` spends as long on cloning small trees and making their
+        # generators as on growing them, and holds up the other threads meanwhile.
+        state = np.random.RandomState(task_seed(seed, trees.start))
+        tree_seeds = [state.randint(2**31 - 1) for _ in range(trees.start, trees.stop)]
+        return [grow_tree(tree_seed, state) for tree_seed in tree_seeds]
 
     size = min(TREES_PER_TASK, 40_000 // len(values))
     grown = parallel_map(grow, blocks(n_trees, size), n_jobs, "Growing trees")

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from q2_patterns.memory import require_dense
+from q2_patterns.work import blocks, progress
 from q2_propembed.algorithms.forest import Forest, grow_forest
 from q2_propembed.algorithms.logistic import Logistic, fit_logistic
 from q2_propembed.algorithms.profiles import Labelled, Profiles
@@ -11,6 +13,7 @@ from q2_propembed.algorithms.representations import COVARIATES, ColumnGroup, fit
 from q2_propembed.algorithms.tuning import TRANSFER_GRID, Grid, best_point
 
 LEARNERS = ("forest", "tuned-forest", "logistic")
+VALUES_AT_ONCE = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,19 @@ class Model:
     def probabilities(self, profiles: Profiles) -> np.ndarray:
         learner = self.forest or self.logistic
         assert learner is not None
-        return learner.probabilities(design(self.groups, profiles))
+        return learner.probabilities(design(self.groups, profiles, self.forest is not None))
 
 
-def design(groups: tuple[ColumnGroup, ...], profiles: Profiles) -> np.ndarray:
-    return np.hstack([group.values(profiles) for group in groups])
+def design(groups: tuple[ColumnGroup, ...], profiles: Profiles, for_trees: bool) -> np.ndarray:
+    """Samples x columns, laid out as the learner reads them, so that it need not copy them."""
+    rows, width = np.arange(len(profiles.summaries)), sum(group.width for group in groups)
+    shape = rows.size, width
+    require_dense(shape, 12 if for_trees else 24)  # Tuning, and centring, take two copies more.
+    values = np.empty(shape, np.float32, "F") if for_trees else np.empty(shape)
+    for some in progress(blocks(rows.size, VALUES_AT_ONCE // width)):
+        part = profiles.take(rows[some])
+        values[some] = np.hstack([group.values(part) for group in groups])
+    return values
 
 
 def fit_model(
@@ -67,7 +78,7 @@ def fit_model(
     grid: Grid = TRANSFER_GRID,
 ) -> Model:
     groups = tuple(fit_group(name, training.profiles, embedding, seed) for name in recipe.groups)
-    values = design(groups, training.profiles)
+    values = design(groups, training.profiles, recipe.learner != "logistic")
     if recipe.learner == "tuned-forest":
         depth, trees, case_weight = best_point(grid, training, values, seed, n_jobs)
         recipe = replace(recipe, max_depth=depth, n_trees=trees, case_weight=case_weight)
