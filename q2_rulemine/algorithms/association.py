@@ -15,6 +15,8 @@ from q2_rulemine.algorithms.items import HELD, UNKNOWN
 
 MAX_PAIRS = 1_000_000_000
 PAIRS_PER_TASK = 200_000
+# A pair's test within subjects takes at most the square of the samples in steps.
+STEPS_PER_EXACT_TASK = 10**9
 CLOSEST = 10
 # Lets a count meet a threshold that is equal to it but for rounding.
 SLACK = 1 - 1e-12
@@ -187,8 +189,7 @@ class _Miner:
             rules["p_value"], others = p_values[listed], np.delete(p_values, passing)
         else:
             # This test is dear, so the rules that fail a threshold count as p = 1.
-            pairs = rows[listed], columns[listed]
-            tested = within_strata(states, self._states, *pairs, self._starts, self._log_factorials)
+            tested = self._within_subjects(states, rows[listed], columns[listed], self._starts)
             (rules["p_value"], rules["lift_within_subjects"]), others = tested.T, np.empty(0)
         table = pd.DataFrame(rules | {"samples": both[listed]})
         return _Part(
@@ -198,6 +199,16 @@ class _Miner:
             n_tests=rows.size,
             n_passing=passing.size,
         )
+
+    def _within_subjects(
+        self, states: np.ndarray, rows: np.ndarray, columns: np.ndarray, starts: np.ndarray
+    ) -> np.ndarray:
+        def test(some: slice) -> np.ndarray:
+            pairs = rows[some], columns[some]
+            return within_strata(states, self._states, *pairs, starts, self._log_factorials)
+
+        tasks = blocks(max(rows.size, 1), STEPS_PER_EXACT_TASK // self._n_samples**2)
+        return np.vstack(parallel_map(test, tasks))
 
     def _allowed(self, members: np.ndarray) -> np.ndarray:
         baskets = self._baskets

@@ -77,21 +77,30 @@ def within_strata(
             expected += a * b / max(n, 1)
         if shared == 0:
             continue
-        # below[t] is the chance that the strata so far share t samples, for t under `shared`.
-        below[0], length, reached = 1.0, 1, 0.0
+        # below[t] is the chance that the strata so far share t samples, for t from `low` to `high`.
+        below[0], low, high, reached = 1.0, 0, 1, 0.0
         for stratum in range(len(margins)):
             a, b, n = margins[stratum, 0], margins[stratum, 1], margins[stratum, 2]
             if a and b:
-                longer = min(shared, length + min(a, b))
-                for total in range(longer):
+                higher = min(shared, high + min(a, b))
+                for total in range(low, higher):
                     after[total] = 0
                 for k in range(max(0, a + b - n), min(a, b) + 1):
                     chance = _chance(k, a, b, n, log_factorials)
-                    short = max(0, min(length, shared - k))
-                    for total in range(short):
-                        after[total + k] += chance * below[total]
-                    for total in range(short, length):
+                    short = max(low, min(high, shared - k))
+                    source, target = below[low:short], after[low + k :]
+                    for place in range(source.size):
+                        target[place] += chance * source[place]
+                    for total in range(short, high):
                         reached += chance * below[total]
-                below, after, length = after, below, longer
+                below, after, high = after, below, higher
+                # The lowest totals are the least likely to reach `shared`, so theirs is a relative
+                # error. The highest matter until they underflow.
+                while low < high and below[low] < 1e-25:
+                    low += 1
+                while low < high and below[high - 1] < 1e-305:
+                    high -= 1
+                if low == high:
+                    break
         found[pair, 0], found[pair, 1] = min(reached, 1.0), shared / expected
     return found

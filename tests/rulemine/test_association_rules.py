@@ -62,6 +62,15 @@ def test_the_test_within_subjects_counts_every_shuffle():
     assert found == pytest.approx([np.mean(np.array(shared) >= 4), 4 / np.mean(shared)])
 
 
+@pytest.mark.parametrize("shared", [900, 1500, 1600, 2400])
+def test_thousands_of_paired_samples_give_the_binomial_tail(shared):
+    left, one = np.tile(np.array([1, 0], np.int8), 3000), np.zeros(1, np.int64)
+    right = np.r_[left[: 2 * shared], 1 - left[2 * shared :]].astype(np.int8)
+    starts, logs = np.arange(0, 6001, 2), special.gammaln(np.arange(6001) + 1)
+    p_value = within_strata(left[None], right[None], one, one, starts, logs)[0, 0]
+    assert p_value == pytest.approx(stats.binom.sf(shared - 1, 3000, 0.5), rel=1e-9, abs=0)
+
+
 def test_a_worked_rule():
     rules = mined(linked()).rules.table.set_index(["antecedent", "consequent"])
     assert len(rules) == 4
