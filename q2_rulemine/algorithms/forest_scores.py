@@ -10,8 +10,10 @@ from q2_rulemine.algorithms.cforest import ForestSettings, Grower, predict
 from q2_rulemine.algorithms.ctree_kernel import Table
 from q2_rulemine.algorithms.forest_importance import tree_importance
 
-# Trees times samples in one task: few enough for Ctrl-C and for the threads to share out.
-TASK_SIZE = 8000
+# Trees times samples in one batch: few enough for Ctrl-C and for the threads to share out.
+BATCH_SIZE = 8000
+# Each task keeps a tally of every sample's votes, so a large forest has only about so many.
+TALLIES = 100
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class OutOfBag:
 
 
 def _batches(settings: ForestSettings, n_samples: int) -> list[slice]:
-    return blocks(settings.n_trees, min(20, TASK_SIZE // n_samples))
+    return blocks(settings.n_trees, min(20, BATCH_SIZE // n_samples))
 
 
 def out_of_bag(
@@ -38,18 +40,21 @@ def out_of_bag(
     n_samples, n_features, n_trees = table.classes.size, table.dense_row.size, settings.n_trees
     grower = Grower(table, settings, np.arange(n_samples), subjects)
 
-    def grow_batch(batch: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        # Two generators, so that the method of importance does not change the forest.
-        growing, disturbing = (seeded(random_state, use, batch.start) for use in ("grow", "drop"))
+    def grow_batches(batches: list[slice]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         votes, features, losses = np.zeros((n_samples, table.classes.max() + 1)), [], []
-        for grown in grower.trees(batch.stop - batch.start, growing):
-            values = grown.values(table, grown.out_of_bag)
-            votes[grown.out_of_bag] += grown.probabilities(values)
-            features.append(grown.features)
-            losses.append(tree_importance(table, grown, values, method, threshold, disturbing))
+        for batch in progress(batches):
+            # Two generators, so that the method of importance does not change the forest.
+            growing, dropping = (seeded(random_state, use, batch.start) for use in ("grow", "drop"))
+            for grown in grower.trees(batch.stop - batch.start, growing):
+                values = grown.values(table, grown.out_of_bag)
+                votes[grown.out_of_bag] += grown.probabilities(values)
+                features.append(grown.features)
+                losses.append(tree_importance(table, grown, values, method, threshold, dropping))
         return votes, np.concatenate(features), np.concatenate(losses)
 
-    parts = parallel_map(grow_batch, _batches(settings, n_samples), n_jobs, "Trees")
+    batches = _batches(settings, n_samples)
+    tasks = [batches[some] for some in blocks(len(batches), len(batches) // TALLIES)]
+    parts = parallel_map(grow_batches, tasks, n_jobs, "Trees")
     votes = sum(part[0] for part in parts)
     features, losses = (np.concatenate([part[place] for part in parts]) for place in (1, 2))
     means, squares, usage = (

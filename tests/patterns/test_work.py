@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from q2_patterns.memory import dense, require_memory
 from q2_patterns.sharding import require_all_shards, tasks_of_shard
-from q2_patterns.work import parallel_map, seeded, single_blas_thread, thread_count
+from q2_patterns.work import parallel_map, progress, seeded, single_blas_thread, thread_count
 
 
 def test_each_task_has_its_own_repeatable_stream():
@@ -24,19 +24,53 @@ def test_zero_and_auto_mean_every_core():
     assert thread_count(3) == 3
 
 
-def test_nested_maps_keep_order_and_start_no_more_threads():
-    threads = set()
+@pytest.mark.parametrize("n_jobs", [1, 2, 5])
+def test_nested_maps_keep_order_and_never_run_more_than_n_jobs_at_once(n_jobs):
+    running, crowds = set(), []
 
     def inner(value):
-        threads.add(threading.get_ident())
+        running.add(threading.get_ident())
+        threading.Event().wait(0.001)
+        crowds.append(len(running))
+        running.remove(threading.get_ident())
         return value
 
-    result = parallel_map(lambda row: parallel_map(inner, range(row), 2), range(20), 2)
+    result = parallel_map(lambda row: parallel_map(inner, range(row), n_jobs), range(20), n_jobs)
     assert result == [list(range(row)) for row in range(20)]
-    assert len(threads) <= 2
+    assert max(crowds) <= n_jobs
 
 
-def test_an_interruption_stops_the_nested_work_of_other_threads():
+def test_threads_without_a_task_help_with_anothers_inner_map():
+    all_three = threading.Barrier(3, timeout=30)
+    (arrivals,) = parallel_map(lambda _: parallel_map(lambda _: all_three.wait(), "abc"), "a", 3)
+    assert sorted(arrivals) == [0, 1, 2]
+
+
+def test_an_error_that_a_task_catches_stops_no_other_task():
+    def task(number):
+        try:
+            return sum(parallel_map(lambda other: 6 // (number * other), [1, 2, 3]))
+        except ZeroDivisionError:
+            return None
+
+    assert parallel_map(task, [0, 1, 0, 2], 3) == [None, 11, None, 5]
+    with pytest.raises(ZeroDivisionError):
+        parallel_map(lambda number: 1 / number, range(-50, 50), 3)
+
+
+def test_a_forked_process_gets_threads_of_its_own():
+    code = (
+        "import os, signal, threading; from q2_patterns.work import parallel_map\n"
+        "both = threading.Barrier(2); meet = lambda: parallel_map(lambda _: both.wait(), 'ab', 2)\n"
+        "meet()\n"
+        "if not os.fork(): signal.alarm(30); print(sorted(meet()), flush=True); os._exit(0)\n"
+        "os.wait()"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[0, 1]\n"
+
+
+@pytest.mark.parametrize("nest", [parallel_map, lambda step, items: [*map(step, progress(items))]])
+def test_an_interruption_stops_the_nested_work_of_other_threads(nest):
     started, done = threading.Event(), []
 
     def step(number):
@@ -47,7 +81,7 @@ def test_an_interruption_stops_the_nested_work_of_other_threads():
         if number == 0:
             started.wait()
             raise KeyboardInterrupt
-        parallel_map(step, range(3000))
+        nest(step, range(3000))
 
     with pytest.raises(KeyboardInterrupt):
         parallel_map(task, range(50), 2)
