@@ -40,11 +40,13 @@ def assign_folds(
     filled = np.zeros((n_folds, counts.shape[1]))
     sizes = np.zeros(n_folds, dtype=np.int64)
     fold_of_subject = np.empty(len(counts), dtype=np.int64)
-    for subject in order:
-        crowding = np.round((filled * shares[subject]).sum(axis=1), 15)
+    totals = counts.sum(axis=1)
+    for subject, share in zip(order.tolist(), shares[order], strict=True):
+        # Crowding that is equal to 15 places is a tie, which goes to the smallest fold.
+        crowding = np.rint(np.add.reduce(filled * share, 1) * 1e15)
         fold = fold_of_subject[subject] = np.lexsort((sizes, crowding))[0]
-        filled[fold] += shares[subject]
-        sizes[fold] += counts[subject].sum()
+        filled[fold] += share
+        sizes[fold] += totals[subject]
     return fold_of_subject[subject_codes(subjects, classes.size)]
 
 
