@@ -7,25 +7,21 @@ BLAS always runs on one thread, and work is cut into tasks that do not depend on
 import functools
 import inspect
 import os
-import sys
 import threading
 import zlib
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, nullcontext, suppress
-from contextvars import ContextVar
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, nullcontext
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
+
+from q2_patterns.threads import SharedMap, Team, library_threads, running_map
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_running: ContextVar["_Map | None"] = ContextVar("running", default=None)
 
 
 def seeded(random_state: int, *task: int | str) -> np.random.Generator:
@@ -55,11 +51,11 @@ def blocks(length: int, size: int) -> list[slice]:
 def progress(
     items: Iterable[Item], description: str | None = None, total: int | None = None
 ) -> Iterator[Item]:
-    """The items in turn, with a chance for Ctrl-C before each, in whichever thread.
+    """The items in turn, until another task of an enclosing `parallel_map` has failed.
 
     Work that outlasts two seconds gets a bar on standard error, which `qiime --verbose` shows.
     """
-    outer = _running.get()
+    outer = running_map.get()
     for item in _bar(items, description, total) if description and not outer else items:
         if outer and outer.abandoned:
             raise CancelledError
@@ -79,102 +75,16 @@ def parallel_map(
     """`task` of every item, in order, on `n_jobs` threads, the caller's among them.
 
     A call from inside another's task ignores its own `n_jobs`, and takes up the threads that the
-    outermost call has no more work for. Ctrl-C takes effect between tasks, at any depth, so the
-    innermost ones should last a second or so.
+    outermost call has no more work for. Ctrl-C cannot stop a compiled call, so none
+    should last more than a second or so.
     """
-    items, outer = list(items), _running.get()
-    if outer:
-        return _Map(task, items, outer.spare_threads, outer).outcomes()
-    if thread_count(n_jobs) == 1:
+    items, n_threads = list(items), thread_count(n_jobs)
+    if outer := running_map.get():
+        return SharedMap(task, items, outer.team).outcomes()
+    if n_threads == 1:
         return [task(item) for item in progress(items, description)]
-    spare_threads = threading.Semaphore(thread_count(n_jobs) - 1)
     with _bar(None, description, len(items)) if description else nullcontext() as bar:
-        return _Map(task, items, spare_threads, bar=bar).outcomes()
-
-
-class _Map:
-    """One call of `parallel_map`. Each of its threads takes the next item until none is left."""
-
-    def __init__(
-        self,
-        task: Callable[[Any], Any],
-        items: list[Any],
-        spare_threads: threading.Semaphore,
-        outer: "_Map | None" = None,
-        bar: Any = None,
-    ) -> None:
-        self.spare_threads = spare_threads
-        self._task, self._outer, self._bar = task, outer, bar
-        self._waiting = deque(enumerate(items))
-        self._outcomes: list[Any] = [None] * len(items)
-        self._helpers: list[Future[None]] = []
-        self._failure: BaseException | None = None
-
-    @property
-    def abandoned(self) -> bool:
-        return self._failure is not None or (self._outer is not None and self._outer.abandoned)
-
-    def outcomes(self) -> list[Any]:
-        try:
-            self._work(recruiting=True)
-            # An inner caller keeps its thread's place, since it has its own task to go on with.
-            if self._outer is None:
-                self.spare_threads.release()
-            wait(self._helpers)
-        except BaseException as interruption:
-            self._failure = interruption
-            wait(self._helpers)
-        if self._failure is not None:
-            raise self._failure
-        if self.abandoned:
-            raise CancelledError
-        return self._outcomes
-
-    def _work(self, recruiting: bool) -> None:
-        entered = _running.set(self)
-        try:
-            while not self.abandoned and (job := self._next()):
-                while recruiting and self._has_work_to_share():
-                    self._helpers.append(_pool().submit(self._help))
-                self._outcomes[job[0]] = self._task(job[1])
-                if self._bar is not None:
-                    self._bar.update()
-        except BaseException as failure:
-            self._failure = self._failure or failure
-        finally:
-            _running.reset(entered)
-
-    def _next(self) -> tuple[int, Any] | None:
-        with suppress(IndexError):
-            return self._waiting.popleft()
-        return None
-
-    def _has_work_to_share(self) -> bool:
-        return len(self._waiting) > len(self._helpers) and self.spare_threads.acquire(False)
-
-    def _help(self) -> None:
-        self._work(recruiting=False)
-        self.spare_threads.release()
-
-
-@functools.cache
-def _pool() -> ThreadPoolExecutor:
-    """Starts threads as maps ask for them, and keeps them: a map may last only a millisecond."""
-    # OpenMP's limit is per thread.
-    one_thread = functools.partial(_thread_pools().limit, limits=1, user_api="openmp")
-    return ThreadPoolExecutor(sys.maxsize, initializer=one_thread)
-
-
-os.register_at_fork(after_in_child=_pool.cache_clear)  # A forked process has none of the threads.
-
-
-@functools.cache
-def _thread_pools() -> ThreadpoolController:
-    # Only libraries that are already loaded can be limited.
-    import scipy.linalg  # noqa: F401
-    import sklearn  # noqa: F401
-
-    return ThreadpoolController()
+        return SharedMap(task, items, Team(n_threads), bar).outcomes()
 
 
 class _BlasLimit:
@@ -188,7 +98,7 @@ class _BlasLimit:
     def held(self) -> Iterator[None]:
         with self._lock:
             if self._holders == 0:
-                self._limit = _thread_pools().limit(limits=1, user_api="blas")
+                self._limit = library_threads().limit(limits=1, user_api="blas")
             self._holders += 1
         try:
             yield
@@ -207,7 +117,7 @@ def single_blas_thread(function: Function) -> Function:
 
     @functools.wraps(function)
     def limited(*args: Any, **kwargs: Any) -> Any:
-        with _blas_limit.held(), _thread_pools().select(user_api="openmp").limit(limits=1):
+        with _blas_limit.held(), library_threads().select(user_api="openmp").limit(limits=1):
             return function(*args, **kwargs)
 
     # QIIME 2 reads signatures without following `__wrapped__`.

@@ -10,7 +10,7 @@ from q2_patterns.kernels import kernel
 from q2_patterns.normalization import Matrix, varying
 from q2_patterns.spectra import Axes, padded, shares
 from q2_patterns.symmetric import centered_axes
-from q2_patterns.work import blocks, parallel_map, task_seed
+from q2_patterns.work import blocks, parallel_map, progress, task_seed
 
 SAMMON_STEPS, SAMMON_POLISHING_STEPS = 100, 300
 SAMMON_STEP_SIZE = 0.2
@@ -52,7 +52,10 @@ def isomap(distances: np.ndarray, tree: Tree, neighbors: int, dimensions: int) -
     starts, ends = np.r_[starts, bridges[:, 0]], np.r_[ends, bridges[:, 1]]
     # SciPy keeps a stored zero as an edge, so equal samples stay joined.
     graph = sparse.csr_matrix((distances[starts, ends], (starts, ends)), (size, size))
-    return pcoa(csgraph.dijkstra(graph, directed=False), dimensions)
+    paths = np.empty((size, size))
+    for rows in progress(blocks(size, 100)):
+        paths[rows] = csgraph.dijkstra(graph, directed=False, indices=np.r_[rows])
+    return pcoa(paths, dimensions)
 
 
 def sammon(distances: np.ndarray, dimensions: int) -> Axes:

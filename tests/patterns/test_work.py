@@ -88,6 +88,23 @@ def test_an_interruption_stops_the_nested_work_of_other_threads(nest):
     assert len(done) < 3000
 
 
+def test_ctrl_c_reaches_a_helper_whose_task_never_looks_up():
+    both, ended = threading.Barrier(2, timeout=30), []
+
+    def task(_):
+        both.wait()
+        if threading.current_thread() is threading.main_thread():
+            raise KeyboardInterrupt
+        for _ in range(3000):
+            threading.Event().wait(0.01)
+        ended.append(True)
+
+    with pytest.raises(KeyboardInterrupt):
+        parallel_map(task, "ab", 2)
+    assert not ended
+    assert sorted(parallel_map(lambda _: both.wait(), "ab", 2)) == [0, 1]
+
+
 def test_blas_has_one_thread_inside_an_action_and_gets_its_own_back():
     def counts():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
