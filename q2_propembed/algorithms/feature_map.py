@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh
-from sklearn.manifold import TSNE
 
 from q2_patterns.ordination import orient
-from q2_patterns.work import parallel_map, seeded, single_blas_thread, task_seed
+from q2_patterns.work import parallel_map, seeded, single_blas_thread
 from q2_propembed.algorithms.vectors import unit_rows
 
 PCOA_FEATURES = 1500
@@ -45,19 +43,13 @@ def _pcoa(units: np.ndarray, rows: np.ndarray) -> FeatureMap:
     gram = -0.5 * (1 - units[rows] @ units[rows].T) ** 2
     gram -= gram.mean(axis=0)
     gram -= gram.mean(axis=1, keepdims=True)
-    values, axes = eigh(gram)
+    values, axes = np.linalg.eigh(gram)
     values = values[::-1].clip(0)
     coordinates = orient(axes[:, ::-1][:, :3]) * np.sqrt(values[:3])
     return FeatureMap("PCoA", rows, coordinates, values[:3] / (values.sum() or 1))
 
 
 def _tsne(units: np.ndarray, rows: np.ndarray, random_state: int) -> FeatureMap:
-    tsne = TSNE(
-        metric="cosine",
-        perplexity=min(30, (rows.size - 1) / 3),
-        init="random",
-        # Coarser and faster than the default 0.5, which a picture does not need.
-        angle=0.8,
-        random_state=task_seed(random_state, "t-SNE"),
-    )
-    return FeatureMap("t-SNE", rows, tsne.fit_transform(units[rows]).astype(np.float64))
+    from q2_propembed.algorithms.tsne import tsne
+
+    return FeatureMap("t-SNE", rows, tsne(units[rows], seeded(random_state, "t-SNE")))
