@@ -9,6 +9,7 @@ from benchmarks.harness import case, figure, verdict
 from q2_patterns.work import parallel_map
 
 TARGET = 1.7
+ROUNDS = 3
 # By the number of samples and features: actions, with settings that take several seconds.
 # None marks one that only makes an input for the next.
 RUNS = {
@@ -16,6 +17,7 @@ RUNS = {
     (5000, 3000): {
         "nonlinear.mc_mcl": {},
         "nonlinear.compare_ordinations": {},
+        "nonlinear.explore": {},
         "rulemine.kpca": {},
         "rulemine.kpca_groups": {"permutations": 4},
         "rulemine.cforest": {},
@@ -24,7 +26,11 @@ RUNS = {
         "propembed.train_embedding": {},
         "propembed.correlate_pathways": {},
         "propembed.compare_phylogeny": {},
+        "propembed.plot_embedding": {},
         "propembed.classify_samples": {"folds": 2},
+        "propembed.learning_curve": {"repeats": 1},
+        "propembed.robustness": {"folds": 2, "dimensions": [100]},
+        "rulemine.kpca_cforest": {},
     },
     (600, 1000): {
         "propembed.train_embedding": None,
@@ -61,21 +67,38 @@ class Scaling:
         }
 
 
-def control_ratio() -> float:
-    """What a second thread gains just now on matrix products that share nothing."""
-    matrix, seconds = np.ones((600, 600)), []
-    for n_jobs in (1, 2):
-        start = time.perf_counter()
-        parallel_map(lambda _: matrix.dot(matrix)[0, 0], range(60), n_jobs)
-        seconds.append(time.perf_counter() - start)
-    return seconds[0] / seconds[1]
+def control_seconds(n_jobs: int) -> float:
+    """The time of matrix products that share nothing, to show what the machine allows just now."""
+    matrix, start = np.ones((600, 600)), time.perf_counter()
+    parallel_map(lambda _: matrix.dot(matrix)[0, 0], range(60), n_jobs)
+    return time.perf_counter() - start
+
+
+def scaling(bench, name: str, size: tuple[int, int], settings: dict) -> Scaling:
+    """One thread and two take turns, and each side's quickest run counts."""
+    from tests.support.compare import assert_same_outputs
+    from tests.support.examples import ACTIONS, example_call
+
+    example_call(name)  # Loads its libraries and kernels.
+    arguments, expected = bench.arguments(name) | settings, None
+    runs, controls = {1: [], 2: []}, {1: [], 2: []}
+    for n_jobs in (1, 2) * ROUNDS:
+        start, cpu_start = time.perf_counter(), time.process_time()
+        results = ACTIONS[name](**arguments, n_jobs=n_jobs)
+        seconds = time.perf_counter() - start
+        busy = (time.process_time() - cpu_start) / seconds
+        assert busy < 1.03 * n_jobs, name
+        runs[n_jobs].append((seconds, busy))
+        controls[n_jobs].append(control_seconds(n_jobs))
+        expected = expected or bench.keep(results)
+        assert_same_outputs(dict(zip(results._fields, results, strict=True)), expected)
+    (one, _), (two, busy) = min(runs[1]), min(runs[2])
+    return Scaling(name, size, settings, (one, two), busy, min(controls[1]) / min(controls[2]))
 
 
 @case
 def two_threads() -> list[Scaling]:
     from benchmarks.scale.workbench import Workbench
-    from tests.support.compare import assert_same_outputs
-    from tests.support.examples import example_call
 
     lines = []
     for size, actions in RUNS.items():
@@ -83,16 +106,7 @@ def two_threads() -> list[Scaling]:
         for name, settings in actions.items():
             if settings is None:
                 bench.run(name)
-                continue
-            example_call(name)  # Loads its libraries and kernels.
-            seconds, outputs = [], []
-            for n_jobs in (1, 2):
-                start, cpu_start = time.perf_counter(), time.process_time()
-                outputs.append(bench.run(name, **settings, n_jobs=n_jobs))
-                seconds.append(time.perf_counter() - start)
-                busy = (time.process_time() - cpu_start) / seconds[-1]
-                assert busy < 1.03 * n_jobs, name
-            assert_same_outputs(*outputs)
-            lines.append(Scaling(name, size, settings, tuple(seconds), busy, control_ratio()))
-            print(lines[-1], flush=True)
+            else:
+                lines.append(scaling(bench, name, size, settings))
+                print(lines[-1], flush=True)
     return lines

@@ -111,7 +111,9 @@ class Workbench:
         return found
 
     def run(self, name: str, **settings) -> dict:
-        results = ACTIONS[name](**self.arguments(name) | settings)
+        return self.keep(ACTIONS[name](**self.arguments(name) | settings))
+
+    def keep(self, results) -> dict:
         self.artifacts += [result for result in results if isinstance(result, qiime2.Artifact)]
         return dict(zip(results._fields, results, strict=True))
 
