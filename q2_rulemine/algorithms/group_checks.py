@@ -7,10 +7,11 @@ import pandas as pd
 from scipy import sparse
 
 from q2_patterns.normalization import normalize
-from q2_patterns.resampling import subject_codes, subsample
+from q2_patterns.resampling import subsample
 from q2_patterns.significance import SIGNIFICANT
 from q2_patterns.symmetric import CELLS_PER_TASK, centered_axes
 from q2_patterns.work import blocks, parallel_map, progress, seeded
+from q2_rulemine.algorithms.feature_shuffles import shuffle_features
 from q2_rulemine.algorithms.feature_values import rounded, scaled
 from q2_rulemine.algorithms.gram import Kernel, gram_matrix
 from q2_rulemine.algorithms.kernel_pca import principal_axes
@@ -102,29 +103,3 @@ def _without_total(counts: sparse.csr_matrix) -> sparse.csr_matrix:
         np.bincount(rows, ratios * weights)[rows] / np.bincount(rows, weights)[rows]
     )
     return table
-
-
-def shuffle_features(
-    values: sparse.csr_matrix, subjects: np.ndarray | None, rng: np.random.Generator
-) -> sparse.csr_matrix:
-    """Each feature's values move within subjects, and as a whole between subjects of one size.
-
-    So a feature still tells subjects apart as well as it did, but no longer with the others.
-    """
-    n_samples, n_features = values.shape
-    codes = subject_codes(subjects, n_samples)
-    by_subject = np.argsort(codes, kind="stable")
-    sizes = np.bincount(codes)[codes[by_subject]]
-    alike = [by_subject[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
-    table = values.tocsc()
-    for some in blocks(n_features, 1_000_000 // n_samples):
-        count = some.stop - some.start
-        destinations = np.empty((count, n_samples), dtype=table.indices.dtype)
-        for members in alike:
-            hosts = rng.permuted(np.tile(np.arange(len(members)), (count, 1)), axis=1)
-            moved = rng.permuted(members[hosts], axis=2)
-            destinations[:, members.ravel()] = moved.reshape(count, -1)
-        starts = table.indptr[some.start : some.stop + 1]
-        rows = table.indices[starts[0] : starts[-1]]
-        rows[:] = destinations[np.repeat(np.arange(count), np.diff(starts)), rows]
-    return table.tocsr()

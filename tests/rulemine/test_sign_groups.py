@@ -9,7 +9,7 @@ from q2_patterns.work import seeded
 from q2_rulemine.actions.kpca import kpca
 from q2_rulemine.actions.kruskal_wallis import kruskal_wallis
 from q2_rulemine.actions.sign_groups import kpca_groups, sign_groups
-from q2_rulemine.algorithms.group_checks import shuffle_features
+from q2_rulemine.algorithms.feature_shuffles import shuffle_features
 from tests.support import build
 
 
@@ -110,6 +110,15 @@ def test_a_shuffle_keeps_each_subjects_values_together():
     held = [{frozenset(column) for column in shuffled[subjects == s].T} for s in range(3)]
     assert held[0] == held[1] == {frozenset({0, 2}), frozenset({1, 3})}
     assert held[2] == {frozenset({4, 5, 6})} and set(shuffled[4]) == {4, 5, 6}
+
+
+@pytest.mark.parametrize(("subjects", "n_ways"), [(None, 6 * 5 * 4), (np.arange(6) // 2, 6 * 4)])
+def test_every_placing_of_a_sparse_feature_is_as_likely_whatever_the_last_ones(subjects, n_ways):
+    values = sparse.csr_matrix(np.tile([[1.0], [2], [0], [3], [0], [0]], 6000))
+    shuffled = shuffle_features(values, subjects, seeded(0)).toarray()
+    _, ways, counts = np.unique(shuffled, axis=1, return_inverse=True, return_counts=True)
+    assert counts.size == n_ways and stats.chisquare(counts).pvalue > 0.001
+    assert np.mean(np.diff(ways.ravel()) == 0) == pytest.approx(1 / n_ways, rel=0.4)
 
 
 def test_h_matches_scipy_with_zeros_ties_and_negative_values():
