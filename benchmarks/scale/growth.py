@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.harness import case, figure
 
-PATIENCE = 300
+PATIENCE = 900
 # Time is in proportion to each of these counts, so small ones show the growth as well.
 FEWER_REPEATS = {
     "permutations": 20,
@@ -34,8 +34,6 @@ SETTINGS = {
     "rulemine.mcfs": {"permutations": 1},
     "rulemine.mine_rules_shard": {"permutations": 1, "step": 20},
 }
-# QIIME 2 stores distances as text: 7 GB at 20,000 samples.
-MOST_SAMPLES = {"propembed.property_distances": 2000}
 
 
 @dataclass(frozen=True)
@@ -110,8 +108,6 @@ def growth(n_samples: int, n_features: int) -> list[Growth]:
     bench = Workbench(n_samples, n_features)
     outcomes = {name: "not run" for name in ACTIONS if name not in PIPELINES}
     for name in bench.in_working_order():
-        if n_samples > MOST_SAMPLES.get(name, n_samples):
-            continue
         example_call(name)  # Loads its libraries and kernels.
         outcomes[name] = measure(bench, name, ACTIONS[name].signature.parameters)
         print(name, outcomes[name], flush=True)

@@ -14,6 +14,12 @@ ROUNDS = 3
 # None marks one that only makes an input for the next.
 RUNS = {
     (20_000, 1000): {"nonlinear.mce": {}},
+    (10_000, 3000): {
+        "nonlinear.mc_mcl": {},
+        "rulemine.kpca": {},
+        "rulemine.sign_groups": None,
+        "rulemine.cforest": {},
+    },
     (5000, 3000): {
         "nonlinear.mc_mcl": {},
         "nonlinear.compare_ordinations": {},
