@@ -15,7 +15,7 @@ ROUNDS = 3
 RUNS = {
     (20_000, 1000): {"nonlinear.mce": {}},
     (10_000, 3000): {
-        "nonlinear.mc_mcl": {},
+        "nonlinear.mc_mcl": {"if_unreachable": "nearest"},
         "rulemine.kpca": {},
         "rulemine.sign_groups": None,
         "rulemine.cforest": {},
