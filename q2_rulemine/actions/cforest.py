@@ -1,6 +1,7 @@
 """Conditional inference forests: held-out accuracy and permutation importance."""
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import biom
@@ -19,7 +20,7 @@ from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.scoring import validate
 from q2_patterns.study import LeftOut, Record
-from q2_patterns.work import single_blas_thread
+from q2_patterns.work import parallel_map, single_blas_thread
 from q2_rulemine.actions import joined_tables
 from q2_rulemine.actions.joined_tables import Joined, open_joined, require_subjects
 from q2_rulemine.algorithms.feature_values import rounded
@@ -107,7 +108,11 @@ def cforest(
     classes, n_features = study.classes, joined.feature_ids.size
     mtry = min(mtry or max(5, round(math.sqrt(n_features))), n_features)
     settings = ForestSettings(n_trees, mtry, min_split, min_bucket, min_criterion)
-    prepared = forest_table(values, classes.codes)
+    sortings: list[Callable[[], Any]] = [
+        lambda: forest_table(values, classes.codes),
+        lambda: rank_features(values).highest_class(classes.codes, classes.names),
+    ]
+    prepared, higher_in = parallel_map(lambda sort: sort(), sortings, n_jobs)
     forest = out_of_bag(
         prepared, study.subjects, settings, importance_method, threshold, random_state, n_jobs
     )
@@ -130,7 +135,7 @@ def cforest(
         predictions=pd.DataFrame(
             {"class": classes.values[scored], "predicted": predicted}, study.index[scored]
         ),
-        features=_feature_table(joined, values, forest),
+        features=_feature_table(joined, values, forest, higher_in),
         importance_method=importance_method,
         descriptive=metadata.name == GROUP,
         record=_record(joined, forest, settings, next(iter(models))).noting(
@@ -175,14 +180,15 @@ def _held_out(
     return models
 
 
-def _feature_table(joined: Joined, values: sparse.csr_matrix, forest: "OutOfBag") -> pd.DataFrame:
-    classes = joined.study.classes
+def _feature_table(
+    joined: Joined, values: sparse.csr_matrix, forest: "OutOfBag", higher_in: np.ndarray
+) -> pd.DataFrame:
     columns = {
         "importance": forest.importance,
         "standard_error": forest.standard_errors,
         "trees": forest.usage,
         "prevalence": values.getnnz(axis=0) / values.shape[0],
-        "higher_in": rank_features(values).highest_class(classes.codes, classes.names),
+        "higher_in": higher_in,
     }
     table = pd.DataFrame(columns, joined.feature_ids)
     table = table.reindex([*joined.feature_ids, *joined.zero_feature_ids]).rename_axis("id")

@@ -92,7 +92,9 @@ def _meeting(rows: np.ndarray, condition: int, columns: SortedColumns) -> np.nda
     above = _filled(rows.size, 0)
     for entry in range(columns.starts[feature] + cut, columns.starts[feature + 1]):
         above[columns.rows[entry] >> 6] |= 1 << (columns.rows[entry] & 63)
-    return _select(rows, above, condition & 1 == 1)
+    for word in range(rows.size):
+        above[word] = rows[word] & (above[word] if condition & 1 else ~above[word])
+    return above
 
 
 @inner
@@ -172,10 +174,11 @@ def _best_condition(search: Search, positives: np.ndarray, negatives: np.ndarray
 @inner
 def _grow(rule: Rule, rows: np.ndarray, goal: Goal, search: Search) -> Rule:
     conditions, cover = rule
+    positives, negatives = _select(rows, goal.positives, True), _select(rows, goal.positives, False)
     while True:
-        covered = _select(rows, cover, True)
-        positives = _select(covered, goal.positives, True)
-        negatives = _select(covered, goal.positives, False)
+        for word in range(cover.size):
+            positives[word] &= cover[word]
+            negatives[word] &= cover[word]
         condition, hits = _best_condition(search, positives, negatives)
         if hits < search.min_covered or search.abandoned[0]:
             return Rule(conditions, cover)
@@ -246,16 +249,18 @@ def _drop_rules(rules: list[Rule], goal: Goal, skipped: int, order: Any) -> Any:
 
     Gives the description length that is left, and each rule's saving: NaN unless it can go.
     """
-    covered, hits, left = _filled(len(rules), 0), _filled(len(rules), 0), goal.rows
-    all_covered = all_hits = 0
+    # Nothing is allocated per rule: threads would contend for numba's count of allocations.
+    covered, hits = _filled(len(rules), 0), _filled(len(rules), 0)
+    left, all_covered, all_hits = _select(goal.rows, goal.rows, True), 0, 0
     savings = np.empty(len(rules))
     for place in range(len(rules)):
-        savings[place] = np.nan
+        savings[place], cover = np.nan, rules[place].cover
         if place != skipped:
-            taken = _select(left, rules[place].cover, True)
-            covered[place], hits[place] = _count(taken, taken), _count(taken, goal.positives)
+            for word in range(left.size):
+                covered[place] += _popcount(left[word] & cover[word])
+                hits[place] += _popcount(left[word] & cover[word] & goal.positives[word])
+                left[word] &= ~cover[word]
             all_covered, all_hits = all_covered + covered[place], all_hits + hits[place]
-            left = _select(left, taken, False)
     bits, saved = _error_bits(all_covered, all_hits, goal), 0.0
     for place in order:
         without = _error_bits(all_covered - covered[place], all_hits - hits[place], goal)
