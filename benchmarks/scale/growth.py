@@ -133,8 +133,3 @@ def growth_20000_samples() -> list[Growth]:
 @case
 def growth_100000_features() -> list[Growth]:
     return growth(200, 100_000)
-
-
-@case
-def growth_in_both() -> list[Growth]:
-    return growth(2000, 100_000)

@@ -102,17 +102,31 @@ def scaling(bench, name: str, size: tuple[int, int], settings: dict) -> Scaling:
     return Scaling(name, size, settings, (one, two), busy, min(controls[1]) / min(controls[2]))
 
 
-@case
-def two_threads() -> list[Scaling]:
+def two_threads(*sizes: tuple[int, int]) -> list[Scaling]:
     from benchmarks.scale.workbench import Workbench
 
     lines = []
-    for size, actions in RUNS.items():
+    for size in sizes:
         bench = Workbench(*size)
-        for name, settings in actions.items():
+        for name, settings in RUNS[size].items():
             if settings is None:
                 bench.run(name)
             else:
                 lines.append(scaling(bench, name, size, settings))
                 print(lines[-1], flush=True)
     return lines
+
+
+@case
+def threads_on_many_samples() -> list[Scaling]:
+    return two_threads((20_000, 1000), (10_000, 3000), (5000, 3000))
+
+
+@case
+def threads_on_2000_samples() -> list[Scaling]:
+    return two_threads((2000, 5000))
+
+
+@case
+def threads_on_600_samples() -> list[Scaling]:
+    return two_threads((600, 1000))
