@@ -126,16 +126,40 @@ def _add_shared_features(
     """Adds ANOVA's correction, or without `against_zero` the product, for each shared feature."""
     row_starts, features, row_values = by_sample
     column_starts, samples, column_values = by_feature
+    terms = np.empty(sums.shape[1])
+    # How many of each feature's samples come up to the row.
+    counts = np.zeros(column_starts.size - 1, np.int64)
     for place in range(sums.shape[0]):
         row, line = first_row + place, sums[place]
         for entry in range(row_starts[row], row_starts[row + 1]):
             feature, value = features[entry], row_values[entry]
-            assumed = np.exp(-value * value)
-            for other in range(column_starts[feature], column_starts[feature + 1]):
-                if samples[other] > row:
-                    break
-                if against_zero.size:
-                    gap = value - column_values[other]
-                    line[samples[other]] += np.exp(-gap * gap) - assumed - against_zero[other]
-                else:
-                    line[samples[other]] += value * column_values[other]
+            start, count = column_starts[feature], counts[feature] + 1
+            while samples[start + count - 1] < row:
+                count += 1
+            counts[feature] = count
+            others, their_values = samples[start:], column_values[start:]
+            if against_zero.size:
+                _corrections(column_values, against_zero, start, count, terms)
+                for k in range(count):
+                    line[others[k]] += terms[k]
+            else:
+                for k in range(count):
+                    line[others[k]] += value * their_values[k]
+
+
+@compiled
+def _corrections(
+    values: np.ndarray, against_zero: np.ndarray, start: int, count: int, terms: np.ndarray
+) -> None:
+    """Between the last of some entries of a feature and each of them."""
+    theirs, their_zeros = values[start:], against_zero[start:]
+    own, own_zero = theirs[count - 1], their_zeros[count - 1]
+    for k in range(count):
+        # exp(-gap^2) - 1 in plain arithmetic, which a processor does for several gaps at once:
+        # Taylor's series for a 256th of the exponent, which is then doubled eight times.
+        x = -min((own - theirs[k]) ** 2, 40.0) / 256
+        y = 1 / 24 + x * (1 / 120 + x * (1 / 720 + x * (1 / 5040)))
+        y = x + x * x * (1 / 2 + x * (1 / 6 + x * y))
+        for _ in range(8):
+            y *= y + 2
+        terms[k] = y - (own_zero + their_zeros[k])

@@ -39,6 +39,12 @@ def test_kernels_follow_their_formulas(name):
     np.testing.assert_allclose(gram, textbook_gram(values, name), rtol=1e-10)
 
 
+def test_the_anova_kernel_is_exact_from_tiny_gaps_to_huge_ones():
+    values = 1 + np.r_[0, np.geomspace(1e-9, 1e9, 500)]
+    gram = gram_matrix(sparse.csr_matrix(values[:, None]), Kernel("anova"))
+    np.testing.assert_allclose(gram, np.exp(-((values[:, None] - values) ** 2)), 0, 2e-15)
+
+
 def test_the_automatic_sigma_is_one_over_the_median():
     # Squared distances of 25, 25 and 100.
     values = sparse.csr_matrix([[0.0, 0], [3, 4], [6, 8]])
