@@ -36,22 +36,28 @@ def centered_product(product: Product) -> Product:
 
 
 def leading_axes(
-    product: Product,
-    size: int,
-    dimensions: int,
-    by_magnitude: bool = False,
-    quick_product: Product | None = None,
+    product: Product, size: int, dimensions: int, by_magnitude: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """Coordinates and eigenvalues of the largest positive eigenvalues, or the largest of any sign.
 
-    Axes that are only rounding error are left out. The search for them uses `quick_product`, which
-    may round equal rows differently.
+    Axes that are only rounding error are left out.
     """
-    values, vectors = eigenpairs(quick_product or product, size, dimensions, by_magnitude)
+    pairs = eigenpairs(product, size, dimensions, by_magnitude)
+    return as_axes(product, *pairs, dimensions, by_magnitude)
+
+
+def as_axes(
+    product: Product,
+    values: np.ndarray,
+    vectors: np.ndarray,
+    dimensions: int,
+    by_magnitude: bool = False,
+) -> tuple[np.ndarray, np.ndarray]:
+    """`leading_axes`, from eigenpairs that were found some other way."""
     sizes = np.abs(values) if by_magnitude else values
     chosen = np.argsort(-sizes, kind="stable")[:dimensions]
     chosen = chosen[sizes[chosen] > NOISE * np.abs(values).max()]
-    coordinates = np.empty((size, chosen.size))
+    coordinates = np.empty((len(vectors), chosen.size))
     for axis, k in enumerate(chosen):
         # One more product gives equal samples equal coordinates.
         coordinates[:, axis] = product(vectors[:, k].copy()) / np.sqrt(sizes[k])

@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.lanczos import quick_centered_axes
 from q2_patterns.normalization import normalize
 from q2_patterns.resampling import subsample
 from q2_patterns.significance import SIGNIFICANT
-from q2_patterns.symmetric import CELLS_PER_TASK, centered_axes
+from q2_patterns.symmetric import CELLS_PER_TASK
 from q2_patterns.work import blocks, parallel_map, progress, seeded
 from q2_rulemine.algorithms.feature_shuffles import shuffle_features
 from q2_rulemine.algorithms.feature_values import rounded, scaled
 from q2_rulemine.algorithms.gram import Kernel, gram_matrix
-from q2_rulemine.algorithms.kernel_pca import principal_axes
+from q2_rulemine.algorithms.kernel_pca import quick_axes
 from q2_rulemine.algorithms.kruskal import chi_square_p, rank_features
 from q2_rulemine.algorithms.orthants import orthant_codes
 
@@ -39,17 +40,16 @@ def stability(
     def matches(resample: int) -> np.ndarray:
         rows = subsample(0 * codes, subjects, 0.5, seeded(random_state, "stability", resample))
         part = np.empty((rows.size, rows.size))
-        bands = blocks(rows.size, CELLS_PER_TASK // len(gram))
-        parallel_map(lambda band: gram[rows[band]].take(rows, 1, part[band], "clip"), bands, n_jobs)
-        found = orthant_codes(centered_axes(part, n_axes, n_jobs)[0])
+        for band in progress(blocks(rows.size, CELLS_PER_TASK // len(gram))):
+            gram[rows[band]].take(rows, 1, part[band], "clip")
+        found = orthant_codes(quick_centered_axes(part, n_axes)[0])
         shared = np.bincount(codes[rows] * n_groups + found, minlength=n_groups**2)
         shared = shared.reshape(n_groups, n_groups)
         drawn = shared.sum(axis=1)
         either = np.maximum(drawn[:, None] + shared.sum(axis=0) - shared, 1)
         return np.where(drawn > 0, (shared / either).max(axis=1), np.nan)
 
-    # SciPy finds the axes of one matrix at a time, so the threads work within each resample.
-    found = [matches(resample) for resample in progress(range(resamples), "Resamples")]
+    found = parallel_map(matches, range(resamples), n_jobs, "Resamples")
     return pd.DataFrame(found).mean().to_numpy()
 
 
@@ -80,7 +80,7 @@ def shuffled_tables(
         rng = seeded(random_state, "features", number)
         parts = [normalize(name, shuffle_features(part, subjects, rng)) for part, name in sources]
         table = sparse.hstack(parts, format="csr")
-        axes = principal_axes(gram_matrix(scaled(table, autoscale), kernel), n_axes)
+        axes = quick_axes(gram_matrix(scaled(table, autoscale), kernel), n_axes)
         codes = orthant_codes(axes.coordinates)
         ranks = rank_features(rounded(table))
         statistics = ranks.statistics(codes)[ranks.variances > 0]

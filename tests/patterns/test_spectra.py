@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from q2_patterns.lanczos import quick_centered_axes
 from q2_patterns.spectra import centered_product, leading_axes
 from q2_patterns.symmetric import centered_axes, triangle_product
 
@@ -24,8 +25,32 @@ def test_the_lower_triangle_gives_the_whole_product_on_any_threads(size):
     np.testing.assert_array_equal(triangle_product(matrix, 3)(vector), image)
 
 
-def test_equal_samples_get_equal_coordinates():
+@pytest.mark.parametrize("find", [centered_axes, quick_centered_axes])
+def test_equal_samples_get_equal_coordinates(find):
     values = np.random.default_rng(0).normal(size=(100, 5))
     gram = np.tile(np.exp(values @ values.T / 10), (2, 2))
-    coordinates, _ = centered_axes(gram, 3)
+    coordinates, _ = find(gram, 3)
     np.testing.assert_array_equal(coordinates[:100], coordinates[100:])
+
+
+@pytest.mark.parametrize("scale", [1e-20, 1, 1e20])
+@pytest.mark.parametrize("size", [1, 2, 3, 7, 22, 400])
+def test_quick_axes_are_the_exact_ones_even_in_noise(size, scale):
+    values = np.random.default_rng(0).normal(3, size=(size, 500))
+    gram = scale * values @ values.T
+    (found, found_sizes), (exact, sizes) = quick_centered_axes(gram, 4), centered_axes(gram, 4)
+    np.testing.assert_allclose(found_sizes, sizes, rtol=1e-10)
+    np.testing.assert_allclose(np.abs(found), np.abs(exact), atol=1e-5 * np.abs(exact).max())
+
+
+def test_quick_axes_find_each_of_several_equal_eigenvalues():
+    five_clusters = np.kron(np.eye(5), np.ones((30, 30)))
+    coordinates, eigenvalues = quick_centered_axes(five_clusters, 6)
+    np.testing.assert_allclose(eigenvalues, [30] * 4)
+    np.testing.assert_allclose(coordinates @ coordinates.T, five_clusters - 0.2, atol=1e-9)
+
+
+def test_quick_axes_of_nothing_are_zero():
+    coordinates, eigenvalues = quick_centered_axes(np.zeros((50, 50)), 3)
+    np.testing.assert_array_equal(coordinates, np.zeros((50, 2)))
+    np.testing.assert_array_equal(eigenvalues, [0, 0])
