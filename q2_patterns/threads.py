@@ -1,6 +1,5 @@
 """How `work.parallel_map` shares one allowance of threads among maps and the maps inside them."""
 
-import ctypes
 import functools
 import os
 import sys
@@ -13,6 +12,8 @@ from contextvars import ContextVar
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
+
+from q2_patterns.interrupts import RETRY_SECONDS, try_to_interrupt, withdraw_interruption
 
 # After Ctrl-C, helpers get so many seconds to stop between tasks before they are interrupted.
 GRACE = 1.0
@@ -38,19 +39,13 @@ class Team:
         finally:
             with self._lock:
                 self._members.discard(member)
-                _raise_in(member, None)
+                withdraw_interruption(member)
             self.vacancies.release()
 
     def interrupt(self) -> None:
-        """Python gives Ctrl-C to the main thread alone, and a library's fit can last minutes."""
+        """Reaches each member once at most. One may be in a library's fit that lasts minutes."""
         with self._lock:
-            for member in self._members:
-                _raise_in(member, ctypes.py_object(KeyboardInterrupt))
-
-
-def _raise_in(thread: int, exception: Any) -> None:
-    """None withdraws an exception that the thread has not met yet."""
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception)
+            self._members = {member for member in self._members if not try_to_interrupt(member)}
 
 
 class SharedMap:
@@ -81,9 +76,9 @@ class SharedMap:
             wait(self._helpers)
         except BaseException as interruption:
             self._failure = interruption
-            if wait(self._helpers, GRACE).not_done:
+            wait(self._helpers, GRACE)
+            while wait(self._helpers, RETRY_SECONDS).not_done:
                 self.team.interrupt()
-                wait(self._helpers)
         if self.abandoned:
             raise self._failure or CancelledError
         return self._outcomes

@@ -17,6 +17,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from tqdm import tqdm
 
+from q2_patterns.interrupts import ctrl_c_at_safe_moments
 from q2_patterns.threads import SharedMap, Team, library_threads, running_map
 
 Item = TypeVar("Item")
@@ -113,11 +114,12 @@ _blas_limit = _BlasLimit()
 
 
 def single_blas_thread(function: Function) -> Function:
-    """Decorates a QIIME 2 method so that BLAS and OpenMP start no threads of their own."""
+    """Decorates a QIIME 2 method so that BLAS and OpenMP start no threads, and Ctrl-C is safe."""
 
     @functools.wraps(function)
     def limited(*args: Any, **kwargs: Any) -> Any:
-        with _blas_limit.held(), library_threads().select(user_api="openmp").limit(limits=1):
+        openmp = library_threads().select(user_api="openmp")
+        with _blas_limit.held(), openmp.limit(limits=1), ctrl_c_at_safe_moments():
             return function(*args, **kwargs)
 
     # QIIME 2 reads signatures without following `__wrapped__`.
