@@ -1,4 +1,4 @@
-"""Every action at the usual size, and at ten times that in samples and in features."""
+"""Every action at the usual size, and at many times that in samples, in features and in both."""
 
 import ctypes
 import gc
@@ -27,7 +27,7 @@ SETTINGS = {
     "nonlinear.compare_ordinations": SMALL_SCAN,
     "nonlinear.scan_shard": SMALL_SCAN,
     "nonlinear.mc_mcl": {"inflation": 1.5},
-    "propembed.train_embedding": {"max_sweeps": 3},
+    "propembed.train_embedding": {"max_sweeps": 3, "max_features": 10_000},
     "propembed.robustness": {"dimensions": [100], "max_depths": [2], "tree_counts": [20]},
     "rulemine.ifs": {"step": 20},
     "rulemine.kpca_groups": {"permutations": 1},
@@ -101,13 +101,15 @@ def measure(bench, name: str, parameters) -> str:
     return outcome + (f" (Ctrl-C: {deaf[0]:.0f} s)" if deaf[0] > 3 else "")
 
 
-def growth(n_samples: int, n_features: int) -> list[Growth]:
+def growth(n_samples: int, n_features: int, skipped: tuple[str, ...] = ()) -> list[Growth]:
     from benchmarks.scale.workbench import Workbench
     from tests.support.examples import ACTIONS, PIPELINES, example_call
 
     bench = Workbench(n_samples, n_features)
     outcomes = {name: "not run" for name in ACTIONS if name not in PIPELINES}
     for name in bench.in_working_order():
+        if name in skipped:
+            continue
         example_call(name)  # Loads its libraries and kernels.
         outcomes[name] = measure(bench, name, ACTIONS[name].signature.parameters)
         print(name, outcomes[name], flush=True)
@@ -133,3 +135,9 @@ def growth_20000_samples() -> list[Growth]:
 @case
 def growth_100000_features() -> list[Growth]:
     return growth(200, 100_000)
+
+
+@case
+def growth_in_both() -> list[Growth]:
+    # Their time goes into writing the matrix as text, which is the same for any features.
+    return growth(20_000, 100_000, ("nonlinear.mc_distance", "propembed.property_distances"))
