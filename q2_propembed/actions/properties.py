@@ -4,12 +4,13 @@ import functools
 from typing import Any
 
 import biom
+import numpy as np
 import pandas as pd
 from q2_types.distance_matrix import DistanceMatrix as DistanceMatrixType
 from q2_types.sample_data import SampleData
 from qiime2 import Metadata
 from qiime2.plugin import Metadata as MetadataType
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist
 from skbio import DistanceMatrix
 
 from q2_patterns.errors import counted, some_of
@@ -25,7 +26,7 @@ from q2_patterns.parameters import Argument, one_of
 from q2_patterns.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.study import open_study
-from q2_patterns.work import single_blas_thread
+from q2_patterns.work import blocks, progress, single_blas_thread
 from q2_propembed.actions.arguments import ARGUMENTS, MATCHES
 from q2_propembed.actions.examples import example_embedding
 from q2_propembed.actions.matching import MatchedStudy, warn_of
@@ -74,7 +75,12 @@ def property_distances(properties: Properties, metric: str = "cosine") -> Distan
             f"Cosine distance is undefined for samples whose properties are all zero: "
             f"{some_of(at_origin)}. Set `metric` to 'euclidean'."
         )
-    return DistanceMatrix(pdist(samples.to_numpy(), metric).clip(min=0), list(samples.index))
+    points, distances = np.ascontiguousarray(samples), np.empty((len(samples), len(samples)))
+    for rows in progress(blocks(len(points), 256), "Distances"):
+        band = cdist(points[rows], points[: rows.stop], metric).clip(min=0)
+        distances[rows, : rows.stop], distances[: rows.stop, rows] = band, band.T
+    np.fill_diagonal(distances, 0)
+    return DistanceMatrix(distances, list(samples.index))
 
 
 def plot_properties(

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import qiime2
 import skbio
+from scipy.spatial.distance import pdist
 
 from q2_patterns.study import open_study
 from q2_propembed.actions.matching import MatchedStudy
@@ -143,6 +144,17 @@ def test_a_missing_vsearch_is_named(monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(RuntimeError, match="needs the program vsearch"):
         shares(GENE[:90], [GENE], 0.99)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+def test_distances_between_many_samples_are_scipys(metric):
+    counts = np.random.default_rng(0).integers(1, 99, (600, 3))
+    embedding = embedding_artifact(np.eye(3), "abc")
+    properties, _ = embed(counts, "abc", embedding, normalization="none")
+    (matrix,) = build.actions("propembed")["property_distances"](properties, metric=metric)
+    points, matrix = properties.view(pd.DataFrame), matrix.view(skbio.DistanceMatrix)
+    expected = pdist(points.loc[list(matrix.ids)], metric)
+    np.testing.assert_allclose(matrix.condensed_form(), expected, atol=1e-12)
 
 
 def test_distances_between_properties():
