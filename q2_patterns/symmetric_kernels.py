@@ -1,4 +1,4 @@
-"""Compiled products with a symmetric matrix, of which they read the lower half."""
+"""Compiled products with a symmetric matrix's lower half, and the Lanczos steps that call them."""
 
 import numpy as np
 

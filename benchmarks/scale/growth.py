@@ -139,5 +139,5 @@ def growth_100000_features() -> list[Growth]:
 
 @case
 def growth_in_both() -> list[Growth]:
-    # Their time goes into writing the matrix as text, which is the same for any features.
+    # These two spend their time writing a matrix as text, which is the same for any features.
     return growth(20_000, 100_000, ("nonlinear.mc_distance", "propembed.property_distances"))
