@@ -1,6 +1,6 @@
 """The index of `qiime propembed`."""
 
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.registry import Registry
 
 registry = Registry(
     "propembed",

@@ -39,7 +39,7 @@ def test_no_package_imports_another_plugin_or_pickle(package):
 @pytest.mark.parametrize("plugin", PLUGINS)
 def test_algorithms_know_nothing_of_qiime_files_or_pages(plugin):
     above = [f"{plugin}.{layer}" for layer in ("artifacts", "actions", "reports")]
-    floor = [f"q2_patterns.{home}" for home in ("artifacts", "report", "study", "registry")]
+    floor = [f"q2_patterns.{home}" for home in ("artifacts", "report", "plugin")]
     assert offenders(f"{plugin}/algorithms", [*FRAMEWORK, *above, *floor, "pathlib"]) == []
 
 
@@ -51,7 +51,7 @@ def test_artifacts_import_nothing_that_comes_after_them(plugin):
 
 @pytest.mark.parametrize("plugin", PLUGINS)
 def test_reports_have_no_means_to_compute_statistics(plugin):
-    means = [f"{plugin}.algorithms", "q2_patterns.resampling", "scipy.stats", "sklearn"]
+    means = [f"{plugin}.algorithms", "q2_patterns.stats.resampling", "scipy.stats", "sklearn"]
     assert offenders(f"{plugin}/reports", [*means, f"{plugin}.actions"]) == []
 
 

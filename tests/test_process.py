@@ -8,7 +8,7 @@ import sys
 import pytest
 
 KERNEL = """
-from q2_patterns.kernels import kernel
+from q2_patterns.runtime.kernels import kernel
 
 @kernel
 def double(number):

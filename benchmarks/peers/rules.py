@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.integrate import trapezoid
 
 from benchmarks.harness import CONDA_R, Row, case, peak_gb, run_peer, timed
-from q2_patterns.resampling import assign_folds, splits
-from q2_patterns.work import seeded
+from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.resampling import assign_folds, splits
 from q2_rulemine.algorithms.ifs import CrossValidation
 from q2_rulemine.algorithms.mcfs import rank_features
 from q2_rulemine.algorithms.ripper import Ripper

@@ -6,7 +6,7 @@ import qiime2
 import skbio
 from sklearn.metrics import roc_auc_score
 
-from q2_patterns.resampling import shuffle_labels
+from q2_patterns.stats.resampling import shuffle_labels
 from q2_propembed.actions.pathway_links import PathwayTester
 from q2_propembed.algorithms.association_tests import rank_test
 from q2_propembed.algorithms.associations import Cohort, score_directions

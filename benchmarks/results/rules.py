@@ -5,8 +5,8 @@ import sys
 import numpy as np
 import pandas as pd
 
-from q2_patterns.scoring import confusion_matrix, mcc
-from q2_patterns.work import seeded
+from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.scoring import confusion_matrix, mcc
 from q2_rulemine.algorithms.held_out import pooled
 from q2_rulemine.algorithms.ifs import CrossValidation, sizes_to_try
 from q2_rulemine.algorithms.mcfs import best_first, rank_features

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.harness import case, figure, verdict
-from q2_patterns.work import parallel_map
+from q2_patterns.runtime.work import parallel_map
 
 TARGET = 1.7
 ROUNDS = 3

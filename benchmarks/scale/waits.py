@@ -69,7 +69,7 @@ def command_line(pipeline: str, table: Path, metadata: Path, classes, subjects) 
 
 @case
 def whole_commands() -> list[Wait]:
-    from q2_patterns.examples import simulated_metadata, simulated_table
+    from q2_patterns.plugin.examples import simulated_metadata, simulated_table
     from tests.support import build, data
 
     lines = []

@@ -12,7 +12,7 @@ import skbio
 from qiime2.sdk.util import is_collection_type
 from scipy import sparse
 
-from q2_patterns.work import blocks
+from q2_patterns.runtime.work import blocks
 from tests.support.examples import ACTIONS, example_call
 
 N_GRADIENTS = 10

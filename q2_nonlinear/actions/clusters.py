@@ -16,13 +16,13 @@ from q2_nonlinear.algorithms.agreement import Agreement, agreement
 from q2_nonlinear.algorithms.settings import METRICS, TRANSFORMS, Setting
 from q2_nonlinear.artifacts.clusters import Clustering, MarkovClusters
 from q2_nonlinear.reports import clusters as report
-from q2_patterns.errors import counted, naming_samples
-from q2_patterns.examples import example_study, run_example, show_example
-from q2_patterns.parameters import Argument, Column, Count, one_of
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_study, run_example, show_example
+from q2_patterns.plugin.parameters import Argument, Column, Count, one_of
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.runtime.messages import counted, naming_samples
+from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Record, Study, open_study
-from q2_patterns.work import single_blas_thread
 
 if TYPE_CHECKING:
     from q2_nonlinear.algorithms.clustering import SampleClusters

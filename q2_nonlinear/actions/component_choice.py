@@ -11,10 +11,10 @@ from q2_nonlinear.actions.labellings import class_order, study_shuffles
 from q2_nonlinear.algorithms import component_scan
 from q2_nonlinear.algorithms.component_scan import Poles
 from q2_nonlinear.algorithms.loadings import leading_components
-from q2_patterns.errors import counted
-from q2_patterns.normalization import Matrix, varying
-from q2_patterns.resampling import TIE, Shuffles
+from q2_patterns.runtime.messages import counted
+from q2_patterns.stats.resampling import TIE, Shuffles
 from q2_patterns.study import Study
+from q2_patterns.study.normalization import Matrix, varying
 
 
 class Classes:

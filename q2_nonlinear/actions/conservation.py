@@ -13,13 +13,13 @@ from q2_nonlinear.actions.network_tables import network_fields, numbered
 from q2_nonlinear.algorithms import conservation
 from q2_nonlinear.algorithms.conservation import Combination
 from q2_nonlinear.artifacts.networks import OverlapTest, PCCorr, PCCorrNetwork
-from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import run_example
-from q2_patterns.parameters import Argument, Count, names_for
-from q2_patterns.registry import Registry
-from q2_patterns.resampling import permutation_p
+from q2_patterns.plugin.examples import run_example
+from q2_patterns.plugin.parameters import Argument, Count, names_for
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.stats.resampling import permutation_p
 from q2_patterns.study import LeftOut, Record
-from q2_patterns.work import single_blas_thread
 
 _STRICT_DRAWS = "features of like abundance, and each time turned the way that agrees most."
 

@@ -17,13 +17,13 @@ from q2_nonlinear.artifacts.networks import (
     MicrobeMetaboliteNetwork,
     Multilayer,
 )
-from q2_patterns.errors import counted, some_of
-from q2_patterns.parameters import Argument, Count, one_of
-from q2_patterns.registry import Registry
-from q2_patterns.resampling import permutation_p
-from q2_patterns.significance import SIGNIFICANT
+from q2_patterns.plugin.parameters import Argument, Count, one_of
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.work import seeded, single_blas_thread
+from q2_patterns.stats.resampling import permutation_p
+from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import LeftOut
-from q2_patterns.work import seeded, single_blas_thread
 
 N_SHOWN = 3
 OTHER_PATHWAYS = "other significant pathways"

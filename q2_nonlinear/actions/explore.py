@@ -10,11 +10,11 @@ from q2_nonlinear.artifacts.clusters import Clustering
 from q2_nonlinear.artifacts.networks import PCCorr
 from q2_nonlinear.artifacts.separability import Separability
 from q2_nonlinear.reports import explore as report
-from q2_patterns.examples import example_study, example_taxonomy, run_example, show_example
-from q2_patterns.parameters import SHARED, Argument, Count
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_study, example_taxonomy, run_example, show_example
+from q2_patterns.plugin.parameters import SHARED, Argument, Count
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.plugin.sharding import run_shards
 from q2_patterns.report import write_page
-from q2_patterns.sharding import run_shards
 
 DEFAULT_NORMALIZATION = "log-relative"
 

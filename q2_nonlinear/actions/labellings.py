@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from q2_patterns.memory import require_memory
-from q2_patterns.resampling import Shuffles, shuffle_labels
+from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.resampling import Shuffles, shuffle_labels
 from q2_patterns.study import Samples
-from q2_patterns.work import seeded
 
 
 def class_order(samples: Samples, named: Sequence[str], parameter: str) -> list[int]:

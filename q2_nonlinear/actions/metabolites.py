@@ -20,12 +20,12 @@ from q2_nonlinear.artifacts.networks import (
     PCCorr,
     PCCorrNetwork,
 )
-from q2_patterns.errors import counted, some_of
-from q2_patterns.parameters import Argument
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.parameters import Argument
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import LeftOut, Record
-from q2_patterns.taxonomy import feature_names, lineages, named_ranks
-from q2_patterns.work import single_blas_thread
+from q2_patterns.study.taxonomy import feature_names, lineages, named_ranks
 
 
 @single_blas_thread

@@ -5,7 +5,7 @@ from typing import Any
 import biom
 import pandas as pd
 
-from q2_patterns.examples import (
+from q2_patterns.plugin.examples import (
     N_FEATURES,
     SAMPLE_IDS,
     example_artifact,

@@ -12,11 +12,12 @@ from q2_nonlinear.artifacts.networks import (
     PCCorrNetwork,
 )
 from q2_nonlinear.reports import networks as report
-from q2_patterns.artifacts.network import AssociationRuleNetwork, MCFSNetwork, Network
-from q2_patterns.examples import example_taxonomy, show_example
-from q2_patterns.parameters import Argument
-from q2_patterns.registry import Registry
+from q2_patterns.artifacts.network import AssociationRuleNetwork, MCFSNetwork
+from q2_patterns.plugin.examples import example_taxonomy, show_example
+from q2_patterns.plugin.parameters import Argument
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.results.network import Network
 
 
 def plot_network(output_dir: str, network: Network, taxonomy: pd.Series = None) -> None:

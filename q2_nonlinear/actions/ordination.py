@@ -14,8 +14,9 @@ from skbio import OrdinationResults
 
 from q2_nonlinear.algorithms.settings import METHODS, METRICS, TRANSFORMS, Setting
 from q2_nonlinear.reports import ordination as report
-from q2_patterns.errors import counted, naming_samples, some_of
-from q2_patterns.examples import (
+from q2_patterns.linalg.ordination import axis_shares, coordinates_of, to_ordination
+from q2_patterns.linalg.spectra import Axes
+from q2_patterns.plugin.examples import (
     SAMPLE_IDS,
     example_artifact,
     example_metadata,
@@ -24,13 +25,12 @@ from q2_patterns.examples import (
     show_example,
     simulated_table,
 )
-from q2_patterns.ordination import axis_shares, coordinates_of, to_ordination
-from q2_patterns.parameters import Argument, Count, one_of
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.parameters import Argument, Count, one_of
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
-from q2_patterns.spectra import Axes
+from q2_patterns.runtime.messages import counted, naming_samples, some_of
+from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import open_samples, open_study
-from q2_patterns.work import single_blas_thread
 
 if TYPE_CHECKING:
     from q2_nonlinear.algorithms.distances import Distances

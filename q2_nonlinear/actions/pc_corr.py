@@ -23,15 +23,22 @@ from q2_nonlinear.algorithms.pc_corr import (
     scale_loadings,
 )
 from q2_nonlinear.artifacts.networks import ComponentScan, PCCorr, PCCorrNetwork
-from q2_patterns.errors import counted
-from q2_patterns.examples import example_study, run_example
-from q2_patterns.fingerprint import fingerprint
-from q2_patterns.normalization import NORMALIZATIONS, normalize
-from q2_patterns.parameters import Argument, Column, Count, Share, normalization_argument, one_of
-from q2_patterns.registry import Registry
-from q2_patterns.significance import SIGNIFICANT
+from q2_patterns.plugin.examples import example_study, run_example
+from q2_patterns.plugin.parameters import (
+    Argument,
+    Column,
+    Count,
+    Share,
+    normalization_argument,
+    one_of,
+)
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.runtime.fingerprint import fingerprint
+from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import LeftOut, Record, Study, open_study
-from q2_patterns.work import single_blas_thread
+from q2_patterns.study.normalization import NORMALIZATIONS, normalize
 
 MOST_CODED_CLASSES = 10
 

@@ -18,11 +18,11 @@ from q2_nonlinear.actions.scoring import ranked, summarize
 from q2_nonlinear.algorithms.settings import GRIDS, MEASURES, METHODS, METRICS
 from q2_nonlinear.artifacts.scan import OrdinationScanShard, ScanShard
 from q2_nonlinear.artifacts.separability import Separability, SeparabilityScores
-from q2_patterns.examples import example_study, run_example
-from q2_patterns.parameters import Argument, Count, normalization_argument, one_of
-from q2_patterns.registry import Registry
-from q2_patterns.sharding import require_all_shards, require_classes
-from q2_patterns.work import single_blas_thread
+from q2_patterns.plugin.examples import example_study, run_example
+from q2_patterns.plugin.parameters import Argument, Count, normalization_argument, one_of
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.plugin.sharding import require_all_shards, require_classes
+from q2_patterns.runtime.work import single_blas_thread
 
 
 @single_blas_thread

@@ -20,12 +20,12 @@ from q2_nonlinear.algorithms.settings import (
     Setting,
 )
 from q2_nonlinear.artifacts.scan import ScanShard, Scored
-from q2_patterns.errors import naming_samples
-from q2_patterns.fingerprint import fingerprint
-from q2_patterns.parameters import names_for
-from q2_patterns.sharding import tasks_of_shard
+from q2_patterns.plugin.parameters import names_for
+from q2_patterns.plugin.sharding import tasks_of_shard
+from q2_patterns.runtime.fingerprint import fingerprint
+from q2_patterns.runtime.messages import naming_samples
+from q2_patterns.runtime.work import progress
 from q2_patterns.study import LeftOut, Record, Study, open_study
-from q2_patterns.work import progress
 
 # Emperor opens in three dimensions, so the delivered ordination has a third axis where it can.
 DELIVERED_AXES = 3

@@ -17,11 +17,11 @@ from q2_nonlinear.artifacts.separability import (
     SampleMap,
     Separability,
 )
-from q2_patterns.errors import counted, some_of
-from q2_patterns.normalization import NORMALIZATIONS, Matrix
-from q2_patterns.ordination import axis_names
-from q2_patterns.spectra import Axes
+from q2_patterns.linalg.ordination import axis_names
+from q2_patterns.linalg.spectra import Axes
+from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import Record, Samples, Study
+from q2_patterns.study.normalization import NORMALIZATIONS, Matrix
 
 
 class Scorer:

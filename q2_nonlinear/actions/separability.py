@@ -16,16 +16,16 @@ from q2_nonlinear.actions.scoring import Scorer, pair_rows, summarize
 from q2_nonlinear.artifacts.scan import Scored, Trial
 from q2_nonlinear.artifacts.separability import Separability, SeparabilityScores
 from q2_nonlinear.reports import separability as report
-from q2_patterns.errors import some_of
-from q2_patterns.examples import example_metadata, run_example, show_example
-from q2_patterns.ordination import axis_shares, coordinates_of
-from q2_patterns.parameters import Argument, Count, Table
-from q2_patterns.registry import Registry
+from q2_patterns.linalg.ordination import axis_shares, coordinates_of
+from q2_patterns.linalg.spectra import Axes
+from q2_patterns.plugin.examples import example_metadata, run_example, show_example
+from q2_patterns.plugin.parameters import Argument, Count, Table
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.report.scatter import MAX_AXES
-from q2_patterns.spectra import Axes
+from q2_patterns.runtime.messages import some_of
+from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Samples, Study, open_samples, open_study
-from q2_patterns.work import single_blas_thread
 
 
 @single_blas_thread

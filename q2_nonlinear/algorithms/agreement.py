@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from q2_patterns.resampling import Shuffles
+from q2_patterns.stats.resampling import Shuffles
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from q2_nonlinear.algorithms.distances import table_distances
 from q2_nonlinear.algorithms.markov import MarkovFlow, Partition
 from q2_nonlinear.algorithms.similarity import require_room_for_graph, similarity_graph
 from q2_nonlinear.algorithms.tree import spanning_tree
-from q2_patterns.normalization import Matrix
-from q2_patterns.ordination import orient
-from q2_patterns.spectra import Axes
+from q2_patterns.linalg.ordination import orient
+from q2_patterns.linalg.spectra import Axes
+from q2_patterns.study.normalization import Matrix
 
 
 @dataclass(frozen=True)

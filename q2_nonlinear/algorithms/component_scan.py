@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from q2_patterns.ordination import orient
-from q2_patterns.resampling import Shuffles
-from q2_patterns.work import blocks, parallel_map
+from q2_patterns.linalg.ordination import orient
+from q2_patterns.runtime.work import blocks, parallel_map
+from q2_patterns.stats.resampling import Shuffles
 
 LABELS_PER_TASK = 500_000
 

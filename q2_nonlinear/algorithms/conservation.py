@@ -12,8 +12,8 @@ import pandas as pd
 from scipy.stats import hypergeom
 
 from q2_nonlinear.algorithms.pc_corr import SignedNetwork
-from q2_patterns.memory import require_memory
-from q2_patterns.work import blocks, parallel_map, seeded
+from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.work import blocks, parallel_map, seeded
 
 IDENTITIES_PER_TASK = 500_000
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from q2_nonlinear.algorithms.distances import require_square
 from q2_nonlinear.algorithms.tree import Tree
-from q2_patterns.kernels import kernel
-from q2_patterns.spectra import Axes, centered_product, leading_axes, shares
-from q2_patterns.work import blocks
+from q2_patterns.linalg.spectra import Axes, centered_product, leading_axes, shares
+from q2_patterns.runtime.kernels import kernel
+from q2_patterns.runtime.work import blocks
 
 
 def path_lengths(tree: Tree, rows: slice) -> np.ndarray:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.normalization import fit_normalization
-from q2_patterns.resampling import assign_folds, class_counts, splits
-from q2_patterns.work import parallel_map, seeded, task_seed
+from q2_patterns.runtime.work import parallel_map, seeded, task_seed
+from q2_patterns.stats.resampling import assign_folds, class_counts, splits
+from q2_patterns.study.normalization import fit_normalization
 
 FOLDS = 5
 # With more features than samples LDA is not defined, so it sees only the leading directions.

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from q2_patterns.memory import dense
-from q2_patterns.normalization import Matrix
-from q2_patterns.spectra import NOISE, eigenpairs, require_room_for_axes
-from q2_patterns.work import blocks, parallel_map
+from q2_patterns.linalg.spectra import NOISE, eigenpairs, require_room_for_axes
+from q2_patterns.runtime.memory import dense
+from q2_patterns.runtime.work import blocks, parallel_map
+from q2_patterns.study.normalization import Matrix
 
 # Past this many samples and features, Lanczos iteration beats forming the Gram matrix.
 LARGEST_GRAM = 600

@@ -11,7 +11,7 @@ from scipy.sparse import csgraph
 from q2_nonlinear.algorithms import markov_kernels as kernels
 from q2_nonlinear.algorithms.markov_kernels import Rows
 from q2_nonlinear.algorithms.similarity import Graph
-from q2_patterns.work import blocks, parallel_map, progress
+from q2_patterns.runtime.work import blocks, parallel_map, progress
 
 MAX_ROUNDS = 10_000
 SETTLED = 1e-9

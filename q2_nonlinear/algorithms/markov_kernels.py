@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from q2_patterns.kernels import kernel
+from q2_patterns.runtime.kernels import kernel
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # Starts, columns and values.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from q2_patterns.kernels import kernel
+from q2_patterns.runtime.kernels import kernel
 
 # What `score_labellings` gives for a pair. TIES sums t^3 - t over groups of t tied scores.
 AUC, AUPR, MCC, TIES, N_POSITIVE, N_NEGATIVE = range(6)

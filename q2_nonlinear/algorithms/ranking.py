@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from q2_nonlinear.algorithms.settings import MEASURES
-from q2_patterns.resampling import permutation_p
+from q2_patterns.stats.resampling import permutation_p
 
 # Turns every measure so that larger is better.
 _SENSE = np.array([1, 1, 1, -1])

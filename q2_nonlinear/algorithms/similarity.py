@@ -8,8 +8,8 @@ from scipy import sparse
 from q2_nonlinear.algorithms.curvilinear import path_lengths
 from q2_nonlinear.algorithms.distances import Distances
 from q2_nonlinear.algorithms.tree import Tree
-from q2_patterns.memory import require_memory
-from q2_patterns.work import blocks, parallel_map
+from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.work import blocks, parallel_map
 
 _CELLS_PER_TASK = 250_000
 

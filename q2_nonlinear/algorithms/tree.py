@@ -8,8 +8,8 @@ from scipy.sparse import csgraph
 
 from q2_nonlinear.algorithms.distances import Distances
 from q2_nonlinear.algorithms.settings import TRANSFORMS
-from q2_patterns.kernels import kernel
-from q2_patterns.work import parallel_map
+from q2_patterns.runtime.kernels import kernel
+from q2_patterns.runtime.work import parallel_map
 
 # Distances that agree to 35 bits are tied, so that rounding error does not choose the tree.
 _DROPPED_BITS = 17

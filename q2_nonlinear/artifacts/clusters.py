@@ -9,8 +9,8 @@ from qiime2.plugin import SemanticType
 from q2_nonlinear.algorithms.agreement import Agreement
 from q2_nonlinear.artifacts.separability import SampleMap
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
-from q2_patterns.artifacts.storage import require_columns
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.results.stored import require_columns
 from q2_patterns.study import Record
 
 MarkovClusters = SemanticType("MarkovClusters", variant_of=SampleData.field["type"])

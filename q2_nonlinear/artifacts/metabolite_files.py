@@ -9,7 +9,7 @@ import pandas as pd
 from qiime2.plugin import SemanticType, ValidationError, model
 
 from q2_patterns.artifacts.delimited import Row, read_rows
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.registry import Registry
 
 MicrobeMetaboliteInteractions = SemanticType("MicrobeMetaboliteInteractions")
 MetabolitePathwaySets = SemanticType("MetabolitePathwaySets")

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from qiime2.plugin import SemanticType
 
-from q2_patterns.artifacts.network import Network, NetworkDirectoryFormat, network_views
-from q2_patterns.artifacts.storage import require_columns
-from q2_patterns.registry import Registry
+from q2_patterns.artifacts.network import NetworkDirectoryFormat, network_views
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.results.network import Network
+from q2_patterns.results.stored import require_columns
 
 PCCorrNetwork = SemanticType("PCCorrNetwork")
 MicrobeMetaboliteNetwork = SemanticType("MicrobeMetaboliteNetwork")

@@ -8,9 +8,9 @@ from qiime2.plugin import SemanticType
 from q2_nonlinear.algorithms.foil import Foil
 from q2_nonlinear.algorithms.ranking import Separation
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
-from q2_patterns.artifacts.storage import require_columns
-from q2_patterns.registry import Registry
-from q2_patterns.spectra import Axes
+from q2_patterns.linalg.spectra import Axes
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.results.stored import require_columns
 from q2_patterns.study import Record
 
 OrdinationScanShard = SemanticType("OrdinationScanShard")

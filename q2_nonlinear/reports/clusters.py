@@ -4,7 +4,6 @@ import pandas as pd
 
 from q2_nonlinear.artifacts.clusters import Clustering
 from q2_nonlinear.reports.ordination import map_widget
-from q2_patterns.errors import counted
 from q2_patterns.report import (
     Answer,
     Block,
@@ -19,7 +18,8 @@ from q2_patterns.report import (
     text,
 )
 from q2_patterns.report.run import cautions, methods_section, record_section
-from q2_patterns.significance import SIGNIFICANT
+from q2_patterns.runtime.messages import counted
+from q2_patterns.stats.significance import SIGNIFICANT
 
 MAX_CLUSTERS_SHOWN = 12
 # Below this, an adjusted Rand index is weak however significant.

@@ -7,8 +7,8 @@ from q2_nonlinear.artifacts.networks import Enrichment, Multilayer
 from q2_nonlinear.reports.pc_corr import NETWORK_MEANINGS
 from q2_patterns.report import Block, Figure, Section, Stat, Table, plots
 from q2_patterns.report.network import network_blocks
-from q2_patterns.significance import SIGNIFICANT
-from q2_patterns.taxonomy import feature_names
+from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.study.taxonomy import feature_names
 
 N_RANKED = 15
 LONGEST_TITLE = 60

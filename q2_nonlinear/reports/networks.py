@@ -4,10 +4,10 @@ import pandas as pd
 
 from q2_nonlinear.artifacts.networks import Multilayer, PCCorr
 from q2_nonlinear.reports import metabolites, pc_corr
-from q2_patterns.artifacts.network import Network
 from q2_patterns.report import Answer, Section, Stat, Stats
 from q2_patterns.report.network import network_blocks
 from q2_patterns.report.run import cautions, record_section
+from q2_patterns.results.network import Network
 
 
 def page(network: Network, taxonomy: pd.Series | None) -> list[Section]:

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from q2_nonlinear.artifacts.separability import SampleMap
-from q2_patterns.errors import counted
 from q2_patterns.report import Answer, Section, text
 from q2_patterns.report.blocks import Widget
 from q2_patterns.report.plots import PALETTE
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.report.scatter import MAX_AXES, scatter_widget
+from q2_patterns.runtime.messages import counted
 from q2_patterns.study import Samples
 
 

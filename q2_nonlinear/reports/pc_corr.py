@@ -3,12 +3,12 @@
 import pandas as pd
 
 from q2_nonlinear.artifacts.networks import ComponentScan, OverlapTest, PCCorr
-from q2_patterns.errors import counted
 from q2_patterns.report import Block, Figure, Row, Section, Stat, Table, Text, plots, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.network import network_blocks
-from q2_patterns.significance import SIGNIFICANT
-from q2_patterns.taxonomy import feature_names
+from q2_patterns.runtime.messages import counted
+from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.study.taxonomy import feature_names
 
 N_RANKED = 20
 COUNT_TICKS = [step * 10**power for power in range(7) for step in (1, 3)]

@@ -179,10 +179,3 @@ def _read_table(stored: dict[str, Any], path: Path) -> pd.DataFrame:
     if not stored["indexed"]:
         return table.reset_index(drop=True).set_axis(names, axis="columns")
     return table.set_index(0).rename_axis(names[0]).set_axis(names[1:], axis="columns")
-
-
-def require_columns(table: pd.DataFrame, what: str, *columns: str) -> None:
-    """For a result's `__post_init__`, which is how its format validates its content."""
-    lacking = [column for column in columns if column not in table.columns]
-    if lacking:
-        raise ValueError(f"The table of {what} lacks the columns {', '.join(lacking)}.")

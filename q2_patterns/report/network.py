@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from q2_patterns.artifacts.network import Network
-from q2_patterns.errors import counted
 from q2_patterns.report.blocks import Block, Details, Download, Table, Text, Widget
 from q2_patterns.report.network_layout import ring_layout, spread_layout
 from q2_patterns.report.plots import PALETTE
 from q2_patterns.report.scatter import coloring
 from q2_patterns.report.text import cell
-from q2_patterns.taxonomy import feature_names, rank_table
+from q2_patterns.results.network import Network
+from q2_patterns.runtime.messages import counted
+from q2_patterns.study.taxonomy import feature_names, rank_table
 
 MAX_EDGES = 2000
 MAX_NODES = 400

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 from qiime2.plugin import Citations
 
-from q2_patterns.errors import counted, some_of
 from q2_patterns.report import text
 from q2_patterns.report.blocks import Block, Caution, Download, Facts, Section, Text
+from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import Record
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from q2_patterns.report import plots, text
 from q2_patterns.report.blocks import Figure, Plot, Row, Stat, Stats, Table
-from q2_patterns.scoring import Validation
+from q2_patterns.stats.scoring import Validation
 
 METRIC_NAMES = {
     "auroc": "AUROC",

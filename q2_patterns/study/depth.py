@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
-from q2_patterns.normalization import shows_depth
-from q2_patterns.resampling import shuffle_labels
-from q2_patterns.scoring import auroc
-from q2_patterns.work import seeded
+from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.resampling import shuffle_labels
+from q2_patterns.stats.scoring import auroc
+from q2_patterns.study.normalization import shows_depth
 
 PERMUTATIONS = 999
 

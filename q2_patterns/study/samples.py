@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from q2_patterns.errors import counted, some_of
-from q2_patterns.resampling import class_counts
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.stats.resampling import class_counts
 from q2_patterns.study.record import LeftOut, Record
 
 if TYPE_CHECKING:

@@ -8,9 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_patterns.errors import counted, naming_samples, some_of
-from q2_patterns.normalization import NORMALIZATIONS, Matrix, normalize, sample_totals, varying
+from q2_patterns.runtime.messages import counted, naming_samples, some_of
 from q2_patterns.study.depth import check_depth
+from q2_patterns.study.normalization import (
+    NORMALIZATIONS,
+    Matrix,
+    normalize,
+    sample_totals,
+    varying,
+)
 from q2_patterns.study.record import LeftOut
 from q2_patterns.study.samples import Samples, open_samples
 

@@ -10,13 +10,13 @@ import pandas as pd
 from qiime2 import MetadataColumn
 from qiime2.plugin import Float, List, Range
 
-from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import example_taxonomy, run_example, show_example
-from q2_patterns.parameters import Argument, Count, Share, names_for
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_taxonomy, run_example, show_example
+from q2_patterns.plugin.parameters import Argument, Count, Share, names_for
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Record
-from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.associations import example_associations, higher_in
 from q2_propembed.actions.interpret_inputs import INPUTS, example_cohorts
 from q2_propembed.algorithms.association_tests import agreed, agreement_test

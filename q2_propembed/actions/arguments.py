@@ -4,7 +4,14 @@ from q2_types.feature_data import FeatureData, Sequence
 from q2_types.sample_data import SampleData
 from qiime2.plugin import Float, Int, Metadata, Range, Str
 
-from q2_patterns.parameters import Argument, Column, Count, Positive, normalization_argument, one_of
+from q2_patterns.plugin.parameters import (
+    Argument,
+    Column,
+    Count,
+    Positive,
+    normalization_argument,
+    one_of,
+)
 from q2_propembed.algorithms.models import LEARNERS
 from q2_propembed.algorithms.representations import REPRESENTATIONS
 from q2_propembed.artifacts.classifier import PropertyClassifier

@@ -8,13 +8,13 @@ import pandas as pd
 from qiime2 import MetadataColumn
 from qiime2.plugin import Int, Range, Str
 
-from q2_patterns.errors import some_of
-from q2_patterns.examples import example_taxonomy, run_example, show_example
-from q2_patterns.parameters import Argument, Positive, PositiveShare, one_of
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_taxonomy, run_example, show_example
+from q2_patterns.plugin.parameters import Argument, Positive, PositiveShare, one_of
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
-from q2_patterns.significance import SIGNIFICANT
-from q2_patterns.work import single_blas_thread
+from q2_patterns.runtime.messages import some_of
+from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.stats.significance import SIGNIFICANT
 from q2_propembed.actions.examples import example_classifier
 from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.algorithms.association_tests import RankTest, rank_test

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from qiime2 import Metadata, MetadataColumn
 
-from q2_patterns.examples import example_taxonomy, show_example
-from q2_patterns.fingerprint import fingerprint
-from q2_patterns.parameters import Argument
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_taxonomy, show_example
+from q2_patterns.plugin.parameters import Argument
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.runtime.fingerprint import fingerprint
+from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Record, Study
-from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.arguments import ARGUMENTS, MODEL_ARGUMENTS
 from q2_propembed.actions.examples import example_classifier
 from q2_propembed.actions.matching import warn_of

@@ -5,11 +5,11 @@ from typing import Any
 import pandas as pd
 from qiime2.plugin import Visualization
 
-from q2_patterns.examples import example_taxonomy, run_example, show_example
-from q2_patterns.parameters import Argument
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_taxonomy, run_example, show_example
+from q2_patterns.plugin.parameters import Argument
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.plugin.sharding import run_shards
 from q2_patterns.report import write_page
-from q2_patterns.sharding import run_shards
 from q2_propembed.actions.arguments import MODEL_ARGUMENTS
 from q2_propembed.actions.classifier import CITATIONS, CLASSIFIER
 from q2_propembed.actions.examples import example_training

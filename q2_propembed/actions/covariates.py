@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from q2_patterns.errors import counted, some_of
+from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import Study
 from q2_propembed.artifacts.classifier import Covariate
 

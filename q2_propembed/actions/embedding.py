@@ -9,13 +9,13 @@ import pandas as pd
 from q2_types.feature_data import FeatureData
 from qiime2.plugin import Float, Int, Range
 
-from q2_patterns.errors import counted
-from q2_patterns.examples import example_table, example_taxonomy, run_example, show_example
-from q2_patterns.parameters import Argument, Count, Positive, one_of
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_table, example_taxonomy, run_example, show_example
+from q2_patterns.plugin.parameters import Argument, Count, Positive, one_of
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import LeftOut, Record, Study, open_study
-from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.arguments import ARGUMENTS
 from q2_propembed.actions.feature_map import mapped_features
 from q2_propembed.actions.matching import warn_of

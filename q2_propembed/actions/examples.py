@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import qiime2
 
-from q2_patterns.examples import (
+from q2_patterns.plugin.examples import (
     FEATURE_IDS,
     example_artifact,
     example_study,
@@ -15,7 +15,7 @@ from q2_patterns.examples import (
     simulated_metadata,
     simulated_table,
 )
-from q2_patterns.work import seeded
+from q2_patterns.runtime.work import seeded
 
 
 def simulated_embedding() -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from q2_patterns.ordination import axis_names
+from q2_patterns.linalg.ordination import axis_names
 from q2_patterns.report import Section
 from q2_propembed.reports.feature_map import TITLE, map_widget, too_few_features
 

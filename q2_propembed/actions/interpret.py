@@ -6,11 +6,11 @@ import pandas as pd
 from qiime2 import MetadataColumn
 from qiime2.plugin import List, Visualization
 
-from q2_patterns.examples import example_taxonomy, show_example
-from q2_patterns.parameters import Argument, Count, Table, names_for, one_of
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_taxonomy, show_example
+from q2_patterns.plugin.parameters import Argument, Count, Table, names_for, one_of
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.plugin.sharding import awaited
 from q2_patterns.report import write_page
-from q2_patterns.sharding import awaited
 from q2_propembed.actions import agreement as agreement_actions
 from q2_propembed.actions import associations as association_actions
 from q2_propembed.actions import neighbors as neighbor_actions

@@ -10,8 +10,7 @@ from q2_types.feature_data import FeatureData
 from q2_types.tree import Phylogeny, Rooted, Unrooted
 from qiime2.plugin import List, Str
 
-from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import (
+from q2_patterns.plugin.examples import (
     FEATURE_IDS,
     SAMPLE_IDS,
     example_artifact,
@@ -19,8 +18,9 @@ from q2_patterns.examples import (
     run_example,
     simulated_metadata,
 )
-from q2_patterns.parameters import Argument, Column
-from q2_patterns.work import seeded
+from q2_patterns.plugin.parameters import Argument, Column
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.work import seeded
 from q2_propembed.actions.examples import example_embedding
 from q2_propembed.artifacts.embedding import Embedding, PropertyEmbedding
 from q2_propembed.artifacts.pathway_profile import PathwayProfile

@@ -7,13 +7,13 @@ import pandas as pd
 from qiime2 import MetadataColumn
 from qiime2.plugin import Int, List, Range
 
-from q2_patterns.errors import counted
-from q2_patterns.examples import run_example, show_example
-from q2_patterns.parameters import Argument, Count, one_of
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import run_example, show_example
+from q2_patterns.plugin.parameters import Argument, Count, one_of
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Record
-from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.arguments import MODEL_ARGUMENTS
 from q2_propembed.actions.examples import example_training
 from q2_propembed.actions.training import open_training, recipe_settings

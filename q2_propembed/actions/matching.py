@@ -10,10 +10,10 @@ import pandas as pd
 import qiime2.core.exceptions
 from scipy import sparse
 
-from q2_patterns.errors import counted, some_of
-from q2_patterns.normalization import sample_totals
 from q2_patterns.report.text import percent
+from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import Record, Study
+from q2_patterns.study.normalization import sample_totals
 from q2_propembed.actions.vsearch import align
 from q2_propembed.algorithms.matching import best_shares, equal_shares
 from q2_propembed.algorithms.profiles import proportions_of

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from qiime2.plugin import Float, List, Range, Str
 
-from q2_patterns.examples import example_table, example_taxonomy, run_example, show_example
-from q2_patterns.parameters import Argument, Count, Share, Table, normalization_argument
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_table, example_taxonomy, run_example, show_example
+from q2_patterns.plugin.parameters import Argument, Count, Share, Table, normalization_argument
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Record, Study, open_study
-from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.examples import example_embedding
 from q2_propembed.actions.interpret_inputs import INPUTS, rows_shared
 from q2_propembed.algorithms.neighbors import Pairs, nearest_neighbors, notable_pairs

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from q2_patterns.errors import counted
-from q2_patterns.resampling import permutation_p
+from q2_patterns.runtime.messages import counted
+from q2_patterns.stats.resampling import permutation_p
 from q2_propembed.algorithms import pathways as algorithm
 from q2_propembed.artifacts.pathways import PathwayLinks
 

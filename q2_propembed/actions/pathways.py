@@ -8,13 +8,13 @@ import pandas as pd
 from qiime2 import MetadataColumn
 from qiime2.plugin import Bool
 
-from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import example_table, run_example, show_example
-from q2_patterns.parameters import Argument, Share, Table, normalization_argument
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_table, run_example, show_example
+from q2_patterns.plugin.parameters import Argument, Share, Table, normalization_argument
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import LeftOut, Record, Study, open_study
-from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.examples import example_embedding
 from q2_propembed.actions.interpret_inputs import INPUTS, example_pathways, rows_shared
 from q2_propembed.actions.pathway_links import FEWEST_ROWS, PathwayTester

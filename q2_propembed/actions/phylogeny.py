@@ -8,13 +8,13 @@ import pandas as pd
 import skbio
 from qiime2.plugin import Int, Range
 
-from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import run_example, show_example
-from q2_patterns.parameters import Argument
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import run_example, show_example
+from q2_patterns.plugin.parameters import Argument
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.work import seeded, single_blas_thread
 from q2_patterns.study import LeftOut, Record
-from q2_patterns.work import seeded, single_blas_thread
 from q2_propembed.actions.examples import example_embedding
 from q2_propembed.actions.interpret_inputs import INPUTS, example_phylogeny, rows_shared
 from q2_propembed.artifacts.embedding import Embedding

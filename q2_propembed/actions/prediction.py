@@ -13,13 +13,13 @@ from q2_types.sample_data import SampleData
 from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import Metadata as MetadataType
 
-from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import run_example
-from q2_patterns.parameters import Argument
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import run_example
+from q2_patterns.plugin.parameters import Argument
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report.text import percent
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.work import blocks, parallel_map, single_blas_thread
 from q2_patterns.study import Labels, Study, open_study
-from q2_patterns.work import blocks, parallel_map, single_blas_thread
 from q2_propembed.actions.arguments import ARGUMENTS, MATCHES
 from q2_propembed.actions.classifier import sample_digests
 from q2_propembed.actions.examples import (

@@ -13,20 +13,20 @@ from qiime2.plugin import Metadata as MetadataType
 from scipy.spatial.distance import cdist
 from skbio import DistanceMatrix
 
-from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import (
+from q2_patterns.plugin.examples import (
     example_metadata,
     example_table,
     example_taxonomy,
     run_example,
     show_example,
 )
-from q2_patterns.memory import require_memory
-from q2_patterns.parameters import Argument, one_of
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.parameters import Argument, one_of
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.work import blocks, progress, single_blas_thread
 from q2_patterns.study import open_study
-from q2_patterns.work import blocks, progress, single_blas_thread
 from q2_propembed.actions.arguments import ARGUMENTS, MATCHES
 from q2_propembed.actions.examples import example_embedding
 from q2_propembed.actions.matching import MatchedStudy, warn_of

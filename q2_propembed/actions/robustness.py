@@ -12,11 +12,11 @@ from q2_types.feature_data import FeatureData
 from qiime2 import MetadataColumn
 from qiime2.plugin import Int, List, Range
 
-from q2_patterns.examples import example_study, run_example, show_example
-from q2_patterns.parameters import Argument, Count, Positive
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_study, run_example, show_example
+from q2_patterns.plugin.parameters import Argument, Count, Positive
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
-from q2_patterns.work import single_blas_thread
+from q2_patterns.runtime.work import single_blas_thread
 from q2_propembed.actions.arguments import MODEL_ARGUMENTS
 from q2_propembed.actions.examples import example_embedding
 from q2_propembed.actions.training import Training, open_training

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from qiime2 import Metadata, MetadataColumn
 
-from q2_patterns.errors import some_of
-from q2_patterns.resampling import assign_folds, class_counts, splits
+from q2_patterns.runtime.messages import some_of
+from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.resampling import assign_folds, class_counts, splits
 from q2_patterns.study import Record, Study, open_study
 from q2_patterns.study.depth import check_depth
-from q2_patterns.work import seeded
 from q2_propembed.actions.covariates import covariate_values, describe_covariates
 from q2_propembed.actions.matching import MatchedStudy
 from q2_propembed.algorithms.comparison import Split

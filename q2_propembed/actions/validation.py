@@ -11,15 +11,15 @@ import pandas as pd
 from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import List
 
-from q2_patterns.examples import run_example, show_example
-from q2_patterns.fingerprint import fingerprint
-from q2_patterns.parameters import Argument
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import run_example, show_example
+from q2_patterns.plugin.parameters import Argument
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.plugin.sharding import require_all_shards, require_classes, tasks_of_shard
 from q2_patterns.report import write_page
-from q2_patterns.scoring import auroc, validate
-from q2_patterns.sharding import require_all_shards, require_classes, tasks_of_shard
+from q2_patterns.runtime.fingerprint import fingerprint
+from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.stats.scoring import auroc, validate
 from q2_patterns.study import Labels, Record
-from q2_patterns.work import single_blas_thread
 from q2_propembed.actions.arguments import MODEL_ARGUMENTS
 from q2_propembed.actions.examples import example_training
 from q2_propembed.actions.training import Training, choose_recipe, open_training, recipe_settings

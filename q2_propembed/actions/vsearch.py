@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from q2_patterns.work import thread_count
+from q2_patterns.runtime.work import thread_count
 from q2_propembed.algorithms.matching import Hits
 
 OPTIONS = {

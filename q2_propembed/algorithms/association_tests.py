@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
-from q2_patterns.resampling import permutation_p, shuffle_labels
-from q2_patterns.work import blocks, seeded
+from q2_patterns.runtime.work import blocks, seeded
+from q2_patterns.stats.resampling import permutation_p, shuffle_labels
 from q2_propembed.algorithms.associations import Cohort
 
 

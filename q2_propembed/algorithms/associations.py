@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_patterns.resampling import subject_codes, subsample
-from q2_patterns.work import parallel_map, seeded, task_seed
+from q2_patterns.runtime.work import parallel_map, seeded, task_seed
+from q2_patterns.stats.resampling import subject_codes, subsample
 from q2_propembed.algorithms.forest import LEAF, Forest, grow_forest
 from q2_propembed.algorithms.weights import balanced_weights
 

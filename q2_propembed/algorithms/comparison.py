@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from q2_patterns.work import parallel_map
+from q2_patterns.runtime.work import parallel_map
 from q2_propembed.algorithms.attribution import attribute
 from q2_propembed.algorithms.models import Recipe, fit_model
 from q2_propembed.algorithms.profiles import Labelled

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.kernels import kernel
-from q2_patterns.work import blocks, parallel_map
+from q2_patterns.runtime.kernels import kernel
+from q2_patterns.runtime.work import blocks, parallel_map
 
 ROWS_PER_TASK = 64
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_patterns.resampling import bootstrap_weights, subject_codes, subsample
-from q2_patterns.scoring import aupr, auroc
-from q2_patterns.work import parallel_map, seeded
+from q2_patterns.runtime.work import parallel_map, seeded
+from q2_patterns.stats.resampling import bootstrap_weights, subject_codes, subsample
+from q2_patterns.stats.scoring import aupr, auroc
 from q2_propembed.algorithms.comparison import Split, embedding_for, hold_out, with_groups
 from q2_propembed.algorithms.models import Recipe
 from q2_propembed.algorithms.profiles import Labelled
@@ -77,7 +77,7 @@ def grid_aurocs(
 
     The resamples depend on the seed alone, so differences between two calls are paired.
     """
-    from q2_patterns.resampled_areas import resampled_areas
+    from q2_patterns.stats.resampled_areas import resampled_areas
 
     def predict(split: Split) -> np.ndarray:
         training, test = data.take(split[0]), data.profiles.take(split[1])

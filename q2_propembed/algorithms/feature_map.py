@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_patterns.ordination import orient
-from q2_patterns.work import parallel_map, seeded, single_blas_thread
+from q2_patterns.linalg.ordination import orient
+from q2_patterns.runtime.work import parallel_map, seeded, single_blas_thread
 from q2_propembed.algorithms.vectors import unit_rows
 
 PCOA_FEATURES = 1500

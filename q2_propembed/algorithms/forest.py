@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from q2_patterns.work import blocks, parallel_map, task_seed
+from q2_patterns.runtime.work import blocks, parallel_map, task_seed
 
 TREES_PER_TASK = 20
 LEAF = -1

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_patterns.ordination import orient
-from q2_patterns.work import blocks, parallel_map, progress, seeded
+from q2_patterns.linalg.ordination import orient
+from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
 
 ROWS_PER_TASK = 256
 BIAS_PASSES = 4

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator, svds
 
-from q2_patterns.ordination import orient
-from q2_patterns.work import seeded
+from q2_patterns.linalg.ordination import orient
+from q2_patterns.runtime.work import seeded
 
 
 def pca_loadings(values: sparse.csr_matrix, count: int) -> np.ndarray:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from q2_patterns.memory import require_dense
-from q2_patterns.work import blocks, progress
+from q2_patterns.runtime.memory import require_dense
+from q2_patterns.runtime.work import blocks, progress
 from q2_propembed.algorithms.forest import Forest, grow_forest
 from q2_propembed.algorithms.logistic import Logistic, fit_logistic
 from q2_propembed.algorithms.profiles import Labelled, Profiles

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import rankdata
 
-from q2_patterns.work import blocks, parallel_map
+from q2_patterns.runtime.work import blocks, parallel_map
 from q2_propembed.algorithms.vectors import unit_rows
 
 CELLS_PER_TASK = 4_000_000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.normalization import normalize, sample_totals, shows_depth
+from q2_patterns.study.normalization import normalize, sample_totals, shows_depth
 from q2_propembed.algorithms.weights import balanced_weights
 
 # Features above this proportion show up at any usual depth, so their number is no measure of it.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.decomposition import PCA
 
-from q2_patterns.errors import counted
-from q2_patterns.memory import dense
-from q2_patterns.work import seeded, task_seed
+from q2_patterns.runtime.memory import dense
+from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.work import seeded, task_seed
 from q2_propembed.algorithms.profiles import SUMMARIES, Profiles
 from q2_propembed.algorithms.vocabulary import (
     FEWEST_FEATURES,

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import entr, softmax
 
-from q2_patterns.kernels import kernel
-from q2_patterns.work import blocks, parallel_map, progress
+from q2_patterns.runtime.kernels import kernel
+from q2_patterns.runtime.work import blocks, parallel_map, progress
 
 PERPLEXITY = 30
 EXAGGERATION, EXAGGERATED_STEPS, STEPS = 12, 250, 750

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_patterns.resampling import assign_folds, class_counts, splits
-from q2_patterns.scoring import aupr
-from q2_patterns.work import seeded
+from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.resampling import assign_folds, class_counts, splits
+from q2_patterns.stats.scoring import aupr
 from q2_propembed.algorithms.forest import grow_forest
 from q2_propembed.algorithms.profiles import Labelled
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from q2_patterns.kernels import kernel
-from q2_patterns.memory import require_memory
-from q2_patterns.work import blocks, parallel_map, progress
+from q2_patterns.runtime.kernels import kernel
+from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.work import blocks, parallel_map, progress
 
 
 def average_linkage(vectors: np.ndarray, n_jobs: int | str = 1) -> tuple[np.ndarray, np.ndarray]:

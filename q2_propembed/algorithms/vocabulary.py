@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.errors import counted
-from q2_patterns.memory import require_memory
-from q2_patterns.work import thread_count
+from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.work import thread_count
 from q2_propembed.algorithms.glove import ROWS_PER_TASK, fit_glove
 
 FEWEST_FEATURES = 5

@@ -10,9 +10,9 @@ from q2_types.feature_data import FeatureData
 from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
-from q2_patterns.errors import counted, some_of
-from q2_patterns.fingerprint import fingerprint
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.runtime.fingerprint import fingerprint
+from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import Record
 
 PropertyEmbedding = SemanticType("PropertyEmbedding", variant_of=FeatureData.field["type"])

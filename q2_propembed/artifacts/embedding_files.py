@@ -9,7 +9,7 @@ import pandas as pd
 from qiime2.plugin import ValidationError, model
 
 from q2_patterns.artifacts.delimited import Row, is_number, numbers, read_rows
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.registry import Registry
 from q2_propembed.artifacts.embedding import (
     UNKNOWN,
     Embedding,

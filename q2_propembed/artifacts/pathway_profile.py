@@ -20,8 +20,8 @@ from qiime2.plugin import SemanticType, ValidationError, model
 
 from q2_patterns.artifacts.delimited import Row, is_number, numbers, read_rows
 from q2_patterns.artifacts.formats import as_metadata
-from q2_patterns.errors import counted, some_of
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.runtime.messages import counted, some_of
 
 PathwayProfile = SemanticType("PathwayProfile", variant_of=FeatureData.field["type"])
 

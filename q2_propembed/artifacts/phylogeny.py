@@ -6,8 +6,8 @@ import pandas as pd
 from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
-from q2_patterns.artifacts.storage import require_columns
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.results.stored import require_columns
 from q2_patterns.study import Record
 
 PropertyTreeComparison = SemanticType("PropertyTreeComparison")

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from q2_patterns.errors import counted
 from q2_patterns.report import Details, Figure, Row, Section, Stat, Table, text
 from q2_patterns.report.plots import class_colors, ranked_bars
-from q2_patterns.significance import SIGNIFICANT
+from q2_patterns.runtime.messages import counted
+from q2_patterns.stats.significance import SIGNIFICANT
 from q2_propembed.artifacts.associations import Associations
 from q2_propembed.reports.findings import MEANINGS, Finding, null_figure
 

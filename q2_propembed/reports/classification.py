@@ -3,11 +3,11 @@
 import pandas as pd
 
 from q2_patterns import __version__
-from q2_patterns.errors import counted
-from q2_patterns.normalization import NORMALIZATIONS
 from q2_patterns.report import Section
 from q2_patterns.report.run import methods_section, record_section
-from q2_patterns.scoring import RESAMPLES
+from q2_patterns.runtime.messages import counted
+from q2_patterns.stats.scoring import RESAMPLES
+from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_propembed.artifacts.classifier import Classifier
 from q2_propembed.artifacts.scores import Scores
 from q2_propembed.reports.classifier import features_section

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from q2_patterns.errors import counted
 from q2_patterns.report import Answer, Block, Figure, Section, Stat, Stats, Table, Text, plots, text
 from q2_patterns.report.run import cautions, record_section
-from q2_patterns.taxonomy import feature_names
+from q2_patterns.runtime.messages import counted
+from q2_patterns.study.taxonomy import feature_names
 from q2_propembed.artifacts.classifier import Classifier
 from q2_propembed.artifacts.scores import TOP_FEATURES
 

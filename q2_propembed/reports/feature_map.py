@@ -5,7 +5,7 @@ import pandas as pd
 
 from q2_patterns.report import Block, Section, Text
 from q2_patterns.report.scatter import scatter_widget
-from q2_patterns.taxonomy import feature_names, rank_table
+from q2_patterns.study.taxonomy import feature_names, rank_table
 
 TITLE = "Map of the features"
 READINGS = {

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from q2_patterns.errors import counted, some_of
 from q2_patterns.report import Block, Download, Section, Stat, Table, text
-from q2_patterns.taxonomy import feature_names, lineages
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.study.taxonomy import feature_names, lineages
 from q2_propembed.artifacts.neighbors import Neighbors
 from q2_propembed.reports.findings import Finding
 

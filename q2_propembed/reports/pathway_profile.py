@@ -3,8 +3,8 @@
 import pandas as pd
 from qiime2 import MetadataColumn
 
-from q2_patterns.errors import counted
 from q2_patterns.report import Section, Stat, Table
+from q2_patterns.runtime.messages import counted
 from q2_patterns.study import Record
 from q2_propembed.reports.findings import MEANINGS, Finding, pathway_labels
 

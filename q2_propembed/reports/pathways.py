@@ -7,10 +7,10 @@ import pandas as pd
 from qiime2 import MetadataColumn
 from scipy.cluster.hierarchy import leaves_list, linkage
 
-from q2_patterns.errors import counted
 from q2_patterns.report import Block, Details, Download, Figure, Row, Section, Stat, Table, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.plots import INK, heatmap, with_layout
+from q2_patterns.runtime.messages import counted
 from q2_propembed.artifacts.pathways import PathwayCorrelations, PathwayLinks
 from q2_propembed.reports.findings import MEANINGS, Finding, null_figure, pathway_labels
 

@@ -1,7 +1,7 @@
 """The section on properties and phylogeny."""
 
 from q2_patterns.report import Row, Section, Stat, Table, text
-from q2_patterns.significance import SIGNIFICANT
+from q2_patterns.stats.significance import SIGNIFICANT
 from q2_propembed.artifacts.phylogeny import TreeComparison
 from q2_propembed.reports.findings import Finding, null_figure
 

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from q2_patterns.errors import counted
 from q2_patterns.report import Answer, Figure, Section, Stat, Stats, Table, plots, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.report.scatter import scatter_widget
-from q2_patterns.taxonomy import feature_names
+from q2_patterns.runtime.messages import counted
+from q2_patterns.study.taxonomy import feature_names
 from q2_propembed.artifacts.properties import Matches, Properties
 
 SAMPLE_MEANINGS = {

@@ -4,7 +4,7 @@ import pandas as pd
 from qiime2 import MetadataColumn
 
 from q2_patterns.report import Card, Download, Facts, Row, Section, Text, text
-from q2_patterns.taxonomy import feature_names
+from q2_patterns.study.taxonomy import feature_names
 from q2_propembed.artifacts.associations import Agreement, Associations
 from q2_propembed.artifacts.pathways import PathwayCorrelations
 from q2_propembed.reports.associations import by_strength

@@ -20,7 +20,7 @@ from q2_patterns.report import (
 from q2_patterns.report import validation as blocks
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.run import cautions, record_section
-from q2_patterns.scoring import Validation
+from q2_patterns.stats.scoring import Validation
 from q2_patterns.study import Record
 from q2_propembed.artifacts.scores import Scores
 

@@ -9,14 +9,15 @@ import pandas as pd
 from qiime2 import Metadata, MetadataColumn, plugin
 from qiime2.plugin import Bool, Float, Int, List, Range, Str
 
-from q2_patterns.artifacts.network import AssociationRuleNetwork, Network
-from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import example_table, example_taxonomy, run_example, show_example
-from q2_patterns.parameters import SHARED, Argument, Count, PositiveShare, Share
-from q2_patterns.registry import Registry
+from q2_patterns.artifacts.network import AssociationRuleNetwork
+from q2_patterns.plugin.examples import example_table, example_taxonomy, run_example, show_example
+from q2_patterns.plugin.parameters import SHARED, Argument, Count, PositiveShare, Share
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.results.network import Network
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import LeftOut
-from q2_patterns.work import single_blas_thread
 from q2_rulemine.actions import joined_tables
 from q2_rulemine.actions.joined_tables import Joined, distinct, open_joined
 from q2_rulemine.algorithms import items as itemizing

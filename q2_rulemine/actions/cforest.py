@@ -13,14 +13,14 @@ from qiime2 import MetadataColumn
 from qiime2.plugin import Float, Int, Range
 from scipy import sparse
 
-from q2_patterns.errors import counted
-from q2_patterns.examples import example_study, example_taxonomy, run_example, show_example
-from q2_patterns.parameters import Argument, Count, one_of
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_study, example_taxonomy, run_example, show_example
+from q2_patterns.plugin.parameters import Argument, Count, one_of
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
-from q2_patterns.scoring import validate
+from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.work import parallel_map, single_blas_thread
+from q2_patterns.stats.scoring import validate
 from q2_patterns.study import LeftOut, Record
-from q2_patterns.work import parallel_map, single_blas_thread
 from q2_rulemine.actions import joined_tables
 from q2_rulemine.actions.joined_tables import Joined, open_joined, require_subjects
 from q2_rulemine.algorithms.feature_values import rounded

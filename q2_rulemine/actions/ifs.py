@@ -8,13 +8,13 @@ import pandas as pd
 from q2_sample_classifier import ImportanceFormat
 from qiime2 import MetadataColumn
 
-from q2_patterns.examples import example_study, run_example, show_example
-from q2_patterns.parameters import Argument
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_study, run_example, show_example
+from q2_patterns.plugin.parameters import Argument
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
-from q2_patterns.resampling import permutation_p
+from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.stats.resampling import permutation_p
 from q2_patterns.study import Study, open_study
-from q2_patterns.work import single_blas_thread
 from q2_rulemine.actions.mcfs import rank_example
 from q2_rulemine.actions.ripper import ripper_facts
 from q2_rulemine.actions.rule_inputs import ARGUMENTS, read_importance, top_columns, training_of

@@ -10,10 +10,10 @@ import numpy as np
 from qiime2 import MetadataColumn
 from scipy import sparse
 
-from q2_patterns.errors import counted, naming_samples
-from q2_patterns.normalization import fit_normalization, varying
-from q2_patterns.parameters import SHARED, Argument, Table
+from q2_patterns.plugin.parameters import SHARED, Argument, Table
+from q2_patterns.runtime.messages import counted, naming_samples
 from q2_patterns.study import LeftOut, Record, Study, open_study
+from q2_patterns.study.normalization import fit_normalization, varying
 
 TABLE, OTHER_TABLE = "table", "other table"
 

@@ -11,13 +11,13 @@ from qiime2.plugin import Bool, Int, List, Range
 from scipy import sparse
 from skbio import OrdinationResults
 
-from q2_patterns.examples import example_table, run_example, show_example
-from q2_patterns.ordination import axis_names, to_ordination
-from q2_patterns.parameters import Argument, Positive, one_of
-from q2_patterns.registry import Registry
+from q2_patterns.linalg.ordination import axis_names, to_ordination
+from q2_patterns.linalg.spectra import Axes
+from q2_patterns.plugin.examples import example_table, run_example, show_example
+from q2_patterns.plugin.parameters import Argument, Positive, one_of
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
-from q2_patterns.spectra import Axes
-from q2_patterns.work import single_blas_thread
+from q2_patterns.runtime.work import single_blas_thread
 from q2_rulemine.actions import joined_tables
 from q2_rulemine.actions.joined_tables import Joined, open_joined
 from q2_rulemine.algorithms.feature_values import scaled

@@ -6,17 +6,17 @@ import pandas as pd
 from qiime2 import Metadata
 from qiime2.plugin import Bool, Visualization
 
-from q2_patterns.errors import counted
-from q2_patterns.examples import (
+from q2_patterns.plugin.examples import (
     example_metadata,
     example_table,
     example_taxonomy,
     run_example,
     show_example,
 )
-from q2_patterns.parameters import SHARED, Argument, Count
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.parameters import SHARED, Argument, Count
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.runtime.messages import counted
 from q2_rulemine.actions import association_rules as mining
 from q2_rulemine.actions import cforest, kpca, kruskal_wallis, sign_groups
 from q2_rulemine.artifacts.association_rules import Associations

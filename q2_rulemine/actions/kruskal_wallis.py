@@ -9,16 +9,16 @@ from q2_sample_classifier import Importance, ImportanceFormat
 from q2_types.feature_data import FeatureData
 from qiime2 import MetadataColumn
 
-from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import example_study, example_taxonomy, run_example, show_example
-from q2_patterns.normalization import NORMALIZATIONS
-from q2_patterns.parameters import Argument, Count
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_study, example_taxonomy, run_example, show_example
+from q2_patterns.plugin.parameters import Argument, Count
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
-from q2_patterns.resampling import benjamini_hochberg, permutation_p, shuffle_labels
-from q2_patterns.significance import SIGNIFICANT
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.work import seeded, single_blas_thread
+from q2_patterns.stats.resampling import benjamini_hochberg, permutation_p, shuffle_labels
+from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Study
-from q2_patterns.work import seeded, single_blas_thread
+from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_rulemine.actions import joined_tables
 from q2_rulemine.actions.joined_tables import open_joined
 from q2_rulemine.actions.rule_inputs import read_importance

@@ -11,15 +11,15 @@ from qiime2 import MetadataColumn
 from scipy import sparse
 
 from q2_patterns.artifacts.network import MCFSNetwork
-from q2_patterns.errors import counted
-from q2_patterns.examples import example_study, example_taxonomy, run_example, show_example
-from q2_patterns.normalization import varying
-from q2_patterns.parameters import Argument
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_study, example_taxonomy, run_example, show_example
+from q2_patterns.plugin.parameters import Argument
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
-from q2_patterns.significance import SIGNIFICANT
+from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.work import parallel_map, single_blas_thread
+from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import LeftOut, Study, open_study
-from q2_patterns.work import parallel_map, single_blas_thread
+from q2_patterns.study.normalization import varying
 from q2_rulemine.actions.rule_inputs import ARGUMENTS, training_of
 from q2_rulemine.algorithms.class_profiles import highest_class, prevalence
 from q2_rulemine.algorithms.rule_settings import MCFSSettings

@@ -9,14 +9,14 @@ from q2_sample_classifier import ClassifierPredictions, ImportanceFormat, Probab
 from q2_types.sample_data import SampleData
 from qiime2 import MetadataColumn
 
-from q2_patterns.errors import counted, naming_samples, some_of
-from q2_patterns.examples import example_study, example_taxonomy, run_example, show_example
-from q2_patterns.normalization import NORMALIZATIONS, normalize
-from q2_patterns.parameters import Argument, Column, Count, one_of
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.examples import example_study, example_taxonomy, run_example, show_example
+from q2_patterns.plugin.parameters import Argument, Column, Count, one_of
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
+from q2_patterns.runtime.messages import counted, naming_samples, some_of
+from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Study, open_study
-from q2_patterns.work import single_blas_thread
+from q2_patterns.study.normalization import NORMALIZATIONS, normalize
 from q2_rulemine.actions.rule_inputs import ARGUMENTS, read_importance, top_columns, training_of
 from q2_rulemine.algorithms.class_profiles import spread
 from q2_rulemine.algorithms.rule_list import first_match

@@ -6,8 +6,8 @@ from q2_sample_classifier import Importance, ImportanceFormat
 from q2_types.feature_data import FeatureData
 from qiime2.plugin import Bool, Int, Range
 
-from q2_patterns.errors import counted, naming_samples, some_of
-from q2_patterns.parameters import Argument, Count, Share, one_of
+from q2_patterns.plugin.parameters import Argument, Count, Share, one_of
+from q2_patterns.runtime.messages import counted, naming_samples, some_of
 from q2_patterns.study import Study
 from q2_rulemine.algorithms.training import Training, prepare
 

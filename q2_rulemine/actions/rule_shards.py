@@ -10,15 +10,15 @@ import pandas as pd
 from qiime2 import MetadataColumn
 from qiime2.plugin import List
 
-from q2_patterns.errors import naming_samples
-from q2_patterns.examples import example_study, run_example
-from q2_patterns.fingerprint import fingerprint
-from q2_patterns.parameters import Argument
-from q2_patterns.registry import Registry
-from q2_patterns.scoring import validate
-from q2_patterns.sharding import require_all_shards, tasks_of_shard
+from q2_patterns.plugin.examples import example_study, run_example
+from q2_patterns.plugin.parameters import Argument
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.plugin.sharding import require_all_shards, tasks_of_shard
+from q2_patterns.runtime.fingerprint import fingerprint
+from q2_patterns.runtime.messages import naming_samples
+from q2_patterns.runtime.work import parallel_map, single_blas_thread
+from q2_patterns.stats.scoring import validate
 from q2_patterns.study import Study, open_study
-from q2_patterns.work import parallel_map, single_blas_thread
 from q2_rulemine.actions.ifs import CURVE, describe_folds, trace_curve
 from q2_rulemine.actions.mcfs import IMPORTANCE, NETWORK, rank
 from q2_rulemine.actions.ripper import RULE_SET, learn_rules

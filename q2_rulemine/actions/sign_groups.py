@@ -12,17 +12,17 @@ from qiime2 import MetadataColumn
 from qiime2.plugin import Int, Range
 from skbio import OrdinationResults
 
-from q2_patterns.errors import counted, some_of
-from q2_patterns.examples import example_study, run_example, show_example
-from q2_patterns.memory import require_memory
-from q2_patterns.ordination import axis_shares, coordinates_of, orient
-from q2_patterns.parameters import Argument, Count, one_of
-from q2_patterns.registry import Registry
+from q2_patterns.linalg.ordination import axis_shares, coordinates_of, orient
+from q2_patterns.plugin.examples import example_study, run_example, show_example
+from q2_patterns.plugin.parameters import Argument, Count, one_of
+from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
-from q2_patterns.resampling import permutation_p
+from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.work import single_blas_thread, thread_count
+from q2_patterns.stats.resampling import permutation_p
 from q2_patterns.study import Record, Study
 from q2_patterns.study.depth import check_depth
-from q2_patterns.work import single_blas_thread, thread_count
 from q2_rulemine.actions import kpca
 from q2_rulemine.actions.joined_tables import open_joined, require_subjects
 from q2_rulemine.algorithms import orthants

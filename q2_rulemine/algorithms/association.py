@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
-from q2_patterns.memory import require_memory
-from q2_patterns.resampling import benjamini_hochberg
-from q2_patterns.work import blocks, parallel_map
+from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.work import blocks, parallel_map
+from q2_patterns.stats.resampling import benjamini_hochberg
 from q2_rulemine.algorithms.exact_tests import fisher, within_strata
 from q2_rulemine.algorithms.items import HELD, UNKNOWN
 

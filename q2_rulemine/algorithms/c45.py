@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from q2_patterns.memory import require_memory
+from q2_patterns.runtime.memory import require_memory
 from q2_rulemine.algorithms.c45_kernel import NODE, SPLIT, Scratch, Tree, grow_trees
 from q2_rulemine.algorithms.training import Training
 from q2_rulemine.algorithms.tree_samples import TreeSamples

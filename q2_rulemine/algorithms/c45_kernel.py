@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from q2_patterns.kernels import kernel
+from q2_patterns.runtime.kernels import kernel
 from q2_rulemine.algorithms.columns import SortedColumns
 from q2_rulemine.algorithms.tree_samples import TreeSamples
 

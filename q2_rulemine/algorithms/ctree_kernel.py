@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_patterns.kernels import inner, kernel
+from q2_patterns.runtime.kernels import inner, kernel
 
 LEAF = -1
 # Statistics that differ by less than this share are tied.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from q2_patterns.kernels import kernel
+from q2_patterns.runtime.kernels import kernel
 
 
 @kernel

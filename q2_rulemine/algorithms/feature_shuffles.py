@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.kernels import inner, kernel
-from q2_patterns.resampling import subject_codes
+from q2_patterns.runtime.kernels import inner, kernel
+from q2_patterns.stats.resampling import subject_codes
 
 # Members in groups, each group's first place among them, and how many of each are drawn so far.
 Urns = tuple[np.ndarray, np.ndarray, np.ndarray]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_patterns.work import blocks, parallel_map, progress, seeded
+from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
 from q2_rulemine.algorithms.cforest import ForestSettings, Grower, predict
 from q2_rulemine.algorithms.ctree_kernel import Table
 from q2_rulemine.algorithms.forest_importance import tree_importance

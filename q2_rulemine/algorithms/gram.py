@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse, special
 
-from q2_patterns.kernels import kernel as compiled
-from q2_patterns.memory import common_and_rare, require_memory
-from q2_patterns.work import blocks, parallel_map
+from q2_patterns.runtime.kernels import kernel as compiled
+from q2_patterns.runtime.memory import common_and_rare, require_memory
+from q2_patterns.runtime.work import blocks, parallel_map
 
 # A band holds some rows against every sample up to the last of them. It is right on and below the
 # diagonal.

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_patterns.lanczos import quick_centered_axes
-from q2_patterns.normalization import normalize
-from q2_patterns.resampling import subsample
-from q2_patterns.significance import SIGNIFICANT
-from q2_patterns.symmetric import CELLS_PER_TASK
-from q2_patterns.work import blocks, parallel_map, progress, seeded
+from q2_patterns.linalg.lanczos import quick_centered_axes
+from q2_patterns.linalg.symmetric import CELLS_PER_TASK
+from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
+from q2_patterns.stats.resampling import subsample
+from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.study.normalization import normalize
 from q2_rulemine.algorithms.feature_shuffles import shuffle_features
 from q2_rulemine.algorithms.feature_values import rounded, scaled
 from q2_rulemine.algorithms.gram import Kernel, gram_matrix

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_patterns.resampling import assign_folds, splits
-from q2_patterns.scoring import mcc
-from q2_patterns.work import blocks, parallel_map, seeded, task_seed
+from q2_patterns.runtime.work import blocks, parallel_map, seeded, task_seed
+from q2_patterns.stats.resampling import assign_folds, splits
+from q2_patterns.stats.scoring import mcc
 from q2_rulemine.algorithms.ripper import Ripper
 from q2_rulemine.algorithms.rule_settings import IFSSettings, RipperSettings
 from q2_rulemine.algorithms.training import Training

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.stats import rankdata
 
-from q2_patterns.memory import require_memory
-from q2_patterns.work import blocks
+from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.work import blocks
 
 ABSENT, HELD, UNKNOWN = 0, 1, -1
 DEEPER_AUROC = 0.65

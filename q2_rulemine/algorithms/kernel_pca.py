@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_patterns.lanczos import quick_centered_axes
-from q2_patterns.ordination import orient
-from q2_patterns.spectra import Axes, shares
-from q2_patterns.symmetric import centered_axes, triangle_product
-from q2_patterns.work import parallel_map
+from q2_patterns.linalg.lanczos import quick_centered_axes
+from q2_patterns.linalg.ordination import orient
+from q2_patterns.linalg.spectra import Axes, shares
+from q2_patterns.linalg.symmetric import centered_axes, triangle_product
+from q2_patterns.runtime.work import parallel_map
 from q2_rulemine.algorithms.gram import Kernel, gram_matrix
 from q2_rulemine.algorithms.orthants import evenness, orthant_codes
 

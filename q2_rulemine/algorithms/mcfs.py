@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.resampling import Shuffles, shuffle_labels
-from q2_patterns.work import blocks, parallel_map, seeded
+from q2_patterns.runtime.work import blocks, parallel_map, seeded
+from q2_patterns.stats.resampling import Shuffles, shuffle_labels
 from q2_rulemine.algorithms import c45
 from q2_rulemine.algorithms.rule_settings import MCFSSettings
 from q2_rulemine.algorithms.training import Training

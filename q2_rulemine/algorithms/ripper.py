@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from q2_patterns.memory import require_memory
-from q2_patterns.work import task_seed
+from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.work import task_seed
 from q2_rulemine.algorithms.columns import SortedColumns
 from q2_rulemine.algorithms.ripper_kernel import MEMO, Search, fit_prefixes
 from q2_rulemine.algorithms.rule_list import Condition, FittedRules, Rule, tidy_rules

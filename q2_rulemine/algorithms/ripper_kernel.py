@@ -4,7 +4,7 @@ A set of rows is an array of bits, so counting what a rule covers takes a few do
 A condition is one integer: `feature << 32 | cut << 1 | above`. If `above`, it holds for the
 feature's sorted entries from the `cut`-th on; otherwise for all other rows.
 
-All of it compiles as one kernel, and so has to share a file: see `q2_patterns.kernels`.
+All of it compiles as one kernel, and so has to share a file: see `q2_patterns.runtime.kernels`.
 """
 
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import intrinsic
 
-from q2_patterns.kernels import inner, kernel
+from q2_patterns.runtime.kernels import inner, kernel
 from q2_rulemine.algorithms.columns import SortedColumns
 
 SAME_GAIN = 1e-9

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.normalization import Matrix
+from q2_patterns.study.normalization import Matrix
 
 
 class Condition(NamedTuple):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from q2_patterns.kernels import kernel
-from q2_patterns.resampling import class_counts, subject_codes
+from q2_patterns.runtime.kernels import kernel
+from q2_patterns.stats.resampling import class_counts, subject_codes
 
 
 class Strata(NamedTuple):

@@ -9,13 +9,13 @@ from qiime2.plugin import SemanticType
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.artifacts.network import (
     AssociationRuleNetwork,
-    Network,
     NetworkDirectoryFormat,
     network_views,
 )
-from q2_patterns.artifacts.storage import require_columns
-from q2_patterns.errors import counted
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.results.network import Network
+from q2_patterns.results.stored import require_columns
+from q2_patterns.runtime.messages import counted
 from q2_patterns.study import Record
 
 AssociationRuleSet = SemanticType("AssociationRuleSet")

@@ -6,9 +6,9 @@ import pandas as pd
 from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
-from q2_patterns.artifacts.storage import require_columns
-from q2_patterns.registry import Registry
-from q2_patterns.scoring import SCORE_COLUMNS, Validation
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.results.stored import require_columns
+from q2_patterns.stats.scoring import SCORE_COLUMNS, Validation
 from q2_patterns.study import Record
 
 ConditionalForestScores = SemanticType("ConditionalForestScores")

@@ -5,14 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from q2_patterns.artifacts.network import (
-    MCFSNetwork,
-    Network,
-    NetworkDirectoryFormat,
-    network_views,
-)
-from q2_patterns.artifacts.storage import require_columns
-from q2_patterns.registry import Registry
+from q2_patterns.artifacts.network import MCFSNetwork, NetworkDirectoryFormat, network_views
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.results.network import Network
+from q2_patterns.results.stored import require_columns
 
 
 @dataclass(frozen=True)

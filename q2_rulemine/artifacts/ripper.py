@@ -9,10 +9,10 @@ import pandas as pd
 from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
-from q2_patterns.artifacts.storage import require_columns
-from q2_patterns.normalization import NORMALIZATIONS, Normalizer
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.results.stored import require_columns
 from q2_patterns.study import Record
+from q2_patterns.study.normalization import NORMALIZATIONS, Normalizer
 from q2_rulemine.algorithms.rule_list import Condition, class_shares
 
 RipperRuleSet = SemanticType("RipperRuleSet")

@@ -7,8 +7,8 @@ from q2_types.sample_data import SampleData
 from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
-from q2_patterns.artifacts.storage import require_columns
-from q2_patterns.registry import Registry
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.results.stored import require_columns
 from q2_patterns.study import Record
 from q2_rulemine.artifacts.kernel_sweep import Projection, Sweep
 

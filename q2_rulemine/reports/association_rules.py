@@ -5,7 +5,7 @@ import pandas as pd
 from q2_patterns.report import Answer, Block, Details, Section, Stat, Stats, Table, Text
 from q2_patterns.report.network import network_blocks
 from q2_patterns.report.run import cautions, record_section
-from q2_patterns.taxonomy import feature_names
+from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.artifacts.association_rules import Associations, RuleTable, rule_sides
 
 MEANINGS = {

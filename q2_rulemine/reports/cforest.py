@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from q2_patterns.errors import counted
 from q2_patterns.report import (
     Answer,
     Block,
@@ -20,7 +19,8 @@ from q2_patterns.report import (
 )
 from q2_patterns.report import validation as shown
 from q2_patterns.report.run import cautions, record_section
-from q2_patterns.taxonomy import feature_names
+from q2_patterns.runtime.messages import counted
+from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.artifacts.cforest import ForestScores
 
 DRAWN_FEATURES = 20

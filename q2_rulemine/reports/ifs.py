@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from q2_patterns.errors import counted
 from q2_patterns.report import (
     Answer,
     Caution,
@@ -17,7 +16,8 @@ from q2_patterns.report import (
     text,
 )
 from q2_patterns.report.run import cautions, record_section
-from q2_patterns.taxonomy import feature_names
+from q2_patterns.runtime.messages import counted
+from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.artifacts.ifs import SelectionCurve
 
 OPTIMISTIC = (

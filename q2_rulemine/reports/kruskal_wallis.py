@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from q2_patterns.errors import counted
 from q2_patterns.report import (
     Answer,
     Block,
@@ -19,8 +18,9 @@ from q2_patterns.report import (
     text,
 )
 from q2_patterns.report.run import cautions, record_section
-from q2_patterns.significance import SIGNIFICANT
-from q2_patterns.taxonomy import feature_names
+from q2_patterns.runtime.messages import counted
+from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.artifacts.kruskal_wallis import RankTests
 from q2_rulemine.reports.sign_groups import NULL_MEANINGS
 

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from q2_patterns.errors import counted
 from q2_patterns.report import Answer, Figure, Section, Stat, Stats, Table, Text, plots, text
 from q2_patterns.report.network import network_blocks
 from q2_patterns.report.run import cautions, record_section
-from q2_patterns.significance import SIGNIFICANT
-from q2_patterns.taxonomy import feature_names
+from q2_patterns.runtime.messages import counted
+from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.artifacts.mcfs import RankedNetwork
 
 DRAWN_FEATURES = 20

@@ -2,8 +2,6 @@
 
 import pandas as pd
 
-from q2_patterns.errors import counted
-from q2_patterns.normalization import NORMALIZATIONS
 from q2_patterns.report import Answer, Download, Figure, Row, Section, Text, plots, text
 from q2_patterns.report.run import cautions, methods_section, record_section
 from q2_patterns.report.validation import (
@@ -13,7 +11,9 @@ from q2_patterns.report.validation import (
     models_figure,
     per_class_table,
 )
-from q2_patterns.taxonomy import feature_names
+from q2_patterns.runtime.messages import counted
+from q2_patterns.study.normalization import NORMALIZATIONS
+from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.artifacts.ifs import SelectionCurve
 from q2_rulemine.artifacts.mcfs import RankedNetwork
 from q2_rulemine.artifacts.mined_rules import FOREST, RuleScores

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from q2_patterns.errors import counted
-from q2_patterns.normalization import NORMALIZATIONS
 from q2_patterns.report import (
     Answer,
     Block,
@@ -22,8 +20,10 @@ from q2_patterns.report import (
     text,
 )
 from q2_patterns.report.run import cautions, record_section
-from q2_patterns.taxonomy import feature_names
-from q2_patterns.work import blocks
+from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.work import blocks
+from q2_patterns.study.normalization import NORMALIZATIONS
+from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.artifacts.ripper import RuleSet
 from q2_rulemine.reports.thresholds import PANELS, threshold_plot
 

@@ -1,6 +1,5 @@
 """The sections that show sign groups."""
 
-from q2_patterns.errors import counted
 from q2_patterns.report import (
     Answer,
     Block,
@@ -15,7 +14,8 @@ from q2_patterns.report import (
     text,
 )
 from q2_patterns.report.run import cautions, record_section
-from q2_patterns.significance import SIGNIFICANT
+from q2_patterns.runtime.messages import counted
+from q2_patterns.stats.significance import SIGNIFICANT
 from q2_rulemine.artifacts.sign_groups import GroupChecks, Grouping
 from q2_rulemine.reports.kernel_sweep import projection_widget, sweep_blocks
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from q2_patterns.normalization import NORMALIZATIONS
 from q2_patterns.report import plots
 from q2_patterns.report.blocks import Plot
+from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_rulemine.artifacts.ripper import RuleSet
 
 PANELS = 3

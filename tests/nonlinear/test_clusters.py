@@ -11,10 +11,10 @@ from q2_nonlinear.algorithms.agreement import agreement
 from q2_nonlinear.algorithms.clustering import search_inflation, search_the_gap
 from q2_nonlinear.algorithms.markov import Partition
 from q2_nonlinear.artifacts.clusters import Clustering
-from q2_patterns import memory
-from q2_patterns.examples import FEATURE_IDS, SAMPLE_IDS, simulated_metadata, simulated_table
-from q2_patterns.resampling import shuffle_labels
-from q2_patterns.work import seeded
+from q2_patterns.plugin.examples import FEATURE_IDS, SAMPLE_IDS, simulated_metadata, simulated_table
+from q2_patterns.runtime import memory
+from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.resampling import shuffle_labels
 from tests.support import build
 from tests.support.gastric import MUCOSA
 

@@ -13,7 +13,7 @@ from q2_nonlinear.actions.enrichment import enrich_pathways
 from q2_nonlinear.actions.metabolites import link_metabolites
 from q2_nonlinear.artifacts import metabolite_files as files
 from q2_nonlinear.artifacts.networks import Enrichment, Multilayer
-from q2_patterns import examples
+from q2_patterns.plugin import examples
 from tests.support import build
 from tests.support.networks import made_network, network_artifact, run
 

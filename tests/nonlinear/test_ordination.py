@@ -10,9 +10,9 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.decomposition import PCA
 from sklearn.manifold import Isomap
 
-from q2_patterns import memory
-from q2_patterns.examples import IS_CASE, simulated_metadata, simulated_table
-from q2_patterns.ordination import orient
+from q2_patterns.linalg.ordination import orient
+from q2_patterns.plugin.examples import IS_CASE, simulated_metadata, simulated_table
+from q2_patterns.runtime import memory
 from tests.support import build, pages
 from tests.support.build import AWKWARD_IDS
 

@@ -12,9 +12,9 @@ from q2_nonlinear.algorithms import loadings
 from q2_nonlinear.algorithms import pc_corr as algorithm
 from q2_nonlinear.algorithms.component_scan import compare_with_shuffles
 from q2_nonlinear.artifacts.networks import PCCorr
-from q2_patterns import examples
-from q2_patterns.normalization import NORMALIZATIONS
-from q2_patterns.resampling import shuffle_labels
+from q2_patterns.plugin import examples
+from q2_patterns.stats.resampling import shuffle_labels
+from q2_patterns.study.normalization import NORMALIZATIONS
 from tests.support import build
 from tests.support.networks import NORMALIZATION_OF, reference_study, run
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 import pytest
 from llvmlite import binding
 
-from q2_patterns.interrupts import try_to_interrupt
-from q2_patterns.work import single_blas_thread
+from q2_patterns.runtime.interrupts import try_to_interrupt
+from q2_patterns.runtime.work import single_blas_thread
 
 
 @pytest.fixture

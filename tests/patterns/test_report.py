@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
 
-from q2_patterns.artifacts.network import Network
 from q2_patterns.report import Answer, Figure, Section, Table, plots, write_page
 from q2_patterns.report.network import network_blocks
 from q2_patterns.report.network_layout import GAP, spread_layout
 from q2_patterns.report.scatter import scatter_widget
+from q2_patterns.results.network import Network
 from q2_patterns.study import Record
 from tests.support.build import AWKWARD_TEXT
 from tests.support.pages import download_svg

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from q2_patterns.resampling import (
+from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.resampling import (
     assign_folds,
     benjamini_hochberg,
     bootstrap_weights,
@@ -12,7 +13,6 @@ from q2_patterns.resampling import (
     splits,
     subsample,
 )
-from q2_patterns.work import seeded
 
 
 def one_value_per_subject(values, subjects):

@@ -3,9 +3,9 @@ import pytest
 from sklearn import metrics
 from sklearn.metrics import auc
 
-from q2_patterns.resampled_areas import resampled_areas
-from q2_patterns.scoring import aupr, auroc, validate
-from q2_patterns.work import seeded
+from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.resampled_areas import resampled_areas
+from q2_patterns.stats.scoring import aupr, auroc, validate
 
 
 def noisy(classes, n_classes, seed=0):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from q2_patterns.lanczos import quick_centered_axes
-from q2_patterns.spectra import centered_product, leading_axes
-from q2_patterns.symmetric import centered_axes, triangle_product
+from q2_patterns.linalg.lanczos import quick_centered_axes
+from q2_patterns.linalg.spectra import centered_product, leading_axes
+from q2_patterns.linalg.symmetric import centered_axes, triangle_product
 
 
 @pytest.mark.parametrize("size", [20, 200])

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from q2_patterns.taxonomy import feature_names, rank_table
+from q2_patterns.study.taxonomy import feature_names, rank_table
 
 HASH = "0032e55ec5ca8f9574419564be366d85"
 

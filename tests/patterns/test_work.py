@@ -8,9 +8,15 @@ import pytest
 from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from q2_patterns.memory import dense, require_memory
-from q2_patterns.sharding import require_all_shards, tasks_of_shard
-from q2_patterns.work import parallel_map, progress, seeded, single_blas_thread, thread_count
+from q2_patterns.plugin.sharding import require_all_shards, tasks_of_shard
+from q2_patterns.runtime.memory import dense, require_memory
+from q2_patterns.runtime.work import (
+    parallel_map,
+    progress,
+    seeded,
+    single_blas_thread,
+    thread_count,
+)
 
 
 def test_each_task_has_its_own_repeatable_stream():
@@ -60,7 +66,7 @@ def test_an_error_that_a_task_catches_stops_no_other_task():
 
 def test_a_forked_process_gets_threads_of_its_own():
     code = (
-        "import os, signal, threading; from q2_patterns.work import parallel_map\n"
+        "import os, signal, threading; from q2_patterns.runtime.work import parallel_map\n"
         "both = threading.Barrier(2); meet = lambda: parallel_map(lambda _: both.wait(), 'ab', 2)\n"
         "meet()\n"
         "if not os.fork(): signal.alarm(30); print(sorted(meet()), flush=True); os._exit(0)\n"
@@ -129,7 +135,7 @@ def test_a_jobs_allocation_is_a_limit(monkeypatch):
 
 def test_ulimit_is_a_limit():
     code = (
-        "import resource; from q2_patterns.memory import available_memory;"
+        "import resource; from q2_patterns.runtime.memory import available_memory;"
         "resource.setrlimit(resource.RLIMIT_AS, (3 * 10**9,) * 2); print(available_memory())"
     )
     assert 0 < float(subprocess.check_output([sys.executable, "-c", code])) < 3e9

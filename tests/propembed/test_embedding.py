@@ -138,6 +138,6 @@ def test_a_table_that_cannot_teach_anything_is_refused(counts, message):
 
 
 def test_a_vocabulary_too_large_for_memory_is_refused(monkeypatch):
-    monkeypatch.setattr("q2_patterns.memory.available_memory", lambda: 1e5)
+    monkeypatch.setattr("q2_patterns.runtime.memory.available_memory", lambda: 1e5)
     with pytest.raises(MemoryError, match="300 features.*`max_features`"):
         train(build.table_artifact(two_guilds()))

@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
 
-from q2_patterns.resampling import benjamini_hochberg, permutation_p
+from q2_patterns.stats.resampling import benjamini_hochberg, permutation_p
 from q2_propembed.algorithms import pathways
 from q2_propembed.algorithms.loadings import pca_loadings
 from q2_propembed.artifacts.pathways import PathwayCorrelations

@@ -7,7 +7,7 @@ import pytest
 import qiime2
 from scipy import special, stats
 
-from q2_patterns.resampling import benjamini_hochberg
+from q2_patterns.stats.resampling import benjamini_hochberg
 from q2_rulemine.actions.association_rules import association_rules
 from q2_rulemine.algorithms import association
 from q2_rulemine.algorithms.exact_tests import fisher, within_strata

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from q2_patterns.work import seeded
+from q2_patterns.runtime.work import seeded
 from q2_rulemine.actions.cforest import cforest
 from q2_rulemine.actions.joined_tables import open_joined
 from q2_rulemine.algorithms.cforest import ForestSettings, Grower, forest_table

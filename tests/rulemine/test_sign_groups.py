@@ -4,8 +4,8 @@ import pytest
 import qiime2
 from scipy import sparse, stats
 
-from q2_patterns.ordination import to_ordination
-from q2_patterns.work import seeded
+from q2_patterns.linalg.ordination import to_ordination
+from q2_patterns.runtime.work import seeded
 from q2_rulemine.actions.kpca import kpca
 from q2_rulemine.actions.kruskal_wallis import kruskal_wallis
 from q2_rulemine.actions.sign_groups import kpca_groups, sign_groups

@@ -4,7 +4,7 @@ import os
 import signal
 from pathlib import Path
 
-from q2_patterns import sharding
+from q2_patterns.plugin import sharding
 
 FOLDER = Path(__file__).parent
 tasks_of_shard = sharding.tasks_of_shard

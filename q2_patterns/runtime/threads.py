@@ -13,7 +13,7 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from q2_patterns.interrupts import RETRY_SECONDS, try_to_interrupt, withdraw_interruption
+from q2_patterns.runtime.interrupts import RETRY_SECONDS, try_to_interrupt, withdraw_interruption
 
 # After Ctrl-C, helpers get so many seconds to stop between tasks before they are interrupted.
 GRACE = 1.0

@@ -10,8 +10,8 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.errors import UnusableSamples
-from q2_patterns.memory import dense
+from q2_patterns.runtime.memory import dense
+from q2_patterns.runtime.messages import UnusableSamples
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
 

@@ -12,7 +12,7 @@ from qiime2.sdk.util import is_semantic_type
 
 from q2_patterns import __version__
 from q2_patterns.artifacts.formats import ResultDirectoryFormat, as_metadata
-from q2_patterns.parameters import SHARED, Argument
+from q2_patterns.plugin.parameters import SHARED, Argument
 
 WEBSITE = "https://library.qiime2.org"
 

@@ -7,10 +7,10 @@ every new direction made orthogonal to all before it.
 import numpy as np
 from scipy.linalg import eigh_tridiagonal
 
-from q2_patterns.spectra import as_axes, centered_product
-from q2_patterns.symmetric import product_by_rows
-from q2_patterns.symmetric_kernels import take_lanczos_steps
-from q2_patterns.work import blocks, progress, seeded
+from q2_patterns.linalg.spectra import as_axes, centered_product
+from q2_patterns.linalg.symmetric import product_by_rows
+from q2_patterns.linalg.symmetric_kernels import take_lanczos_steps
+from q2_patterns.runtime.work import blocks, progress, seeded
 
 # Of the residuals, over the largest eigenvalue. Eigenvalues are off by about its square.
 TOLERANCE = 1e-8

@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 
-from q2_patterns.spectra import Product, as_axes, centered_product, eigenpairs
-from q2_patterns.symmetric_kernels import add_band
-from q2_patterns.work import blocks, parallel_map
+from q2_patterns.linalg.spectra import Product, as_axes, centered_product, eigenpairs
+from q2_patterns.linalg.symmetric_kernels import add_band
+from q2_patterns.runtime.work import blocks, parallel_map
 
 CELLS_PER_TASK = 500_000
 # Each band of the triangle gives a vector that one thread must add up.

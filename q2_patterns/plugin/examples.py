@@ -1,13 +1,15 @@
 """A small simulated study, for the usage examples of all three plugins."""
 
+from collections.abc import Callable
 from typing import Any
 
 import biom
 import numpy as np
 import pandas as pd
 import qiime2
+from qiime2.sdk.usage import ExecutionUsage
 
-from q2_patterns.work import seeded
+from q2_patterns.runtime.work import seeded
 
 N_SUBJECTS, N_FEATURES = 24, 30
 SAMPLE_IDS = [f"S{number:02}" for number in range(1, 2 * N_SUBJECTS + 1)]
@@ -79,6 +81,14 @@ def run_example(use: Any, plugin: str, action: str, outputs: str, **arguments: A
     return use.action(
         use.UsageAction(plugin, action), use.UsageInputs(**arguments), use.UsageOutputNames(**names)
     )
+
+
+def earlier(use: Any, name: str, step: Callable[[Any], Any]) -> Any:
+    """A usage variable for the artifact that `step(use)` makes, out of the example's sight.
+
+    Galaxy turns an example into a test of one tool, so an example may show only one action.
+    """
+    return use.init_artifact(name, lambda: step(ExecutionUsage()).execute())
 
 
 def show_example(use: Any, plugin: str, visualizer: str, **arguments: Any) -> Any:

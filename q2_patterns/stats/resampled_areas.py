@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from q2_patterns.kernels import kernel
+from q2_patterns.runtime.kernels import kernel
 
 
 def resampled_areas(is_case: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:

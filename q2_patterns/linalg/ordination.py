@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from skbio import OrdinationResults
 
-from q2_patterns.errors import counted, some_of
+from q2_patterns.runtime.messages import counted, some_of
 
 
 def axis_signs(axes: np.ndarray) -> np.ndarray:

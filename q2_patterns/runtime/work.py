@@ -17,8 +17,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from tqdm import tqdm
 
-from q2_patterns.interrupts import ctrl_c_at_safe_moments
-from q2_patterns.threads import SharedMap, Team, library_threads, running_map
+from q2_patterns.runtime.interrupts import ctrl_c_at_safe_moments
+from q2_patterns.runtime.threads import SharedMap, Team, library_threads, running_map
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

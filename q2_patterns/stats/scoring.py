@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from q2_patterns.resampling import bootstrap_weights
-from q2_patterns.work import blocks, parallel_map, seeded
+from q2_patterns.runtime.work import blocks, parallel_map, seeded
+from q2_patterns.stats.resampling import bootstrap_weights
 
 RESAMPLES = 1000
 CURVE_POINTS = 400
@@ -174,7 +174,7 @@ def _resampled(
 def _metrics(
     classes: np.ndarray, probabilities: np.ndarray, weights: np.ndarray, ranked: list[int]
 ) -> pd.DataFrame:
-    from q2_patterns.resampled_areas import resampled_areas
+    from q2_patterns.stats.resampled_areas import resampled_areas
 
     n_classes = probabilities.shape[1]
     cells = classes.astype(np.int64) * n_classes + probabilities.argmax(axis=1)

@@ -8,8 +8,8 @@ from q2_types.feature_data import FeatureData, Taxonomy
 from q2_types.feature_table import FeatureTable, Frequency, RelativeFrequency
 from qiime2.plugin import Categorical, Choices, Float, Int, MetadataColumn, Numeric, Range, Str
 
-from q2_patterns.errors import counted, some_of
-from q2_patterns.normalization import NORMALIZATIONS
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.study.normalization import NORMALIZATIONS
 
 
 class Argument(NamedTuple):

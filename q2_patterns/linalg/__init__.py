@@ -1,0 +1,1 @@
+"""Eigenvectors, PCA, t-SNE and the axes that they give."""

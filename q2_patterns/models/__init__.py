@@ -1,0 +1,1 @@
+"""Learners that several plugins use, and the baselines."""

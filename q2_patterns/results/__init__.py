@@ -1,0 +1,1 @@
+"""What the results of several plugins are made of. Nothing here needs QIIME 2."""

@@ -1,0 +1,1 @@
+"""Parallel maps, memory, compiling, fingerprints and the wording of messages."""
