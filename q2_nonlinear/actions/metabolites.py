@@ -8,12 +8,8 @@ from q2_types.feature_data import FeatureData, Taxonomy
 from qiime2.plugin import Bool
 
 from q2_nonlinear.actions.network_examples import example_multilayer
-from q2_nonlinear.artifacts.metabolite_files import (
-    ACTIVITIES,
-    MicrobeMetaboliteInteractions,
-    genus_of_species,
-    without_candidatus,
-)
+from q2_nonlinear.analyses.interactions import ACTIVITIES
+from q2_nonlinear.artifacts.metabolite_files import MicrobeMetaboliteInteractions
 from q2_nonlinear.artifacts.networks import (
     MicrobeMetaboliteNetwork,
     Multilayer,
@@ -25,7 +21,13 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import LeftOut, Record
-from q2_patterns.study.taxonomy import feature_names, lineages, named_ranks
+from q2_patterns.study.taxonomy import (
+    feature_names,
+    genus_of_species,
+    lineages,
+    named_ranks,
+    without_candidatus,
+)
 
 
 @single_blas_thread

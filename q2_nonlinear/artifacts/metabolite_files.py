@@ -8,14 +8,14 @@ from typing import Any
 import pandas as pd
 from qiime2.plugin import SemanticType, ValidationError, model
 
+from q2_nonlinear.analyses.interactions import ACTIVITIES
 from q2_patterns.artifacts.delimited import Row, read_rows
 from q2_patterns.plugin.registry import Registry
+from q2_patterns.study.taxonomy import genus_of_species
 
 MicrobeMetaboliteInteractions = SemanticType("MicrobeMetaboliteInteractions")
 MetabolitePathwaySets = SemanticType("MetabolitePathwaySets")
 MetabolitePathwayEdges = SemanticType("MetabolitePathwayEdges")
-
-ACTIVITIES = ("consumption", "production", "degradation")
 
 # Headers are compared by their letters alone. NJC19's own are the second of each.
 _NJC19_METABOLITE = "small-molecule metabolite or macromolecule"
@@ -33,15 +33,6 @@ _ACTIVITY = re.compile(
 _HOST = re.compile(r"(human|mouse)\s", re.IGNORECASE)
 # NJC19 puts synonyms after a name: "L-Lactate ([S]-Lactate, Lactate)".
 _SYNONYMS = re.compile(r"\s+\(.*\)$", re.DOTALL)
-_CANDIDATUS = re.compile(r"^candidatus[ _]", re.IGNORECASE)
-
-
-def without_candidatus(name: str) -> str:
-    return _CANDIDATUS.sub("", name)
-
-
-def genus_of_species(name: str) -> str:
-    return re.split(r"\s|_(?=[a-z])", without_candidatus(name))[0]
 
 
 def _letters(header: str) -> str:

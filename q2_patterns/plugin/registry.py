@@ -27,7 +27,8 @@ class Registry:
             version=__version__,
             website=WEBSITE,
             package=f"q2_{name}",
-            project_name=f"q2-{name}",
+            # q2galaxy looks this up as an installed distribution.
+            project_name="q2-patterns",
             short_description=short_description,
             description=description,
             citations=[self.citations[paper]],

@@ -18,6 +18,15 @@ _UNNAMED = re.compile(
 )
 _SEQUENCE = re.compile(r"[ACGTUN]{30,}", re.IGNORECASE)
 _HASH = re.compile(r"[0-9a-f]{32,}")
+_CANDIDATUS = re.compile(r"^candidatus[ _]", re.IGNORECASE)
+
+
+def without_candidatus(name: str) -> str:
+    return _CANDIDATUS.sub("", name)
+
+
+def genus_of_species(name: str) -> str:
+    return re.split(r"\s|_(?=[a-z])", without_candidatus(name))[0]
 
 
 def named_ranks(lineage: str) -> dict[str, str]:
