@@ -20,13 +20,13 @@ from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.algorithms.association_tests import RankTest, rank_test
 from q2_propembed.algorithms.associations import TREES, Cohort, Directions, score_directions
 from q2_propembed.algorithms.vectors import extreme_rows
+from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.artifacts.associations import (
     Associations,
     PropertyAssociations,
     require_one_embedding,
 )
 from q2_propembed.artifacts.classifier import Classifier, PropertyClassifier
-from q2_propembed.artifacts.embedding import Embedding
 from q2_propembed.artifacts.pathways import PathwayCorrelations
 from q2_propembed.reports.associations import association_finding
 from q2_propembed.reports.findings import page_of

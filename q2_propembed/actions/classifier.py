@@ -15,21 +15,21 @@ from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Record, Study
 from q2_propembed.actions.arguments import ARGUMENTS, MODEL_ARGUMENTS
+from q2_propembed.actions.cautions import warn_of
 from q2_propembed.actions.examples import example_classifier
-from q2_propembed.actions.matching import warn_of
 from q2_propembed.actions.training import Training, choose_recipe, open_training, recipe_settings
 from q2_propembed.algorithms.attribution import attribute, highest_class, passed_to_table
 from q2_propembed.algorithms.comparison import FLOORS
 from q2_propembed.algorithms.models import Model, fit_model
 from q2_propembed.algorithms.profiles import proportions_of
 from q2_propembed.algorithms.representations import ColumnGroup, learn_embedding
+from q2_propembed.analyses.embedding import Embedding, property_names
 from q2_propembed.artifacts.classifier import (
     Classifier,
     Intake,
     PropertyClassifier,
     TrainingSamples,
 )
-from q2_propembed.artifacts.embedding import Embedding, property_names
 from q2_propembed.reports.classifier import classifier_sections
 
 CITATIONS = ["tataru2020", "pennington2014", "breiman2001", "rognes2016"]

@@ -3,8 +3,6 @@
 from typing import Any
 
 import biom
-import numpy as np
-import pandas as pd
 import qiime2
 
 from q2_patterns.plugin.examples import (
@@ -16,13 +14,7 @@ from q2_patterns.plugin.examples import (
     simulated_table,
 )
 from q2_patterns.runtime.work import seeded
-
-
-def simulated_embedding() -> pd.DataFrame:
-    """Four properties. The first sets the features that cases gain against those they lose."""
-    vectors = seeded(0, "embedding").normal(0, 0.3, (len(FEATURE_IDS), 4))
-    vectors[:8, 0] += np.repeat([1, -1], 4)
-    return pd.DataFrame(vectors, index=FEATURE_IDS)
+from q2_propembed.examples.embedding import example_embedding
 
 
 def simulated_cohort() -> biom.Table:
@@ -34,10 +26,6 @@ def simulated_cohort() -> biom.Table:
 
 def simulated_cohort_metadata() -> qiime2.Metadata:
     return qiime2.Metadata(simulated_metadata().to_dataframe().rename(index="new-{}".format))
-
-
-def example_embedding(use: Any) -> Any:
-    return example_artifact(use, "embedding", "FeatureData[PropertyEmbedding]", simulated_embedding)
 
 
 def example_cohort(use: Any) -> Any:

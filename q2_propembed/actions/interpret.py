@@ -15,9 +15,10 @@ from q2_propembed.actions import agreement as agreement_actions
 from q2_propembed.actions import associations as association_actions
 from q2_propembed.actions import neighbors as neighbor_actions
 from q2_propembed.actions import phylogeny as phylogeny_actions
-from q2_propembed.actions.examples import example_classifier, example_embedding
+from q2_propembed.actions.examples import example_classifier
 from q2_propembed.actions.feature_map import mapped_features
 from q2_propembed.actions.interpret_inputs import INPUTS, example_pathways, example_phylogeny
+from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.artifacts.associations import (
     Agreement,
     Associations,
@@ -25,10 +26,10 @@ from q2_propembed.artifacts.associations import (
     require_one_embedding,
 )
 from q2_propembed.artifacts.classifier import Classifier, PropertyClassifier
-from q2_propembed.artifacts.embedding import Embedding
 from q2_propembed.artifacts.neighbors import Neighbors
 from q2_propembed.artifacts.pathways import PathwayCorrelations
 from q2_propembed.artifacts.phylogeny import TreeComparison
+from q2_propembed.examples.embedding import example_embedding
 from q2_propembed.reports.agreement import agreement_finding
 from q2_propembed.reports.associations import association_finding
 from q2_propembed.reports.interpret import interpretation_page

@@ -21,10 +21,11 @@ from q2_patterns.plugin.examples import (
 from q2_patterns.plugin.parameters import Argument, Column
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.work import seeded
-from q2_propembed.actions.examples import example_embedding
-from q2_propembed.artifacts.embedding import Embedding, PropertyEmbedding
+from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.artifacts.embedding import PropertyEmbedding
 from q2_propembed.artifacts.pathway_profile import PathwayProfile
 from q2_propembed.artifacts.pathways import PropertyPathwayCorrelations
+from q2_propembed.examples.embedding import example_embedding
 
 INPUTS = {
     "embedding": Argument(FeatureData[PropertyEmbedding], "The embedding to interpret."),

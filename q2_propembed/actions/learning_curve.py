@@ -19,7 +19,7 @@ from q2_propembed.actions.examples import example_training
 from q2_propembed.actions.training import open_training, recipe_settings
 from q2_propembed.algorithms.experiments import COMPARED, Draw, learning_draws
 from q2_propembed.algorithms.models import LEARNERS, Recipe
-from q2_propembed.artifacts.embedding import Embedding
+from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.artifacts.experiments import CURVE_COLUMNS, LearningCurve, PropertyLearningCurve
 from q2_propembed.reports.experiments import learning_curve_sections
 

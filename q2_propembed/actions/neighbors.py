@@ -13,11 +13,11 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Record, Study, open_study
-from q2_propembed.actions.examples import example_embedding
 from q2_propembed.actions.interpret_inputs import INPUTS, rows_shared
 from q2_propembed.algorithms.neighbors import Pairs, nearest_neighbors, notable_pairs
-from q2_propembed.artifacts.embedding import Embedding
+from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.artifacts.neighbors import Neighbors, PropertyNeighbors
+from q2_propembed.examples.embedding import example_embedding
 from q2_propembed.reports.findings import page_of
 from q2_propembed.reports.neighbors import neighbor_finding
 

@@ -15,12 +15,12 @@ from q2_patterns.report import write_page
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import LeftOut, Record, Study, open_study
-from q2_propembed.actions.examples import example_embedding
 from q2_propembed.actions.interpret_inputs import INPUTS, example_pathways, rows_shared
 from q2_propembed.actions.pathway_links import FEWEST_ROWS, PathwayTester
 from q2_propembed.algorithms.loadings import pca_loadings
-from q2_propembed.artifacts.embedding import Embedding
+from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.artifacts.pathways import PathwayCorrelations, PropertyPathwayCorrelations
+from q2_propembed.examples.embedding import example_embedding
 from q2_propembed.reports.findings import page_of
 from q2_propembed.reports.pathway_profile import profile_finding
 from q2_propembed.reports.pathways import pathway_finding

@@ -15,10 +15,10 @@ from q2_patterns.report import write_page
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.work import seeded, single_blas_thread
 from q2_patterns.study import LeftOut, Record
-from q2_propembed.actions.examples import example_embedding
 from q2_propembed.actions.interpret_inputs import INPUTS, example_phylogeny, rows_shared
-from q2_propembed.artifacts.embedding import Embedding
+from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.artifacts.phylogeny import PropertyTreeComparison, TreeComparison
+from q2_propembed.examples.embedding import example_embedding
 from q2_propembed.reports.findings import page_of
 from q2_propembed.reports.phylogeny import phylogeny_finding
 

@@ -21,19 +21,19 @@ from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.work import blocks, parallel_map, single_blas_thread
 from q2_patterns.study import Labels, Study, open_study
 from q2_propembed.actions.arguments import ARGUMENTS, MATCHES
+from q2_propembed.actions.cautions import warn_of
 from q2_propembed.actions.classifier import sample_digests
 from q2_propembed.actions.examples import (
     example_classifier,
     example_cohort,
     simulated_cohort_metadata,
 )
-from q2_propembed.actions.matching import MatchedStudy, warn_of
 from q2_propembed.actions.training import profiles_of
 from q2_propembed.actions.validation import SCORES, score_models
 from q2_propembed.algorithms.models import Model
 from q2_propembed.algorithms.profiles import Profiles
+from q2_propembed.analyses.matching import MatchedStudy, Matches
 from q2_propembed.artifacts.classifier import Classifier, Intake
-from q2_propembed.artifacts.properties import Matches
 from q2_propembed.artifacts.scores import Scores
 
 SAMPLES_PER_TASK = 1000

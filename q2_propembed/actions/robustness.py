@@ -18,13 +18,14 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.runtime.work import single_blas_thread
 from q2_propembed.actions.arguments import MODEL_ARGUMENTS
-from q2_propembed.actions.examples import example_embedding
 from q2_propembed.actions.training import Training, open_training
 from q2_propembed.algorithms.experiments import grid_aurocs
 from q2_propembed.algorithms.representations import ColumnGroup
 from q2_propembed.algorithms.tuning import ROBUSTNESS_GRID, Grid
-from q2_propembed.artifacts.embedding import Embedding, PropertyEmbedding
+from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.artifacts.embedding import PropertyEmbedding
 from q2_propembed.artifacts.experiments import GRID_COLUMNS, PropertyRobustness, Robustness
+from q2_propembed.examples.embedding import example_embedding
 from q2_propembed.reports.experiments import robustness_sections
 
 DEFAULT_DIMENSIONS = (50, 100)

@@ -15,13 +15,13 @@ from q2_patterns.stats.resampling import assign_folds, class_counts, splits
 from q2_patterns.study import Record, Study, open_study
 from q2_patterns.study.depth import check_depth
 from q2_propembed.actions.covariates import covariate_values, describe_covariates
-from q2_propembed.actions.matching import MatchedStudy
 from q2_propembed.algorithms.comparison import Split
 from q2_propembed.algorithms.models import Recipe
 from q2_propembed.algorithms.profiles import Labelled, Profiles, summarize
 from q2_propembed.algorithms.representations import COVARIATES, REPRESENTATIONS, ColumnGroup
+from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.analyses.matching import MatchedStudy
 from q2_propembed.artifacts.classifier import Covariate
-from q2_propembed.artifacts.embedding import Embedding
 
 
 @dataclass(frozen=True)

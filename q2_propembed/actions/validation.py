@@ -25,7 +25,7 @@ from q2_propembed.actions.examples import example_training
 from q2_propembed.actions.training import Training, choose_recipe, open_training, recipe_settings
 from q2_propembed.algorithms.attribution import passed_to_table
 from q2_propembed.algorithms.comparison import HeldOut, beside_baselines, hold_out
-from q2_propembed.artifacts.embedding import Embedding
+from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.artifacts.scores import (
     TOP_FEATURES,
     PropertyClassifierScores,

@@ -11,7 +11,7 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.results.stored import require_columns
 from q2_patterns.study import Record
 from q2_propembed.algorithms.models import Model
-from q2_propembed.artifacts.embedding import Embedding, Vocabulary
+from q2_propembed.analyses.embedding import Embedding, Vocabulary
 
 PropertyClassifier = SemanticType("PropertyClassifier")
 

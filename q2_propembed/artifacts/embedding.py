@@ -1,132 +1,18 @@
 """`FeatureData[PropertyEmbedding]`: a vector of properties for each feature."""
 
-import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-
-import numpy as np
 import pandas as pd
 from q2_types.feature_data import FeatureData
 from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.runtime.fingerprint import fingerprint
-from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.study import Record
+from q2_propembed.analyses.embedding import Embedding, imported_embedding
 
 PropertyEmbedding = SemanticType("PropertyEmbedding", variant_of=FeatureData.field["type"])
-
-# GloVe ends its output with a vector for unknown words, which is no feature.
-UNKNOWN = "<unk>"
-_DNA = re.compile(r"[ACGTURYSWKMBDHVN]{32,}", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Vocabulary:
-    """Features that others can be matched to."""
-
-    feature_ids: np.ndarray
-    sequences: np.ndarray | None
-
-    def take(self, rows: np.ndarray) -> "Vocabulary":
-        sequences = None if self.sequences is None else self.sequences[rows]
-        return Vocabulary(self.feature_ids[rows], sequences)
-
-
-@dataclass(frozen=True)
-class Embedding:
-    feature_ids: np.ndarray  # Sorted.
-    vectors: np.ndarray  # Features x properties.
-    properties: tuple[str, ...]
-    record: Record
-    sequences: np.ndarray | None = None
-    # The loss after each sweep of training; none if the embedding was imported.
-    losses: tuple[float, ...] = ()
-
-    def __post_init__(self) -> None:
-        if self.vectors.shape != (len(self.feature_ids), len(self.properties)):
-            raise ValueError("The vectors must have a row per feature and a column per property.")
-        if self.sequences is not None and len(self.sequences) != len(self.feature_ids):
-            raise ValueError("There must be a sequence for each feature, or none at all.")
-        if self.vectors.size == 0:
-            raise ValueError("The embedding has no features or no properties.")
-        for noun, names in (("feature id", self.feature_ids), ("property name", self.properties)):
-            index = pd.Index(names)
-            if index.has_duplicates:
-                repeated = index[index.duplicated()].unique()
-                raise ValueError(
-                    f"The embedding repeats {counted(len(repeated), noun)}: {some_of(repeated)}."
-                )
-        broken = ~np.isfinite(self.vectors).all(axis=1)
-        if broken.any():
-            raise ValueError(
-                f"The embedding has missing or infinite values for "
-                f"{counted(broken.sum(), 'feature')}: {some_of(self.feature_ids[broken])}."
-            )
-
-    @property
-    def fingerprint(self) -> str:
-        """Properties of two trainings are unrelated, so results combine only if this is equal."""
-        return fingerprint(self.feature_ids, self.vectors.astype(np.float64))
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.feature_ids, self.sequences)
-
-    @property
-    def frame(self) -> pd.DataFrame:
-        index = pd.Index(self.feature_ids, name="id")
-        return pd.DataFrame(self.vectors, index=index, columns=list(self.properties))
 
 
 class PropertyEmbeddingDirFmt(ResultDirectoryFormat):
     result = Embedding
-
-
-def property_names(count: int) -> tuple[str, ...]:
-    return tuple(f"property_{number}" for number in range(1, count + 1))
-
-
-def as_sequences(texts: Iterable[str]) -> np.ndarray | None:
-    """The texts as upper-case DNA, if every one of them is a sequence."""
-    texts = list(texts)
-    if not all(_DNA.fullmatch(text) for text in texts):
-        return None
-    return np.array([text.upper().replace("U", "T") for text in texts], dtype=object)
-
-
-def sequences_of(feature_ids: np.ndarray, given: Mapping[str, str] | None) -> np.ndarray | None:
-    """Each feature's sequence: the given one or, if none are given, its id where that is DNA."""
-    if given is None:
-        return as_sequences(feature_ids)
-    lacking = [feature for feature in feature_ids if feature not in given]
-    if lacking:
-        raise ValueError(
-            f"The sequences lack {counted(len(lacking), 'feature')}: {some_of(lacking)}. Their "
-            f"own ids are {some_of(given.keys())}. Give the sequences of these features."
-        )
-    texts = [str(given[feature]).upper().replace("U", "T") for feature in feature_ids]
-    return np.array(texts, dtype=object)
-
-
-def imported_embedding(
-    frame: pd.DataFrame, sequences: Mapping[str, str] | None = None
-) -> Embedding:
-    """From a table of features by properties. Columns that are only numbered get our names."""
-    frame = frame.rename(index=str).drop(index=UNKNOWN, errors="ignore").sort_index()
-    try:
-        vectors = frame.to_numpy(dtype=np.float64)
-    except ValueError as error:
-        raise ValueError(
-            f"An embedding holds only numbers, with the feature ids as its index: {error}."
-        ) from None
-    names = tuple(str(name) for name in frame.columns)
-    if all(name.isdigit() for name in names):
-        names = property_names(len(names))
-    feature_ids = frame.index.to_numpy(dtype=object)
-    record = Record(n_features=len(frame)).noting({"embedding": "imported"})
-    return Embedding(feature_ids, vectors, names, record, sequences_of(feature_ids, sequences))
 
 
 def register(registry: Registry) -> None:

@@ -10,13 +10,8 @@ from qiime2.plugin import ValidationError, model
 
 from q2_patterns.artifacts.delimited import Row, is_number, numbers, read_rows
 from q2_patterns.plugin.registry import Registry
-from q2_propembed.artifacts.embedding import (
-    UNKNOWN,
-    Embedding,
-    PropertyEmbeddingDirFmt,
-    as_sequences,
-    imported_embedding,
-)
+from q2_propembed.analyses.embedding import UNKNOWN, Embedding, as_sequences, imported_embedding
+from q2_propembed.artifacts.embedding import PropertyEmbeddingDirFmt
 
 _NOT_A_VALUE = {"", "na", "n/a", "#n/a", "null", "none"}
 # The last row that a spreadsheet adds, which is no feature.

@@ -5,7 +5,7 @@ import pandas as pd
 from q2_patterns.report import Answer, Download, Figure, Section, Stat, Stats, plots, text
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.runtime.messages import counted
-from q2_propembed.artifacts.embedding import Embedding
+from q2_propembed.analyses.embedding import Embedding
 
 
 def embedding_sections(embedding: Embedding, maps: Section) -> list[Section]:

@@ -7,7 +7,7 @@ from q2_patterns.report import Answer, Block, Details, Section, Stats, Text
 from q2_patterns.report.run import cautions, methods_section, record_section
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study import Record
-from q2_propembed.artifacts.embedding import Embedding
+from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.reports.findings import Finding
 
 

@@ -8,7 +8,8 @@ from q2_patterns.report.run import cautions, record_section
 from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study.taxonomy import feature_names
-from q2_propembed.artifacts.properties import Matches, Properties
+from q2_propembed.analyses.matching import Matches
+from q2_propembed.analyses.properties import Properties
 
 SAMPLE_MEANINGS = {
     "matched_reads": "The share of the sample's reads that are in matched features.",

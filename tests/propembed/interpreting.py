@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import qiime2
 
-from q2_propembed.artifacts.embedding import imported_embedding
+from q2_propembed.analyses.embedding import imported_embedding
 from tests.support import build, data
 
 CORPUS = "gut-asv-corpus"

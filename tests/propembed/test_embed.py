@@ -8,9 +8,8 @@ import skbio
 from scipy.spatial.distance import pdist
 
 from q2_patterns.study import open_study
-from q2_propembed.actions.matching import MatchedStudy
-from q2_propembed.artifacts.embedding import Vocabulary, imported_embedding
-from q2_propembed.artifacts.properties import Matches
+from q2_propembed.analyses.embedding import Vocabulary, imported_embedding
+from q2_propembed.analyses.matching import MatchedStudy, Matches
 from tests.support import build
 from tests.support.embeddings import (
     embedding_artifact,

@@ -10,7 +10,7 @@ from q2_patterns.study import open_study
 from q2_propembed.algorithms.cooccurrence import cooccurrence
 from q2_propembed.algorithms.glove import GloveFit, fit_glove
 from q2_propembed.algorithms.vocabulary import in_sentence_order, prevalent_features
-from q2_propembed.artifacts.embedding import Embedding
+from q2_propembed.analyses.embedding import Embedding
 from tests.support import build
 from tests.support.embeddings import corpus_cooccurrence, glove_loss, stanford_embedding
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from qiime2.plugin import ValidationError
 
-from q2_propembed.artifacts.embedding import Embedding
+from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.artifacts.embedding_files import read_embedding
 from tests.support.build import AWKWARD_TEXT
 from tests.support.embeddings import STANFORD, stanford_embedding

@@ -13,7 +13,7 @@ from scipy import sparse
 from q2_propembed.actions.embedding import train_embedding
 from q2_propembed.algorithms.cooccurrence import cooccurrence
 from q2_propembed.algorithms.vocabulary import in_sentence_order, prevalent_features
-from q2_propembed.artifacts.embedding import imported_embedding
+from q2_propembed.analyses.embedding import imported_embedding
 from tests.support import data
 
 IBD_COHORTS = ("ibd-agp", "ibd-contijoch", "ibd-gevers", "ibd-halfvarson", "ibd-vazquez")

@@ -1,30 +1,47 @@
 """Puts a study on the features that an embedding or a classifier knows."""
 
 import re
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import qiime2.core.exceptions
 from scipy import sparse
 
-from q2_patterns.report.text import percent
+from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import Record, Study
 from q2_patterns.study.normalization import sample_totals
-from q2_propembed.actions.vsearch import align
 from q2_propembed.algorithms.matching import best_shares, equal_shares
 from q2_propembed.algorithms.profiles import proportions_of
-from q2_propembed.artifacts.embedding import Vocabulary, sequences_of
-from q2_propembed.artifacts.properties import Matches
+from q2_propembed.analyses.embedding import Vocabulary, sequences_of
+from q2_propembed.analyses.vsearch import align
 
 # Shares of a sample's reads.
 POOR_MEDIAN, POOR_SAMPLE = 0.8, 0.5
-# The only kind of warning that the command line shows, in the releases that have it.
-VisibleWarning = getattr(qiime2.core.exceptions, "RachisWarning", UserWarning)
 _DIGEST = re.compile(r"[0-9a-f]{32,}")
+
+
+@stored
+@dataclass(frozen=True)
+class Matches:
+    samples: pd.DataFrame  # By id: matched_reads and matched_features, as shares of the sample's.
+    features: pd.DataFrame  # By id: matches, identity, first_match, share_of_reads.
+    record: Record
+
+    def __post_init__(self) -> None:
+        require_columns(self.samples, "samples", "matched_reads", "matched_features")
+        require_columns(
+            self.features, "features", "matches", "identity", "first_match", "share_of_reads"
+        )
+
+    @property
+    def matched_features(self) -> int:
+        return int((self.features["matches"] > 0).sum())
+
+    @property
+    def median_reads(self) -> float:
+        return float(self.samples["matched_reads"].median())
 
 
 @dataclass(frozen=True)
@@ -122,7 +139,7 @@ class MatchedStudy:
         worst = f"under half of the reads in {counted(poor.size, 'sample')} ({some_of(poor)})"
         if reads.median() < POOR_MEDIAN:
             cautions.append(
-                f"Poor match: known features hold {percent(reads.median())} of the reads in the "
+                f"Poor match: known features hold {reads.median():.0%} of the reads in the "
                 f"median sample{f', and {worst}' if poor.size else ''}. " + self._remedy()
             )
         elif poor.size:
@@ -137,7 +154,7 @@ class MatchedStudy:
             )
         method = f"by sequence at {self.identity:.4g} identity" if self._by_sequence() else "by id"
         matched = f"{self.is_matched.sum():,} of {counted(self.identities.size, 'feature')}"
-        summary = f"{matched} {method}, with {percent(reads.median())} of the median sample's reads"
+        summary = f"{matched} {method}, with {reads.median():.1%} of the median sample's reads"
         return self.study.record.noting({"matched": summary}, cautions=cautions)
 
     def _remedy(self) -> str:
@@ -180,9 +197,3 @@ def _match(
         replace(hits, queries=rest[hits.queries]), identity, shares.shape
     )
     return shares + near, np.where(is_equal, 1.0, identities)
-
-
-def warn_of(record: Record) -> None:
-    """For actions whose user may never open a page."""
-    for caution in record.cautions:
-        warnings.warn(caution, VisibleWarning, stacklevel=2)
