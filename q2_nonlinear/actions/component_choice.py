@@ -10,7 +10,7 @@ import pandas as pd
 from q2_nonlinear.actions.labellings import class_order, study_shuffles
 from q2_nonlinear.algorithms import component_scan
 from q2_nonlinear.algorithms.component_scan import Poles
-from q2_nonlinear.algorithms.loadings import leading_components
+from q2_patterns.linalg.pca import leading_components
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.resampling import TIE, Shuffles
 from q2_patterns.study import Study

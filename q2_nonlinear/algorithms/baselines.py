@@ -4,8 +4,8 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.sparse import csgraph
 
-from q2_nonlinear.algorithms.loadings import leading_components
 from q2_nonlinear.algorithms.tree import Tree
+from q2_patterns.linalg.pca import leading_components
 from q2_patterns.linalg.spectra import Axes, padded, shares
 from q2_patterns.linalg.symmetric import centered_axes
 from q2_patterns.runtime.kernels import kernel
@@ -18,7 +18,7 @@ MAX_TSNE_DIMENSIONS = 3
 
 
 def pca(values: Matrix, centered: bool, dimensions: int, n_jobs: int | str = 1) -> Axes:
-    if not varying(values).any():
+    if not varying(values).any():  # Uncentred, equal samples would still have an axis.
         return _without_proportions(padded(np.empty((values.shape[0], 0)), dimensions))
     found = leading_components(values, centered, dimensions, n_jobs)
     scores = padded(found.scores, dimensions)

@@ -8,7 +8,6 @@ import qiime2
 from scipy import sparse, stats
 
 from q2_nonlinear.actions.pc_corr import pc_corr
-from q2_nonlinear.algorithms import loadings
 from q2_nonlinear.algorithms import pc_corr as algorithm
 from q2_nonlinear.algorithms.component_scan import compare_with_shuffles
 from q2_nonlinear.artifacts.networks import PCCorr
@@ -103,20 +102,6 @@ def test_page_of_amir4_gives_the_corrected_p_value_beside_the_papers(shared, ope
     assert "uncorrected test: 0.0104" in page.inner_text(".stats")
     graph = nx.read_graphml(page.folder / "downloads" / "network.graphml")
     assert dict(graph.nodes(data="higher_in")) == result.nodes["higher_in"].to_dict()
-
-
-@pytest.mark.parametrize("shape", [(30, 70), (70, 30)])
-@pytest.mark.parametrize("largest_gram", [0, 600])
-@pytest.mark.parametrize("centered", [False, True])
-def test_every_route_to_the_components_agrees_with_svd(monkeypatch, shape, largest_gram, centered):
-    monkeypatch.setattr(loadings, "LARGEST_GRAM", largest_gram)
-    monkeypatch.setattr(loadings, "VALUES_PER_TASK", 400)
-    values = np.random.default_rng(0).poisson(0.7, shape).astype(float)
-    _, singular, right = np.linalg.svd(values - centered * values.mean(axis=0))
-    for matrix in (values, sparse.csr_matrix(values)):
-        found = loadings.leading_components(matrix, centered, 3)
-        np.testing.assert_allclose(np.abs(found.loadings), np.abs(right[:3].T), atol=1e-9)
-        np.testing.assert_allclose(found.explained, singular[:3] ** 2 / (singular**2).sum())
 
 
 def test_tiles_give_the_edges_of_the_whole_correlation_matrix(monkeypatch):

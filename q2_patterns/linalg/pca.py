@@ -1,17 +1,20 @@
-"""The leading principal components of a table that stays sparse."""
+"""Principal component analysis of a table, which stays sparse if it is."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy import linalg, sparse
 
+from q2_patterns.linalg.ordination import axis_signs
 from q2_patterns.linalg.spectra import NOISE, eigenpairs, require_room_for_axes
 from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.work import blocks, parallel_map
-from q2_patterns.study.normalization import Matrix
+
+Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
 
 # Past this many samples and features, Lanczos iteration beats forming the Gram matrix.
-LARGEST_GRAM = 600
+LARGEST_GRAM, GRAM_PER_COMPONENT = 600, 15
 VALUES_PER_TASK = 1_000_000
 
 
@@ -20,22 +23,34 @@ class Components:
     loadings: np.ndarray  # features x components, of unit length
     scores: np.ndarray  # samples x components
     explained: np.ndarray  # Shares of the total sum of squares.
+    means: np.ndarray  # What was subtracted from each feature: zeros if nothing was.
+
+    def place(self, values: Matrix) -> np.ndarray:
+        """The scores of any samples on these components, which they do not move."""
+        return values @ self.loadings - self.means @ self.loadings
 
 
 def leading_components(
     values: Matrix, centered: bool, count: int, n_jobs: int | str = 1
 ) -> Components:
-    """The first `count` components, or all that the table has if those are fewer."""
+    """The first `count` components, or all that the table has if those are fewer.
+
+    Features are not scaled. Each component is turned so that its most extreme score is positive.
+    """
     side = min(values.shape)
     count = min(count, side)
-    means = np.asarray(values.mean(axis=0)).ravel() * centered
-    if side > max(LARGEST_GRAM, 5 * count):
+    means = np.asarray(values.mean(axis=0, dtype=np.float64)).ravel() * centered
+    if side > max(LARGEST_GRAM, GRAM_PER_COMPONENT * count):
         loadings = _by_lanczos(values, means, count, n_jobs)
     else:
         loadings = _by_gram(values, means, count, n_jobs)
     scores = values @ loadings - means @ loadings
-    squares = (scores**2).sum(axis=0)
-    return Components(loadings, scores, squares / _sum_of_squares(values, means))
+    # Centring equal rows leaves only the rounding error of their mean.
+    real = np.abs(scores).max(axis=0) > NOISE * np.linalg.norm(means)
+    loadings, scores = loadings[:, real], scores[:, real]
+    signs = axis_signs(scores)
+    explained = (scores**2).sum(axis=0) / _sum_of_squares(values, means)
+    return Components(loadings * signs, scores * signs, explained, means)
 
 
 def _by_gram(values: Matrix, means: np.ndarray, count: int, n_jobs: int | str) -> np.ndarray:
@@ -54,7 +69,8 @@ def _by_gram(values: Matrix, means: np.ndarray, count: int, n_jobs: int | str) -
     if not wide:
         return vectors
     loadings = values.T @ vectors - np.outer(means, vectors.sum(axis=0))
-    return loadings / np.linalg.norm(loadings, axis=0)
+    lengths = np.linalg.norm(loadings, axis=0)
+    return loadings[:, lengths > 0] / lengths[lengths > 0]
 
 
 def _by_lanczos(values: Matrix, means: np.ndarray, count: int, n_jobs: int | str) -> np.ndarray:
