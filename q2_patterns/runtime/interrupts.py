@@ -1,17 +1,14 @@
-"""Brings Ctrl-C to a thread, but not while it is in the bindings of numba's compiler.
+"""Holds Ctrl-C back while the main thread is in the bindings of numba's compiler.
 
 An exception there is dropped by a callback from C, or leaves a lock held for good.
 """
 
-import ctypes
 import signal
-import sys
 import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
-from typing import Any
 
 RETRY_SECONDS = 0.02
 
@@ -39,20 +36,3 @@ def ctrl_c_at_safe_moments() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, handler)
-
-
-def try_to_interrupt(thread: int) -> bool:
-    """Python itself gives Ctrl-C to the main thread alone."""
-    safe = not _is_in_llvm(sys._current_frames()[thread])
-    if safe:
-        _raise_in(thread, ctypes.py_object(KeyboardInterrupt))
-    return safe
-
-
-def withdraw_interruption(thread: int) -> None:
-    """Of one that the thread has not met yet."""
-    _raise_in(thread, None)
-
-
-def _raise_in(thread: int, exception: Any) -> None:
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), exception)

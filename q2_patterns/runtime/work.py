@@ -10,19 +10,23 @@ import os
 import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
-from contextlib import contextmanager, nullcontext
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from q2_patterns.runtime.interrupts import ctrl_c_at_safe_moments
-from q2_patterns.runtime.threads import SharedMap, Team, library_threads, running_map
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Only the threads of a map have one.
+_stop_signal: ContextVar[threading.Event | None] = ContextVar("stop_signal", default=None)
 
 
 def seeded(random_state: int, *task: int | str) -> np.random.Generator:
@@ -52,19 +56,17 @@ def blocks(length: int, size: int) -> list[slice]:
 def progress(
     items: Iterable[Item], description: str | None = None, total: int | None = None
 ) -> Iterator[Item]:
-    """The items in turn, until another task of an enclosing `parallel_map` has failed.
+    """The items in turn, until an enclosing `parallel_map` has failed or met Ctrl-C.
 
     Work that outlasts two seconds gets a bar on standard error, which `qiime --verbose` shows.
     """
-    outer = running_map.get()
-    for item in _bar(items, description, total) if description and not outer else items:
-        if outer and outer.abandoned:
+    stop = _stop_signal.get()
+    if description and not stop:
+        items = tqdm(items, desc=description, total=total, delay=2, leave=False)
+    for item in items:
+        if stop and stop.is_set():
             raise CancelledError
         yield item
-
-
-def _bar(items: Iterable[Any] | None, description: str, total: int | None) -> Any:
-    return tqdm(items, desc=description, total=total, delay=2, leave=False)
 
 
 def parallel_map(
@@ -73,19 +75,36 @@ def parallel_map(
     n_jobs: int | str = 1,
     description: str | None = None,
 ) -> list[Outcome]:
-    """`task` of every item, in order, on `n_jobs` threads, the caller's among them.
+    """`task` of every item, in order, on up to `n_jobs` threads.
 
-    A call from inside another's task ignores its own `n_jobs`, and takes up the threads that the
-    outermost call has no more work for. Ctrl-C cannot stop a compiled call, so none
-    should last more than a second or so.
+    Inside a map that has several threads, another map runs on its caller's alone. Ctrl-C waits
+    for the running tasks, so a task that lasts more than a second or so loops through `progress`.
     """
-    items, n_threads = list(items), thread_count(n_jobs)
-    if outer := running_map.get():
-        return SharedMap(task, items, outer.team).outcomes()
-    if n_threads == 1:
+    items = list(items)
+    n_threads = min(thread_count(n_jobs), len(items))
+    if n_threads <= 1 or _stop_signal.get():
         return [task(item) for item in progress(items, description)]
-    with _bar(None, description, len(items)) if description else nullcontext() as bar:
-        return SharedMap(task, items, Team(n_threads), bar).outcomes()
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(n_threads, initializer=_prepare_thread, initargs=(stop,))
+    try:
+        return list(progress(pool.map(task, items), description, len(items)))
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def _prepare_thread(stop: threading.Event) -> None:
+    _stop_signal.set(stop)
+    _library_threads().limit(limits=1, user_api="openmp")  # OpenMP's limit is per thread.
+
+
+@functools.cache
+def _library_threads() -> ThreadpoolController:
+    # Only libraries that are already loaded can be limited.
+    import scipy.linalg  # noqa: F401
+    import sklearn  # noqa: F401
+
+    return ThreadpoolController()
 
 
 class _BlasLimit:
@@ -99,7 +118,7 @@ class _BlasLimit:
     def held(self) -> Iterator[None]:
         with self._lock:
             if self._holders == 0:
-                self._limit = library_threads().limit(limits=1, user_api="blas")
+                self._limit = _library_threads().limit(limits=1, user_api="blas")
             self._holders += 1
         try:
             yield
@@ -118,7 +137,7 @@ def single_blas_thread(function: Function) -> Function:
 
     @functools.wraps(function)
     def limited(*args: Any, **kwargs: Any) -> Any:
-        openmp = library_threads().select(user_api="openmp")
+        openmp = _library_threads().select(user_api="openmp")
         with _blas_limit.held(), openmp.limit(limits=1), ctrl_c_at_safe_moments():
             return function(*args, **kwargs)
 

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 import pytest
 from llvmlite import binding
 
-from q2_patterns.runtime.interrupts import try_to_interrupt
-from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.runtime.work import parallel_map, progress, single_blas_thread
 
 
 @pytest.fixture
@@ -44,8 +43,20 @@ def test_ctrl_c_while_compiling_stops_the_action_and_frees_the_compiler(ctrl_c_a
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
-def test_a_helper_is_not_interrupted_while_it_holds_the_compiler():
-    reached = []
-    with once_llvm_is_locked(lambda: reached.append(try_to_interrupt(threading.get_ident()))):
-        binding.get_process_triple()
-    assert reached == [False]
+@pytest.mark.parametrize("nest", [parallel_map, lambda step, items: [*map(step, progress(items))]])
+def test_ctrl_c_stops_every_thread_between_its_steps(nest, ctrl_c_as_at_a_terminal):
+    done, threads = [], threading.active_count()
+
+    def step(number):
+        done.append(threading.Event().wait(0.01))
+
+    def task(number):
+        nest(step, range(5))
+        if number == 0:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        nest(step, range(3000))
+
+    with pytest.raises(KeyboardInterrupt):
+        parallel_map(task, range(50), 2)
+    assert len(done) < 3000
+    assert threading.active_count() <= threads

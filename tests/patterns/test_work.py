@@ -12,7 +12,6 @@ from q2_patterns.plugin.sharding import require_all_shards, tasks_of_shard
 from q2_patterns.runtime.memory import dense, require_memory
 from q2_patterns.runtime.work import (
     parallel_map,
-    progress,
     seeded,
     single_blas_thread,
     thread_count,
@@ -46,10 +45,23 @@ def test_nested_maps_keep_order_and_never_run_more_than_n_jobs_at_once(n_jobs):
     assert max(crowds) <= n_jobs
 
 
-def test_threads_without_a_task_help_with_anothers_inner_map():
+def test_a_lone_task_leaves_the_threads_to_its_own_map():
     all_three = threading.Barrier(3, timeout=30)
-    (arrivals,) = parallel_map(lambda _: parallel_map(lambda _: all_three.wait(), "abc"), "a", 3)
+    (arrivals,) = parallel_map(lambda _: parallel_map(lambda _: all_three.wait(), "abc", 3), "a", 3)
     assert sorted(arrivals) == [0, 1, 2]
+
+
+def test_the_error_is_the_first_items_whichever_thread_fails_first():
+    second_failed = threading.Event()
+
+    def task(name):
+        if name == "first":
+            second_failed.wait(30)
+        second_failed.set()
+        raise ValueError(name)
+
+    with pytest.raises(ValueError, match="first"):
+        parallel_map(task, ["first", "second"], 2)
 
 
 def test_an_error_that_a_task_catches_stops_no_other_task():
@@ -73,42 +85,6 @@ def test_a_forked_process_gets_threads_of_its_own():
         "os.wait()"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[0, 1]\n"
-
-
-@pytest.mark.parametrize("nest", [parallel_map, lambda step, items: [*map(step, progress(items))]])
-def test_an_interruption_stops_the_nested_work_of_other_threads(nest):
-    started, done = threading.Event(), []
-
-    def step(number):
-        started.set()
-        done.append(threading.Event().wait(0.01))
-
-    def task(number):
-        if number == 0:
-            started.wait()
-            raise KeyboardInterrupt
-        nest(step, range(3000))
-
-    with pytest.raises(KeyboardInterrupt):
-        parallel_map(task, range(50), 2)
-    assert len(done) < 3000
-
-
-def test_ctrl_c_reaches_a_helper_whose_task_never_looks_up():
-    both, ended = threading.Barrier(2, timeout=30), []
-
-    def task(_):
-        both.wait()
-        if threading.current_thread() is threading.main_thread():
-            raise KeyboardInterrupt
-        for _ in range(3000):
-            threading.Event().wait(0.01)
-        ended.append(True)
-
-    with pytest.raises(KeyboardInterrupt):
-        parallel_map(task, "ab", 2)
-    assert not ended
-    assert sorted(parallel_map(lambda _: both.wait(), "ab", 2)) == [0, 1]
 
 
 def test_blas_has_one_thread_inside_an_action_and_gets_its_own_back():
