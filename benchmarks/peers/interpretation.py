@@ -14,7 +14,9 @@ def pathway_permutations() -> list[Row]:
     rng = np.random.default_rng(0)
     vectors, presence = rng.normal(size=(n, dimensions)), rng.random((n, n_pathways)) < 0.4
     ours, test = timed(
-        lambda: pathways.correlate(vectors, pathways.design_of(presence), None, permutations, 0)
+        lambda: pathways.correlate(
+            vectors, pathways.pathway_matrix(presence), None, permutations, 0
+        )
     )
     peak = peak_gb()
     left, right = vectors.astype(np.float32), presence.astype(np.float32)

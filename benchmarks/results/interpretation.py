@@ -7,14 +7,14 @@ import skbio
 from sklearn.metrics import roc_auc_score
 
 from q2_patterns.stats.resampling import shuffle_labels
-from q2_propembed.actions.pathway_links import PathwayTester
 from q2_propembed.algorithms.association_tests import rank_test
 from q2_propembed.algorithms.associations import Cohort, score_directions
 from q2_propembed.algorithms.pathways import profile_codes
+from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.analyses.embedding import Embedding
-from q2_propembed.artifacts.associations import Agreement
+from q2_propembed.analyses.pathway_links import PathwayTester
+from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.artifacts.classifier import Classifier, TrainingSamples
-from q2_propembed.artifacts.pathways import PathwayCorrelations
 from tests.propembed import interpreting
 from tests.propembed.interpreting import CORPUS, run
 from tests.support import data

@@ -1,38 +1,29 @@
 """`score-associations` and its page."""
 
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
 import pandas as pd
 from qiime2 import MetadataColumn
 from qiime2.plugin import Int, Range, Str
 
-from q2_patterns.plugin.examples import example_taxonomy, run_example, show_example
 from q2_patterns.plugin.parameters import Argument, Positive, PositiveShare, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.stats.significance import SIGNIFICANT
-from q2_propembed.actions.examples import example_classifier
 from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.algorithms.association_tests import RankTest, rank_test
 from q2_propembed.algorithms.associations import TREES, Cohort, Directions, score_directions
-from q2_propembed.algorithms.vectors import extreme_rows
-from q2_propembed.analyses.embedding import Embedding
-from q2_propembed.artifacts.associations import (
-    Associations,
-    PropertyAssociations,
-    require_one_embedding,
-)
+from q2_propembed.analyses.associations import Associations, higher_in
+from q2_propembed.analyses.embedding import Embedding, leading_features, require_one_embedding
+from q2_propembed.analyses.pathways import PathwayCorrelations
+from q2_propembed.artifacts.associations import PropertyAssociations
 from q2_propembed.artifacts.classifier import Classifier, PropertyClassifier
-from q2_propembed.artifacts.pathways import PathwayCorrelations
+from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.associations import association_finding
 from q2_propembed.reports.findings import page_of
 from q2_propembed.reports.property_cards import card_section
-
-LEADERS = 5
 
 
 @single_blas_thread
@@ -109,21 +100,6 @@ def _contrast(classifier: Classifier, positive_class: str | None) -> tuple[str, 
     return str(positive_class), others[0] if len(others) == 1 else f"not {positive_class}"
 
 
-def higher_in(scores: np.ndarray, positive: str, other: str) -> np.ndarray:
-    return np.array(["", positive, other], dtype=object)[np.sign(scores).astype(int)]
-
-
-def leading_features(embedding: Embedding) -> pd.DataFrame:
-    ends = zip(("high", "low"), extreme_rows(embedding.vectors, LEADERS), strict=True)
-    leaders = [
-        (name, end, embedding.feature_ids[row], embedding.vectors[row, column])
-        for end, rows in ends
-        for column, name in enumerate(embedding.properties)
-        for row in rows[column]
-    ]
-    return pd.DataFrame(leaders, columns=["property", "end", "feature", "value"])
-
-
 def plot_associations(
     output_dir: str,
     associations: Associations,
@@ -135,21 +111,6 @@ def plot_associations(
     cards = card_section(associations.leaders, associations, correlations, taxonomy, pathway_names)
     sections = page_of(association_finding(associations), lead=[cards])
     write_page(output_dir, "Properties and classes", sections)
-
-
-def example_associations(use: Any, classifier: Any, name: str = "associations") -> Any:
-    inputs = {"classifier": classifier, "resamples": 2}
-    return run_example(use, "propembed", "score_associations", f"associations={name}", **inputs)[0]
-
-
-def score_a_classifier(use: Any) -> None:
-    example_associations(use, example_classifier(use)).assert_output_type("PropertyAssociations")
-
-
-def plot_scores(use: Any) -> None:
-    inputs = {"associations": example_associations(use, example_classifier(use))}
-    inputs["taxonomy"] = example_taxonomy(use)
-    show_example(use, "propembed", "plot_associations", **inputs)
 
 
 ARGUMENTS = INPUTS | {
@@ -189,7 +150,7 @@ def register(registry: Registry) -> None:
         arguments=ARGUMENTS,
         outputs={"associations": Argument(PropertyAssociations, "A score for each property.")},
         citations=["tataru2020"],
-        examples=[score_a_classifier],
+        examples=[examples.score_a_classifier],
     )
     registry.visualizer(
         plot_associations,
@@ -197,5 +158,5 @@ def register(registry: Registry) -> None:
         description="The scores, their test, and the taxa behind the top properties.",
         arguments=ARGUMENTS,
         citations=["tataru2020"],
-        examples=[plot_scores],
+        examples=[examples.plot_scores],
     )

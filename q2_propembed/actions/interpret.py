@@ -6,7 +6,6 @@ import pandas as pd
 from qiime2 import MetadataColumn
 from qiime2.plugin import List, Visualization
 
-from q2_patterns.plugin.examples import example_taxonomy, show_example
 from q2_patterns.plugin.parameters import Argument, Count, Table, names_for, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import awaited
@@ -15,21 +14,17 @@ from q2_propembed.actions import agreement as agreement_actions
 from q2_propembed.actions import associations as association_actions
 from q2_propembed.actions import neighbors as neighbor_actions
 from q2_propembed.actions import phylogeny as phylogeny_actions
-from q2_propembed.actions.examples import example_classifier
 from q2_propembed.actions.feature_map import mapped_features
-from q2_propembed.actions.interpret_inputs import INPUTS, example_pathways, example_phylogeny
-from q2_propembed.analyses.embedding import Embedding
-from q2_propembed.artifacts.associations import (
-    Agreement,
-    Associations,
-    PropertyAssociations,
-    require_one_embedding,
-)
+from q2_propembed.actions.interpret_inputs import INPUTS
+from q2_propembed.analyses.agreement import Agreement
+from q2_propembed.analyses.associations import Associations
+from q2_propembed.analyses.embedding import Embedding, leading_features, require_one_embedding
+from q2_propembed.analyses.neighbors import Neighbors
+from q2_propembed.analyses.pathways import PathwayCorrelations
+from q2_propembed.analyses.phylogeny import TreeComparison
+from q2_propembed.artifacts.associations import PropertyAssociations
 from q2_propembed.artifacts.classifier import Classifier, PropertyClassifier
-from q2_propembed.artifacts.neighbors import Neighbors
-from q2_propembed.artifacts.pathways import PathwayCorrelations
-from q2_propembed.artifacts.phylogeny import TreeComparison
-from q2_propembed.examples.embedding import example_embedding
+from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.agreement import agreement_finding
 from q2_propembed.reports.associations import association_finding
 from q2_propembed.reports.interpret import interpretation_page
@@ -138,7 +133,7 @@ def plot_interpretation(
         neighbors and neighbor_finding(neighbors, taxonomy),
     ]
     ranking = agreement or (cohorts[0] if len(cohorts) == 1 else None)
-    leaders = association_actions.leading_features(embedding)
+    leaders = leading_features(embedding)
     sections = interpretation_page(
         embedding,
         [finding for finding in findings if finding is not None],
@@ -146,17 +141,6 @@ def plot_interpretation(
         mapped_features(embedding.frame, taxonomy, random_state, n_jobs),
     )
     write_page(output_dir, "What the properties mean", sections)
-
-
-def interpret_a_classifier(use: Any) -> None:
-    inputs = {"classifiers": [example_classifier(use)], "taxonomy": example_taxonomy(use)}
-    inputs |= {"pathways": example_pathways(use), "phylogeny": example_phylogeny(use)}
-    show_example(use, "propembed", "interpret", permutations=200, **inputs)
-
-
-def plot_an_embedding_alone(use: Any) -> None:
-    inputs = {"embedding": example_embedding(use), "taxonomy": example_taxonomy(use)}
-    show_example(use, "propembed", "plot_interpretation", **inputs)
 
 
 ARGUMENTS = INPUTS | {
@@ -196,7 +180,7 @@ def register(registry: Registry) -> None:
         arguments=ARGUMENTS,
         outputs={"visualization": Argument(Visualization, "The report.")},
         citations=["tataru2020"],
-        examples=[interpret_a_classifier],
+        examples=[examples.interpret_a_classifier],
     )
     registry.visualizer(
         plot_interpretation,
@@ -204,5 +188,5 @@ def register(registry: Registry) -> None:
         description="The report of `interpret`, from steps that were run on their own.",
         arguments=ARGUMENTS,
         citations=["tataru2020"],
-        examples=[plot_an_embedding_alone],
+        examples=[examples.plot_an_embedding_alone],
     )

@@ -50,6 +50,6 @@ def _pcoa(units: np.ndarray, rows: np.ndarray) -> FeatureMap:
 
 
 def _tsne(units: np.ndarray, rows: np.ndarray, random_state: int) -> FeatureMap:
-    from q2_propembed.algorithms.tsne import tsne
+    from q2_patterns.linalg.tsne import tsne
 
     return FeatureMap("t-SNE", rows, tsne(units[rows], seeded(random_state, "t-SNE")))

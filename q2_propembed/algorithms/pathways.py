@@ -20,7 +20,7 @@ CELLS_PER_BATCH = 500_000
 
 
 @dataclass(frozen=True)
-class Design:
+class PathwayMatrix:
     """The pathways, as centred columns of length 1, with equal rows kept once."""
 
     profiles: np.ndarray  # Distinct rows x pathways.
@@ -62,7 +62,7 @@ def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return members @ values / np.bincount(groups)[:, None]
 
 
-def design_of(presence: np.ndarray) -> Design:
+def pathway_matrix(presence: np.ndarray) -> PathwayMatrix:
     """Every column of `presence` (features x pathways) must vary."""
     codes = profile_codes(presence)
     sizes = np.bincount(codes)
@@ -76,12 +76,12 @@ def design_of(presence: np.ndarray) -> Design:
     profiles -= sizes @ profiles / codes.size
     profiles /= np.sqrt(sizes @ profiles**2)
     others = np.delete(np.argsort(codes, kind="stable"), sizes.cumsum() - sizes)
-    return Design(profiles, sizes, firsts, others)
+    return PathwayMatrix(profiles, sizes, firsts, others)
 
 
 def correlate(
     vectors: np.ndarray,
-    design: Design,
+    matrix: PathwayMatrix,
     strata: np.ndarray | None,
     permutations: int,
     random_state: int,
@@ -89,15 +89,15 @@ def correlate(
 ) -> PathwayTest:
     """The max-statistic test of every property. Rows are shuffled within `strata`, if any."""
     scores = unit_columns(vectors)
-    r = design.sums(scores)[0].T @ design.profiles
+    r = matrix.sums(scores)[0].T @ matrix.profiles
     similarity = _unit_triangles((scores.T @ scores)[None])[0]
     quick_scores = np.ascontiguousarray(scores, dtype=np.float32)
-    quick_profiles = design.profiles.astype(np.float32)
+    quick_profiles = matrix.profiles.astype(np.float32)
 
     def shuffled(numbers: range) -> tuple[np.ndarray, np.ndarray]:
         generators = (seeded(random_state, "pathways", number) for number in numbers)
         orders = np.array([_shuffle(len(scores), strata, rng) for rng in generators])
-        null = design.sums(quick_scores, orders).swapaxes(1, 2) @ quick_profiles
+        null = matrix.sums(quick_scores, orders).swapaxes(1, 2) @ quick_profiles
         return np.abs(null).max(axis=2), _unit_triangles(_cosines(null)) @ similarity
 
     def task(block: slice) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -105,7 +105,7 @@ def correlate(
         per_batch = CELLS_PER_BATCH // (len(r) * max(len(scores), *r.shape))
         return [shuffled(numbers[batch]) for batch in blocks(len(numbers), per_batch)]
 
-    per_task = min(200, PRODUCTS_PER_TASK // (r.size * (design.sizes.size + len(r))))
+    per_task = min(200, PRODUCTS_PER_TASK // (r.size * (matrix.sizes.size + len(r))))
     tasks = parallel_map(task, blocks(permutations, per_task), n_jobs, "Shuffling pathways")
     maxima, mantels = map(np.concatenate, zip(*itertools.chain(*tasks), strict=True))
     maxima = maxima.astype(np.float64)
@@ -167,12 +167,14 @@ def mantel_as_published(
     return float(permutation_p(np.vdot(similarity, of_pathways), null))
 
 
-def variance_explained(vectors: np.ndarray, design: Design) -> tuple[np.ndarray, np.ndarray, int]:
+def variance_explained(
+    vectors: np.ndarray, matrix: PathwayMatrix
+) -> tuple[np.ndarray, np.ndarray, int]:
     """Each property's R² and adjusted R² on all pathways, and the rank of the pathways."""
-    weights = np.sqrt(design.sizes)[:, None]
-    basis, values, _ = svd(design.profiles * weights, full_matrices=False, overwrite_a=True)
+    weights = np.sqrt(matrix.sizes)[:, None]
+    basis, values, _ = svd(matrix.profiles * weights, full_matrices=False, overwrite_a=True)
     rank = int(np.count_nonzero(values > values[0] * 1e-9))
-    fitted = basis[:, :rank].T @ (design.sums(unit_columns(vectors))[0] / weights)
+    fitted = basis[:, :rank].T @ (matrix.sums(unit_columns(vectors))[0] / weights)
     r_squared = (fitted**2).sum(axis=0)
     freedom = len(vectors) - 1 - rank
     return r_squared, 1 - (1 - r_squared) * (len(vectors) - 1) / (freedom or np.nan), rank

@@ -1,4 +1,7 @@
-"""Average linkage in one copy of the distances. SciPy needs two: 5.7 GB for 26,726 features."""
+"""Average linkage (UPGMA) in one copy of the distances.
+
+It is ours because SciPy's holds two copies, which is 5.7 GB for 26,726 features.
+"""
 
 import numpy as np
 

@@ -11,6 +11,7 @@ from q2_patterns.results.stored import stored
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import LeftOut, Record, Study
+from q2_propembed.algorithms.vectors import extreme_rows
 from q2_propembed.algorithms.vocabulary import (
     FEWEST_FEATURES,
     TrainedVectors,
@@ -20,6 +21,8 @@ from q2_propembed.algorithms.vocabulary import (
 
 # GloVe ends its output with a vector for unknown words, which is no feature.
 UNKNOWN = "<unk>"
+# How many features describe each end of a property.
+LEADERS = 5
 _DNA = re.compile(r"[ACGTURYSWKMBDHVN]{32,}", re.IGNORECASE)
 
 
@@ -126,6 +129,40 @@ def imported_embedding(
     feature_ids = frame.index.to_numpy(dtype=object)
     record = Record(n_features=len(frame)).noting({"embedding": "imported"})
     return Embedding(feature_ids, vectors, names, record, sequences_of(feature_ids, sequences))
+
+
+def rows_shared(embedding: Embedding, ids: Iterable[str], source: str, fewest: int) -> np.ndarray:
+    """Which of the embedding's features are among `ids`. Stops if there are too few."""
+    ids = list(ids)
+    shared = pd.Index(embedding.feature_ids).isin(ids)
+    if shared.sum() < fewest:
+        raise ValueError(
+            f"The embedding shares {counted(shared.sum(), 'feature')} with {source}, and at least "
+            f"{fewest} are needed. The embedding's ids are {some_of(embedding.feature_ids)}; those "
+            f"of {source} are {some_of(ids)}. Make {source} from the embedding's own features."
+        )
+    return shared
+
+
+def require_one_embedding(fingerprints: Iterable[str]) -> None:
+    distinct = dict.fromkeys(fingerprints)
+    if len(distinct) > 1:
+        raise ValueError(
+            f"The inputs come from different embeddings (fingerprints {some_of(distinct)}), and a "
+            "property of one has nothing to do with that of another. Give the same `embedding` "
+            "to `fit-classifier` for every cohort, and to every later step."
+        )
+
+
+def leading_features(embedding: Embedding) -> pd.DataFrame:
+    ends = zip(("high", "low"), extreme_rows(embedding.vectors, LEADERS), strict=True)
+    leaders = [
+        (name, end, embedding.feature_ids[row], embedding.vectors[row, column])
+        for end, rows in ends
+        for column, name in enumerate(embedding.properties)
+        for row in rows[column]
+    ]
+    return pd.DataFrame(leaders, columns=["property", "end", "feature", "value"])
 
 
 def trained_embedding(

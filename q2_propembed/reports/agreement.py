@@ -6,7 +6,7 @@ from qiime2 import MetadataColumn
 from q2_patterns.report import Block, Details, Figure, Row, Section, Stat, Table, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.plots import class_colors, heatmap, with_layout
-from q2_propembed.artifacts.associations import Agreement
+from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.reports.associations import SHOWN, by_strength
 from q2_propembed.reports.findings import MEANINGS, Finding, null_figure, pathway_labels
 

@@ -9,7 +9,7 @@ from q2_patterns.report import Details, Figure, Row, Section, Stat, Table, text
 from q2_patterns.report.plots import class_colors, ranked_bars
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.significance import SIGNIFICANT
-from q2_propembed.artifacts.associations import Associations
+from q2_propembed.analyses.associations import Associations
 from q2_propembed.reports.findings import MEANINGS, Finding, null_figure
 
 SHOWN = 15

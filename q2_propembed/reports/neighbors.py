@@ -7,7 +7,7 @@ import pandas as pd
 from q2_patterns.report import Block, Download, Section, Stat, Table, text
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study.taxonomy import feature_names, lineages
-from q2_propembed.artifacts.neighbors import Neighbors
+from q2_propembed.analyses.neighbors import Neighbors
 from q2_propembed.reports.findings import Finding
 
 COLUMNS = {

@@ -11,7 +11,8 @@ from q2_patterns.report import Block, Details, Download, Figure, Row, Section, S
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.plots import INK, heatmap, with_layout
 from q2_patterns.runtime.messages import counted
-from q2_propembed.artifacts.pathways import PathwayCorrelations, PathwayLinks
+from q2_propembed.analyses.pathway_links import PathwayLinks
+from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.reports.findings import MEANINGS, Finding, null_figure, pathway_labels
 
 SHOWN = 30

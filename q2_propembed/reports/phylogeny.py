@@ -2,7 +2,7 @@
 
 from q2_patterns.report import Row, Section, Stat, Table, text
 from q2_patterns.stats.significance import SIGNIFICANT
-from q2_propembed.artifacts.phylogeny import TreeComparison
+from q2_propembed.analyses.phylogeny import TreeComparison
 from q2_propembed.reports.findings import Finding, null_figure
 
 READINGS = {

@@ -5,8 +5,9 @@ from qiime2 import MetadataColumn
 
 from q2_patterns.report import Card, Download, Facts, Row, Section, Text, text
 from q2_patterns.study.taxonomy import feature_names
-from q2_propembed.artifacts.associations import Agreement, Associations
-from q2_propembed.artifacts.pathways import PathwayCorrelations
+from q2_propembed.analyses.agreement import Agreement
+from q2_propembed.analyses.associations import Associations
+from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.reports.associations import by_strength
 from q2_propembed.reports.findings import pathway_labels
 

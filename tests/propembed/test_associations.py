@@ -6,7 +6,8 @@ from sklearn.metrics import roc_auc_score
 from q2_propembed.algorithms.association_tests import agreement_test, rank_test
 from q2_propembed.algorithms.associations import Cohort, count_directions, score_directions
 from q2_propembed.algorithms.forest import LEAF, Forest
-from q2_propembed.artifacts.associations import Agreement, Associations
+from q2_propembed.analyses.agreement import Agreement
+from q2_propembed.analyses.associations import Associations
 from tests.propembed.interpreting import embedding, profile, run
 from tests.support import build
 

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import spearmanr
 
 from q2_propembed.algorithms import neighbors
-from q2_propembed.artifacts.neighbors import Neighbors
+from q2_propembed.analyses.neighbors import Neighbors
 from tests.propembed.interpreting import embedding, feature_ids, run
 from tests.support import build
 

@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression
 from q2_patterns.stats.resampling import benjamini_hochberg, permutation_p
 from q2_propembed.algorithms import pathways
 from q2_propembed.algorithms.loadings import pca_loadings
-from q2_propembed.artifacts.pathways import PathwayCorrelations
+from q2_propembed.analyses.pathways import PathwayCorrelations
 from tests.propembed import interpreting
 from tests.propembed.interpreting import embedding, feature_ids, profile, run
 from tests.support import build
@@ -69,8 +69,8 @@ def test_shuffled_rows_are_rejected_at_the_nominal_rate():
     presence = vectors @ rng.normal(size=(8, 30)) > 1
     rejected = []
     for seed in range(200):
-        design = pathways.design_of(rng.permutation(presence))
-        test = pathways.correlate(vectors, design, None, 39, seed)
+        matrix = pathways.pathway_matrix(rng.permutation(presence))
+        test = pathways.correlate(vectors, matrix, None, 39, seed)
         best = test.p_values.min(axis=1)
         mantel = permutation_p(test.mantel_r, test.null_mantel)
         published = pathways.mantel_as_published(vectors, test.r, 39, seed)
@@ -105,7 +105,7 @@ def test_strata_remove_what_the_groups_explain():
 
 def test_a_pathway_of_one_feature_ties_with_its_shuffles():
     vectors = np.random.default_rng(3).normal(size=(10, 20))
-    test = pathways.correlate(vectors, pathways.design_of(np.eye(10)), None, 50, 0)
+    test = pathways.correlate(vectors, pathways.pathway_matrix(np.eye(10)), None, 50, 0)
     assert (test.p_values == 1).all()
 
 

@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist
 
 from q2_propembed.algorithms import phylogeny
 from q2_propembed.algorithms.upgma import average_linkage
-from q2_propembed.artifacts.phylogeny import TreeComparison
+from q2_propembed.analyses.phylogeny import TreeComparison
 from tests.propembed import interpreting
 from tests.propembed.interpreting import embedding, run
 

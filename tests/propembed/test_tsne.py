@@ -4,7 +4,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.special import entr, rel_entr
 from sklearn.manifold import TSNE, trustworthiness
 
-from q2_propembed.algorithms import tsne
+from q2_patterns.linalg import tsne
 from q2_propembed.algorithms.feature_map import feature_maps
 from q2_propembed.algorithms.vectors import unit_rows
 

@@ -1,7 +1,7 @@
 """t-SNE (van der Maaten and Hinton 2008) of unit vectors, in two dimensions.
 
-Up to some thousands of points, summing the repulsion of every pair is quicker than scikit-learn's
-tree, and unlike that it gives one result on any number of threads.
+It is ours because, up to some thousands of points, summing the repulsion of every pair is quicker
+than scikit-learn's tree, and unlike that it gives one result on any number of threads.
 """
 
 from typing import Any

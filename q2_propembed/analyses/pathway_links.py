@@ -5,14 +5,45 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.resampling import permutation_p
 from q2_propembed.algorithms import pathways as algorithm
-from q2_propembed.artifacts.pathways import PathwayLinks
 
 FEWEST_ROWS = 5
 # With fewer, features share a profile because there are few pathways, not few genomes.
 FEWEST_PROFILES = 20
+
+
+@stored
+@dataclass(frozen=True)
+class PathwayLinks:
+    """The tests of one set of axes: an embedding's properties, or PCA loadings."""
+
+    pairs: pd.DataFrame
+    properties: pd.DataFrame  # By property: its best pathway, and the variance explained.
+    n_rows: int  # Features or genomes.
+    rank: int
+    # The median over properties of the largest |r|.
+    typical_r: float
+    null_typical_r: np.ndarray
+    mantel_r: float
+    null_mantel_r: np.ndarray
+    mantel_p: float
+    published_mantel_p: float
+
+    def __post_init__(self) -> None:
+        tests = ("pathway", "r", "p_value", "q_value")
+        require_columns(self.pairs, "pairs", "property", *tests, "significant")
+        require_columns(
+            self.properties, "properties", *tests, "n_pathways", "r_squared", "adjusted_r_squared"
+        )
+
+    @property
+    def significant(self) -> pd.DataFrame:
+        """The significant pairs, strongest first."""
+        found = self.pairs[self.pairs["significant"]]
+        return found.sort_values("r", key=np.abs, ascending=False, kind="stable")
 
 
 @dataclass(frozen=True)
@@ -48,8 +79,8 @@ class PathwayTester:
                 f"given, and a pathway that only some of them have. There are {len(rows):,}, and "
                 f"they differ in {counted(varies.sum(), 'pathway')}."
             )
-        presence, design = presence.loc[:, varies], algorithm.design_of(rows[:, varies])
-        test = self._test(vectors, design, strata)
+        presence, matrix = presence.loc[:, varies], algorithm.pathway_matrix(rows[:, varies])
+        test = self._test(vectors, matrix, strata)
         columns = {"r": test.r, "p_value": test.p_values}
         cautious = test.p_values
         if self.tests_profiles:
@@ -61,7 +92,7 @@ class PathwayTester:
         pairs = pd.DataFrame({name: v.ravel() for name, v in columns.items()}, index).reset_index()
 
         best = np.lexsort((-np.abs(test.r), columns["q_value"]))[:, 0]
-        r_squared, adjusted, rank = algorithm.variance_explained(vectors, design)
+        r_squared, adjusted, rank = algorithm.variance_explained(vectors, matrix)
         properties = pairs.iloc[best + presence.shape[1] * np.arange(best.size)].assign(
             n_pathways=columns["significant"].sum(axis=1),
             r_squared=r_squared,
@@ -86,7 +117,7 @@ class PathwayTester:
         """p-values with one row per distinct profile; 1 where that turns the sign of `r`."""
         codes = algorithm.profile_codes(presence.to_numpy())
         vectors, rows, strata = self._rows(axes, presence, codes)
-        test = self._test(vectors, algorithm.design_of(rows), strata)
+        test = self._test(vectors, algorithm.pathway_matrix(rows), strata)
         return np.where(test.r * r > 0, test.p_values, 1.0)
 
     def _rows(
@@ -102,8 +133,8 @@ class PathwayTester:
         return *means, None if strata is None else strata[first]
 
     def _test(
-        self, vectors: np.ndarray, design: algorithm.Design, strata: np.ndarray | None
+        self, vectors: np.ndarray, matrix: algorithm.PathwayMatrix, strata: np.ndarray | None
     ) -> algorithm.PathwayTest:
         return algorithm.correlate(
-            vectors, design, strata, self.permutations, self.random_state, self.n_jobs
+            vectors, matrix, strata, self.permutations, self.random_state, self.n_jobs
         )

@@ -1,0 +1,178 @@
+"""The properties that point to the same class in several cohorts."""
+
+import itertools
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.study import Record
+from q2_propembed.algorithms.association_tests import agreed, agreement_test
+from q2_propembed.analyses.associations import VERDICT, Associations, higher_in
+from q2_propembed.analyses.embedding import require_one_embedding
+from q2_propembed.analyses.pathways import PathwayCorrelations
+
+
+@stored
+@dataclass(frozen=True)
+class Agreement:
+    properties: pd.DataFrame  # By property, in the embedding's order.
+    cohort_scores: pd.DataFrame  # Properties x cohorts.
+    null_maxima: np.ndarray
+    pathways: pd.DataFrame | None
+    leaders: pd.DataFrame
+    positive_class: str
+    other_class: str
+    fingerprint: str
+    record: Record
+
+    def __post_init__(self) -> None:
+        require_columns(self.properties, "properties", *VERDICT)
+        require_columns(self.leaders, "leaders", "property", "end", "feature")
+        if self.pathways is not None:
+            require_columns(self.pathways, "pathways", "pathway", "tied_to", "n_properties")
+
+
+def agreement_of(
+    cohorts: dict[str, Associations],
+    correlations: PathwayCorrelations | None,
+    min_score: float,
+    max_p: float,
+    min_properties: int,
+) -> Agreement:
+    _require_separate_cohorts(cohorts)
+    first = next(iter(cohorts.values()))
+    require_one_embedding(r.fingerprint for r in (*cohorts.values(), correlations) if r is not None)
+    signs = {name: _sign(cohort, first) for name, cohort in cohorts.items()}
+    scores, z = (
+        pd.DataFrame({name: signs[name] * c.properties[key] + 0 for name, c in cohorts.items()})
+        for key in ("score", "z")
+    )
+    nulls = [signs[name] * cohort.null_z for name, cohort in cohorts.items()]
+    p_values, null_maxima = agreement_test(z.to_numpy().T, nulls)
+    contrast = _contrast(cohorts, signs)
+    properties = _verdicts(scores, z, p_values, contrast, min_score, max_p)
+    pathways = None
+    if correlations is not None:
+        pathways = _tied_pathways(properties, correlations, contrast, min_properties)
+    size = f" and a size of at least {min_score:g}" if min_score else ""
+    test = f", and p ≤ {max_p:g} in a rank test" if max_p < 1 else ""
+    rule = f"scores of one sign{size} in every cohort{test}"
+    record = _record(cohorts).noting(
+        {"agreement": rule, "embedding fingerprint": first.fingerprint}
+    )
+    return Agreement(
+        properties,
+        scores,
+        null_maxima,
+        pathways,
+        first.leaders,
+        *contrast,
+        first.fingerprint,
+        record,
+    )
+
+
+def _require_separate_cohorts(cohorts: dict[str, Associations]) -> None:
+    if len(cohorts) < 2:
+        raise ValueError("Agreement needs the `associations` of at least two cohorts.")
+    for (name, one), (other_name, other) in itertools.combinations(cohorts.items(), 2):
+        if shared := len(set(one.sample_digests) & set(other.sample_digests)):
+            raise ValueError(
+                f"{name!r} and {other_name!r} have {counted(shared, 'sample')} in common, so they "
+                "would agree even on noise. Give each cohort once, and each sample in one cohort."
+            )
+
+
+def _sign(cohort: Associations, first: Associations) -> int:
+    """-1 if the cohort sets its classes against each other the other way round."""
+    if cohort.positive_class == first.positive_class or cohort.other_class == first.other_class:
+        return 1
+    if cohort.positive_class == first.other_class or cohort.other_class == first.positive_class:
+        return -1
+    raise ValueError(
+        f"One cohort compares {some_of([first.positive_class, first.other_class])} and another "
+        f"{some_of([cohort.positive_class, cohort.other_class])}, so their directions cannot be "
+        "matched. Spell the shared class alike in the metadata of both, and fit them again."
+    )
+
+
+def _contrast(cohorts: dict[str, Associations], signs: dict[str, int]) -> tuple[str, str]:
+    """Each side by all its names, such as 'CD or UC' against 'control'."""
+    pairs = [(c.positive_class, c.other_class)[:: signs[name]] for name, c in cohorts.items()]
+    positive, other = (dict.fromkeys(side) for side in zip(*pairs, strict=True))
+    if both := [name for name in positive if name in other]:
+        raise ValueError(
+            f"The cohorts put {some_of(both)} on both sides, so they do not share a contrast. "
+            "Combine only cohorts that set their classes against the same one."
+        )
+    return " or ".join(positive), " or ".join(other)
+
+
+def _verdicts(
+    scores: pd.DataFrame,
+    z: pd.DataFrame,
+    p_values: np.ndarray,
+    contrast: tuple[str, str],
+    min_score: float,
+    max_p: float,
+) -> pd.DataFrame:
+    score, agreed_z = agreed(scores.to_numpy().T), agreed(z.to_numpy().T)
+    # A difference against the forests' direction is no support for it.
+    supported = np.where(score * agreed_z > 0, p_values, 1) <= max_p
+    significant = supported & (score != 0) & (np.abs(score) >= min_score)
+    columns = {
+        "score": score,
+        "higher_in": higher_in(np.where(significant, score, agreed_z), *contrast),
+        "z": agreed_z,
+        "p_value": p_values,
+        "significant": significant,
+    }
+    return pd.DataFrame(columns, index=scores.index)
+
+
+def _tied_pathways(
+    properties: pd.DataFrame,
+    correlations: PathwayCorrelations,
+    contrast: tuple[str, str],
+    min_properties: int,
+) -> pd.DataFrame:
+    """Pathways by how many agreed properties tie them to a class, and how many to the other."""
+    scores = properties.loc[properties["significant"], "score"]
+    pairs = correlations.links.significant
+    pairs = pairs[pairs["property"].isin(scores.index)]
+    toward = higher_in(pairs["r"].to_numpy() * scores[pairs["property"]].to_numpy(), *contrast)
+    totals = pairs["pathway"].value_counts()
+    rows = [
+        (pathway, tied_to, len(names), totals[pathway] - len(names), ", ".join(names))
+        for (pathway, tied_to), names in pairs.assign(to=toward).groupby(["pathway", "to"]).property
+        if len(names) >= min_properties
+    ]
+    columns = ["pathway", "tied_to", "n_properties", "n_opposed", "properties"]
+    table = pd.DataFrame(rows, columns=columns).astype({"n_properties": int, "n_opposed": int})
+    return table.sort_values("n_properties", ascending=False, kind="stable", ignore_index=True)
+
+
+def _record(cohorts: dict[str, Associations]) -> Record:
+    """One line for each cohort, and every caution of theirs."""
+    record = Record()
+    for name, cohort in cohorts.items():
+        own = cohort.record
+        sizes = ", ".join(f"{label} ({size:,})" for label, size in own.class_sizes.items())
+        if own.n_subjects is None:
+            sizes += "; no subjects given, so every sample was taken as independent"
+        else:
+            sizes += f"; {counted(own.n_subjects, 'subject')}"
+        cautions = list(own.cautions)
+        if own.depth is not None:
+            sizes += f"; read depth alone gives AUROC {own.depth.auroc:.2f}"
+            if own.depth.confounded:
+                cautions.append("Read depth alone tells the classes apart.")
+        record = record.noting(
+            {f"cohort {name}": sizes},
+            cautions=[f"{name}: {caution}" for caution in cautions],
+            left_out=[replace(g, reason=f"{g.reason} ({name})") for g in own.left_out],
+        )
+    return record

@@ -1,0 +1,132 @@
+"""The pathways that each property follows, beside those that PCA loadings follow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.results.stored import stored
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.study import LeftOut, Record, Study
+from q2_propembed.algorithms.loadings import pca_loadings
+from q2_propembed.analyses.embedding import Embedding, rows_shared
+from q2_propembed.analyses.pathway_links import FEWEST_ROWS, PathwayLinks, PathwayTester
+
+
+@stored
+@dataclass(frozen=True)
+class PathwayCorrelations:
+    links: PathwayLinks
+    pca_links: PathwayLinks | None
+    max_q: float
+    fingerprint: str  # Of the embedding.
+    record: Record
+
+
+def pathway_correlations(
+    embedding: Embedding,
+    pathways: pd.DataFrame,
+    study: Study | None,
+    *,
+    genomes: pd.Series | None,
+    strata: pd.Series | None,
+    check_profiles: bool,
+    max_q: float,
+    normalization: str,
+    permutations: int,
+    random_state: int,
+    n_jobs: int | str,
+) -> PathwayCorrelations:
+    """`pathways`, `genomes` and `strata` are by feature id. `study` gives the PCA loadings."""
+    axes = embedding.frame[rows_shared(embedding, pathways.index, "the pathways", FEWEST_ROWS)]
+    groups = _codes(genomes, axes.index, blanks_apart=True), _codes(strata, axes.index)
+    tester = PathwayTester(
+        pathways.loc[axes.index], *groups, check_profiles, max_q, permutations, random_state, n_jobs
+    )
+    record, loadings = Record(), None
+    if study is not None:
+        record = study.record.noting({"normalisation for PCA": normalization})
+        loadings = _loadings(study, embedding, axes.index, normalization)
+    links = tester.links(axes)
+    record = _noting_test(record, tester, embedding, links.pairs["pathway"], genomes, strata)
+    pca_links = None if loadings is None else tester.links(loadings)
+    return PathwayCorrelations(links, pca_links, max_q, embedding.fingerprint, record)
+
+
+def _codes(
+    column: pd.Series | None, features: pd.Index, blanks_apart: bool = False
+) -> pd.Series | None:
+    """Each feature's group. Those without one form one group, or each its own."""
+    if column is None:
+        return None
+    values = column.reindex(features)
+    if values.isna().all():
+        raise ValueError(
+            f"The column {column.name!r} has a value for none of the features. Its ids are "
+            f"{some_of(column.index)}, and the features are {some_of(features)}."
+        )
+    if values.dtype.kind == "f" and (values.dropna() % 1 != 0).any():
+        raise ValueError(
+            f"The column {column.name!r} was read as numbers that are not all whole. If they are "
+            "names, mark the column 'categorical' in a `#q2:types` row under the header."
+        )
+    codes = pd.factorize(values)[0]
+    if blanks_apart:
+        codes = np.where(codes < 0, codes.size + np.arange(codes.size), codes)
+    return pd.Series(codes, features)
+
+
+def _loadings(
+    study: Study, embedding: Embedding, tested: pd.Index, normalization: str
+) -> pd.DataFrame:
+    """As many axes as the embedding has, from the same features."""
+    rows_shared(embedding, study.feature_ids, "the table", FEWEST_ROWS)
+    known = pd.Index(study.feature_ids).isin(embedding.feature_ids)
+    values = pca_loadings(study.normalized(normalization)[:, known], len(embedding.properties))
+    names = [f"PC{number}" for number in range(1, values.shape[1] + 1)]
+    loadings = pd.DataFrame(values, study.feature_ids[known], names)
+    return loadings[loadings.index.isin(tested)]
+
+
+def _noting_test(
+    record: Record,
+    tester: PathwayTester,
+    embedding: Embedding,
+    tested: pd.Series,
+    genomes: pd.Series | None,
+    strata: pd.Series | None,
+) -> Record:
+    features, pathways = tester.presence.axes
+    shuffled = f"pathway rows of {counted(len(features), 'feature')}"
+    cautions = []
+    if tester.genomes is not None and genomes is not None:
+        shuffled = f"{counted(tester.genomes.nunique(), 'genome')} ({genomes.name})"
+    elif tester.tests_profiles:
+        shuffled += f", and again of their {tester.n_profiles:,} distinct profiles"
+    elif tester.n_profiles < len(features):
+        cautions.append(
+            f"The {len(features):,} features have only {tester.n_profiles:,} distinct pathway "
+            "profiles. If several took theirs from one genome, the p-values flatter: name each "
+            "feature's genome in `genomes`."
+        )
+    if tester.strata is not None and strata is not None:
+        shuffled += f", within {counted(tester.strata.nunique(), 'group')} of {strata.name}"
+    if len(embedding.properties) > tester.max_q * (tester.permutations + 1):
+        cautions.append(
+            f"With {tester.permutations:,} shuffles a lone property cannot reach q = "
+            f"{tester.max_q:g}, however strong. Raise `permutations`."
+        )
+    lacking = pd.Index(embedding.feature_ids).difference(features)
+    return record.noting(
+        {
+            "pathway test": f"{tester.permutations:,} shuffles of the {shuffled}",
+            "pathways tested": f"{tested.nunique():,}",
+            "seed": tester.random_state,
+            "embedding fingerprint": embedding.fingerprint,
+        },
+        cautions=cautions,
+        left_out=[
+            LeftOut("feature", "without pathways", tuple(lacking)),
+            LeftOut("pathway", "in every feature or none", tuple(pathways.difference(tested))),
+        ],
+    )
