@@ -6,8 +6,8 @@ import pandas as pd
 from qiime2.plugin import Visualization
 
 from q2_nonlinear.actions import clusters, pc_corr, scan
+from q2_nonlinear.analyses.networks import PCCorr
 from q2_nonlinear.artifacts.clusters import Clustering
-from q2_nonlinear.artifacts.networks import PCCorr
 from q2_nonlinear.artifacts.separability import Separability
 from q2_nonlinear.reports import explore as report
 from q2_patterns.plugin.examples import example_study, example_taxonomy, run_example, show_example

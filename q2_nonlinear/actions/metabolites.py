@@ -1,33 +1,18 @@
 """`link-metabolites`: joins a network's taxa to what their genera consume and produce."""
 
-from collections.abc import Iterable, Set
-from typing import Any
-
 import pandas as pd
 from q2_types.feature_data import FeatureData, Taxonomy
 from qiime2.plugin import Bool
 
-from q2_nonlinear.actions.network_examples import example_multilayer
-from q2_nonlinear.analyses.interactions import ACTIVITIES
+from q2_nonlinear.analyses import metabolites as analysis
+from q2_nonlinear.analyses.metabolites import Multilayer
+from q2_nonlinear.analyses.networks import PCCorr
 from q2_nonlinear.artifacts.metabolite_files import MicrobeMetaboliteInteractions
-from q2_nonlinear.artifacts.networks import (
-    MicrobeMetaboliteNetwork,
-    Multilayer,
-    PCCorr,
-    PCCorrNetwork,
-)
+from q2_nonlinear.artifacts.networks import MicrobeMetaboliteNetwork, PCCorrNetwork
+from q2_nonlinear.examples import networks as examples
 from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import LeftOut, Record
-from q2_patterns.study.taxonomy import (
-    feature_names,
-    genus_of_species,
-    lineages,
-    named_ranks,
-    without_candidatus,
-)
 
 
 @single_blas_thread
@@ -37,164 +22,7 @@ def link_metabolites(
     taxonomy: pd.Series = None,
     match_higher_ranks: bool = False,
 ) -> Multilayer:
-    records = interactions[(interactions["kind"] == "microbe") & ~interactions["negative"]]
-    records = records.assign(genus=records["genus"].map(without_candidatus).str.casefold())
-    known = lineages(network.tested.index, taxonomy)
-    _require_overlap(known, set(records["genus"]), taxonomy is not None)
-    others = {*known, *(() if taxonomy is None else taxonomy)} if match_higher_ranks else set()
-    genera = _genera_of_taxa(known[network.nodes.index], others)
-    return _multilayer(network, known, genera, records, _record(network, interactions))
-
-
-def _genus(lineage: str) -> str:
-    """Of a lineage or, for any other text, of the species or genus that it may name."""
-    ranks = named_ranks(lineage)
-    if "genus" in ranks:
-        return without_candidatus(ranks["genus"])
-    name = ranks.get("species", "") if ranks or ";" in lineage else lineage
-    # Under an unnamed genus, a species in lower case is only an epithet.
-    return "" if ranks and name[:1].islower() else genus_of_species(name)
-
-
-def _require_overlap(known: pd.Series, genera: Set[str], has_taxonomy: bool) -> None:
-    if any(_genus(lineage).casefold() in genera for lineage in known):
-        return
-    fix = "Check that the `taxonomy` is this table's" if has_taxonomy else "Give a `taxonomy`"
-    raise ValueError(
-        "None of the features that the network's study tested belongs to a genus of the "
-        f"interaction table. They are known as {some_of(known)}; the table's genera are "
-        f"{some_of(sorted(map(str.capitalize, genera)))}. {fix}, with names down to the genus."
-    )
-
-
-def _genera_of_taxa(taxa: pd.Series, others: Iterable[str]) -> pd.DataFrame:
-    """Pairs of `taxon` and `genus`. A taxon without one gets those that `others` put under it."""
-    under: dict[tuple[str, str], set[str]] = {}
-    for lineage in others:
-        for rank_and_name in named_ranks(lineage).items():
-            under.setdefault(rank_and_name, set()).add(_genus(lineage).casefold())
-    pairs = []
-    for taxon, lineage in taxa.items():
-        deepest = [("", ""), *named_ranks(lineage).items()][-1]
-        genus = _genus(lineage).casefold()
-        pairs += [(taxon, name) for name in ({genus} if genus else under.get(deepest, set()))]
-    return pd.DataFrame(pairs, columns=["taxon", "genus"], dtype=object)
-
-
-def _links(found: pd.DataFrame) -> pd.DataFrame:
-    """A row per taxon and metabolite, with the number of species behind each activity."""
-    pair = ["taxon", "metabolite"]
-    links = found.groupby(pair)["organism"].nunique().rename("species").to_frame()
-    for activity in ACTIVITIES:
-        species = found[found["activity"] == activity].groupby(pair)["organism"].nunique()
-        links[activity] = species.reindex(links.index, fill_value=0)
-    links = links.reset_index().astype({"taxon": object, "metabolite": object})
-    all_species = links["taxon"].map(found.groupby("taxon")["organism"].nunique())
-    activities = [
-        ", ".join(activity for activity, count in zip(ACTIVITIES, counts, strict=True) if count)
-        for counts in links[list(ACTIVITIES)].to_numpy()
-    ]
-    return links.assign(
-        weight=(links["species"] / all_species).astype(float),
-        activity=pd.Series(activities, dtype=object),
-    )
-
-
-def _multilayer(
-    network: PCCorr, known: pd.Series, genera: pd.DataFrame, records: pd.DataFrame, record: Record
-) -> Multilayer:
-    found = genera.merge(records, on="genus")
-    links = _links(found)
-    matched = network.nodes.index.isin(links["taxon"])
-    taxa = _taxon_nodes(network.nodes[matched], known)
-    clashes = links["metabolite"].isin(taxa.index)
-    links = links.assign(
-        id=links["metabolite"].mask(clashes, links["metabolite"] + " (metabolite)")
-    )
-    by_metabolite = links.groupby("id")
-    metabolites = pd.DataFrame(
-        {"layer": 2, "feature": by_metabolite["metabolite"].first(), "suffix": ""}
-        | {"group": by_metabolite["activity"].agg(_activity_group)}
-    )
-    among_taxa = network.edges[["source", "target"]].isin(set(taxa.index)).all(axis="columns")
-    links = links.rename(columns={"taxon": "source", "id": "target"}).drop(columns="metabolite")
-    edges = pd.concat(
-        [
-            network.edges[among_taxa].assign(kind="taxon-taxon", activity=""),
-            links.assign(kind="taxon-metabolite", frustrated=False),
-        ],
-        ignore_index=True,
-    )
-    unmatched = _unmatched(known[network.nodes.index[~matched]])
-    left_out = LeftOut("node", "without a match in the interaction table", tuple(unmatched.index))
-    return Multilayer(
-        title="Taxa and their metabolites",
-        nodes=pd.concat([taxa, metabolites]).rename_axis("id"),
-        edges=edges,
-        directed=False,
-        record=record.noting(left_out=[left_out]),
-        weight_meaning="between taxa, the PC-corr weight; to a metabolite, the share of species",
-        color_by="higher_in",
-        size_by=None,
-        summary=_summary(network, len(taxa), len(metabolites)),
-        unmatched=unmatched,
-        repertoires=records.groupby(["genus", "metabolite"]).size().index.to_frame(index=False),
-        n_genera=found["genus"].nunique(),
-    )
-
-
-def _taxon_nodes(nodes: pd.DataFrame, known: pd.Series) -> pd.DataFrame:
-    """Each is named by its lineage, so that a page needs no taxonomy to name it."""
-    own = known[nodes.index]
-    tags = " [" + feature_names(nodes.index, None) + "]"
-    suffixes = tags.where(own.duplicated(keep=False), "")
-    return nodes[["loading", "higher_in"]].assign(layer=1, feature=own, suffix=suffixes, group="")
-
-
-def _activity_group(activities: pd.Series) -> str:
-    kinds = set(", ".join(activities).split(", "))
-    return "several activities" if len(kinds) > 1 else f"{kinds.pop()} only"
-
-
-def _unmatched(own: pd.Series) -> pd.DataFrame:
-    has_genus = own.map(_genus).astype(bool)
-    reasons = has_genus.map({True: "its genus is not in the table", False: "it has no named genus"})
-    return pd.DataFrame({"lineage": own, "reason": reasons}).rename_axis("id")
-
-
-def _summary(network: PCCorr, n_taxa: int, n_metabolites: int) -> str:
-    if network.nodes.empty:
-        return f"There are no taxa to link to metabolites. {network.summary}"
-    taxa = counted(len(network.nodes), "taxon", "taxa")
-    if not n_taxa:
-        return f"The network has {taxa}, and none belongs to a genus of the interaction table."
-    return (
-        f"The interaction table covers {n_taxa:,} of the network's {taxa}, and links them to "
-        f"{counted(n_metabolites, 'metabolite')}. A link says what some species of the genus can "
-        "do: no metabolite was measured."
-    )
-
-
-def _record(network: PCCorr, interactions: pd.DataFrame) -> Record:
-    microbes = interactions[interactions["kind"] == "microbe"]
-    negative = int(microbes["negative"].sum())
-    lost_marks = (
-        "The interaction table marks no record as negative. NJC19 also records what species do not "
-        "do; if this is a copy that has lost those marks, some links are false."
-    )
-    settings = {
-        "taxa from": network.title,
-        "interaction table": f"{counted(len(microbes) - negative, 'record')} of "
-        f"{counted(microbes['organism'].nunique(), 'microbe')}; {negative:,} negative records and "
-        f"{len(interactions) - len(microbes):,} of host cells were ignored",
-    }
-    return network.record.noting(settings, cautions=[] if negative else [lost_marks])
-
-
-def metabolites_of_a_network(use: Any) -> None:
-    multilayer = example_multilayer(use)
-    multilayer.assert_output_type("MicrobeMetaboliteNetwork")
-    multilayer.assert_has_line_matching("edges.tsv", r"F05\tAcetate\t.*\tproduction\t.*")
+    return analysis.link_metabolites(network, interactions, taxonomy, match_higher_ranks)
 
 
 def register(registry: Registry) -> None:
@@ -229,5 +57,5 @@ def register(registry: Registry) -> None:
             )
         },
         citations=["duran2021", "lim2020"],
-        examples=[metabolites_of_a_network],
+        examples=[examples.metabolites_of_a_network],
     )

@@ -1,19 +1,16 @@
 """`plot-network` and `plot-enrichment`."""
 
-from typing import Any
-
 import pandas as pd
 
-from q2_nonlinear.actions.network_examples import example_enrichment, example_network
+from q2_nonlinear.analyses.enrichment import Enrichment
 from q2_nonlinear.artifacts.networks import (
-    Enrichment,
     MetabolitePathwayEnrichment,
     MicrobeMetaboliteNetwork,
     PCCorrNetwork,
 )
+from q2_nonlinear.examples import networks as examples
 from q2_nonlinear.reports import networks as report
 from q2_patterns.artifacts.network import AssociationRuleNetwork, MCFSNetwork
-from q2_patterns.plugin.examples import example_taxonomy, show_example
 from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
@@ -26,15 +23,6 @@ def plot_network(output_dir: str, network: Network, taxonomy: pd.Series = None) 
 
 def plot_enrichment(output_dir: str, enrichment: Enrichment, taxonomy: pd.Series = None) -> None:
     plot_network(output_dir, enrichment, taxonomy)
-
-
-def draw_a_network(use: Any) -> None:
-    arguments = {"network": example_network(use), "taxonomy": example_taxonomy(use)}
-    show_example(use, "nonlinear", "plot_network", **arguments)
-
-
-def draw_pathways(use: Any) -> None:
-    show_example(use, "nonlinear", "plot_enrichment", enrichment=example_enrichment(use))
 
 
 def register(registry: Registry) -> None:
@@ -54,7 +42,7 @@ def register(registry: Registry) -> None:
             )
         },
         citations=["duran2021"],
-        examples=[draw_a_network],
+        examples=[examples.draw_a_network],
     )
     registry.visualizer(
         plot_enrichment,
@@ -67,5 +55,5 @@ def register(registry: Registry) -> None:
             "enrichment": Argument(MetabolitePathwayEnrichment, "The result of `enrich-pathways`.")
         },
         citations=["duran2021"],
-        examples=[draw_pathways],
+        examples=[examples.draw_pathways],
     )

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from q2_nonlinear.artifacts.networks import Enrichment, Multilayer
+from q2_nonlinear.analyses.enrichment import Enrichment
+from q2_nonlinear.analyses.metabolites import Multilayer
 from q2_nonlinear.reports.pc_corr import NETWORK_MEANINGS
 from q2_patterns.report import Block, Figure, Section, Stat, Table, plots
 from q2_patterns.report.network import network_blocks

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from q2_nonlinear.artifacts.networks import Multilayer, PCCorr
+from q2_nonlinear.analyses.metabolites import Multilayer
+from q2_nonlinear.analyses.networks import PCCorr
 from q2_nonlinear.reports import metabolites, pc_corr
 from q2_patterns.report import Answer, Section, Stat, Stats
 from q2_patterns.report.network import network_blocks

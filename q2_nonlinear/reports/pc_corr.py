@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from q2_nonlinear.artifacts.networks import ComponentScan, OverlapTest, PCCorr
+from q2_nonlinear.analyses.networks import ComponentScan, OverlapTest, PCCorr
 from q2_patterns.report import Block, Figure, Row, Section, Stat, Table, Text, plots, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.network import network_blocks

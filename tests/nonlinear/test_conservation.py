@@ -7,7 +7,7 @@ from scipy.stats import binom, hypergeom
 
 from benchmarks.results.networks import unrelated_networks_called_conserved
 from q2_nonlinear.actions.conservation import conserve_networks, unite_networks
-from q2_nonlinear.artifacts.networks import PCCorr
+from q2_nonlinear.analyses.networks import PCCorr
 from tests.support.networks import made_network, reference_study, run
 
 ONE = made_network(

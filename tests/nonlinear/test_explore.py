@@ -4,7 +4,7 @@ import qiime2
 import skbio
 from scipy.spatial.distance import pdist
 
-from q2_nonlinear.artifacts.networks import PCCorr
+from q2_nonlinear.analyses.networks import PCCorr
 from q2_patterns.plugin import examples
 from tests.support import build
 from tests.support.networks import run

@@ -8,11 +8,12 @@ import qiime2
 from qiime2.plugin import ValidationError
 
 from benchmarks.results.networks import random_genera_with_a_pathway
-from q2_nonlinear.actions import network_examples
 from q2_nonlinear.actions.enrichment import enrich_pathways
 from q2_nonlinear.actions.metabolites import link_metabolites
+from q2_nonlinear.analyses.enrichment import Enrichment
+from q2_nonlinear.analyses.metabolites import Multilayer
 from q2_nonlinear.artifacts import metabolite_files as files
-from q2_nonlinear.artifacts.networks import Enrichment, Multilayer
+from q2_nonlinear.examples import networks as network_examples
 from q2_patterns.plugin import examples
 from tests.support import build
 from tests.support.networks import made_network, network_artifact, run

@@ -10,7 +10,7 @@ from scipy import sparse, stats
 from q2_nonlinear.actions.pc_corr import pc_corr
 from q2_nonlinear.algorithms import pc_corr as algorithm
 from q2_nonlinear.algorithms.component_scan import compare_with_shuffles
-from q2_nonlinear.artifacts.networks import PCCorr
+from q2_nonlinear.analyses.networks import PCCorr
 from q2_patterns.plugin import examples
 from q2_patterns.stats.resampling import shuffle_labels
 from q2_patterns.study.normalization import NORMALIZATIONS

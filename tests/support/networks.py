@@ -5,9 +5,8 @@ import numpy as np
 import pandas as pd
 import qiime2
 
-from q2_nonlinear.actions.network_tables import network_fields
 from q2_nonlinear.algorithms.pc_corr import SignedNetwork
-from q2_nonlinear.artifacts.networks import PCCorr
+from q2_nonlinear.analyses.networks import PCCorr, network_fields
 from q2_patterns.study import Record
 from tests.support import build, data
 

@@ -17,7 +17,15 @@ from q2_patterns.study import Study
 from q2_patterns.study.normalization import Matrix, varying
 
 
-class Classes:
+@dataclass(frozen=True)
+class ScanSettings:
+    normalizations: Sequence[str] = ("log-relative",)
+    centerings: Sequence[bool] = (True,)
+    component: int | str = "auto"
+    n_components: int = 5
+
+
+class ClassTarget:
     """What a component should follow: classes, in the order in which they count as positive."""
 
     measure = "auc"
@@ -39,7 +47,7 @@ class Classes:
         return poles, (self.shown[poles.high][0], self.shown[poles.low][0])
 
 
-class Numbers:
+class NumberTarget:
     """What a component should follow: a numeric outcome."""
 
     measure = "spearman"
@@ -84,20 +92,18 @@ def tested_values(study: Study, normalization: str) -> tuple[Matrix, np.ndarray]
 
 def choose_component(
     study: Study,
-    outcome: Classes | Numbers,
-    normalizations: Sequence[str],
-    centerings: Sequence[bool],
-    component: int | str,
-    scan_components: int,
+    outcome: ClassTarget | NumberTarget,
+    scan: ScanSettings,
     permutations: int,
     random_state: int,
     n_jobs: int | str,
 ) -> Choice:
     """The best of the scanned components, or of those with the number `component`."""
     shuffles = study_shuffles(study, permutations, random_state)
-    count = scan_components if isinstance(component, str) else max(component, scan_components)
+    component = scan.component
+    count = scan.n_components if isinstance(component, str) else max(component, scan.n_components)
     described, loadings, scores = [], [], []
-    for normalization, centered in itertools.product(normalizations, centerings):
+    for normalization, centered in itertools.product(scan.normalizations, scan.centerings):
         found = leading_components(tested_values(study, normalization)[0], centered, count, n_jobs)
         described += [(normalization, centered, *pair) for pair in enumerate(found.explained, 1)]
         loadings += list(found.loadings.T)

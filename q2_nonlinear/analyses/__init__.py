@@ -1,0 +1,1 @@
+"""A study in, a result out: the statistics, without QIIME 2."""

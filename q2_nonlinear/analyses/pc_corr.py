@@ -1,0 +1,142 @@
+"""The network of the features behind the component that tells groups apart."""
+
+import numpy as np
+import pandas as pd
+
+from q2_nonlinear.algorithms.pc_corr import (
+    SignedNetwork,
+    largest_weight,
+    pc_corr_network,
+    scale_loadings,
+)
+from q2_nonlinear.analyses.component_choice import (
+    Choice,
+    ClassTarget,
+    NumberTarget,
+    ScanSettings,
+    choose_component,
+    tested_values,
+)
+from q2_nonlinear.analyses.networks import ComponentScan, PCCorr, network_fields
+from q2_patterns.runtime.fingerprint import fingerprint
+from q2_patterns.runtime.messages import counted
+from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.study import LeftOut, Record, Study
+from q2_patterns.study.normalization import normalize
+
+
+def pc_corr(
+    study: Study,
+    scan: ScanSettings,
+    cutoff: float,
+    positive_class: str | None,
+    permutations: int,
+    random_state: int,
+    n_jobs: int | str,
+) -> PCCorr:
+    outcome = ClassTarget(study, positive_class) if study.outcome is None else NumberTarget(study)
+    choice = choose_component(study, outcome, scan, permutations, random_state, n_jobs)
+    record = _record(study, choice, scan.component, cutoff, random_state)
+    return _network_of(study, outcome, choice, cutoff, record, n_jobs)
+
+
+def _network_of(
+    study: Study,
+    outcome: ClassTarget | NumberTarget,
+    choice: Choice,
+    cutoff: float,
+    record: Record,
+    n_jobs: int,
+) -> PCCorr:
+    values, varies = tested_values(study, choice.chosen["normalization"])
+    ids = study.feature_ids[varies]
+    poles, pole_names = outcome.poles(choice.scores)
+    scaled = scale_loadings(poles.sign * choice.loadings)
+    network = pc_corr_network(values, scaled, cutoff, n_jobs)
+    largest = np.abs(network.weights).max(initial=0) or largest_weight(values, scaled, n_jobs)
+
+    tested = pd.DataFrame(_abundances(study), index=pd.Index(study.feature_ids, name="id"))[varies]
+    fields = network_fields(network, ids, pole_names)
+    high, low = ((values.T @ end)[network.nodes] / end.sum() for end in (poles.high, poles.low))
+    differences = np.where(np.isclose(high, low, rtol=1e-12, atol=0), 0, high - low)
+    fields["nodes"] = fields["nodes"].assign(mean_difference=differences).join(tested)
+    samples = pd.DataFrame(
+        {"score": poles.sign * choice.scores, "outcome": outcome.shown}, index=study.index
+    )
+    cutoffs = _sizes_by_cutoff(network, cutoff)
+    constant = LeftOut("feature", "that do not vary", tuple(study.feature_ids[~varies]))
+    return PCCorr(
+        **fields,
+        title=f"PC-corr network of {record.column}, component {choice.chosen['component']}",
+        summary=_summary(network, cutoff, largest),
+        record=record.noting(
+            left_out=[constant], cautions=_against_their_loadings(fields["nodes"])
+        ),
+        tested=tested,
+        sources=(fingerprint(study.counts),),
+        scan=ComponentScan(
+            choice.rows, outcome.measure, choice.null_maxima, samples, cutoffs, largest
+        ),
+    )
+
+
+def _against_their_loadings(nodes: pd.DataFrame) -> list[str]:
+    against = (nodes["loading"] * nodes["mean_difference"] < 0).sum()
+    if against <= len(nodes) / 4:
+        return []
+    return [
+        f"'Higher in' is the component's direction. For {against:,} of the network's "
+        f"{counted(len(nodes), 'feature')}, their own means differ the other way: check "
+        "`mean_difference` before saying that a feature is higher in a group."
+    ]
+
+
+def _abundances(study: Study) -> dict[str, np.ndarray]:
+    proportions = normalize("relative", abs(study.counts))
+    return {
+        "abundance": np.asarray(proportions.mean(axis=0)).ravel(),
+        "prevalence": study.counts.getnnz(axis=0) / study.sample_ids.size,
+    }
+
+
+def _sizes_by_cutoff(network: SignedNetwork, cutoff: float) -> pd.DataFrame:
+    steps = np.arange(101) / 100
+    cutoffs = np.r_[cutoff, steps[steps > cutoff]]
+    sizes = pd.DataFrame(network.sizes_above(cutoffs), columns=["nodes", "edges", "frustrated"])
+    sizes.insert(0, "cutoff", cutoffs)
+    return sizes.head(np.count_nonzero(sizes["edges"]) + 1)
+
+
+def _summary(network: SignedNetwork, cutoff: float, largest: float) -> str:
+    if network.weights.size:
+        return (
+            f"At a cut-off of {cutoff:g}, the network has {counted(network.nodes.size, 'feature')} "
+            f"and {counted(network.weights.size, 'edge')}."
+        )
+    empty = f"No edge passes the cut-off of {cutoff:g}, so the network is empty. "
+    if not largest:
+        return empty + "No cut-off would give an edge: too few features load on this component."
+    return empty + f"The strongest would weigh {largest:.3f}; a cut-off below that gives a network."
+
+
+def _record(
+    study: Study, choice: Choice, component: int | str, cutoff: float, random_state: int
+) -> Record:
+    chosen = choice.chosen
+    how = "the best of those scanned" if component == "auto" else "as asked"
+    by_chance = (
+        f"Component {chosen['component']} follows {study.record.column} no better than the best "
+        f"component of shuffled labels often does (p = {chosen['p_value']:.2g}), so its network "
+        "may describe variation that has another cause."
+    )
+    return study.record.noting(
+        {
+            "normalisation": chosen["normalization"],
+            "component": f"{chosen['component']}, {how}",
+            "centred": "yes" if chosen["centered"] else "no",
+            "cut-off": f"{cutoff:g}",
+            "seed": random_state,
+        },
+        validation=choice.shuffles.description,
+        cautions=[by_chance] if chosen["p_value"] > SIGNIFICANT else [],
+    )

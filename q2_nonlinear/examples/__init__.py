@@ -1,0 +1,1 @@
+"""Usage examples. Each shows one action."""
