@@ -18,7 +18,7 @@ from q2_rulemine.algorithms.rule_settings import (
     RipperSettings,
 )
 from q2_rulemine.algorithms.training import prepare
-from q2_rulemine.artifacts.mined_rules import FOREST, RuleScores
+from q2_rulemine.analyses.mining import FOREST, RuleScores
 from tests.support import data
 from tests.support.build import actions
 from tests.support.rule_data import LABELS, answers, as_stored, ranking_agreement

@@ -1,11 +1,8 @@
 """From a table to rules and an accuracy that holds."""
 
-from typing import Any
-
 import pandas as pd
 from qiime2.plugin import Int, Range, Visualization
 
-from q2_patterns.plugin.examples import example_study, example_taxonomy, run_example, show_example
 from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import run_shards
@@ -14,12 +11,13 @@ from q2_rulemine.actions.ifs import CURVE
 from q2_rulemine.actions.mcfs import IMPORTANCE, NETWORK
 from q2_rulemine.actions.ripper import RULE_SET
 from q2_rulemine.actions.rule_inputs import ARGUMENTS
-from q2_rulemine.actions.rule_shards import SCORES, SMALL_RUN, merge_example
+from q2_rulemine.actions.rule_shards import SCORES
 from q2_rulemine.algorithms.rule_settings import IFSSettings, MCFSSettings, RipperSettings
-from q2_rulemine.artifacts.ifs import SelectionCurve
-from q2_rulemine.artifacts.mcfs import RankedNetwork
-from q2_rulemine.artifacts.mined_rules import RuleScores
-from q2_rulemine.artifacts.ripper import RuleSet
+from q2_rulemine.analyses.mining import RuleScores
+from q2_rulemine.analyses.ranking import RankedNetwork
+from q2_rulemine.analyses.rule_sets import RuleSet
+from q2_rulemine.analyses.selection import SelectionCurve
+from q2_rulemine.examples import rules as examples
 from q2_rulemine.reports.mined_rules import CITATIONS, mined_rules_page, scores_page
 
 
@@ -84,33 +82,6 @@ def plot_ripper_scores(output_dir: str, scores: RuleScores, taxonomy: pd.Series 
     write_page(output_dir, "How well rules predict", scores_page(scores, taxonomy))
 
 
-def _mining_example(use: Any) -> Any:
-    outputs = "importance rules scores visualization=report"
-    arguments = example_study(use) | SMALL_RUN | {"taxonomy": example_taxonomy(use)}
-    return run_example(use, "rulemine", "mine_rules", outputs, **arguments)
-
-
-def rules_for_groups(use: Any) -> None:
-    importance, rules, scores, report = _mining_example(use)
-    importance.assert_output_type("FeatureData[Importance]")
-    rules.assert_has_line_matching("rules.txt", r"1\. F0[1-8] .= .* => case")
-    scores.assert_output_type("RipperScores")
-    report.assert_has_line_matching("index.html", ".*held-out subjects")
-
-
-def show_mined_rules(use: Any) -> None:
-    _, rules, scores, network, curve = merge_example(use)
-    parts = {"rules": rules, "scores": scores, "network": network, "curve": curve}
-    page = show_example(use, "rulemine", "plot_mined_rules", **parts)
-    page.assert_has_line_matching("index.html", ".*Held-out precision")
-
-
-def show_rule_scores(use: Any) -> None:
-    scores = _mining_example(use).scores
-    page = show_example(use, "rulemine", "plot_ripper_scores", scores=scores)
-    page.assert_has_line_matching("index.html", ".*random forest")
-
-
 def register(registry: Registry) -> None:
     folds = Argument(Int % Range(2, None), "The number of outer folds, and of folds inside each.")
     registry.pipeline(
@@ -129,7 +100,7 @@ def register(registry: Registry) -> None:
             "visualization": Argument(Visualization, "The report."),
         },
         citations=CITATIONS,
-        examples=[rules_for_groups],
+        examples=[examples.rules_for_groups],
     )
     results = {"rules": RULE_SET, "scores": SCORES, "network": NETWORK, "curve": CURVE}
     registry.visualizer(
@@ -138,7 +109,7 @@ def register(registry: Registry) -> None:
         description="The report of `mine-rules`, from the outputs of `merge-rule-shards`.",
         arguments=results,
         citations=CITATIONS,
-        examples=[show_mined_rules],
+        examples=[examples.show_mined_rules],
     )
     registry.visualizer(
         plot_ripper_scores,
@@ -146,5 +117,5 @@ def register(registry: Registry) -> None:
         description="Nested scores beside a random forest's, and the features that recur.",
         arguments=results,
         citations=["cohen1995", "breiman2001"],
-        examples=[show_rule_scores],
+        examples=[examples.show_rule_scores],
     )

@@ -1,7 +1,5 @@
 """Learning a rule set, and predicting with it."""
 
-from typing import Any
-
 import biom
 import numpy as np
 import pandas as pd
@@ -9,21 +7,22 @@ from q2_sample_classifier import ClassifierPredictions, ImportanceFormat, Probab
 from q2_types.sample_data import SampleData
 from qiime2 import MetadataColumn
 
-from q2_patterns.plugin.examples import example_study, example_taxonomy, run_example, show_example
 from q2_patterns.plugin.parameters import Argument, Column, Count, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.runtime.messages import counted, naming_samples, some_of
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Study, open_study
-from q2_patterns.study.normalization import NORMALIZATIONS, normalize
-from q2_rulemine.actions.rule_inputs import ARGUMENTS, read_importance, top_columns, training_of
-from q2_rulemine.algorithms.class_profiles import spread
+from q2_patterns.study.normalization import NORMALIZATIONS
+from q2_rulemine.actions.rule_inputs import ARGUMENTS, read_importance
 from q2_rulemine.algorithms.rule_list import first_match
 from q2_rulemine.algorithms.rule_settings import RipperSettings
-from q2_rulemine.algorithms.training import Training, rule_values
-from q2_rulemine.artifacts.ripper import RipperRuleSet, RuleSet
-from q2_rulemine.reports.ripper import DRAWN_RULES, ripper_page
+from q2_rulemine.algorithms.training import rule_values
+from q2_rulemine.analyses.ranking import top_columns, training_of
+from q2_rulemine.analyses.rule_sets import RuleSet, learn_rules
+from q2_rulemine.artifacts.ripper import RipperRuleSet
+from q2_rulemine.examples import rules as examples
+from q2_rulemine.reports.ripper import ripper_page
 
 RULE_SET = Argument(RipperRuleSet, "The rules in order, with their normalisation and thresholds.")
 # Without features that held this share of the training reads, proportions are not comparable.
@@ -59,63 +58,6 @@ def ripper(
         features = top_columns(study, read_importance(importance), n_features)
     settings = RipperSettings(prune, prune_folds, min_covered, optimizations, check_error_rate)
     return learn_rules(study, training_of(study, normalization), features, settings, random_state)
-
-
-def learn_rules(
-    study: Study,
-    training: Training,
-    features: np.ndarray,
-    settings: RipperSettings,
-    random_state: int,
-) -> RuleSet:
-    from q2_rulemine.algorithms.ripper import fit_rules
-
-    fitted = fit_rules(training, features, settings, random_state)
-    ids, names = study.feature_ids, study.classes.names
-    conditions = pd.DataFrame(
-        [
-            (number, ids[feature], operator, threshold)
-            for number, rule in enumerate(fitted.conditions, start=1)
-            for feature, operator, threshold in rule
-        ],
-        columns=["number", "feature", "operator", "threshold"],
-    )
-    drawn = sorted({c.feature for rule in fitted.conditions[:DRAWN_RULES] for c in rule})
-    values = [
-        (ids[feature], name, value)
-        for feature in drawn
-        for label, name in enumerate(names)
-        for value in spread(training, feature, label)
-    ]
-    proportions = normalize("relative", abs(study.counts))
-    facts = {
-        "normalisation": training.normalizer.name,
-        "features offered to the rules": features.size,
-        **ripper_facts(settings),
-        "seed": random_state,
-    }
-    return RuleSet(
-        conditions=conditions.astype({"number": int, "threshold": float}),
-        labels=tuple(names[label] for label in fitted.labels),
-        class_names=names,
-        class_counts=fitted.mix,
-        normalizer=training.normalizer,
-        feature_ids=ids,
-        feature_shares=np.asarray(proportions.mean(axis=0)).ravel(),
-        spread=pd.DataFrame(values, columns=["feature", "class", "value"]).astype({"value": float}),
-        record=study.record.noting(facts),
-    )
-
-
-def ripper_facts(settings: RipperSettings) -> dict[str, str]:
-    pruning = (
-        f"on 1 in {settings.prune_folds} samples, {counted(settings.optimizations, 'revision')}"
-    )
-    errors = "under half wrong" if settings.check_error_rate else "any error rate"
-    return {
-        "pruning": pruning if settings.prune else "none",
-        "each rule": f"at least {counted(settings.min_covered, 'sample')} while grown, {errors}",
-    }
 
 
 @single_blas_thread
@@ -166,33 +108,6 @@ def plot_ripper(output_dir: str, rules: RuleSet, taxonomy: pd.Series = None) -> 
     write_page(output_dir, "Rules", ripper_page(rules, taxonomy))
 
 
-def _rules_example(use: Any) -> tuple[Any, Any]:
-    study = example_study(use)
-    (rules,) = run_example(use, "rulemine", "ripper", "rules", **study)
-    return study["table"], rules
-
-
-def learn_by_group(use: Any) -> None:
-    _, rules = _rules_example(use)
-    rules.assert_output_type("RipperRuleSet")
-    rules.assert_has_line_matching("rules.txt", r"1\. F0[1-8] .= .* => case")
-
-
-def predict_groups(use: Any) -> None:
-    table, rules = _rules_example(use)
-    predictions, probabilities = run_example(
-        use, "rulemine", "predict", "predictions probabilities", table=table, rules=rules
-    )
-    predictions.assert_has_line_matching("predictions.tsv", "S03\tcase")
-    probabilities.assert_output_type("SampleData[Probabilities]")
-
-
-def show_rules(use: Any) -> None:
-    _, rules = _rules_example(use)
-    page = show_example(use, "rulemine", "plot_ripper", rules=rules, taxonomy=example_taxonomy(use))
-    page.assert_has_line_matching("index.html", ".*If Genus[1-8] is at")
-
-
 def register(registry: Registry) -> None:
     arguments = ARGUMENTS | {
         "rules": RULE_SET,
@@ -220,7 +135,7 @@ def register(registry: Registry) -> None:
         arguments=arguments | {"subjects": subjects},
         outputs={"rules": RULE_SET},
         citations=["cohen1995"],
-        examples=[learn_by_group],
+        examples=[examples.learn_by_group],
     )
     registry.method(
         predict,
@@ -238,7 +153,7 @@ def register(registry: Registry) -> None:
             ),
         },
         citations=["cohen1995"],
-        examples=[predict_groups],
+        examples=[examples.predict_groups],
     )
     registry.visualizer(
         plot_ripper,
@@ -246,5 +161,5 @@ def register(registry: Registry) -> None:
         description="Each rule as a sentence, with its thresholds drawn on the training data.",
         arguments=arguments,
         citations=["cohen1995"],
-        examples=[show_rules],
+        examples=[examples.show_rules],
     )

@@ -1,15 +1,12 @@
 """The inputs and parameters that MCFS, incremental selection and RIPPER share."""
 
-import numpy as np
 import pandas as pd
 from q2_sample_classifier import Importance, ImportanceFormat
 from q2_types.feature_data import FeatureData
 from qiime2.plugin import Bool, Int, Range
 
 from q2_patterns.plugin.parameters import Argument, Count, Share, one_of
-from q2_patterns.runtime.messages import counted, naming_samples, some_of
-from q2_patterns.study import Study
-from q2_rulemine.algorithms.training import Training, prepare
+from q2_patterns.runtime.messages import some_of
 
 ARGUMENTS = {
     "importance": Argument(
@@ -55,11 +52,6 @@ ARGUMENTS = {
 }
 
 
-def training_of(study: Study, normalization: str) -> Training:
-    with naming_samples(study.sample_ids):
-        return prepare(study.counts, study.classes.codes, study.subjects, normalization)
-
-
 def read_importance(importance: ImportanceFormat) -> pd.Series:
     # q2-sample-classifier's own reader loses ids such as 'NA'.
     table = pd.read_csv(str(importance), sep="\t", dtype=str, keep_default_na=False)
@@ -68,16 +60,3 @@ def read_importance(importance: ImportanceFormat) -> pd.Series:
         repeated = some_of(ids[ids.duplicated()].unique())
         raise ValueError(f"`importance` lists {repeated} more than once. Give each one row.")
     return pd.Series([float(text) for text in table.iloc[:, 1]], index=ids)
-
-
-def top_columns(study: Study, importance: pd.Series, limit: int | None) -> np.ndarray:
-    """The study's columns of the most important features, best first and then by id."""
-    ranked = importance[importance > 0].sort_index().sort_values(ascending=False, kind="stable")
-    wanted = ranked.index[~ranked.index.isin(study.zero_feature_ids)][:limit]
-    if lacking := study.lacking(wanted):
-        raise ValueError(
-            f"The table lacks {counted(len(lacking), 'top feature')} of `importance`: "
-            f"{some_of(lacking)}. Give the table that was ranked, or rank this one with "
-            "`qiime rulemine mcfs`."
-        )
-    return pd.Index(study.feature_ids).get_indexer(wanted)

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from q2_patterns.results.stored import stored
 
+
+@stored
 @dataclass(frozen=True)
 class HeldOutFold:
     """Ranking, the choice of features and the rules, all from the samples outside `test`."""

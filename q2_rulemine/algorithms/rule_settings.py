@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from q2_patterns.results.stored import stored
 
+
+@stored
 @dataclass(frozen=True)
 class MCFSSettings:
     subset_size: int | None = None
@@ -11,6 +14,7 @@ class MCFSSettings:
     balance: str = "auto"
 
 
+@stored
 @dataclass(frozen=True)
 class IFSSettings:
     max_features: int = 200
@@ -20,6 +24,7 @@ class IFSSettings:
     random_subsets: int = 1000
 
 
+@stored
 @dataclass(frozen=True)
 class RipperSettings:
     prune: bool = True
@@ -29,6 +34,7 @@ class RipperSettings:
     check_error_rate: bool = True
 
 
+@stored
 @dataclass(frozen=True)
 class MiningSettings:
     normalization: str

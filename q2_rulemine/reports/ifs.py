@@ -18,7 +18,7 @@ from q2_patterns.report import (
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study.taxonomy import feature_names
-from q2_rulemine.artifacts.ifs import SelectionCurve
+from q2_rulemine.analyses.selection import SelectionCurve
 
 OPTIMISTIC = (
     "These scores are optimistic. The best of many is taken, and a ranking from the same samples "

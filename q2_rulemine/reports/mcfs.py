@@ -8,7 +8,7 @@ from q2_patterns.report.run import cautions, record_section
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study.taxonomy import feature_names
-from q2_rulemine.artifacts.mcfs import RankedNetwork
+from q2_rulemine.analyses.ranking import RankedNetwork
 
 DRAWN_FEATURES = 20
 MEANINGS = {

@@ -14,10 +14,10 @@ from q2_patterns.report.validation import (
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_patterns.study.taxonomy import feature_names
-from q2_rulemine.artifacts.ifs import SelectionCurve
-from q2_rulemine.artifacts.mcfs import RankedNetwork
-from q2_rulemine.artifacts.mined_rules import FOREST, RuleScores
-from q2_rulemine.artifacts.ripper import RuleSet
+from q2_rulemine.analyses.mining import FOREST, RuleScores
+from q2_rulemine.analyses.ranking import RankedNetwork
+from q2_rulemine.analyses.rule_sets import RuleSet
+from q2_rulemine.analyses.selection import SelectionCurve
 from q2_rulemine.reports.ifs import curve_section
 from q2_rulemine.reports.mcfs import DRAWN_FEATURES, network_section, ranking_section
 from q2_rulemine.reports.ripper import rule_count, rules_section

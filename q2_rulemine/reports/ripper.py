@@ -24,10 +24,9 @@ from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.work import blocks
 from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_patterns.study.taxonomy import feature_names
-from q2_rulemine.artifacts.ripper import RuleSet
+from q2_rulemine.analyses.rule_sets import DRAWN_RULES, RuleSet
 from q2_rulemine.reports.thresholds import PANELS, threshold_plot
 
-DRAWN_RULES = 15
 MEANINGS = {
     "number": "The rule's place. The first rule that a sample meets decides.",
     "sentence": "The rule in words, with rounded thresholds.",

@@ -9,7 +9,7 @@ import pandas as pd
 from q2_patterns.report import plots
 from q2_patterns.report.blocks import Plot
 from q2_patterns.study.normalization import NORMALIZATIONS
-from q2_rulemine.artifacts.ripper import RuleSet
+from q2_rulemine.analyses.rule_sets import RuleSet
 
 PANELS = 3
 GAP = 0.04

@@ -15,8 +15,8 @@ from q2_rulemine.algorithms.mcfs import interdependencies, rank_features, rows_p
 from q2_rulemine.algorithms.rule_settings import IFSSettings, MCFSSettings
 from q2_rulemine.algorithms.training import prepare
 from q2_rulemine.algorithms.tree_samples import draw_samples, plan_sampling
-from q2_rulemine.artifacts.ifs import SelectionCurve
-from q2_rulemine.artifacts.mcfs import RankedNetwork
+from q2_rulemine.analyses.ranking import RankedNetwork
+from q2_rulemine.analyses.selection import SelectionCurve
 from tests.support.build import actions, column, table_artifact
 from tests.support.rule_data import planted
 

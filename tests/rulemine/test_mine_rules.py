@@ -13,7 +13,7 @@ from q2_rulemine.algorithms.rule_settings import (
     RipperSettings,
 )
 from q2_rulemine.algorithms.training import prepare
-from q2_rulemine.artifacts.mined_rules import RuleScores
+from q2_rulemine.analyses.mining import RuleScores
 from tests.support.build import AWKWARD_IDS, actions, column, table_artifact
 from tests.support.rule_data import planted
 

@@ -12,7 +12,7 @@ from q2_rulemine.algorithms.ripper import Ripper, fit_rules
 from q2_rulemine.algorithms.rule_list import Condition, Rule, first_match, tidy_rules
 from q2_rulemine.algorithms.rule_settings import RipperSettings
 from q2_rulemine.algorithms.training import prepare
-from q2_rulemine.artifacts.ripper import RuleSet
+from q2_rulemine.analyses.rule_sets import RuleSet
 from tests.support.build import AWKWARD_IDS, AWKWARD_TEXT, actions, column, table_artifact
 from tests.support.rule_data import planted
 
