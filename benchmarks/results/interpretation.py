@@ -11,10 +11,10 @@ from q2_propembed.algorithms.association_tests import rank_test
 from q2_propembed.algorithms.associations import Cohort, score_directions
 from q2_propembed.algorithms.pathways import profile_codes
 from q2_propembed.analyses.agreement import Agreement
+from q2_propembed.analyses.classifier import Classifier, TrainingSamples
 from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.analyses.pathway_links import PathwayTester
 from q2_propembed.analyses.pathways import PathwayCorrelations
-from q2_propembed.artifacts.classifier import Classifier, TrainingSamples
 from tests.propembed import interpreting
 from tests.propembed.interpreting import CORPUS, run
 from tests.support import data

@@ -16,10 +16,11 @@ from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.algorithms.association_tests import RankTest, rank_test
 from q2_propembed.algorithms.associations import TREES, Cohort, Directions, score_directions
 from q2_propembed.analyses.associations import Associations, higher_in
+from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.analyses.embedding import Embedding, leading_features, require_one_embedding
 from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.artifacts.associations import PropertyAssociations
-from q2_propembed.artifacts.classifier import Classifier, PropertyClassifier
+from q2_propembed.artifacts.classifier import PropertyClassifier
 from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.associations import association_finding
 from q2_propembed.reports.findings import page_of

@@ -1,13 +1,10 @@
 """Fits a classifier, and shows it."""
 
-from typing import Any
-
 import biom
 import numpy as np
 import pandas as pd
 from qiime2 import Metadata, MetadataColumn
 
-from q2_patterns.plugin.examples import example_taxonomy, show_example
 from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
@@ -16,20 +13,16 @@ from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Record, Study
 from q2_propembed.actions.arguments import ARGUMENTS, MODEL_ARGUMENTS
 from q2_propembed.actions.cautions import warn_of
-from q2_propembed.actions.examples import example_classifier
 from q2_propembed.actions.training import Training, choose_recipe, open_training, recipe_settings
 from q2_propembed.algorithms.attribution import attribute, highest_class, passed_to_table
 from q2_propembed.algorithms.comparison import FLOORS
 from q2_propembed.algorithms.models import Model, fit_model
 from q2_propembed.algorithms.profiles import proportions_of
 from q2_propembed.algorithms.representations import ColumnGroup, learn_embedding
+from q2_propembed.analyses.classifier import Classifier, FeatureMatching, TrainingSamples
 from q2_propembed.analyses.embedding import Embedding, property_names
-from q2_propembed.artifacts.classifier import (
-    Classifier,
-    Intake,
-    PropertyClassifier,
-    TrainingSamples,
-)
+from q2_propembed.artifacts.classifier import PropertyClassifier
+from q2_propembed.examples import classification as examples
 from q2_propembed.reports.classifier import classifier_sections
 
 CITATIONS = ["tataru2020", "pennington2014", "breiman2001", "rognes2016"]
@@ -114,14 +107,14 @@ def _learned(
     return ColumnGroup("embedding", learned.columns, learned.vectors), embedding
 
 
-def _intake(training: Training, model: Model) -> Intake:
+def _intake(training: Training, model: Model) -> FeatureMatching:
     matched = training.matched
     vocabularies = matched.vocabularies
     if training.embedding is not None and not {"counts", "PCA"} & set(model.recipe.groups):
         # Reads that the model would ignore must not count as matched in another cohort.
         vocabularies = vocabularies[:1]
     known = sum(vocabulary.feature_ids.size for vocabulary in vocabularies)
-    return Intake(
+    return FeatureMatching(
         vocabularies,
         matched.read_shares()[:known],
         matched.identity,
@@ -170,20 +163,6 @@ def plot_classifier(output_dir: str, classifier: Classifier, taxonomy: pd.Series
     write_page(output_dir, "Classifier", classifier_sections(classifier, taxonomy))
 
 
-def fit_by_group(use: Any) -> None:
-    example_classifier(use).assert_output_type("PropertyClassifier")
-
-
-def show_classifier(use: Any) -> None:
-    show_example(
-        use,
-        "propembed",
-        "plot_classifier",
-        classifier=example_classifier(use),
-        taxonomy=example_taxonomy(use),
-    )
-
-
 def register(registry: Registry) -> None:
     registry.method(
         fit_classifier,
@@ -196,7 +175,7 @@ def register(registry: Registry) -> None:
         arguments=MODEL_ARGUMENTS,
         outputs={"classifier": CLASSIFIER},
         citations=CITATIONS,
-        examples=[fit_by_group],
+        examples=[examples.fit_by_group],
     )
     registry.visualizer(
         plot_classifier,
@@ -204,5 +183,5 @@ def register(registry: Registry) -> None:
         description="Shows how a classifier was fitted and the features that it rests on.",
         arguments=ARGUMENTS,
         citations=["tataru2020"],
-        examples=[show_classifier],
+        examples=[examples.show_classifier],
     )

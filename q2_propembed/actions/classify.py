@@ -1,21 +1,18 @@
 """The pipeline that fits a classifier, validates it and reports on both."""
 
-from typing import Any
-
 import pandas as pd
 from qiime2.plugin import Visualization
 
-from q2_patterns.plugin.examples import example_taxonomy, run_example, show_example
 from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import run_shards
 from q2_patterns.report import write_page
 from q2_propembed.actions.arguments import MODEL_ARGUMENTS
 from q2_propembed.actions.classifier import CITATIONS, CLASSIFIER
-from q2_propembed.actions.examples import example_training
 from q2_propembed.actions.validation import SCORES
-from q2_propembed.artifacts.classifier import Classifier
-from q2_propembed.artifacts.scores import Scores
+from q2_propembed.analyses.classifier import Classifier
+from q2_propembed.analyses.scores import Scores
+from q2_propembed.examples import classification as examples
 from q2_propembed.reports.classification import classification_sections
 
 
@@ -78,32 +75,6 @@ def plot_classification(
     write_page(output_dir, "Classification", classification_sections(classifier, scores, taxonomy))
 
 
-def _classified(use: Any, taxonomy: Any) -> Any:
-    arguments = {**example_training(use), "taxonomy": taxonomy, "n_trees": 10, "folds": 2}
-    return run_example(
-        use, "propembed", "classify_samples", "classifier scores visualization=report", **arguments
-    )
-
-
-def classify_by_group(use: Any) -> None:
-    classifier, scores, _ = _classified(use, example_taxonomy(use))
-    classifier.assert_output_type("PropertyClassifier")
-    scores.assert_has_line_matching("validation.scores.tsv", r"counts, forest\sauroc")
-
-
-def show_classification(use: Any) -> None:
-    taxonomy = example_taxonomy(use)
-    classifier, scores, _ = _classified(use, taxonomy)
-    show_example(
-        use,
-        "propembed",
-        "plot_classification",
-        classifier=classifier,
-        scores=scores,
-        taxonomy=taxonomy,
-    )
-
-
 def register(registry: Registry) -> None:
     registry.pipeline(
         classify_samples,
@@ -120,7 +91,7 @@ def register(registry: Registry) -> None:
             "visualization": Argument(Visualization, "The report."),
         },
         citations=CITATIONS,
-        examples=[classify_by_group],
+        examples=[examples.classify_by_group],
     )
     registry.visualizer(
         plot_classification,
@@ -128,5 +99,5 @@ def register(registry: Registry) -> None:
         description="The report of `classify-samples`, from its classifier and its scores.",
         arguments=MODEL_ARGUMENTS | {"scores": SCORES},
         citations=["tataru2020"],
-        examples=[show_classification],
+        examples=[examples.show_classification],
     )

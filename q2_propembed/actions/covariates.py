@@ -7,7 +7,7 @@ import pandas as pd
 
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import Study
-from q2_propembed.artifacts.classifier import Covariate
+from q2_propembed.analyses.classifier import Covariate
 
 MAX_LEVELS = 50
 

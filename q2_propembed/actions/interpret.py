@@ -18,12 +18,13 @@ from q2_propembed.actions.feature_map import mapped_features
 from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.analyses.associations import Associations
+from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.analyses.embedding import Embedding, leading_features, require_one_embedding
 from q2_propembed.analyses.neighbors import Neighbors
 from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.analyses.phylogeny import TreeComparison
 from q2_propembed.artifacts.associations import PropertyAssociations
-from q2_propembed.artifacts.classifier import Classifier, PropertyClassifier
+from q2_propembed.artifacts.classifier import PropertyClassifier
 from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.agreement import agreement_finding
 from q2_propembed.reports.associations import association_finding

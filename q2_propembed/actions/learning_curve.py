@@ -1,13 +1,10 @@
 """How prediction improves with the number of training subjects."""
 
-from typing import Any
-
 import biom
 import pandas as pd
 from qiime2 import MetadataColumn
 from qiime2.plugin import Int, List, Range
 
-from q2_patterns.plugin.examples import run_example, show_example
 from q2_patterns.plugin.parameters import Argument, Count, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
@@ -15,12 +12,13 @@ from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Record
 from q2_propembed.actions.arguments import MODEL_ARGUMENTS
-from q2_propembed.actions.examples import example_training
 from q2_propembed.actions.training import open_training, recipe_settings
 from q2_propembed.algorithms.experiments import COMPARED, Draw, learning_draws
 from q2_propembed.algorithms.models import LEARNERS, Recipe
 from q2_propembed.analyses.embedding import Embedding
-from q2_propembed.artifacts.experiments import CURVE_COLUMNS, LearningCurve, PropertyLearningCurve
+from q2_propembed.analyses.experiments import CURVE_COLUMNS, LearningCurve
+from q2_propembed.artifacts.experiments import PropertyLearningCurve
+from q2_propembed.examples import classification as examples
 from q2_propembed.reports.experiments import learning_curve_sections
 
 DEFAULT_SHARES = (0.2, 0.4, 0.6, 0.8)
@@ -125,21 +123,6 @@ def plot_learning_curve(output_dir: str, curve: LearningCurve) -> None:
     write_page(output_dir, "Learning curve", learning_curve_sections(curve))
 
 
-def _curve(use: Any) -> Any:
-    settings = {"sizes": [8, 16], "repeats": 2, "n_trees": 10}
-    return run_example(
-        use, "propembed", "learning_curve", "curve", **example_training(use), **settings
-    )[0]
-
-
-def train_on_8_and_16_subjects(use: Any) -> None:
-    _curve(use).assert_has_line_matching("curve.tsv", r"embedding\s16\s")
-
-
-def show_learning_curve(use: Any) -> None:
-    show_example(use, "propembed", "plot_learning_curve", curve=_curve(use))
-
-
 def register(registry: Registry) -> None:
     curve = Argument(PropertyLearningCurve, "Held-out scores by the number of training subjects.")
     arguments = MODEL_ARGUMENTS | {
@@ -165,7 +148,7 @@ def register(registry: Registry) -> None:
         arguments=arguments,
         outputs={"curve": curve},
         citations=["tataru2020", "breiman2001"],
-        examples=[train_on_8_and_16_subjects],
+        examples=[examples.train_on_8_and_16_subjects],
     )
     registry.visualizer(
         plot_learning_curve,
@@ -173,5 +156,5 @@ def register(registry: Registry) -> None:
         description="Plots AUROC and AUPR against the number of training samples.",
         arguments={"curve": curve},
         citations=["tataru2020"],
-        examples=[show_learning_curve],
+        examples=[examples.show_learning_curve],
     )

@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import biom
 import numpy as np
@@ -13,7 +12,6 @@ from q2_types.sample_data import SampleData
 from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import Metadata as MetadataType
 
-from q2_patterns.plugin.examples import run_example
 from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report.text import percent
@@ -23,18 +21,14 @@ from q2_patterns.study import Labels, Study, open_study
 from q2_propembed.actions.arguments import ARGUMENTS, MATCHES
 from q2_propembed.actions.cautions import warn_of
 from q2_propembed.actions.classifier import sample_digests
-from q2_propembed.actions.examples import (
-    example_classifier,
-    example_cohort,
-    simulated_cohort_metadata,
-)
 from q2_propembed.actions.training import profiles_of
 from q2_propembed.actions.validation import SCORES, score_models
 from q2_propembed.algorithms.models import Model
 from q2_propembed.algorithms.profiles import Profiles
+from q2_propembed.analyses.classifier import Classifier, FeatureMatching
 from q2_propembed.analyses.matching import MatchedStudy, Matches
-from q2_propembed.artifacts.classifier import Classifier, Intake
-from q2_propembed.artifacts.scores import Scores
+from q2_propembed.analyses.scores import Scores
+from q2_propembed.examples import classification as examples
 
 SAMPLES_PER_TASK = 1000
 # Among fewer samples, features go missing by chance.
@@ -87,7 +81,7 @@ def evaluate_classifier(
 
 
 def _opener(
-    table: biom.Table, intake: Intake, covariates: Metadata | None, missing_samples: str
+    table: biom.Table, intake: FeatureMatching, covariates: Metadata | None, missing_samples: str
 ) -> Callable[..., Study]:
     """Opens the table with the classifier's covariates; other columns of the file are ignored."""
     names = [covariate.name for covariate in intake.covariates]
@@ -124,7 +118,7 @@ def _without_training_samples(
 
 
 def _take_in(
-    reopen: Callable[..., Study], intake: Intake, sequences: pd.Series | None, n_jobs: int
+    reopen: Callable[..., Study], intake: FeatureMatching, sequences: pd.Series | None, n_jobs: int
 ) -> tuple[Study, Profiles, Matches]:
     matched = MatchedStudy.start(reopen(), sequences, intake.identity)
     for vocabulary in intake.vocabularies:
@@ -164,28 +158,6 @@ def _in_classifiers_terms(classes: Labels, classifier: Classifier) -> Labels:
     return Labels(classes.column, classifier.classes, codes[classes.codes])
 
 
-def predict_new_samples(use: Any) -> None:
-    inputs = {"table": example_cohort(use), "classifier": example_classifier(use)}
-    predictions, _, _ = run_example(
-        use, "propembed", "predict", "predictions probabilities matches", **inputs
-    )
-    predictions.assert_has_line_matching("predictions.tsv", r"new-S03\scase")
-
-
-def evaluate_on_new_cohort(use: Any) -> None:
-    metadata = use.init_metadata("new_metadata", simulated_cohort_metadata)
-    scores, _ = run_example(
-        use,
-        "propembed",
-        "evaluate_classifier",
-        "scores matches",
-        table=example_cohort(use),
-        classifier=example_classifier(use),
-        metadata=use.get_metadata_column("new_group", "group", metadata),
-    )
-    scores.assert_has_line_matching("validation.scores.tsv", r"richness alone\sauroc")
-
-
 def register(registry: Registry) -> None:
     arguments = ARGUMENTS | {
         "covariates": Argument(
@@ -206,7 +178,7 @@ def register(registry: Registry) -> None:
             "matches": MATCHES,
         },
         citations=["tataru2020", "rognes2016"],
-        examples=[predict_new_samples],
+        examples=[examples.predict_new_samples],
     )
     registry.method(
         evaluate_classifier,
@@ -218,5 +190,5 @@ def register(registry: Registry) -> None:
         arguments=arguments,
         outputs={"scores": SCORES, "matches": MATCHES},
         citations=["tataru2020", "rognes2016"],
-        examples=[evaluate_on_new_cohort],
+        examples=[examples.evaluate_on_new_cohort],
     )

@@ -12,7 +12,6 @@ from q2_types.feature_data import FeatureData
 from qiime2 import MetadataColumn
 from qiime2.plugin import Int, List, Range
 
-from q2_patterns.plugin.examples import example_study, run_example, show_example
 from q2_patterns.plugin.parameters import Argument, Count, Positive
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
@@ -23,9 +22,10 @@ from q2_propembed.algorithms.experiments import grid_aurocs
 from q2_propembed.algorithms.representations import ColumnGroup
 from q2_propembed.algorithms.tuning import ROBUSTNESS_GRID, Grid
 from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.analyses.experiments import GRID_COLUMNS, Robustness
 from q2_propembed.artifacts.embedding import PropertyEmbedding
-from q2_propembed.artifacts.experiments import GRID_COLUMNS, PropertyRobustness, Robustness
-from q2_propembed.examples.embedding import example_embedding
+from q2_propembed.artifacts.experiments import PropertyRobustness
+from q2_propembed.examples import classification as examples
 from q2_propembed.reports.experiments import robustness_sections
 
 DEFAULT_DIMENSIONS = (50, 100)
@@ -157,20 +157,6 @@ def plot_robustness(output_dir: str, scan: Robustness) -> None:
     write_page(output_dir, "Robustness to settings", robustness_sections(scan))
 
 
-def _scan(use: Any) -> Any:
-    grid = {"max_depths": [2, 5], "tree_counts": [5, 10], "case_weights": [1.0, 5.0], "folds": 2}
-    inputs = {**example_study(use), "embeddings": [example_embedding(use)]}
-    return run_example(use, "propembed", "robustness", "scan", **inputs, **grid)[0]
-
-
-def scan_eight_forests(use: Any) -> None:
-    _scan(use).assert_has_line_matching("differences.tsv", r"embedding 4\sPCA 4")
-
-
-def show_robustness(use: Any) -> None:
-    show_example(use, "propembed", "plot_robustness", scan=_scan(use))
-
-
 def register(registry: Registry) -> None:
     scan = Argument(PropertyRobustness, "The held-out AUROC at each setting.")
     arguments = MODEL_ARGUMENTS | {
@@ -202,7 +188,7 @@ def register(registry: Registry) -> None:
         arguments=arguments,
         outputs={"scan": scan},
         citations=["tataru2020", "breiman2001"],
-        examples=[scan_eight_forests],
+        examples=[examples.scan_eight_forests],
     )
     registry.visualizer(
         plot_robustness,
@@ -210,5 +196,5 @@ def register(registry: Registry) -> None:
         description="Shows each representation's spread over the grid, and paired differences.",
         arguments={"scan": scan},
         citations=["tataru2020"],
-        examples=[show_robustness],
+        examples=[examples.show_robustness],
     )

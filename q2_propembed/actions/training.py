@@ -19,9 +19,9 @@ from q2_propembed.algorithms.comparison import Split
 from q2_propembed.algorithms.models import Recipe
 from q2_propembed.algorithms.profiles import Labelled, Profiles, summarize
 from q2_propembed.algorithms.representations import COVARIATES, REPRESENTATIONS, ColumnGroup
+from q2_propembed.analyses.classifier import Covariate
 from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.analyses.matching import MatchedStudy
-from q2_propembed.artifacts.classifier import Covariate
 
 
 @dataclass(frozen=True)

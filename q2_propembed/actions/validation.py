@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import biom
 import numpy as np
@@ -11,7 +10,6 @@ import pandas as pd
 from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import List
 
-from q2_patterns.plugin.examples import run_example, show_example
 from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import require_all_shards, require_classes, tasks_of_shard
@@ -21,19 +19,13 @@ from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.stats.scoring import auroc, validate
 from q2_patterns.study import Labels, Record
 from q2_propembed.actions.arguments import MODEL_ARGUMENTS
-from q2_propembed.actions.examples import example_training
 from q2_propembed.actions.training import Training, choose_recipe, open_training, recipe_settings
 from q2_propembed.algorithms.attribution import passed_to_table
 from q2_propembed.algorithms.comparison import HeldOut, beside_baselines, hold_out
 from q2_propembed.analyses.embedding import Embedding
-from q2_propembed.artifacts.scores import (
-    TOP_FEATURES,
-    PropertyClassifierScores,
-    PropertyValidationShard,
-    ScoredSplit,
-    Scores,
-    ValidationShard,
-)
+from q2_propembed.analyses.scores import TOP_FEATURES, ScoredSplit, Scores, ValidationShard
+from q2_propembed.artifacts.scores import PropertyClassifierScores, PropertyValidationShard
+from q2_propembed.examples import classification as examples
 from q2_propembed.reports.scores import scores_sections
 
 SCORES = Argument(PropertyClassifierScores, "Held-out scores of the model and its baselines.")
@@ -186,27 +178,6 @@ def plot_scores(output_dir: str, scores: Scores) -> None:
     write_page(output_dir, "Held-out scores", scores_sections(scores))
 
 
-def _shard(use: Any) -> Any:
-    arguments = {**example_training(use), "model": "logistic", "n_trees": 10, "folds": 2}
-    return run_example(use, "propembed", "validation_shard", "part", **arguments)[0]
-
-
-def _merged(use: Any) -> Any:
-    return run_example(use, "propembed", "merge_validation", "scores", shards=[_shard(use)])[0]
-
-
-def validate_every_fold(use: Any) -> None:
-    _shard(use).assert_output_type("PropertyValidationShard")
-
-
-def merge_one_shard(use: Any) -> None:
-    _merged(use).assert_has_line_matching("validation.scores.tsv", r"read depth alone\sauroc")
-
-
-def show_scores(use: Any) -> None:
-    show_example(use, "propembed", "plot_scores", scores=_merged(use))
-
-
 def register(registry: Registry) -> None:
     registry.method(
         validation_shard,
@@ -218,7 +189,7 @@ def register(registry: Registry) -> None:
         arguments=MODEL_ARGUMENTS,
         outputs={"part": Argument(PropertyValidationShard, "Held-out predictions.")},
         citations=["tataru2020"],
-        examples=[validate_every_fold],
+        examples=[examples.validate_every_fold],
     )
     registry.method(
         merge_validation,
@@ -227,7 +198,7 @@ def register(registry: Registry) -> None:
         arguments={"shards": Argument(List[PropertyValidationShard], "Every shard of one run.")},
         outputs={"scores": SCORES},
         citations=["tataru2020"],
-        examples=[merge_one_shard],
+        examples=[examples.merge_one_shard],
     )
     registry.visualizer(
         plot_scores,
@@ -235,5 +206,5 @@ def register(registry: Registry) -> None:
         description="Shows held-out scores beside the baselines', with intervals and curves.",
         arguments={"scores": SCORES},
         citations=["tataru2020"],
-        examples=[show_scores],
+        examples=[examples.show_scores],
     )

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
+from q2_patterns.results.stored import stored
 from q2_patterns.runtime.work import blocks, parallel_map, task_seed
 
 TREES_PER_TASK = 20
 LEAF = -1
 
 
+@stored
 @dataclass(frozen=True)
 class Forest:
     """All trees' nodes in flat arrays. A sample goes right if its value exceeds the threshold."""

@@ -6,7 +6,10 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
+from q2_patterns.results.stored import stored
 
+
+@stored
 @dataclass(frozen=True)
 class Logistic:
     """Acts on the columns as they are: centring and scaling are folded in."""

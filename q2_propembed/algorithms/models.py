@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from q2_patterns.results.stored import stored
 from q2_patterns.runtime.memory import require_dense
 from q2_patterns.runtime.work import blocks, progress
 from q2_propembed.algorithms.forest import Forest, grow_forest
@@ -16,6 +17,7 @@ LEARNERS = ("forest", "tuned-forest", "logistic")
 VALUES_AT_ONCE = 5_000_000
 
 
+@stored
 @dataclass(frozen=True)
 class Recipe:
     """How to fit a model. The weight of cases is balanced unless `case_weight` is given."""
@@ -33,6 +35,7 @@ class Recipe:
         return f"{' + '.join(groups)}, {self.learner.replace('-', ' ')}"
 
 
+@stored
 @dataclass(frozen=True)
 class Model:
     """`recipe` holds the settings that tuning chose, if there was any."""

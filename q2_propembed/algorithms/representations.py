@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.decomposition import PCA
 
+from q2_patterns.results.stored import stored
 from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.work import seeded, task_seed
@@ -34,6 +35,7 @@ COVARIATES = "covariates"
 RANDOM = "random embedding"
 
 
+@stored
 @dataclass(frozen=True)
 class ColumnGroup:
     """Some columns of the profiles, multiplied by `vectors` if there are any."""

@@ -8,8 +8,8 @@ from q2_patterns.report.run import methods_section, record_section
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.scoring import RESAMPLES
 from q2_patterns.study.normalization import NORMALIZATIONS
-from q2_propembed.artifacts.classifier import Classifier
-from q2_propembed.artifacts.scores import Scores
+from q2_propembed.analyses.classifier import Classifier
+from q2_propembed.analyses.scores import Scores
 from q2_propembed.reports.classifier import features_section
 from q2_propembed.reports.scores import validation_sections
 

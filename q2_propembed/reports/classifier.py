@@ -6,8 +6,8 @@ from q2_patterns.report import Answer, Block, Figure, Section, Stat, Stats, Tabl
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study.taxonomy import feature_names
-from q2_propembed.artifacts.classifier import Classifier
-from q2_propembed.artifacts.scores import TOP_FEATURES
+from q2_propembed.analyses.classifier import Classifier
+from q2_propembed.analyses.scores import TOP_FEATURES
 
 MEANINGS = {
     "importance": "The share of the model that rests on the feature, directly or through "

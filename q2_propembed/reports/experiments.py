@@ -6,7 +6,7 @@ from q2_patterns.report import Answer, Download, Figure, Row, Section, Stat, Sta
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.report.validation import METRIC_NAMES, interval
 from q2_patterns.runtime.messages import counted
-from q2_propembed.artifacts.experiments import LearningCurve, Robustness
+from q2_propembed.analyses.experiments import LearningCurve, Robustness
 
 
 def learning_curve_sections(result: LearningCurve) -> list[Section]:

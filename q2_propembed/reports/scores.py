@@ -22,7 +22,7 @@ from q2_patterns.report.blocks import Plot
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.stats.scoring import Validation
 from q2_patterns.study import Record
-from q2_propembed.artifacts.scores import Scores
+from q2_propembed.analyses.scores import Scores
 
 
 def scores_sections(scores: Scores) -> list[Section]:

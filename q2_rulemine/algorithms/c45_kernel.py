@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
+from q2_patterns.models.columns import SortedColumns
 from q2_patterns.runtime.kernels import kernel
-from q2_rulemine.algorithms.columns import SortedColumns
 from q2_rulemine.algorithms.tree_samples import TreeSamples
 
 # Compiled only as part of their caller. They allocate nothing, so they need count no references.

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import chdtri
 
+from q2_patterns.models.columns import sort_columns
 from q2_patterns.runtime.memory import dense
 from q2_patterns.stats.resampling import subject_codes
-from q2_rulemine.algorithms.columns import sort_columns
 from q2_rulemine.algorithms.ctree_kernel import LEAF, Table, Tree, gather, grow, leaves
 
 IN_BAG = 0.632

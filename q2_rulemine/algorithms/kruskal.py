@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import chdtrc
 
+from q2_patterns.models.columns import sort_columns
 from q2_patterns.runtime.work import blocks, parallel_map
 from q2_patterns.stats.resampling import Shuffles
-from q2_rulemine.algorithms.columns import sort_columns
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 
+from q2_patterns.models.columns import sort_columns
 from q2_patterns.runtime.work import progress, seeded, task_seed
 from q2_patterns.stats.resampling import assign_folds, splits
 from q2_patterns.study.normalization import fit_normalization
-from q2_rulemine.algorithms.columns import sort_columns
 from q2_rulemine.algorithms.held_out import HeldOutFold
 from q2_rulemine.algorithms.ifs import CrossValidation, sizes_to_try
 from q2_rulemine.algorithms.mcfs import best_first, rank_features

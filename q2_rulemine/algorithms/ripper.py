@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from q2_patterns.models.columns import SortedColumns
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.work import task_seed
-from q2_rulemine.algorithms.columns import SortedColumns
 from q2_rulemine.algorithms.ripper_kernel import MEMO, Search, fit_prefixes
 from q2_rulemine.algorithms.rule_list import Condition, FittedRules, Rule, tidy_rules
 from q2_rulemine.algorithms.rule_settings import RipperSettings

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import intrinsic
 
+from q2_patterns.models.columns import SortedColumns
 from q2_patterns.runtime.kernels import inner, kernel
-from q2_rulemine.algorithms.columns import SortedColumns
 
 SAME_GAIN = 1e-9
 # A class gets no further rule once its description is this many bits above the shortest so far.

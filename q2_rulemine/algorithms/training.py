@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.models.columns import SortedColumns, sort_columns
 from q2_patterns.study.normalization import Matrix, Normalizer, fit_normalization
-from q2_rulemine.algorithms.columns import SortedColumns, sort_columns
 
 SIGNIFICANT_DIGITS = 12
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 import qiime2
 
+from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.analyses.matching import Matches
-from q2_propembed.artifacts.classifier import Classifier
-from q2_propembed.artifacts.scores import Scores
+from q2_propembed.analyses.scores import Scores
 from tests.support import build
 from tests.support.compare import payload
 from tests.support.embeddings import (

@@ -10,7 +10,7 @@ from q2_propembed.actions.training import choose_recipe, open_training
 from q2_propembed.actions.validation import merge_validation, validation_shard
 from q2_propembed.algorithms.comparison import hold_out
 from q2_propembed.algorithms.forest import grow_forest
-from q2_propembed.artifacts.experiments import LearningCurve, Robustness
+from q2_propembed.analyses.experiments import LearningCurve, Robustness
 from tests.support import build
 from tests.support.build import AWKWARD_TEXT
 from tests.support.compare import payload
