@@ -1,4 +1,4 @@
-"""Compiled products with a symmetric matrix's lower half, and the Lanczos steps that call them."""
+"""Compiled products with a symmetric matrix's lower half."""
 
 import numpy as np
 
@@ -35,47 +35,3 @@ def _add_four_rows(matrix: np.ndarray, top: int, vector: np.ndarray, image: np.n
         to_d += d[k] * vector[k]
         image[k] += a[k] * at_a + b[k] * at_b + c[k] * at_c + d[k] * at_d
     image[top], image[top + 1], image[top + 2], image[top + 3] = to_a, to_b, to_c, to_d
-
-
-@kernel
-def take_lanczos_steps(
-    matrix: np.ndarray,
-    basis: np.ndarray,
-    first: int,
-    last: int,
-    diagonal: np.ndarray,
-    beside: np.ndarray,
-) -> None:
-    """Each step replaces a row of `basis`, which held noise, and extends the tridiagonal matrix."""
-    size = basis.shape[1]
-    for step in range(first, last):
-        newest, following, image = basis[step + 1], basis[step + 2], np.zeros(size)
-        add_band(matrix, 0, size, newest, image)
-        diagonal[step], whole = _dot(newest, image), np.sqrt(_dot(image, image))
-        length = _remove_known(image, basis[: step + 2])
-        if length > 1e-10 * whole:
-            beside[step] = length
-        else:  # The products lead nowhere new, so the search goes on from the noise.
-            image, length = following, _remove_known(following, basis[: step + 2])
-        for k in range(size):
-            following[k] = image[k] / max(length, 1e-300)
-
-
-@kernel
-def _remove_known(vector: np.ndarray, known: np.ndarray) -> float:
-    """Gives the length that is left. The second pass removes the rounding error of the first."""
-    for _ in range(2):
-        for row in range(known.shape[0]):
-            direction = known[row]
-            along = _dot(direction, vector)
-            for k in range(vector.size):
-                vector[k] -= along * direction[k]
-    return np.sqrt(_dot(vector, vector))
-
-
-@kernel(fastmath=True)
-def _dot(one: np.ndarray, other: np.ndarray) -> float:
-    total = 0.0
-    for k in range(one.size):
-        total += one[k] * other[k]
-    return total

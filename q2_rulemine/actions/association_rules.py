@@ -1,7 +1,7 @@
 """Association rules among features, a second table and metadata."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import biom
 import numpy as np
@@ -10,7 +10,6 @@ from qiime2 import Metadata, MetadataColumn, plugin
 from qiime2.plugin import Bool, Float, Int, List, Range, Str
 
 from q2_patterns.artifacts.network import AssociationRuleNetwork
-from q2_patterns.plugin.examples import example_table, example_taxonomy, run_example, show_example
 from q2_patterns.plugin.parameters import SHARED, Argument, Count, PositiveShare, Share
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
@@ -18,26 +17,23 @@ from q2_patterns.results.network import Network
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import LeftOut
-from q2_rulemine.actions import joined_tables
-from q2_rulemine.actions.joined_tables import Joined, distinct, open_joined
+from q2_patterns.study.joined import JoinedTables, distinct_names, open_joined
+from q2_rulemine.actions.other_table import OTHER_TABLE_ARGUMENTS
 from q2_rulemine.algorithms import items as itemizing
 from q2_rulemine.algorithms.feature_values import rounded
-from q2_rulemine.artifacts.association_rules import (
-    AssociationRuleSet,
-    Associations,
-    RuleTable,
-    rule_sides,
-)
+from q2_rulemine.analyses.association_rules import Associations, RuleTable, rule_sides
+from q2_rulemine.artifacts.association_rules import AssociationRuleSet
+from q2_rulemine.examples.unlabelled import find_rules, show_rules
 from q2_rulemine.reports.association_rules import rules_page
 
 if TYPE_CHECKING:
-    from q2_rulemine.algorithms.association import Search
+    from q2_rulemine.algorithms.association import RuleSearch
 
 METADATA = "metadata"
 QUANTILE, MIN_SUPPORT, MIN_CONFIDENCE, MIN_LIFT = 0.25, 0.0625, 0.25, 1.2
 MAX_Q, MAX_RULES = 0.05, 1_000_000
 
-ARGUMENTS = joined_tables.ARGUMENTS | {
+ARGUMENTS = OTHER_TABLE_ARGUMENTS | {
     "variables": Argument(
         plugin.Metadata,
         "Metadata whose every column gives items: high and low for numbers, and one per value for "
@@ -100,7 +96,7 @@ def association_rules(
     missing_samples: str = "error",
     n_jobs: int = 1,
 ) -> (Associations, Network):  # type: ignore[syntax]
-    from q2_rulemine.algorithms.association import Baskets, Search, mine
+    from q2_rulemine.algorithms.association import Baskets, RuleSearch, mine
 
     if between_blocks and other_table is None and variables is None:
         raise ValueError("`between_blocks` needs a second block: `other_table` or `variables`.")
@@ -116,7 +112,7 @@ def association_rules(
     )
     study = joined.study
     thresholds = min_support, min_confidence, min_lift, max_q
-    search = Search(*thresholds, max_items, max_rules, between_blocks)
+    search = RuleSearch(*thresholds, max_items, max_rules, between_blocks)
     items, states, names = _items(joined, quantile, search.min_count(study.sample_ids.size))
     if unknown := sorted(set(focus or ()) - {*names, *joined.zero_feature_ids}):
         raise ValueError(
@@ -149,14 +145,14 @@ def association_rules(
 
 
 def _items(
-    joined: Joined, quantile: float, min_count: int
+    joined: JoinedTables, quantile: float, min_count: int
 ) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
     """The frequent items, their states in the samples, and every variable's name."""
     names, frame = list(joined.feature_ids), joined.study.variables
     values = rounded(joined.values)
     found = list(itemizing.feature_items(values, names, joined.blocks, quantile, min_count))
     if frame is not None:
-        columns = distinct(frame.columns, {*names, *joined.zero_feature_ids}, METADATA)
+        columns = distinct_names(frame.columns, {*names, *joined.zero_feature_ids}, METADATA)
         frame = frame.set_axis(columns, axis="columns").sort_index(axis="columns")
         found += itemizing.metadata_items(frame, METADATA, quantile, min_count)
         names += list(frame.columns)
@@ -176,7 +172,7 @@ def _rule_table(rules: pd.DataFrame, antecedents: np.ndarray, items: pd.DataFram
 
 
 def _settings(
-    search: "Search", quantile: float, focus: list | None, within: bool
+    search: "RuleSearch", quantile: float, focus: list | None, within: bool
 ) -> dict[str, str]:
     scope = [f"at most {counted(search.max_items, 'item')} on the left"]
     scope += ["between blocks only"] if search.between_blocks else []
@@ -193,7 +189,7 @@ def _settings(
 
 
 def _cautions(
-    joined: Joined,
+    joined: JoinedTables,
     items: pd.DataFrame,
     states: np.ndarray,
     rules: RuleTable,
@@ -221,23 +217,6 @@ def plot_association_rules(
     output_dir: str, rules: Associations, taxonomy: pd.Series = None
 ) -> None:
     write_page(output_dir, "Association rules", rules_page(rules, taxonomy))
-
-
-def _example_rules(use: Any) -> Any:
-    table = example_table(use)
-    return run_example(use, "rulemine", "association_rules", "rules network", table=table)
-
-
-def find_rules(use: Any) -> None:
-    rules, network = _example_rules(use)
-    rules.assert_has_line_matching("rules.table.tsv", r"F0[1-8]:high\tF0[1-8]:\w+\t.*")
-    network.assert_output_type("AssociationRuleNetwork")
-
-
-def show_rules(use: Any) -> None:
-    arguments = {"rules": _example_rules(use).rules, "taxonomy": example_taxonomy(use)}
-    page = show_example(use, "rulemine", "plot_association_rules", **arguments)
-    page.assert_has_line_matching("index.html", ".*of those hold")
 
 
 def register(registry: Registry) -> None:

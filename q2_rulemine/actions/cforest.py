@@ -13,7 +13,6 @@ from qiime2 import MetadataColumn
 from qiime2.plugin import Float, Int, Range
 from scipy import sparse
 
-from q2_patterns.plugin.examples import example_study, example_taxonomy, run_example, show_example
 from q2_patterns.plugin.parameters import Argument, Count, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
@@ -21,24 +20,26 @@ from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.work import parallel_map, single_blas_thread
 from q2_patterns.stats.scoring import validate
 from q2_patterns.study import LeftOut, Record
-from q2_rulemine.actions import joined_tables
-from q2_rulemine.actions.joined_tables import Joined, open_joined, require_subjects
+from q2_patterns.study.joined import JoinedTables, open_joined, require_subjects
+from q2_rulemine.actions.other_table import OTHER_TABLE_ARGUMENTS
 from q2_rulemine.algorithms.feature_values import rounded
 from q2_rulemine.algorithms.kruskal import rank_features
-from q2_rulemine.artifacts.cforest import IMPORTANCE_COLUMNS, ConditionalForestScores, ForestScores
-from q2_rulemine.artifacts.sign_groups import GROUP
+from q2_rulemine.analyses.cforest import IMPORTANCE_COLUMNS, ForestScores
+from q2_rulemine.analyses.sign_groups import GROUP
+from q2_rulemine.artifacts.cforest import ConditionalForestScores
+from q2_rulemine.examples.unlabelled import predict_groups, show_forest
 from q2_rulemine.reports.cforest import forest_page
 
 if TYPE_CHECKING:
     from q2_rulemine.algorithms.cforest import ForestSettings
-    from q2_rulemine.algorithms.ctree_kernel import Table
+    from q2_rulemine.algorithms.ctree_kernel import ForestTable
     from q2_rulemine.algorithms.forest_scores import OutOfBag
 
 N_TREES, MIN_SPLIT, MIN_BUCKET = 500, 20, 7
 OUT_OF_BAG, ONE_OUT, SUBJECT_OUT = "out-of-bag", "leave-one-out", "leave-one-subject-out"
 
 Criterion = Float % Range(0, 1)
-ARGUMENTS = joined_tables.ARGUMENTS | {
+ARGUMENTS = OTHER_TABLE_ARGUMENTS | {
     "n_trees": Argument(Int % Range(10, None), "The number of trees. The paper's is 80."),
     "mtry": Argument(
         Count,
@@ -151,8 +152,8 @@ def require_subject_column(validation: str, subjects: MetadataColumn | None) -> 
 
 
 def _held_out(
-    joined: Joined,
-    prepared: "Table",
+    joined: JoinedTables,
+    prepared: "ForestTable",
     forest: "OutOfBag",
     settings: "ForestSettings",
     validation: str,
@@ -163,7 +164,7 @@ def _held_out(
     from q2_rulemine.algorithms.cforest import forest_table
     from q2_rulemine.algorithms.forest_scores import leave_out
 
-    def table_for(training: np.ndarray) -> "Table":
+    def table_for(training: np.ndarray) -> "ForestTable":
         if not joined.learns_from_samples:
             return prepared
         return forest_table(rounded(joined.normalized_by(training)), prepared.classes)
@@ -181,7 +182,7 @@ def _held_out(
 
 
 def _feature_table(
-    joined: Joined, values: sparse.csr_matrix, forest: "OutOfBag", higher_in: np.ndarray
+    joined: JoinedTables, values: sparse.csr_matrix, forest: "OutOfBag", higher_in: np.ndarray
 ) -> pd.DataFrame:
     columns = {
         "importance": forest.importance,
@@ -196,7 +197,9 @@ def _feature_table(
     return table.sort_values("importance", ascending=False, kind="stable")
 
 
-def _record(joined: Joined, forest: "OutOfBag", settings: "ForestSettings", model: str) -> Record:
+def _record(
+    joined: JoinedTables, forest: "OutOfBag", settings: "ForestSettings", model: str
+) -> Record:
     unit = "sample" if joined.study.subjects is None else "subject"
     how = "the trees that did not draw" if model == OUT_OF_BAG else "a new forest grown without"
     trees = (
@@ -220,23 +223,6 @@ def _record(joined: Joined, forest: "OutOfBag", settings: "ForestSettings", mode
 
 def plot_cforest(output_dir: str, scores: ForestScores, taxonomy: pd.Series = None) -> None:
     write_page(output_dir, "Conditional inference forest", forest_page(scores, taxonomy))
-
-
-def _example_forest(use: Any) -> Any:
-    study = example_study(use)
-    return run_example(use, "rulemine", "cforest", "importance scores", **study, n_trees=60)
-
-
-def predict_groups(use: Any) -> None:
-    importance, scores = _example_forest(use)
-    importance.assert_output_type("FeatureData[Importance]")
-    scores.assert_has_line_matching("predictions.tsv", "S03\tcase\tcase")
-
-
-def show_forest(use: Any) -> None:
-    arguments = {"scores": _example_forest(use).scores, "taxonomy": example_taxonomy(use)}
-    page = show_example(use, "rulemine", "plot_cforest", **arguments)
-    page.assert_has_line_matching("index.html", ".*held-out samples")
 
 
 def register(registry: Registry) -> None:

@@ -1,7 +1,7 @@
 """Kernel PCA, and the sweep over its kernels and sigma."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import biom
 import numpy as np
@@ -13,15 +13,16 @@ from skbio import OrdinationResults
 
 from q2_patterns.linalg.ordination import axis_names, to_ordination
 from q2_patterns.linalg.spectra import Axes
-from q2_patterns.plugin.examples import example_table, run_example, show_example
 from q2_patterns.plugin.parameters import Argument, Positive, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.runtime.work import single_blas_thread
-from q2_rulemine.actions import joined_tables
-from q2_rulemine.actions.joined_tables import Joined, open_joined
+from q2_patterns.study.joined import JoinedTables, open_joined
+from q2_rulemine.actions.other_table import OTHER_TABLE_ARGUMENTS
 from q2_rulemine.algorithms.feature_values import scaled
-from q2_rulemine.artifacts.kernel_sweep import KERNEL_NAMES, KernelPCASweep, Projection, Sweep
+from q2_rulemine.analyses.kernel_pca import KERNEL_NAMES, Projection, Sweep
+from q2_rulemine.artifacts.kernel_sweep import KernelPCASweep
+from q2_rulemine.examples.unlabelled import ordinate_a_table, show_a_sweep, try_every_kernel
 from q2_rulemine.reports.kernel_sweep import sweep_page
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ DIMENSIONS = 10
 SWEPT_MULTIPLES = 2.0 ** np.arange(-4, 3)
 SWEPT_SAMPLES = 1000
 
-ARGUMENTS = joined_tables.ARGUMENTS | {
+ARGUMENTS = OTHER_TABLE_ARGUMENTS | {
     "kernel": Argument(
         one_of(KERNEL_NAMES),
         "How alike two samples are, at a distance r. 'anova': exp(-sigma d^2) summed over the "
@@ -92,7 +93,7 @@ def kernel_for(
     return Kernel(name, chosen, degree, order)
 
 
-def as_ordination(joined: Joined, axes: Axes) -> OrdinationResults:
+def as_ordination(joined: JoinedTables, axes: Axes) -> OrdinationResults:
     ids = joined.study.sample_ids
     return to_ordination("Kernel PCA", ids, axes.coordinates, axes.eigenvalues, axes.proportions)
 
@@ -129,7 +130,7 @@ def kpca_sweep(
 
 
 def swept(
-    joined: Joined,
+    joined: JoinedTables,
     autoscale: bool,
     names: Sequence[str],
     sigmas: Sequence[float] | None,
@@ -162,30 +163,6 @@ def swept(
 
 def plot_kpca_sweep(output_dir: str, sweep: Sweep) -> None:
     write_page(output_dir, "Kernels and sigma", sweep_page(sweep))
-
-
-def example_ordination(use: Any) -> Any:
-    return run_example(use, "rulemine", "kpca", "pcoa", table=example_table(use))[0]
-
-
-def ordinate_a_table(use: Any) -> None:
-    pcoa = example_ordination(use)
-    pcoa.assert_output_type("PCoAResults")
-    pcoa.assert_has_line_matching("ordination.txt", r"Site\t48\t10")
-
-
-def _example_sweep(use: Any) -> Any:
-    return run_example(use, "rulemine", "kpca_sweep", "sweep", table=example_table(use))[0]
-
-
-def try_every_kernel(use: Any) -> None:
-    _example_sweep(use).assert_has_line_matching("points.tsv", r"bessel\t.*\tTrue")
-
-
-def show_a_sweep(use: Any) -> None:
-    sweep = _example_sweep(use)
-    page = show_example(use, "rulemine", "plot_kpca_sweep", sweep=sweep)
-    page.assert_has_line_matching("index.html", ".*most even")
 
 
 def register(registry: Registry) -> None:

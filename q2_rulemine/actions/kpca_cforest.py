@@ -6,23 +6,17 @@ import pandas as pd
 from qiime2 import Metadata
 from qiime2.plugin import Bool, Visualization
 
-from q2_patterns.plugin.examples import (
-    example_metadata,
-    example_table,
-    example_taxonomy,
-    run_example,
-    show_example,
-)
 from q2_patterns.plugin.parameters import SHARED, Argument, Count
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.runtime.messages import counted
 from q2_rulemine.actions import association_rules as mining
 from q2_rulemine.actions import cforest, kpca, kruskal_wallis, sign_groups
-from q2_rulemine.artifacts.association_rules import Associations
-from q2_rulemine.artifacts.cforest import ForestScores
-from q2_rulemine.artifacts.kruskal_wallis import RankTests
-from q2_rulemine.artifacts.sign_groups import GROUP, Grouping
+from q2_rulemine.analyses.association_rules import Associations
+from q2_rulemine.analyses.cforest import ForestScores
+from q2_rulemine.analyses.kruskal_wallis import RankTests
+from q2_rulemine.analyses.sign_groups import GROUP, Grouping
+from q2_rulemine.examples.unlabelled import explore_without_labels, report_on_separate_steps
 from q2_rulemine.reports.kpca_cforest import CITATIONS, exploration_page
 
 
@@ -146,37 +140,6 @@ def plot_kpca_cforest(
             raise ValueError(f"`{name}` are not about these `clusters`. Give those of one run.")
     sections = exploration_page(clusters, scores, tests, rules, taxonomy)
     write_page(output_dir, "Groups, their features and their associations", sections)
-
-
-def explore_without_labels(use: Any) -> None:
-    pcoa, clusters, _, rules, report = run_example(
-        use,
-        "rulemine",
-        "kpca_cforest",
-        "pcoa clusters importance rules visualization=report",
-        table=example_table(use),
-        variables=example_metadata(use),
-        taxonomy=example_taxonomy(use),
-        n_trees=60,
-        resamples=10,
-    )
-    pcoa.assert_output_type("PCoAResults")
-    clusters.assert_output_type("SampleData[SignGroups]")
-    rules.assert_has_line_matching("rules.table.tsv", r"F0[1-8]:\w+\tgroup:case\t.*")
-    report.assert_has_line_matching("index.html", ".*relies most on")
-
-
-def report_on_separate_steps(use: Any) -> None:
-    table = example_table(use)
-    _, clusters = run_example(use, "rulemine", "kpca_groups", "pcoa clusters", table=table)
-    groups = use.get_metadata_column(GROUP, GROUP, use.view_as_metadata("groups", clusters))
-    study = {"table": table, "metadata": groups}
-    _, scores = run_example(use, "rulemine", "cforest", "importance scores", **study, n_trees=60)
-    (tests,) = run_example(use, "rulemine", "kruskal_wallis", "tests", **study, clusters=clusters)
-    rules, _ = run_example(use, "rulemine", "association_rules", "rules network", table=table)
-    parts = {"clusters": clusters, "scores": scores, "tests": tests, "rules": rules}
-    page = show_example(use, "rulemine", "plot_kpca_cforest", **parts)
-    page.assert_has_line_matching("index.html", ".*tests are descriptive")
 
 
 ARGUMENTS = (

@@ -1,7 +1,5 @@
 """Kruskal-Wallis tests of every feature between classes."""
 
-from typing import Any
-
 import biom
 import numpy as np
 import pandas as pd
@@ -9,7 +7,6 @@ from q2_sample_classifier import Importance, ImportanceFormat
 from q2_types.feature_data import FeatureData
 from qiime2 import MetadataColumn
 
-from q2_patterns.plugin.examples import example_study, example_taxonomy, run_example, show_example
 from q2_patterns.plugin.parameters import Argument, Count
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
@@ -18,20 +15,22 @@ from q2_patterns.runtime.work import seeded, single_blas_thread
 from q2_patterns.stats.resampling import benjamini_hochberg, permutation_p, shuffle_labels
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Study
+from q2_patterns.study.joined import open_joined
 from q2_patterns.study.normalization import NORMALIZATIONS
-from q2_rulemine.actions import joined_tables
-from q2_rulemine.actions.joined_tables import open_joined
+from q2_rulemine.actions.other_table import OTHER_TABLE_ARGUMENTS
 from q2_rulemine.actions.rule_inputs import read_importance
 from q2_rulemine.actions.sign_groups import CLUSTERS
 from q2_rulemine.algorithms import kruskal
 from q2_rulemine.algorithms.feature_values import rounded
-from q2_rulemine.artifacts.kruskal_wallis import KruskalWallisTests, RankTests
-from q2_rulemine.artifacts.sign_groups import GROUP, Grouping
+from q2_rulemine.analyses.kruskal_wallis import RankTests
+from q2_rulemine.analyses.sign_groups import GROUP, Grouping
+from q2_rulemine.artifacts.kruskal_wallis import KruskalWallisTests
+from q2_rulemine.examples.unlabelled import compare_classes, show_tests
 from q2_rulemine.reports.kruskal_wallis import tests_page
 
 TOP_FEATURES = 12
 
-ARGUMENTS = joined_tables.ARGUMENTS | {
+ARGUMENTS = OTHER_TABLE_ARGUMENTS | {
     "importance": Argument(
         FeatureData[Importance],
         "A ranking, as from `cforest`, that picks the top features. Without it, the tests do.",
@@ -132,20 +131,6 @@ def _top_features(
 
 def plot_kruskal_wallis(output_dir: str, tests: RankTests, taxonomy: pd.Series = None) -> None:
     write_page(output_dir, "Kruskal-Wallis tests", tests_page(tests, taxonomy))
-
-
-def _example_tests(use: Any) -> Any:
-    return run_example(use, "rulemine", "kruskal_wallis", "tests", **example_study(use))[0]
-
-
-def compare_classes(use: Any) -> None:
-    _example_tests(use).assert_has_line_matching("features.tsv", r"F05\t.*\t0\.001\t.*\tcontrol")
-
-
-def show_tests(use: Any) -> None:
-    arguments = {"tests": _example_tests(use), "taxonomy": example_taxonomy(use)}
-    page = show_example(use, "rulemine", "plot_kruskal_wallis", **arguments)
-    page.assert_has_line_matching("index.html", ".*differ between")
 
 
 def register(registry: Registry) -> None:

@@ -1,7 +1,6 @@
 """Groups from the signs of an ordination; for kernel PCA, with checks of what they are worth."""
 
 from dataclasses import replace
-from typing import Any
 
 import biom
 import numpy as np
@@ -13,7 +12,6 @@ from qiime2.plugin import Int, Range
 from skbio import OrdinationResults
 
 from q2_patterns.linalg.ordination import axis_shares, coordinates_of, orient
-from q2_patterns.plugin.examples import example_study, run_example, show_example
 from q2_patterns.plugin.parameters import Argument, Count, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
@@ -23,12 +21,14 @@ from q2_patterns.runtime.work import single_blas_thread, thread_count
 from q2_patterns.stats.resampling import permutation_p
 from q2_patterns.study import Record, Study
 from q2_patterns.study.depth import check_depth
+from q2_patterns.study.joined import open_joined, require_subjects
 from q2_rulemine.actions import kpca
-from q2_rulemine.actions.joined_tables import open_joined, require_subjects
 from q2_rulemine.algorithms import orthants
 from q2_rulemine.algorithms.feature_values import scaled
-from q2_rulemine.artifacts.kernel_sweep import KERNEL_NAMES, Projection
-from q2_rulemine.artifacts.sign_groups import GROUP, GroupChecks, Grouping, SignGroups
+from q2_rulemine.analyses.kernel_pca import KERNEL_NAMES, Projection
+from q2_rulemine.analyses.sign_groups import GROUP, GroupChecks, Grouping
+from q2_rulemine.artifacts.sign_groups import SignGroups
+from q2_rulemine.examples.unlabelled import find_and_check_groups, group_an_ordination, show_groups
 from q2_rulemine.reports.sign_groups import groups_page
 
 MIN_GROUP_SIZE = 3
@@ -198,31 +198,6 @@ def _with_depth(grouping: Grouping, study: Study) -> Record:
 
 def plot_sign_groups(output_dir: str, clusters: Grouping) -> None:
     write_page(output_dir, "Sign groups", groups_page(clusters))
-
-
-def group_an_ordination(use: Any) -> None:
-    pcoa = kpca.example_ordination(use)
-    (clusters,) = run_example(use, "rulemine", "sign_groups", "clusters", pcoa=pcoa)
-    clusters.assert_output_type("SampleData[SignGroups]")
-    clusters.assert_has_line_matching("samples.tsv", r"S01\tQ[1-4]")
-
-
-def _example_groups(use: Any) -> Any:
-    study = example_study(use)
-    arguments = {"table": study["table"], "subjects": study["subjects"], "resamples": 10}
-    return run_example(use, "rulemine", "kpca_groups", "pcoa clusters", **arguments)
-
-
-def find_and_check_groups(use: Any) -> None:
-    pcoa, clusters = _example_groups(use)
-    pcoa.assert_output_type("PCoAResults")
-    clusters.assert_has_line_matching("groups.tsv", r"Q1\t.*\tFalse\t0\.\d+")
-
-
-def show_groups(use: Any) -> None:
-    _, clusters = _example_groups(use)
-    page = show_example(use, "rulemine", "plot_sign_groups", clusters=clusters)
-    page.assert_has_line_matching("index.html", ".*of the variance than in shuffled")
 
 
 def register(registry: Registry) -> None:

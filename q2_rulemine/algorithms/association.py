@@ -23,7 +23,7 @@ SLACK = 1 - 1e-12
 
 
 @dataclass(frozen=True)
-class Search:
+class RuleSearch:
     min_support: float
     min_confidence: float
     min_lift: float
@@ -46,7 +46,7 @@ class Baskets:
 
 
 @dataclass(frozen=True)
-class Mined:
+class FoundRules:
     """`rules` has `left`, a row of `antecedents`, and `right`, an item, before its measures."""
 
     antecedents: np.ndarray  # Items, filled up with -1.
@@ -57,7 +57,9 @@ class Mined:
     n_passing: int  # Those that met the thresholds of support, confidence and lift.
 
 
-def mine(baskets: Baskets, search: Search, subjects: np.ndarray | None, n_jobs: int | str) -> Mined:
+def mine(
+    baskets: Baskets, search: RuleSearch, subjects: np.ndarray | None, n_jobs: int | str
+) -> FoundRules:
     miner = _Miner(baskets, search, subjects)
     antecedents = miner.frequent_sets(n_jobs)
     n_pairs, certain = len(antecedents) * len(baskets.states), []
@@ -87,7 +89,7 @@ def mine(baskets: Baskets, search: Search, subjects: np.ndarray | None, n_jobs: 
     n_passing = sum(part.n_passing for part in parts)
     near = pd.concat([part.closest for part in parts if part.n_passing or not n_passing])
     closest = _best_first(near).head(0 if len(rules) else CLOSEST)
-    return Mined(antecedents, rules, closest, n_tests, n_passing)
+    return FoundRules(antecedents, rules, closest, n_tests, n_passing)
 
 
 def _best_first(rules: pd.DataFrame) -> pd.DataFrame:
@@ -96,7 +98,7 @@ def _best_first(rules: pd.DataFrame) -> pd.DataFrame:
     return rules.iloc[np.lexsort((-rules["lift"], strength))].reset_index(drop=True)
 
 
-def _require_few(count: int, search: Search) -> None:
+def _require_few(count: int, search: RuleSearch) -> None:
     if count > search.max_rules:
         raise ValueError(
             f"There are more than {search.max_rules:,} rules. Raise `min_support`, "
@@ -124,7 +126,7 @@ class _Part:
 
 
 class _Miner:
-    def __init__(self, baskets: Baskets, search: Search, subjects: np.ndarray | None) -> None:
+    def __init__(self, baskets: Baskets, search: RuleSearch, subjects: np.ndarray | None) -> None:
         self._baskets, self._search = baskets, search
         self._n_items, self._n_samples = baskets.states.shape
         self._states, self._starts = baskets.states, None

@@ -15,10 +15,10 @@ LEAF = -1
 TIE = 1e-12
 
 Columns = tuple[np.ndarray, np.ndarray, np.ndarray]  # The first three of `SortedColumns`.
-Splits = tuple[np.ndarray, np.ndarray, np.ndarray]  # The first three of `Tree`.
+Splits = tuple[np.ndarray, np.ndarray, np.ndarray]  # The first three of `ConditionalTree`.
 
 
-class Table(NamedTuple):
+class ForestTable(NamedTuple):
     columns: Columns
     # Common features are also rows of `dense`, so that a small node need not read all of one.
     dense: np.ndarray
@@ -26,7 +26,7 @@ class Table(NamedTuple):
     classes: np.ndarray
 
 
-class Tree(NamedTuple):
+class ConditionalTree(NamedTuple):
     """Arrays by node. A split's children are the nodes `left` (x <= threshold) and `left + 1`."""
 
     feature: np.ndarray
@@ -50,7 +50,7 @@ def grow(
     statistics: np.ndarray,
     class_counts: np.ndarray,
     rows: np.ndarray,
-    bars: np.ndarray,
+    critical_values: np.ndarray,
     mtry: int,
     min_split: int,
     min_bucket: int,
@@ -58,11 +58,11 @@ def grow(
 ) -> int:
     """Fills the tree and gives its number of nodes. `rows` come sorted by class, and are reordered.
 
-    A split's statistic must exceed `bars[k]` in a node that holds k classes.
+    A split's statistic must exceed `critical_values[k]` in a node that holds k classes.
     """
     np.random.seed(seed)  # noqa: NPY002 (numba keeps this generator apart for each thread)
-    table = Table(columns, dense, dense_row, classes)
-    tree = Tree(splits[0], splits[1], splits[2], statistics, class_counts)
+    table = ForestTable(columns, dense, dense_row, classes)
+    tree = ConditionalTree(splits[0], splits[1], splits[2], statistics, class_counts)
     n_classes, n_features = tree.counts.shape[1], table.dense_row.size
     pool, sums = np.arange(n_features), np.zeros(n_classes + 1)
     # A row's class while it is in the current node; otherwise `n_classes`.
@@ -84,7 +84,7 @@ def grow(
         candidates = _draw(pool, mtry)
         smallest = max(min_bucket, (own.size + 99) // 100 + 1)  # party's floor is 1% + 1.
         for feature, statistic in _best_two(table, candidates, own, member, counts, sums):
-            if statistic > bars[present] and tree.feature[node] == LEAF:
+            if statistic > critical_values[present] and tree.feature[node] == LEAF:
                 threshold = _cut(columns, feature, member, counts, own.size, smallest)
                 if not np.isnan(threshold):
                     tree.feature[node], tree.threshold[node] = feature, threshold
@@ -112,7 +112,7 @@ def _draw(pool: np.ndarray, count: int) -> np.ndarray:
 
 @inner
 def _best_two(
-    table: Table,
+    table: ForestTable,
     candidates: np.ndarray,
     own: np.ndarray,
     member: np.ndarray,

@@ -3,16 +3,16 @@
 import numpy as np
 from scipy.special import chdtr
 
-from q2_rulemine.algorithms.cforest import Grown
-from q2_rulemine.algorithms.ctree_kernel import LEAF, Table, extra_errors
+from q2_rulemine.algorithms.cforest import GrownTree
+from q2_rulemine.algorithms.ctree_kernel import LEAF, ForestTable, extra_errors
 
 # How surely (1 - p) another feature must be related to be conditioned on.
 DEFAULT_THRESHOLDS = {"conditional": 0.2, "permimp": 0.95}
 
 
 def tree_importance(
-    table: Table,
-    grown: Grown,
+    table: ForestTable,
+    grown: GrownTree,
     values: np.ndarray,
     method: str,
     threshold: float | None,
@@ -37,7 +37,7 @@ def tree_importance(
     return extra / classes.size
 
 
-def _bins(grown: Grown, values: np.ndarray) -> np.ndarray:
+def _bins(grown: GrownTree, values: np.ndarray) -> np.ndarray:
     """Each value's interval among all of the tree's cuts of its feature."""
     splits = np.flatnonzero(grown.tree.feature != LEAF)
     splits = splits[np.argsort(grown.lines[splits])]
@@ -46,7 +46,7 @@ def _bins(grown: Grown, values: np.ndarray) -> np.ndarray:
     return np.add.reduceat(above, firsts, dtype=np.int64)
 
 
-def _correlated(table: Table, grown: Grown) -> np.ndarray:
+def _correlated(table: ForestTable, grown: GrownTree) -> np.ndarray:
     """party's test: (n - 1) r^2 over all samples."""
     size = table.classes.size
     correlations = np.atleast_2d(np.corrcoef(grown.values(table, np.arange(size))))

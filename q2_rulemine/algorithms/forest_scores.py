@@ -7,7 +7,7 @@ import numpy as np
 
 from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
 from q2_rulemine.algorithms.cforest import ForestSettings, Grower, predict
-from q2_rulemine.algorithms.ctree_kernel import Table
+from q2_rulemine.algorithms.ctree_kernel import ForestTable
 from q2_rulemine.algorithms.forest_importance import tree_importance
 
 # Trees times samples in one batch: few enough for Ctrl-C and for the threads to share out.
@@ -29,7 +29,7 @@ def _batches(settings: ForestSettings, n_samples: int) -> list[slice]:
 
 
 def out_of_bag(
-    table: Table,
+    table: ForestTable,
     subjects: np.ndarray | None,
     settings: ForestSettings,
     method: str,
@@ -66,7 +66,7 @@ def out_of_bag(
 
 
 def leave_out(
-    table_for: Callable[[np.ndarray], Table],
+    table_for: Callable[[np.ndarray], ForestTable],
     units: np.ndarray,
     subjects: np.ndarray | None,
     settings: ForestSettings,

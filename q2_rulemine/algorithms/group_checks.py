@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_patterns.linalg.lanczos import quick_centered_axes
-from q2_patterns.linalg.symmetric import CELLS_PER_TASK
+from q2_patterns.linalg.symmetric import CELLS_PER_TASK, centered_axes
 from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
 from q2_patterns.stats.resampling import subsample
 from q2_patterns.stats.significance import SIGNIFICANT
@@ -15,7 +14,7 @@ from q2_patterns.study.normalization import normalize
 from q2_rulemine.algorithms.feature_shuffles import shuffle_features
 from q2_rulemine.algorithms.feature_values import rounded, scaled
 from q2_rulemine.algorithms.gram import Kernel, gram_matrix
-from q2_rulemine.algorithms.kernel_pca import quick_axes
+from q2_rulemine.algorithms.kernel_pca import principal_axes
 from q2_rulemine.algorithms.kruskal import chi_square_p, rank_features
 from q2_rulemine.algorithms.orthants import orthant_codes
 
@@ -42,7 +41,7 @@ def stability(
         part = np.empty((rows.size, rows.size))
         for band in progress(blocks(rows.size, CELLS_PER_TASK // len(gram))):
             gram[rows[band]].take(rows, 1, part[band], "clip")
-        found = orthant_codes(quick_centered_axes(part, n_axes)[0])
+        found = orthant_codes(centered_axes(part, n_axes)[0])
         shared = np.bincount(codes[rows] * n_groups + found, minlength=n_groups**2)
         shared = shared.reshape(n_groups, n_groups)
         drawn = shared.sum(axis=1)
@@ -80,7 +79,7 @@ def shuffled_tables(
         rng = seeded(random_state, "features", number)
         parts = [normalize(name, shuffle_features(part, subjects, rng)) for part, name in sources]
         table = sparse.hstack(parts, format="csr")
-        axes = quick_axes(gram_matrix(scaled(table, autoscale), kernel), n_axes)
+        axes = principal_axes(gram_matrix(scaled(table, autoscale), kernel), n_axes)
         codes = orthant_codes(axes.coordinates)
         ranks = rank_features(rounded(table))
         statistics = ranks.statistics(codes)[ranks.variances > 0]

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_patterns.linalg.lanczos import quick_centered_axes
 from q2_patterns.linalg.ordination import orient
 from q2_patterns.linalg.spectra import Axes, shares
 from q2_patterns.linalg.symmetric import centered_axes, triangle_product
@@ -17,17 +16,7 @@ from q2_rulemine.algorithms.orthants import evenness, orthant_codes
 
 def principal_axes(gram: np.ndarray, dimensions: int, n_jobs: int | str = 1) -> Axes:
     """kernlab's eigenvalues and scores; the scores are sqrt(n) times scikit-learn's."""
-    return _on_kernlabs_scale(gram, *centered_axes(gram, dimensions, n_jobs), n_jobs)
-
-
-def quick_axes(gram: np.ndarray, dimensions: int) -> Axes:
-    """`principal_axes` to about six digits, for one of many matrices."""
-    return _on_kernlabs_scale(gram, *quick_centered_axes(gram, dimensions))
-
-
-def _on_kernlabs_scale(
-    gram: np.ndarray, coordinates: np.ndarray, eigenvalues: np.ndarray, n_jobs: int | str = 1
-) -> Axes:
+    coordinates, eigenvalues = centered_axes(gram, dimensions, n_jobs)
     size = len(gram)
     total = np.trace(gram) - triangle_product(gram, n_jobs)(np.ones(size)).mean()
     return Axes(orient(coordinates * np.sqrt(size)), eigenvalues / size, shares(eigenvalues, total))

@@ -1,8 +1,5 @@
 """Association rules, and their network."""
 
-from dataclasses import dataclass
-
-import numpy as np
 import pandas as pd
 from qiime2.plugin import SemanticType
 
@@ -14,96 +11,9 @@ from q2_patterns.artifacts.network import (
 )
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.results.network import Network
-from q2_patterns.results.stored import require_columns
-from q2_patterns.runtime.messages import counted
-from q2_patterns.study import Record
+from q2_rulemine.analyses.association_rules import Associations
 
 AssociationRuleSet = SemanticType("AssociationRuleSet")
-
-MEASURES = ["support", "confidence", "lift", "p_value"]
-AND = " & "
-
-
-@dataclass(frozen=True)
-class RuleTable:
-    table: pd.DataFrame  # antecedent, consequent and measures; the lowest p-value first.
-    # Each rule's rows of the items: those on the left, filled up with -1, then the right one.
-    members: np.ndarray
-
-    def __post_init__(self) -> None:
-        require_columns(self.table, "rules", "antecedent", "consequent", *MEASURES)
-        if self.members.ndim != 2 or len(self.members) != len(self.table):
-            raise ValueError("Each rule must have a row of items.")
-
-
-def rule_sides(members: np.ndarray, item_names: np.ndarray) -> dict[str, np.ndarray]:
-    """The text of each rule's two sides."""
-    left = item_names[members[:, 0]]
-    for items in members[:, 1:-1].T:
-        left[items >= 0] += AND + item_names[items[items >= 0]]
-    return {"antecedent": left, "consequent": item_names[members[:, -1]]}
-
-
-@dataclass(frozen=True)
-class Associations:
-    items: pd.DataFrame  # By id: feature, block, level, threshold, samples.
-    rules: RuleTable  # Also with q_value.
-    closest: RuleTable  # Empty unless `rules` is.
-    n_tests: int
-    n_passing: int  # Those that met the thresholds of support, confidence and lift.
-    max_q: float
-    focus: tuple[str, ...]
-    within_subjects: bool
-    record: Record
-
-    def __post_init__(self) -> None:
-        require_columns(self.items, "items", "feature", "block", "level", "threshold", "samples")
-        require_columns(self.rules.table, "rules", "q_value")
-        if any(r.members.max(initial=-1) >= len(self.items) for r in (self.rules, self.closest)):
-            raise ValueError("A rule holds an item that is not listed.")
-
-    @property
-    def summary(self) -> str:
-        count, test = len(self.rules.table), " within subjects" if self.within_subjects else ""
-        if not self.n_tests:
-            return "No rule could be tested: too few items are held by enough samples."
-        around = f" around {counted(len(self.focus), 'feature')}" if self.focus else ""
-        passed = (
-            f"Of {counted(self.n_tests, 'association rule')} tested{around}, {self.n_passing:,} "
-            "met the thresholds of support, confidence and lift"
-        )
-        if self.max_q == 1:
-            return f"{passed}. They were not filtered by q, and many may be chance."
-        if count:
-            return f"{passed}, and {count:,} of those hold{test} at q ≤ {self.max_q:g}."
-        found = f"{passed}, and none holds{test} at q ≤ {self.max_q:g}."
-        if self.closest.table.empty:
-            return found
-        return (
-            f"{found} The closest has an uncorrected p of {self.closest.table['p_value'][0]:.2g}."
-        )
-
-    def network(self) -> Network:
-        """The rules with one item on each side."""
-        is_pair = (self.rules.members >= 0).sum(axis=1) == 2
-        edges = self.rules.table[is_pair].reset_index(drop=True)
-        edges = edges.rename(columns={"antecedent": "source", "consequent": "target"})
-        edges.insert(2, "weight", edges["lift"])
-        ends = self.rules.members[is_pair][:, [0, -1]]
-        rules = np.bincount(ends.ravel(), minlength=len(self.items))
-        nodes = self.items.assign(suffix=": " + self.items["level"], rules=rules)[rules > 0]
-        longer = "" if is_pair.all() else " Only those with one item on the left are drawn."
-        return Network(
-            title="Association rules",
-            nodes=nodes,
-            edges=edges,
-            directed=True,
-            record=self.record,
-            weight_meaning="How many times likelier the target is, given the source (lift).",
-            color_by="block" if nodes["block"].nunique() > 1 else "level",
-            size_by="rules",
-            summary=self.summary + longer,
-        )
 
 
 class AssociationRuleSetDirFmt(ResultDirectoryFormat):

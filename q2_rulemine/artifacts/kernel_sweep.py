@@ -1,39 +1,13 @@
 """How kernel PCA changes with the kernel and sigma."""
 
-from dataclasses import dataclass
-
-import numpy as np
 import pandas as pd
 from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.results.stored import require_columns
-from q2_patterns.study import Record
+from q2_rulemine.analyses.kernel_pca import Sweep
 
 KernelPCASweep = SemanticType("KernelPCASweep")
-
-KERNEL_NAMES = {"anova": "ANOVA", "gaussian": "Gaussian", "laplace": "Laplace", "bessel": "Bessel"}
-
-
-@dataclass(frozen=True)
-class Projection:
-    title: str
-    coordinates: pd.DataFrame  # By sample id.
-    proportions: np.ndarray
-
-
-@dataclass(frozen=True)
-class Sweep:
-    # kernel, sigma, pc1_share, evenness, smallest_group, automatic
-    points: pd.DataFrame
-    # Each kernel at its automatic sigma.
-    projections: tuple[Projection, ...]
-    record: Record
-
-    def __post_init__(self) -> None:
-        measures = "pc1_share", "evenness", "smallest_group"
-        require_columns(self.points, "settings", "kernel", "sigma", *measures, "automatic")
 
 
 class KernelPCASweepDirFmt(ResultDirectoryFormat):

@@ -6,7 +6,7 @@ from q2_patterns.report import Answer, Block, Details, Section, Stat, Stats, Tab
 from q2_patterns.report.network import network_blocks
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.study.taxonomy import feature_names
-from q2_rulemine.artifacts.association_rules import Associations, RuleTable, rule_sides
+from q2_rulemine.analyses.association_rules import Associations, RuleTable, rule_sides
 
 MEANINGS = {
     "if": "The left side, with readable names.",

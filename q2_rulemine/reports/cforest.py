@@ -21,7 +21,7 @@ from q2_patterns.report import validation as shown
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study.taxonomy import feature_names
-from q2_rulemine.artifacts.cforest import ForestScores
+from q2_rulemine.analyses.cforest import ForestScores
 
 DRAWN_FEATURES = 20
 MEANINGS = {

@@ -6,7 +6,7 @@ from q2_patterns.report import Answer, Block, Figure, Row, Section, Text, plots,
 from q2_patterns.report.blocks import Plot, Widget
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.report.scatter import scatter_widget
-from q2_rulemine.artifacts.kernel_sweep import KERNEL_NAMES, Projection, Sweep
+from q2_rulemine.analyses.kernel_pca import KERNEL_NAMES, Projection, Sweep
 
 MEANINGS = {
     "kernel": "The kernel.",

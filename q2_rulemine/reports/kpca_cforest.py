@@ -8,10 +8,10 @@ from q2_patterns import __version__
 from q2_patterns.report import Answer, Section, Stat, Stats, Text, plots, text
 from q2_patterns.report.run import cautions, methods_section, record_section
 from q2_patterns.study import LeftOut, Record
-from q2_rulemine.artifacts.association_rules import Associations
-from q2_rulemine.artifacts.cforest import ForestScores
-from q2_rulemine.artifacts.kruskal_wallis import RankTests
-from q2_rulemine.artifacts.sign_groups import Grouping
+from q2_rulemine.analyses.association_rules import Associations
+from q2_rulemine.analyses.cforest import ForestScores
+from q2_rulemine.analyses.kruskal_wallis import RankTests
+from q2_rulemine.analyses.sign_groups import Grouping
 from q2_rulemine.reports import cforest, sign_groups
 from q2_rulemine.reports.association_rules import rules_section
 from q2_rulemine.reports.kruskal_wallis import tests_section

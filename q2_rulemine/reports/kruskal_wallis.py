@@ -21,7 +21,7 @@ from q2_patterns.report.run import cautions, record_section
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study.taxonomy import feature_names
-from q2_rulemine.artifacts.kruskal_wallis import RankTests
+from q2_rulemine.analyses.kruskal_wallis import RankTests
 from q2_rulemine.reports.sign_groups import NULL_MEANINGS
 
 MAX_BOX_PLOTS = 30

@@ -16,7 +16,7 @@ from q2_patterns.report import (
 from q2_patterns.report.run import cautions, record_section
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.significance import SIGNIFICANT
-from q2_rulemine.artifacts.sign_groups import GroupChecks, Grouping
+from q2_rulemine.analyses.sign_groups import GroupChecks, Grouping
 from q2_rulemine.reports.kernel_sweep import projection_widget, sweep_blocks
 
 STABLE = 0.75

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from q2_patterns.linalg.lanczos import quick_centered_axes
 from q2_patterns.linalg.spectra import centered_product, leading_axes
 from q2_patterns.linalg.symmetric import centered_axes, triangle_product
 
@@ -25,32 +24,31 @@ def test_the_lower_triangle_gives_the_whole_product_on_any_threads(size):
     np.testing.assert_array_equal(triangle_product(matrix, 3)(vector), image)
 
 
-@pytest.mark.parametrize("find", [centered_axes, quick_centered_axes])
-def test_equal_samples_get_equal_coordinates(find):
+def test_equal_samples_get_equal_coordinates():
     values = np.random.default_rng(0).normal(size=(100, 5))
     gram = np.tile(np.exp(values @ values.T / 10), (2, 2))
-    coordinates, _ = find(gram, 3)
+    coordinates, _ = centered_axes(gram, 3)
     np.testing.assert_array_equal(coordinates[:100], coordinates[100:])
 
 
 @pytest.mark.parametrize("scale", [1e-20, 1, 1e20])
 @pytest.mark.parametrize("size", [1, 2, 3, 7, 22, 400])
-def test_quick_axes_are_the_exact_ones_even_in_noise(size, scale):
+def test_eigenvalues_are_exact_at_any_scale_even_in_noise(size, scale):
     values = np.random.default_rng(0).normal(3, size=(size, 500))
     gram = scale * values @ values.T
-    (found, found_sizes), (exact, sizes) = quick_centered_axes(gram, 4), centered_axes(gram, 4)
-    np.testing.assert_allclose(found_sizes, sizes, rtol=1e-10)
-    np.testing.assert_allclose(np.abs(found), np.abs(exact), atol=1e-5 * np.abs(exact).max())
+    centred = values - values.mean(axis=0)
+    exact = scale * np.linalg.eigvalsh(centred @ centred.T)[::-1][: min(4, size - 1)]
+    np.testing.assert_allclose(centered_axes(gram, 4)[1][: exact.size], exact, rtol=1e-10)
 
 
-def test_quick_axes_find_each_of_several_equal_eigenvalues():
+def test_axes_find_each_of_several_equal_eigenvalues():
     five_clusters = np.kron(np.eye(5), np.ones((30, 30)))
-    coordinates, eigenvalues = quick_centered_axes(five_clusters, 6)
+    coordinates, eigenvalues = centered_axes(five_clusters, 6)
     np.testing.assert_allclose(eigenvalues, [30] * 4)
     np.testing.assert_allclose(coordinates @ coordinates.T, five_clusters - 0.2, atol=1e-9)
 
 
-def test_quick_axes_of_nothing_are_zero():
-    coordinates, eigenvalues = quick_centered_axes(np.zeros((50, 50)), 3)
+def test_axes_of_nothing_are_zero():
+    coordinates, eigenvalues = centered_axes(np.zeros((50, 50)), 3)
     np.testing.assert_array_equal(coordinates, np.zeros((50, 2)))
     np.testing.assert_array_equal(eigenvalues, [0, 0])

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from q2_patterns.runtime.work import seeded
+from q2_patterns.study.joined import open_joined
 from q2_rulemine.actions.cforest import cforest
-from q2_rulemine.actions.joined_tables import open_joined
 from q2_rulemine.algorithms.cforest import ForestSettings, Grower, forest_table
 from q2_rulemine.algorithms.forest_importance import permute_within_cells
 from tests.support import build

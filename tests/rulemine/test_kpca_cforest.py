@@ -5,7 +5,7 @@ import pytest
 import qiime2
 from skbio import OrdinationResults
 
-from q2_rulemine.artifacts.association_rules import Associations
+from q2_rulemine.analyses.association_rules import Associations
 from tests.support import build
 
 QUICK = {"n_trees": 50, "resamples": 5, "permutations": 2, "normalization": "none", "n_features": 4}

@@ -1,36 +1,26 @@
-"""A table with a second one joined to it, as the actions on unlabelled data take them."""
+"""A table with a second one joined to it, each normalised on its own."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import biom
 import numpy as np
-from qiime2 import MetadataColumn
 from scipy import sparse
 
-from q2_patterns.plugin.parameters import SHARED, Argument, Table
 from q2_patterns.runtime.messages import counted, naming_samples
 from q2_patterns.study import LeftOut, Record, Study, open_study
 from q2_patterns.study.normalization import fit_normalization, varying
 
-TABLE, OTHER_TABLE = "table", "other table"
+if TYPE_CHECKING:
+    import biom
+    from qiime2 import MetadataColumn
 
-ARGUMENTS = {
-    "other_table": Argument(
-        Table,
-        "A second table of the same samples, such as minerals or nutrients. It is normalised on "
-        "its own. A feature whose id is in both tables is called '<id> (other table)' here.",
-    ),
-    "other_normalization": Argument(
-        SHARED["normalization"].type, "As `normalization`, for `other_table`."
-    ),
-}
+TABLE, OTHER_TABLE = "table", "other table"
 
 
 @dataclass(frozen=True)
-class Joined:
+class JoinedTables:
     study: Study
     values: sparse.csr_matrix  # Normalised: the features of the table, then those of the other.
     feature_ids: np.ndarray
@@ -63,14 +53,14 @@ class Joined:
 
 
 def open_joined(
-    table: biom.Table,
-    other_table: biom.Table | None,
+    table: "biom.Table",
+    other_table: "biom.Table | None",
     normalization: str,
     other_normalization: str,
-    metadata: MetadataColumn | None = None,
-    subjects: MetadataColumn | None = None,
+    metadata: "MetadataColumn | None" = None,
+    subjects: "MetadataColumn | None" = None,
     **joining: Any,
-) -> Joined:
+) -> JoinedTables:
     study = open_study(
         table,
         metadata,
@@ -86,8 +76,8 @@ def open_joined(
     if study.other is not None:
         parts.append(study.other.normalized(other_normalization))
         taken = {*ids, *zero_ids}
-        ids += distinct(study.other.feature_ids, taken, OTHER_TABLE)
-        zero_ids += distinct(study.other.zero_feature_ids, taken, OTHER_TABLE)
+        ids += distinct_names(study.other.feature_ids, taken, OTHER_TABLE)
+        zero_ids += distinct_names(study.other.zero_feature_ids, taken, OTHER_TABLE)
         normalizations[OTHER_TABLE] = other_normalization
         settings["normalisation of the other table"] = other_normalization
     values = sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr")
@@ -99,7 +89,7 @@ def open_joined(
             "`normalization` to 'none'."
         )
     constant = LeftOut("feature", "with one value in every sample", tuple(feature_ids[~varies]))
-    return Joined(
+    return JoinedTables(
         study=study,
         values=values,
         feature_ids=feature_ids,
@@ -110,7 +100,7 @@ def open_joined(
     )
 
 
-def distinct(names: Iterable[str], taken: set[str], block: str) -> list[str]:
+def distinct_names(names: Iterable[str], taken: set[str], block: str) -> list[str]:
     return [f"{name} ({block})" if name in taken else name for name in names]
 
 
