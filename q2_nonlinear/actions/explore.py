@@ -1,16 +1,14 @@
 """`explore`: the paper's flow, from one table to one report."""
 
-from typing import Any
-
 import pandas as pd
 from qiime2.plugin import Visualization
 
 from q2_nonlinear.actions import clusters, pc_corr, scan
+from q2_nonlinear.analyses.clusters import Clustering
 from q2_nonlinear.analyses.networks import PCCorr
-from q2_nonlinear.artifacts.clusters import Clustering
-from q2_nonlinear.artifacts.separability import Separability
+from q2_nonlinear.analyses.separability import Separability
+from q2_nonlinear.examples import explore as examples
 from q2_nonlinear.reports import explore as report
-from q2_patterns.plugin.examples import example_study, example_taxonomy, run_example, show_example
 from q2_patterns.plugin.parameters import SHARED, Argument, Count
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import run_shards
@@ -86,32 +84,6 @@ def plot_exploration(
     write_page(output_dir, f"Exploring {scores.record.column}", sections)
 
 
-def _explored(use: Any, **arguments: Any) -> Any:
-    outputs = "pcoa scores clusters network visualization"
-    arguments |= example_study(use)
-    return run_example(use, "nonlinear", "explore", outputs, **arguments, permutations=99)
-
-
-def explore_a_study(use: Any) -> None:
-    pcoa, _, found, network, _ = _explored(use, taxonomy=example_taxonomy(use))
-    pcoa.assert_output_type("PCoAResults")
-    found.assert_has_line_matching("sizes.tsv", r"C2\t\d+")
-    network.assert_has_line_matching("nodes.tsv", r"F05\t.*\tcontrol\t.*")
-
-
-def add_names_to_a_report(use: Any) -> None:
-    _, scores, found, network, _ = _explored(use, methods=["pca"])
-    show_example(
-        use,
-        "nonlinear",
-        "plot_exploration",
-        scores=scores,
-        clusters=found,
-        network=network,
-        taxonomy=example_taxonomy(use),
-    )
-
-
 ARGUMENTS = {
     **{name: scan.ARGUMENTS[name] for name in ("distance_matrices", "names", "methods")},
     **{name: pc_corr.ARGUMENTS[name] for name in ("component", "centered", "cutoff")},
@@ -148,7 +120,7 @@ def register(registry: Registry) -> None:
         arguments=ARGUMENTS,
         outputs=OUTPUTS | {"visualization": Argument(Visualization, "The report.")},
         citations=["duran2021", "cannistraci2013", "vandongen2008", "ciucci2017"],
-        examples=[explore_a_study],
+        examples=[examples.explore_a_study],
     )
     registry.visualizer(
         plot_exploration,
@@ -156,5 +128,5 @@ def register(registry: Registry) -> None:
         description="The report of `explore`, from its results or those of its steps run apart.",
         arguments=OUTPUTS,
         citations=["duran2021"],
-        examples=[add_names_to_a_report],
+        examples=[examples.add_names_to_a_report],
     )

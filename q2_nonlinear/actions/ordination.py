@@ -1,39 +1,24 @@
 """Ordinations of a table or of distances, and the page that shows any ordination."""
 
-from typing import TYPE_CHECKING, Any
-
 import biom
-import numpy as np
 import qiime2
 import skbio
 from q2_types.distance_matrix import DistanceMatrix
 from q2_types.ordination import PCoAResults
 from qiime2.plugin import Bool, Float, Metadata, Range, Str
-from scipy.spatial.distance import pdist
 from skbio import OrdinationResults
 
 from q2_nonlinear.algorithms.settings import METHODS, METRICS, TRANSFORMS, Setting
+from q2_nonlinear.analyses.ordination import along_the_tree, ordinate_distances, ordinate_study
+from q2_nonlinear.examples import ordination as examples
 from q2_nonlinear.reports import ordination as report
-from q2_patterns.linalg.ordination import axis_shares, coordinates_of, to_ordination
-from q2_patterns.linalg.spectra import Axes
-from q2_patterns.plugin.examples import (
-    SAMPLE_IDS,
-    example_artifact,
-    example_metadata,
-    example_table,
-    run_example,
-    show_example,
-    simulated_table,
-)
+from q2_patterns.linalg.ordination import axis_shares, coordinates_of
 from q2_patterns.plugin.parameters import Argument, Count, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
-from q2_patterns.runtime.messages import counted, naming_samples, some_of
+from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import open_samples, open_study
-
-if TYPE_CHECKING:
-    from q2_nonlinear.algorithms.distances import Distances
 
 
 @single_blas_thread
@@ -47,7 +32,8 @@ def mce(
     n_jobs: int = 1,
 ) -> OrdinationResults:
     setting = Setting("mce", normalization, metric, centered, transform)
-    return _ordinate_table(table, setting, number_of_dimensions, n_jobs=n_jobs)
+    study = open_study(table, normalization=normalization)
+    return ordinate_study(study, setting, number_of_dimensions, n_jobs=n_jobs)
 
 
 @single_blas_thread
@@ -58,25 +44,15 @@ def mce_from_distances(
     number_of_dimensions: int = 3,
     n_jobs: int = 1,
 ) -> OrdinationResults:
-    from q2_nonlinear.algorithms.ordinations import ordinations
-
-    sample_ids = np.array(sorted(distance_matrix.ids), dtype=object)
     setting = Setting("mce", None, "given distances", centered, transform)
-    distances = open_distances(distance_matrix, sample_ids)
-    (axes,) = ordinations(distances, [setting], number_of_dimensions, n_jobs=n_jobs)
-    return as_ordination(setting.name, sample_ids, axes)
+    return ordinate_distances(distance_matrix, setting, number_of_dimensions, n_jobs)
 
 
 @single_blas_thread
 def mc_distance(
     distance_matrix: skbio.DistanceMatrix, transform: str = "none", n_jobs: int = 1
 ) -> skbio.DistanceMatrix:
-    from q2_nonlinear.algorithms.curvilinear import curvilinear_distances
-    from q2_nonlinear.algorithms.tree import spanning_tree
-
-    sample_ids = np.array(sorted(distance_matrix.ids), dtype=object)
-    tree = spanning_tree(open_distances(distance_matrix, sample_ids), n_jobs)
-    return skbio.DistanceMatrix(curvilinear_distances(tree.transformed(transform)), sample_ids)
+    return along_the_tree(distance_matrix, transform, n_jobs)
 
 
 @single_blas_thread
@@ -95,10 +71,8 @@ def ordinate(
     if metric == "auto":
         metric = "braycurtis" if method == "pcoa" else "euclidean"
     setting = Setting(method, normalization, metric, centered, "none", neighbors, perplexity)
-    _check_baseline(setting, len(table.ids()))
-    return _ordinate_table(
-        table, setting, number_of_dimensions, random_state=random_state, n_jobs=n_jobs
-    )
+    study = open_study(table, normalization=normalization)
+    return ordinate_study(study, setting, number_of_dimensions, random_state, n_jobs)
 
 
 def plot_ordination(
@@ -120,106 +94,6 @@ def plot_ordination(
         )
     sections = report.page(coordinates.loc[samples.index], axis_shares(pcoa), samples, color_by)
     write_page(output_dir, "Ordination", sections)
-
-
-def open_distances(matrix: skbio.DistanceMatrix, sample_ids: np.ndarray) -> "Distances":
-    """The checked distances between some of a matrix's samples."""
-    from q2_nonlinear.algorithms.distances import GivenDistances
-
-    if len(sample_ids) < 2:
-        raise ValueError("The distance matrix has fewer than two samples.")
-    bad = np.flatnonzero(~((matrix.data.min(axis=1) >= 0) & (matrix.data.max(axis=1) < np.inf)))
-    if bad.size:
-        raise ValueError(
-            f"The distance matrix has negative, infinite or missing distances for "
-            f"{counted(bad.size, 'sample')}: {some_of(matrix.ids[row] for row in bad)}. "
-            "Remove them with `qiime diversity filter-distance-matrix`."
-        )
-    return GivenDistances(matrix.data, np.array([matrix.index(name) for name in sample_ids]))
-
-
-def as_ordination(name: str, sample_ids: np.ndarray, axes: Axes) -> OrdinationResults:
-    if not axes.eigenvalues.any():
-        raise ValueError(
-            f"No two samples differ in {name}, so there is nothing to map. Give samples that "
-            "differ, or choose another normalisation or metric."
-        )
-    return to_ordination(name, sample_ids, axes.coordinates, axes.eigenvalues, axes.proportions)
-
-
-def _ordinate_table(
-    table: biom.Table, setting: Setting, dimensions: int, **options: Any
-) -> OrdinationResults:
-    from q2_nonlinear.algorithms.ordinations import ordinations
-
-    assert setting.normalization is not None
-    study = open_study(table, normalization=setting.normalization)
-    sample_ids, values = study.sample_ids, study.normalized(setting.normalization)
-    del study  # A large table's counts need not stay in memory beside its distances.
-    with naming_samples(sample_ids):
-        (axes,) = ordinations(values, [setting], dimensions, **options)
-    return as_ordination(setting.name, sample_ids, axes)
-
-
-def _check_baseline(setting: Setting, n_samples: int) -> None:
-    if setting.method == "pca" and setting.metric != "euclidean":
-        raise ValueError(f"PCA is Euclidean. For {setting.metric!r}, set `method` to 'pcoa'.")
-    if setting.method != "pca" and not setting.centered:
-        raise ValueError("Only PCA can be left uncentred. Set `method` to 'pca', or `centered` on.")
-    parameter = {"isomap": "neighbors", "tsne": "perplexity"}.get(setting.method)
-    if parameter and getattr(setting, parameter) >= n_samples:
-        raise ValueError(
-            f"`{parameter}` is {getattr(setting, parameter):g}, and must be below the number of "
-            f"samples, {n_samples:,}. Lower it."
-        )
-
-
-def example_ordination(use: Any) -> Any:
-    return run_example(use, "nonlinear", "mce", "pcoa", table=example_table(use))[0]
-
-
-def _example_distances(use: Any) -> Any:
-    def bray_curtis() -> skbio.DistanceMatrix:
-        proportions = simulated_table().norm().matrix_data.T.toarray()
-        return skbio.DistanceMatrix(pdist(proportions, "braycurtis"), SAMPLE_IDS)
-
-    return example_artifact(use, "distances", "DistanceMatrix", bray_curtis)
-
-
-def embed_a_table(use: Any) -> None:
-    pcoa = example_ordination(use)
-    pcoa.assert_output_type("PCoAResults")
-    pcoa.assert_has_line_matching("ordination.txt", r"Site\t48\t3")
-
-
-def embed_distances(use: Any) -> None:
-    (pcoa,) = run_example(
-        use, "nonlinear", "mce_from_distances", "pcoa", distance_matrix=_example_distances(use)
-    )
-    pcoa.assert_has_line_matching("ordination.txt", r"Site\t48\t3")
-
-
-def make_distances_curvilinear(use: Any) -> None:
-    (curvilinear,) = run_example(
-        use,
-        "nonlinear",
-        "mc_distance",
-        "curvilinear_distances",
-        distance_matrix=_example_distances(use),
-    )
-    curvilinear.assert_output_type("DistanceMatrix")
-
-
-def map_with_isomap(use: Any) -> None:
-    (pcoa,) = run_example(
-        use, "nonlinear", "ordinate", "pcoa", table=example_table(use), method="isomap"
-    )
-    pcoa.assert_has_line_matching("ordination.txt", r"Site\t48\t3")
-
-
-def color_by_metadata(use: Any) -> None:
-    arguments = {"pcoa": example_ordination(use), "metadata": example_metadata(use)}
-    show_example(use, "nonlinear", "plot_ordination", **arguments)
 
 
 METRIC_HELP = (
@@ -282,7 +156,7 @@ def register(registry: Registry) -> None:
         arguments=ARGUMENTS,
         outputs={"pcoa": _MCE_OUTPUT},
         citations=["cannistraci2013"],
-        examples=[embed_a_table],
+        examples=[examples.embed_a_table],
     )
     registry.method(
         mce_from_distances,
@@ -291,7 +165,7 @@ def register(registry: Registry) -> None:
         arguments=ARGUMENTS,
         outputs={"pcoa": _MCE_OUTPUT},
         citations=["cannistraci2013"],
-        examples=[embed_distances],
+        examples=[examples.embed_distances],
     )
     registry.method(
         mc_distance,
@@ -302,7 +176,7 @@ def register(registry: Registry) -> None:
             "curvilinear_distances": Argument(DistanceMatrix, "The path lengths, sorted by id.")
         },
         citations=["cannistraci2013"],
-        examples=[make_distances_curvilinear],
+        examples=[examples.make_distances_curvilinear],
     )
     registry.method(
         ordinate,
@@ -317,7 +191,7 @@ def register(registry: Registry) -> None:
             )
         },
         citations=["sammon1969", "tenenbaum2000"],
-        examples=[map_with_isomap],
+        examples=[examples.map_with_isomap],
     )
     registry.visualizer(
         plot_ordination,
@@ -325,5 +199,5 @@ def register(registry: Registry) -> None:
         description="Two axes at a time, coloured by any metadata column, with an SVG download.",
         arguments=_PLOT_ARGUMENTS,
         citations=["duran2021"],
-        examples=[color_by_metadata],
+        examples=[examples.color_by_metadata],
     )

@@ -1,6 +1,7 @@
 """Compares many ordinations, in one step or as shards and their merge."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any
 
 import biom
@@ -12,17 +13,18 @@ from qiime2.plugin import Float, List, Range, Str
 from skbio import OrdinationResults
 
 from q2_nonlinear.actions import separability
-from q2_nonlinear.actions.ordination import as_ordination
-from q2_nonlinear.actions.scan_run import Scan
-from q2_nonlinear.actions.scoring import ranked, summarize
 from q2_nonlinear.algorithms.settings import GRIDS, MEASURES, METHODS, METRICS
-from q2_nonlinear.artifacts.scan import OrdinationScanShard, ScanShard
-from q2_nonlinear.artifacts.separability import Separability, SeparabilityScores
-from q2_patterns.plugin.examples import example_study, run_example
-from q2_patterns.plugin.parameters import Argument, Count, normalization_argument, one_of
+from q2_nonlinear.analyses.scan import ScanShard, merge, scan
+from q2_nonlinear.analyses.scoring import Scoring
+from q2_nonlinear.analyses.separability import Separability
+from q2_nonlinear.artifacts.scan import OrdinationScanShard
+from q2_nonlinear.artifacts.separability import SeparabilityScores
+from q2_nonlinear.examples import scan as examples
+from q2_patterns.plugin.parameters import Argument, Count, names_for, normalization_argument, one_of
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.plugin.sharding import require_all_shards, require_classes
+from q2_patterns.plugin.sharding import require_classes
 from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.study import open_study
 
 
 @single_blas_thread
@@ -46,7 +48,7 @@ def compare_ordinations(
     missing_samples: str = "error",
     n_jobs: int = 1,
 ) -> (OrdinationResults, Separability):  # type: ignore[syntax]
-    return _merge([Scan(**locals()).run()])
+    return merge([_scan(locals())])
 
 
 @single_blas_thread
@@ -73,51 +75,35 @@ def scan_shard(
     n_shards: int = 1,
 ) -> ScanShard:
     require_classes(metadata)
-    return Scan(**locals()).run()
+    return _scan(locals(), shard, n_shards)
 
 
 @single_blas_thread
 def merge_scans(shards: ScanShard) -> (OrdinationResults, Separability):  # type: ignore[syntax]
-    return _merge(shards)  # type: ignore[arg-type]
+    return merge(shards)  # type: ignore[arg-type]
 
 
-def _merge(shards: Sequence[ScanShard]) -> tuple[OrdinationResults, Separability]:
-    require_all_shards((part.shard, part.n_shards, part.fingerprint) for part in shards)
-    trial, scored = shards[0].trial, [one for part in shards for one in part.scored]
-    foil = next((part.foil for part in shards if part.foil), None)
-    best = ranked(scored, trial.measure)[0]
-    assert best.axes is not None
-    pcoa = as_ordination(best.name, trial.classes.index.to_numpy(), best.axes)
-    return pcoa, summarize(trial, scored, foil)
-
-
-def find_the_best_ordination(use: Any) -> None:
-    pcoa, scores = run_example(
-        use,
-        "nonlinear",
-        "compare_ordinations",
-        "pcoa scores",
-        **example_study(use),
-        permutations=99,
+def _scan(given: dict[str, Any], shard: int = 0, n_shards: int = 1) -> ScanShard:
+    """`given` holds the arguments of `compare_ordinations`."""
+    grid = GRIDS[given["grid"]].changed(given)
+    matrices = named_matrices(given["distance_matrices"], given["names"])
+    study = open_study(
+        given["table"],
+        given["metadata"],
+        given["subjects"],
+        normalization=grid.normalizations,
+        missing_samples=given["missing_samples"],
+        also_in={f"the distances {name!r}": matrix.ids for name, matrix in matrices.items()},
     )
-    pcoa.assert_output_type("PCoAResults")
-    scores.assert_has_line_matching("scores.tsv", r"PCA \(log-relative\)\troc\t1\.0\t.*")
+    scoring = Scoring(**{field.name: given[field.name] for field in fields(Scoring)})
+    return scan(study, grid, matrices, scoring, shard, n_shards, given["n_jobs"])
 
 
-def _example_shard(use: Any) -> Any:
-    arguments = {**example_study(use), "methods": ["pca"], "permutations": 99}
-    return run_example(use, "nonlinear", "scan_shard", "part", **arguments)[0]
-
-
-def scan_one_part(use: Any) -> None:
-    _example_shard(use).assert_output_type("OrdinationScanShard")
-
-
-def merge_the_parts(use: Any) -> None:
-    _, scores = run_example(
-        use, "nonlinear", "merge_scans", "pcoa scores", shards=[_example_shard(use)]
-    )
-    scores.assert_output_type("SeparabilityScores")
+def named_matrices(
+    matrices: Sequence[skbio.DistanceMatrix] | None, names: Sequence[str] | None
+) -> dict[str, skbio.DistanceMatrix]:
+    matrices = matrices or []
+    return dict(zip(names_for(names, len(matrices), "matrix", "matrices"), matrices, strict=True))
 
 
 _NORMALIZATION = normalization_argument()
@@ -174,7 +160,7 @@ def register(registry: Registry) -> None:
         arguments=ARGUMENTS,
         outputs=OUTPUTS,
         citations=["duran2021", "cannistraci2013"],
-        examples=[find_the_best_ordination],
+        examples=[examples.find_the_best_ordination],
     )
     registry.method(
         scan_shard,
@@ -183,7 +169,7 @@ def register(registry: Registry) -> None:
         arguments=ARGUMENTS,
         outputs={"part": Argument(OrdinationScanShard, "This part's ordinations and scores.")},
         citations=["duran2021", "cannistraci2013"],
-        examples=[scan_one_part],
+        examples=[examples.scan_one_part],
     )
     registry.method(
         merge_scans,
@@ -192,5 +178,5 @@ def register(registry: Registry) -> None:
         arguments={"shards": Argument(List[OrdinationScanShard], "Every part, in any order.")},
         outputs=OUTPUTS,
         citations=["duran2021"],
-        examples=[merge_the_parts],
+        examples=[examples.merge_the_parts],
     )

@@ -1,31 +1,25 @@
 """Scores how well one ordination separates classes, and shows any such scores."""
 
 from dataclasses import replace
-from typing import Any
 
 import biom
-import numpy as np
 import pandas as pd
 from q2_types.ordination import PCoAResults
 from qiime2 import MetadataColumn
 from qiime2.plugin import List, Str
 from skbio import OrdinationResults
 
-from q2_nonlinear.actions.ordination import example_ordination
-from q2_nonlinear.actions.scoring import Scorer, pair_rows, summarize
-from q2_nonlinear.artifacts.scan import Scored, Trial
-from q2_nonlinear.artifacts.separability import Separability, SeparabilityScores
+from q2_nonlinear.analyses.scoring import Scoring, score_ordination
+from q2_nonlinear.analyses.separability import Separability
+from q2_nonlinear.artifacts.separability import SeparabilityScores
+from q2_nonlinear.examples import ordination as examples
 from q2_nonlinear.reports import separability as report
 from q2_patterns.linalg.ordination import axis_shares, coordinates_of
-from q2_patterns.linalg.spectra import Axes
-from q2_patterns.plugin.examples import example_metadata, run_example, show_example
 from q2_patterns.plugin.parameters import Argument, Count, Table
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
-from q2_patterns.report.scatter import MAX_AXES
-from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import Samples, Study, open_samples, open_study
+from q2_patterns.study import Samples, open_samples, open_study
 
 
 @single_blas_thread
@@ -45,16 +39,8 @@ def separability(
     coordinates = coordinates_of(pcoa)
     samples = _join(coordinates.index, table, metadata, subjects, normalization, missing_samples)
     points = coordinates.loc[samples.index].to_numpy(dtype=float)
-    dimensions = min(number_of_dimensions, points.shape[1])
-    scorer = Scorer(samples, positive_classes, permutations, random_state, n_jobs)
-    trial = scorer.trial(samples.record, "roc", dimensions)
-
-    shown = points[:, :MAX_AXES]
-    axes = Axes(shown, (shown**2).sum(axis=0), axis_shares(pcoa)[:MAX_AXES])
-    scored = Scored("ordination", "given", scorer.score(points[:, :dimensions]), axes)
-    _require_lines(scored, trial)
-    references = scorer.references(samples, normalization) if isinstance(samples, Study) else []
-    return summarize(trial, [scored, *references])
+    scoring = Scoring(positive_classes, "roc", number_of_dimensions, permutations, random_state)
+    return score_ordination(samples, points, axis_shares(pcoa), normalization, scoring, n_jobs)
 
 
 def plot_separability(output_dir: str, scores: Separability) -> None:
@@ -83,39 +69,6 @@ def _join(
     )
     settings = {"normalisation of the whole table": normalization}
     return replace(study, record=study.record.noting(settings, left_out=samples.record.left_out))
-
-
-def _require_lines(scored: Scored, trial: Trial) -> None:
-    flat = np.flatnonzero(scored.separation.same_medians)
-    if flat.size:
-        pair = pair_rows(scored, trial).loc[flat[0], ["positive", "negative"]]
-        raise ValueError(
-            f"The classes {some_of(pair)} have the same median on every scored axis, so there is "
-            "no line to project them on. Raise `number_of_dimensions`, or use another ordination."
-        )
-
-
-def _example_scores(use: Any) -> Any:
-    metadata = example_metadata(use)
-    return run_example(
-        use,
-        "nonlinear",
-        "separability",
-        "scores",
-        pcoa=example_ordination(use),
-        metadata=use.get_metadata_column("group", "group", metadata),
-        subjects=use.get_metadata_column("subject", "subject", metadata),
-    )[0]
-
-
-def score_an_ordination(use: Any) -> None:
-    scores = _example_scores(use)
-    scores.assert_output_type("SeparabilityScores")
-    scores.assert_has_line_matching("scores.tsv", r"ordination\troc\t(0\.9|1\.0).*")
-
-
-def show_scores(use: Any) -> None:
-    show_example(use, "nonlinear", "plot_separability", scores=_example_scores(use))
 
 
 ARGUMENTS = {
@@ -148,7 +101,7 @@ def register(registry: Registry) -> None:
         },
         outputs={"scores": Argument(SeparabilityScores, "The scores; see `plot-separability`.")},
         citations=["duran2021"],
-        examples=[score_an_ordination],
+        examples=[examples.score_an_ordination],
     )
     registry.visualizer(
         plot_separability,
@@ -158,5 +111,5 @@ def register(registry: Registry) -> None:
             "scores": Argument(SeparabilityScores, "From `separability` or `compare-ordinations`.")
         },
         citations=["duran2021"],
-        examples=[show_scores],
+        examples=[examples.show_scores],
     )

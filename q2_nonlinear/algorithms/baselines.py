@@ -4,7 +4,7 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.sparse import csgraph
 
-from q2_nonlinear.algorithms.tree import Tree
+from q2_nonlinear.algorithms.tree import SpanningTree
 from q2_patterns.linalg.pca import leading_components
 from q2_patterns.linalg.spectra import Axes, padded, shares
 from q2_patterns.linalg.symmetric import centered_axes
@@ -38,7 +38,7 @@ def pcoa(distances: np.ndarray, dimensions: int, n_jobs: int | str = 1) -> Axes:
     return Axes(coordinates, eigenvalues, shares(eigenvalues, total))
 
 
-def isomap(distances: np.ndarray, tree: Tree, neighbors: int, dimensions: int) -> Axes:
+def isomap(distances: np.ndarray, tree: SpanningTree, neighbors: int, dimensions: int) -> Axes:
     """PCoA of shortest paths between neighbours. The tree's edges join any separate pieces."""
     size = len(distances)
     nearest = [

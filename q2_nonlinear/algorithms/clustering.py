@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from q2_nonlinear.algorithms.curvilinear import curvilinear_embedding
 from q2_nonlinear.algorithms.distances import table_distances
 from q2_nonlinear.algorithms.markov import MarkovFlow, Partition
+from q2_nonlinear.algorithms.settings import GraphSetting
 from q2_nonlinear.algorithms.similarity import require_room_for_graph, similarity_graph
 from q2_nonlinear.algorithms.tree import spanning_tree
 from q2_patterns.linalg.ordination import orient
@@ -27,20 +28,19 @@ class SampleClusters:
 
 def cluster_samples(
     values: Matrix,
-    metric: str,
+    setting: GraphSetting,
     *,
-    curvilinear: bool,
-    sparsify: bool,
-    transform: str,
     n_clusters: int | None = None,
     inflation: float | None = None,
     n_jobs: int | str = 1,
 ) -> SampleClusters:
     """Clusters at `inflation`, or as near to `n_clusters` as the search comes."""
     require_room_for_graph(values.shape[0])
-    distances = table_distances(values, metric)
+    distances = table_distances(values, setting.metric)
     tree = spanning_tree(distances, n_jobs)
-    graph = similarity_graph(distances, tree, curvilinear, sparsify, transform, n_jobs)
+    graph = similarity_graph(
+        distances, tree, setting.curvilinear, setting.sparsify, setting.transform, n_jobs
+    )
     flow = MarkovFlow(graph, n_jobs)
     if n_clusters is None:
         assert inflation is not None

@@ -7,20 +7,20 @@ down, so the embedding never forms it.
 import numpy as np
 
 from q2_nonlinear.algorithms.distances import require_square
-from q2_nonlinear.algorithms.tree import Tree
+from q2_nonlinear.algorithms.tree import SpanningTree
 from q2_patterns.linalg.spectra import Axes, centered_product, leading_axes, shares
 from q2_patterns.runtime.kernels import kernel
 from q2_patterns.runtime.work import blocks
 
 
-def path_lengths(tree: Tree, rows: slice) -> np.ndarray:
+def path_lengths(tree: SpanningTree, rows: slice) -> np.ndarray:
     """Some rows of K."""
     paths = np.empty((rows.stop - rows.start, tree.size))
     _fill_paths(tree.children, tree.parents, tree.lengths, rows.start, paths)
     return paths
 
 
-def curvilinear_distances(tree: Tree) -> np.ndarray:
+def curvilinear_distances(tree: SpanningTree) -> np.ndarray:
     require_square(tree.size, 1, "The matrix of curvilinear distances")
     paths = np.empty((tree.size, tree.size))
     for rows in blocks(tree.size, 256):
@@ -28,7 +28,7 @@ def curvilinear_distances(tree: Tree) -> np.ndarray:
     return paths
 
 
-def curvilinear_embedding(tree: Tree, centered: bool, dimensions: int) -> Axes:
+def curvilinear_embedding(tree: SpanningTree, centered: bool, dimensions: int) -> Axes:
     """ncMCE decomposes K, and MCE the doubly centred -K^2 / 2 (squared entry by entry).
 
     Proportions are shares of that matrix's sum of squares.

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from q2_nonlinear.algorithms.settings import MEASURES
+from q2_patterns.results.stored import stored
 from q2_patterns.stats.resampling import permutation_p
 
 # Turns every measure so that larger is better.
 _SENSE = np.array([1, 1, 1, -1])
 
 
+@stored
 @dataclass(frozen=True)
 class Separation:
     """The last axis of `psi`, `null` and `pairs` is the measure, in the order of `MEASURES`."""

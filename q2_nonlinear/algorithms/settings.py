@@ -1,8 +1,9 @@
 """The choices that make one ordination, and the grids of them that a scan tries."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -81,12 +82,27 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Grid:
+class GraphSetting:
+    """The graph of samples that Markov clustering runs on."""
+
+    metric: str = "pearson"
+    curvilinear: bool = True
+    sparsify: bool = True
+    transform: str = "none"
+
+
+@dataclass(frozen=True)
+class OrdinationGrid:
     methods: Sequence[str]
     normalizations: Sequence[str]
     metrics: Sequence[str]
     neighbors: Sequence[int]
     perplexities: Sequence[float]
+
+    def changed(self, parts: Mapping[str, Any]) -> "OrdinationGrid":
+        """This grid, with those of its lists replaced that `parts` gives."""
+        lists = {name: tuple(dict.fromkeys(parts[name])) for name in vars(self) if parts.get(name)}
+        return replace(self, **lists)  # type: ignore[arg-type]
 
     def settings(self, n_samples: int, supplied: Sequence[str] = ()) -> list[Setting]:
         """Every distinct ordination of the grid that so many samples allow."""
@@ -123,14 +139,14 @@ class Grid:
 
 
 GRIDS = {
-    "depth-free": Grid(
+    "depth-free": OrdinationGrid(
         methods=("pca", "pcoa", "mce"),
         normalizations=("log-relative", "relative"),
         metrics=("pearson", "spearman", "euclidean", "braycurtis"),
         neighbors=(5, 10, 20),
         perplexities=(10, 30),
     ),
-    "paper": Grid(
+    "paper": OrdinationGrid(
         methods=tuple(METHODS),
         normalizations=("log", "none", "relative", "feature-sum"),
         metrics=("pearson", "spearman"),

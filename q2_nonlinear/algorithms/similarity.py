@@ -7,7 +7,7 @@ from scipy import sparse
 
 from q2_nonlinear.algorithms.curvilinear import path_lengths
 from q2_nonlinear.algorithms.distances import Distances
-from q2_nonlinear.algorithms.tree import Tree
+from q2_nonlinear.algorithms.tree import SpanningTree
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.work import blocks, parallel_map
 
@@ -33,7 +33,7 @@ def require_room_for_graph(size: int) -> None:
 
 def similarity_graph(
     distances: Distances,
-    tree: Tree,
+    tree: SpanningTree,
     curvilinear: bool,
     sparsify: bool,
     transform: str,

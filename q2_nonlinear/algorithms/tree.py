@@ -16,7 +16,7 @@ _DROPPED_BITS = 17
 
 
 @dataclass(frozen=True)
-class Tree:
+class SpanningTree:
     """Rooted at sample 0. Edge k joins `children[k]` to `parents[k]`, which comes before it."""
 
     children: np.ndarray
@@ -36,11 +36,11 @@ class Tree:
         links = (np.ones(self.children.size), (self.parents, self.children))
         return csgraph.depth_first_order(sparse.csr_matrix(links, (self.size, self.size)), 0)[0]
 
-    def transformed(self, transform: str) -> "Tree":
+    def transformed(self, transform: str) -> "SpanningTree":
         return replace(self, lengths=TRANSFORMS[transform](self.lengths))
 
 
-def spanning_tree(distances: Distances, n_jobs: int | str = 1) -> Tree:
+def spanning_tree(distances: Distances, n_jobs: int | str = 1) -> SpanningTree:
     """Among tied edges, those between earlier samples win.
 
     An edge that is not in its own tile's tree is not in the whole one. So each tile is computed
@@ -65,7 +65,7 @@ def spanning_tree(distances: Distances, n_jobs: int | str = 1) -> Tree:
     tree = csgraph.minimum_spanning_tree(graph, overwrite=True)
     order, parents = csgraph.breadth_first_order(tree, 0, directed=False)
     children, parents = order[1:].astype(np.int64), parents[order[1:]].astype(np.int64)
-    return Tree(children, parents, distances.between(children, parents))
+    return SpanningTree(children, parents, distances.between(children, parents))
 
 
 @kernel

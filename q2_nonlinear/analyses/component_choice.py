@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from q2_nonlinear.actions.labellings import class_order, study_shuffles
 from q2_nonlinear.algorithms import component_scan
 from q2_nonlinear.algorithms.component_scan import Poles
+from q2_nonlinear.analyses.labellings import class_order, study_shuffles
 from q2_patterns.linalg.pca import leading_components
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.resampling import TIE, Shuffles

@@ -1,74 +1,13 @@
 """How well ordinations separate classes."""
 
-from dataclasses import dataclass
-
-import numpy as np
 import pandas as pd
 from qiime2.plugin import SemanticType
 
-from q2_nonlinear.algorithms.foil import Foil
-from q2_nonlinear.algorithms.settings import MEASURES
+from q2_nonlinear.analyses.separability import WHOLE_TABLE, Separability
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.results.stored import require_columns
-from q2_patterns.study import Record
 
 SeparabilityScores = SemanticType("SeparabilityScores")
-
-WHOLE_TABLE, READ_DEPTH = "HD", "read depth"
-SCORE_COLUMNS = ("ordination", "measure", "psi", "null_mean", "p_value", "uncorrected_p", "kind")
-
-
-@dataclass(frozen=True)
-class SampleMap:
-    """An ordination as a page draws it."""
-
-    name: str
-    coordinates: pd.DataFrame  # by id
-    proportions: np.ndarray
-    tree: np.ndarray | None  # Pairs of rows.
-
-    def __post_init__(self) -> None:
-        if self.tree is not None and self.tree.shape != (len(self.coordinates) - 1, 2):
-            raise ValueError(f"The spanning tree of {self.name} does not fit its samples.")
-
-
-@dataclass(frozen=True)
-class Separability:
-    # A row per ordination and measure, the best ordination first. `kind` is 'linear' or
-    # 'nonlinear' in a scan, and 'given' for a single ordination.
-    scores: pd.DataFrame
-    # The same for the whole table and for read depth, which are never ranked with ordinations.
-    references: pd.DataFrame
-    measure: str  # The one that ranks.
-    dimensions: int
-    null: pd.DataFrame  # A row per shuffle: the best score of any ordination, by measure.
-    maps: tuple[SampleMap, ...]  # The best ordination, then the best of the other kind.
-    pairs: pd.DataFrame  # Of the maps: ordination, positive, negative, and each measure.
-    classes: pd.DataFrame  # by id: class
-    foil: Foil | None
-    record: Record
-
-    def __post_init__(self) -> None:
-        require_columns(self.scores, "scores", *SCORE_COLUMNS)
-        require_columns(self.references, "references", *SCORE_COLUMNS)
-        require_columns(self.null, "shuffles", *MEASURES)
-        require_columns(self.pairs, "pairs", "ordination", "positive", "negative", *MEASURES)
-        require_columns(self.classes, "classes", "class")
-        if self.ranking.empty or not self.maps:
-            raise ValueError(f"No ordination has a score for the measure {self.measure!r}.")
-
-    @property
-    def ranking(self) -> pd.DataFrame:
-        return self.scores[self.scores["measure"] == self.measure]
-
-    @property
-    def best(self) -> pd.Series:
-        return self.ranking.iloc[0]
-
-    @property
-    def scanned(self) -> bool:
-        return self.best["kind"] != "given"
 
 
 class SeparabilityScoresDirFmt(ResultDirectoryFormat):

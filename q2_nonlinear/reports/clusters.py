@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from q2_nonlinear.artifacts.clusters import Clustering
+from q2_nonlinear.analyses.clusters import Clustering
 from q2_nonlinear.reports.ordination import map_widget
 from q2_patterns.report import (
     Answer,

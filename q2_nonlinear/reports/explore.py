@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from q2_nonlinear.analyses.clusters import Clustering
 from q2_nonlinear.analyses.networks import PCCorr
-from q2_nonlinear.artifacts.clusters import Clustering
-from q2_nonlinear.artifacts.separability import Separability
+from q2_nonlinear.analyses.separability import Separability
 from q2_nonlinear.reports import clusters as clustering
 from q2_nonlinear.reports import pc_corr, separability
 from q2_patterns import __version__

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from q2_nonlinear.artifacts.separability import SampleMap
+from q2_nonlinear.analyses.separability import SampleMap
 from q2_patterns.report import Answer, Section, text
 from q2_patterns.report.blocks import Widget
 from q2_patterns.report.plots import PALETTE

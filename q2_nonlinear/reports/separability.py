@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from q2_nonlinear.artifacts.separability import READ_DEPTH, WHOLE_TABLE, Separability
+from q2_nonlinear.analyses.separability import READ_DEPTH, WHOLE_TABLE, Separability
 from q2_nonlinear.reports.ordination import map_widget
 from q2_patterns.report import (
     Answer,

@@ -1,12 +1,15 @@
 """Coordinates to and from `OrdinationResults`, with one sign rule."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from skbio import OrdinationResults
 
 from q2_patterns.runtime.messages import counted, some_of
+
+if TYPE_CHECKING:
+    from skbio import OrdinationResults
 
 
 def axis_signs(axes: np.ndarray) -> np.ndarray:
@@ -31,8 +34,10 @@ def to_ordination(
     coordinates: np.ndarray,
     eigenvalues: np.ndarray,
     proportions: np.ndarray,
-) -> OrdinationResults:
+) -> "OrdinationResults":
     """An oriented ordination. Emperor crashes without proportions, so every method gives some."""
+    from skbio import OrdinationResults  # Slow to import, and the estimators have no use for it.
+
     axes = axis_names(coordinates.shape[1])
     return OrdinationResults(
         short_method_name=method,
@@ -43,7 +48,7 @@ def to_ordination(
     )
 
 
-def coordinates_of(ordination: OrdinationResults) -> pd.DataFrame:
+def coordinates_of(ordination: "OrdinationResults") -> pd.DataFrame:
     """The checked sample coordinates of any plugin's ordination, sorted by id."""
     samples = ordination.samples.rename(index=str).sort_index().rename_axis("id")
     if samples.empty:
@@ -60,7 +65,7 @@ def coordinates_of(ordination: OrdinationResults) -> pd.DataFrame:
     return samples.set_axis(axis_names(samples.shape[1]), axis="columns")
 
 
-def axis_shares(ordination: OrdinationResults) -> np.ndarray:
+def axis_shares(ordination: "OrdinationResults") -> np.ndarray:
     """A share for each axis; 0 where the ordination gives none."""
     proportions = np.zeros(ordination.samples.shape[1])
     if ordination.proportion_explained is not None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
+from q2_patterns.results.stored import stored
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.work import seeded
 
@@ -17,6 +18,7 @@ FEW_SAMPLES = 60
 NOISE = 1e-12
 
 
+@stored
 @dataclass(frozen=True)
 class Axes:
     coordinates: np.ndarray  # samples x axes

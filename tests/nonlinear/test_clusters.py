@@ -7,10 +7,10 @@ import qiime2
 from sklearn.metrics import adjusted_rand_score
 
 from q2_nonlinear.algorithms import markov_kernels
-from q2_nonlinear.algorithms.agreement import agreement
 from q2_nonlinear.algorithms.clustering import search_inflation, search_the_gap
 from q2_nonlinear.algorithms.markov import Partition
-from q2_nonlinear.artifacts.clusters import Clustering
+from q2_nonlinear.analyses.agreement import agreement
+from q2_nonlinear.analyses.clusters import Clustering
 from q2_patterns.plugin.examples import FEATURE_IDS, SAMPLE_IDS, simulated_metadata, simulated_table
 from q2_patterns.runtime import memory
 from q2_patterns.runtime.work import seeded

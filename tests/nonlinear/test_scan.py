@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist
 from benchmarks.results.ordination import false_alarms
 from q2_nonlinear.actions.scan import compare_ordinations
 from q2_nonlinear.algorithms.settings import GRIDS
-from q2_nonlinear.artifacts.separability import Separability
+from q2_nonlinear.analyses.separability import Separability
 from q2_nonlinear.reports import separability as report
 from q2_patterns.plugin.examples import FEATURE_IDS, SAMPLE_IDS, simulated_metadata, simulated_table
 from q2_patterns.plugin.sharding import run_shards

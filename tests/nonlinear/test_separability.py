@@ -11,7 +11,7 @@ from scipy.stats import mannwhitneyu
 from sklearn.metrics import roc_auc_score
 
 from q2_nonlinear.algorithms.psi import positive_order, separation
-from q2_nonlinear.artifacts.separability import Separability
+from q2_nonlinear.analyses.separability import Separability
 from q2_patterns.linalg.ordination import to_ordination
 from tests.support import build
 from tests.support.build import AWKWARD_IDS

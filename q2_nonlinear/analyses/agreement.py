@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from q2_patterns.results.stored import stored
 from q2_patterns.stats.resampling import Shuffles
 
 
+@stored
 @dataclass(frozen=True)
 class Agreement:
     # The share of samples that are right under the best one-to-one matching.

@@ -1,10 +1,11 @@
-"""Linear discriminant analysis, as a supervised foil to ordinations that never see the labels."""
+"""Linear discriminant analysis: a supervised baseline for ordinations, which never see labels."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.results.stored import stored
 from q2_patterns.runtime.work import parallel_map, seeded, task_seed
 from q2_patterns.stats.resampling import assign_folds, class_counts, splits
 from q2_patterns.study.normalization import fit_normalization
@@ -14,8 +15,9 @@ FOLDS = 5
 MAX_COMPONENTS = 30
 
 
+@stored
 @dataclass(frozen=True)
-class Foil:
+class LDABaseline:
     normalization: str
     folds: int
     training_error: float
@@ -23,14 +25,14 @@ class Foil:
     chance_error: float  # Of always naming the largest class.
 
 
-def discriminant_foil(
+def lda_baseline(
     counts: sparse.csr_matrix,
     normalization: str,
     classes: np.ndarray,
     subjects: np.ndarray | None,
     random_state: int = 0,
     n_jobs: int | str = 1,
-) -> Foil | None:
+) -> LDABaseline | None:
     """None if a class is too small to be split, or nothing varies within the classes."""
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
     from sklearn.utils.extmath import randomized_svd
@@ -61,6 +63,6 @@ def discriminant_foil(
     training, held_out = np.sum(parallel_map(mistakes, splits(folds), n_jobs, "LDA"), axis=0)
     if np.isnan(held_out):
         return None
-    return Foil(
+    return LDABaseline(
         normalization, n_folds, training, held_out, 1 - np.bincount(classes).max() / classes.size
     )
