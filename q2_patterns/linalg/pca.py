@@ -45,12 +45,11 @@ def leading_components(
     else:
         loadings = _by_gram(values, means, count, n_jobs)
     scores = values @ loadings - means @ loadings
+    squares, signs = (scores**2).sum(axis=0), axis_signs(scores)
     # Centring equal rows leaves only the rounding error of their mean.
     real = np.abs(scores).max(axis=0) > NOISE * np.linalg.norm(means)
-    loadings, scores = loadings[:, real], scores[:, real]
-    signs = axis_signs(scores)
-    explained = (scores**2).sum(axis=0) / _sum_of_squares(values, means)
-    return Components(loadings * signs, scores * signs, explained, means)
+    explained = squares[real] / _sum_of_squares(values, means)
+    return Components((loadings * signs)[:, real], (scores * signs)[:, real], explained, means)
 
 
 def _by_gram(values: Matrix, means: np.ndarray, count: int, n_jobs: int | str) -> np.ndarray:
