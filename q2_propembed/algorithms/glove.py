@@ -19,7 +19,11 @@ OVERSAMPLING = 10
 # Overshooting each side's optimum makes the alternation converge in fewer sweeps.
 RELAXATION = 1.3
 # Stands for ln 0. It is finite, so that a weight of zero cancels it.
-ABSENT = np.float32(-1e18)
+ABSENT = -1e18
+# Conjugate gradients magnify rounding error in every sweep, until releases of BLAS give visibly
+# different vectors. Working in double precision, and rounding each step to this grid, wipes the
+# error out before it grows. That takes twice as long, so large vocabularies go without it.
+GRID, MAX_REPRODUCIBLE_FEATURES = 2.0**-16, 1000
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,8 @@ class GloveFit:
                 "The features' co-occurrence has no pattern to learn properties from, as when "
                 "every sample holds every feature. Give a table with more samples and features."
             )
-        return orient(((left + right) * np.sqrt(strengths))[:, real])
+        vectors = orient(((left + right) * np.sqrt(strengths))[:, real])
+        return _on_grid(vectors) if self.words.dtype == np.float64 else vectors
 
 
 class _Cells:
@@ -54,7 +59,7 @@ class _Cells:
 
     def __init__(self, matrix: np.ndarray, x_max: float, alpha: float, n_jobs: int | str) -> None:
         self.logs, self._n_jobs = matrix, n_jobs
-        self._log_max, self._alpha = np.float32(np.log(x_max)), np.float32(alpha)
+        self._log_max, self._alpha = float(np.log(x_max)), float(alpha)
         self.filled = int(self.by_rows(self._take_logs).sum())
 
     def _take_logs(self, rows: slice) -> np.ndarray:
@@ -90,13 +95,15 @@ def fit_glove(
 
     `cooccurrence` (float32) is overwritten, as there may be no room for a copy.
     """
+    if len(cooccurrence) <= MAX_REPRODUCIBLE_FEATURES:
+        cooccurrence = cooccurrence.astype(np.float64)
     cells = _Cells(cooccurrence, x_max, alpha, n_jobs)
     if not cells.filled:
         raise ValueError("No sample holds two features of the vocabulary, so none co-occur.")
     masses, biases = _masses_and_biases(cells)
     directions = _leading_directions(cells, masses, biases, dimensions, random_state)
-    words = np.column_stack([np.zeros_like(directions), biases])
-    contexts = np.column_stack([directions, biases])
+    words = _on_grid(np.column_stack([np.zeros_like(directions), biases]))
+    contexts = _on_grid(np.column_stack([directions, biases]))
     losses: list[float] = []
     for sweep in progress(range(max_sweeps), "Training the embedding"):
         relaxation = RELAXATION if sweep else 1.0
@@ -115,7 +122,7 @@ def _masses_and_biases(cells: _Cells) -> tuple[np.ndarray, np.ndarray]:
         return np.column_stack([weights.sum(axis=1), _dots(weights, cells.logs[rows])])
 
     masses, targets = cells.by_rows(sums).T
-    masses = np.maximum(masses, np.float32(1e-12))  # A feature may never meet another.
+    masses = np.maximum(masses, 1e-12)  # A feature may never meet another.
 
     def weighted_sums(values: np.ndarray) -> np.ndarray:
         return cells.by_rows(lambda rows: cells.weights(rows) @ values)
@@ -130,7 +137,7 @@ def _leading_directions(
     cells: _Cells, masses: np.ndarray, biases: np.ndarray, dimensions: int, random_state: int
 ) -> np.ndarray:
     """A start: the main directions of what the biases leave, by randomised subspace iteration."""
-    scale = np.sqrt(np.maximum(masses / masses.mean(), np.float32(1e-6)))[:, None]
+    scale = np.sqrt(np.maximum(masses / masses.mean(), 1e-6))[:, None]
 
     def applied_to(basis: np.ndarray) -> np.ndarray:
         scaled = basis / scale
@@ -158,7 +165,7 @@ def _improve(
     with_offsets = np.column_stack([design, fixed[:, -1]])
     gram = (design.T * (masses / masses.sum(dtype=np.float64))).astype(np.float64) @ design
     ridge = 1e-6 * np.diag(gram) + 1e-12
-    preconditioner = np.linalg.inv(gram + np.diag(ridge)).astype(np.float32)
+    preconditioner = np.linalg.inv(gram + np.diag(ridge)).astype(side.dtype)
 
     def solve(rows: slice) -> np.ndarray:
         weights, mass = cells.weights(rows), masses[rows, None]
@@ -183,11 +190,18 @@ def _improve(
         np.matmul(direction, design.T, out=errors)
         length = _ratio(slope, _dots(np.multiply(weights, errors, out=weighted), errors))
 
-        side[rows] += relaxation * (step + length[:, None] * direction)
+        side[rows] = _on_grid(side[rows] + relaxation * (step + length[:, None] * direction))
         # The problem is quadratic, so the new loss needs no further product.
         return squares - relaxation * (2 - relaxation) * (gain + length * slope)
 
     return max(float(cells.by_rows(solve).sum(dtype=np.float64)), 0.0) / 2
+
+
+def _on_grid(values: np.ndarray) -> np.ndarray:
+    if values.dtype == np.float32:
+        return values
+    # Adding zero turns -0 into 0, which a fingerprint would tell apart.
+    return np.round(values / GRID) * GRID + 0.0
 
 
 def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -195,4 +209,4 @@ def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
-    return numerator / np.where(denominator > 1e-30, denominator, np.float32(np.inf))
+    return numerator / np.where(denominator > 1e-30, denominator, np.inf)

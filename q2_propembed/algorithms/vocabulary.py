@@ -32,7 +32,8 @@ def prevalent_features(counts: sparse.csr_matrix, min_prevalence: int, limit: in
 def in_sentence_order(counts: sparse.csr_matrix, columns: np.ndarray) -> np.ndarray:
     """By falling total, which fixes the distances that the harmonic weighting rests on."""
     totals = np.asarray(counts.sum(axis=0)).ravel()
-    return columns[np.argsort(-totals[columns], kind="stable")]
+    # Rounded, so that equal totals tie in whatever order they were added up.
+    return columns[np.argsort(-(totals / np.abs(totals).max()).round(13)[columns], kind="stable")]
 
 
 def train_vectors(

@@ -114,6 +114,15 @@ def test_order_and_threads_change_nothing():
     assert other_seed.fingerprint != first.fingerprint
 
 
+def test_rounding_error_of_another_library_leaves_no_trace_in_the_vectors():
+    matrix = cooccurrence(sparse.csr_matrix(two_guilds(60, 130)), "harmonic").astype(float)
+    nudged = matrix * (1 + np.random.default_rng(0).normal(0, 1e-15, matrix.shape))
+    assert not np.array_equal(matrix, nudged)
+    np.testing.assert_array_equal(
+        fit_glove(matrix, 100).vectors(), fit_glove(nudged, 100).vectors()
+    )
+
+
 def test_rare_features_are_recorded_and_a_loner_gets_finite_properties():
     counts = np.zeros((72, 22))
     counts[:60, :20] = two_guilds(60, 20) + np.eye(60, 20)
