@@ -13,12 +13,12 @@ from q2_nonlinear.analyses.ordination import along_the_tree, ordinate_distances,
 from q2_nonlinear.examples import ordination as examples
 from q2_nonlinear.reports import ordination as report
 from q2_patterns.linalg.ordination import axis_shares, coordinates_of
-from q2_patterns.plugin.parameters import Argument, Count, one_of
+from q2_patterns.plugin.parameters import Argument, Count, Table, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import open_samples, open_study
+from q2_patterns.study import Study, open_samples, open_study
 
 
 @single_blas_thread
@@ -30,10 +30,11 @@ def mce(
     centered: bool = False,
     number_of_dimensions: int = 3,
     n_jobs: int = 1,
+    new_table: biom.Table = None,
 ) -> OrdinationResults:
     setting = Setting("mce", normalization, metric, centered, transform)
-    study = open_study(table, normalization=normalization)
-    return ordinate_study(study, setting, number_of_dimensions, n_jobs=n_jobs)
+    study, new = _open(table, new_table, normalization)
+    return ordinate_study(study, setting, number_of_dimensions, new, n_jobs=n_jobs)
 
 
 @single_blas_thread
@@ -67,12 +68,13 @@ def ordinate(
     number_of_dimensions: int = 3,
     random_state: int = 0,
     n_jobs: int = 1,
+    new_table: biom.Table = None,
 ) -> OrdinationResults:
     if metric == "auto":
         metric = "braycurtis" if method == "pcoa" else "euclidean"
     setting = Setting(method, normalization, metric, centered, "none", neighbors, perplexity)
-    study = open_study(table, normalization=normalization)
-    return ordinate_study(study, setting, number_of_dimensions, random_state, n_jobs)
+    study, new = _open(table, new_table, normalization)
+    return ordinate_study(study, setting, number_of_dimensions, new, random_state, n_jobs)
 
 
 def plot_ordination(
@@ -96,11 +98,25 @@ def plot_ordination(
     write_page(output_dir, "Ordination", sections)
 
 
+def _open(
+    table: biom.Table, new_table: biom.Table | None, normalization: str
+) -> tuple[Study, Study | None]:
+    study = open_study(table, normalization=normalization)
+    if new_table is None:
+        return study, None
+    return study, open_study(new_table, normalization=normalization, training=False)
+
+
 METRIC_HELP = (
     "'pearson' and 'spearman' are 1 minus the correlation of two samples; 'jaccard' uses presence "
     "alone, which depends on read depth unless the table is rarefied."
 )
 ARGUMENTS = {
+    "new_table": Argument(
+        Table,
+        "Further samples, with ids of their own, to place on the axes of `table`, which they do "
+        "not move. MCE, PCA and PCoA can do so.",
+    ),
     "distance_matrix": Argument(DistanceMatrix, "Distances between samples, such as UniFrac."),
     "metric": Argument(one_of(METRICS), f"The distance between samples. {METRIC_HELP}"),
     "transform": Argument(

@@ -45,6 +45,21 @@ def curvilinear_embedding(tree: SpanningTree, centered: bool, dimensions: int) -
     return Axes(coordinates, eigenvalues, shares(eigenvalues**2, total), tree.edges)
 
 
+def drift_from_the_tree(tree: SpanningTree, centered: bool, axes: Axes) -> np.ndarray:
+    """How far a new leaf on each sample (rows) lies from it on each axis, per unit of its edge.
+
+    This is Nyström's formula for a sample whose every path is that much longer. It divides by
+    the eigenvalue with its sign, which is negative for all of ncMCE's axes but the first.
+    """
+    drift = np.zeros_like(axes.coordinates)
+    for axis in np.flatnonzero(axes.eigenvalues):
+        along = np.ascontiguousarray(axes.coordinates[:, axis])
+        plain, squared = _path_products(tree.children, tree.parents, tree.lengths, along)
+        eigenvalue = along @ (-0.5 * squared if centered else plain) / (along @ along)
+        drift[:, axis] = (-plain if centered else along.sum()) / eigenvalue
+    return drift
+
+
 @kernel
 def _fill_paths(
     children: np.ndarray, parents: np.ndarray, lengths: np.ndarray, first: int, paths: np.ndarray

@@ -32,6 +32,7 @@ METHODS = {
 }
 LINEAR_METHODS = ("pca", "pcoa")
 MEASURES = ("roc", "pr", "mcc", "p")
+DEFAULT_INFLATION = 2.0
 
 _RESCALING = {"none", "relative", "pqn"}
 _ORDER_KEEPING = {*_RESCALING, "log", "log-relative"}

@@ -40,6 +40,14 @@ class SpanningTree:
         return replace(self, lengths=TRANSFORMS[transform](self.lengths))
 
 
+def with_ties(keys: np.ndarray) -> np.ndarray:
+    """Rounds `keys` in place, so that those which differ by rounding error are equal."""
+    bits = keys.view(np.int64)
+    bits += 1 << (_DROPPED_BITS - 1)
+    bits &= -1 << _DROPPED_BITS
+    return keys
+
+
 def spanning_tree(distances: Distances, n_jobs: int | str = 1) -> SpanningTree:
     """Among tied edges, those between earlier samples win.
 
@@ -49,10 +57,7 @@ def spanning_tree(distances: Distances, n_jobs: int | str = 1) -> SpanningTree:
     size = distances.size
 
     def candidates(tile: tuple[slice, slice]) -> tuple[np.ndarray, np.ndarray]:
-        keys = distances.keys(*tile)
-        bits = keys.view(np.int64)
-        bits += 1 << (_DROPPED_BITS - 1)
-        bits &= -1 << _DROPPED_BITS
+        keys = with_ties(distances.keys(*tile))
         samples = np.r_[tile[0], tile[1]]
         return _bipartite_tree(keys, np.ascontiguousarray(keys.T), samples, size)
 

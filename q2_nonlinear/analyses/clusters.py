@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from q2_nonlinear.algorithms.settings import METRICS, GraphSetting, Setting
+from q2_nonlinear.algorithms.settings import DEFAULT_INFLATION, METRICS, GraphSetting, Setting
 from q2_nonlinear.analyses.agreement import Agreement, agreement
 from q2_nonlinear.analyses.labellings import study_shuffles
 from q2_nonlinear.analyses.scoring import sample_map
@@ -17,8 +17,6 @@ from q2_patterns.study import Record, Study
 
 if TYPE_CHECKING:
     from q2_nonlinear.algorithms.clustering import SampleClusters
-
-DEFAULT_INFLATION = 2.0
 
 
 @stored

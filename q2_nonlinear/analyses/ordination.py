@@ -6,30 +6,46 @@ import numpy as np
 import skbio
 from skbio import OrdinationResults
 
-from q2_nonlinear.algorithms.settings import Setting
-from q2_patterns.linalg.ordination import to_ordination
+from q2_nonlinear.algorithms.settings import METHODS, Setting
+from q2_patterns.linalg.ordination import to_ordination, with_new_samples
 from q2_patterns.linalg.spectra import Axes
 from q2_patterns.runtime.messages import counted, naming_samples, some_of
 from q2_patterns.study import Study
+from q2_patterns.study.new_samples import normalized_like
 
 if TYPE_CHECKING:
     from q2_nonlinear.algorithms.distances import Distances
 
 
 def ordinate_study(
-    study: Study, setting: Setting, dimensions: int, random_state: int = 0, n_jobs: int = 1
+    study: Study,
+    setting: Setting,
+    dimensions: int,
+    new: Study | None = None,
+    random_state: int = 0,
+    n_jobs: int = 1,
 ) -> OrdinationResults:
+    """The study's samples, and then any `new` ones on the same axes."""
     from q2_nonlinear.algorithms.ordinations import ordinations
+    from q2_nonlinear.algorithms.placement import place
 
     assert setting.normalization is not None
     if setting.method != "mce":
         _check_baseline(setting, study.sample_ids.size)
+    if new is not None:
+        _require_placing(setting)
+        new_values = normalized_like(study, new, setting.normalization)
     values = study.normalized(setting.normalization)
     with naming_samples(study.sample_ids):
         (axes,) = ordinations(
             values, [setting], dimensions, random_state=random_state, n_jobs=n_jobs
         )
-    return as_ordination(setting.name, study.sample_ids, axes)
+    ordination = as_ordination(setting.name, study.sample_ids, axes)
+    if new is None:
+        return ordination
+    with naming_samples(np.r_[study.sample_ids, new.sample_ids]):
+        placed = place(values, new_values, setting, axes, n_jobs)
+    return with_new_samples(ordination, new.sample_ids, placed)
 
 
 def ordinate_distances(
@@ -89,4 +105,12 @@ def _check_baseline(setting: Setting, n_samples: int) -> None:
         raise ValueError(
             f"`{parameter}` is {getattr(setting, parameter):g}, and must be below the number of "
             f"samples, {n_samples:,}. Lower it."
+        )
+
+
+def _require_placing(setting: Setting) -> None:
+    if setting.method not in ("mce", "pca", "pcoa"):
+        raise ValueError(
+            f"{METHODS[setting.method]} cannot place the samples of `new_table`. Set `method` to "
+            "'pca' or 'pcoa', or join the tables with `qiime feature-table merge`."
         )

@@ -1,5 +1,6 @@
 """Coordinates to and from `OrdinationResults`, with one sign rule."""
 
+import copy
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -46,6 +47,16 @@ def to_ordination(
         samples=pd.DataFrame(orient(coordinates), index=sample_ids, columns=axes, dtype=float),
         proportion_explained=pd.Series(proportions, index=axes, dtype=float),
     )
+
+
+def with_new_samples(
+    ordination: "OrdinationResults", sample_ids: np.ndarray, coordinates: np.ndarray
+) -> "OrdinationResults":
+    """The ordination with further samples after its own, placed on its axes as they are turned."""
+    placed = pd.DataFrame(coordinates, sample_ids, ordination.samples.columns)
+    widened = copy.copy(ordination)
+    widened.samples = pd.concat([ordination.samples, placed])
+    return widened
 
 
 def coordinates_of(ordination: "OrdinationResults") -> pd.DataFrame:
