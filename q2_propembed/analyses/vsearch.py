@@ -1,11 +1,13 @@
 """Aligns sequences with vsearch."""
 
+import io
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from q2_patterns.runtime.work import thread_count
 from q2_propembed.algorithms.matching import Hits
@@ -22,33 +24,64 @@ OPTIONS = {
     # Candidates come in order of shared words. Go on, for the ties, until this many have failed.
     "--maxaccepts": "0",
     "--maxrejects": "16",
-    "--userfields": "query+target+ids+alnlen",
 }
+BASES = frozenset("ACGT")
 
 
 def align(queries: np.ndarray, targets: np.ndarray, identity: float, n_jobs: int | str) -> Hits:
     """The alignments that come near `identity`, with sequences known by their positions."""
+    ambiguous = not all(map(BASES.issuperset, (*queries, *targets)))
+    fields = ["query", "target", "ids", "alnlen", *(["qrow", "trow"] if ambiguous else [])]
+    found = _search(queries, targets, fields, identity, n_jobs)
+    query, target, matches, columns = found[fields[:4]].to_numpy(np.int64).T
+    if ambiguous:
+        # vsearch lets N match any base. Here such a column is no evidence, for or against.
+        certain = np.fromiter(map(_equal_bases, found["qrow"], found["trow"]), np.int64)
+        matches, columns = certain, columns - (matches - certain)
+    query_lengths, target_lengths = (
+        np.array([len(s) for s in side]) for side in (queries, targets)
+    )
+    shorter = np.minimum(query_lengths[query], target_lengths[target])
+    return Hits(query, target, matches, columns, shorter)
+
+
+def _equal_bases(one: str, other: str) -> int:
+    return sum(
+        base == opposite and base in BASES for base, opposite in zip(one, other, strict=True)
+    )
+
+
+def _search(
+    queries: np.ndarray, targets: np.ndarray, fields: list[str], identity: float, n_jobs: int | str
+) -> pd.DataFrame:
     program = shutil.which("vsearch")
     if program is None:
         raise RuntimeError(
             "Matching by sequence needs the program vsearch, which is not on the PATH. It comes "
             "with QIIME 2's amplicon distribution, and conda and Debian have a package of it."
         )
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for file, sequences in (("queries", queries), ("targets", targets)):
-            records = (f">{place}\n{sequence}\n" for place, sequence in enumerate(sequences))
-            (folder / file).write_text("".join(records))
-        command = [program, "--usearch_global", "queries", "--db", "targets", "--userout", "hits"]
-        command += ["--id", str(identity - 1e-4), "--threads", str(thread_count(n_jobs)), "--quiet"]
-        command += [word for option in OPTIONS.items() for word in option]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        if done.returncode:
-            raise RuntimeError(f"vsearch failed: {done.stderr.strip()[-500:]}")
-        found = np.fromfile(folder / "hits", dtype=np.int64, sep=" ").reshape(-1, 4)
-    query, target, matches, columns = found.T
-    query_lengths, target_lengths = (
-        np.array([len(s) for s in side]) for side in (queries, targets)
-    )
-    shorter = np.minimum(query_lengths[query], target_lengths[target])
-    return Hits(query, target, matches, columns, shorter)
+    # Hits come through a pipe, since vsearch says nothing when a full disk cuts its file short.
+    command = [program, "--usearch_global", "queries", "--db", "targets", "--userout", "-"]
+    command += ["--id", str(identity - 1e-4), "--threads", str(thread_count(n_jobs)), "--quiet"]
+    command += [
+        "--userfields",
+        "+".join(fields),
+        *(w for option in OPTIONS.items() for w in option),
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        _write_fasta(queries, Path(folder, "queries"))
+        _write_fasta(targets, Path(folder, "targets"))
+        done = subprocess.run(command, cwd=folder, capture_output=True)
+    if done.returncode:
+        raise RuntimeError(f"vsearch failed: {done.stderr.decode(errors='replace').strip()[-500:]}")
+    return pd.read_csv(io.BytesIO(done.stdout), sep="\t", names=fields, na_filter=False)
+
+
+def _write_fasta(sequences: np.ndarray, path: Path) -> None:
+    try:
+        path.write_text("".join(f">{place}\n{text}\n" for place, text in enumerate(sequences)))
+    except OSError as error:
+        raise OSError(
+            f"The temporary folder {tempfile.gettempdir()} cannot be written to "
+            f"({error.strerror}). Make room there, or set TMPDIR to another folder."
+        ) from error

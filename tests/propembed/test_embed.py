@@ -1,5 +1,7 @@
 """Matching features, and `embed`."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,12 +60,26 @@ def test_the_papers_projection_by_id():
         pytest.param(mutated(GENE[:90], 50), 0.99, [0, 0, 0], id="89 of 90 do not"),
         pytest.param(mutated(GENE[:100], 99), 1, [0, 0, 0], id="a mismatch at the end counts"),
         pytest.param(GENE[:40] + GENE[41:100], 0.99, [0.5, 0.5, 0], id="a gap is a column"),
+        pytest.param("N" * 150, 0.97, [0, 0, 0], id="a run of Ns"),
+        pytest.param(GENE[:40] + "N" * 110, 0.97, [0, 0, 0], id="mostly Ns"),
+        pytest.param(GENE[:50] + "NN" + GENE[52:150], 1, [1, 0, 0], id="two Ns are no mismatch"),
         pytest.param(GENE[70:170], 1, [1, 0, 0], id="80% overlap"),
         pytest.param(GENE[71:171], 1, [0, 0, 0], id="79% overlap"),
     ],
 )
 def test_matching_by_sequence(query, identity, expected):
     assert shares(query, [GENE[:150], mutated(GENE[:150], 120), OTHER], identity) == expected
+
+
+def test_a_known_sequence_with_a_run_of_ns_draws_no_matches():
+    assert shares(GENE[:100], [GENE[:30] + "N" * 120, mutated(GENE, 50)], 0.99) == [0, 1]
+
+
+def test_a_full_temporary_folder_is_named(monkeypatch):
+    write = Path.write_text
+    monkeypatch.setattr(Path, "write_text", lambda _, text: write(Path("/dev/full"), text))
+    with pytest.raises(OSError, match="temporary folder.*No space left.*TMPDIR"):
+        shares(GENE[:90], [GENE], 0.99)
 
 
 def test_all_of_many_ties_are_found():
