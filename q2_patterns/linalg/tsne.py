@@ -18,7 +18,7 @@ EXAGGERATION, EXAGGERATED_STEPS, STEPS = 12, 250, 750
 PAIRS_PER_TASK = 2_000_000
 
 
-def affinities(units: np.ndarray) -> sparse.csr_matrix:
+def affinities(units: np.ndarray, n_jobs: int | str = 1) -> sparse.csr_matrix:
     """Joint probabilities of near neighbours by cosine distance, which sum to 1."""
     size = len(units)
     perplexity = min(PERPLEXITY, (size - 1) / 3)
@@ -32,7 +32,7 @@ def affinities(units: np.ndarray) -> sparse.csr_matrix:
         starts = count * np.arange(len(nearest) + 1)
         return sparse.csr_matrix((shares.ravel(), nearest.ravel(), starts), squares.shape)
 
-    one_way = sparse.vstack(parallel_map(conditional, blocks(size, 256)), "csr")
+    one_way = sparse.vstack(parallel_map(conditional, blocks(size, 256), n_jobs), "csr")
     return (one_way + one_way.T) / (2 * size)
 
 
@@ -46,15 +46,17 @@ def _with_perplexity(squares: np.ndarray, perplexity: float) -> np.ndarray:
     return shares
 
 
-def tsne(units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    size, joint = len(units), affinities(units)
+def tsne(units: np.ndarray, rng: np.random.Generator, n_jobs: int | str = 1) -> np.ndarray:
+    size, joint = len(units), affinities(units, n_jobs)
     links = joint.indptr.astype(np.int64), joint.indices.astype(np.uint32), joint.data
     points = rng.normal(0, 1e-4, (2, size)).astype(np.float32)
     forces = np.empty((5, size))
     tasks = blocks(size, PAIRS_PER_TASK // size)
     move, gains, rate = np.zeros((2, size)), np.ones((2, size)), max(size / EXAGGERATION, 200)
-    for step in progress(range(STEPS)):
-        parallel_map(lambda rows: _forces(points, *links, rows.start, rows.stop, forces), tasks)
+    for step in progress(range(STEPS), "Mapping features"):
+        parallel_map(
+            lambda rows: _forces(points, *links, rows.start, rows.stop, forces), tasks, n_jobs
+        )
         pull, momentum = (EXAGGERATION, 0.5) if step < EXAGGERATED_STEPS else (1, 0.8)
         gradient = pull * forces[:2] - forces[2:4] / forces[4].sum()
         gains = np.maximum(np.where(move * gradient < 0, gains + 0.2, gains * 0.8), 0.01)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from q2_patterns.linalg.ordination import orient
-from q2_patterns.runtime.work import parallel_map, seeded, single_blas_thread
+from q2_patterns.linalg.spectra import centered_product, leading_axes, shares
+from q2_patterns.runtime.work import seeded, single_blas_thread
 from q2_propembed.algorithms.vectors import unit_rows
 
 PCOA_FEATURES = 1500
@@ -28,28 +29,20 @@ def feature_maps(
     """A PCoA and a t-SNE, each of a seeded sample of the features if there are many."""
     drawn = seeded(random_state, "map").permutation(len(vectors))
     units = unit_rows(vectors)
-    return parallel_map(
-        lambda draw: draw(),
-        [
-            lambda: _pcoa(units, np.sort(drawn[:PCOA_FEATURES])),
-            lambda: _tsne(units, np.sort(drawn[:TSNE_FEATURES]), random_state),
-        ],
-        n_jobs,
-        "Mapping features",
-    )
+    return [
+        _pcoa(units, np.sort(drawn[:PCOA_FEATURES])),
+        _tsne(units, np.sort(drawn[:TSNE_FEATURES]), random_state, n_jobs),
+    ]
 
 
 def _pcoa(units: np.ndarray, rows: np.ndarray) -> FeatureMap:
-    gram = -0.5 * (1 - units[rows] @ units[rows].T) ** 2
-    gram -= gram.mean(axis=0)
-    gram -= gram.mean(axis=1, keepdims=True)
-    values, axes = np.linalg.eigh(gram)
-    values = values[::-1].clip(0)
-    coordinates = orient(axes[:, ::-1][:, :3]) * np.sqrt(values[:3])
-    return FeatureMap("PCoA", rows, coordinates, values[:3] / (values.sum() or 1))
+    halves = -0.5 * (1 - units[rows] @ units[rows].T) ** 2
+    coordinates, eigenvalues = leading_axes(centered_product(halves.dot), rows.size, 3)
+    total = halves.trace() - halves.sum() / rows.size
+    return FeatureMap("PCoA", rows, orient(coordinates), shares(eigenvalues, total))
 
 
-def _tsne(units: np.ndarray, rows: np.ndarray, random_state: int) -> FeatureMap:
+def _tsne(units: np.ndarray, rows: np.ndarray, random_state: int, n_jobs: int | str) -> FeatureMap:
     from q2_patterns.linalg.tsne import tsne
 
-    return FeatureMap("t-SNE", rows, tsne(units[rows], seeded(random_state, "t-SNE")))
+    return FeatureMap("t-SNE", rows, tsne(units[rows], seeded(random_state, "t-SNE"), n_jobs))

@@ -1,6 +1,7 @@
 """Correlations of properties with pathways, judged against shuffles of whole pathway rows."""
 
-import itertools
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import sparse
 from scipy.linalg import svd
 
 from q2_patterns.runtime.memory import require_memory
-from q2_patterns.runtime.work import blocks, parallel_map, seeded
+from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
 from q2_patterns.stats.resampling import benjamini_hochberg, permutation_p
 from q2_propembed.algorithms.vectors import unit_columns, unit_rows
 
@@ -17,6 +18,9 @@ ROUNDING = 2e-6
 PRODUCTS_PER_TASK = 10**10
 # Small problems take several shuffles at once, or Python's overhead would outweigh the products.
 CELLS_PER_BATCH = 500_000
+# After each round of shuffles, a property is settled if this many have matched its best pathway
+# (Besag and Clifford 1991). Its p-value is then known to a seventh, and more would be wasted.
+ROUND, SETTLED = 1000, 50
 
 
 @dataclass(frozen=True)
@@ -45,9 +49,9 @@ class PathwayMatrix:
 class PathwayTest:
     r: np.ndarray  # Properties x pathways.
     p_values: np.ndarray  # Of each r, corrected over pathways.
-    null_maxima: np.ndarray  # Shuffles x properties: the largest |r|.
+    null_maxima: np.ndarray  # The first round of shuffles x properties: the largest |r|.
     mantel_r: float
-    null_mantel: np.ndarray
+    null_mantel: np.ndarray  # Of the first round too; empty unless asked for.
 
 
 def profile_codes(presence: np.ndarray) -> np.ndarray:
@@ -86,34 +90,65 @@ def correlate(
     permutations: int,
     random_state: int,
     n_jobs: int | str = 1,
+    with_mantel: bool = True,
 ) -> PathwayTest:
     """The max-statistic test of every property. Rows are shuffled within `strata`, if any."""
     scores = unit_columns(vectors)
     r = matrix.sums(scores)[0].T @ matrix.profiles
     similarity = _unit_triangles((scores.T @ scores)[None])[0]
-    quick_scores = np.ascontiguousarray(scores, dtype=np.float32)
-    quick_profiles = matrix.profiles.astype(np.float32)
 
-    def shuffled(numbers: range) -> tuple[np.ndarray, np.ndarray]:
-        generators = (seeded(random_state, "pathways", number) for number in numbers)
+    def mantel_of(correlations: np.ndarray) -> np.ndarray:
+        return _unit_triangles(_cosines(correlations)) @ similarity
+
+    def largest(null: np.ndarray) -> np.ndarray:
+        return np.maximum(null.max(axis=2), -null.min(axis=2))
+
+    def largest_and_mantel(null: np.ndarray) -> np.ndarray:
+        return np.column_stack([largest(null), mantel_of(null)])
+
+    shuffled = functools.partial(_shuffled, matrix, strata, random_state, n_jobs)
+    first, *later = (range(part.start, part.stop) for part in blocks(permutations, ROUND))
+    opening = shuffled(scores, first, largest_and_mantel if with_mantel else largest)
+    maxima = [list(column) for column in opening.T[: len(r)]]
+    needed = np.abs(r) - ROUNDING
+    matched = (opening[:, : len(r)] >= needed.max(axis=1)).sum(axis=0)
+    for numbers in progress(later, "Shuffling pathways"):
+        if not (unsettled := np.flatnonzero(matched < SETTLED)).size:
+            break
+        more = shuffled(scores[:, unsettled], numbers, largest)
+        matched[unsettled] += (more >= needed[unsettled].max(axis=1)).sum(axis=0)
+        for place, column in zip(unsettled, more.T, strict=True):
+            maxima[place].extend(column)
+    p_values = np.array(list(map(permutation_p, needed, map(np.array, maxima))))
+    mantel_r = float(mantel_of(r[None])[0])
+    return PathwayTest(r, p_values, opening[:, : len(r)], mantel_r, opening[:, len(r) :].ravel())
+
+
+def _shuffled(
+    matrix: PathwayMatrix,
+    strata: np.ndarray | None,
+    random_state: int,
+    n_jobs: int | str,
+    scores: np.ndarray,
+    numbers: range,
+    summary: Callable[[np.ndarray], np.ndarray],
+) -> np.ndarray:
+    """A row for each numbered shuffle. `summary` takes r by shuffle, property and pathway."""
+    scores, profiles = (np.ascontiguousarray(v, np.float32) for v in (scores, matrix.profiles))
+    n_properties = scores.shape[1]
+    per_batch = CELLS_PER_BATCH // (n_properties * max(*scores.shape, profiles.shape[1]))
+
+    def batch(some: range) -> np.ndarray:
+        generators = (seeded(random_state, "pathways", number) for number in some)
         orders = np.array([_shuffle(len(scores), strata, rng) for rng in generators])
-        null = matrix.sums(quick_scores, orders).swapaxes(1, 2) @ quick_profiles
-        return np.abs(null).max(axis=2), _unit_triangles(_cosines(null)) @ similarity
+        return summary(matrix.sums(scores, orders).swapaxes(1, 2) @ profiles)
 
-    def task(block: slice) -> list[tuple[np.ndarray, np.ndarray]]:
-        numbers = range(block.start, block.stop)
-        per_batch = CELLS_PER_BATCH // (len(r) * max(len(scores), *r.shape))
-        return [shuffled(numbers[batch]) for batch in blocks(len(numbers), per_batch)]
+    def task(some: range) -> np.ndarray:
+        return np.vstack([batch(some[part]) for part in blocks(len(some), per_batch)])
 
-    per_task = min(200, PRODUCTS_PER_TASK // (r.size * (matrix.sizes.size + len(r))))
-    tasks = parallel_map(task, blocks(permutations, per_task), n_jobs, "Shuffling pathways")
-    maxima, mantels = map(np.concatenate, zip(*itertools.chain(*tasks), strict=True))
-    maxima = maxima.astype(np.float64)
-    p_values = np.array(
-        [permutation_p(np.abs(row) - ROUNDING, null) for row, null in zip(r, maxima.T, strict=True)]
-    )
-    mantel_r = float(_unit_triangles(_cosines(r[None]))[0] @ similarity)
-    return PathwayTest(r, p_values, maxima, mantel_r, mantels)
+    per_task = min(125, PRODUCTS_PER_TASK // (n_properties * profiles.size))
+    tasks = [numbers[part] for part in blocks(len(numbers), per_task)]
+    return np.vstack(parallel_map(task, tasks, n_jobs)).astype(np.float64)
 
 
 def _shuffle(count: int, strata: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
@@ -162,7 +197,7 @@ def mantel_as_published(
     similarity, of_pathways = _cosines(unit_columns(vectors).T), _cosines(r)
     rng = seeded(random_state, "mantel")
     # Relabelling changes neither means nor spreads, so the sum of products ranks as r does.
-    orders = (rng.permutation(len(r)) for _ in range(permutations))
+    orders = (rng.permutation(len(r)) for _ in range(min(permutations, ROUND)))
     null = np.array([np.vdot(similarity[order][:, order], of_pathways) for order in orders])
     return float(permutation_p(np.vdot(similarity, of_pathways), null))
 

@@ -117,7 +117,7 @@ class PathwayTester:
         """p-values with one row per distinct profile; 1 where that turns the sign of `r`."""
         codes = algorithm.profile_codes(presence.to_numpy())
         vectors, rows, strata = self._rows(axes, presence, codes)
-        test = self._test(vectors, algorithm.pathway_matrix(rows), strata)
+        test = self._test(vectors, algorithm.pathway_matrix(rows), strata, with_mantel=False)
         return np.where(test.r * r > 0, test.p_values, 1.0)
 
     def _rows(
@@ -133,8 +133,12 @@ class PathwayTester:
         return *means, None if strata is None else strata[first]
 
     def _test(
-        self, vectors: np.ndarray, matrix: algorithm.PathwayMatrix, strata: np.ndarray | None
+        self,
+        vectors: np.ndarray,
+        matrix: algorithm.PathwayMatrix,
+        strata: np.ndarray | None,
+        with_mantel: bool = True,
     ) -> algorithm.PathwayTest:
         return algorithm.correlate(
-            vectors, matrix, strata, self.permutations, self.random_state, self.n_jobs
+            vectors, matrix, strata, self.permutations, self.random_state, self.n_jobs, with_mantel
         )

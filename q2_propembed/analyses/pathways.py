@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.linalg.pca import leading_components
 from q2_patterns.results.stored import stored
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import LeftOut, Record, Study
-from q2_propembed.algorithms.loadings import pca_loadings
 from q2_propembed.analyses.embedding import Embedding, rows_shared
 from q2_propembed.analyses.pathway_links import FEWEST_ROWS, PathwayLinks, PathwayTester
 
@@ -46,7 +46,7 @@ def pathway_correlations(
     record, loadings = Record(), None
     if study is not None:
         record = study.record.noting({"normalisation for PCA": normalization})
-        loadings = _loadings(study, embedding, axes.index, normalization)
+        loadings = _loadings(study, embedding, axes.index, normalization, n_jobs)
     links = tester.links(axes)
     record = _noting_test(record, tester, embedding, links.pairs["pathway"], genomes, strata)
     pca_links = None if loadings is None else tester.links(loadings)
@@ -77,12 +77,13 @@ def _codes(
 
 
 def _loadings(
-    study: Study, embedding: Embedding, tested: pd.Index, normalization: str
+    study: Study, embedding: Embedding, tested: pd.Index, normalization: str, n_jobs: int | str
 ) -> pd.DataFrame:
     """As many axes as the embedding has, from the same features."""
     rows_shared(embedding, study.feature_ids, "the table", FEWEST_ROWS)
     known = pd.Index(study.feature_ids).isin(embedding.feature_ids)
-    values = pca_loadings(study.normalized(normalization)[:, known], len(embedding.properties))
+    abundances = study.normalized(normalization)[:, known]
+    values = leading_components(abundances, True, len(embedding.properties), n_jobs).loadings
     names = [f"PC{number}" for number in range(1, values.shape[1] + 1)]
     loadings = pd.DataFrame(values, study.feature_ids[known], names)
     return loadings[loadings.index.isin(tested)]

@@ -1,13 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
-from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
 
 from q2_patterns.stats.resampling import benjamini_hochberg, permutation_p
 from q2_propembed.algorithms import pathways
-from q2_propembed.algorithms.loadings import pca_loadings
 from q2_propembed.analyses.pathways import PathwayCorrelations
 from tests.propembed import interpreting
 from tests.propembed.interpreting import embedding, feature_ids, profile, run
@@ -81,6 +78,16 @@ def test_shuffled_rows_are_rejected_at_the_nominal_rate():
     assert published > 0.9
 
 
+def test_only_properties_that_are_not_settled_get_every_shuffle(monkeypatch):
+    vectors, presence = planted()
+    arguments = vectors, pathways.pathway_matrix(presence), None, 2999, 0
+    early = pathways.correlate(*arguments).p_values
+    monkeypatch.setattr(pathways, "SETTLED", np.inf)
+    full = pathways.correlate(*arguments).p_values
+    assert early[0, 0] == 1 / 3000 and np.array_equal(early[:2], full[:2])
+    assert not np.array_equal(early, full) and early == pytest.approx(full, abs=0.04)
+
+
 def test_features_of_one_genome_do_not_fake_a_link():
     rng = np.random.default_rng(2)
     genomes = np.repeat(np.arange(30), 8)
@@ -115,15 +122,6 @@ def test_adjustment_of_each_best_pair_is_benjamini_hochberg():
     assert q_values.min(axis=1) == pytest.approx(benjamini_hochberg(p_values.min(axis=1)))
     # Two of four properties are picked, so 0.02 passes at a level of 0.02 x 4 / 2.
     assert q_values[0, 1] == pytest.approx(0.04)
-
-
-@pytest.mark.parametrize("shape", [(6, 40), (60, 40)])
-def test_loadings_are_those_of_scikit_learn(shape):
-    values = np.random.default_rng(4).poisson(1, shape).astype(float)
-    expected = PCA(min(8, shape[0] - 1), svd_solver="full").fit(values).components_.T
-    assert np.abs(pca_loadings(sparse.csr_matrix(values), 8)) == pytest.approx(
-        abs(expected), abs=1e-6
-    )
 
 
 def test_order_threads_and_depth_change_nothing():
