@@ -13,12 +13,11 @@ from q2_patterns.results.network import Network
 from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import LeftOut, Record
+from q2_patterns.study.lineage import genus_of_species, without_candidatus
 from q2_patterns.study.taxonomy import (
     feature_names,
-    genus_of_species,
     lineages,
     named_ranks,
-    without_candidatus,
 )
 
 

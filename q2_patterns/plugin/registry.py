@@ -13,6 +13,7 @@ from qiime2.sdk.util import is_semantic_type
 from q2_patterns import __version__
 from q2_patterns.artifacts.formats import ResultDirectoryFormat, as_metadata
 from q2_patterns.plugin.parameters import SHARED, Argument
+from q2_patterns.plugin.tables import reading_tables
 
 WEBSITE = "https://library.qiime2.org"
 
@@ -77,10 +78,10 @@ class Registry:
         """See `_action` for the details."""
         if not hasattr(function, "__wrapped__"):
             raise TypeError(f"Decorate {function.__name__} with @single_blas_thread.")
-        self._action(self.plugin.methods, function, **details)
+        self._action(self.plugin.methods, reading_tables(function), **details)
 
     def visualizer(self, function: Callable[..., None], **details: Any) -> None:
-        self._action(self.plugin.visualizers, function, **details)
+        self._action(self.plugin.visualizers, reading_tables(function), **details)
 
     def pipeline(self, function: Callable[..., Any], **details: Any) -> None:
         self._action(self.plugin.pipelines, function, **details)

@@ -1,53 +1,51 @@
-"""Lineages, and the readable names that they give to features."""
+"""The names that a taxonomy gives to features, and the taxa that it sums them into."""
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
 
-RANKS = ("kingdom", "phylum", "class", "order", "family", "genus", "species")
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.study.lineage import RANKS, Lineage, read_lineage
+
 MAX_NAME_LENGTH = 60
+SUMMED_RANKS = ("genus", "family", "order", "phylum")
 
-_RANK_OF_PREFIX = {"d": "kingdom", **{rank[0]: rank for rank in RANKS}}
-_RANK_OF_PREFIX |= {f"d_{level}": rank for level, rank in enumerate(RANKS)}
-_PREFIXED = re.compile(r"([a-z]|d_\d+)__(.*)", re.IGNORECASE | re.DOTALL)
-_UNNAMED = re.compile(
-    r"|_+|other|na|sp\.?|metagenome|(uncultured|unidentified|unclassified|unassigned|unknown).*",
-    re.IGNORECASE,
-)
 _SEQUENCE = re.compile(r"[ACGTUN]{30,}", re.IGNORECASE)
 _HASH = re.compile(r"[0-9a-f]{32,}")
-_CANDIDATUS = re.compile(r"^candidatus[ _]", re.IGNORECASE)
 
 
-def without_candidatus(name: str) -> str:
-    return _CANDIDATUS.sub("", name)
-
-
-def genus_of_species(name: str) -> str:
-    return re.split(r"\s|_(?=[a-z])", without_candidatus(name))[0]
-
-
-def named_ranks(lineage: str) -> dict[str, str]:
+def named_ranks(text: str) -> dict[str, str]:
     """The names in a lineage by rank, from the top. Text that is no lineage has none."""
-    parts = [part.strip() for part in re.split(r"[;|]", lineage)]
-    named = {}
-    for level, part in enumerate(parts):
-        if prefixed := _PREFIXED.fullmatch(part):
-            rank, name = _RANK_OF_PREFIX.get(prefixed[1].lower()), prefixed[2].strip()
-        else:
-            rank, name = RANKS[level] if len(parts) > 1 and level < len(RANKS) else None, part
-        if rank and not _UNNAMED.fullmatch(name):
-            named[rank] = name
-    return named
+    lineage = read_lineage(text)
+    return lineage.ranks if lineage else {}
 
 
 def lineages(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> pd.Series:
     """Each feature's text in the taxonomy or, failing that, its id, which may be a lineage."""
     ids = pd.Index(list(feature_ids), dtype=object, name="id")
     own = pd.Series(ids, index=ids, dtype=object)
-    return own if taxonomy is None else taxonomy.reindex(ids).astype(object).fillna(own)
+    if taxonomy is None:
+        return own
+    listed = taxonomy.reindex(ids).astype(object)
+    return listed.where(listed.notna() & (listed != ""), own)
+
+
+def taxonomy_gap(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> str | None:
+    """A sentence on the features that the taxonomy lacks, if it lacks any."""
+    ids = pd.Index(list(feature_ids), dtype=object).unique()
+    if taxonomy is None or (lacking := ids[~ids.isin(taxonomy.index)]).empty:
+        return None
+    gap = (
+        f"The taxonomy lacks {lacking.size:,} of {counted(ids.size, 'feature')}, which are shown "
+        f"by their ids: {some_of(lacking)}."
+    )
+    if lacking.size == ids.size:
+        gap += f" Its own ids are {some_of(taxonomy.index)}. Is it this table's taxonomy?"
+    return gap
 
 
 def rank_table(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> pd.DataFrame:
@@ -57,29 +55,69 @@ def rank_table(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> pd.Dat
     return table.dropna(axis="columns", how="all")
 
 
+def taxon_members(
+    feature_ids: Iterable[str], taxonomy: pd.Series | None, ranks: Sequence[str] = SUMMED_RANKS
+) -> tuple[np.ndarray, sparse.csr_matrix]:
+    """The taxa's sorted ids, and features x taxa with a 1 for a member: sum by `counts @ members`.
+
+    An id is a name such as 'Blautia (genus)', so it means the same in another study's taxonomy.
+    """
+    text = lineages(feature_ids, taxonomy)
+    pairs = [
+        (row, f"{name} ({rank})")
+        for row, lineage in enumerate(text)
+        for rank, name in named_ranks(lineage).items()
+        if rank in ranks
+    ]
+    rows = np.array([row for row, _ in pairs], dtype=np.intp)
+    taxa, columns = np.unique(np.array([taxon for _, taxon in pairs], object), return_inverse=True)
+    return taxa, sparse.csr_matrix((np.ones(rows.size), (rows, columns)), (text.size, taxa.size))
+
+
 def feature_names(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> pd.Series:
     """A short, distinct name for each distinct id, such as 'Blautia [3fa2c1d0]'."""
     text = lineages(dict.fromkeys(feature_ids), taxonomy)
-    names = pd.Series([_name(lineage) for lineage in text], index=text.index, dtype=object)
     # Judging by the whole taxonomy keeps a feature's name the same in every part of a page.
-    repeated = [] if taxonomy is None else taxonomy[taxonomy.duplicated()].unique()
-    unclear = names.duplicated(keep=False) | text.isin(repeated)
+    known = text if taxonomy is None else taxonomy.dropna()
+    finest = _finest_level(known.unique())
+    names = pd.Series([_name(lineage, finest) for lineage in text], index=text.index, dtype=object)
+    unclear = names.duplicated(keep=False) | text.isin(known[known.duplicated()].unique())
     names[unclear] = [f"{name} [{_tag(feature)}]" for feature, name in names[unclear].items()]
     clashing = names.duplicated(keep=False)
     names[clashing] = [f"{name} {feature}" for feature, name in names[clashing].items()]
     return names
 
 
-def _name(lineage: str) -> str:
-    ranks = named_ranks(lineage)
-    if not ranks:
-        return _tag(lineage) if _is_opaque(lineage) else _shortened(lineage)
-    rank, name = list(ranks.items())[-1]
-    genus = ranks.get("genus", "")
-    if rank == "species":
-        name = name.replace("_", " ")
-        return _shortened(name if not name[0].islower() else f"{genus} {name}".strip())
-    return _shortened(name if rank == "genus" else f"{name} ({rank})")
+def _finest_level(texts: Iterable[str]) -> int:
+    """The place in `RANKS` of the finest rank that is named, looking no further than the genus."""
+    finest = 0
+    for text in texts:
+        finest = max([finest, *map(RANKS.index, named_ranks(text))])
+        if finest >= RANKS.index("genus"):
+            break
+    return finest
+
+
+def _name(text: str, finest: int) -> str:
+    if lineage := read_lineage(text):
+        return _shortened(_taxon_name(lineage, finest))
+    function, _, carrier = text.partition("|")
+    if lineage := read_lineage(carrier):  # HUMAnN's share of one species in a function.
+        return f"{_shortened(function)} ({_taxon_name(lineage, finest)})"
+    return _tag(text) if _is_opaque(text) else _shortened(text)
+
+
+def _taxon_name(lineage: Lineage, finest: int) -> str:
+    if not lineage.taxa:
+        return "Unassigned"
+    names = dict(lineage.taxa)
+    if name := names.get("species") or names.get("genus"):
+        strain = names.get("strain", "").replace("_", " ")
+        return name if strain in name else f"{name} {strain}"
+    rank, name = lineage.taxa[-1]
+    # Only in a table that was summed to this rank is the feature the whole taxon.
+    is_whole = rank in RANKS[finest:] and not lineage.ends_unnamed
+    return f"{name} ({rank})" if is_whole else f"unclassified {name}"
 
 
 def _is_opaque(feature_id: str) -> bool:

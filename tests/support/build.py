@@ -19,7 +19,7 @@ AWKWARD_TEXT = [
     'say "β", it\'s',
     "%{x}",
 ]
-# Debian's biom cannot read back ids that are not ASCII.
+# biom cannot read back ids that are not ASCII.
 AWKWARD_IDS = [text.replace("β", "b") for text in AWKWARD_TEXT]
 
 

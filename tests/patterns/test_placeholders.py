@@ -1,0 +1,33 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from q2_patterns.study.placeholders import without_placeholders
+
+BLANK = np.nan
+
+
+@pytest.mark.parametrize(
+    ("cells", "cleaned"),
+    [
+        (["31", "not provided", "4.5", "NA", "-", BLANK], [31, BLANK, 4.5, BLANK, BLANK, BLANK]),
+        (["a", "Not Applicable", "missing: control sample"], ["a", BLANK, BLANK]),
+        (["NA", "EU", "none", "unknown"], ["NA", "EU", "none", "unknown"]),
+        (["NA", "none"], ["NA", "none"]),
+        (["1", "2"], ["1", "2"]),
+        (["01", "02", "NA"], ["01", "02", BLANK]),
+    ],
+)
+def test_placeholders_become_blanks(cells, cleaned):
+    pd.testing.assert_series_equal(without_placeholders(pd.Series(cells)), pd.Series(cleaned))
+
+
+def test_names_stay_as_they_are_spelled():
+    cleaned = without_placeholders(pd.Series(["7.10", "7.1", "not provided"]), keep_text=True)
+    assert cleaned.fillna("").tolist() == ["7.10", "7.1", ""]
+
+
+@pytest.mark.parametrize("odd", ["<0.5", "90+", "1,5"])
+def test_measurements_do_not_become_categories(odd):
+    with pytest.raises(ValueError, match=r"'crp' holds measurements, but .* cannot be read"):
+        without_placeholders(pd.Series([*map(str, range(20)), odd], name="crp"))
