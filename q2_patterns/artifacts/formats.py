@@ -23,7 +23,8 @@ class ResultDirectoryFormat(model.DirectoryFormat):
     """A folder that holds one `result`, a frozen dataclass, as `storage` lays it out."""
 
     result: ClassVar[type]
-    version: ClassVar[int] = 1
+    # Each leads to the next version, so adding one raises the version.
+    migrations: ClassVar[tuple[storage.Migration, ...]] = ()
 
     files = model.FileCollection(r"[\w.]+\.(json|tsv|npy|graphml|txt)", format=PatternsDataFormat)
 
@@ -32,10 +33,14 @@ class ResultDirectoryFormat(model.DirectoryFormat):
         return name
 
     @classmethod
+    def version(cls) -> int:
+        return len(cls.migrations) + 1
+
+    @classmethod
     def holding(cls, result: Any) -> "ResultDirectoryFormat":
         directory = cls()
         folder = Path(str(directory.path))
-        storage.write_result(result, folder, cls.__name__, cls.version)
+        storage.write_result(result, folder, cls.__name__, cls.version())
         cls.write_exports(result, folder)
         return directory
 
@@ -45,12 +50,12 @@ class ResultDirectoryFormat(model.DirectoryFormat):
 
     def read(self) -> Any:
         folder = Path(str(self.path))
-        return storage.read_result(self.result, folder, type(self).__name__, self.version)
+        return storage.read_result(self.result, folder, type(self).__name__, self.migrations)
 
     def _validate_(self, level: str) -> None:
         try:
             if level == "min":
-                storage.read_manifest(Path(str(self.path)), type(self).__name__, self.version)
+                storage.read_payload(Path(str(self.path)), type(self).__name__, self.version())
             else:
                 self.read()
         except KeyError as error:

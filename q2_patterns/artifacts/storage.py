@@ -2,10 +2,12 @@
 
 A `DataFrame` becomes a TSV file and an array of numbers a `.npy` file, each named after its
 field. All else goes into `result.json`: text, numbers, booleans, `X | None`, `tuple[X, ...]`,
-`dict[str, X]`, arrays of text and nested dataclasses. Nothing is pickled.
+`dict[str, X]`, arrays of text, nested dataclasses and unions of them. Nothing is pickled.
 
 A field's name is thus part of the format. One may be added if it has a default; any other change
 needs a new version and a migration (docs/formats.md).
+
+No library stores nested tables as text that people can read and that reads back exactly.
 """
 
 import dataclasses
@@ -14,7 +16,7 @@ import json
 import math
 import types
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -37,28 +39,62 @@ def write_result(result: Any, folder: Path, name: str, version: int) -> None:
     (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
 
 
-def read_manifest(folder: Path, name: str, version: int) -> dict[str, Any]:
-    """The content of `result.json`, if it is of this format and version."""
+@dataclasses.dataclass(frozen=True)
+class Payload:
+    """What an artifact holds, for a migration to bring up to date.
+
+    `content` is that of `result.json`. A migration changes it in place, and may put finished values
+    there, such as tables and dataclasses. Files go by their place, so `read` a part to move it.
+    """
+
+    content: dict[str, Any]
+    folder: Path
+    version: int
+
+    def read(self, place: str, kind: Any) -> Any:
+        """The part at a place such as 'validation.scores' or 'folds.0.test'."""
+        part: Any = self.content
+        for step in place.split("."):
+            part = part[int(step) if isinstance(part, list) else step]
+        return _decode(part, kind, self.folder, place)
+
+
+Migration = Callable[[Payload], None]
+
+
+def read_payload(folder: Path, name: str, newest: int) -> Payload:
+    """Stops unless `result.json` is of this format, in a version that this release knows."""
     manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
     if manifest["format"] != name:
         raise ValueError(f"It holds a {manifest['format']}, not a {name}.")
-    if manifest["version"] != version:
+    if manifest["version"] not in range(1, newest + 1):
         raise ValueError(
-            f"It has format version {manifest['version']}, and this release reads version "
-            f"{version}. Upgrade q2-patterns."
+            f"It has format version {manifest['version']}, and this release reads up to version "
+            f"{newest}. Upgrade q2-patterns."
         )
-    return manifest["content"]
+    return Payload(manifest["content"], folder, manifest["version"])
 
 
-def read_result(kind: type[Result], folder: Path, name: str, version: int) -> Result:
-    return _decode(read_manifest(folder, name, version), kind, folder, "")
+def read_result(
+    kind: type[Result], folder: Path, name: str, migrations: Sequence[Migration] = ()
+) -> Result:
+    """The first of `migrations` leads from version 1 to 2, the next from 2 to 3, and so on."""
+    payload = read_payload(folder, name, len(migrations) + 1)
+    for migrate in migrations[payload.version - 1 :]:
+        migrate(payload)
+    return _decode(payload.content, kind, folder, "")
 
 
-def _without_none(kind: Any) -> tuple[Any, bool]:
-    if typing.get_origin(kind) not in (typing.Union, types.UnionType):
-        return kind, False
-    (inner,) = (option for option in typing.get_args(kind) if option is not type(None))
-    return inner, True
+def _options(kind: Any) -> tuple[Any, ...]:
+    is_union = typing.get_origin(kind) in (typing.Union, types.UnionType)
+    return typing.get_args(kind) if is_union else (kind,)
+
+
+def _without_none(kind: Any, fits: Callable[[Any], bool]) -> tuple[Any, bool]:
+    """Of a union of dataclasses, the one that `fits`."""
+    options = [option for option in _options(kind) if option is not type(None)]
+    chosen = next(filter(fits, options), options[0]) if len(options) > 1 else options[0]
+    return chosen, len(options) < len(_options(kind))
 
 
 def _within(place: str, part: object) -> str:
@@ -66,7 +102,7 @@ def _within(place: str, part: object) -> str:
 
 
 def _encode(value: Any, kind: Any, folder: Path, place: str) -> Any:
-    kind, optional = _without_none(kind)
+    kind, optional = _without_none(kind, lambda option: isinstance(value, option))
     if value is None:
         if optional:
             return None
@@ -103,13 +139,15 @@ def _encode(value: Any, kind: Any, folder: Path, place: str) -> Any:
 
 
 def _decode(stored: Any, kind: Any, folder: Path, place: str) -> Any:
-    kind, optional = _without_none(kind)
+    if type(stored) in _options(kind):
+        return stored
+    kind, optional = _without_none(
+        kind, lambda option: {*(stored or ())} <= {*_field_types(option)}
+    )
     if stored is None and optional:
         return None
     if kind is float and (type(stored) in (int, float) or stored in ("nan", "inf", "-inf")):
         return float(stored)
-    if type(stored) is kind:
-        return stored
     if kind is pd.DataFrame:
         return _read_table(stored, folder / f"{place}.tsv")
     if kind is np.ndarray:
@@ -126,7 +164,7 @@ def _decode(stored: Any, kind: Any, folder: Path, place: str) -> Any:
                 for name, item in stored.items()
             }
         )
-    if typing.get_origin(kind) is tuple and isinstance(stored, list):
+    if typing.get_origin(kind) is tuple and isinstance(stored, list | tuple):
         inner = typing.get_args(kind)[0]
         return tuple(_decode(x, inner, folder, _within(place, i)) for i, x in enumerate(stored))
     if typing.get_origin(kind) is dict and isinstance(stored, dict):

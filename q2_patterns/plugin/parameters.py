@@ -6,10 +6,23 @@ from typing import Any, NamedTuple
 import qiime2.plugin
 from q2_types.feature_data import FeatureData, Taxonomy
 from q2_types.feature_table import FeatureTable, Frequency, RelativeFrequency
-from qiime2.plugin import Categorical, Choices, Float, Int, MetadataColumn, Numeric, Range, Str
+from qiime2.plugin import (
+    Bool,
+    Categorical,
+    Choices,
+    Float,
+    Int,
+    List,
+    Metadata,
+    MetadataColumn,
+    Numeric,
+    Range,
+    Str,
+)
 
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study.normalization import NORMALIZATIONS
+from q2_patterns.study.samples import MOST_CODED_CLASSES
 
 
 class Argument(NamedTuple):
@@ -72,8 +85,32 @@ SHARED = {
     "subjects": Argument(
         Column,
         "The column that names each sample's subject, cage or site. Give it whenever one "
-        "contributes several samples: splits and shuffles then respect subjects, and without it "
-        "scores and p-values flatter.",
+        "contributes several samples, so that splits and shuffles keep subjects whole. Without it, "
+        "only samples that are plainly from one subject are kept together.",
+    ),
+    "confounders": Argument(
+        Metadata,
+        "What to allow for, such as batch, site, age or medication: categories or numbers. Samples "
+        "are then compared only with others that are alike in these.",
+    ),
+    "confounder_columns": Argument(
+        List[Str], "The columns of `confounders` to allow for; by default, all of them."
+    ),
+    "depth": Argument(
+        one_of(["match", "keep"]),
+        "What to do when read depth follows the outcome. 'match' thins the deeper samples until it "
+        "does not, since deeper samples detect more features; 'keep' uses every read. A "
+        "`normalization` that read depth affects always keeps them.",
+    ),
+    "independent_samples": Argument(
+        Bool,
+        "Take every sample as a subject of its own. Otherwise, when `subjects` is not given, "
+        "samples that are plainly from one subject are found and kept together.",
+    ),
+    "outcome_type": Argument(
+        one_of(["auto", "classes", "numeric"]),
+        "How the column is read. 'auto' takes text, and whole numbers with at most "
+        f"{MOST_CODED_CLASSES} different values, as classes, and other numbers as numeric.",
     ),
     "normalization": normalization_argument(),
     "missing_samples": Argument(

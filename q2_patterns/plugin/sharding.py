@@ -1,9 +1,9 @@
 """Splits a pipeline's heaviest step into actions that QIIME 2 can spread over a cluster."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Any
 
-Task = TypeVar("Task")
+from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard  # noqa: F401
 
 
 def run_shards(action: Callable[..., Any], n_shards: int, **arguments: Any) -> list[Any]:
@@ -24,22 +24,3 @@ def require_classes(metadata: object) -> None:
     """
     if metadata is None:
         raise ValueError("Give `metadata`, the column of classes.")
-
-
-def tasks_of_shard(tasks: Sequence[Task], shard: int, n_shards: int) -> list[Task]:
-    """Every `n_shards`-th task; none if there are more shards than tasks."""
-    if shard >= n_shards:
-        raise ValueError(f"`shard` counts from 0, so it must be below `n_shards` ({n_shards}).")
-    return list(tasks[shard::n_shards])
-
-
-def require_all_shards(parts: Iterable[tuple[int, int, str]]) -> None:
-    """Stops unless the parts, as (shard, n_shards, fingerprint of the run), make one whole."""
-    shards, counts, fingerprints = zip(*parts, strict=True)
-    if len(set(counts)) > 1 or len(set(fingerprints)) > 1:
-        raise ValueError("The shards come from runs with different inputs or parameters.")
-    if sorted(shards) != list(range(counts[0])):
-        raise ValueError(
-            f"Each of the shards 0 to {counts[0] - 1} is needed once, and these were given: "
-            f"{sorted(shards)}."
-        )

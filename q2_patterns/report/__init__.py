@@ -16,6 +16,7 @@ from q2_patterns.report.blocks import (
     Table,
     Text,
 )
+from q2_patterns.report.finding import Finding, write_report
 from q2_patterns.report.page import write_page
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "Download",
     "Facts",
     "Figure",
+    "Finding",
     "Row",
     "Section",
     "Stat",
@@ -34,4 +36,5 @@ __all__ = [
     "Table",
     "Text",
     "write_page",
+    "write_report",
 ]

@@ -1,4 +1,4 @@
-"""What every page says about its run: the cautions, what went in, and the methods."""
+"""What went into a run."""
 
 from collections.abc import Sequence
 
@@ -6,30 +6,17 @@ import pandas as pd
 from qiime2.plugin import Citations
 
 from q2_patterns.report import text
-from q2_patterns.report.blocks import Block, Caution, Download, Facts, Section, Text
+from q2_patterns.report.blocks import Block, Download, Facts, Section, Text
+from q2_patterns.report.design import cautions, depth_figures  # noqa: F401
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import Record
 
 
-def cautions(*records: Record) -> list[Block]:
-    """What a reader must see right under the answer."""
-    messages = []
-    for record in records:
-        if record.depth and record.depth.confounded:
-            messages.append(
-                f"Read depth alone tells the classes apart ({_depth(record)}). Deeper samples "
-                "detect more features even after normalising, so part of any result here may be "
-                "depth rather than biology. Rarefy the table and run this again to find out."
-            )
-        messages += record.cautions
-        dropped = [group for group in record.left_out if group.noun == "sample"]
-        if dropped:
-            reasons = (f"{counted(len(group.ids), 'sample')} {group.reason}" for group in dropped)
-            messages.append(f"Left out: {'; '.join(reasons)}.")
-    return [Caution(message) for message in dict.fromkeys(messages)]
+def record_section(*records: Record, title: str = "What went in") -> Section:  # GOING
+    return Section(title, record_blocks(*records))
 
 
-def record_section(*records: Record, title: str = "What went in") -> Section:
+def record_blocks(*records: Record) -> list[Block]:
     """One list for the steps of a run. Where steps differ, it gives each of their values."""
     facts: dict[str, list[str]] = {}
     for record in records:
@@ -41,7 +28,7 @@ def record_section(*records: Record, title: str = "What went in") -> Section:
         rows = [(name, group.noun, group.reason) for group in left_out for name in group.ids]
         table = pd.DataFrame(rows, columns=["id", "kind", "reason"])
         blocks.append(Download("left-out.tsv", "Everything that was left out (TSV)", table))
-    return Section(title, blocks)
+    return blocks
 
 
 def methods_section(paragraph: str, package: str, citations: Sequence[str]) -> Section:
@@ -70,11 +57,16 @@ def _facts(record: Record) -> dict[str, str]:
     elif record.column:
         facts["Outcome"] = record.column
     if record.n_subjects is not None:
-        facts["Subjects"] = f"{record.subject_column}: {counted(record.n_subjects, 'subject')}"
+        source = record.subject_column or "Found in the table"
+        facts["Subjects"] = f"{source}: {counted(record.n_subjects, 'subject')}"
     elif record.column:
         facts["Subjects"] = "None given: every sample was taken as independent."
-    if record.depth:
-        facts["Read depth alone"] = _depth(record)
+    if record.depth and record.depth.varies:
+        facts["Read depth alone"] = (
+            f"AUROC {text.score(record.depth.auroc)}, {depth_figures(record)}"
+        )
+    if record.confounders:
+        facts["Confounders"] = ", ".join(table.column for table in record.confounders)
     if record.validation:
         facts["Validation"] = record.validation
     for group in record.left_out:
@@ -82,17 +74,3 @@ def _facts(record: Record) -> dict[str, str]:
             f"{len(group.ids):,}: {some_of(group.ids)}"
         )
     return facts | {name[0].upper() + name[1:]: value for name, value in record.settings.items()}
-
-
-def _depth(record: Record) -> str:
-    assert record.depth is not None
-    if not record.depth.varies:
-        return (
-            "The table holds proportions or equal totals, so it cannot show a difference in depth."
-        )
-    medians = ", ".join(f"{name} {text.number(m)}" for name, m in record.depth.medians.items())
-    pair = " for the best pair of classes" if len(record.depth.medians) > 2 else ""
-    return (
-        f"AUROC {text.score(record.depth.auroc)}{pair}, {text.p_value(record.depth.p_value)}; "
-        f"median totals: {medians}"
-    )

@@ -5,8 +5,12 @@ from collections.abc import Sequence
 import pandas as pd
 
 from q2_patterns.report import plots, text
-from q2_patterns.report.blocks import Figure, Plot, Row, Stat, Stats, Table
+from q2_patterns.report.blocks import Block, Figure, Plot, Row, Section, Stat, Stats, Table, Text
+from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.report.finding import Finding
+from q2_patterns.runtime.messages import listed
 from q2_patterns.stats.scoring import Validation
+from q2_patterns.study import Record
 
 METRIC_NAMES = {
     "auroc": "AUROC",
@@ -14,8 +18,73 @@ METRIC_NAMES = {
     "mcc": "MCC",
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",
+    "r2": "R²",
+    "mae": "Mean absolute error",
+    "spearman": "Spearman correlation",
 }
 _VALUE = {"value": "The score on held-out samples."}
+
+
+def scores_finding(validation: Validation, record: Record, model: str = "The model") -> Finding:
+    """The one wording of held-out scores. `model` is the subject of its first sentence."""
+    verdict, has_rivals = validation.verdict, len(validation.differences) > 0
+    assert verdict is not None
+    row = validation.score(verdict.metric)
+    figure = f"{METRIC_NAMES[verdict.metric]} {interval(row)}, where chance is {row['chance']:g}"
+    if record.descriptive:
+        answer = f"{model} recovers the groups of {record.column} with {figure}."
+    elif not verdict.can_tell:
+        answer = f"{model} predicts {record.column} with {figure}. {cannot_tell(record)}"
+    else:
+        how = "better than chance" if verdict.beats_chance else "no better than chance"
+        answer = f"{model} predicts {record.column} {how}{allowing_for(record)}: {figure}."
+    standings = {"It beats": verdict.better_than, "It is worse than": verdict.worse_than}
+    answer += "".join(f" {how} {_models(names)}." for how, names in standings.items() if names)
+    if has_rivals and not any(standings.values()):
+        answer += " It is not clearly better or worse than the alternatives."
+    trust: list[Block] = []
+    if verdict.unadjusted is not None:
+        trust.append(
+            Text(
+                f"With the confounders allowed for, the {METRIC_NAMES[verdict.metric]} is "
+                f"{text.score(row['value'])}. Without, it is {text.score(verdict.unadjusted)}."
+            )
+        )
+    details = [Section("Every model's scores", [scores_table(validation)])]
+    if has_rivals:
+        details.append(
+            Section("Paired differences", [differences_figure(validation, verdict.metric)])
+        )
+    metrics = ["r2", "spearman", "mae"]
+    if validation.positive_class:
+        metrics = list(dict.fromkeys([verdict.metric, "auroc", "balanced_accuracy"]))
+        calls = Row([confusion_figure(validation), per_class_table(validation)])
+        details.append(Section("Held-out predictions", [curve_figures(validation), calls]))
+    return Finding(
+        title="How well it predicts",
+        answer=answer,
+        record=record,
+        stats=headline_scores(validation, metrics).stats,
+        lead=[models_figure(validation, verdict.metric)] if has_rivals else [],
+        trust=trust,
+        details=details,
+    )
+
+
+def _models(names: Sequence[str]) -> str:
+    """'counts, forest' reads as 'counts (forest)' in a sentence."""
+    return listed(f"{name.replace(', ', ' (', 1)})" if ", " in name else name for name in names)
+
+
+def scores_table(validation: Validation) -> Table:
+    return Table(
+        name="scores",
+        title="Every model's scores",
+        caption="With 95% intervals from resampling subjects. A score below chance means that "
+        "what a model learned in training did not hold in the held-out samples.",
+        data=validation.scores,
+        meanings=_VALUE,
+    )
 
 
 def interval(row: pd.Series) -> str:
@@ -62,7 +131,8 @@ def differences_figure(validation: Validation, metric: str) -> Figure:
     return Figure(
         name=f"differences-{metric}",
         title="Paired differences",
-        caption="The delivered model is better where the whole 95% interval is right of zero.",
+        caption="Means over all rounds of folds, with 95% intervals. One model is called better "
+        "than another only if the interval leaves out zero and repeated folds agree.",
         plot=plots.with_line(plot, "x", 0, "no difference"),
         data=validation.differences,
         meanings={"value": "The delivered model's score minus this one's, on the same samples."},

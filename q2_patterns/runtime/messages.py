@@ -45,3 +45,9 @@ def naming_samples(sample_ids: Sequence[str] | np.ndarray) -> Iterator[None]:
         yield
     except UnusableSamples as error:
         raise ValueError(error.message(sample_ids[row] for row in error.rows)) from None
+
+
+def listed(words: Iterable[str], conjunction: str = "and") -> str:
+    """'a, b and c'."""
+    *most, last = words
+    return f"{', '.join(most)} {conjunction} {last}" if most else last

@@ -3,6 +3,7 @@
 import numpy as np
 
 from q2_patterns.runtime.kernels import kernel
+from q2_patterns.stats.codes import members
 
 
 def resampled_areas(is_case: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -34,3 +35,20 @@ def _fill_areas(
                 precisions += (cases - cases_above) * cases / max(cases + others, 1e-300)
                 cases_above, others_above = cases, others
         areas[0, row], areas[1, row] = outranked / (cases * others), precisions / cases
+
+
+def resampled_aurocs(
+    is_case: np.ndarray, scores: np.ndarray, weights: np.ndarray, strata: np.ndarray
+) -> np.ndarray:
+    """For each row of `weights`, the AUROC of the pairs that lie in one stratum.
+
+    A stratum's pairs are divided by its size, as in van Elteren's test, so that it counts in
+    proportion to its samples and not to their square.
+    """
+    outranked, pairs = np.zeros((2, len(weights)))
+    for rows in members(strata):
+        own, cases = weights[:, rows], is_case[rows]
+        count = own[:, cases].sum(axis=1) * own[:, ~cases].sum(axis=1) / rows.size
+        outranked += count * np.nan_to_num(resampled_areas(cases, scores[rows], own)[0])
+        pairs += count
+    return outranked / np.where(pairs > 0, pairs, np.nan)

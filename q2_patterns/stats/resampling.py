@@ -7,12 +7,11 @@ own.
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-# Shuffles that tie with the observed value count against it, up to rounding.
-TIE = 1e-12
+from q2_patterns.stats.shuffles import Shuffles
+from q2_patterns.stats.significance import TIE, benjamini_hochberg, permutation_p  # noqa: F401
 
 
 def subject_codes(subjects: np.ndarray | None, n_samples: int) -> np.ndarray:
@@ -78,21 +77,6 @@ def bootstrap_weights(
     n_subjects = codes.max() + 1
     draws = rng.integers(n_subjects, size=(n_resamples, n_subjects))
     return np.array([np.bincount(draw, minlength=n_subjects) for draw in draws])[:, codes]
-
-
-@dataclass(frozen=True)
-class Shuffles:
-    """Relabellings of the samples, one per row of `labels`.
-
-    When `exact`, they are all that there are, the observed one among them.
-    """
-
-    labels: np.ndarray
-    exact: bool
-    description: str
-
-    def p_value(self, observed: np.ndarray | float, null: np.ndarray) -> np.ndarray:
-        return permutation_p(observed, null, self.exact)
 
 
 def shuffle_labels(
@@ -162,25 +146,3 @@ def _distinct_orders(labels: np.ndarray) -> Iterator[np.ndarray]:
             order = np.full_like(labels, labels[0])
             order[list(places)] = rest
             yield order
-
-
-def permutation_p(
-    observed: np.ndarray | float, null: np.ndarray, exact: bool = False
-) -> np.ndarray:
-    """The share of `null` at least as large as each observed value.
-
-    To correct for the best of many, give as `null` each shuffle's maximum over the many.
-    """
-    null = np.sort(null)
-    tie = TIE * np.maximum(1, np.abs(np.nan_to_num(observed, posinf=0, neginf=0)))
-    reached = null.size - np.searchsorted(null, observed - tie, side="left")
-    return np.asarray(reached / null.size if exact else (reached + 1) / (null.size + 1))
-
-
-def benjamini_hochberg(p_values: np.ndarray, n_tests: int | None = None) -> np.ndarray:
-    """q-values. Give `n_tests` when `p_values` are only the smallest of the tests made."""
-    order = np.argsort(p_values, kind="stable")
-    scaled = p_values[order] * (n_tests or p_values.size) / np.arange(1, p_values.size + 1)
-    q_values = np.empty(p_values.size)
-    q_values[order] = np.minimum(np.minimum.accumulate(scaled[::-1])[::-1], 1)
-    return q_values

@@ -1,74 +1,78 @@
-"""Metrics of held-out predictions, with intervals and chance levels."""
+"""Scores held-out predictions, with intervals, chance levels and a verdict."""
 
 import functools
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
+from q2_patterns.results.stored import stored
 from q2_patterns.runtime.work import blocks, parallel_map, seeded
-from q2_patterns.stats.resampling import bootstrap_weights
+from q2_patterns.stats.class_metrics import (  # noqa: F401
+    CLASS_METRICS,
+    OVERALL_METRICS,
+    aupr,
+    auroc,
+    class_chance,
+    class_metrics,
+    confusion_matrix,
+    mcc,
+)
+from q2_patterns.stats.codes import members
+from q2_patterns.stats.curves import curve, mean_curve
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.harness import UNADJUSTED, Fold, one_fold, pooled
+from q2_patterns.stats.number_metrics import NUMBER_METRICS, number_chance, number_metrics
+from q2_patterns.stats.outcomes import Classes
 
 RESAMPLES = 1000
-CURVE_POINTS = 400
 SCORE_COLUMNS = ("model", "metric", "value", "lower", "upper", "chance")
-OVERALL_METRICS = ("auroc", "aupr", "mcc", "accuracy", "balanced_accuracy")
-CLASS_METRICS = ("recall", "precision", "specificity", "mcc")
+# Resampling the test samples misses how much the models vary with their training samples. Widened
+# by this much, intervals of cross-validated scores cover as they should.
+WIDENING = np.sqrt(2)
+# The rounds of cross-validation that must agree before one model is called better than another.
+REPEATS = 3
+_LOWEST = {"mcc": -1.0, "spearman": -1.0, "r2": -np.inf}
 
 
-def confusion_matrix(classes: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:
-    """True classes in rows, predicted ones in columns."""
-    cells = classes.astype(np.int64) * n_classes + predicted
-    return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
+@stored
+@dataclass(frozen=True)
+class Verdict:
+    """What the scores say of the delivered model, by `metric`."""
+
+    metric: str
+    beats_chance: bool
+    # False if too few subjects could swap labels for any score to be beyond chance.
+    can_tell: bool = True
+    better_than: tuple[str, ...] = ()
+    worse_than: tuple[str, ...] = ()
+    # Rivals that one round of folds sets apart, and that further rounds would have to confirm.
+    unconfirmed: tuple[str, ...] = ()
+    repeats: int = 1
+    # The same learner's score when confounders are ignored in fitting and in scoring.
+    unadjusted: float | None = None
 
 
-def mcc(confusion: np.ndarray) -> np.ndarray:
-    """Matthews correlation of confusion matrices on the last two axes; 0 where undefined."""
-    true, called = confusion.sum(axis=-1, dtype=float), confusion.sum(axis=-2, dtype=float)
-    total = true.sum(axis=-1)
-    covariance = np.trace(confusion, axis1=-2, axis2=-1) * total - (true * called).sum(axis=-1)
-    spread = np.sqrt((total**2 - (called**2).sum(axis=-1)) * (total**2 - (true**2).sum(axis=-1)))
-    return covariance / np.where(spread > 0, spread, np.inf)
-
-
-def _tallies(is_case: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The number of cases and of others at each distinct score, highest first."""
-    level = np.unique(-scores, return_inverse=True)[1]
-    cases = np.bincount(level, is_case)
-    return cases, np.bincount(level) - cases
-
-
-def auroc(is_case: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The area under the ROC curve."""
-    cases, others = _tallies(is_case, scores)
-    return _ratio((others * (cases.cumsum() - cases / 2)).sum(), cases.sum() * others.sum())
-
-
-def aupr(is_case: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Average precision."""
-    cases, others = _tallies(is_case, scores)
-    return _ratio((cases * (cases.cumsum() / (cases + others).cumsum())).sum(), cases.sum())
-
-
-def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
-    return numerator / np.where(denominator > 0, denominator, np.nan)
-
-
+@stored
 @dataclass(frozen=True)
 class Validation:
     """How some models did on samples that took no part in any choice.
 
-    The first model is the delivered one. Intervals hold 95% of the resamples of subjects.
+    The first model is the delivered one. Intervals are at 95%, from resamples of subjects. For a
+    number, the parts that speak of classes are empty.
     """
 
-    scores: pd.DataFrame  # SCORE_COLUMNS
+    scores: pd.DataFrame  # SCORE_COLUMNS, of the first round of folds
     differences: pd.DataFrame  # model, metric, value, lower, upper: the first model minus this
-    per_class: pd.DataFrame  # class, metric, value, lower, upper, chance: of the first model
-    confusion: pd.DataFrame  # true classes by predicted ones: of the first model
-    curves: pd.DataFrame  # model, false_positive_rate, recall, precision: of `positive_class`
-    positive_class: str
+    verdict: Verdict | None = None
+    # class, metric, value, lower, upper, chance: of the first model
+    per_class: pd.DataFrame = field(default_factory=pd.DataFrame)
+    confusion: pd.DataFrame = field(default_factory=pd.DataFrame)  # true by predicted classes
+    # model, false_positive_rate, recall, precision: of `positive_class`
+    curves: pd.DataFrame = field(default_factory=pd.DataFrame)
+    positive_class: str = ""
 
     def score(self, metric: str, model: str | None = None) -> pd.Series:
         """One row of `scores`, by default the delivered model's."""
@@ -76,190 +80,208 @@ class Validation:
         return (rows if model is None else rows[rows["model"] == model]).iloc[0]
 
 
-def validate(
-    probabilities: Mapping[str, np.ndarray],
-    classes: np.ndarray,
-    class_names: Sequence[str],
-    subjects: np.ndarray | None = None,
+def score(
+    folds: Sequence[Fold],
+    design: Design,
     *,
+    metric: str | None = None,
     positive: int | None = None,
-    studies: np.ndarray | None = None,
-    random_state: int = 0,
+    splits: str = "random",
+    unstable: bool = False,
+    seed: int = 0,
     n_jobs: int | str = 1,
 ) -> Validation:
-    """Scores each model's held-out probabilities (samples x classes) on the same resamples.
+    """Scores every model on the same resamples. With studies, metrics are means over them.
 
-    With two classes, AUROC and AUPR are those of `positive`, by default the rarer; with more,
-    they are means over classes. With `studies`, every metric and curve is a mean over studies,
-    so that telling studies apart earns nothing.
+    Parameters
+    ----------
+    folds
+        Rounds after the first may hold only the first model and those to be confirmed.
+    metric
+        What the verdict goes by: by default AUROC, or Spearman's correlation for a number.
+    positive
+        With two classes, the one that AUPR and the curves are of; by default the rarer.
+    splits
+        'random' folds; 'fixed' ones, which repeating would not change (by study, by subject, out
+        of bag); or 'cohort', for one finished model on new samples.
+    unstable
+        For learners such as rules, whose score varies so much with their training samples that
+        beating chance must go by the widened interval too.
     """
-    n_classes = len(class_names)
+    metric = metric or ("spearman" if design.numeric else "auroc")
+    if positive is None and not design.numeric:
+        sizes = np.bincount(design.labels, minlength=len(design.class_names))
+        positive = int(np.flatnonzero(sizes == sizes.min())[-1])
+    first, *later = pooled(folds)
+    ignoring = first.pop(UNADJUSTED, None)
+    delivered, *rivals = first
+    widening = 1.0 if splits == "cohort" else WIDENING
+    resample = _Resampler(design, positive, seed, n_jobs)
+    rounds = [{model: resample(p) for model, p in each.items()} for each in (first, *later)]
+    values, chance = rounds[0], {model: resample.chance(p) for model, p in first.items()}
+    shown = NUMBER_METRICS if design.numeric else OVERALL_METRICS
+
+    def row(model: str, name: str, key: str) -> tuple[str, float, float, float, float]:
+        interval = _bounded(_interval(values[model][key], widening), name, design.n_subjects)
+        return name, *interval, chance[model][key]
+
+    leads = {m: [each[delivered] - each[m] for each in rounds if m in each] for m in rivals}
+    scores = [(model, *row(model, name, name)) for model in first for name in shown]
+    differences = [
+        (model, name, *_interval(sum(leads[model])[name] / len(leads[model]), widening))
+        for model in rivals
+        for name in shown
+    ]
+    lower = _interval(values[delivered][metric], widening if unstable else 1.0)[1]
+    beats_chance = bool(lower > chance[delivered][metric]) and design.can_tell
+    verdict = Verdict(metric, beats_chance, design.can_tell, repeats=len(rounds))
+    verdict = _ranked(verdict, leads, widening, REPEATS if splits == "random" else 1)
+    if ignoring is not None:
+        plain = _Resampler(design.without_confounders(), positive, seed, n_jobs, resamples=0)
+        verdict = replace(verdict, unadjusted=float(plain(ignoring)[metric].iloc[0]))
+    validation = Validation(
+        pd.DataFrame(scores, columns=SCORE_COLUMNS),
+        pd.DataFrame(differences, columns=SCORE_COLUMNS[:-1]),
+        verdict,
+    )
     if positive is None:
-        positive = n_classes - 1 - int(np.bincount(classes, minlength=n_classes)[::-1].argmin())
-    ranked = [positive] if n_classes == 2 else list(range(n_classes))
-    delivered, *rivals = probabilities
-    with warnings.catch_warnings():
-        # A resample may lack a class; its metrics are NaN and left out of means and intervals.
-        warnings.simplefilter("ignore", RuntimeWarning)
-        values, chance = _resampled(
-            probabilities, classes, subjects, studies, ranked, random_state, n_jobs
-        )
-        scores = [
-            (model, metric, *_interval(values[model][metric]), chance[model][metric])
-            for model in probabilities
-            for metric in OVERALL_METRICS
-        ]
-        differences = [
-            (model, metric, *_interval(values[delivered][metric] - values[model][metric]))
-            for model in rivals
-            for metric in OVERALL_METRICS
-        ]
-        per_class = [
-            (name, metric, *_interval(values[delivered][key]), chance[delivered][key])
-            for code, name in enumerate(class_names)
-            for metric in CLASS_METRICS
-            for key in [f"{metric} {code}"]
-        ]
-    interval = ["metric", "value", "lower", "upper"]
-    curve = _curve if studies is None else functools.partial(_mean_curve, studies=studies)
-    return Validation(
-        scores=pd.DataFrame(scores, columns=["model", *interval, "chance"]),
-        differences=pd.DataFrame(differences, columns=["model", *interval]),
-        per_class=pd.DataFrame(per_class, columns=["class", *interval, "chance"]),
+        return validation
+    per_class = [
+        (label, *row(delivered, name, f"{name} {code}"))
+        for code, label in enumerate(design.class_names)
+        for name in CLASS_METRICS
+    ]
+    table = pd.DataFrame(per_class, columns=["class", *SCORE_COLUMNS[1:]])
+    return _with_classes(replace(validation, per_class=table), first, design, positive)
+
+
+def _ranked(
+    verdict: Verdict, leads: Mapping[str, list[pd.DataFrame]], widening: float, needed: int
+) -> Verdict:
+    """A lead counts if it is clear in the first round and in the mean, and holds in every round."""
+    better, worse, unconfirmed = [], [], []
+    for model, by_round in leads.items():
+        rounds = [lead[verdict.metric] for lead in by_round]
+        side = _side(rounds[0], widening)
+        # A baseline without signal can fall below chance, and to pass it then means nothing.
+        if not side or not verdict.can_tell or (side > 0 and not verdict.beats_chance):
+            continue
+        if len(rounds) < needed:
+            unconfirmed.append(model)
+        elif _side(sum(rounds), widening) == side and all(r.iloc[0] * side > 0 for r in rounds):
+            (better if side > 0 else worse).append(model)
+    return replace(
+        verdict, better_than=tuple(better), worse_than=tuple(worse), unconfirmed=tuple(unconfirmed)
+    )
+
+
+def _side(lead: pd.Series, widening: float) -> int:
+    _, lower, upper = _interval(lead, widening)
+    return int(lower > 0) - int(upper < 0)
+
+
+def _with_classes(
+    validation: Validation, predictions: Mapping[str, np.ndarray], design: Design, positive: int
+) -> Validation:
+    names, is_case = design.class_names, design.labels == positive
+    called = next(iter(predictions.values())).argmax(axis=1)
+    by_study = design.studies is not None
+    trace = functools.partial(mean_curve, studies=design.studies) if by_study else curve
+    curves = [trace(model, is_case, p[:, positive]) for model, p in predictions.items()]
+    return replace(
+        validation,
         confusion=pd.DataFrame(
-            confusion_matrix(classes, probabilities[delivered].argmax(axis=1), n_classes),
-            index=pd.Index(class_names, name="true class"),
-            columns=list(class_names),
+            confusion_matrix(design.labels, called, len(names)),
+            index=pd.Index(names, name="true class"),
+            columns=list(names),
         ),
-        curves=pd.concat(
-            [curve(m, classes == positive, p[:, positive]) for m, p in probabilities.items()],
-            ignore_index=True,
-        ),
-        positive_class=class_names[positive],
+        curves=pd.concat(curves, ignore_index=True),
+        positive_class=names[positive],
     )
 
 
-def _resampled(
-    probabilities: Mapping[str, np.ndarray],
-    classes: np.ndarray,
-    subjects: np.ndarray | None,
-    studies: np.ndarray | None,
-    ranked: list[int],
-    random_state: int,
-    n_jobs: int | str,
-) -> tuple[dict[str, pd.DataFrame], dict[str, pd.Series]]:
-    """Each model's metrics (row 0 as observed, then a row per resample) and chance levels."""
-    values: dict[str, list[pd.DataFrame]] = {model: [] for model in probabilities}
-    chance: dict[str, list[pd.Series]] = {model: [] for model in probabilities}
-    studies = np.zeros(classes.size, dtype=int) if studies is None else studies
-    for study in np.unique(studies):
-        rows = np.flatnonzero(studies == study)
-        members = None if subjects is None else subjects[rows]
-        drawn = bootstrap_weights(
-            members, rows.size, RESAMPLES, seeded(random_state, "bootstrap", study)
-        )
-        weights = np.vstack([np.ones(rows.size), drawn])
-        for model, predicted in probabilities.items():
-            score = functools.partial(_metrics, classes[rows], predicted[rows], ranked=ranked)
+class _Resampler:
+    """Gives a model's metrics: row 0 as observed, and then a row for each resample."""
+
+    def __init__(
+        self,
+        design: Design,
+        positive: int | None,
+        seed: int,
+        n_jobs: int | str,
+        resamples: int = RESAMPLES,
+    ) -> None:
+        self._n_jobs, self._ranked, self._studies = n_jobs, [], []
+        if positive is not None:
+            count = len(design.class_names)
+            self._ranked = [positive] if count == 2 else list(range(count))
+        studies = 0 * design.subjects if design.studies is None else design.studies
+        for rows in members(studies):
+            study, weights = design.take(rows), [np.ones((1, rows.size))]
+            if resamples:
+                rng = seeded(seed, "bootstrap", studies[rows[0]])
+                weights.append(study.bootstrap(resamples, rng))
+            self._studies.append((rows, study, np.vstack(weights)))
+
+    def __call__(self, predicted: np.ndarray) -> pd.DataFrame:
+        parts = []
+        for rows, study, weights in self._studies:
+            measure = functools.partial(self._metrics, study, predicted[rows])
             some = [weights[block] for block in blocks(len(weights), 1_000_000 // rows.size)]
-            parts = parallel_map(score, some, n_jobs)
-            values[model].append(pd.concat(parts, ignore_index=True))
-            chance[model].append(_chance(classes[rows], predicted[rows], ranked))
-    return (
-        {model: pd.concat(parts).groupby(level=0).mean() for model, parts in values.items()},
-        {model: pd.DataFrame(parts).mean() for model, parts in chance.items()},
-    )
+            with warnings.catch_warnings():
+                # A resample may lack a class; its metrics are NaN, and left out of the intervals.
+                warnings.simplefilter("ignore", RuntimeWarning)
+                parts.append(
+                    pd.concat(parallel_map(measure, some, self._n_jobs), ignore_index=True)
+                )
+        return parts[0] if len(parts) == 1 else pd.concat(parts).groupby(level=0).mean()
+
+    def _metrics(self, study: Design, predicted: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
+        if study.numeric:
+            return number_metrics(study, predicted, weights)
+        return class_metrics(study, predicted, weights, self._ranked)
+
+    def chance(self, predicted: np.ndarray) -> pd.Series:
+        levels = [
+            number_chance(study)
+            if study.numeric
+            else class_chance(study, predicted[rows], self._ranked)
+            for rows, study, _ in self._studies
+        ]
+        return pd.DataFrame(levels).mean()
 
 
-def _metrics(
-    classes: np.ndarray, probabilities: np.ndarray, weights: np.ndarray, ranked: list[int]
-) -> pd.DataFrame:
-    from q2_patterns.stats.resampled_areas import resampled_areas
-
-    n_classes = probabilities.shape[1]
-    cells = classes.astype(np.int64) * n_classes + probabilities.argmax(axis=1)
-    confusion = np.array([np.bincount(cells, row, n_classes**2) for row in weights])
-    confusion = confusion.reshape(-1, n_classes, n_classes)
-    hits, true, called = np.diagonal(confusion, 0, 1, 2), confusion.sum(2), confusion.sum(1)
-    total = true.sum(axis=1, keepdims=True)
-    rejections = total - true - called + hits
-    one_against_rest = np.stack([hits, true - hits, called - hits, rejections], axis=-1)
-    by_class = {
-        "recall": _ratio(hits, true),
-        "precision": hits / np.maximum(called, 1),
-        "specificity": _ratio(rejections, total - true),
-        "mcc": mcc(one_against_rest.reshape(-1, n_classes, 2, 2)),
-    }
-    areas = [resampled_areas(classes == c, probabilities[:, c], weights) for c in ranked]
-    return pd.DataFrame(
-        {
-            **dict(zip(("auroc", "aupr"), np.nanmean(areas, axis=0), strict=True)),
-            "mcc": mcc(confusion),
-            "accuracy": hits.sum(axis=1) / total[:, 0],
-            "balanced_accuracy": np.nanmean(by_class["recall"], axis=1),
-            **{f"{name} {c}": by_class[name][:, c] for name in by_class for c in range(n_classes)},
-        }
-    )
+def _interval(values: pd.Series, widening: float) -> tuple[float, float, float]:
+    value, resampled = values.iloc[0], values.iloc[1:].dropna()
+    ends = np.percentile(resampled, [2.5, 97.5]) if len(resampled) else np.full(2, np.nan)
+    lower, upper = value + widening * (ends - value)
+    return value, lower, upper
 
 
-def _chance(classes: np.ndarray, probabilities: np.ndarray, ranked: list[int]) -> pd.Series:
-    """What predictions unrelated to the classes score; for accuracy, naming the largest class."""
-    n_classes = probabilities.shape[1]
-    shares = np.bincount(classes, minlength=n_classes) / classes.size
-    called = np.bincount(probabilities.argmax(axis=1), minlength=n_classes) / classes.size
-    present = np.where(shares > 0, shares, np.nan)
-    by_class = {"recall": called, "precision": shares, "specificity": 1 - called, "mcc": 0 * shares}
-    return pd.Series(
-        {
-            "auroc": 0.5,
-            "aupr": np.nanmean(present[ranked]),
-            "mcc": 0.0,
-            "accuracy": shares.max(),
-            "balanced_accuracy": 1 / np.count_nonzero(shares),
-            **{f"{name} {c}": by_class[name][c] for name in by_class for c in range(n_classes)},
-        }
-    )
+def _bounded(
+    interval: tuple[float, float, float], metric: str, n_subjects: int
+) -> tuple[float, float, float]:
+    value, lower, upper = interval
+    if metric == "mae":
+        return value, max(lower, 0), upper
+    # Every resample of a perfect score is perfect, though few subjects cannot prove one.
+    provable = 0.025 ** (1 / n_subjects)
+    return value, min(max(lower, _LOWEST.get(metric, 0)), provable), min(upper, 1)
 
 
-def _interval(values: pd.Series) -> tuple[float, float, float]:
-    lower, upper = np.nanpercentile(values.iloc[1:], [2.5, 97.5])
-    return values.iloc[0], lower, upper
-
-
-def _curve(model: str, is_case: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
-    cases, others = (tally.cumsum() for tally in _tallies(is_case, scores))
-    kept = np.unique(np.linspace(0, cases.size - 1, CURVE_POINTS).round().astype(int))
-    precision = (cases / (cases + others))[kept]
-    return pd.DataFrame(
-        {
-            "model": model,
-            "false_positive_rate": np.r_[0, others[kept] / max(others[-1], 1)],
-            "recall": np.r_[0, cases[kept] / max(cases[-1], 1)],
-            "precision": np.r_[precision[0], precision],
-        }
-    )
-
-
-def _mean_curve(
-    model: str, is_case: np.ndarray, scores: np.ndarray, studies: np.ndarray
-) -> pd.DataFrame:
-    """Averages the studies at equal recall, so that the curves enclose their mean areas."""
-    recall, rates, precisions = np.linspace(0, 1, CURVE_POINTS), [], []
-    for study in np.intersect1d(studies[is_case], studies[~is_case]):
-        tallies = _tallies(is_case[studies == study], scores[studies == study])
-        cases, others = (np.r_[0, tally.cumsum()] for tally in tallies)
-        wanted = recall * cases[-1]
-        at = np.searchsorted(cases, np.maximum(wanted, 0.5))
-        # Tied scores make a slanting step.
-        along = (wanted - cases[at - 1]) / (cases[at] - cases[at - 1])
-        rates.append((others[at - 1] + along * (others[at] - others[at - 1])) / others[-1])
-        reached = np.r_[at[0], at, -1]
-        precisions.append(cases[reached] / (cases + others)[reached])
-    return pd.DataFrame(
-        {
-            "model": model,
-            "false_positive_rate": np.r_[0, np.mean(rates, axis=0), 1],
-            "recall": np.r_[0, recall, 1],
-            "precision": np.mean(precisions, axis=0),
-        }
+def validate(
+    probabilities,
+    classes,
+    class_names,
+    subjects=None,
+    *,
+    positive=None,
+    studies=None,
+    random_state=0,
+    n_jobs=1,
+):  # type: ignore[no-untyped-def]
+    design = Design.of(Classes(tuple(class_names), classes), subjects, studies=studies)
+    folds = one_fold(probabilities)
+    return score(
+        folds, design, positive=positive, splits="cohort", seed=random_state, n_jobs=n_jobs
     )

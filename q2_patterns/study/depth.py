@@ -1,53 +1,102 @@
-"""Whether read depth alone tells the classes apart."""
+"""Whether read depth follows the outcome, and thinning samples until it does not."""
 
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 from scipy.stats import rankdata
 
+from q2_patterns.results.stored import stored
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.resampling import shuffle_labels
-from q2_patterns.stats.scoring import auroc
-from q2_patterns.study.normalization import shows_depth
+from q2_patterns.stats.class_metrics import auroc
+from q2_patterns.stats.codes import crossed, members
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.study.normalization import sample_totals
+from q2_patterns.study.reads import thin
 
 PERMUTATIONS = 999
+# Matching costs little power, so a hint of a difference is enough.
+MATCHED_BELOW = 0.1
+# Depth is also checked inside each study or batch that has so many units.
+LARGE_CELL = 20
 
 
+@stored
 @dataclass(frozen=True)
 class DepthCheck:
+    """Of the table as it was given. A number's quartiles stand for classes."""
+
     # Of the pair of classes that depth separates best, whichever way round: 0.5 to 1.
     auroc: float
-    # Of the Kruskal-Wallis statistic, by shuffles that respect subjects.
+    # Of the ranks of the depths, by shuffles that respect the design.
     p_value: float
     medians: dict[str, float]
-    # False for proportions and rarefied tables, whose totals no longer show the depth.
+    # False for rarefied tables, and for values that do not show how many reads there were.
     varies: bool
+    # The share of the reads that matching kept, if depths were matched.
+    kept: float | None = None
+
+    @property
+    def calls_for_matching(self) -> bool:
+        return self.varies and self.p_value <= MATCHED_BELOW
 
     @property
     def confounded(self) -> bool:
-        return self.varies and (self.p_value <= 0.05 or self.auroc >= 0.9)
+        """Whether depth still tells the classes apart."""
+        return self.varies and self.kept is None and self.p_value <= SIGNIFICANT
 
 
-def check_depth(
-    totals: np.ndarray, classes: np.ndarray, names: Sequence[str], subjects: np.ndarray | None
-) -> DepthCheck:
-    by_class = [totals[classes == code] for code in range(len(names))]
-    medians = {name: float(np.median(depths)) for name, depths in zip(names, by_class, strict=True)}
-    if not shows_depth(totals):
+def check_depth(depths: np.ndarray, design: Design, known: bool = True) -> DepthCheck:
+    assert design.outcome is not None
+    names, groups = design.outcome.group_names, design.groups
+    by_group = {names[groups[rows[0]]]: depths[rows] for rows in members(groups)}
+    medians = {name: float(np.median(own)) for name, own in by_group.items()}
+    if not known or np.ptp(depths) <= 1e-3 * depths.max():
         return DepthCheck(0.5, 1.0, medians, varies=False)
-
     areas = [
         float(auroc(np.arange(one.size + other.size) < one.size, np.r_[one, other]))
-        for one, other in itertools.combinations(by_class, 2)
+        for one, other in itertools.combinations(by_group.values(), 2)
     ]
-    ranks = rankdata(totals) - (totals.size + 1) / 2
+    widest = max((max(area, 1 - area) for area in areas), default=0.5)
+    return DepthCheck(widest, _p_value(design.unit_means(depths), design.units), medians, True)
 
-    def between_classes(labels: np.ndarray) -> float:
-        return (np.bincount(labels, ranks) ** 2 / np.bincount(labels)).sum()
 
-    shuffles = shuffle_labels(classes.astype(np.int16), subjects, PERMUTATIONS, seeded(0, "depth"))
-    null = np.array([between_classes(labels) for labels in shuffles.labels])
-    p_value = float(shuffles.p_value(between_classes(classes), null))
-    return DepthCheck(max(max(area, 1 - area) for area in areas), p_value, medians, varies=True)
+def _p_value(depths: np.ndarray, units: Design) -> float:
+    """Cases may be deeper in one study and shallower in the next, so large cells count apart."""
+    cells, groups = units.confounders.cells, units.groups
+    parts = crossed(np.where(np.bincount(cells)[cells] >= LARGE_CELL, cells, -1))
+    ranks = np.empty(units.size)
+    for rows in members(parts):
+        ranks[rows] = rankdata(depths[rows]) / rows.size
+    ranks, count = units.adjustment.residuals(ranks), groups.max() + 1
+    shuffles = units.shuffles(PERMUTATIONS, seeded(0, "depth"))
+    levels, places = np.unique(units.labels, return_index=True)
+
+    def between_groups(labels: np.ndarray) -> float:
+        codes = parts * count + groups[places][np.searchsorted(levels, labels)]
+        return (np.bincount(codes, ranks) ** 2 / np.maximum(np.bincount(codes), 1)).sum()
+
+    null = np.array([between_groups(labels) for labels in shuffles.labels])
+    return float(shuffles.p_value(between_groups(units.labels), null))
+
+
+def match_depths(
+    reads: sparse.csr_matrix, design: Design, sample_ids: np.ndarray, check: DepthCheck
+) -> tuple[sparse.csr_matrix, DepthCheck]:
+    """Thins each sample to the lowest depth that any class has at its own quantile.
+
+    That keeps far more reads than rarefying to one depth. Studies and batches are matched apart.
+    """
+    depths, groups = sample_totals(reads), design.groups
+    targets = depths.copy()
+    for cell in members(design.confounders.cells):
+        by_group = [cell[rows] for rows in members(groups[cell])]
+        for own, other in itertools.permutations(by_group, 2):
+            quantiles = (rankdata(depths[own], "ordinal") - 0.5) / own.size
+            places = (np.arange(other.size) + 0.5) / other.size
+            theirs = np.interp(quantiles, places, np.sort(depths[other]))
+            targets[own] = np.minimum(targets[own], theirs.round())
+    thinned = thin(reads, targets, sample_ids)
+    return thinned, replace(check, kept=float(thinned.sum() / depths.sum()))

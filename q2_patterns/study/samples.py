@@ -1,26 +1,45 @@
 """Joins sample ids to their metadata."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from q2_patterns.results.stored import stored
 from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.stats.resampling import class_counts
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.outcomes import Classes, Numbers
+from q2_patterns.study.confounders import (
+    chosen_columns,
+    cross_table,
+    design_with,
+    require_comparisons,
+)
 from q2_patterns.study.record import LeftOut, Record
 
 if TYPE_CHECKING:
     from qiime2 import Metadata, MetadataColumn
 
+Known = TypeVar("Known", bound="Samples")
+
 MAX_CLASSES = 100
+MOST_CODED_CLASSES = 10
+# The columns of groups that our actions make from a table, and what their labels look like.
+MADE_GROUPS = {"sign_group": r".+", "cluster": r"C\d+"}
+DESIGN_ARGUMENTS = (
+    "metadata", "subjects", "studies", "confounders", "confounder_columns", "depth",
+    "independent_samples", "outcome_type", "missing_samples",
+)  # fmt: skip
 PLACEHOLDERS = {
     "-", "?", "missing", "n/a", "na", "nan", "no data", "none", "not applicable", "not available",
     "not collected", "not provided", "null", "restricted access", "unknown", "unspecified",
 }  # fmt: skip
 
 
+@stored
 @dataclass(frozen=True)
 class Labels:
     """A column of text: sample i has the label `names[codes[i]]`. Names are sorted."""
@@ -54,17 +73,13 @@ class Samples:
     sample_ids: np.ndarray
     record: Record
     labels: dict[str, Labels]
-    outcome: np.ndarray | None
+    design: Design
     variables: pd.DataFrame | None
+    confounders: pd.DataFrame
 
     @property
     def classes(self) -> Labels:
         return self.labels["classes"]
-
-    @property
-    def subjects(self) -> np.ndarray | None:
-        """Subject codes, as `resampling` takes them."""
-        return self.labels["subjects"].codes if "subjects" in self.labels else None
 
     @property
     def studies(self) -> Labels | None:
@@ -74,19 +89,61 @@ class Samples:
     def index(self) -> pd.Index:
         return pd.Index(self.sample_ids, name="id")
 
-    def require_folds(self, n_folds: int, parameter: str = "folds") -> None:
-        """Stops unless every class can have a sample, or a subject, in each fold."""
-        members = np.count_nonzero(class_counts(self.classes.codes, self.subjects), axis=0)
-        fewest = int(members.min())
-        if fewest >= n_folds:
-            return
-        unit = "sample" if self.subjects is None else "subject"
-        fix = f"Set `{parameter}` to at most {fewest}" if fewest > 1 else "No fold count works"
+    @property
+    def outcome(self) -> np.ndarray | None:  # GOING
+        return self.design.labels if self.design.numeric else None
+
+    @property
+    def subjects(self) -> np.ndarray | None:  # GOING
+        return self.labels["subjects"].codes if "subjects" in self.labels else None
+
+    def require_folds(self, n_folds: int) -> None:  # GOING
+        self.fold_count(n_folds, n_folds)
+
+    def fold_count(self, asked: int | None, default: int, parameter: str = "folds") -> int:
+        """The count that the user asked for, or as much of the default as the design allows."""
+        most = self.design.most_folds
+        wanted = asked or max(min(default, most), 2)
+        if wanted <= most:
+            return wanted
+        unit = "subject" if "subjects" in self.labels else "sample"
+        fix = f"Set `{parameter}` to at most {most}" if most > 1 else "No fold count works"
+        if "classes" not in self.labels:
+            raise ValueError(f"{counted(most, unit)} cannot fill {wanted} folds. {fix}.")
+        smallest = self.classes.names[self.design.subjects_by_group.argmin()]
         raise ValueError(
-            f"Class {self.classes.names[members.argmin()]!r} of {self.classes.column!r} has "
-            f"{counted(fewest, unit)}, too few for {n_folds} folds. {fix}; otherwise merge that "
-            "class with another or remove it with `qiime feature-table filter-samples`."
+            f"Class {smallest!r} of {self.classes.column!r} has {counted(most, unit)}, too few "
+            f"for {wanted} folds. {fix}; otherwise merge that class with another or remove it "
+            "with `qiime feature-table filter-samples`."
         )
+
+    def describe_folds(self, n_folds: int, default: int) -> str:
+        """As in 'in 5-fold cross-validation by subject'."""
+        unit = "subject" if "subjects" in self.labels else "sample"
+        fewer = self.design.most_folds == n_folds < default
+        reason = f" (there are too few {unit}s for {default} folds)" if fewer else ""
+        return f"{n_folds}-fold cross-validation by {unit}{reason}"
+
+    def with_subjects(self: Known, codes: np.ndarray) -> Known:
+        """With subjects that were found in the table, each named after its first sample."""
+        names = tuple(self.sample_ids[np.unique(codes, return_index=True)[1]])
+        labels = self.labels | {"subjects": Labels(self.record.subject_column or "", names, codes)}
+        outcome = self.design.outcome or self.design.size
+        design = design_with(outcome, codes, self.design.studies, self.confounders)
+        return replace(self, labels=labels, design=design, record=_with(self.record, design, True))
+
+
+def _with(record: Record, design: Design, subjects_known: bool) -> Record:
+    return replace(
+        record,
+        n_subjects=design.n_subjects if subjects_known else None,
+        least_p=0.0 if design.outcome is None else design.least_p,
+    )
+
+
+def design_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of an action's `locals()` that describe its study, so that none can be forgotten."""
+    return {name: arguments[name] for name in DESIGN_ARGUMENTS if name in arguments}
 
 
 def open_samples(
@@ -96,9 +153,12 @@ def open_samples(
     *,
     missing_samples: str | None = None,
     studies: "MetadataColumn | None" = None,
+    confounders: "Metadata | None" = None,
+    confounder_columns: Sequence[str] | None = None,
+    outcome_type: str = "classes",
     variables: "Metadata | None" = None,
     blank_variables: bool = False,
-    numeric_outcome: bool = False,
+    numeric_outcome: bool = False,  # GOING
     smallest_class: int = 2,
     also_in: Mapping[str, Iterable[str]] | None = None,
     unusable: Mapping[str, Iterable[str]] | None = None,
@@ -107,8 +167,8 @@ def open_samples(
 
     Parameters
     ----------
-    metadata
-        The classes or, with `numeric_outcome`, the numbers that become `outcome`.
+    metadata, outcome_type
+        The outcome, and how to read it: 'classes', 'numeric' or 'auto'.
     missing_samples
         'error' or 'ignore'; None for an action without that parameter, which always stops.
     variables, blank_variables
@@ -126,35 +186,66 @@ def open_samples(
     }
     series = {role: column.to_series() for role, column in columns.items()}
     frame = None if variables is None else variables.to_dataframe()
+    to_allow_for = None if confounders is None else confounders.to_dataframe()
+    allowed = [to_allow_for[name] for name in chosen_columns(to_allow_for, confounder_columns)]  # type: ignore[index]
 
     for values in series.values():
         roster.keep_those_in("the metadata", values.index)
+    for values in allowed:
+        roster.keep_those_in("the confounders", values.index)
     if frame is not None:
         roster.keep_those_in("the variables", frame.index)
     for name, ids in (also_in or {}).items():
         roster.keep_those_in(name, ids)
     complete = [] if frame is None or blank_variables else [frame[name] for name in frame]
-    for values in (*series.values(), *complete):
+    for values in (*series.values(), *allowed, *complete):
         roster.leave_out(f"with a blank {values.name!r}", values.index[values.isna()])
     for reason, ids in (unusable or {}).items():
         roster.leave_out(reason, ids)
 
     series = {role: values.loc[roster.ids] for role, values in series.items()}
-    outcome = _numbers(series.pop("classes")) if numeric_outcome else None
+    numeric = metadata is not None and (
+        numeric_outcome or _is_numeric(series["classes"], outcome_type)
+    )
+    outcome: Classes | Numbers | None = (
+        Numbers(_numbers(series.pop("classes"))) if numeric else None
+    )
     labels = {role: _labels(values, role) for role, values in series.items()}
     if "classes" in labels:
         _check_classes(labels["classes"], smallest_class)
+        outcome = Classes(labels["classes"].names, labels["classes"].codes)
+    allowed_for = pd.DataFrame({v.name: v.loc[roster.ids] for v in allowed}, index=roster.ids)
+    codes = {role: column.codes for role, column in labels.items()}
+    design = design_with(
+        outcome or len(roster.ids), codes.get("subjects"), codes.get("studies"), allowed_for
+    )
+    if allowed and metadata is not None:
+        require_comparisons(design, allowed_for, metadata.name)
     record = Record(
         n_samples=len(roster.ids),
         column=None if metadata is None else metadata.name,
         class_sizes=labels["classes"].sizes if "classes" in labels else {},
         subject_column=None if subjects is None else subjects.name,
-        n_subjects=len(labels["subjects"].names) if "subjects" in labels else None,
         left_out=tuple(roster.left_out),
         cautions=tuple(caution for column in labels.values() for caution in _cautions(column)),
+        confounders=tuple(cross_table(values, design) for _, values in allowed_for.items()),
+        descriptive="classes" in labels and _made_by_us(labels["classes"]),
     )
+    record = _with(record, design, subjects is not None)
     kept = None if frame is None else frame.loc[roster.ids]
-    return Samples(roster.ids.to_numpy(dtype=object), record, labels, outcome, kept)
+    return Samples(roster.ids.to_numpy(dtype=object), record, labels, design, kept, allowed_for)
+
+
+def _is_numeric(values: pd.Series, outcome_type: str) -> bool:
+    if outcome_type != "auto" or values.dtype.kind != "f":
+        return outcome_type == "numeric"
+    return bool((values % 1).any()) or values.nunique() > MOST_CODED_CLASSES
+
+
+def _made_by_us(classes: Labels) -> bool:
+    """By name and labels, which still hold once the groups are exported to a metadata file."""
+    pattern = MADE_GROUPS.get(classes.column)
+    return pattern is not None and all(re.fullmatch(pattern, name) for name in classes.names)
 
 
 class _Roster:

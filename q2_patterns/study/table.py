@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, naming_samples, some_of
-from q2_patterns.study.depth import check_depth
+from q2_patterns.stats.codes import first_rows
+from q2_patterns.study.depth import check_depth, match_depths
 from q2_patterns.study.normalization import (
     NORMALIZATIONS,
     Matrix,
@@ -17,7 +19,9 @@ from q2_patterns.study.normalization import (
     sample_totals,
     varying,
 )
+from q2_patterns.study.reads import reads_of
 from q2_patterns.study.record import LeftOut
+from q2_patterns.study.repeats import copies, joined, repeated_subjects
 from q2_patterns.study.samples import Samples, open_samples
 
 if TYPE_CHECKING:
@@ -44,6 +48,18 @@ class Study(Samples):
         with naming_samples(self.sample_ids):
             return normalize(normalization, self.counts)
 
+    def thinned_to(self, reads: sparse.csr_matrix) -> "Study":
+        """With fewer reads of the same features, some of which may have none left."""
+        left = reads.getnnz(axis=0) > 0
+        lost = LeftOut("feature", "too rare to survive thinning", tuple(self.feature_ids[~left]))
+        return replace(
+            self,
+            counts=reads[:, left].sorted_indices(),
+            feature_ids=self.feature_ids[left],
+            zero_feature_ids=np.sort(np.r_[self.zero_feature_ids, self.feature_ids[~left]]),
+            record=replace(self.record, n_features=int(left.sum())).noting(left_out=[lost]),
+        )
+
     def lacking(self, feature_ids: Iterable[str]) -> list[str]:
         """Those of `feature_ids` that the table does not list, not even as all zero."""
         listed = {*self.feature_ids, *self.zero_feature_ids}
@@ -68,12 +84,16 @@ def open_study(
     other_table: "biom.Table | None" = None,
     other_normalization: str = "none",
     training: bool = True,
+    depth: str = "keep",
+    independent_samples: bool | None = None,
     **joining: Any,
 ) -> Study:
     """Checks a table and joins it to its metadata; `joining` goes to `open_samples`.
 
-    The normalisations that will be used decide whether negative values are allowed. A table that
-    is only to be scored (not `training`) may have one sample, or nothing that varies.
+    The normalisations that will be used decide whether negative values are allowed, and whether
+    `depth='match'` may thin reads: those that keep depth leave the table alone. A table that is
+    only to be scored (not `training`) may have one sample, or nothing that varies. An action that
+    takes no `independent_samples` has no use for subjects, and none are looked for.
     """
     main = _Table(table, "table", normalization)
     unusable = {"with no reads": main.empty_samples(), **joining.pop("unusable", {})}
@@ -88,17 +108,58 @@ def open_study(
         main.sample_ids, metadata, subjects, also_in=also_in, unusable=unusable, **joining
     )
     study = main.study_of(samples, training)
-    if "classes" in study.labels:
-        depth = check_depth(study.totals, study.classes.codes, study.classes.names, study.subjects)
-        study = replace(study, record=replace(study.record, depth=depth))
+    if independent_samples is not None:
+        study = _with_repeats(study, search=subjects is None and not independent_samples)
+    study = _fingerprinted(_with_depth(study, normalization, depth))
     if other is None:
         return study
-    other_study = other.study_of(samples, training)
+    other_study = replace(other.study_of(samples, training), design=study.design)
+    other_study = _with_depth(other_study, other_normalization, depth)
     dropped = other_study.record.left_out[len(samples.record.left_out) :]
     record = study.record.noting(
         {"features of the other table": other_study.feature_ids.size}, left_out=dropped
     )
-    return replace(study, other=other_study, record=record)
+    digest = fingerprint(record.fingerprint, other_study.feature_ids, other_study.counts)
+    return replace(study, other=other_study, record=replace(record, fingerprint=digest))
+
+
+def _with_repeats(study: Study, search: bool) -> Study:
+    given = study.design.subjects
+    subjects = with_copies = joined(given, copies(study.counts))
+    if search:
+        # Copies would pass for twins, so the search sees one of each.
+        distinct = first_rows(with_copies)
+        found = repeated_subjects(study.counts[distinct], study.design.take(distinct))
+        subjects = with_copies if found is None else found[with_copies]
+    n_copies, n_repeats = given.max() - with_copies.max(), with_copies.max() - subjects.max()
+    if not n_copies + n_repeats:
+        return study
+    study = study.with_subjects(subjects)
+    return replace(study, record=replace(study.record, n_copies=n_copies, n_repeats=n_repeats))
+
+
+def _with_depth(study: Study, normalization: str | Iterable[str], depth: str) -> Study:
+    if study.design.outcome is None:
+        return study
+    reads = reads_of(study.counts)
+    depths = study.totals if reads is None else sample_totals(reads)
+    check = check_depth(depths, study.design, known=reads is not None)
+    names = [normalization] if isinstance(normalization, str) else normalization
+    may_thin = depth == "match" and all(NORMALIZATIONS[name].depth_free for name in names)
+    if reads is not None and may_thin and check.calls_for_matching:
+        reads, check = match_depths(reads, study.design, study.sample_ids, check)
+        study = study.thinned_to(reads)
+    return replace(study, record=replace(study.record, depth=check))
+
+
+def _fingerprinted(study: Study) -> Study:
+    design = study.design
+    labels = None if design.outcome is None else (design.labels, design.outcome.group_names)
+    digest = fingerprint(
+        study.sample_ids, study.feature_ids, study.counts, *(labels or ()),
+        design.subjects, design.studies, design.strata, design.confounders.columns,
+    )  # fmt: skip
+    return replace(study, record=replace(study.record, fingerprint=digest))
 
 
 class _Table:

@@ -11,6 +11,8 @@ from qiime2 import Metadata, MetadataColumn
 
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.outcomes import Classes
 from q2_patterns.stats.resampling import assign_folds, class_counts, splits
 from q2_patterns.study import Record, Study, open_study
 from q2_patterns.study.depth import check_depth
@@ -195,7 +197,7 @@ def _depth_in_studies(study: Study) -> list[str]:
         held, classes = np.unique(study.classes.codes[rows], return_inverse=True)
         subjects = None if study.subjects is None else study.subjects[rows]
         names = [study.classes.names[place] for place in held]
-        depth = check_depth(study.totals[rows], classes, names, subjects)
+        depth = check_depth(study.totals[rows], Design.of(Classes(tuple(names), classes), subjects))
         if depth.confounded:
             aurocs[name] = depth.auroc
     if not aurocs:

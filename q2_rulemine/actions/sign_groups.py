@@ -18,6 +18,8 @@ from q2_patterns.report import write_page
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.work import single_blas_thread, thread_count
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.outcomes import Classes
 from q2_patterns.stats.resampling import permutation_p
 from q2_patterns.study import Record, Study
 from q2_patterns.study.depth import check_depth
@@ -192,7 +194,9 @@ def _with_depth(grouping: Grouping, study: Study) -> Record:
     codes = sizes.index.get_indexer(grouping.labels)
     kept = codes >= 0
     subjects = None if study.subjects is None else study.subjects[kept]
-    depth = check_depth(study.totals[kept], codes[kept], list(sizes.index), subjects)
+    depth = check_depth(
+        study.totals[kept], Design.of(Classes(tuple(sizes.index), codes[kept]), subjects)
+    )
     return replace(record, depth=depth)
 
 

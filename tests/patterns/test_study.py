@@ -149,7 +149,8 @@ def test_thinning_one_class_is_noticed():
 
 
 @pytest.mark.parametrize("totals", [[100] * 4, [1, 0.9, 0.99, 0.8]])
-def test_proportions_show_no_depth(totals):
+def test_proportions_give_their_depths_back_unless_rounded(totals):
     proportions = COUNTS / COUNTS.sum(axis=1, keepdims=True) * np.c_[totals]
-    depth = open_study(table(proportions), groups()).record.depth
+    assert open_study(table(proportions), groups()).record.depth.medians == {"p": 4, "q": 7.5}
+    depth = open_study(table(proportions.round(5)), groups()).record.depth
     assert not depth.varies and not depth.confounded

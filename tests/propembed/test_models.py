@@ -31,7 +31,7 @@ def test_a_stored_forest_predicts_what_scikit_learns_did(tmp_path, n_classes):
         values, classes
     )
     write_result(flatten([tree.tree_ for tree in theirs.estimators_]), tmp_path, "forest", 1)
-    ours = read_result(Forest, tmp_path, "forest", 1)
+    ours = read_result(Forest, tmp_path, "forest")
     # Multiples of 0.05 fall on the thresholds, where rounding to float32 decides.
     new = rng.integers(-40, 40, (300, 6)) * 0.05
     np.testing.assert_allclose(ours.probabilities(new), theirs.predict_proba(new), atol=1e-12)

@@ -1,0 +1,61 @@
+"""Every page is a list of findings, laid out in one order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from q2_patterns.report.blocks import Answer, Block, Details, Section, Stat, Stats, Text
+from q2_patterns.report.design import cautions, design_blocks
+from q2_patterns.report.methods import methods_blocks
+from q2_patterns.report.page import write_page
+from q2_patterns.report.run import record_blocks
+from q2_patterns.study import Record
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """What one result has to say. It words a verdict that the analysis stored, and decides none."""
+
+    answer: str
+    record: Record | None = None
+    stats: Sequence[Stat] = ()
+    # The main figure. A page's first finding has it right under the answer.
+    lead: Sequence[Block] = ()
+    sections: Sequence[Section] = ()
+    # For "How far to trust it", beyond what the record says of the design.
+    trust: Sequence[Block] = ()
+    # Folded away: rankings, null histograms and the like.
+    details: Sequence[Section] = ()
+    # Whole sentences that cite the plugin's bibliography as [@key] or [@one; @other].
+    methods: str = ""
+    # Heads `stats` and `lead` where another finding comes first.
+    title: str = ""
+
+
+def write_report(output_dir: str, title: str, *findings: Finding, plugin: str) -> None:
+    """The first finding leads. The others add their answers to it, and then their sections."""
+    first, *others = findings
+    records = [finding.record for finding in findings if finding.record is not None]
+    opening = [
+        Answer(first.answer),
+        *(Text(finding.answer) for finding in others if finding.answer),
+        *cautions(*records),
+        *_headline(first),
+    ]
+    sections = [Section("Answer", opening), *first.sections]
+    for finding in others:
+        sections += [Section(finding.title, _headline(finding)), *finding.sections]
+    trust = [*design_blocks(*records), *(block for f in findings for block in f.trust)]
+    details = [Details(part.title, part.blocks) for f in findings for part in f.details]
+    if records:
+        details.append(Details("What went in", record_blocks(*records)))
+    paragraph = [finding.methods for finding in findings]
+    sections += [
+        Section("How far to trust it", trust),
+        Section("Details", details),
+        Section("Methods", methods_blocks(paragraph, records, plugin)),
+    ]
+    write_page(output_dir, title, [section for section in sections if section.blocks])
+
+
+def _headline(finding: Finding) -> list[Block]:
+    return [*([Stats(finding.stats)] if finding.stats else []), *finding.lead]

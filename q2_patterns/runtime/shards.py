@@ -1,0 +1,25 @@
+"""Deals tasks to shards, and checks that shards make one whole."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+Task = TypeVar("Task")
+
+
+def tasks_of_shard(tasks: Sequence[Task], shard: int, n_shards: int) -> list[Task]:
+    """Every `n_shards`-th task; none if there are more shards than tasks."""
+    if shard >= n_shards:
+        raise ValueError(f"`shard` counts from 0, so it must be below `n_shards` ({n_shards}).")
+    return list(tasks[shard::n_shards])
+
+
+def require_all_shards(parts: Iterable[tuple[int, int, str]]) -> None:
+    """Stops unless the parts, as (shard, n_shards, fingerprint of the run), make one whole."""
+    shards, counts, fingerprints = zip(*parts, strict=True)
+    if len(set(counts)) > 1 or len(set(fingerprints)) > 1:
+        raise ValueError("The shards come from runs with different inputs or parameters.")
+    if sorted(shards) != list(range(counts[0])):
+        raise ValueError(
+            f"Each of the shards 0 to {counts[0] - 1} is needed once, and these were given: "
+            f"{sorted(shards)}."
+        )

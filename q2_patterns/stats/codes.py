@@ -1,0 +1,39 @@
+"""Arithmetic on integer codes, such as each sample's subject, class or stratum."""
+
+import numpy as np
+from scipy import sparse
+
+
+def crossed(*columns: np.ndarray) -> np.ndarray:
+    """A code for each combination of values, numbered from 0 in their sorted order."""
+    codes = np.zeros(len(columns[0]), dtype=np.int64)
+    for column in columns:
+        levels, own = np.unique(column, return_inverse=True)
+        codes = np.unique(codes * levels.size + own, return_inverse=True)[1]
+    return codes
+
+
+def first_rows(codes: np.ndarray) -> np.ndarray:
+    """The first row that has each code."""
+    return np.unique(codes, return_index=True)[1]
+
+
+def members(codes: np.ndarray) -> list[np.ndarray]:
+    """The rows that have each code."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+
+
+def varies_within(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each row, whether the rows with its code differ in `values`. Codes have no gaps."""
+    return (np.bincount(codes, values != values[first_rows(codes)][codes]) > 0)[codes]
+
+
+def cross_counts(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    shape = rows.max() + 1, columns.max() + 1
+    return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+def averaging(codes: np.ndarray) -> sparse.csr_matrix:
+    """The matrix whose product with a table gives the mean row of each code."""
+    return sparse.csr_matrix((1 / np.bincount(codes)[codes], (codes, np.arange(codes.size))))

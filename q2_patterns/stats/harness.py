@@ -1,0 +1,122 @@
+"""Fits learners on the training part of splits, and predicts the rest."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from q2_patterns.results.stored import stored
+from q2_patterns.runtime.work import parallel_map, seeded
+from q2_patterns.stats.design import Design, Split
+
+# The name under which the first learner is fitted and scored as if there were no confounders.
+UNADJUSTED = "without allowing for confounders"
+
+
+class Model(Protocol):
+    def predict(self, data: Any) -> np.ndarray:
+        """A number for each sample, or a probability for each sample and class of the study."""
+
+
+class Learner(Protocol):
+    def fit(self, data: Any, design: Design, seed: int) -> Model:
+        """Everything that is learned is learned here: normalising, selecting and tuning too."""
+
+
+class Task(NamedTuple):
+    """One split of one round of cross-validation. A shard is some of them."""
+
+    repeat: int
+    number: int
+    split: Split
+
+
+@stored
+@dataclass(frozen=True)
+class Fold:
+    """What each model predicted for the rows that one split held out."""
+
+    repeat: int
+    number: int
+    rows: np.ndarray
+    predictions: dict[str, np.ndarray]
+
+
+def as_tasks(splits: Sequence[Split], repeat: int = 0) -> list[Task]:
+    return [Task(repeat, number, split) for number, split in enumerate(splits)]
+
+
+def repeated_folds(
+    design: Design, n_folds: int, repeats: Sequence[int], seed: int, name: str = "folds"
+) -> list[Task]:
+    """The tasks of these rounds, each dealt anew. Round 0 is the one that scores are shown for."""
+    rngs = {repeat: seeded(seed, name, *[repeat][:repeat]) for repeat in repeats}
+    return [task for r, rng in rngs.items() for task in as_tasks(design.folds(n_folds, rng), r)]
+
+
+def cross_predict(
+    learners: Mapping[str, Learner],
+    data: Any,
+    design: Design,
+    tasks: Sequence[Task],
+    seed: int,
+    n_jobs: int | str = 1,
+    *,
+    prepare: Callable[[Any, Design, Task], Any] | None = None,
+    note: Callable[[Any, Any, Task], Any] | None = None,
+) -> tuple[list[Fold], list[Any]]:
+    """A fold and a note for each task. The first learner is the delivered one.
+
+    Parameters
+    ----------
+    data
+        Anything that `data[rows]` takes samples from.
+    prepare
+        `prepare(training, design, task)` gives what the learners of a fold are fitted on, so that
+        they can share an embedding or sorted columns. Models predict from plain `data[rows]`.
+    note
+        `note(model, prepared, task)` keeps something of the first learner's model in each fold.
+    """
+    entries = [(name, learner, False) for name, learner in learners.items()]
+    if design.adjusted:
+        entries.append((UNADJUSTED, entries[0][1], True))
+
+    def hold_out(task: Task) -> tuple[Fold, Any]:
+        train, test = task.split
+        own, training, testing = design.take(train), data[train], data[test]
+        prepared = training if prepare is None else prepare(training, own, task)
+        predictions, noted = {}, None
+        for name, learner, unadjusted in entries:
+            if unadjusted and task.repeat:
+                continue
+            model = learner.fit(prepared, own.without_confounders() if unadjusted else own, seed)
+            if note is not None and not predictions:
+                noted = note(model, prepared, task)
+            predictions[name] = model.predict(testing)
+        return Fold(task.repeat, task.number, test, predictions), noted
+
+    done = parallel_map(hold_out, tasks, n_jobs, "Folds")
+    return [fold for fold, _ in done], [noted for _, noted in done]
+
+
+def one_fold(predictions: Mapping[str, np.ndarray]) -> list[Fold]:
+    """For scoring predictions of every sample that were made out of bag, or for a new cohort."""
+    return [Fold(0, 0, np.arange(len(next(iter(predictions.values())))), dict(predictions))]
+
+
+def pooled(folds: Sequence[Fold]) -> list[dict[str, np.ndarray]]:
+    """For each round in turn, each model's held-out predictions in the order of the samples."""
+    rounds = []
+    in_order = sorted(folds, key=lambda fold: (fold.repeat, fold.number))
+    for _, members in itertools.groupby(in_order, key=lambda fold: fold.repeat):
+        parts = list(members)
+        order = np.argsort(np.concatenate([part.rows for part in parts]))
+        rounds.append(
+            {
+                model: np.concatenate([part.predictions[model] for part in parts])[order]
+                for model in parts[0].predictions
+            }
+        )
+    return rounds

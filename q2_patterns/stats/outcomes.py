@@ -1,0 +1,79 @@
+"""The kinds of outcome. Each says how it is split, shuffled and turned into columns."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from scipy.stats import rankdata
+
+from q2_patterns.results.stored import stored
+
+
+@stored
+@dataclass(frozen=True)
+class Classes:
+    """Sample i is of the class `names[codes[i]]`."""
+
+    names: tuple[str, ...]
+    codes: np.ndarray
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.codes
+
+    @property
+    def groups(self) -> np.ndarray:
+        """The codes that folds and subsamples spread evenly, and whose depths are matched."""
+        return self.codes
+
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        return self.names
+
+    def with_labels(self, labels: np.ndarray) -> "Classes":
+        return Classes(self.names, labels.astype(np.int64))
+
+    def columns(self, labels: np.ndarray) -> np.ndarray:
+        """Labellings (rows) as numbers to regress on: labellings x samples x columns."""
+        return (labels[..., None] == np.arange(1, len(self.names))).astype(np.float64)
+
+
+@stored
+@dataclass(frozen=True)
+class Numbers:
+    values: np.ndarray
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.values
+
+    @property
+    def groups(self) -> np.ndarray:
+        return quartiles(self.values)
+
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        return quartile_names(self.values)
+
+    def with_labels(self, labels: np.ndarray) -> "Numbers":
+        return Numbers(labels.astype(np.float64))
+
+    def columns(self, labels: np.ndarray) -> np.ndarray:
+        # Every labelling holds the same values, so one ranking serves them all.
+        levels, places = np.unique(self.values, return_index=True)
+        return rankdata(self.values)[places][np.searchsorted(levels, labels)][..., None]
+
+
+Outcome: TypeAlias = Classes | Numbers
+
+
+def quartiles(values: np.ndarray) -> np.ndarray:
+    """Codes from 0 without gaps. Equal values share a code, so there may be fewer than four."""
+    quarter = (4 * (rankdata(values) - 0.5) / values.size).astype(np.int64)
+    return np.unique(quarter, return_inverse=True)[1]
+
+
+def quartile_names(values: np.ndarray) -> tuple[str, ...]:
+    codes = quartiles(values)
+    ends = [(part.min(), part.max()) for c in np.unique(codes) for part in [values[codes == c]]]
+    return tuple(f"{low:.10g}" + f" to {high:.10g}" * bool(high > low) for low, high in ends)

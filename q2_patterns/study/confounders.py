@@ -1,0 +1,114 @@
+"""Reads the columns to allow for, and says how the outcome lies across them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.results.stored import stored
+from q2_patterns.runtime.messages import some_of
+from q2_patterns.stats.codes import cross_counts, crossed, varies_within
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.outcomes import Outcome, quartile_names, quartiles
+
+# Numbers that recur this much are codes, such as those of batches, and have no order to rely on.
+MOST_CODES, SAMPLES_PER_CODE = 30, 5
+MOST_COLUMNS = 20
+MOST_SLOPES = 500
+SHOWN_LEVELS = 12
+
+
+@stored
+@dataclass(frozen=True)
+class CrossTable:
+    """The samples of each class (or quartile of the outcome) at each level of a confounder."""
+
+    column: str
+    numeric: bool  # If so, the levels are its quartiles.
+    counts: dict[str, dict[str, int]]
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame.from_dict(self.counts, orient="index").rename_axis(self.column)
+
+
+def chosen_columns(frame: pd.DataFrame | None, columns: Sequence[str] | None) -> list[str]:
+    if frame is None:
+        if columns:
+            raise ValueError("`confounder_columns` names columns of `confounders`: give that too.")
+        return []
+    if unknown := [name for name in columns or [] if name not in frame]:
+        raise ValueError(
+            f"`confounder_columns` names {some_of(unknown)}, which `confounders` lacks. Its "
+            f"columns are {some_of(frame.columns)}."
+        )
+    chosen = sorted(set(columns or frame.columns))
+    if len(chosen) > MOST_COLUMNS:
+        raise ValueError(
+            f"There are {len(chosen):,} confounders, and the limit is {MOST_COLUMNS}. Name those "
+            "to allow for in `confounder_columns`."
+        )
+    return chosen
+
+
+def is_category(values: pd.Series) -> bool:
+    if values.dtype.kind != "f":
+        return True
+    return values.nunique() <= max(3, min(MOST_CODES, values.size // SAMPLES_PER_CODE))
+
+
+def design_with(
+    outcome: Outcome | int,
+    subjects: np.ndarray | None,
+    studies: np.ndarray | None,
+    confounders: pd.DataFrame,
+) -> Design:
+    columns = [values for _, values in confounders.items()]
+    categories = [crossed(values.to_numpy()) for values in columns if is_category(values)]
+    if sum(sorted(codes.max() for codes in categories)[:-1]) > MOST_SLOPES:
+        raise ValueError(
+            f"Besides the one with the most, the confounders may have {MOST_SLOPES} levels in all. "
+            "Leave out those that name single samples or subjects, with `confounder_columns`."
+        )
+    numbers = [values.to_numpy() for values in columns if not is_category(values)]
+    return Design.of(outcome, subjects, studies=studies, categories=categories, numbers=numbers)
+
+
+def cross_table(values: pd.Series, design: Design) -> CrossTable:
+    numeric, levels = not is_category(values), np.unique(values.to_numpy())
+    if numeric:
+        codes, names = quartiles(values.to_numpy()), quartile_names(values.to_numpy())
+    else:
+        codes = crossed(values.to_numpy())
+        names = tuple(level if isinstance(level, str) else f"{level:.10g}" for level in levels)
+    groups = ("samples",) if design.outcome is None else design.outcome.group_names
+    rows = cross_counts(codes, design.groups).tolist()
+    counts = {n: dict(zip(groups, r, strict=True)) for n, r in zip(names, rows, strict=True)}
+    return CrossTable(str(values.name), numeric, counts)
+
+
+def require_comparisons(design: Design, confounders: pd.DataFrame, outcome: str) -> None:
+    """Stops if the confounders fix the outcome, so that no like samples differ in it."""
+    fixing = [name for name, values in confounders.items() if _fixes(values, design)]
+    mixed = varies_within(design.strata, design.labels).any()
+    if not fixing and mixed and design.contrasts(design.labels[None]).any():
+        return
+    culprits = fixing or list(confounders.columns)
+    shown = cross_table(confounders[culprits[0]], design).frame.head(SHOWN_LEVELS)
+    raise ValueError(
+        f"The outcome {outcome!r} is fixed by {some_of(culprits)}: no samples that are alike in "
+        "that differ in the outcome, so the two cannot be told apart.\n\n"
+        f"{shown.to_string()}\n\nName only other columns in `confounder_columns`. A column that "
+        "names subjects, cages or families goes to `subjects` instead."
+    )
+
+
+def _fixes(values: pd.Series, design: Design) -> bool:
+    if is_category(values):
+        return not varies_within(crossed(values.to_numpy()), design.labels).any()
+    # Sorted by a number that fixes them, the labels change only as often as they must.
+    in_order = design.labels[np.argsort(values.to_numpy(), kind="stable")]
+    if design.numeric:
+        return bool((np.diff(in_order) >= 0).all() or (np.diff(in_order) <= 0).all())
+    return np.count_nonzero(np.diff(in_order)) < np.unique(in_order).size

@@ -1,0 +1,57 @@
+"""The reads behind a table's values, where it shows them, and drawing fewer of them."""
+
+import numpy as np
+from scipy import sparse
+
+from q2_patterns.runtime.work import seeded
+from q2_patterns.study.normalization import sample_totals
+
+# The rarest feature of a sample has at most so many reads.
+MOST_READS_OF_THE_RAREST = 50
+# Whole numbers that add up to more are peak areas.
+MOST_READS = 1e9
+
+
+def reads_of(table: sparse.csr_matrix) -> sparse.csr_matrix | None:
+    """The table as counts of reads; None for intensities, percentages and transformed values.
+
+    Proportions that were made from counts, and not rounded, give their counts back.
+    """
+    values, totals = table.data, sample_totals(table)
+    if not values.size or values.min() < 0:
+        return None
+    if not (values % 1).any():
+        percentages = totals.min() >= 80 and totals.max() <= 102
+        intensities = values.min() > MOST_READS_OF_THE_RAREST or totals.max() >= MOST_READS
+        return None if percentages or intensities else table
+    if np.allclose(values, values.round(6), rtol=1e-13, atol=0):
+        return None
+    rows = np.repeat(np.arange(totals.size), np.diff(table.indptr))
+    smallest = np.full(totals.size, np.inf)
+    np.minimum.at(smallest, rows, values)
+    multiples = values / smallest[rows]
+    reads, waiting = multiples.copy(), np.arange(values.size)
+    for rarest in range(1, MOST_READS_OF_THE_RAREST + 1):
+        reads[waiting] = tried = rarest * multiples[waiting]
+        broken = np.abs(tried - tried.round()) > 1e-9 * tried + 1e-6
+        waiting = waiting[np.bincount(rows[waiting], broken, totals.size)[rows[waiting]] > 0]
+    # A few samples may have no rare feature. They count as deep ones.
+    if np.unique(rows[waiting]).size > 0.1 * totals.size:
+        return None
+    counts = sparse.csr_matrix((reads.round(), table.indices, table.indptr), table.shape)
+    return counts if sample_totals(counts).max() < MOST_READS else None
+
+
+def thin(reads: sparse.csr_matrix, depths: np.ndarray, sample_ids: np.ndarray) -> sparse.csr_matrix:
+    """Draws each sample's reads down to its depth, without replacement and seeded by its id."""
+    thinned = reads.copy()
+    # Denoisers leave no singletons, and thinning makes them: they would mark the thinned samples.
+    least = np.bincount(reads.data[reads.data <= 5].astype(np.int64), minlength=1).argmax()
+    for row, (depth, sample) in enumerate(zip(depths, sample_ids, strict=True)):
+        own = thinned.data[thinned.indptr[row] : thinned.indptr[row + 1]]
+        if depth < own.sum():
+            rng = seeded(0, "thinning", str(sample))
+            own[:] = rng.multivariate_hypergeometric(own.astype(np.int64), max(int(depth), 1))
+        own[own < min(least, own.max(initial=0))] = 0
+    thinned.eliminate_zeros()
+    return thinned
