@@ -1,7 +1,6 @@
 """Minimum curvilinear embedding and clustering as scikit-learn estimators. They need no QIIME 2."""
 
 import warnings
-from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
@@ -20,7 +19,7 @@ from q2_nonlinear.algorithms.settings import (
     GraphSetting,
     Setting,
 )
-from q2_patterns.models.estimator import TableEstimator
+from q2_patterns.models.estimator import TableEstimator, require_one_of
 from q2_patterns.study.normalization import NORMALIZATIONS, Matrix, fit_normalization, sample_totals
 
 
@@ -32,9 +31,9 @@ class _Curvilinear(TableEstimator):
     edge_transform: str
 
     def _fit_table(self, X: Any) -> Matrix:
-        _require_one_of("metric", self.metric, METRICS)
-        _require_one_of("normalization", self.normalization, NORMALIZATIONS)
-        _require_one_of("edge_transform", self.edge_transform, TRANSFORMS)
+        require_one_of("metric", self.metric, METRICS)
+        require_one_of("normalization", self.normalization, NORMALIZATIONS)
+        require_one_of("edge_transform", self.edge_transform, TRANSFORMS)
         X = self._checked(X, ensure_min_samples=2)
         self.normalizer_ = fit_normalization(self.normalization, X)
         return self._normalized(X)
@@ -230,8 +229,3 @@ class MCMCL(ClusterMixin, _Curvilinear):
             )
         self.labels_, self.inflation_ = found.clusters, found.inflation
         return self
-
-
-def _require_one_of(parameter: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise ValueError(f"`{parameter}` is {value!r}, and must be one of {', '.join(choices)}.")

@@ -1,5 +1,6 @@
 """The base of our scikit-learn estimators, which hides how its releases differ."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -32,3 +33,8 @@ class TableEstimator(BaseEstimator):
 
     def _more_tags(self) -> dict[str, bool]:
         return {"requires_positive_X": self._needs_abundances}
+
+
+def require_one_of(parameter: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise ValueError(f"`{parameter}` is {value!r}, and must be one of {', '.join(choices)}.")

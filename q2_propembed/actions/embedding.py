@@ -15,6 +15,7 @@ from q2_propembed.actions.cautions import warn_of
 from q2_propembed.actions.feature_map import mapped_features
 from q2_propembed.algorithms.vocabulary import (
     FEWEST_FEATURES,
+    WEIGHTINGS,
 )
 from q2_propembed.analyses.embedding import (
     Embedding,
@@ -79,7 +80,7 @@ TRAINING_ARGUMENTS = {
     ),
     "dimensions": Argument(Count, "The number of properties."),
     "weighting": Argument(
-        one_of(["harmonic", "count"]),
+        one_of(WEIGHTINGS),
         "What a sample adds for each pair of its features. 'count': 1, as the paper describes; "
         "'harmonic': one over their distance when its features are listed by total count in the "
         "table, as the paper's program computes.",

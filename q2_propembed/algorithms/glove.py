@@ -26,6 +26,10 @@ ABSENT = -1e18
 GRID, MAX_REPRODUCIBLE_FEATURES = 2.0**-16, 1000
 
 
+class NothingToLearn(ValueError):
+    """The table cannot give a single property."""
+
+
 @dataclass(frozen=True)
 class GloveFit:
     """Each side has a row per feature: its vector, then its bias."""
@@ -46,7 +50,7 @@ class GloveFit:
         right *= np.where((left * right).sum(axis=0) < 0, -1, 1)
         real = strengths > 1e-4 * max(strengths[0], 1)
         if not real.any():
-            raise ValueError(
+            raise NothingToLearn(
                 "The features' co-occurrence has no pattern to learn properties from, as when "
                 "every sample holds every feature. Give a table with more samples and features."
             )
@@ -99,7 +103,7 @@ def fit_glove(
         cooccurrence = cooccurrence.astype(np.float64)
     cells = _Cells(cooccurrence, x_max, alpha, n_jobs)
     if not cells.filled:
-        raise ValueError("No sample holds two features of the vocabulary, so none co-occur.")
+        raise NothingToLearn("No sample holds two features of the vocabulary, so none co-occur.")
     masses, biases = _masses_and_biases(cells)
     directions = _leading_directions(cells, masses, biases, dimensions, random_state)
     words = _on_grid(np.column_stack([np.zeros_like(directions), biases]))

@@ -15,12 +15,13 @@ from q2_propembed.algorithms.vectors import unit_columns, unit_rows
 
 # Shuffles run in single precision, and one that ties with the observed value must count.
 ROUNDING = 2e-6
-PRODUCTS_PER_TASK = 10**10
+CELLS_PER_TASK = 10**8
 # Small problems take several shuffles at once, or Python's overhead would outweigh the products.
 CELLS_PER_BATCH = 500_000
 # After each round of shuffles, a property is settled if this many have matched its best pathway
 # (Besag and Clifford 1991). Its p-value is then known to a seventh, and more would be wasted.
-ROUND, SETTLED = 1000, 50
+ROUND, SETTLED = 500, 50
+WHOLE_SHUFFLES = 1000
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,10 @@ class PathwayMatrix:
 class PathwayTest:
     r: np.ndarray  # Properties x pathways.
     p_values: np.ndarray  # Of each r, corrected over pathways.
-    null_maxima: np.ndarray  # The first round of shuffles x properties: the largest |r|.
     mantel_r: float
-    null_mantel: np.ndarray  # Of the first round too; empty unless asked for.
+    # These two are of the shuffles that every property took.
+    null_maxima: np.ndarray  # Shuffles x properties: the largest |r|.
+    null_mantel: np.ndarray
 
 
 def profile_codes(presence: np.ndarray) -> np.ndarray:
@@ -90,9 +92,12 @@ def correlate(
     permutations: int,
     random_state: int,
     n_jobs: int | str = 1,
-    with_mantel: bool = True,
+    whole_shuffles: int = WHOLE_SHUFFLES,
 ) -> PathwayTest:
-    """The max-statistic test of every property. Rows are shuffled within `strata`, if any."""
+    """The max-statistic test of every property. Rows are shuffled within `strata`, if any.
+
+    The first `whole_shuffles` take every property, and serve the Mantel test too.
+    """
     scores = unit_columns(vectors)
     r = matrix.sums(scores)[0].T @ matrix.profiles
     similarity = _unit_triangles((scores.T @ scores)[None])[0]
@@ -100,28 +105,21 @@ def correlate(
     def mantel_of(correlations: np.ndarray) -> np.ndarray:
         return _unit_triangles(_cosines(correlations)) @ similarity
 
-    def largest(null: np.ndarray) -> np.ndarray:
-        return np.maximum(null.max(axis=2), -null.min(axis=2))
-
-    def largest_and_mantel(null: np.ndarray) -> np.ndarray:
-        return np.column_stack([largest(null), mantel_of(null)])
-
     shuffled = functools.partial(_shuffled, matrix, strata, random_state, n_jobs)
-    first, *later = (range(part.start, part.stop) for part in blocks(permutations, ROUND))
-    opening = shuffled(scores, first, largest_and_mantel if with_mantel else largest)
-    maxima = [list(column) for column in opening.T[: len(r)]]
-    needed = np.abs(r) - ROUNDING
-    matched = (opening[:, : len(r)] >= needed.max(axis=1)).sum(axis=0)
-    for numbers in progress(later, "Shuffling pathways"):
+    numbers, needed = range(permutations), np.abs(r) - ROUNDING
+    first, later = numbers[:whole_shuffles], numbers[whole_shuffles:]
+    whole = shuffled(scores, first, lambda null: np.c_[_largest(null), mantel_of(null)])
+    maxima = [list(column) for column in whole.T[:-1]]
+    matched = (whole[:, :-1] >= needed.max(axis=1)).sum(axis=0)
+    for part in progress(blocks(len(later), ROUND), "Shuffling pathways"):
         if not (unsettled := np.flatnonzero(matched < SETTLED)).size:
             break
-        more = shuffled(scores[:, unsettled], numbers, largest)
+        more = shuffled(scores[:, unsettled], later[part], _largest)
         matched[unsettled] += (more >= needed[unsettled].max(axis=1)).sum(axis=0)
         for place, column in zip(unsettled, more.T, strict=True):
             maxima[place].extend(column)
     p_values = np.array(list(map(permutation_p, needed, map(np.array, maxima))))
-    mantel_r = float(mantel_of(r[None])[0])
-    return PathwayTest(r, p_values, opening[:, : len(r)], mantel_r, opening[:, len(r) :].ravel())
+    return PathwayTest(r, p_values, float(mantel_of(r[None])[0]), whole[:, :-1], whole[:, -1])
 
 
 def _shuffled(
@@ -135,27 +133,30 @@ def _shuffled(
 ) -> np.ndarray:
     """A row for each numbered shuffle. `summary` takes r by shuffle, property and pathway."""
     scores, profiles = (np.ascontiguousarray(v, np.float32) for v in (scores, matrix.profiles))
-    n_properties = scores.shape[1]
-    per_batch = CELLS_PER_BATCH // (n_properties * max(*scores.shape, profiles.shape[1]))
-
-    def batch(some: range) -> np.ndarray:
-        generators = (seeded(random_state, "pathways", number) for number in some)
-        orders = np.array([_shuffle(len(scores), strata, rng) for rng in generators])
-        return summary(matrix.sums(scores, orders).swapaxes(1, 2) @ profiles)
+    per_batch = CELLS_PER_BATCH // (scores.shape[1] * max(*scores.shape, profiles.shape[1]))
 
     def task(some: range) -> np.ndarray:
-        return np.vstack([batch(some[part]) for part in blocks(len(some), per_batch)])
+        orders = _orders(len(some), len(scores), strata, seeded(random_state, "pathways", some[0]))
+        sums = (matrix.sums(scores, orders[part]) for part in blocks(len(some), per_batch))
+        return np.vstack([summary(by_profile.swapaxes(1, 2) @ profiles) for by_profile in sums])
 
-    per_task = min(125, PRODUCTS_PER_TASK // (n_properties * profiles.size))
+    per_task = min(ROUND // 8, CELLS_PER_TASK // profiles.size)
     tasks = [numbers[part] for part in blocks(len(numbers), per_task)]
     return np.vstack(parallel_map(task, tasks, n_jobs)).astype(np.float64)
 
 
-def _shuffle(count: int, strata: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
-    order = rng.permutation(count)
+def _orders(
+    count: int, size: int, strata: np.ndarray | None, rng: np.random.Generator
+) -> np.ndarray:
+    orders = rng.permuted(np.tile(np.arange(size), (count, 1)), axis=1)
     if strata is not None:
-        order[np.argsort(strata, kind="stable")] = order[np.argsort(strata[order], kind="stable")]
-    return order
+        by_stratum = np.argsort(strata[orders], axis=1, kind="stable")
+        orders[:, np.argsort(strata, kind="stable")] = np.take_along_axis(orders, by_stratum, 1)
+    return orders
+
+
+def _largest(correlations: np.ndarray) -> np.ndarray:
+    return np.abs(correlations).max(axis=-1)
 
 
 def _cosines(rows: np.ndarray) -> np.ndarray:
@@ -197,7 +198,7 @@ def mantel_as_published(
     similarity, of_pathways = _cosines(unit_columns(vectors).T), _cosines(r)
     rng = seeded(random_state, "mantel")
     # Relabelling changes neither means nor spreads, so the sum of products ranks as r does.
-    orders = (rng.permutation(len(r)) for _ in range(min(permutations, ROUND)))
+    orders = (rng.permutation(len(r)) for _ in range(min(permutations, WHOLE_SHUFFLES)))
     null = np.array([np.vdot(similarity[order][:, order], of_pathways) for order in orders])
     return float(permutation_p(np.vdot(similarity, of_pathways), null))
 

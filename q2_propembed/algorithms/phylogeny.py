@@ -168,16 +168,18 @@ def _crossing(
         if stops[branch] > placed:
             top += 1
             firsts[top] = placed
-            for k in range(len(total)):
-                sums[top, k] = units[tips[placed], k]
+            clade, tip = sums[top], units[tips[placed]]
+            for k in range(clade.size):
+                clade[k] = tip[k]
             placed += 1
         while firsts[top] > starts[branch]:
             top -= 1
-            for k in range(len(total)):
-                sums[top, k] += sums[top + 1, k]
-        across = 0.0
-        for k in range(len(total)):
-            across += sums[top, k] * (total[k] - sums[top, k])
+            clade, sister = sums[top], sums[top + 1]
+            for k in range(clade.size):
+                clade[k] += sister[k]
+        clade, across = sums[top], 0.0
+        for k in range(clade.size):
+            across += clade[k] * (total[k] - clade[k])
         crossing += lengths[branch] * across
     return crossing
 

@@ -9,9 +9,12 @@ from scipy import sparse
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.work import thread_count
-from q2_propembed.algorithms.glove import ROWS_PER_TASK, fit_glove
+from q2_propembed.algorithms.glove import ROWS_PER_TASK, NothingToLearn, fit_glove
 
 FEWEST_FEATURES = 5
+WEIGHTINGS = ("harmonic", "count")
+# What a sample's vectors can be weighted by: these learn nothing from other samples.
+NORMALIZATIONS = ("asinh-relative", "asinh", "log-relative", "relative", "none")
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ def train_vectors(
     """At most `dimensions` properties for the features in `columns`."""
     from q2_propembed.algorithms.cooccurrence import cooccurrence
 
+    if columns.size < 2:
+        raise NothingToLearn("Fewer than two features are in `min_prevalence` samples.")
     size, dimensions = columns.size, min(dimensions, columns.size - 1)
     require_memory(
         4 * size * (size + 3 * ROWS_PER_TASK * thread_count(n_jobs) + 16 * dimensions),

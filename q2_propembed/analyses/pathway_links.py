@@ -117,7 +117,9 @@ class PathwayTester:
         """p-values with one row per distinct profile; 1 where that turns the sign of `r`."""
         codes = algorithm.profile_codes(presence.to_numpy())
         vectors, rows, strata = self._rows(axes, presence, codes)
-        test = self._test(vectors, algorithm.pathway_matrix(rows), strata, with_mantel=False)
+        test = self._test(
+            vectors, algorithm.pathway_matrix(rows), strata, whole_shuffles=2 * algorithm.SETTLED
+        )
         return np.where(test.r * r > 0, test.p_values, 1.0)
 
     def _rows(
@@ -137,8 +139,14 @@ class PathwayTester:
         vectors: np.ndarray,
         matrix: algorithm.PathwayMatrix,
         strata: np.ndarray | None,
-        with_mantel: bool = True,
+        whole_shuffles: int = algorithm.WHOLE_SHUFFLES,
     ) -> algorithm.PathwayTest:
         return algorithm.correlate(
-            vectors, matrix, strata, self.permutations, self.random_state, self.n_jobs, with_mantel
+            vectors,
+            matrix,
+            strata,
+            self.permutations,
+            self.random_state,
+            self.n_jobs,
+            whole_shuffles,
         )

@@ -1,0 +1,141 @@
+"""The plugin's methods as scikit-learn estimators. They need no QIIME 2."""
+
+import warnings
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted, check_scalar
+
+from q2_patterns.models.estimator import TableEstimator, require_one_of
+from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.study.normalization import normalize
+from q2_propembed.algorithms.glove import NothingToLearn
+from q2_propembed.algorithms.vocabulary import (
+    NORMALIZATIONS,
+    WEIGHTINGS,
+    prevalent_features,
+    train_vectors,
+)
+
+
+class GloVe(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator):
+    """A property embedding of features, from which of them occur together (Tataru & David 2020).
+
+    `fit` is `qiime propembed train-embedding`, and `transform` is `embed` for a table with the
+    same columns: each sample becomes the sum of its features' vectors, weighted by abundance.
+
+    Parameters
+    ----------
+    n_components : int, default=100
+        The number of properties, the strongest first. Those that the data do not have are zero.
+    weighting : {"harmonic", "count"}, default="harmonic"
+        What a sample adds for each pair of its features. "count": 1. "harmonic": one over their
+        distance when its features are listed by their total in the table.
+    min_prevalence : int, default=10
+        Features in fewer samples than this get a vector of zeros.
+    max_features : int, default=50_000
+        The most features to learn, by prevalence. Memory is 4 bytes times their number squared.
+    normalization : str, default="asinh-relative"
+        What `transform` weighs the vectors by: asinh of counts per 10,000. Or "asinh",
+        "log-relative", "relative" or "none".
+    random_state : int, default=0
+        The seed.
+    n_jobs : int, default=1
+        The number of threads; 0 uses every core.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+        Each feature's vector is a column.
+    vocabulary_ : ndarray
+        The positions of the features that were learned.
+    losses_ : tuple of float
+        GloVe's loss after each sweep of training.
+
+    Notes
+    -----
+    Only presence teaches it anything, so it suits sparse tables of many samples, and not
+    metabolomes in which every sample holds every feature. The properties of two fits have nothing
+    to do with each other. They grow with a sample's richness, and thus with its read depth. Within
+    one study they seldom predict better than the abundances themselves.
+
+    Examples
+    --------
+    Two guilds of four features, each common in every other sample, part on the first property.
+
+    >>> chances = np.tile(np.kron(np.eye(2), np.full(4, 0.7)) + 0.1, (100, 1))
+    >>> counts = np.random.RandomState(0).binomial(1, chances)
+    >>> glove = GloVe(n_components=1, weighting="count").fit(counts)
+    >>> (glove.components_[0] * glove.components_[0, 0] > 0).tolist()
+    [True, True, True, True, False, False, False, False]
+    >>> glove.transform(counts).shape
+    (200, 1)
+    """
+
+    _needs_abundances = True
+
+    def __init__(
+        self,
+        n_components: int = 100,
+        *,
+        weighting: str = "harmonic",
+        min_prevalence: int = 10,
+        max_features: int = 50_000,
+        normalization: str = "asinh-relative",
+        random_state: int = 0,
+        n_jobs: int = 1,
+    ) -> None:
+        self.n_components = n_components
+        self.weighting = weighting
+        self.min_prevalence = min_prevalence
+        self.max_features = max_features
+        self.normalization = normalization
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @single_blas_thread
+    def fit(self, X: Any, y: Any = None) -> "GloVe":
+        """Learns from `X`, the counts or proportions of samples x features. `y` is ignored."""
+        for name in ("n_components", "min_prevalence", "max_features"):
+            check_scalar(getattr(self, name), name, Integral, min_val=1)
+        require_one_of("weighting", self.weighting, WEIGHTINGS)
+        require_one_of("normalization", self.normalization, NORMALIZATIONS)
+        counts = _without_stored_zeros(self._checked(X))
+        self.vocabulary_ = prevalent_features(counts, self.min_prevalence, self.max_features)
+        self.components_ = np.zeros((self.n_components, counts.shape[1]))
+        self.losses_: tuple[float, ...] = ()
+        self._n_features_out = self.n_components
+        try:
+            trained = train_vectors(
+                counts,
+                self.vocabulary_,
+                self.n_components,
+                self.weighting,
+                self.n_jobs,
+                random_state=self.random_state,
+            )
+        except NothingToLearn as reason:
+            # scikit-learn expects a transformer to fit any table.
+            warnings.warn(f"Every property is zero. {reason}", ConvergenceWarning, stacklevel=3)
+        else:
+            self.components_[: trained.vectors.shape[1], self.vocabulary_] = trained.vectors.T
+            self.losses_ = trained.losses
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Each sample's properties. One sample gets the same alone or in a batch."""
+        check_is_fitted(self)
+        counts = _without_stored_zeros(self._checked(X, reset=False))
+        return normalize(self.normalization, counts) @ self.components_.T
+
+
+def _without_stored_zeros(table: Any) -> sparse.csr_matrix:
+    """A sparse table in which every entry is a feature that is present."""
+    counts = sparse.csr_matrix(table, copy=True)
+    counts.sum_duplicates()
+    counts.eliminate_zeros()
+    return counts
