@@ -1,7 +1,7 @@
 """The files that users import: microbe-metabolite interactions, pathways, and pathways' edges."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 from qiime2.plugin import SemanticType, ValidationError, model
 
 from q2_nonlinear.analyses.interactions import ACTIVITIES
-from q2_patterns.artifacts.delimited import Row, read_rows
+from q2_patterns.artifacts.delimited import Row, bare, read_rows
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.study.lineage import genus_of_species
 
@@ -25,6 +25,13 @@ _INTERACTION_HEADERS = {
     "activity": ("activity", "metabolic activity"),
 }
 _EDGE_HEADERS = {name: (name,) for name in ("pathway", "metabolite_a", "metabolite_b")}
+_MEMBER_HEADERS = {name: (name,) for name in ("pathway", "metabolite")}
+_SEPARATORS = "\t;,|"
+_NEGATIVE = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(
+    ("false", "no", "0", ""), False
+)
+# What separates the names of a list in one cell. Names such as 1,2-Propanediol hold commas too.
+_LIST_MARKS = (r";\s", r";(?!\s)", r"\|", r"(?<=[a-z]{2}),")
 _ACTIVITY = re.compile(
     r"(?:macromolecule\s+)?(consumption|production|degradation)(?:\s*\((?:im|ex)port\))?"
     r"(\s*\(\s*[-−–]\s*\))?",
@@ -35,23 +42,19 @@ _HOST = re.compile(r"(human|mouse)\s", re.IGNORECASE)
 _SYNONYMS = re.compile(r"\s+\(.*\)$", re.DOTALL)
 
 
-def _letters(header: str) -> str:
-    return re.sub(r"[^a-z]", "", header.casefold())
-
-
 def _single_spaced(name: str) -> str:
     """Text copied from a web page has no-break spaces, which would keep names from matching."""
     return " ".join(name.split())
 
 
 def _records(
-    path: Path, headers: Mapping[str, tuple[str, ...]]
+    lines: Iterable[Row], headers: Mapping[str, tuple[str, ...]]
 ) -> Iterator[tuple[Row, dict[str, str]]]:
-    """Each row under the header, with its cells by the letters of their columns' names."""
-    rows = read_rows(path, "\t;,|")
-    wanted = [{_letters(name) for name in names} for names in headers.values()]
+    """Each row under the header, with its cells by their columns' bare names."""
+    rows = iter(lines)
+    wanted = [{bare(name) for name in names} for names in headers.values()]
     for header in rows:
-        columns = [_letters(cell) for cell in header.cells]
+        columns = [bare(cell) for cell in header.cells]
         if all(names.intersection(columns) for names in wanted):
             break
     else:
@@ -77,12 +80,12 @@ def read_interactions(path: Path) -> pd.DataFrame:
     """A row per record and activity: organism, kind, genus, metabolite, activity, negative."""
     found = []
     organism = ""
-    for row, cells in _records(path, _INTERACTION_HEADERS):
+    for row, cells in _records(read_rows(path, _SEPARATORS), _INTERACTION_HEADERS):
         named, metabolite, activities = (
-            next(cells[key] for key in map(_letters, names) if key in cells)
+            next(cells[key] for key in map(bare, names) if key in cells)
             for names in _INTERACTION_HEADERS.values()
         )
-        if _letters(_NJC19_METABOLITE) in cells:
+        if bare(_NJC19_METABOLITE) in cells:
             # A spreadsheet saves a merged cell in its first row only.
             organism, metabolite = named or organism, _SYNONYMS.sub("", metabolite)
         else:
@@ -93,8 +96,11 @@ def read_interactions(path: Path) -> pd.DataFrame:
         if kind not in ("microbe", "host"):
             raise row.error(f"the kind is {cells['kind']!r}, and must be 'microbe' or 'host'.")
         genus = "" if kind == "host" else cells.get("genus") or genus_of_species(organism)
+        negated = _NEGATIVE.get(cells.get("negative", "").casefold())
+        if negated is None:
+            raise row.error(f"'negative' is {cells['negative']!r}, and must be True or False.")
         found += [
-            (organism, kind, genus, metabolite, activity, negative)
+            (organism, kind, genus, metabolite, activity, negative or negated)
             for activity, negative in _activities(row, activities)
         ]
     columns = ["organism", "kind", "genus", "metabolite", "activity", "negative"]
@@ -121,11 +127,39 @@ def _activities(row: Row, text: str) -> list[tuple[str, bool]]:
 
 def read_pathway_sets(path: Path) -> pd.DataFrame:
     """A row per pathway and member: pathway, title, metabolite."""
+    rows = list(read_rows(path, "\t;,"))
+    width = max((len(row.cells) for row in rows), default=0)
+    has_columns = any(
+        len(row.cells) == width and _MEMBER_HEADERS.keys() <= set(map(bare, row.cells))
+        for row in rows
+    )
+    found = _members_by_column(rows) if has_columns else _members_by_line(rows)
+    if not found:
+        raise ValidationError(
+            "The file has no pathway. A GMT file has a line for each: its id, its title and its "
+            "metabolites, with tabs between."
+        )
+    table = pd.DataFrame(found, columns=["pathway", "title", "metabolite"])
+    return _with_lists_split(table).drop_duplicates(ignore_index=True)
+
+
+def _members_by_column(rows: list[Row]) -> list[tuple[str, str, str]]:
+    found = []
+    for row, cells in _records(rows, _MEMBER_HEADERS):
+        if not (cells["pathway"] and cells["metabolite"]):
+            raise row.error("a record needs a pathway and a metabolite.")
+        found.append(
+            (cells["pathway"], cells.get("title") or cells["pathway"], cells["metabolite"])
+        )
+    return found
+
+
+def _members_by_line(rows: list[Row]) -> list[tuple[str, str, str]]:
     found: list[tuple[str, str, str]] = []
     seen: dict[str, Row] = {}
-    for row in read_rows(path, "\t;,"):
+    for row in rows:
         is_title = len(row.cells) == 1 and not seen
-        is_header = not seen and _letters("".join(row.cells[1:2])) in ("title", "description")
+        is_header = not seen and bare("".join(row.cells[1:2])) in ("title", "description")
         if is_title or is_header or row.cells[0].startswith("#"):
             continue
         if len(row.cells) < 3 or not row.cells[0]:
@@ -140,20 +174,25 @@ def read_pathway_sets(path: Path) -> pd.DataFrame:
         if title.casefold() in ("", "na") or "://" in title:
             title = pathway
         found += [(pathway, title, member) for member in members if member]
-    if not found:
-        raise ValidationError(
-            "The file has no pathway. A GMT file has a line for each: its id, its title and its "
-            "metabolites, with tabs between."
-        )
-    table = pd.DataFrame(found, columns=["pathway", "title", "metabolite"])
-    return table.drop_duplicates(ignore_index=True)
+    return found
+
+
+def _with_lists_split(table: pd.DataFrame) -> pd.DataFrame:
+    """A file with one cell for each pathway's metabolites lists them in that cell."""
+    if not table["pathway"].is_unique:
+        return table
+    for mark in _LIST_MARKS:
+        if table["metabolite"].str.contains(mark).mean() > 0.5:
+            names = table["metabolite"].str.split(mark, regex=True).explode().str.strip()
+            return table.drop(columns="metabolite").join(names[names != ""], how="inner")
+    return table
 
 
 def read_pathway_edges(path: Path) -> pd.DataFrame:
     """A row per pair that a pathway joins: pathway, metabolite_a, metabolite_b."""
     found = []
-    for row, cells in _records(path, _EDGE_HEADERS):
-        found.append([cells[_letters(name)] for name in _EDGE_HEADERS])
+    for row, cells in _records(read_rows(path, _SEPARATORS), _EDGE_HEADERS):
+        found.append([cells[bare(name)] for name in _EDGE_HEADERS])
         if not all(found[-1]):
             raise row.error("an edge needs a pathway and two metabolites.")
     if not found:

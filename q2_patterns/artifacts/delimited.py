@@ -15,6 +15,12 @@ from qiime2.plugin import ValidationError
 
 _SNIFFED_LINES = 50
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
+_ID_HEADER = re.compile(r"(feature|z?otu|asv|seq|sequence|taxon|genome|word)?(id|name)?s?")
+# What users get in the place of a file that they meant to download.
+_STAND_INS = {
+    "version https://git-lfs": "a pointer of Git LFS. Run `git lfs pull` to get the data",
+    "<!doctype html": "a web page. Download the raw file instead",
+}
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -39,22 +45,39 @@ def read_rows(path: str | Path, separators: str = "\t;,| ") -> Iterator[Row]:
     # Valid UTF-8 is no accident, however much better its cp1252 reading may score.
     decoded = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     if decoded is None:
-        raise ValidationError("The file is not plain text. Save it as tab-separated UTF-8 text.")
+        raise ValidationError(
+            "The file is not plain text. Unpack it, or save it as tab-separated UTF-8 text."
+        )
     lines = [line.strip("\ufeff") for line in io.StringIO(str(decoded), newline=None)]
+    for start, problem in _STAND_INS.items():
+        if "".join(lines[:_SNIFFED_LINES]).lstrip().lower().startswith(start):
+            raise ValidationError(f"The file is only {problem}.")
     separator = _separator(lines, separators)
-    if separator == " ":
-        lines = [line.strip(" ") for line in lines]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    text = "".join(line.strip(" ") if separator == " " else line for line in lines)
+    protected = io.StringIO(_with_stray_quotes_as_text(text, separator))
+    reader = csv.reader(protected, delimiter=separator, skipinitialspace=True)
     try:
         for raw in reader:
             cells = [cell.strip() for cell in raw]
             while cells and not cells[-1]:
                 cells.pop()
-            # Excel reads and keeps a first line such as "sep=;".
-            if cells and not cells[0].lower().startswith("sep="):
+            # Directives of Excel, such as "sep=;", and of QIIME 2's metadata files.
+            if cells and not cells[0].lower().startswith(("sep=", "#q2:")):
                 yield Row(reader.line_num, cells)
     except csv.Error as error:
         raise ValidationError(f"Line {reader.line_num}: {error}. Is a quote left open?") from error
+
+
+def _with_stray_quotes_as_text(text: str, separator: str) -> str:
+    """A quote that opens a cell and does not close it would swallow the lines after it."""
+    if '"' not in text:
+        return text
+    mark, inside = re.escape(separator), r'[^"\t]*' if separator == "\t" else '[^"]*'
+    closed = rf'"{inside}(?:""{inside})*" *(?={mark}|$)'
+    cells = re.compile(rf'(?:^|(?<={mark})) *(?:{closed}|("[^{mark}\n]*))', re.MULTILINE)
+    return cells.sub(
+        lambda cell: '"' + cell[1].replace('"', '""') + '"' if cell[1] else cell[0], text
+    )
 
 
 def _separator(lines: Sequence[str], separators: str) -> str:
@@ -64,6 +87,33 @@ def _separator(lines: Sequence[str], separators: str) -> str:
     splits = Counter(mark for line in sample for mark in separators if mark in line)
     enough = max(splits.values(), default=0) * 0.6
     return next(mark for mark in separators if splits[mark] >= enough)
+
+
+def bare(header: str) -> str:
+    """Without the case and punctuation that R and spreadsheets change in a header."""
+    return "".join(filter(str.isalnum, header)).casefold()
+
+
+def names_ids(header: str) -> bool:
+    """Whether this is a usual header of the column of feature ids, which may be blank."""
+    return bool(_ID_HEADER.fullmatch(bare(header)))
+
+
+def refuse_row_numbers(header: Row, names: Sequence[str], ids: Sequence[str]) -> None:
+    """pandas and R number the rows unless told not to, and the numbers would pass for ids.
+
+    `names` are those of the columns after the first, and `ids` the cells of the first.
+    """
+    is_unnamed = len(header.cells) == len(names) or bare(header.cells[0]) in ("", "unnamed0", "x")
+    if not (is_unnamed and len(ids) > 1 and all(map(str.isdecimal, ids))):
+        return
+    counts_rows = list(ids) in ([str(row + first) for row in range(len(ids))] for first in (0, 1))
+    if counts_rows or names_ids(names[0]):
+        raise header.error(
+            "the first column only numbers the rows. Save the table with the feature ids first "
+            "(index=False in pandas, row.names=FALSE in R). If these are the ids, call their "
+            "column 'id'."
+        )
 
 
 def is_number(cell: str) -> bool:

@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 from qiime2.plugin import ValidationError, model
 
-from q2_patterns.artifacts.delimited import Row, is_number, numbers, read_rows
+from q2_patterns.artifacts.delimited import (
+    Row,
+    is_number,
+    names_ids,
+    numbers,
+    read_rows,
+    refuse_row_numbers,
+)
 from q2_patterns.plugin.registry import Registry
 from q2_propembed.analyses.embedding import UNKNOWN, Embedding, as_sequences, imported_embedding
 from q2_propembed.artifacts.embedding import PropertyEmbeddingDirFmt
@@ -31,8 +38,9 @@ def read_vectors(path: Path) -> pd.DataFrame:
         raise _why_no_vectors(rows)
     start = next(place for place, row in enumerate(rows) if _starts_vectors(row, width))
     above, body = rows[:start], [row for row in rows[start:] if not _is_comment(row)]
-    if _is_numbered_header(body[0]):
-        above, body = [], body[1:]
+    header = above[-1] if above and _is_header(above[-1], width) else None
+    if len(body) > 1 and _is_numbered_header(body[0]):
+        above, header, body = [], body[0], body[1:]
     for row in body:
         if len(row.cells) != width:
             raise row.error(
@@ -47,9 +55,12 @@ def read_vectors(path: Path) -> pd.DataFrame:
             "Save it with the ids as its first column."
         )
     _check_above(above, len(body), width)
-    names = above[-1].cells[1 - width :] if above and _is_header(above[-1], width) else None
+    ids, names = [row.cells[0] for row in body], None
+    if header:
+        names = header.cells[1 - width :]
+        refuse_row_numbers(header, names, ids)
     vectors = np.array([numbers(row, 1) for row in body]).reshape(len(body), width - 1)
-    frame = pd.DataFrame(vectors, index=[row.cells[0] for row in body], columns=names)
+    frame = pd.DataFrame(vectors, index=ids, columns=names)
     return frame.iloc[:-1] if _TOTAL.fullmatch(frame.index[-1]) else frame
 
 
@@ -86,8 +97,11 @@ def _starts_vectors(row: Row, width: int) -> bool:
 def _is_numbered_header(row: Row) -> bool:
     """Columns named 0, 1, 2 or 1, 2, 3, as pandas and spreadsheets write them."""
     counting = [str(number) for number in range(len(row.cells))]
-    unnamed = not row.cells[0] or row.cells[0].lower().endswith("id") or len(row.cells) > 4
-    return unnamed and row.cells[1:] in (counting[:-1], counting[1:])
+    # One column of 0 or 1 may well be a value.
+    return (names_ids(row.cells[0]) or len(row.cells) > 2) and row.cells[1:] in (
+        counting[:-1],
+        counting[1:],
+    )
 
 
 def _is_header(row: Row, width: int) -> bool:

@@ -5,6 +5,7 @@ It is stored as one TSV file, so that `qiime tools import` takes a file with no 
 
 import gzip
 import itertools
+import re
 import shutil
 import tempfile
 import zlib
@@ -18,7 +19,15 @@ import qiime2
 from q2_types.feature_data import FeatureData
 from qiime2.plugin import SemanticType, ValidationError, model
 
-from q2_patterns.artifacts.delimited import Row, is_number, numbers, read_rows
+from q2_patterns.artifacts.delimited import (
+    Row,
+    bare,
+    is_number,
+    names_ids,
+    numbers,
+    read_rows,
+    refuse_row_numbers,
+)
 from q2_patterns.artifacts.formats import as_metadata
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.runtime.messages import counted, some_of
@@ -28,9 +37,10 @@ PathwayProfile = SemanticType("PathwayProfile", variant_of=FeatureData.field["ty
 # Columns that PICRUSt2 writes beside the functions.
 NOT_PATHWAYS = {"metadatansti", "closestreferencegenome", "bestdomain", "16srrnacount"}
 TOTALS = {"total", "totals", "sum"}
-ID_HEADERS = {"", "id", "featureid", "feature", "sequence", "otuid", "asv"}
 TRUTH = {"true": "1", "false": "0"}
 LAYOUT = "The file needs a header of pathway names, then a row per feature: its id and its counts."
+# KEGG's pathway numbers, such as 00010, which no count looks like.
+_CODE = re.compile(r"0\d{3,}")
 
 
 class PathwayProfileFormat(model.BinaryFileFormat):
@@ -47,8 +57,8 @@ PathwayProfileDirFmt = model.SingleFileDirectoryFormat(
 
 def read_profile(path: Path, limit: int | None = None) -> pd.DataFrame:
     """Presence, as features x pathways sorted by id; of the first `limit` features if given."""
-    header, rows = _header_and_rows(_rows(path))
-    kept = [place for place, name in enumerate(header) if _bare(name) not in NOT_PATHWAYS]
+    header_row, header, rows = _header_and_rows(_rows(path))
+    kept = [place for place, name in enumerate(header) if bare(name) not in NOT_PATHWAYS]
     others = sorted(set(range(len(header))) - set(kept))
     ids, presence = [], []
     for row in itertools.islice(rows, limit):
@@ -65,6 +75,7 @@ def read_profile(path: Path, limit: int | None = None) -> pd.DataFrame:
             row.cells[place + 1] = "0"
         ids.append(row.cells[0])
         presence.append(_presence(row)[kept])
+    refuse_row_numbers(header_row, header, ids)
     try:
         return checked_profile(pd.DataFrame(presence, ids, [header[place] for place in kept]))
     except ValueError as error:
@@ -85,8 +96,8 @@ def _rows(path: Path) -> Iterator[Row]:
         yield from read_rows(plain.name)
 
 
-def _header_and_rows(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
-    """The header is the first row as wide as the table. What stands above it is a title."""
+def _header_and_rows(rows: Iterator[Row]) -> tuple[Row, list[str], Iterator[Row]]:
+    """The header, its pathways, and the rows below. It is the first row as wide as the table."""
     top = list(itertools.islice(rows, 50))
     widths = Counter(len(row.cells) for row in top if len(row.cells) > 1)
     if not widths:
@@ -94,17 +105,12 @@ def _header_and_rows(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
     width = max(widths, key=lambda width: (widths[width], width))
     place = next(place for place, row in enumerate(top) if len(row.cells) == width)
     first, *names = top[place].cells
-    if _bare(first) in ID_HEADERS or not all(map(_is_count, names)):
-        return names, itertools.chain(top[place + 1 :], rows)
+    if names_ids(first) or not all(map(_is_count, names)) or any(map(_CODE.fullmatch, names)):
+        return top[place], names, itertools.chain(top[place + 1 :], rows)
     # R writes no header above the ids.
     if place and len(top[place - 1].cells) == width - 1:
-        return top[place - 1].cells, itertools.chain(top[place:], rows)
+        return top[place - 1], top[place - 1].cells, itertools.chain(top[place:], rows)
     raise top[place].error(f"no header names the {counted(width - 1, 'column')} here. {LAYOUT}")
-
-
-def _bare(name: str) -> str:
-    """Without the case and punctuation that R and spreadsheets change in a header."""
-    return "".join(filter(str.isalnum, name)).lower()
 
 
 def _is_count(cell: str) -> bool:
@@ -128,7 +134,7 @@ def _presence(row: Row) -> np.ndarray:
 def checked_profile(counts: pd.DataFrame) -> pd.DataFrame:
     """Presence, which is a count above zero, with features and pathways sorted by id."""
     counts = counts.rename(index=str, columns=str)
-    counts = counts.loc[:, [_bare(name) not in NOT_PATHWAYS for name in counts.columns]]
+    counts = counts.loc[:, [bare(name) not in NOT_PATHWAYS for name in counts.columns]]
     if counts.empty:
         raise ValueError(f"There are no features or no pathways. {LAYOUT}")
     for noun, names in (("feature id", counts.index), ("pathway", counts.columns)):

@@ -52,3 +52,32 @@ def test_any_way_of_saving_gives_the_same_names(
         )
     found = read(tmp_path / "saved")
     pd.testing.assert_series_equal(found[column], pd.Series(names, name=column))
+
+
+@pytest.mark.parametrize("options", [{}, {"sep": "\t", "index": False}])
+@pytest.mark.parametrize(
+    ("read", "text"),
+    [
+        (
+            read_interactions,
+            "species\tmetabolite\tactivity\nA b\tx\tproduction (-)\nA b\ty\tproduction",
+        ),
+        (read_pathway_sets, "P1\tFirst\tx; y\t1,2-z\nP2\tSecond\tx"),
+        (read_pathway_edges, "pathway\tmetabolite_a\tmetabolite_b\nP1\tx\ty"),
+    ],
+)
+def test_our_own_view_imports_back_unchanged(tmp_path, read, text, options):
+    (tmp_path / "first").write_text(text)
+    view = read(tmp_path / "first")
+    view.to_csv(tmp_path / "second", **options)
+    pd.testing.assert_frame_equal(read(tmp_path / "second"), view)
+
+
+def test_njc19s_workbook_saved_as_text_has_a_legend_and_a_blank_first_column(tmp_path):
+    (tmp_path / "table.csv").write_text(
+        '"Table 5. Associations, with sources.",,,,\n,,,,\n'
+        ",Species,Small-molecule metabolite or macromolecule,Metabolic activity,Ref. #\n"
+        ',Dorea longicatena,"Acetate (Acetic acid, Ethanoate)",Production (export),"1, 2(G)"\n'
+    )
+    (record,) = read_interactions(tmp_path / "table.csv").to_numpy().tolist()
+    assert record == ["Dorea longicatena", "microbe", "Dorea", "Acetate", "production", False]

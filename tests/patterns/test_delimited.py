@@ -57,3 +57,17 @@ def test_decimal_commas():
 def test_doubtful_numbers_name_the_line(cell, message):
     with pytest.raises(ValidationError, match=f"Line 7: .*{message}"):
         numbers(Row(7, ["a", "1", cell]), 1)
+
+
+@pytest.mark.parametrize("separator", "\t,")
+def test_a_stray_quote_is_text(tmp_path, separator):
+    rows = [["a", '"Classic" TCA', "x"], ["b", '"free acid', "y"], ["c", "5' end", 'the 3"']]
+    rows[-1][-1] += "" if separator == "\t" else " end"
+    (tmp_path / "table").write_text("\n".join(map(separator.join, rows)))
+    assert [row.cells for row in read_rows(tmp_path / "table")] == rows
+
+
+def test_a_web_page_is_not_the_file(tmp_path):
+    (tmp_path / "table").write_text("\n\n<!DOCTYPE html>\n<html>")
+    with pytest.raises(ValidationError, match="Download the raw file"):
+        list(read_rows(tmp_path / "table"))
