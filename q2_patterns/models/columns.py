@@ -50,3 +50,9 @@ def sort_columns(values: Matrix) -> SortedColumns:
     is_first[starts] = True
     levels = np.maximum.accumulate(np.arange(data.size) * is_first[: data.size])
     return SortedColumns(starts, rows[order].astype(np.uint32), data, levels.astype(np.int32))
+
+
+def round_between(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """A round number near the middle of each gap. The exact middle could give a value away."""
+    unit = 2.0 ** np.floor(np.log2((high - low) / 2))
+    return np.rint((low + high) / 2 / unit) * unit

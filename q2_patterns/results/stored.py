@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
 Kind = TypeVar("Kind", bound=type)
@@ -24,3 +25,9 @@ def require_columns(table: pd.DataFrame, what: str, *columns: str) -> None:
     lacking = [column for column in columns if column not in table.columns]
     if lacking:
         raise ValueError(f"The table of {what} lacks the columns {', '.join(lacking)}.")
+
+
+def require_finite(what: str, *arrays: np.ndarray) -> None:
+    """A model that holds NaN would call every sample its first class."""
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise ValueError(f"The {what} holds missing or infinite numbers. Fit it again.")
