@@ -43,3 +43,9 @@ def open_page(tab, tmp_path_factory):
     tab.problems.clear()
     yield lambda visualization: pages.open_page(tab, visualization, tmp_path_factory.mktemp("page"))
     assert tab.problems == []
+
+
+@pytest.fixture
+def show(tmp_path, open_page):
+    """Opens a page of the given blocks."""
+    return lambda *blocks: open_page(pages.write_blocks(tmp_path, *blocks))

@@ -1,6 +1,6 @@
 """What a page is made of. Every string in a block is plain text; the page escapes it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -51,7 +51,7 @@ class Facts(Block):
 class Exhibit(Block):
     """A block whose numbers can be downloaded as `<name>.tsv`.
 
-    `meanings` explains each column of `data` that `page.COMMON_MEANINGS` does not; the key "*"
+    `meanings` explains each column of `data` that `tables.COMMON_MEANINGS` does not; the key "*"
     stands for all others. A named index counts as a column.
     """
 
@@ -64,11 +64,18 @@ class Exhibit(Block):
 
 @dataclass(frozen=True, kw_only=True)
 class Table(Exhibit):
-    """Paged and sortable. `shown` picks columns; `hover` maps a column to its tooltip's."""
+    """Paged, sortable and searchable. These options change the page, never the TSV.
+
+    `shown` picks columns, and `headers` renames them. `hover` maps a column to its tooltip's.
+    `formats` gives a column's writer, such as `text.percent`. `intervals` maps a column to those
+    of its two ends, to read "0.69 (0.53 to 0.85)".
+    """
 
     shown: Sequence[str] | None = None
     hover: Mapping[str, str] = field(default_factory=dict)
-    max_rows: int = 500
+    headers: Mapping[str, str] = field(default_factory=dict)
+    formats: Mapping[str, Callable[[Any], str]] = field(default_factory=dict)
+    intervals: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 
 from q2_patterns.report.blocks import Block, Details, Download, Table, Text, Widget
+from q2_patterns.report.escaping import spreadsheet_tsv
 from q2_patterns.report.network_layout import ring_layout, spread_layout
-from q2_patterns.report.plots import PALETTE
 from q2_patterns.report.scatter import coloring
 from q2_patterns.report.text import cell
 from q2_patterns.results.network import Network
 from q2_patterns.runtime.messages import counted
-from q2_patterns.study.taxonomy import feature_names, rank_table
+from q2_patterns.study.taxonomy import feature_names, lineages, rank_table
 
 MAX_EDGES = 2000
 MAX_NODES = 400
+MAX_COLORS = 12
+END_NAMES = ["source_name", "target_name"]
 
 
 def network_blocks(
@@ -39,35 +41,46 @@ def network_blocks(
         "source_name": "The source's readable name.",
         "target_name": "The target's readable name.",
         "weight": network.weight_meaning,
+        "lineage": "The feature's whole lineage; the columns before it are its ranks.",
         "*": "Further attributes, which the action's help describes.",
         **(meanings or {}),
     }
     names = _node_names(network.nodes, taxonomy)
     nodes = pd.concat([names, network.nodes.drop(columns="name", errors="ignore")], axis="columns")
+    shown = list(nodes.columns.drop(["feature", "suffix"], errors="ignore"))
+    ranks = _ranks(network.nodes, taxonomy)
+    nodes = nodes.join(_with_lineages(ranks, network.nodes, taxonomy), rsuffix="_of_taxon")
     strongest_first = np.argsort(-network.edges["weight"].abs().to_numpy(), kind="stable")
     edges = network.edges.iloc[strongest_first].reset_index(drop=True)
     edges.insert(0, "target_name", names.reindex(edges["target"]).to_numpy())
     edges.insert(0, "source_name", names.reindex(edges["source"]).to_numpy())
 
     drawn_nodes, drawn_edges = _strongest(nodes, edges)
-    caption = "Scroll or double-click to zoom, drag to pan, and point at a node for its details."
+    caption = "Click a node, or find it by name, to see its neighbours. Drag to move the picture."
     if len(drawn_edges) < len(edges) or len(drawn_nodes) < len(nodes):
         caption = (
             f"The strongest {len(drawn_edges):,} of {counted(len(edges), 'edge')} are drawn, with "
-            f"{len(drawn_nodes):,} of {counted(len(nodes), 'node')}; the downloads hold them all. "
+            f"{len(drawn_nodes):,} of {counted(len(nodes), 'node')}; the downloads TSV and "
+            "GraphML hold them all. "
         ) + caption
+    drawn = replace(network, nodes=drawn_nodes, edges=drawn_edges)
     widget = Widget(
         name=f"{name}-edges",
         title=network.title,
         caption=caption,
         script="network",
-        content=_content(network, drawn_nodes, drawn_edges, taxonomy, colors or {}),
+        content=_content(drawn, ranks.loc[drawn_nodes.index], colors or {}),
         data=edges,
         meanings=meanings,
         downloads=[Download(f"{name}.graphml", "GraphML", replace(network, nodes=nodes).graphml())],
     )
     node_table = Table(
-        name=f"{name}-nodes", title="Nodes", data=nodes, hover={"name": "id"}, meanings=meanings
+        name=f"{name}-nodes",
+        title="Nodes",
+        data=nodes,
+        shown=shown,
+        hover={"name": "id"},
+        meanings=meanings,
     )
     return [widget, Details(f"The {counted(len(nodes), 'node')} as a table", [node_table])]
 
@@ -83,6 +96,21 @@ def _node_names(nodes: pd.DataFrame, taxonomy: pd.Series | None) -> pd.Series:
     return (names + nodes["suffix"] if "suffix" in nodes else names).rename("name")
 
 
+def _ranks(nodes: pd.DataFrame, taxonomy: pd.Series | None) -> pd.DataFrame:
+    features = _features(nodes)
+    return rank_table(features.unique(), taxonomy).reindex(features).set_axis(nodes.index)
+
+
+def _with_lineages(
+    ranks: pd.DataFrame, nodes: pd.DataFrame, taxonomy: pd.Series | None
+) -> pd.DataFrame:
+    if ranks.columns.empty:
+        return ranks
+    features = _features(nodes)
+    texts = features.map(lineages(features.unique(), taxonomy))
+    return ranks.assign(lineage=texts.where((texts != features) | ranks.notna().any(axis=1)))
+
+
 def _strongest(nodes: pd.DataFrame, edges: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """As many of the sorted edges as can be drawn, their nodes, then nodes that have no edge."""
     ends = edges[["source", "target"]].head(MAX_EDGES).to_numpy().ravel()
@@ -94,31 +122,27 @@ def _strongest(nodes: pd.DataFrame, edges: pd.DataFrame) -> tuple[pd.DataFrame, 
     return nodes[kept], drawn
 
 
-def _content(
-    network: Network,
-    nodes: pd.DataFrame,
-    edges: pd.DataFrame,
-    taxonomy: pd.Series | None,
-    colors: Mapping[str, str],
-) -> dict[str, object]:
-    features = _features(nodes)
-    ranks = rank_table(features.unique(), taxonomy).reindex(features).set_axis(nodes.index)
-    colorings = [coloring(str(rank), values, len(PALETTE)) for rank, values in ranks.items()]
+def _content(network: Network, ranks: pd.DataFrame, colors: Mapping[str, str]) -> dict[str, object]:
+    nodes, edges = network.nodes, network.edges
+    colorings = [
+        coloring(str(rank), values, MAX_COLORS)
+        for rank, values in ranks.dropna(axis=1, how="all").items()
+    ]
     if network.color_by:
-        first = coloring(network.color_by.replace("_", " "), nodes[network.color_by], len(PALETTE))
+        first = coloring(network.color_by.replace("_", " "), nodes[network.color_by], MAX_COLORS)
         if set(first["levels"]) <= set(colors):
-            first["colors"] = [colors[level] for level in first["levels"]]
+            first["colors"] = [colors[level] for level in first["levels"][first["common"]]]
         colorings.insert(0, first)
 
     outer = (nodes["layer"] == 2).to_numpy() if "layer" in nodes else np.zeros(len(nodes), bool)
     groups = None
     if outer.any():
-        groups = coloring("group", nodes["group"].where(outer), len(PALETTE))
+        groups = coloring("group", nodes["group"].where(outer), MAX_COLORS)
         places = ring_layout(outer, groups["codes"])
     else:
         places = spread_layout(nodes.index, edges)
     sizes = nodes[network.size_by].abs().fillna(0) if network.size_by else np.zeros(len(nodes))
-    details = nodes.drop(columns=["name", "feature", "suffix"], errors="ignore").reset_index()
+    details = nodes.drop(columns=["name", "feature", "suffix", "lineage"], errors="ignore")
     return {
         "directed": network.directed,
         "weightMeaning": network.weight_meaning,
@@ -126,7 +150,7 @@ def _content(
         "names": nodes["name"],
         "details": [
             "\n".join(f"{key}: {cell(value)}" for key, value in row.items() if cell(value))
-            for row in details.to_dict("records")
+            for row in details.reset_index().to_dict("records")
         ],
         "places": places,
         "sizes": sizes / (sizes.max() or 1),
@@ -136,5 +160,8 @@ def _content(
         "sources": nodes.index.get_indexer(edges["source"]),
         "targets": nodes.index.get_indexer(edges["target"]),
         "weights": edges["weight"],
+        # A page on disk cannot read its own downloads, to cut them down to what is shown.
+        "tsv": spreadsheet_tsv(edges),
+        "graphml": replace(network, edges=edges.drop(columns=END_NAMES)).graphml(),
         "dashed": edges["frustrated"].eq(True) if "frustrated" in edges else [False] * len(edges),
     }

@@ -1,30 +1,31 @@
 """Writes sections as one self-contained page."""
 
+import base64
+import gzip
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from q2_patterns import __version__
-from q2_patterns.report.blocks import Download, Exhibit, Figure, Section, Table, Widget
+from q2_patterns.report.blocks import (
+    Block,
+    Download,
+    Exhibit,
+    Figure,
+    Section,
+    Stats,
+    Table,
+    Widget,
+)
 from q2_patterns.report.escaping import plain, spreadsheet_tsv
-from q2_patterns.report.plots import GREY, PALETTE
-from q2_patterns.report.text import cell
+from q2_patterns.report.plots import COLORS, GREY
+from q2_patterns.report.tables import COMMON_MEANINGS, flat, headers, table_content
+from q2_patterns.report.terms import Glossary
 
-COMMON_MEANINGS = {
-    "id": "The id, exactly as in the input.",
-    "feature": "The feature's id, exactly as in the table.",
-    "name": "A readable name: the deepest named rank, or a short id.",
-    "class": "The class.",
-    "model": "The model.",
-    "metric": "The score that the row gives.",
-    "lower": "The lower end of the 95% interval.",
-    "upper": "The upper end of the 95% interval.",
-    "chance": "What predictions unrelated to the classes would score.",
-}
+# A table's further rows are in a file that is read when the reader sorts, finds or pages so far.
+ROWS_AT_FIRST = 500
 
 
 def write_page(output_dir: str, title: str, sections: Sequence[Section]) -> None:
@@ -40,14 +41,14 @@ def write_page(output_dir: str, title: str, sections: Sequence[Section]) -> None
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.globals.update(site=site, kind=lambda block: type(block).__name__)
+    templates.globals.update(site=site, headers=headers, kind=lambda b: type(b).__name__)
     page = templates.get_template("page.html")
     site.write("index.html", page.render(title=title, sections=sections, version=__version__))
 
-    content = {"palette": PALETTE, "grey": GREY, "figures": site.figures}
-    site.write("assets/data.js", f"const PAGE = {json.dumps(content, separators=(',', ':'))};\n")
+    content = {"colors": COLORS, "grey": GREY, "figures": site.figures, "tables": site.tables}
+    site.write("assets/data.js", f"const PAGE = {_json(content)};\n")
     site.write("assets/plotly.min.js", get_plotlyjs())
-    for name in ("page.css", "page.js", *site.scripts):
+    for name in ("page.css", "page.js", "table.js", *site.scripts):
         asset = files("q2_patterns.report").joinpath("assets").joinpath(name)
         site.write(f"assets/{name}", asset.read_text(encoding="utf-8"))
 
@@ -58,7 +59,10 @@ class _Site:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.figures: list[dict[str, Any]] = []
+        self.tables: list[dict[str, Any]] = []
         self.scripts: list[str] = []
+        self._glossary = Glossary()
+        self._n_packed = 0
 
     def write(self, name: str, text: str) -> None:
         path = self._folder / name
@@ -74,16 +78,24 @@ class _Site:
             path = wanted.with_stem(f"{wanted.stem}-{copy}")
         content = download.content
         self.write(
-            str(path), content if isinstance(content, str) else spreadsheet_tsv(_flat(content))
+            str(path), content if isinstance(content, str) else spreadsheet_tsv(flat(content))
         )
         return path.as_posix()
+
+    def packed(self, text: str) -> str:
+        """Writes `text` as a script, the one kind of file that a page on disk can read."""
+        self._n_packed += 1
+        address = f"assets/download-{self._n_packed}.js"
+        data = base64.b64encode(gzip.compress(text.encode(), compresslevel=3, mtime=0)).decode()
+        self.write(address, f'document.currentScript.packed = "{data}";\n')
+        return address
 
     def numbers(self, exhibit: Exhibit) -> str:
         return self.download(Download(f"{exhibit.name}.tsv", "TSV", exhibit.data))
 
     def meanings(self, exhibit: Exhibit) -> list[tuple[str, str]]:
         known = {**COMMON_MEANINGS, **exhibit.meanings}
-        names = [str(name) for name in _flat(exhibit.data.head(0)).columns]
+        names = [str(name) for name in flat(exhibit.data.head(0)).columns]
         if "*" in known and any(name not in known for name in names):
             names = [*(name for name in names if name in known), "*"]
         return [("other columns" if name == "*" else name, known.get(name, "")) for name in names]
@@ -98,29 +110,34 @@ class _Site:
         self.figures.append({"name": block.name, "script": script, "content": content})
         return len(self.figures) - 1
 
-    def table(self, block: Table) -> list[dict[str, Any]]:
-        """The shown columns, each with its header and its cells."""
-        rows = _flat(block.data.head(block.max_rows))
-        columns = [
-            (name, values)
-            for name, values in rows.items()
-            if block.shown is not None or name not in block.hover.values()
-        ]
-        if block.shown is not None:
-            columns = [(name, dict(columns)[name]) for name in block.shown]
-        # Any other header may be users' text, which is shown as it is.
-        explained = {*COMMON_MEANINGS, *block.meanings}
-        return [
-            {
-                "header": str(name).replace("_", " ") if name in explained else str(name),
-                "numeric": values.dtype.kind in "iuf",
-                "raw": values.tolist(),
-                "text": [cell(value) for value in values],
-                "hover": rows[block.hover[name]].tolist() if name in block.hover else None,
-            }
-            for name, values in columns
-        ]
+    def table(self, block: Table) -> int:
+        number, total = len(self.tables), len(block.data)
+        self.tables.append({"total": total, "content": table_content(block, ROWS_AT_FIRST)})
+        if total > ROWS_AT_FIRST:
+            whole = _json(table_content(block, total))
+            self.write(f"assets/table-{number}.js", f"PAGE.tables[{number}].content = {whole};\n")
+        return number
+
+    def new_terms(self, blocks: Sequence[Block]) -> dict[str, str]:
+        return self._glossary.new_in(" ".join(map(_wording, blocks)))
+
+    def folded(self, caller: Callable[[], str]) -> str:
+        with self._glossary.folded():
+            return caller()
 
 
-def _flat(table: pd.DataFrame) -> pd.DataFrame:
-    return table.reset_index(drop=table.index.name is None, allow_duplicates=True)
+def _wording(block: Block) -> str:
+    """What a block says in our own words, which may hold terms."""
+    if isinstance(block, Stats):
+        return " ".join(f"{stat.label} {stat.detail}" for stat in block.stats)
+    if not isinstance(block, Exhibit):
+        return getattr(block, "text", "")
+    labels = headers(block) if isinstance(block, Table) else []
+    if isinstance(block, Figure):
+        axes = (block.plot.layout.get(axis, {}) for axis in ("xaxis", "yaxis"))
+        labels = [axis.get("title", {}).get("text", "") for axis in axes]
+    return " ".join([block.title, *labels, block.caption])
+
+
+def _json(content: Any) -> str:
+    return json.dumps(content, separators=(",", ":"))

@@ -1,5 +1,6 @@
 """The kinds of plot that reports share. Each takes numbers and gives a `Plot`."""
 
+import colorsys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,17 +16,52 @@ GREY = "#9AA0A6"
 INK = "#222222"
 DIVERGING = [[0, BLUE], [0.5, "#FFFFFF"], [1, VERMILION]]
 SEQUENTIAL = [[0, "#FFFFFF"], [1, BLUE]]
+DASHES = ("solid", "dash", "dot", "dashdot")
 
 Values = Any  # A list, an array, an Index or a Series.
 
 
+def _further_color(place: int) -> str:
+    """Golden-angle steps of hue, at three lightnesses, keep successive colours far apart."""
+    channels = colorsys.hls_to_rgb((0.78 + 0.381966 * place) % 1, (0.3, 0.68, 0.45)[place % 3], 0.6)
+    return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)
+
+
+# One for each of the most classes that a column may have.
+COLORS = (*PALETTE, *map(_further_color, range(100 - len(PALETTE))))
+
+
 def class_colors(names: Sequence[str]) -> dict[str, str]:
     """A colour for each class, by its place in the sorted names, as in every other figure."""
-    return {name: PALETTE[place % len(PALETTE)] for place, name in enumerate(sorted(set(names)))}
+    return {name: COLORS[place % len(COLORS)] for place, name in enumerate(sorted(set(names)))}
 
 
 def axis(title: str, **options: Any) -> dict[str, Any]:
     return {"title": {"text": title}, **options}
+
+
+def abundance_axis(values: Values, title: str) -> tuple[np.ndarray, dict[str, Any]]:
+    """Where to draw abundances, and their axis: a log one if they span two decades or more.
+
+    On a log axis, zeros are drawn at a tick of their own, below the least value.
+    """
+    values = np.asarray(values, dtype=float)
+    present = values[values > 0]
+    if not present.size or (values < 0).any() or present.max() < 100 * present.min():
+        return values, axis(title)
+    lowest, highest = np.ceil(np.log10(present.min())), np.floor(np.log10(present.max()))
+    ticks = 10 ** np.arange(lowest, highest + 1, 1 + (highest - lowest) // 7)
+    labels = [f"{tick:,.10g}" for tick in ticks]
+    if (values == 0).any():
+        zero = present.min() / (present.max() / present.min()) ** 0.15
+        values, ticks, labels = np.where(values == 0, zero, values), [zero, *ticks], ["0", *labels]
+    return values, axis(f"{title} (log scale)", type="log", tickvals=ticks, ticktext=labels)
+
+
+def legend_title(title: str | None, groups: Values = None) -> dict[str, Any]:
+    """Layout that titles the legend; by default, after the column that `groups` is."""
+    name = str(getattr(groups, "name", None) or "").replace("_", " ")
+    return {"legend": {"title": {"text": name if title is None else title}}}
 
 
 def with_layout(plot: Plot, **layout: Any) -> Plot:
@@ -56,7 +92,7 @@ def _rows(labels: Values) -> dict[str, Any]:
     """Layout for one labelled row per item, the first on top. Labels may repeat."""
     count = len(labels)
     return {
-        "height": 110 + 22 * max(count, 3),
+        "height": 90 + 19 * max(count, 3),
         "yaxis": {
             "tickvals": list(range(count)),
             "ticktext": list(labels),
@@ -95,6 +131,7 @@ def ranked_bars(
     lower: Values | None = None,
     upper: Values | None = None,
     hover: Values | None = None,
+    legend: str | None = None,
 ) -> Plot:
     """A horizontal bar per label, coloured by group, with optional intervals."""
     hover = np.asarray(labels if hover is None else hover, dtype=object)
@@ -114,7 +151,7 @@ def ranked_bars(
         for name, color, rows in _by_group(groups, len(labels), colors)
     ]
     layout = {"xaxis": axis(title), "barmode": "overlay", "showlegend": groups is not None}
-    return Plot(traces, _rows(labels) | layout)
+    return Plot(traces, _rows(labels) | layout | legend_title(legend, groups))
 
 
 def ranked_points(
@@ -127,6 +164,7 @@ def ranked_points(
     lower: Values | None = None,
     upper: Values | None = None,
     chance: Values | None = None,
+    legend: str | None = None,
 ) -> Plot:
     """A point per label, with optional intervals, and a tick at each one's chance level."""
     traces: list[dict[str, Any]] = [
@@ -149,7 +187,7 @@ def ranked_points(
             | {"marker": tick, "hovertemplate": "chance %{x:.3f}<extra></extra>"}
         )
     layout = {"xaxis": axis(title, showgrid=True), "showlegend": len(traces) > 1}
-    return Plot(traces, _rows(labels) | layout)
+    return Plot(traces, _rows(labels) | layout | legend_title(legend, groups))
 
 
 def curves(
@@ -162,11 +200,17 @@ def curves(
     by: str | None = None,
     band: tuple[str, str] | None = None,
     mode: str = "lines",
+    colors: Mapping[str, str] | None = None,
+    legend: str | None = None,
 ) -> Plot:
-    """A line per value of the column `by`, with a shaded band between two further columns."""
+    """A line per value of the column `by`, with a shaded band between two further columns.
+
+    `colors` fixes the lines' colours by name. Past the eighth line, dashes tell them apart too.
+    """
     traces: list[dict[str, Any]] = []
     for place, (name, rows) in enumerate(data.groupby(by, sort=False) if by else [(y_title, data)]):
-        color = PALETTE[place % len(PALETTE)]
+        color = colors[name] if colors else COLORS[place % len(COLORS)]
+        line = {"color": color, "width": 2, "dash": DASHES[place // len(PALETTE) % len(DASHES)]}
         if band:
             traces.append(
                 {"x": np.r_[rows[x], rows[x][::-1]], "y": np.r_[rows[band[0]], rows[band[1]][::-1]]}
@@ -175,9 +219,10 @@ def curves(
             )
         traces.append(
             {"x": rows[x], "y": rows[y], "mode": mode, "name": str(name), "legendgroup": str(name)}
-            | {"line": {"color": color, "width": 2}, "marker": {"color": color, "size": 6}}
+            | {"line": line, "marker": {"color": color, "size": 6}}
         )
-    return Plot(traces, {"xaxis": axis(x_title), "yaxis": axis(y_title), "showlegend": bool(by)})
+    layout = {"xaxis": axis(x_title), "yaxis": axis(y_title), "showlegend": bool(by)}
+    return Plot(traces, layout | legend_title(legend, data[by] if by else None))
 
 
 def null_histogram(null: Values, observed: float, title: str, label: str = "observed") -> Plot:
@@ -190,7 +235,7 @@ def null_histogram(null: Values, observed: float, title: str, label: str = "obse
         "xaxis": axis(title, range=[ends.min() - margin, ends.max() + margin]),
         "yaxis": axis("shuffles"),
         "bargap": 0.05,
-        "height": 280,
+        "height": 240,
     }
     return with_line(Plot([trace], layout), "x", observed, label, VERMILION)
 
@@ -202,14 +247,23 @@ def boxes(
     *,
     colors: Mapping[str, str] | None = None,
     hover: Values | None = None,
+    abundances: bool = False,
 ) -> Plot:
-    """A box per group, with every point on it while they are few enough to see."""
+    """A box per group, with every point on it while they are few enough to see.
+
+    `abundances` are proportions, counts or intensities, not yet logged: see `abundance_axis`.
+    """
+    values = np.asarray(values, dtype=float)
+    drawn, y_axis = abundance_axis(values, title) if abundances else (values, axis(title))
+    labels = np.asarray(groups if hover is None else hover, dtype=object)
     traces = [
         {
             "type": "box",
             "name": name,
-            "y": np.asarray(values)[rows],
-            "text": None if hover is None else np.asarray(hover, dtype=object)[rows],
+            "y": drawn[rows],
+            "text": [f"{labels[row]}: {values[row]:.3g}" for row in rows],
+            "hoveron": "points",
+            "hovertemplate": "%{text}<extra></extra>",
             "boxpoints": "all" if len(values) <= 600 else "outliers",
             "pointpos": 0,
             "jitter": 0.6,
@@ -219,8 +273,8 @@ def boxes(
         }
         for name, color, rows in _by_group(groups, len(values), colors)
     ]
-    layout = {"xaxis": {"type": "category"}, "yaxis": axis(title), "showlegend": False}
-    return Plot(traces, layout | {"height": 280})
+    layout = {"xaxis": {"type": "category"}, "yaxis": y_axis, "showlegend": False}
+    return Plot(traces, layout | {"height": 240})
 
 
 def heatmap(table: pd.DataFrame, title: str, *, diverging: bool = False) -> Plot:
@@ -248,5 +302,5 @@ def cross_table(counts: pd.DataFrame, row_title: str, column_title: str) -> Plot
         Plot([trace], plot.layout),
         xaxis=axis(column_title),
         yaxis=axis(row_title),
-        height=min(720, max(280, 130 + 42 * len(counts))),
+        height=min(720, max(240, 120 + 36 * len(counts))),
     )

@@ -1,4 +1,4 @@
-"""Points on two axes of an ordination, coloured by a column that the reader picks."""
+"""Points on two axes of an ordination, coloured, shaped and joined by columns of choice."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,12 +23,20 @@ def scatter_widget(
     labels: Sequence[str] | pd.Series | None = None,
     tree: np.ndarray | None = None,
     densities: bool = True,
+    ellipses: bool = False,
+    shape_by: str | None = None,
+    join_by: str | None = None,
+    order_by: str | None = None,
     caption: str = "",
 ) -> Widget:
     """A scatter plot of `coordinates` (points x axes, indexed by id).
 
     `colorings` is joined by id, and its first column is shown first. `labels` replace the ids on
     hover. `tree` holds pairs of rows, drawn as lines that the reader can hide.
+
+    The reader can also shape points by any column, draw an ellipse around each colour, and join
+    the points that share a value (a subject), in the order of another column (time) or else to
+    their centre. `ellipses`, `shape_by`, `join_by` and `order_by` are what is shown at first.
     """
     coordinates = coordinates.rename_axis("id")
     colorings = pd.DataFrame() if colorings is None else colorings
@@ -51,6 +59,7 @@ def scatter_widget(
             "colorings": [coloring(str(column), values) for column, values in colorings.items()],
             "tree": tree,
             "densities": densities,
+            "start": {"ellipses": ellipses, "shape": shape_by, "join": join_by, "order": order_by},
         },
         data=pd.concat([coordinates, colorings], axis="columns"),
         meanings={str(axis): "A coordinate." for axis in coordinates.columns[:3]}
@@ -59,15 +68,13 @@ def scatter_widget(
 
 
 def coloring(name: str, values: pd.Series, max_levels: int = MAX_LEVELS) -> dict[str, Any]:
-    """Numbers, or sorted levels with a code for each point: -1 if missing, -2 if of a rare one."""
+    """Numbers, or sorted levels with a code for each point, which is -1 where it has no value.
+
+    Only the `common` codes get a colour of their own.
+    """
     if values.dtype.kind in "iuf":
         return {"name": name, "values": values}
-    values = values.where(values != "").dropna().astype(str).reindex(values.index)
-    sizes = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    levels = sorted(sizes.index[:max_levels])
-    codes = pd.Index(levels, dtype=object).get_indexer(values)
-    return {
-        "name": name,
-        "levels": levels,
-        "codes": np.where(values.notna() & (codes < 0), -2, codes),
-    }
+    values = values.astype(object)
+    codes, levels = pd.factorize(values.where(values != "").map(str, na_action="ignore"), sort=True)
+    by_size = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
+    return {"name": name, "levels": levels, "codes": codes, "common": np.sort(by_size[:max_levels])}

@@ -9,8 +9,12 @@ import tempfile
 import zipfile
 from contextlib import contextmanager
 from pathlib import Path
+from xml.etree import ElementTree
 
 from playwright.sync_api import sync_playwright
+
+from q2_patterns.report import Section
+from q2_patterns.report.page import write_page
 
 LAPTOP = {"width": 1200, "height": 800}
 
@@ -32,7 +36,8 @@ def browser_tab():
         page.on("console", lambda message: message.type == "error" and note(message.text))
         page.on("pageerror", lambda error: note(str(error)))
         page.on("dialog", lambda dialog: (note(f"dialog: {dialog.message}"), dialog.dismiss()))
-        page.on("requestfailed", lambda request: note(f"failed: {request.url}"))
+        # A link that saves a file counts as a navigation that failed.
+        page.on("requestfailed", lambda sent: sent.is_navigation_request() or note(sent.url))
         page.on("request", lambda request: request.url.startswith("http") and note(request.url))
         yield page
         browser.close()
@@ -64,10 +69,25 @@ def open_page(page, visualization, folder):
     return page
 
 
+def download(page, button):
+    """The name and the text of the file that a click on `button` saves."""
+    with page.expect_download() as started:
+        button.click()
+    return started.value.suggested_filename, Path(started.value.path()).read_bytes().decode()
+
+
 def download_svg(page, figure=0):
-    with page.expect_download() as download:
-        page.locator("button.svg").nth(figure).click()
-    return Path(download.value.path()).read_text(encoding="utf-8")
+    return download(page, page.locator("button.svg").nth(figure))[1]
+
+
+def svg_texts(page, figure=0):
+    drawing = ElementTree.fromstring(download_svg(page, figure))
+    return {"".join(text.itertext()) for text in drawing.iterfind(".//{*}text")}
+
+
+def write_blocks(folder, *blocks):
+    write_page(str(folder), "<i>Title", [Section("Answer", blocks)])
+    return folder
 
 
 def screenshot(archive, picture):

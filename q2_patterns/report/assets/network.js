@@ -1,32 +1,65 @@
 "use strict";
-// A network as plain SVG, with pan, zoom and a threshold (network.py).
+// A network as plain SVG, with search, pan, zoom and a threshold (network.py).
 
-drawers.network = (element, net, controls) => {
+drawers.network = (element, net, controls, name) => {
   const layered = net.groups !== null;
-  const [WIDTH, LEGEND] = [1100, 230];
-  const HEIGHT = layered ? 860 : net.names.length > 40 ? 720 : 520;
+  const [WIDTH, LEGEND] = [layered ? 1100 : Math.max(element.clientWidth, 700), 210];
+  const HEIGHT = layered ? 860 : net.names.length > 40 ? 560 : net.names.length > 12 ? 420 : 300;
+  const FADED = 0.12;
   const EDGE = { positive: "#c0392b", negative: "#222222", dashed: "#8a9096", plain: "#6b7785" };
   const everyNode = net.names.map((_, node) => node);
   const strengths = net.weights.map(Math.abs);
   const steps = [...new Set(strengths)].sort((a, b) => a - b);
   const signed = net.weights.some((weight) => weight < 0) || net.dashed.includes(true);
+  const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
   const shorten = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 
-  function shape(parent, tag, attributes, text) {
-    const child = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
-    for (const [name, value] of Object.entries(attributes)) child.setAttribute(name, value);
-    if (text !== undefined) child.textContent = text;
-    return child;
-  }
-
-  const svg = shape(element, "svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, "font-family": FONT, "font-size": 12 });
+  const svg = shape(element, "svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, "font-family": FONT, "font-size": 12, tabindex: 0 });
+  const search = add(controls, "input", { type: "search", placeholder: "Find a name or id", oninput: find });
   const color = addSelect(controls, "Colour", net.colorings.map((c) => c.name), 0, draw);
   color.parentNode.hidden ||= layered;
   const sliderLabel = add(controls, "label", { textContent: "Weakest edge ", hidden: steps.length < 2 });
   const slider = add(sliderLabel, "input", { type: "range", min: 0, max: steps.length - 1, value: 0, oninput: draw });
-  const status = add(controls, "span");
   const showNames = addCheckbox(controls, "Names", true, draw);
-  add(controls, "button", { textContent: "Reset view", className: "button", onclick: () => { view = fit(); draw(); } });
+  const zoomButtons = add(controls, "span");
+  addButton(zoomButtons, "+", () => zoom(1.4), "Zoom in (key +)");
+  addButton(zoomButtons, "−", () => zoom(1 / 1.4), "Zoom out (key −)");
+  addButton(zoomButtons, "Reset view", reset, "Key 0; the arrow keys move the picture");
+  const status = add(controls, "span", { role: "status" });
+  const meanings = element.closest("figure").querySelector(".meanings");
+  meanings.before(
+    addButton(controls, "TSV as shown", () => save(shownTsv(), `${name}-shown.tsv`)),
+    addButton(controls, "GraphML as shown", () => save(shownGraphml(), `${name}-shown.graphml`)),
+  );
+
+  // `picked` holds the nodes that the reader found or clicked, if any.
+  let picked = null;
+  let shown = { nodes: [], edges: [] };
+
+  function find() {
+    const wanted = search.value.trim().toLowerCase();
+    const matches = (node) => `${net.names[node]}\n${net.details[node]}`.toLowerCase().includes(wanted);
+    picked = wanted ? new Set(everyNode.filter(matches)) : null;
+    draw();
+  }
+
+  function shownTsv() {
+    const [header, ...rows] = net.tsv.match(/(?:[^"\n]|"[^"]*")*\n/g);
+    return header + rows.slice(0, shown.edges.length).join("");
+  }
+
+  function shownGraphml() {
+    const graph = new DOMParser().parseFromString(net.graphml, "application/xml");
+    const nodes = [...graph.querySelectorAll("node")];
+    const key = (ends) => JSON.stringify(net.directed ? ends : ends.sort());
+    const ends = (edge) => [net.sources[edge], net.targets[edge]].map((node) => nodes[node].id);
+    const kept = new Set(shown.edges.map((edge) => key(ends(edge))));
+    for (const edge of graph.querySelectorAll("edge")) {
+      if (!kept.has(key([edge.getAttribute("source"), edge.getAttribute("target")]))) edge.remove();
+    }
+    nodes.forEach((node, number) => shown.nodes.includes(number) || node.remove());
+    return new XMLSerializer().serializeToString(graph);
+  }
 
   // The view maps places to the picture. Nodes and names keep their size when it is zoomed.
   function fit() {
@@ -45,7 +78,7 @@ drawers.network = (element, net, controls) => {
     return (net.names.length > 120 ? 3.5 : 6) * (1 + 0.9 * net.sizes[node]);
   };
   const coloring = () => (layered ? net.groups : net.colorings[color.value]);
-  const fill = (code) => (code < 0 ? PAGE.grey : (coloring().colors ?? PAGE.palette)[code]);
+  const fill = (code) => (coloring().colors ?? PAGE.colors)[coloring().common.indexOf(code)] ?? PAGE.grey;
   const edgeKind = (edge) => {
     if (layered && (net.outer[net.sources[edge]] || net.outer[net.targets[edge]])) return "plain";
     if (net.dashed[edge]) return "dashed";
@@ -86,19 +119,13 @@ drawers.network = (element, net, controls) => {
     }
   }
 
-  function drawNode(layer, node, neighbours) {
+  function drawNode(layer, node, neighbours, opacity) {
     const [cx, cy] = at(node);
-    const group = shape(layer, "g", { class: "node" });
-    const inside = coloring() ? fill(coloring().codes[node]) : PAGE.palette[0];
-    shape(group, "circle", { cx, cy, r: radius(node), fill: inside, stroke: "#fff", "stroke-width": 1.2 });
+    const group = shape(layer, "g", { class: "node", opacity, "data-node": node });
+    const inside = coloring() ? fill(coloring().codes[node]) : PAGE.colors[0];
+    shape(group, "circle", { cx, cy, r: radius(node), fill: inside, stroke: picked?.has(node) ? "#000" : "#fff", "stroke-width": 1.5 });
     if (layered && !net.outer[node]) drawPie(group, node, neighbours);
     shape(group, "title", {}, `${net.names[node]}\n${net.details[node]}`);
-    const dimOthers = (dim) => svg.querySelectorAll("[data-ends]").forEach((edge) => {
-      const own = edge.dataset.ends.split(" ").includes(`${node}`);
-      edge.style.opacity = !dim ? "" : own ? 1 : 0.06;
-    });
-    group.onpointerenter = () => dimOthers(true);
-    group.onpointerleave = () => dimOthers(false);
   }
 
   // The best connected nodes are named first; a name that would cover another waits for a zoom.
@@ -116,37 +143,36 @@ drawers.network = (element, net, controls) => {
         shape(layer, "text", { ...place, "font-size": size }, shorten(net.names[node], length));
         continue;
       }
-      const name = shorten(net.names[node], 40);
-      const [half, right] = [3.1 * name.length, WIDTH - LEGEND];
+      const label = shorten(net.names[node], 40);
+      const [half, right] = [3.1 * label.length, WIDTH - LEGEND];
       const middle = x < 0 || x > right ? x : Math.min(Math.max(x, half + 8), right - half - 8);
       const box = [y - radius(node) - 4, y + radius(node) + 12].map((y) => ({ x: middle, y, half })).find(isFree);
       if (!box) continue;
       taken.push(box);
       const place = { x: middle, y: box.y, "text-anchor": "middle" };
       shape(layer, "rect", { x: middle - half, y: box.y - 10, width: 2 * box.half, height: 13, fill: "#fff", opacity: 0.7 });
-      shape(layer, "text", place, name);
+      shape(layer, "text", place, label);
     }
   }
 
   function drawLegend(layer, edges) {
     const left = WIDTH - LEGEND + 12;
     let y = 8;
-    const line = (text, indent, more = {}) => shape(layer, "text", { x: left + indent, y: (y += 20), ...more }, shorten(text, 33));
+    const line = (text, indent, more = {}) => shape(layer, "text", { x: left + indent, y: (y += 18), ...more }, shorten(text, 30));
     const entry = (text, indent) => {
-      const [first, ...rest] = text.match(/\S.{0,29}(?=\s|$)|\S{30}/g) ?? [""];
+      const [first, ...rest] = wrapped(text, 26);
       line(first, indent);
       const top = y;
-      for (const more of rest.slice(0, 2)) { y -= 6; line(more, indent); }
+      for (const more of rest.slice(0, 2)) { y -= 4; line(more, indent); }
       return top - 4;
     };
-    shape(layer, "rect", { x: WIDTH - LEGEND, width: LEGEND, height: HEIGHT, fill: "#fff" });
     if (coloring()) {
-      const { name, levels, codes } = coloring();
-      line(name, 0, { "font-weight": "bold" });
-      const hasRest = codes.some((code, node) => code < 0 && (!layered || net.outer[node]));
-      [...levels.entries(), ...(hasRest ? [[-1, "other or none"]] : [])].forEach(([code, level]) => {
-        shape(layer, "circle", { cx: left + 6, cy: entry(level, 18), r: 6, fill: fill(code) });
-      });
+      const { levels, codes, common } = coloring();
+      line(coloring().name, 0, { "font-weight": "bold" });
+      const hasRest = codes.some((code, node) => !common.includes(code) && (!layered || net.outer[node]));
+      for (const code of hasRest ? [...common, -1] : common) {
+        shape(layer, "circle", { cx: left + 6, cy: entry(levels[code] ?? "other or none", 18), r: 6, fill: fill(code) });
+      }
       y += 8;
     }
     const kinds = new Set(edges.map(edgeKind));
@@ -159,6 +185,9 @@ drawers.network = (element, net, controls) => {
     if (layered) entry("Pies: each taxon's metabolites, by group", 0);
     else if (edges.length) entry(`Edge width: ${net.weightMeaning}`, 0);
     if (net.sizeMeaning && !layered) entry(`Node size: ${net.sizeMeaning}`, 0);
+    // A long legend shrinks to fit.
+    const scale = Math.min(1, HEIGHT / (y + 10));
+    layer.setAttribute("transform", `translate(${left * (1 - scale)} 0) scale(${scale})`);
   }
 
   function draw() {
@@ -171,28 +200,64 @@ drawers.network = (element, net, controls) => {
     }
     const nodes = everyNode.filter((node) => Number(slider.value) <= 0 || neighbours[node].size);
     nodes.sort((one, other) => neighbours[other].size - neighbours[one].size);
+    shown = { nodes, edges };
+    const found = nodes.filter((node) => picked?.has(node));
+    const near = found.length ? [...new Set([...found, ...found.flatMap((node) => [...neighbours[node]])])] : nodes;
+    const touches = (edge) => picked.has(net.sources[edge]) || picked.has(net.targets[edge]);
+    const opacity = (edge) => (found.length ? (touches(edge) ? 1 : FADED / 2) : edges.length > 300 ? 0.3 : 0.6);
+
     svg.replaceChildren();
     shape(svg, "rect", { width: WIDTH, height: HEIGHT, fill: "#fff" });
     const [edgeLayer, nodeLayer] = [shape(svg, "g", {}), shape(svg, "g", {})];
-    edges.forEach((edge) => drawEdge(edgeLayer, edge, edges.length > 300 ? 0.3 : 0.6));
-    nodes.forEach((node) => drawNode(nodeLayer, node, neighbours[node]));
-    if (showNames.checked) drawNames(shape(svg, "g", { "pointer-events": "none" }), nodes);
+    edges.forEach((edge) => drawEdge(edgeLayer, edge, opacity(edge)));
+    nodes.forEach((node) => drawNode(nodeLayer, node, neighbours[node], near.includes(node) ? 1 : FADED));
+    if (showNames.checked || found.length) drawNames(shape(svg, "g", { "pointer-events": "none" }), near);
+    shape(svg, "rect", { x: WIDTH - LEGEND, width: LEGEND, height: HEIGHT, fill: "#fff" });
     drawLegend(shape(svg, "g", {}), edges);
-    status.textContent = `${edges.length ? `${threshold.toPrecision(3)}: ` : ""}${nodes.length} nodes, ${edges.length} edges`;
+
+    if (found.length) status.textContent = `${found.length} found, with ${counted(near.length - found.length, "neighbour")}`;
+    else if (picked) status.textContent = "No node that is drawn matches";
+    else status.textContent = `${counted(nodes.length, "node")}, ${counted(edges.length, "edge")}${edges.length ? ` of ${threshold.toPrecision(3)} or more` : ""}`;
   }
 
-  function zoom(event, factor) {
-    event.preventDefault();
-    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+  function zoom(factor, { x, y } = { x: (WIDTH - LEGEND) / 2, y: HEIGHT / 2 }) {
     view = { scaleX: view.scaleX * factor, scaleY: view.scaleY * factor, x: x + (view.x - x) * factor, y: y + (view.y - y) * factor };
     draw();
   }
-  svg.addEventListener("wheel", (event) => zoom(event, event.deltaY < 0 ? 1.15 : 1 / 1.15), { passive: false });
-  svg.ondblclick = (event) => zoom(event, 1.8);
+
+  function move(across, down) {
+    view = { ...view, x: view.x + across, y: view.y + down };
+    draw();
+  }
+
+  function reset() {
+    view = fit();
+    draw();
+  }
+
+  const keys = {
+    "+": () => zoom(1.4), "=": () => zoom(1.4), "-": () => zoom(1 / 1.4), 0: reset,
+    ArrowLeft: () => move(40, 0), ArrowRight: () => move(-40, 0), ArrowUp: () => move(0, 40), ArrowDown: () => move(0, -40),
+  };
+  svg.onkeydown = (event) => {
+    if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    keys[event.key]();
+  };
+  svg.ondblclick = (event) => zoom(1.8, new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse()));
+
+  let dragged = 0;
+  svg.onpointerdown = () => { dragged = 0; };
   svg.onpointermove = (event) => {
     if (event.buttons !== 1) return;
-    view.x += (event.movementX * WIDTH) / svg.clientWidth;
-    view.y += (event.movementY * WIDTH) / svg.clientWidth;
+    dragged += Math.hypot(event.movementX, event.movementY);
+    move((event.movementX * WIDTH) / svg.clientWidth, (event.movementY * WIDTH) / svg.clientWidth);
+  };
+  svg.onpointerup = (event) => {
+    const node = event.target.closest(".node")?.dataset.node;
+    if (dragged > 4 || (node === undefined && !picked)) return;
+    picked = node === undefined ? null : new Set([Number(node)]);
+    search.value = net.names[node] ?? "";
     draw();
   };
 

@@ -1,26 +1,26 @@
 "use strict";
-// Draws the figures of PAGE (data.js), and pages and sorts the tables.
+// Draws the figures of PAGE (data.js), and saves figures and downloads.
 
-const ROWS_PER_PAGE = 15;
+const SVG = "http://www.w3.org/2000/svg";
 const FONT = 'Arial, Helvetica, "Liberation Sans", sans-serif';
 
 const AXIS = {
   showline: true, linecolor: "#222", ticks: "outside", zeroline: false, showgrid: false,
   gridcolor: "#eceef0", automargin: true, autotypenumbers: "strict", exponentformat: "power",
-  title: { standoff: 8, font: { size: 13 } },
+  title: { standoff: 6, font: { size: 12 } },
 };
 const TEMPLATE = {
   layout: {
-    font: { family: FONT, size: 13, color: "#222" }, colorway: PAGE.palette,
-    margin: { l: 50, r: 20, t: 28, b: 44 }, hovermode: "closest", xaxis: AXIS, yaxis: AXIS,
-    legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom" },
+    font: { family: FONT, size: 12, color: "#222" }, colorway: PAGE.colors,
+    margin: { l: 50, r: 16, t: 22, b: 40 }, hovermode: "closest", xaxis: AXIS, yaxis: AXIS,
+    legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", title: { font: { size: 12 } } },
   },
 };
 
-// Each takes (element, content, controls), and resolves to a function that gives its SVG.
+// Each takes (element, content, controls, name), and resolves to a function that gives its SVG.
 const drawers = {
   async plot(element, { traces, layout }) {
-    await Plotly.react(element, traces, { height: 340, ...layout, template: TEMPLATE }, {
+    await Plotly.react(element, traces, { height: 300, ...layout, template: TEMPLATE }, {
       responsive: true, displaylogo: false,
       modeBarButtons: [["zoom2d", "pan2d", "resetScale2d"]],
     });
@@ -44,6 +44,63 @@ function addSelect(controls, label, options, selected, onChange) {
   return select;
 }
 
+function addButton(parent, textContent, onclick, title = "") {
+  return add(parent, "button", { textContent, onclick, title, type: "button", className: "button" });
+}
+
+function shape(parent, tag, attributes, text) {
+  const child = parent.appendChild(document.createElementNS(SVG, tag));
+  for (const [name, value] of Object.entries(attributes)) child.setAttribute(name, value);
+  if (text !== undefined) child.textContent = text;
+  return child;
+}
+
+function wrapped(text, width) {
+  return text.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S{${width}}`, "g")) ?? [""];
+}
+
+function save(content, download) {
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download }).click();
+}
+
+function loadScript(src) {
+  return new Promise((resolve, onerror) => add(document.body, "script", { src, onerror, onload: (event) => resolve(event.target) }));
+}
+
+async function unpacked(address) {
+  const bytes = Uint8Array.from(atob((await loadScript(address)).packed), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
+}
+
+// QIIME 2 View serves a page from a service worker, which Chrome's plain downloads go around, so
+// the page fetches them. A page on disk cannot fetch. There the plain link saves a TSV, but would
+// open other files in the page's place, so those come packed in a script as well.
+async function saveDownload(event) {
+  const link = event.target.closest("a[download]");
+  const isOnDisk = location.protocol === "file:";
+  if (!link || (isOnDisk && !link.dataset.packed)) return;
+  event.preventDefault();
+  const response = await (isOnDisk ? unpacked(link.dataset.packed) : fetch(link.href));
+  if (!response.ok) throw new Error(`${link.href}: ${response.status}`);
+  save(await response.blob(), link.getAttribute("href").split("/").at(-1));
+}
+
+// A saved figure has no page around it, so it takes its title along.
+function withTitle(drawing, title) {
+  const svg = new DOMParser().parseFromString(drawing, "image/svg+xml").documentElement;
+  const [, , width, height] = svg.getAttribute("viewBox").split(" ").map(Number);
+  const lines = wrapped(title, Math.floor(width / 8.5));
+  const top = 18 * lines.length + 10;
+  svg.setAttribute("viewBox", `0 ${-top} ${width} ${height + top}`);
+  svg.setAttribute("width", width);
+  svg.setAttribute("height", height + top);
+  shape(svg, "rect", { y: -top, width, height: top, fill: "#fff" });
+  const font = { "font-family": FONT, "font-size": 14, "font-weight": "bold", fill: "#222" };
+  lines.forEach((line, row) => shape(svg, "text", { x: 8, y: 18 * (row + 1) - top, ...font }, line));
+  return new XMLSerializer().serializeToString(svg);
+}
+
 function addCheckbox(controls, label, checked, onChange) {
   const wrapper = add(controls, "label");
   const box = add(wrapper, "input", { type: "checkbox", checked, onchange: onChange });
@@ -55,11 +112,10 @@ async function drawFigure(element) {
   const { name, script, content } = PAGE.figures[element.dataset.figure];
   const figure = element.closest("figure");
   element.dataset.state = "drawing";
-  const toSvg = await drawers[script](element, content, figure.querySelector(".controls"));
-  figure.querySelector("button.svg").onclick = async () => {
-    const href = URL.createObjectURL(new Blob([await toSvg()], { type: "image/svg+xml" }));
-    Object.assign(document.createElement("a"), { href, download: `${name}.svg` }).click();
-  };
+  const toSvg = await drawers[script](element, content, figure.querySelector(".controls"), name);
+  const headings = [figure.closest(".card"), figure].map((part) => part?.querySelector("h3").textContent);
+  const title = headings.filter(Boolean).join(": ");
+  figure.querySelector("button.svg").onclick = async () => save(withTitle(await toSvg(), title), `${name}.svg`);
   element.dataset.state = "drawn";
 }
 
@@ -70,56 +126,8 @@ function drawVisibleFigures() {
   }
 }
 
-function enliven(table) {
-  const rows = [...table.tBodies[0].rows];
-  const controls = table.closest("figure").querySelector(".controls");
-  let page = 0;
-  let filter = "";
-  const button = (textContent, step) => add(controls, "button", {
-    textContent, type: "button", className: "button", onclick: () => show(page + step),
-  });
-  const [previous, next] = [button("Previous", -1), button("Next", 1)];
-  const position = add(controls, "span");
-  add(controls, "input", {
-    type: "search", placeholder: "Find",
-    oninput: (event) => { filter = event.target.value.toLowerCase(); show(0); },
-  });
-  controls.hidden = rows.length <= ROWS_PER_PAGE;
-
-  function show(wanted) {
-    page = wanted;
-    const found = rows.filter((row) => row.textContent.toLowerCase().includes(filter));
-    const first = page * ROWS_PER_PAGE;
-    const shown = found.slice(first, first + ROWS_PER_PAGE);
-    table.tBodies[0].replaceChildren(...shown);
-    position.textContent = `${first + Math.min(1, shown.length)}–${first + shown.length} of ${found.length}`;
-    previous.disabled = page === 0;
-    next.disabled = first + ROWS_PER_PAGE >= found.length;
-  }
-
-  const headers = [...table.tHead.rows[0].cells];
-  headers.forEach((header, column) => {
-    header.firstChild.onclick = () => {
-      const sign = header.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-      headers.forEach((other) => other.removeAttribute("aria-sort"));
-      header.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-      rows.sort((one, other) => compareCells(one.cells[column], other.cells[column], sign));
-      show(0);
-    };
-  });
-  show(0);
-}
-
-function compareCells(one, other, sign) {
-  if (!("value" in one.dataset)) {
-    return sign * one.textContent.localeCompare(other.textContent, "en", { numeric: true });
-  }
-  const [a, b] = [Number(one.dataset.value), Number(other.dataset.value)];
-  return Number.isNaN(a) - Number.isNaN(b) || sign * (a - b);
-}
-
 document.addEventListener("DOMContentLoaded", () => {
-  document.querySelectorAll("table").forEach(enliven);
+  document.addEventListener("click", saveDownload);
   document.addEventListener("toggle", drawVisibleFigures, true);
   drawVisibleFigures();
 });

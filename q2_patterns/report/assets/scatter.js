@@ -1,39 +1,76 @@
 "use strict";
 // Two axes of an ordination, with each group's density along them (scatter.py).
 
-drawers.scatter = (element, { labels, axes, colorings, tree, densities }, controls) => {
-  const SYMBOLS = ["circle", "diamond", "square", "triangle-up", "cross"];
-  const asText = (text) => text.replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
+drawers.scatter = (element, { labels, axes, colorings, tree, densities, start }, controls) => {
+  const SYMBOLS = ["circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "star", "x", "pentagon", "hourglass"];
+  const FEW_GROUPS = 8;
+  const asText = (text) => `${text}`.replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
   const everyRow = labels.map((_, row) => row);
-  const size = labels.length > 1500 ? 4 : labels.length > 200 ? 6 : 9;
+  const size = labels.length > 1500 ? 4 : labels.length > 200 ? 6 : 8;
   const flat = { label: "", values: labels.map(() => 0) };
+  const mean = (values) => values.reduce((a, b) => a + b) / values.length;
 
+  // A point's number or code in a column, which is null where it has no value.
+  const keyOf = (column, row) => (column.values ? column.values[row] : column.codes[row] < 0 ? null : column.codes[row]);
+  const textOf = (column, key) => asText(column.levels?.[key] ?? key ?? "no value");
+
+  // A column's rows by their key, in order.
+  function rowsByKey(column) {
+    const groups = new Map();
+    for (const row of everyRow) {
+      const key = keyOf(column, row);
+      if (key !== null) (groups.get(key) ?? groups.set(key, []).get(key)).push(row);
+    }
+    return [...groups].sort(([one], [other]) => one - other);
+  }
+
+  // Gives a function that tells which of the columns is chosen, if any.
+  function addChoice(label, nothing, columns, first) {
+    const names = columns.map((column) => column.name);
+    const select = addSelect(controls, label, [nothing, ...names], names.indexOf(first) + 1, draw);
+    return Object.assign(() => columns[select.value - 1], { label: select.parentNode });
+  }
+
+  const levelCounts = new Map(colorings.map((column) => [column, rowsByKey(column).length]));
+  const repeats = (column) => levelCounts.get(column) > 1 && levelCounts.get(column) < everyRow.filter((row) => keyOf(column, row) !== null).length;
   const color = addSelect(controls, "Colour", colorings.map((c) => c.name), 0, draw);
+  const shapeBy = addChoice("Shape", "none", colorings.filter((c) => c.levels || levelCounts.get(c) <= SYMBOLS.length), start.shape);
+  const joinBy = addChoice("Join", "none", colorings.filter(repeats), start.join);
+  const orderBy = addChoice("in order of", "none", colorings, start.order);
   const across = addSelect(controls, "X", axes.map((a) => a.label), 0, draw);
   const up = addSelect(controls, "Y", axes.map((a) => a.label), 1, draw);
-  const showTree = tree && addCheckbox(controls, "Spanning tree", labels.length <= 300, draw);
+  const showEllipses = addCheckbox(controls, "Ellipses", start.ellipses, draw);
+  const showTree = tree && addCheckbox(controls, "Spanning tree", labels.length <= 300 && !start.join, draw);
 
-  function groupsOf(coloring) {
-    if (!coloring) return [{ name: "", rows: everyRow, marker: { color: PAGE.palette[0] } }];
-    const rowsWhere = (test) => everyRow.filter(test);
-    const grey = (name, rows, symbol) => ({ name, rows, marker: { color: PAGE.grey, symbol } });
+  function colorGroups(coloring) {
+    if (!coloring) return [{ name: "", rows: everyRow, marker: { color: PAGE.colors[0] } }];
+    const rowsWhere = (test) => everyRow.filter((row) => test(keyOf(coloring, row)));
+    const missing = { name: "no value", rows: rowsWhere((key) => key === null), marker: { color: "#d5d8db" } };
     if (coloring.values) {
-      const rows = rowsWhere((row) => coloring.values[row] !== null);
-      const colorbar = { title: { text: asText(coloring.name), side: "right" }, thickness: 12, len: 0.7 };
-      const marker = { color: rows.map((row) => coloring.values[row]), colorscale: "Viridis", colorbar };
-      const missing = rowsWhere((row) => coloring.values[row] === null);
-      return [grey("no value", missing, "circle-open"), { name: "", rows, marker }];
+      const rows = rowsWhere((key) => key !== null);
+      const colorbar = { title: { text: asText(coloring.name), side: "right" }, thickness: 12, len: 0.5, y: 0, yanchor: "bottom" };
+      return [missing, { name: "", rows, marker: { color: rows.map((row) => coloring.values[row]), colorscale: "Viridis", colorbar } }];
     }
-    const withCode = (code) => rowsWhere((row) => coloring.codes[row] === code);
-    const count = PAGE.palette.length;
+    const rare = rowsWhere((key) => key !== null && !coloring.common.includes(key));
     return [
-      grey("no value", withCode(-1), "circle-open"),
-      grey("rarer values", withCode(-2), "circle"),
-      ...coloring.levels.map((name, code) => ({
-        name, rows: withCode(code), hasDensity: densities && coloring.levels.length <= count,
-        marker: { color: PAGE.palette[code % count], symbol: SYMBOLS[Math.floor(code / count)] },
+      missing,
+      { name: "rarer values", rows: rare, marker: { color: PAGE.grey } },
+      ...coloring.common.map((code, place) => ({
+        name: coloring.levels[code], rows: rowsWhere((key) => key === code), isLevel: true,
+        marker: { color: PAGE.colors[place], symbol: SYMBOLS[shapeBy() ? 0 : Math.floor(place / FEW_GROUPS)] },
       })),
     ];
+  }
+
+  // The commonest values get a symbol each, and the rest share an open circle.
+  function shapeGroups(column) {
+    const all = rowsByKey(column);
+    const commonest = [...all].sort(([, one], [, other]) => other.length - one.length).slice(0, SYMBOLS.length);
+    const groups = all.filter((group) => commonest.includes(group))
+      .map(([key, rows], place) => ({ name: textOf(column, key), rows, symbol: SYMBOLS[place] }));
+    const taken = new Set(groups.flatMap((group) => group.rows));
+    const rest = { name: all.length > SYMBOLS.length ? "other" : "no value", rows: everyRow.filter((row) => !taken.has(row)), symbol: "circle-open" };
+    return rest.rows.length ? [...groups, rest] : groups;
   }
 
   // A Gaussian kernel density with Silverman's bandwidth, scaled to a height of 1.
@@ -41,8 +78,8 @@ drawers.scatter = (element, { labels, axes, colorings, tree, densities }, contro
     const values = rows.map((row) => all[row]);
     const [low, high] = [Math.min, Math.max].map((end) => all.reduce((a, b) => end(a, b)));
     const span = high - low || 1;
-    const mean = values.reduce((a, b) => a + b) / values.length;
-    const deviation = Math.sqrt(values.reduce((sum, v) => sum + (v - mean) ** 2, 0) / values.length);
+    const middle = mean(values);
+    const deviation = Math.sqrt(mean(values.map((value) => (value - middle) ** 2)));
     const width = Math.max(0.9 * deviation * values.length ** -0.2, span / 60);
     const grid = Array.from({ length: 111 }, (_, step) => low + (span * (step - 5)) / 100);
     const heights = grid.map((at) => values.reduce((sum, v) => sum + Math.exp(-(((at - v) / width) ** 2) / 2), 0));
@@ -50,43 +87,102 @@ drawers.scatter = (element, { labels, axes, colorings, tree, densities }, contro
     return [grid, heights.map((height) => height / peak)];
   }
 
+  function outline({ marker: { color } }, legendgroup) {
+    return { mode: "lines", line: { color, width: 1.2 }, fillcolor: `${color}1f`, legendgroup, showlegend: false, hoverinfo: "skip" };
+  }
+
   function densityTraces(group, x, y, legendgroup) {
-    const shared = {
-      mode: "lines", line: { color: group.marker.color, width: 1.2 }, legendgroup,
-      fillcolor: `${group.marker.color}26`, showlegend: false, hoverinfo: "skip",
-    };
     const [gridX, overX] = density(x.values, group.rows);
     const [gridY, overY] = density(y.values, group.rows);
-    const top = { ...shared, x: gridX, y: overX, yaxis: "y2", fill: "tozeroy" };
-    return y === flat ? [top] : [top, { ...shared, x: overY, y: gridY, xaxis: "x2", fill: "tozerox" }];
+    const top = { ...outline(group, legendgroup), x: gridX, y: overX, yaxis: "y2", fill: "tozeroy" };
+    return y === flat ? [top] : [top, { ...outline(group, legendgroup), x: overY, y: gridY, xaxis: "x2", fill: "tozerox" }];
+  }
+
+  // The ellipse that holds 95% of a normal cloud with the group's mean and covariance.
+  function ellipseTrace(group, x, y, legendgroup) {
+    const [xs, ys] = [x, y].map((axis) => group.rows.map((row) => axis.values[row]));
+    const [middleX, middleY] = [mean(xs), mean(ys)];
+    const covariance = (product) => (mean(xs.map((value, i) => product(value - middleX, ys[i] - middleY))) * xs.length) / (xs.length - 1);
+    const spreadX = Math.sqrt(covariance((dx) => dx * dx));
+    const slant = spreadX ? covariance((dx, dy) => dx * dy) / spreadX : 0;
+    const spreadY = Math.sqrt(Math.max(0, covariance((_, dy) => dy * dy) - slant ** 2));
+    const radius = Math.sqrt(-2 * Math.log(0.05));
+    const angles = Array.from({ length: 73 }, (_, step) => (step * Math.PI) / 36);
+    return {
+      ...outline(group, legendgroup), name: "ellipse", fill: "toself",
+      x: angles.map((angle) => middleX + radius * spreadX * Math.cos(angle)),
+      y: angles.map((angle) => middleY + radius * (slant * Math.cos(angle) + spreadY * Math.sin(angle))),
+    };
+  }
+
+  // Without an order, a path through the points would mean nothing, so each goes to their centre.
+  function joinedPath(axis) {
+    const order = orderBy();
+    return rowsByKey(joinBy()).flatMap(([, rows]) => {
+      if (!order) {
+        const centre = mean(rows.map((row) => axis.values[row]));
+        return rows.flatMap((row) => [centre, axis.values[row], null]);
+      }
+      const inOrder = rows.filter((row) => keyOf(order, row) !== null).sort((one, other) => keyOf(order, one) - keyOf(order, other));
+      return [...inOrder.map((row) => axis.values[row]), null];
+    });
+  }
+
+  function lineTrace(name, path, x, y) {
+    return { name, mode: "lines", x: path(x), y: path(y), line: { color: "#b9bec3", width: 1 }, showlegend: false, hoverinfo: "skip" };
   }
 
   function draw() {
     const [x, y] = [axes[across.value], axes[up.value] ?? flat];
-    const groups = groupsOf(colorings[color.value]).filter((group) => group.rows.length);
-    const traces = groups.flatMap((group, place) => [
-      {
-        mode: "markers", name: `${asText(group.name)} (${group.rows.length})`, legendgroup: `${place}`,
-        showlegend: group.name !== "", hovertemplate: "%{text}<extra></extra>",
-        x: group.rows.map((row) => x.values[row]), y: group.rows.map((row) => y.values[row]),
-        text: group.rows.map((row) => `${asText(labels[row])}<br>${asText(group.name)}`),
-        marker: { size, opacity: 0.85, ...group.marker },
-      },
-      ...(group.hasDensity ? densityTraces(group, x, y, `${place}`) : []),
-    ]);
-    if (showTree?.checked) {
-      const path = (axis) => tree.flatMap(([from, to]) => [axis.values[from], axis.values[to], null]);
-      const line = { color: "#c3c7cb", width: 1 };
-      traces.unshift({ mode: "lines", x: path(x), y: path(y), line, showlegend: false, hoverinfo: "skip" });
+    const [coloring, shaping] = [colorings[color.value], shapeBy()];
+    const groups = colorGroups(coloring).filter((group) => group.rows.length);
+    const shapes = shaping ? shapeGroups(shaping) : [];
+    const symbols = new Map(shapes.flatMap(({ rows, symbol }) => rows.map((row) => [row, symbol])));
+    const withDensities = densities && coloring?.common?.length <= FEW_GROUPS;
+    const canEncircle = (group) => group.isLevel && group.rows.length > 3 && y !== flat;
+    const described = [...new Set([coloring, shaping, joinBy()])].filter(Boolean);
+    const hover = (row) => [asText(labels[row]), ...described.map((c) => `${asText(c.name)}: ${textOf(c, keyOf(c, row))}`)].join("<br>");
+    orderBy.label.hidden = !joinBy();
+    showEllipses.parentNode.hidden = !groups.some(canEncircle);
+
+    const [under, notes] = [[], []];
+    if (showEllipses.checked && groups.some(canEncircle)) {
+      under.push(...groups.flatMap((group, place) => (canEncircle(group) ? [ellipseTrace(group, x, y, `${place}`)] : [])));
+      notes.push("Ellipses: 95% of a normal cloud");
     }
-    const end = groups.some((group) => group.hasDensity) ? 0.87 : 1;
-    const beside = groups.length > 9 || (element.clientWidth > 800 && !colorings[color.value]?.values);
-    const margin = { domain: [0.88, 1], visible: false, range: [0, 1.05], fixedrange: true };
+    if (showTree?.checked) {
+      under.push(lineTrace("tree", (axis) => tree.flatMap(([from, to]) => [axis.values[from], axis.values[to], null]), x, y));
+      notes.push("Lines: the spanning tree");
+    }
+    if (joinBy()) {
+      under.push(lineTrace("joins", joinedPath, x, y));
+      notes.push(`Lines: one ${asText(joinBy().name)}${orderBy() ? `, by ${asText(orderBy().name)}` : ""}`);
+    }
+    const points = groups.flatMap((group, place) => [
+      {
+        mode: "markers", legendgroup: `${place}`, showlegend: false, hovertemplate: "%{text}<extra></extra>",
+        x: group.rows.map((row) => x.values[row]), y: group.rows.map((row) => y.values[row]), text: group.rows.map(hover),
+        marker: { size, opacity: 0.85, ...group.marker, ...(shaping && { symbol: group.rows.map((row) => symbols.get(row)) }) },
+      },
+      ...(withDensities && group.isLevel ? densityTraces(group, x, y, `${place}`) : []),
+    ]);
+    // The legend has entries of its own, since a colour's points may differ in shape.
+    const entry = (name, rows, marker, legendgroup) => ({ mode: "markers", x: [null], y: [null], name: `${name} (${rows.length})`, marker: { size: 8, ...marker }, legendgroup });
+    const titled = (entries, column) => entries.map((trace, place) => (place ? trace : { ...trace, legendgrouptitle: { text: asText(column.name) } }));
+    const legend = [
+      ...titled(groups.flatMap(({ name, rows, marker }, place) => (name ? [entry(asText(name), rows, marker, `${place}`)] : [])), coloring),
+      ...titled(shapes.map(({ name, rows, symbol }) => entry(name, rows, { color: "#555", symbol }, "shapes")), shaping),
+    ];
+
+    const end = withDensities ? 0.88 : 1;
+    const margin = { domain: [0.89, 1], visible: false, range: [0, 1.05], fixedrange: true };
+    const note = { text: notes.join("; "), xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", showarrow: false, font: { size: 11, color: "#5f6368" } };
     return drawers.plot(element, {
-      traces,
+      traces: [...under, ...points, ...legend],
       layout: {
-        height: element.clientWidth > 800 ? 580 : 460, showlegend: true,
-        legend: beside ? { orientation: "v", x: 1.02, y: end, yanchor: "top", tracegroupgap: 0 } : {},
+        height: Math.max(element.clientWidth > 700 ? 440 : 380, Math.min(19 * legend.length + 110, 920)),
+        showlegend: true, annotations: notes.length ? [note] : [],
+        legend: { orientation: "v", x: 1.02, y: 1, yanchor: "top", tracegroupgap: 0, grouptitlefont: { size: 12 } },
         xaxis: { title: { text: asText(x.label) }, domain: [0, end] },
         yaxis: { title: { text: asText(y.label) }, domain: [0, end], visible: y !== flat },
         xaxis2: margin, yaxis2: { ...margin },
@@ -94,6 +190,6 @@ drawers.scatter = (element, { labels, axes, colorings, tree, densities }, contro
     });
   }
 
-  element.style.maxWidth = "900px";
+  element.style.maxWidth = "820px";
   return draw();
 };

@@ -1,0 +1,90 @@
+"""A `Table`'s cells as text, for `assets/table.js` to page, sort, search and print."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.report.blocks import Table
+from q2_patterns.report.text import cell
+
+COMMON_MEANINGS = {
+    "id": "The id, exactly as in the input.",
+    "feature": "The feature's id, exactly as in the table.",
+    "name": "A readable name: the deepest named rank, or a short id.",
+    "class": "The class.",
+    "model": "The model.",
+    "metric": "The score that the row gives.",
+    "lower": "The lower end of the 95% interval.",
+    "upper": "The upper end of the 95% interval.",
+    "chance": "What predictions unrelated to the classes would score.",
+}
+
+
+def flat(table: pd.DataFrame) -> pd.DataFrame:
+    """`table` with its index as a column, if that has a name."""
+    return table.reset_index(drop=table.index.name is None, allow_duplicates=True)
+
+
+def headers(table: Table) -> list[str]:
+    return [_header(table, name) for name, _ in _shown_columns(table, flat(table.data.head(0)))]
+
+
+def table_content(table: Table, n_rows: int) -> dict[str, Any]:
+    """The first `n_rows` of the shown columns, and of the other text, which Find looks in too."""
+    rows = flat(table.data.head(n_rows))
+    shown = _shown_columns(table, rows)
+    names = {name for name, _ in shown}
+    hidden = {
+        str(name): _packed(_written(values, cell))
+        for name, values in rows.items()
+        if name in table.hover.values() or (name not in names and values.dtype.kind not in "iufb")
+    }
+    columns = [
+        {
+            "numeric": values.dtype.kind in "iuf",
+            "cells": _packed(_cells(table, rows, name, values)),
+            "hover": str(table.hover[name]) if name in table.hover else None,
+        }
+        for name, values in shown
+    ]
+    return {"count": len(rows), "columns": columns, "hidden": hidden}
+
+
+def _shown_columns(table: Table, rows: pd.DataFrame) -> list[tuple[Any, pd.Series]]:
+    if table.shown is not None:
+        columns = dict(rows.items())
+        return [(name, columns[name]) for name in table.shown]
+    elsewhere = {*table.hover.values(), *(end for ends in table.intervals.values() for end in ends)}
+    return [(name, values) for name, values in rows.items() if name not in elsewhere]
+
+
+def _header(table: Table, name: Any) -> str:
+    if name in table.headers:
+        return table.headers[name]
+    # Any other header may be users' text, which is shown as it is.
+    is_ours = name in COMMON_MEANINGS or name in table.meanings
+    return str(name).replace("_", " ") if is_ours else str(name)
+
+
+def _cells(table: Table, rows: pd.DataFrame, name: Any, values: pd.Series) -> np.ndarray:
+    write = table.formats.get(name, cell)
+    cells = _written(values, write)
+    if name not in table.intervals:
+        return cells
+    lower, upper = (rows[end] for end in table.intervals[name])
+    ranges = " (" + _written(lower, write) + " to " + _written(upper, write) + ")"
+    return np.where(lower.notna(), cells + ranges, cells)
+
+
+def _written(values: pd.Series, write: Callable[[Any], str]) -> np.ndarray:
+    codes, distinct = pd.factorize(values)
+    missing = "–" if values.dtype.kind in "iuf" else ""
+    return np.array([*map(write, distinct), missing], dtype=object)[codes]
+
+
+def _packed(cells: np.ndarray) -> dict[str, Any]:
+    """Each distinct text once, since long ids repeat down a table of pairs."""
+    codes, texts = pd.factorize(cells)
+    return {"texts": texts.tolist(), "codes": codes.tolist()}

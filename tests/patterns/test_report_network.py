@@ -1,0 +1,133 @@
+import io
+import itertools
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import pdist
+
+from q2_patterns.report.network import network_blocks
+from q2_patterns.report.network_layout import GAP, spread_layout
+from q2_patterns.results.network import Network
+from q2_patterns.study import Record
+from tests.support.build import AWKWARD_TEXT
+from tests.support.pages import download, svg_texts
+
+TAXONOMY = pd.Series({"a": "p__One; g__Alistipes", "b": "p__Two; g__Blautia"})
+
+
+def network(ids, pairs, weights, **columns):
+    nodes = pd.DataFrame({"kind": "up", **columns}, index=pd.Index(ids, name="id"))
+    sources, targets = np.array(ids, dtype=object)[np.transpose(pairs)]
+    edges = pd.DataFrame({"source": sources, "target": targets, "weight": weights})
+    edges["frustrated"] = edges["weight"] < 0
+    return Network("Network", nodes, edges, False, Record(), "weight", "kind", None, "")
+
+
+def chain():
+    return network(list("abcd"), [(2, 3), (1, 0), (1, 2)], [0.5, 0.9, -0.7])
+
+
+def test_users_text_stays_text_in_the_picture_and_its_downloads(show):
+    drawn = network(AWKWARD_TEXT, [(i, i + 1) for i in range(9)], np.linspace(0.1, 0.9, 9))
+    page = show(*network_blocks(drawn, None))
+    assert page.locator("img, b").count() == 0
+    assert len(svg_texts(page) & set(AWKWARD_TEXT)) >= 8
+    graph = nx.read_graphml(page.folder / "downloads/network.graphml")
+    assert list(graph) == AWKWARD_TEXT
+    assert graph.edges["0012", "10317.1000"]["weight"] == 0.1
+    shown = nx.parse_graphml(download(page, page.get_by_text("GraphML as shown"))[1])
+    assert nx.utils.edges_equal(shown.edges, graph.edges)
+    whole = (page.folder / "downloads/network-edges.tsv").read_bytes().decode()
+    assert download(page, page.get_by_text("TSV as shown"))[1] == whole
+
+
+def test_downloads_offer_what_is_shown_and_graphml_has_the_lineages(show):
+    page = show(*network_blocks(chain(), TAXONOMY))
+    assert page.locator("[data-ends] [stroke-dasharray]").count() == 1
+    page.locator("input[type=range]").fill("1")
+    assert (page.locator("[data-ends]").count(), page.locator(".node").count()) == (2, 3)
+    page.locator("select").select_option(label="phylum")
+    assert svg_texts(page) >= {"Network", "phylum", "One", "Two", "Alistipes", "Blautia"}
+
+    edges = pd.read_csv(io.StringIO(download(page, page.get_by_text("TSV as shown"))[1]), sep="\t")
+    assert edges["weight"].tolist() == [0.9, -0.7]
+    shown = nx.parse_graphml(download(page, page.get_by_text("GraphML as shown"))[1])
+    whole = nx.read_graphml(page.folder / "downloads/network.graphml")
+    assert (list(shown), shown.size(), whole.size()) == (list("abc"), 2, 3)
+    for graph in (shown, whole):
+        assert (graph.nodes["b"]["phylum"], graph.nodes["b"]["lineage"]) == ("Two", TAXONOMY["b"])
+        assert "lineage" not in graph.nodes["c"]
+
+
+def test_a_found_or_clicked_node_stands_out_with_its_neighbours(show):
+    page = show(*network_blocks(chain(), TAXONOMY))
+
+    def clear_nodes():
+        titles = page.locator(".node[opacity='1'] > title").all_text_contents()
+        return {title.split("\n")[0] for title in titles}
+
+    page.get_by_placeholder("Find a name or id").fill("alist")
+    assert clear_nodes() == {"Alistipes", "Blautia"}
+    page.locator(".node[data-node='3']").click()
+    assert clear_nodes() == {"c", "d"}
+    page.get_by_placeholder("Find a name or id").fill("Dorea")
+    assert page.get_by_role("status").inner_text() == "No node that is drawn matches"
+    assert len(clear_nodes()) == 4
+
+
+def test_buttons_keys_and_dragging_move_the_picture_and_the_wheel_moves_the_page(show):
+    page = show(*(block for _ in range(2) for block in network_blocks(chain(), None)))
+    picture = page.locator(".drawing > svg").first
+
+    def places():
+        circles = picture.locator(".node circle")
+        return np.array(circles.evaluate_all("all => all.map((c) => +c.getAttribute('cx'))"))
+
+    start = places()
+    page.get_by_role("button", name="+").first.click()
+    assert np.allclose(np.ptp(places()), 1.4 * np.ptp(start))
+    picture.press("-")
+    picture.press("ArrowLeft")
+    assert np.allclose(places(), start + 40)
+    picture.hover(position={"x": 5, "y": 5})
+    page.mouse.down()
+    page.mouse.move(200, 300)
+    page.mouse.up()
+    assert (places() > start + 100).all()
+    page.get_by_text("Reset view").first.click()
+    picture.hover()
+    page.mouse.wheel(0, 100)
+    page.wait_for_function("scrollY > 0")
+    assert np.array_equal(places(), start)
+
+
+def test_taxa_of_a_two_layer_network_are_pies(show):
+    layers = {"layer": [1, 2, 2, 2], "group": ["", "sugars", "sugars", "acids"]}
+    page = show(
+        *network_blocks(network(list("tabc"), [(0, 1), (0, 2), (0, 3)], 1.0, **layers), None)
+    )
+    slices = page.locator(".node path title").all_text_contents()
+    assert slices == ["t\nacids: 1 of 3", "t\nsugars: 2 of 3"]
+
+
+def test_a_huge_network_draws_its_strongest_edges_and_says_so(show):
+    pairs = np.transpose(np.triu_indices(450, 1))[:100_000]
+    huge = network([f"n{node}" for node in range(450)], pairs, 1 / (1 + pairs.sum(axis=1)))
+    page = show(*network_blocks(huge, None))
+    assert "strongest 2,000 of 100,000 edges" in page.inner_text("main")
+    assert page.locator("[data-ends]").count() == 2000
+    assert len(pd.read_csv(page.folder / "downloads/network-edges.tsv", sep="\t")) == 100_000
+
+
+def test_the_layout_is_stable_and_keeps_nodes_apart():
+    drawn = network(list("abcdefg"), [(0, 1), (1, 2), (2, 0), (2, 3), (4, 5)], 1.0)
+    places = spread_layout(drawn.nodes.index, drawn.edges)
+    assert np.array_equal(places, spread_layout(drawn.nodes.index, drawn.edges.iloc[::-1]))
+    assert len(np.unique(places.round(1), axis=0)) == 7
+
+
+def test_nodes_of_a_dense_core_do_not_cover_one_another():
+    pairs = [*itertools.combinations(range(15), 2), *zip(range(14, 59), range(15, 60), strict=True)]
+    places = spread_layout(pd.RangeIndex(60), pd.DataFrame(pairs, columns=["source", "target"]))
+    assert pdist(places).min() > 0.9 * GAP
