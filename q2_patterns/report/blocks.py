@@ -47,6 +47,12 @@ class Facts(Block):
     facts: Mapping[str, str]
 
 
+@dataclass(frozen=True)
+class Methods(Block):
+    paragraph: str
+    references: Sequence[str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Exhibit(Block):
     """A block whose numbers can be downloaded as `<name>.tsv`.

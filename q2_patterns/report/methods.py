@@ -7,7 +7,7 @@ import qiime2
 from qiime2.plugin import Citations
 
 from q2_patterns import __version__
-from q2_patterns.report.blocks import Block, Text
+from q2_patterns.report.blocks import Block, Methods
 from q2_patterns.report.design import design_methods
 from q2_patterns.study import Record
 
@@ -43,7 +43,7 @@ def methods_blocks(parts: Sequence[str], records: Sequence[Record], plugin: str)
     )
     sentences = dict.fromkeys([*parts, *map(design_methods, records[:1]), software])
     paragraph = _CITED.sub(in_text, " ".join(filter(None, sentences)))
-    return [Text(paragraph), *map(Text, sorted(map(_reference, cited.values())))]
+    return [Methods(paragraph, sorted(map(_reference, cited.values())))]
 
 
 def _authors(entry: Mapping[str, str]) -> str:

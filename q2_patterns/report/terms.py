@@ -39,7 +39,6 @@ TERMS = {
     "not at all and 1 is fully.",
     "q-value": "the share of false leads to expect among all the results at least this strong.",
     "R²": "the share of the variation that is explained; 0 is none and 1 is all.",
-    "read depth": "a sample's total number of reads.",
     "RIPPER": "a method that learns a short list of if-then rules.",
     "shuffles": "repeats of an analysis on scrambled data, which show what chance alone gives.",
 }

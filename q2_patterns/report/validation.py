@@ -30,7 +30,8 @@ def scores_finding(validation: Validation, record: Record, model: str = "The mod
     verdict, has_rivals = validation.verdict, len(validation.differences) > 0
     assert verdict is not None
     row = validation.score(verdict.metric)
-    figure = f"{METRIC_NAMES[verdict.metric]} {interval(row)}, where chance is {row['chance']:g}"
+    chance = round(row["chance"], 2) + 0
+    figure = f"{METRIC_NAMES[verdict.metric]} {interval(row)}, where chance is {chance:g}"
     if record.descriptive:
         answer = f"{model} recovers the groups of {record.column} with {figure}."
     elif not verdict.can_tell:
@@ -77,13 +78,37 @@ def _models(names: Sequence[str]) -> str:
 
 
 def scores_table(validation: Validation) -> Table:
-    return Table(
+    return _interval_table(
+        validation.scores,
+        "model",
         name="scores",
         title="Every model's scores",
         caption="With 95% intervals from resampling subjects. A score below chance means that "
         "what a model learned in training did not hold in the held-out samples.",
-        data=validation.scores,
-        meanings=_VALUE,
+        meanings=dict.fromkeys(METRIC_NAMES, _VALUE["value"]),
+    )
+
+
+def _interval_table(
+    scores: pd.DataFrame, by: str, *, name: str, title: str, caption: str, meanings: dict[str, str]
+) -> Table:
+    """A row for each value of `by`, and a column for each metric, with its interval."""
+    metrics = list(scores["metric"].unique())
+    columns = {
+        f"{metric}_{part}".removesuffix("_value"): rows.set_index(by)[part]
+        for metric, rows in scores.groupby("metric", sort=False)
+        for part in ("value", "lower", "upper", "chance")
+    }
+    return Table(
+        name=name,
+        title=title,
+        caption=caption,
+        data=pd.DataFrame(columns, index=pd.Index(scores[by].unique(), name=by)),
+        shown=[by, *metrics],
+        headers=METRIC_NAMES,
+        formats=dict.fromkeys(metrics, text.score),
+        intervals={metric: (f"{metric}_lower", f"{metric}_upper") for metric in metrics},
+        meanings=meanings | {"*": "The ends of each 95% interval, and what chance would score."},
     )
 
 
@@ -115,7 +140,7 @@ def models_figure(validation: Validation, metric: str) -> Figure:
     return Figure(
         name=f"scores-{metric}",
         title=f"{METRIC_NAMES[metric]} on held-out samples",
-        caption="Bars are 95% intervals. The delivered model is first.",
+        caption="Bars are 95% intervals. This page's model is first.",
         plot=plots.with_line(plot, "x", rows["chance"].iloc[0], "chance"),
         data=validation.scores,
         meanings=_VALUE,
@@ -124,7 +149,7 @@ def models_figure(validation: Validation, metric: str) -> Figure:
 
 def differences_figure(validation: Validation, metric: str) -> Figure:
     rows = validation.differences[validation.differences["metric"] == metric]
-    title = f"{METRIC_NAMES[metric]}: the delivered model's minus this one's"
+    title = f"{METRIC_NAMES[metric]}: the lead of this page's model"
     plot = plots.ranked_points(
         rows["model"], rows["value"], title, lower=rows["lower"], upper=rows["upper"]
     )
@@ -135,7 +160,7 @@ def differences_figure(validation: Validation, metric: str) -> Figure:
         "than another only if the interval leaves out zero and repeated folds agree.",
         plot=plots.with_line(plot, "x", 0, "no difference"),
         data=validation.differences,
-        meanings={"value": "The delivered model's score minus this one's, on the same samples."},
+        meanings={"value": "The score of this page's model minus the row's, on the same samples."},
     )
 
 
@@ -151,19 +176,19 @@ def confusion_figure(validation: Validation) -> Figure:
 
 
 def per_class_table(validation: Validation) -> Table:
-    scores = validation.per_class
-    cells = [f"{interval(row)}; chance {text.score(row['chance'])}" for _, row in scores.iterrows()]
-    table = scores.assign(cell=cells).pivot(index="class", columns="metric", values="cell")
-    return Table(
+    return _interval_table(
+        validation.per_class,
+        "class",
         name="per-class-scores",
         title="Each class against the rest",
-        caption="Held-out scores, with 95% intervals in brackets.",
-        data=table[list(scores["metric"].unique())].rename(columns={"mcc": "MCC"}),
+        caption="Recall is the share of a class that is found, precision the share of its calls "
+        "that are right, and specificity the share of the other samples that are not called it. "
+        "Brackets hold 95% intervals.",
         meanings={
             "recall": "The share of the class's samples that were predicted as it.",
             "precision": "The share of the samples predicted as the class that belong to it.",
             "specificity": "The share of the other samples that were not predicted as the class.",
-            "MCC": "Matthews correlation of belonging to the class and being predicted as it.",
+            "mcc": "Matthews correlation of belonging to the class and being predicted as it.",
         },
     )
 
@@ -184,7 +209,7 @@ def curve_figures(validation: Validation) -> Row:
             name=name,
             title=f"{title} for {positive}",
             caption="Of held-out predictions. The dashed line is chance.",
-            plot=plots.with_layout(plot, xaxis=unit, yaxis=unit, height=420),
+            plot=plots.with_layout(plot, xaxis=unit, yaxis=unit, height=380),
             data=data,
             meanings={
                 "false_positive_rate": "The share of the other samples above the threshold.",

@@ -129,11 +129,13 @@ drawers.network = (element, net, controls, name) => {
   }
 
   // The best connected nodes are named first; a name that would cover another waits for a zoom.
+  // Only the first few may cover a node.
   function drawNames(layer, nodes) {
     const taken = [];
     const isFree = (box) => taken.every((other) => Math.abs(box.x - other.x) > box.half + other.half || Math.abs(box.y - other.y) > 13);
     for (const node of nodes) {
       const [x, y] = at(node);
+      if (taken.length === 8) taken.push(...nodes.map(at).map(([x, y]) => ({ x, y: y + 4, half: 4 })));
       if (layered) {
         const degrees = (Math.atan2(net.places[node][1], net.places[node][0]) * 180) / Math.PI;
         const side = net.places[node][0] < 0 ? -1 : 1;
@@ -146,7 +148,7 @@ drawers.network = (element, net, controls, name) => {
       const label = shorten(net.names[node], 40);
       const [half, right] = [3.1 * label.length, WIDTH - LEGEND];
       const middle = x < 0 || x > right ? x : Math.min(Math.max(x, half + 8), right - half - 8);
-      const box = [y - radius(node) - 4, y + radius(node) + 12].map((y) => ({ x: middle, y, half })).find(isFree);
+      const box = [y - radius(node) - 6, y + radius(node) + 14].map((y) => ({ x: middle, y, half })).find(isFree);
       if (!box) continue;
       taken.push(box);
       const place = { x: middle, y: box.y, "text-anchor": "middle" };

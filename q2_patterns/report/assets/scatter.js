@@ -88,7 +88,7 @@ drawers.scatter = (element, { labels, axes, colorings, tree, densities, start },
   }
 
   function outline({ marker: { color } }, legendgroup) {
-    return { mode: "lines", line: { color, width: 1.2 }, fillcolor: `${color}1f`, legendgroup, showlegend: false, hoverinfo: "skip" };
+    return { mode: "lines", line: { color, width: 1.2 }, fillcolor: `${color}14`, legendgroup, showlegend: false, hoverinfo: "skip" };
   }
 
   function densityTraces(group, x, y, legendgroup) {
@@ -148,15 +148,15 @@ drawers.scatter = (element, { labels, axes, colorings, tree, densities, start },
     const [under, notes] = [[], []];
     if (showEllipses.checked && groups.some(canEncircle)) {
       under.push(...groups.flatMap((group, place) => (canEncircle(group) ? [ellipseTrace(group, x, y, `${place}`)] : [])));
-      notes.push("Ellipses: 95% of a normal cloud");
+      notes.push("Ellipses hold 95% of a normal distribution.");
     }
     if (showTree?.checked) {
       under.push(lineTrace("tree", (axis) => tree.flatMap(([from, to]) => [axis.values[from], axis.values[to], null]), x, y));
-      notes.push("Lines: the spanning tree");
+      notes.push("Lines are the spanning tree.");
     }
     if (joinBy()) {
       under.push(lineTrace("joins", joinedPath, x, y));
-      notes.push(`Lines: one ${asText(joinBy().name)}${orderBy() ? `, by ${asText(orderBy().name)}` : ""}`);
+      notes.push(`Lines join each ${asText(joinBy().name)}${orderBy() ? `, by ${asText(orderBy().name)}` : ""}.`);
     }
     const points = groups.flatMap((group, place) => [
       {
@@ -168,7 +168,7 @@ drawers.scatter = (element, { labels, axes, colorings, tree, densities, start },
     ]);
     // The legend has entries of its own, since a colour's points may differ in shape.
     const entry = (name, rows, marker, legendgroup) => ({ mode: "markers", x: [null], y: [null], name: `${name} (${rows.length})`, marker: { size: 8, ...marker }, legendgroup });
-    const titled = (entries, column) => entries.map((trace, place) => (place ? trace : { ...trace, legendgrouptitle: { text: asText(column.name) } }));
+    const titled = (entries, column) => entries.map((trace, place) => (place ? trace : { ...trace, legendgrouptitle: { text: `<b>${asText(column.name)}</b>` } }));
     const legend = [
       ...titled(groups.flatMap(({ name, rows, marker }, place) => (name ? [entry(asText(name), rows, marker, `${place}`)] : [])), coloring),
       ...titled(shapes.map(({ name, rows, symbol }) => entry(name, rows, { color: "#555", symbol }, "shapes")), shaping),
@@ -176,11 +176,12 @@ drawers.scatter = (element, { labels, axes, colorings, tree, densities, start },
 
     const end = withDensities ? 0.88 : 1;
     const margin = { domain: [0.89, 1], visible: false, range: [0, 1.05], fixedrange: true };
-    const note = { text: notes.join("; "), xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", showarrow: false, font: { size: 11, color: "#5f6368" } };
+    const note = { text: notes.join(element.clientWidth > 700 ? " " : "<br>"), xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", showarrow: false, align: "left", font: { size: 11, color: "#5f6368" } };
     return drawers.plot(element, {
       traces: [...under, ...points, ...legend],
       layout: {
         height: Math.max(element.clientWidth > 700 ? 440 : 380, Math.min(19 * legend.length + 110, 920)),
+        margin: { t: element.clientWidth > 700 ? 22 : 8 + 14 * Math.max(1, notes.length) },
         showlegend: true, annotations: notes.length ? [note] : [],
         legend: { orientation: "v", x: 1.02, y: 1, yanchor: "top", tracegroupgap: 0, grouptitlefont: { size: 12 } },
         xaxis: { title: { text: asText(x.label) }, domain: [0, end] },
