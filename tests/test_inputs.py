@@ -84,10 +84,16 @@ def test_blanks_stop_and_name_the_column(case):
 # A fitted classifier refuses a class that it does not know, placeholder or not.
 @pytest.mark.parametrize("name", sorted(set(WITH_CLASSES) - {"propembed.evaluate_classifier"}))
 def test_ignored_samples_and_placeholders_are_recorded(case):
-    classes = case.classes.replace("control", "not applicable").iloc[1:]
+    classes = case.classes.replace("control", "none").iloc[1:]
     text = stored_text(case.run(classes=classes, missing_samples="ignore"))
     assert "not found in the metadata" in text
     assert "looks like a placeholder" in text
+
+
+@pytest.mark.parametrize("name", WITH_CLASSES)
+def test_a_term_for_a_missing_value_is_no_class(case):
+    with pytest.raises(ValueError, match="2 samples with 'not provided' in place of a value"):
+        case.run(classes=case.classes.mask(np.arange(len(case.classes)) < 2, "not provided"))
 
 
 @pytest.mark.parametrize("name", WITH_CLASSES)

@@ -1,11 +1,13 @@
 """Inputs and parameters that mean the same in every action, and their help."""
 
+import functools
+import operator
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import qiime2.plugin
+from q2_types import feature_table
 from q2_types.feature_data import FeatureData, Taxonomy
-from q2_types.feature_table import FeatureTable, Frequency, RelativeFrequency
 from qiime2.plugin import (
     Bool,
     Categorical,
@@ -32,7 +34,13 @@ class Argument(NamedTuple):
     help: str
 
 
-Table = FeatureTable[Frequency | RelativeFrequency]
+# Newer releases have more of these.
+_TABLE_TYPES = (
+    "Frequency", "RelativeFrequency", "Composition", "PresenceAbsence", "PercentileNormalized",
+    "Normalized", "Unconstrained",
+)  # fmt: skip
+_CONTENTS = [getattr(feature_table, name) for name in _TABLE_TYPES if hasattr(feature_table, name)]
+Table = feature_table.FeatureTable[functools.reduce(operator.or_, _CONTENTS)]
 Column = MetadataColumn[Categorical | Numeric]
 Count = Int % Range(1, None)
 Positive = Float % Range(0, None, inclusive_start=False)
@@ -74,7 +82,11 @@ def normalization_argument(names: Iterable[str] = COMMON_NORMALIZATIONS) -> Argu
 
 # An action gets these by naming its argument so, unless it describes that argument itself.
 SHARED = {
-    "table": Argument(Table, "Counts, proportions or intensities of features in samples."),
+    "table": Argument(
+        Table,
+        "Counts, proportions or intensities of features in samples. A table whose type says that "
+        "it is already normalised or transformed is not normalised again.",
+    ),
     "taxonomy": Argument(
         FeatureData[Taxonomy],
         "Names for the features in the report. It may hold other features too, or lack some.",
@@ -115,9 +127,19 @@ SHARED = {
     "normalization": normalization_argument(),
     "missing_samples": Argument(
         one_of(["error", "ignore"]),
-        "What to do with samples that are not in the metadata, have a blank in a column that is "
-        "used, or have no reads. 'error' stops; 'ignore' leaves them out and lists them in the "
-        "report.",
+        "What to do with samples that are not in the metadata, have a blank or a term such as "
+        "'not provided' in a column that is used, or have no reads. 'error' stops; 'ignore' leaves "
+        "them out and lists them in the report.",
+    ),
+    "same_feature_ids": Argument(
+        Bool,
+        "State that serial ids such as ASV1 name the same features in all the inputs, as they do "
+        "when these come from one denoising run. Otherwise such ids are refused.",
+    ),
+    "missing_features": Argument(
+        one_of(["error", "absent"]),
+        "What to do when the table lacks features that the model relies on. 'error' stops, since "
+        "they may have been filtered out; 'absent' takes them as looked for and not found.",
     ),
     "permutations": Argument(
         Count, "The number of shuffles behind each p-value, which cannot fall below 1 / (this + 1)."

@@ -1,7 +1,9 @@
 """Registers a plugin's types and actions with QIIME 2, in one way for all three plugins."""
 
+import functools
 import importlib
 import inspect
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -115,7 +117,7 @@ class Registry:
             results["outputs"] = [(key, a.type) for key, a in outputs.items()]
             results["output_descriptions"] = {key: a.help for key, a in outputs.items()}
         actions.register_function(
-            function=function,
+            function=_refusing_nan(function),
             name=name,
             description=description,
             inputs={key: a.type for key, a in inputs.items()},
@@ -126,6 +128,20 @@ class Registry:
             examples={example.__name__: example for example in examples},
             **results,
         )
+
+
+def _refusing_nan(action: Callable[..., Any]) -> Callable[..., Any]:
+    """NaN passes QIIME 2's check of any range."""
+
+    @functools.wraps(action)
+    def checked(*context: Any, **arguments: Any) -> Any:
+        for name, given in arguments.items():
+            values = given if isinstance(given, list) else [given]
+            if any(isinstance(value, float) and math.isnan(value) for value in values):
+                raise ValueError(f"`{name}` must be a number, and NaN is none.")
+        return action(*context, **arguments)
+
+    return checked
 
 
 def _after_reading(convert: Callable[[Any], Any]) -> Callable[[ResultDirectoryFormat], Any]:

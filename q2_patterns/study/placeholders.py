@@ -38,19 +38,20 @@ def without_placeholders(column: pd.Series, keep_text: bool = False) -> pd.Serie
     is_doubtful = labels.str.fullmatch(_MISSING_AMONG_NUMBERS).astype(bool)
     rest = labels[~is_missing & ~is_doubtful]
     is_number = pd.to_numeric(rest, errors="coerce").abs() < float("inf")
-    if rest.empty or not is_number.all():
+    # A leading zero marks a code, and 'none' beside a few numbers is a dose.
+    is_dose = rest.size <= _MOST_LEVELS and labels.str.casefold().eq("none").any()
+    if rest.empty or not is_number.all() or is_dose or rest.str.match(r"0\d").any():
         if not keep_text:
             _refuse_mistyped_numbers(column.name, rest, is_number)
         return column.mask(column.isin(labels[is_missing]))
     blanked = column.where(column.isin(rest))
-    # With no placeholder, it is text because the user said so; a leading zero marks a code.
-    is_text = keep_text or rest.size == labels.size or rest.str.match(r"0\d").any()
-    return blanked if is_text else blanked.astype(float)
+    # With no placeholder, it is text because the user said so.
+    return blanked if keep_text or rest.size == labels.size else blanked.astype(float)
 
 
 def _refuse_mistyped_numbers(name: object, labels: pd.Series, is_number: pd.Series) -> None:
     others = labels[~is_number]
-    if labels.size > _MOST_LEVELS and others.str.fullmatch(_ALMOST_A_NUMBER).all():
+    if others.size and labels.size > _MOST_LEVELS and others.str.fullmatch(_ALMOST_A_NUMBER).all():
         raise ValueError(
             f"The column {name!r} holds measurements, but {some_of(others)} cannot be read as "
             "numbers. Write plain numbers with a decimal point, or leave those cells blank."

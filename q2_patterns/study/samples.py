@@ -18,6 +18,7 @@ from q2_patterns.study.confounders import (
     design_with,
     require_comparisons,
 )
+from q2_patterns.study.placeholders import may_be_placeholder, without_placeholders
 from q2_patterns.study.record import LeftOut, Record
 
 if TYPE_CHECKING:
@@ -33,10 +34,6 @@ DESIGN_ARGUMENTS = (
     "metadata", "subjects", "studies", "confounders", "confounder_columns", "depth",
     "independent_samples", "outcome_type", "missing_samples",
 )  # fmt: skip
-PLACEHOLDERS = {
-    "-", "?", "missing", "n/a", "na", "nan", "no data", "none", "not applicable", "not available",
-    "not collected", "not provided", "null", "restricted access", "unknown", "unspecified",
-}  # fmt: skip
 
 
 @stored
@@ -184,10 +181,16 @@ def open_samples(
         for role, column in (("classes", metadata), ("subjects", subjects), ("studies", studies))
         if column is not None
     }
-    series = {role: column.to_series() for role, column in columns.items()}
+    series = {
+        role: roster.read(column.to_series(), keep_text=role != "classes")
+        for role, column in columns.items()
+    }
     frame = None if variables is None else variables.to_dataframe()
+    if frame is not None:
+        frame = pd.DataFrame({name: roster.read(frame[name]) for name in frame}, frame.index)
     to_allow_for = None if confounders is None else confounders.to_dataframe()
-    allowed = [to_allow_for[name] for name in chosen_columns(to_allow_for, confounder_columns)]  # type: ignore[index]
+    chosen = chosen_columns(to_allow_for, confounder_columns)
+    allowed = [roster.read(to_allow_for[name]) for name in chosen]  # type: ignore[index]
 
     for values in series.values():
         roster.keep_those_in("the metadata", values.index)
@@ -199,7 +202,7 @@ def open_samples(
         roster.keep_those_in(name, ids)
     complete = [] if frame is None or blank_variables else [frame[name] for name in frame]
     for values in (*series.values(), *allowed, *complete):
-        roster.leave_out(f"with a blank {values.name!r}", values.index[values.isna()])
+        roster.leave_out_blanks(values)
     for reason, ids in (unusable or {}).items():
         roster.leave_out(reason, ids)
 
@@ -255,6 +258,20 @@ class _Roster:
         self.ids = pd.Index(sorted(map(str, ids)), dtype=object)
         self.left_out: list[LeftOut] = []
         self._missing_samples = missing_samples
+        self._placeholders: dict[object, pd.Series] = {}
+
+    def read(self, column: pd.Series, keep_text: bool = False) -> pd.Series:
+        """The column with blanks for its placeholders, which are kept for messages."""
+        values = without_placeholders(column, keep_text)
+        self._placeholders[column.name] = column[column.notna() & values.isna()]
+        return values
+
+    def leave_out_blanks(self, values: pd.Series) -> None:
+        words = self._placeholders[values.name]
+        words = words[words.index.isin(self.ids)]
+        reason = f"with {some_of(sorted(set(words)))} in place of a value of {values.name!r}"
+        self.leave_out(reason, words.index)
+        self.leave_out(f"with a blank {values.name!r}", values.index[values.isna()])
 
     def keep_those_in(self, source: str, ids: Iterable[str]) -> None:
         ids = list(ids)
@@ -333,7 +350,7 @@ def _cautions(labels: Labels) -> Iterable[str]:
     for name in labels.names:
         spellings.setdefault(name.casefold(), []).append(name)
     for plain, names in spellings.items():
-        if plain in PLACEHOLDERS or plain.startswith("missing:"):
+        if may_be_placeholder(plain):
             yield (
                 f"{some_of(names)} in the column {labels.column!r} looks like a placeholder, but "
                 "was taken as a group of its own. To leave those samples out, blank their cells "

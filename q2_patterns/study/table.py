@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from q2_patterns.runtime.fingerprint import fingerprint
-from q2_patterns.runtime.messages import counted, naming_samples, some_of
+from q2_patterns.runtime.messages import counted, naming_samples
 from q2_patterns.stats.codes import first_rows
 from q2_patterns.study.depth import check_depth, match_depths
 from q2_patterns.study.normalization import (
@@ -23,6 +23,8 @@ from q2_patterns.study.reads import reads_of
 from q2_patterns.study.record import LeftOut
 from q2_patterns.study.repeats import copies, joined, repeated_subjects
 from q2_patterns.study.samples import Samples, open_samples
+from q2_patterns.study.value_kinds import ValueKind
+from q2_patterns.study.values import CheckedTable
 
 if TYPE_CHECKING:
     import biom
@@ -36,8 +38,12 @@ class Study(Samples):
     counts: sparse.csr_matrix
     feature_ids: np.ndarray
     zero_feature_ids: np.ndarray
+    # Of the table as it was given.
+    value_kind: ValueKind
     # The same samples in `other_table`.
     other: "Study | None" = None
+    # The study before its reads were thinned, if they were.
+    unthinned: "Study | None" = None
 
     @property
     def totals(self) -> np.ndarray:
@@ -54,6 +60,7 @@ class Study(Samples):
         lost = LeftOut("feature", "too rare to survive thinning", tuple(self.feature_ids[~left]))
         return replace(
             self,
+            unthinned=self.unthinned or self,
             counts=reads[:, left].sorted_indices(),
             feature_ids=self.feature_ids[left],
             zero_feature_ids=np.sort(np.r_[self.zero_feature_ids, self.feature_ids[~left]]),
@@ -95,29 +102,30 @@ def open_study(
     only to be scored (not `training`) may have one sample, or nothing that varies. An action that
     takes no `independent_samples` has no use for subjects, and none are looked for.
     """
-    main = _Table(table, "table", normalization)
+    main = CheckedTable(table, "table", normalization)
     unusable = {"with no reads": main.empty_samples(), **joining.pop("unusable", {})}
     also_in = dict(joining.pop("also_in", None) or {})
     other = None
     if other_table is not None:
-        other = _Table(other_table, "other table", other_normalization)
+        other = CheckedTable(other_table, "other table", other_normalization)
         also_in["the other table"] = other.sample_ids
         if other_normalization != "none":
             unusable["with only zeros in the other table"] = other.empty_samples()
     samples = open_samples(
         main.sample_ids, metadata, subjects, also_in=also_in, unusable=unusable, **joining
     )
-    study = main.study_of(samples, training)
+    study = _study_of(main, samples, training)
     if independent_samples is not None:
         study = _with_repeats(study, search=subjects is None and not independent_samples)
     study = _fingerprinted(_with_depth(study, normalization, depth))
     if other is None:
         return study
-    other_study = replace(other.study_of(samples, training), design=study.design)
+    other_study = replace(_study_of(other, samples, training), design=study.design)
     other_study = _with_depth(other_study, other_normalization, depth)
     dropped = other_study.record.left_out[len(samples.record.left_out) :]
     record = study.record.noting(
-        {"features of the other table": other_study.feature_ids.size}, left_out=dropped
+        {"features of the other table": other_study.feature_ids.size, **other.settings},
+        left_out=dropped,
     )
     digest = fingerprint(record.fingerprint, other_study.feature_ids, other_study.counts)
     return replace(study, other=other_study, record=replace(record, fingerprint=digest))
@@ -141,7 +149,7 @@ def _with_repeats(study: Study, search: bool) -> Study:
 def _with_depth(study: Study, normalization: str | Iterable[str], depth: str) -> Study:
     if study.design.outcome is None:
         return study
-    reads = reads_of(study.counts)
+    reads = reads_of(study.counts) if study.value_kind.are_abundances else None
     depths = study.totals if reads is None else sample_totals(reads)
     check = check_depth(depths, study.design, known=reads is not None)
     names = [normalization] if isinstance(normalization, str) else normalization
@@ -162,57 +170,26 @@ def _fingerprinted(study: Study) -> Study:
     return replace(study, record=replace(study.record, fingerprint=digest))
 
 
-class _Table:
-    """A table whose values have been checked, as samples x features."""
-
-    def __init__(self, table: "biom.Table", name: str, normalization: str | Iterable[str]) -> None:
-        if table.is_empty():
-            raise ValueError(f"The {name} has no samples or no features.")
-        self.name = name
-        self.sample_ids = pd.Index([str(sample) for sample in table.ids("sample")], dtype=object)
-        self.feature_ids = np.array([str(f) for f in table.ids("observation")], dtype=object)
-        self.counts = sparse.csr_matrix(table.matrix_data.T, dtype=np.float64, copy=True)
-        self.counts.eliminate_zeros()
-
-        self._refuse(~np.isfinite(self.counts.data), "NaN or infinite", "Fill or remove them.")
-        names = [normalization] if isinstance(normalization, str) else list(normalization)
-        strict = [name for name in names if not NORMALIZATIONS[name].allows_negatives]
-        if strict:
-            self._refuse(
-                self.counts.data < 0,
-                "negative",
-                f"The normalisation {strict[0]!r} needs abundances. Give counts or proportions "
-                "or, for values that are already transformed, the normalisation 'none'.",
-            )
-
-    def _refuse(self, bad: np.ndarray, kind: str, fix: str) -> None:
-        if bad.any():
-            rows = np.unique(np.searchsorted(self.counts.indptr, np.flatnonzero(bad), "right") - 1)
-            raise ValueError(
-                f"The {self.name} has {counted(bad.sum(), kind + ' value')}, in "
-                f"{counted(rows.size, 'sample')}: {some_of(sorted(self.sample_ids[rows]))}. {fix}"
-            )
-
-    def empty_samples(self) -> pd.Index:
-        return self.sample_ids[self.counts.getnnz(axis=1) == 0]
-
-    def study_of(self, samples: Samples, training: bool) -> Study:
-        counts = self.counts[self.sample_ids.get_indexer(samples.sample_ids)]
-        order = np.argsort(self.feature_ids)
-        present = counts.getnnz(axis=0)[order] > 0
-        counts = counts[:, order[present]].sorted_indices()
-        feature_ids, zero_ids = self.feature_ids[order[present]], self.feature_ids[order[~present]]
-        if training and not (feature_ids.size and varying(counts).any()):
-            raise ValueError(
-                f"No feature varies across the {counted(counts.shape[0], 'sample')} of the "
-                f"{self.name}, so there is nothing to learn. Give a table with samples that differ."
-            )
-        record = replace(samples.record, n_features=feature_ids.size).noting(
-            left_out=[LeftOut("feature", f"zero throughout the {self.name}", tuple(zero_ids))]
+def _study_of(table: CheckedTable, samples: Samples, training: bool) -> Study:
+    counts = table.counts[table.sample_ids.get_indexer(samples.sample_ids)]
+    order = np.argsort(table.feature_ids)
+    present = counts.getnnz(axis=0)[order] > 0
+    counts = counts[:, order[present]].sorted_indices()
+    feature_ids, zero_ids = table.feature_ids[order[present]], table.feature_ids[order[~present]]
+    if training and not (feature_ids.size and varying(counts).any()):
+        raise ValueError(
+            f"No feature varies across the {counted(counts.shape[0], 'sample')} of the "
+            f"{table.name}, so there is nothing to learn. Give a table with samples that differ."
         )
-        return Study(
-            **{**vars(samples), "record": record},
-            counts=counts,
-            feature_ids=feature_ids,
-            zero_feature_ids=zero_ids,
-        )
+    zeros = LeftOut("feature", f"zero throughout the {table.name}", tuple(zero_ids))
+    record = replace(samples.record, n_features=feature_ids.size)
+    return Study(
+        **{
+            **vars(samples),
+            "record": record.noting(table.settings, left_out=[*table.left_out, zeros]),
+        },
+        counts=counts,
+        feature_ids=feature_ids,
+        zero_feature_ids=zero_ids,
+        value_kind=table.value_kind,
+    )

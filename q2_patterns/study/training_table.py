@@ -12,7 +12,7 @@ from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study.normalization import NORMALIZATIONS, normalize, sample_totals
 from q2_patterns.study.table import Study
-from q2_patterns.study.units import Units, units_of
+from q2_patterns.study.value_kinds import ValueKind
 
 _SERIAL = re.compile(
     r"(asv|[ez]?sv|z?otu|denovo|seq(uence)?|sq|uniq|cluster|bin|mag|new\.(cleanup\.)?referenceotu)"
@@ -44,18 +44,17 @@ class TrainingTable:
 
     feature_ids: np.ndarray
     read_shares: np.ndarray  # Each feature's mean share of a sample.
-    units: str | None = None  # A value of `Units`.
+    value_kind: str | None = None  # A value of `ValueKind`.
     usual_totals: tuple[float, ...] = ()  # Near the 5th and 95th percentiles.
     digests: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, study: Study) -> "TrainingTable":
-        sizes = abs(study.counts)
-        totals = np.quantile(sample_totals(sizes), [0.05, 0.95])
+        totals = np.quantile(_totals(study), [0.05, 0.95])
         return cls(
             study.feature_ids,
-            np.asarray(normalize("relative", sizes).mean(axis=0)).ravel(),
-            units_of(study.counts).value,
+            np.asarray(normalize("relative", abs(study.counts)).mean(axis=0)).ravel(),
+            study.value_kind.value,
             tuple(float(f"{total:.2g}") for total in totals),
             tuple(sorted(set(_digests(study)))),
         )
@@ -107,10 +106,10 @@ class TrainingTable:
         )
 
     def require_same_units(self, study: Study, normalization: str) -> None:
-        if self.units is None:
+        if self.value_kind is None:
             return
-        trained, given = Units(self.units), units_of(study.counts)
-        total = float(np.median(sample_totals(abs(study.counts))))
+        trained, given = ValueKind(self.value_kind), study.value_kind
+        total = float(np.median(_totals(study)))
         low, high = self.usual_totals
         if NORMALIZATIONS[normalization].depth_free:
             if given.are_abundances or given == trained:
@@ -144,15 +143,19 @@ class TrainingTable:
         return float(self.read_shares[features].sum() / self.read_shares.sum())
 
 
-def _may_be_alike(trained: Units, given: Units) -> bool:
+def _may_be_alike(trained: ValueKind, given: ValueKind) -> bool:
     """Amounts can pass for any other abundances, so only their totals can tell."""
     are_abundances = trained.are_abundances and given.are_abundances
-    return trained == given or (are_abundances and Units.AMOUNTS in (trained, given))
+    return trained == given or (are_abundances and ValueKind.AMOUNTS in (trained, given))
+
+
+def _totals(study: Study) -> np.ndarray:
+    return sample_totals(abs((study.unthinned or study).counts))
 
 
 def _digests(study: Study) -> list[str]:
     """Of each sample's largest features, so that rescaling, renaming and filtering leave it."""
-    digests = []
+    study, digests = study.unthinned or study, []
     for start, end in zip(study.counts.indptr, study.counts.indptr[1:], strict=False):
         values, columns = np.abs(study.counts.data[start:end]), study.counts.indices[start:end]
         top = values >= np.sort(values)[-DIGESTED_FEATURES:].min(initial=np.inf)

@@ -15,7 +15,8 @@ BLANK = np.nan
         (["NA", "EU", "none", "unknown"], ["NA", "EU", "none", "unknown"]),
         (["NA", "none"], ["NA", "none"]),
         (["1", "2"], ["1", "2"]),
-        (["01", "02", "NA"], ["01", "02", BLANK]),
+        (["01", "NA", "not provided"], ["01", "NA", BLANK]),
+        (["none", "5", "10"], ["none", "5", "10"]),
     ],
 )
 def test_placeholders_become_blanks(cells, cleaned):

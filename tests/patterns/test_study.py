@@ -86,7 +86,7 @@ def test_labels_and_ids_stay_as_typed():
 
 @pytest.mark.parametrize(
     ("labels", "caution"),
-    [(["not applicable", "a"] * 2, "placeholder"), (["Case", "case"] * 2, "letter case")],
+    [(["unknown", "a"] * 2, "placeholder"), (["Case", "case"] * 2, "letter case")],
 )
 def test_suspect_labels_are_pointed_out(labels, caution):
     (message,) = open_study(table(), groups(labels)).record.cautions

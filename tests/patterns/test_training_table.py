@@ -62,3 +62,11 @@ def test_most_of_the_training_reads_must_be_there():
     trained.check(study(NEW[:, :8]), "relative", missing_features="absent")
     with pytest.raises(ValueError, match="12 features that held 60% of the training reads"):
         trained.check(study(NEW[:, :8]), "relative")
+
+
+def test_a_model_of_thinned_reads_knows_the_table_that_it_was_given():
+    values = np.vstack([TRAINING[:15], TRAINING[15:] // 40])
+    groups = build.column(["deep"] * 15 + ["shallow"] * 15)
+    thinned = open_study(build.table(values, feature_ids=SERIAL), groups, depth="match")
+    assert thinned.record.depth.kept < 0.1
+    TrainingTable.of(thinned).check(study(values[:15], SERIAL), "relative")

@@ -8,7 +8,7 @@ from scipy import sparse
 from q2_patterns.study.normalization import NORMALIZATIONS, sample_totals
 
 
-class Units(str, Enum):
+class ValueKind(str, Enum):
     """Each value is worded for a message, and is stored in models."""
 
     COUNTS = "counts"
@@ -20,14 +20,14 @@ class Units(str, Enum):
 
     @property
     def are_abundances(self) -> bool:
-        return self not in (Units.PRESENCE, Units.TRANSFORMED)
+        return self not in (ValueKind.PRESENCE, ValueKind.TRANSFORMED)
 
 
 # The QIIME 2 types whose values are ready as they are.
-_UNITS_OF_TYPE = {
-    "PresenceAbsence": Units.PRESENCE,
-    "PercentileNormalized": Units.TRANSFORMED,
-    "Unconstrained": Units.TRANSFORMED,
+_KIND_OF_TYPE = {
+    "PresenceAbsence": ValueKind.PRESENCE,
+    "PercentileNormalized": ValueKind.TRANSFORMED,
+    "Unconstrained": ValueKind.TRANSFORMED,
 }
 _WITHOUT_DIVISION = {
     "relative": "none",
@@ -38,22 +38,22 @@ _WITHOUT_DIVISION = {
 _ROUNDING = 1.01
 
 
-def units_of(values: sparse.csr_matrix, table_type: str | None = None) -> Units:
+def value_kind_of(values: sparse.csr_matrix, table_type: str | None = None) -> ValueKind:
     """Of samples x features. `table_type` is the 'Frequency' of FeatureTable[Frequency]."""
-    if table_type in _UNITS_OF_TYPE:
-        return _UNITS_OF_TYPE[table_type]
+    if table_type in _KIND_OF_TYPE:
+        return _KIND_OF_TYPE[table_type]
     if (values.data < 0).any():
-        return Units.TRANSFORMED
+        return ValueKind.TRANSFORMED
     totals = sample_totals(values)
     if totals.max() <= _ROUNDING:
-        return Units.PROPORTIONS
+        return ValueKind.PROPORTIONS
     if (values.data == 1).all():
-        return Units.PRESENCE
+        return ValueKind.PRESENCE
     if (values.data % 1 == 0).all() and table_type != "Normalized":
-        return Units.COUNTS
+        return ValueKind.COUNTS
     # Percentages sum to less where a share was unclassified or filtered out.
     is_percent = totals.max() <= 100 * _ROUNDING and np.median(totals) > 50
-    return Units.PERCENTAGES if is_percent else Units.AMOUNTS
+    return ValueKind.PERCENTAGES if is_percent else ValueKind.AMOUNTS
 
 
 def fitting_normalization(name: str, values: sparse.csr_matrix, table_type: str | None) -> str:
@@ -62,4 +62,4 @@ def fitting_normalization(name: str, values: sparse.csr_matrix, table_type: str 
         return name
     if table_type == "Normalized":
         return "none" if (values.data < 0).any() else _WITHOUT_DIVISION.get(name, name)
-    return "none" if table_type in _UNITS_OF_TYPE else name
+    return "none" if table_type in _KIND_OF_TYPE else name
