@@ -141,6 +141,7 @@ def _refusing_nan(action: Callable[..., Any]) -> Callable[..., Any]:
                 raise ValueError(f"`{name}` must be a number, and NaN is none.")
         return action(*context, **arguments)
 
+    checked.__signature__ = inspect.signature(action)  # type: ignore[attr-defined]
     return checked
 
 

@@ -29,6 +29,7 @@ _UNNAMED = _pattern(
     # UNITE's unnamed species, and how mothur and PR2 fill a rank from the one above.
     r"|(.*[ _])?spp?\.?|sh\d+\.\d+fu|(?-i:.*_(ph|cl|or|fa|ge|X+))"
 )
+_UNNAMED_MEMBER = re.compile(r"([A-Z].*)[ _](?:unclassified|spp?\.?)")
 # NCBI and RDP list these between the seven ranks.
 _BETWEEN_RANKS = re.compile(
     r"[A-Z][a-z]+(ati|idae|ineae|mycotina)|[a-z]+myceta|Dikarya|.* subdivisions"
@@ -78,6 +79,8 @@ def read_lineage(text: str) -> Lineage | None:
     named = [(rank, name) for rank, name in taxa if _is_named(rank, name)]
     # The tools that separate ranks with bars give species that a curator has placed.
     named = _with_checked_species(named, curated="|" in text)
+    if not named and (above := _UNNAMED_MEMBER.fullmatch(taxa[-1][1])):
+        return Lineage((("", above[1]),), ends_unnamed=True)
     return Lineage(tuple(named), ends_unnamed=not named or named[-1][0] != taxa[-1][0])
 
 

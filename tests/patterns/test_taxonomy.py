@@ -62,6 +62,7 @@ NAMES = {
     "k__Bacteria|g__Blautia|s__Blautia_obeum|t__SGB4811": "Blautia obeum SGB4811",
     "k__Bacteria|g__GGB9758|s__GGB9758_SGB15368|t__SGB15368": "GGB9758 SGB15368",
     "k__Bacteria|g__Alistipes|s__Alistipes_unclassified": "Alistipes",
+    "s__Alistipes_unclassified": "unclassified Alistipes",
     "K00001|g__Blautia.s__Blautia_obeum": "K00001 (Blautia obeum)",
     HASH: "0032e55e",
 }
