@@ -80,10 +80,10 @@ class Registry:
         """See `_action` for the details."""
         if not hasattr(function, "__wrapped__"):
             raise TypeError(f"Decorate {function.__name__} with @single_blas_thread.")
-        self._action(self.plugin.methods, reading_tables(function), **details)
+        self._action(self.plugin.methods, _refusing_nan(reading_tables(function)), **details)
 
     def visualizer(self, function: Callable[..., None], **details: Any) -> None:
-        self._action(self.plugin.visualizers, reading_tables(function), **details)
+        self._action(self.plugin.visualizers, function, **details)
 
     def pipeline(self, function: Callable[..., Any], **details: Any) -> None:
         self._action(self.plugin.pipelines, function, **details)
@@ -117,7 +117,7 @@ class Registry:
             results["outputs"] = [(key, a.type) for key, a in outputs.items()]
             results["output_descriptions"] = {key: a.help for key, a in outputs.items()}
         actions.register_function(
-            function=_refusing_nan(function),
+            function=function,
             name=name,
             description=description,
             inputs={key: a.type for key, a in inputs.items()},
@@ -134,14 +134,13 @@ def _refusing_nan(action: Callable[..., Any]) -> Callable[..., Any]:
     """NaN passes QIIME 2's check of any range."""
 
     @functools.wraps(action)
-    def checked(*context: Any, **arguments: Any) -> Any:
+    def checked(**arguments: Any) -> Any:
         for name, given in arguments.items():
             values = given if isinstance(given, list) else [given]
             if any(isinstance(value, float) and math.isnan(value) for value in values):
                 raise ValueError(f"`{name}` must be a number, and NaN is none.")
-        return action(*context, **arguments)
+        return action(**arguments)
 
-    checked.__signature__ = inspect.signature(action)  # type: ignore[attr-defined]
     return checked
 
 

@@ -40,7 +40,7 @@ def read_table(file: BIOMV210Format) -> biom.Table:
 
 
 def reading_tables(action: Callable[..., Any]) -> Callable[..., Any]:
-    """The method or visualizer as QIIME 2 calls it: with files where it takes a `biom.Table`."""
+    """The method as QIIME 2 calls it: with files where it takes a `biom.Table`."""
     signature = inspect.signature(action)
     tables = [name for name, spec in signature.parameters.items() if spec.annotation is biom.Table]
     if not tables:
