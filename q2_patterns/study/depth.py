@@ -53,7 +53,8 @@ def check_depth(depths: np.ndarray, design: Design, known: bool = True) -> Depth
     names, groups = design.outcome.group_names, design.groups
     by_group = {names[groups[rows[0]]]: depths[rows] for rows in members(groups)}
     medians = {name: float(np.median(own)) for name, own in by_group.items()}
-    if not known or np.ptp(depths) <= 1e-3 * depths.max():
+    # A rarefied table that has since lost a few features is still even.
+    if not known or np.ptp(np.quantile(depths, [0.02, 0.98])) <= 0.05 * np.median(depths):
         return DepthCheck(0.5, 1.0, medians, varies=False)
     areas = [
         float(auroc(np.arange(one.size + other.size) < one.size, np.r_[one, other]))

@@ -2,23 +2,32 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 
 from q2_patterns.runtime.fingerprint import fingerprint
+from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.work import blocks, progress, seeded
 from q2_patterns.stats.codes import crossed, first_rows, members
 from q2_patterns.stats.design import Design
+from q2_patterns.stats.feature_tests import mid_ranks
+from q2_patterns.study.normalization import sample_totals
 
 # Simpler samples can be equal by chance.
 FEWEST_VALUES_OF_A_COPY = 8
-# Two samples are linked if each finds the other so many robust SDs more alike than its usual peer.
-LINKED = 5.0
-SHARE_LINKED, SHARE_LINKED_WITHOUT_LABELS = 0.1, 0.3
+# A twin lies so many robust SDs above a sample's usual peer; a sharp one stands out from the
+# closest tenth of the peers too, as mere look-alikes do not.
+TWIN, SHARP_TWIN = 5.0, 4.0
+# With one sample a person, up to 40% of samples have a twin, and up to 28% a sharp one.
+SHARE_WITH_TWINS, SHARE_WITH_SHARP_TWINS = 0.5, 0.33
+# Samples this alike on average are one subject. It is low, since joining two subjects only costs
+# power, while splitting one gives false findings.
+ONE_SUBJECT = 2.0
 # A larger part of a class is a kind of sample, such as a body site, and not a subject.
 LARGEST_SHARE_OF_A_CLASS = 1 / 3
 FEWEST_PEERS = 12
 FEWEST_FEATURES, MOST_FEATURES = 40, 3000
-# So many samples give each sample's usual likeness, and a first look at whether any are linked.
+# So many samples give each sample's usual likeness, and show whether twins are common.
 PROBES = 400
 PAIRS_AT_ONCE = 4_000_000
 
@@ -37,112 +46,116 @@ def copies(table: sparse.csr_matrix) -> np.ndarray:
     return crossed(np.array(digests))
 
 
-def joined(*groupings: np.ndarray) -> np.ndarray:
-    """Codes under which samples are together if any of `groupings` has them together."""
-    leaders = np.concatenate([first_rows(codes)[codes] for codes in groupings])
-    size = groupings[0].size
-    return _components(np.tile(np.arange(size), len(groupings)), leaders, size)
+def joined(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Codes under which samples are together if either grouping has them together."""
+    leaders = np.concatenate([first_rows(codes)[codes] for codes in (one, other)])
+    links = np.ones(leaders.size), (np.tile(np.arange(one.size), 2), leaders)
+    graph = sparse.csr_matrix(links, (one.size, one.size))
+    return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
 def repeated_subjects(table: sparse.csr_matrix, design: Design) -> np.ndarray | None:
     """Subject codes, if many samples have a near twin and twins share their label; else None.
 
-    A person keeps most of their rare features from one sample to the next.
+    A person keeps their own mix of features, the rare ones above all, from sample to sample.
     """
-    profiles = _presence_profiles(table)
+    profiles = _profiles(table)
     if profiles is None:
         return None
-    likeness, size = _Likeness(profiles, design), design.size
-    needed = SHARE_LINKED_WITHOUT_LABELS if design.outcome is None else SHARE_LINKED
-    probes = _some(np.arange(size))
-    links = likeness.links(probes)
-    if np.unique(links[0]).size <= needed * probes.size:
-        return None
-    one, other, strength = links if probes.size == size else likeness.links(np.arange(size))
-    kinds = np.zeros(size, dtype=np.int64) if design.numeric else design.groups
-    clear = _within_small_groups(one, other, strength, kinds)
-    one, other = one[clear], other[clear]
-    if np.unique(one).size <= needed * size:
+    likeness, probes = _Likeness(profiles, design), _some(np.arange(design.size))
+    twins, sharp = likeness.twins(probes)
+    if sharp.any(axis=1).mean() > SHARE_WITH_SHARP_TWINS:
+        twins = sharp
+    elif twins.any(axis=1).mean() <= SHARE_WITH_TWINS:
         return None
     if design.outcome is None:
-        return _components(one, other, size)
-    shared = design.labels[one] == design.labels[other]
+        return _grouped(likeness, design.groups)
+    places, others = np.nonzero(twins)
     shuffles = design.shuffles(199, seeded(0, "repeats"))
-    null = np.array([np.count_nonzero(row[one] == row[other]) for row in shuffles.labels])
-    if shuffles.p_value(float(shared.sum()), null) > 0.01:
+    shared = [
+        np.sum(row[probes[places]] == row[others]) for row in (design.labels, *shuffles.labels)
+    ]
+    if shuffles.p_value(float(shared[0]), np.array(shared[1:])) > 0.01:
         return None
-    return _components(one[shared], other[shared], size)
+    kinds = 0 * design.subjects if design.numeric else design.groups
+    return crossed(_grouped(likeness, kinds), design.labels)
 
 
 def _some(rows: np.ndarray) -> np.ndarray:
     return rows if rows.size <= PROBES else np.sort(seeded(0, "probes").permutation(rows)[:PROBES])
 
 
-def _presence_profiles(table: sparse.csr_matrix) -> np.ndarray | None:
-    """Rows whose products are the correlations of the samples' standardised presences."""
-    size, found = table.shape[0], table.getnnz(axis=0)
-    telling = np.flatnonzero((found > 1) & (found < size))
-    if size < FEWEST_PEERS or telling.size < FEWEST_FEATURES:
+def _profiles(table: sparse.csr_matrix) -> np.ndarray | None:
+    """Rows whose products are the correlations of the samples' standardised ranks."""
+    found = table.getnnz(axis=0)
+    telling = np.flatnonzero(found > 1)
+    if table.shape[0] < FEWEST_PEERS or telling.size < FEWEST_FEATURES:
         return None
     telling = np.sort(telling[np.argsort(-found[telling], kind="stable")[:MOST_FEATURES]])
-    profiles = (table[:, telling] != 0).astype(np.float32).toarray()
-    shares = (found[telling] / size).astype(np.float32)
-    profiles -= shares
-    profiles /= np.sqrt(shares * (1 - shares))
+    proportions = sparse.diags(1 / sample_totals(abs(table))) @ table[:, telling]
+    profiles = mid_ranks(proportions).astype(np.float32).toarray()
+    profiles -= profiles.mean(axis=0)
+    profiles /= profiles.std(axis=0) + 1e-6
     profiles -= profiles.mean(axis=1, keepdims=True)
     profiles /= np.linalg.norm(profiles, axis=1, keepdims=True) + 1e-12
     return profiles
 
 
 class _Likeness:
-    """Each sample is judged against all samples, and against those of its class and batch."""
+    """Each sample's peers are first all the samples, and then those of its class and batch."""
 
     def __init__(self, profiles: np.ndarray, design: Design) -> None:
-        self._profiles, size = profiles, design.size
-        self._centers, self._scales = np.zeros((2, 2, size), dtype=np.float32)
-        everyone = np.arange(size)
-        self._learn(slice(None), everyone)
+        self._profiles, self.size = profiles, design.size
+        self._centers, self._spreads, self._tails = np.zeros((3, 2, self.size), dtype=np.float32)
+        self._learn(slice(None), np.arange(self.size))
         for peers in members(crossed(design.confounders.cells, design.groups)):
-            if FEWEST_PEERS <= peers.size < size:
+            if FEWEST_PEERS <= peers.size < self.size:
                 self._learn(slice(1, None), peers)
 
-    def _between(self, rows: np.ndarray, others: np.ndarray | slice) -> np.ndarray:
+    def _between(self, rows: np.ndarray | slice, others: np.ndarray | slice) -> np.ndarray:
         return np.arctanh((self._profiles[rows] @ self._profiles[others].T).clip(-0.999, 0.999))
 
     def _learn(self, views: slice, peers: np.ndarray) -> None:
         values = self._between(peers, _some(peers))
-        centers = np.median(values, axis=1)
+        centers, tenths = np.quantile(values, [0.5, 0.9], axis=1)
         self._centers[views, peers] = centers
-        self._scales[views, peers] = 1.4826 * np.median(np.abs(values.T - centers), axis=0) + 1e-6
+        self._spreads[views, peers] = 1.4826 * np.median(np.abs(values.T - centers), axis=0) + 1e-6
+        self._tails[views, peers] = (tenths - centers) / 1.28
 
-    def links(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The links from `rows`: both ends, and the least of the scores that the ends give."""
-        bars, found = (self._centers + LINKED * self._scales).max(axis=0), []
-        for block in progress(blocks(rows.size, PAIRS_AT_ONCE // bars.size)):
-            values = self._between(rows[block], slice(None))
-            places, other = np.nonzero((values > bars) & (values > bars[rows[block], None]))
-            one, value = rows[block][places], values[places, other]
-            scores = [(value - self._centers[:, e]) / self._scales[:, e] for e in (one, other)]
-            found.append([part[one != other] for part in (one, other, np.min(scores, axis=(0, 1)))])
-        one, other, strength = map(np.concatenate, zip(*found, strict=True))
-        return one, other, strength
+    def twins(self, rows: np.ndarray) -> list[np.ndarray]:
+        """Which samples (columns) are twins of `rows`, and which are sharp ones, as both see it."""
+        values = self._between(rows, slice(None))
+        values[np.arange(rows.size), rows] = -np.inf
+        plain = (self._centers + TWIN * self._spreads).max(axis=0)
+        sharp = self._centers[0] + SHARP_TWIN * np.maximum(self._tails[0], self._spreads[0])
+        return [(values > bars) & (values > bars[rows, None]) for bars in (plain, sharp)]
+
+    def scores(self) -> np.ndarray:
+        """Of every pair, in SciPy's condensed order: the mean of what its two ends make of it."""
+        scores = []
+        for rows in progress(blocks(self.size, PAIRS_AT_ONCE // self.size)):
+            later = slice(rows.start, None)
+            values = self._between(rows, later)
+            ends = (self._centers[:, rows, None], self._spreads[:, rows, None])
+            ends_later = (self._centers[:, None, later], self._spreads[:, None, later])
+            both = sum(((values - at) / by).min(axis=0) for at, by in (ends, ends_later))
+            scores.append(both[np.triu_indices(len(values), 1, values.shape[1])] / 2)
+        return np.concatenate(scores)
 
 
-def _within_small_groups(
-    one: np.ndarray, other: np.ndarray, strength: np.ndarray, classes: np.ndarray
-) -> np.ndarray:
-    """The links that are left once every group too large for a subject has lost its weakest."""
+def _grouped(likeness: _Likeness, classes: np.ndarray) -> np.ndarray:
+    """Clusters by average linkage, and cuts again those that are too large for a subject."""
+    require_memory(
+        14 * likeness.size**2,
+        "Grouping the samples, many of which seem to share a subject,",
+        "Give `subjects`, or set `independent_samples` if no two samples share one.",
+    )
+    ceiling, cut = 1000.0, ONE_SUBJECT
+    tree = linkage(ceiling - likeness.scores().clip(-50, 50).astype(np.float64), "average")
     largest = np.maximum(LARGEST_SHARE_OF_A_CLASS * np.bincount(classes), 2)[classes]
-    kept, cut = np.ones(one.size, dtype=bool), LINKED
-    while True:
-        groups = crossed(_components(one[kept], other[kept], classes.size), classes)
-        too_large = np.bincount(groups)[groups] > largest
-        if not too_large.any():
-            return kept
-        cut *= 1.2
-        kept &= ~((too_large[one] | too_large[other]) & (strength < cut))
-
-
-def _components(one: np.ndarray, other: np.ndarray, size: int) -> np.ndarray:
-    graph = sparse.csr_matrix((np.ones(one.size, dtype=bool), (one, other)), (size, size))
-    return connected_components(graph, directed=False)[1].astype(np.int64)
+    groups, too_large = 0 * classes, np.ones(classes.size, dtype=bool)
+    while too_large.any():
+        groups = crossed(groups, too_large * fcluster(tree, ceiling - cut, "distance"))
+        within = crossed(groups, classes)
+        too_large, cut = np.bincount(within)[within] > largest, cut * 1.2
+    return groups
