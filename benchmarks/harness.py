@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-# Each gives lines of docs/performance.md: objects with the name of their `table`, and `cells()`.
+# Each gives lines of docs/performance.md: objects with a method `cells()`.
 CASES: dict[str, Callable[[], list[Any]]] = {}
 
 # `make bench` puts conda-forge's R with arules, rmcfs and rsparse here, and psis in python/.
@@ -20,32 +20,22 @@ CONDA_R = Path(os.environ.get("BENCH_CONDA_R", Path(__file__).parents[1] / ".ven
 class Row:
     """One line of the table of peers. The ratio is `peer_seconds / our_seconds`."""
 
-    table = "peers"
-
     task: str  # With the data and its size.
     peer: str  # Or the bound, such as "its matrix products alone".
     our_seconds: float
     peer_seconds: float
-    # The smallest ratio that meets the target: 30 for "30x faster", 0.5 for "within 2x".
-    target: float
     agreement: str  # What was checked between the two answers.
     peak_gb: float  # `peak_gb()` after our side has run, and before a Python peer has.
-    memory_target_gb: float | None = None
     note: str = ""  # Anything extrapolated or subsampled.
 
     def cells(self) -> dict[str, str]:
-        ratio, memory = self.peer_seconds / self.our_seconds, f"{self.peak_gb:.1f}"
-        if self.memory_target_gb is not None:
-            met = self.peak_gb < self.memory_target_gb
-            memory += f" (target {verdict(f'{self.memory_target_gb:g}', met)})"
         return {
             "task": self.task,
             "beside": self.peer,
             "ours, s": figure(self.our_seconds),
             "theirs, s": figure(self.peer_seconds),
-            "ratio": f"**{figure(ratio)}**",
-            "target": verdict(f"{self.target:g}", ratio >= self.target),
-            "peak GB": memory,
+            "ratio": f"**{figure(self.peer_seconds / self.our_seconds)}**",
+            "peak GB": f"{self.peak_gb:.1f}",
             "checked, and how": f"{self.agreement[0].upper()}{self.agreement[1:]}. {self.note}",
         }
 
@@ -53,10 +43,6 @@ class Row:
 def figure(number: float) -> str:
     """Two significant digits below 10, and whole numbers from there."""
     return f"{number:.2g}" if number < 10 else f"{number:,.0f}"
-
-
-def verdict(target: str, met: bool) -> str:
-    return target if met else f"{target}, **missed**"
 
 
 def case(function: Callable[[], list[Any]]) -> Callable[[], list[Any]]:

@@ -1,4 +1,7 @@
-"""Writes measured lines into a page, between `<!-- name -->` and `<!-- end -->`."""
+"""Keeps measured lines in Markdown pages, each table between `<!-- name -->` and `<!-- end -->`.
+
+The page is the only record, so a benchmark that is run alone replaces just its own part.
+"""
 
 import os
 import platform
@@ -6,16 +9,63 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-import pandas as pd
+MANUAL = Path(__file__).parents[1] / "docs" / "performance.md"
+GROWTH = Path(__file__).parent / "scale" / "growth.md"
+SLOWEST_ACTIONS = 10
+
+Line = dict[str, str]
 
 
-def markdown(lines: list[dict[str, str]]) -> str:
-    """A table. Lines with the same first cell become one, so several runs can fill its columns."""
-    frame = pd.DataFrame(lines)
-    if frame.isna().any(axis=None):
-        frame = frame.groupby(frame.columns[0], sort=False, as_index=False).first().fillna("")
-    rows = [list(frame.columns), ["---"] * frame.shape[1], *frame.to_numpy()]
-    return "\n".join(f"| {' | '.join(cell.strip() for cell in row)} |" for row in rows)
+def record(table: str, benchmark: str, lines: list[Line], order: list[str]) -> None:
+    """`order` lists the table's benchmarks; the rows of any other are dropped."""
+    if table == "growth":
+        merged = with_columns(read(GROWTH, table), lines)
+        write(GROWTH, table, markdown(merged))
+        write(MANUAL, table, markdown(slowest(merged)))
+    else:
+        write(MANUAL, table, markdown(with_rows(read(MANUAL, table), benchmark, lines, order)))
+    write(MANUAL, "machine", machine())
+
+
+def with_rows(old: list[Line], benchmark: str, new: list[Line], order: list[str]) -> list[Line]:
+    rows = {name: [line for line in old if line["benchmark"] == f"`{name}`"] for name in order}
+    rows[benchmark] = [line | {"benchmark": f"`{benchmark}`"} for line in new]
+    return [line for lines in rows.values() for line in lines]
+
+
+def with_columns(old: list[Line], new: list[Line]) -> list[Line]:
+    """The new lines' actions, each with the columns that other benchmarks gave it."""
+    known, blank = {line["action"]: line for line in old}, dict.fromkeys(old[0], "")
+    return [known.get(line["action"], blank) | line for line in new]
+
+
+def slowest(lines: list[Line]) -> list[Line]:
+    def longest(line: Line) -> float:
+        times = re.findall(r"([\d,.]+) s\b", " ".join(line.values()))
+        return max((float(time.replace(",", "")) for time in times), default=0)
+
+    return sorted(lines, key=longest, reverse=True)[:SLOWEST_ACTIONS]
+
+
+def markdown(lines: list[Line]) -> str:
+    columns = list(dict.fromkeys(column for line in lines for column in line))
+    cells = [[line.get(column, "").strip() for column in columns] for line in lines]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (columns, ["---"] * len(columns), *cells))
+
+
+def read(page: Path, name: str) -> list[Line]:
+    text = _slot(name).search(page.read_text())[1]
+    header, _, *rows = (line[2:-2].split(" | ") for line in text.strip().splitlines())
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
+def write(page: Path, name: str, text: str) -> None:
+    filled = f"<!-- {name} -->\n\n{text}\n\n<!-- end -->"
+    page.write_text(_slot(name).sub(lambda _: filled, page.read_text()))
+
+
+def _slot(name: str) -> re.Pattern:
+    return re.compile(f"<!-- {name} -->(.*?)<!-- end -->", re.DOTALL)
 
 
 def machine() -> str:
@@ -26,13 +76,3 @@ def machine() -> str:
         f"{processor[1] if processor else platform.machine()}, {os.cpu_count()} cores, "
         f"{memory:.0f} GiB; Python {platform.python_version()}, {libraries}."
     )
-
-
-def rewrite(page: Path, lines: list[tuple[str, dict[str, str]]]) -> None:
-    def filled(slot: re.Match) -> str:
-        name = slot[1]
-        cells = [cells for table, cells in lines if table == name]
-        text = machine() if name == "machine" else markdown(cells)
-        return f"<!-- {name} -->\n\n{text}\n\n<!-- end -->"
-
-    page.write_text(re.sub(r"<!-- (\w+) -->.*?<!-- end -->", filled, page.read_text(), flags=re.S))

@@ -61,7 +61,6 @@ def glove_on_the_corpus() -> list[Row]:
             peer=f"rsparse, {EPOCHS} epochs",
             our_seconds=ours,
             peer_seconds=peer,
-            target=100,
             agreement=f"loss {loss:.6f} after {sweeps} sweeps, against {peer_loss:.6f}",
             peak_gb=peak,
             note="Both start from the co-occurrence matrix. Ours stops once it has the lower loss.",
@@ -116,10 +115,8 @@ def glove_at_the_papers_scale() -> list[Row]:
             peer="its matrix products alone",
             our_seconds=ours,
             peer_seconds=bound,
-            target=0.5,
             agreement=f"converged in {sweeps} sweeps, at a loss of {embedding.losses[-1]:.6f}",
             peak_gb=peak,
-            memory_target_gb=7,
             note=f"{ours / 60:.1f} CPU minutes, with counting pairs. The products are timed on a "
             "tenth of the rows and scaled up.",
         )

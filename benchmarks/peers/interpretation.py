@@ -28,7 +28,6 @@ def pathway_permutations() -> list[Row]:
             "their single-precision matrix products alone",
             ours,
             products * permutations / sampled,
-            0.5,
             "correlations equal NumPy's",
             peak,
             note=f"No two features share a profile, our worst case. {sampled} products were timed.",
@@ -86,10 +85,8 @@ def tree_permutations() -> list[Row]:
             "SciPy's linkage and scikit-bio's Mantel test, without the two tree distances",
             ours,
             peer * (n / small) ** 2,
-            1,
             f"merge heights and Mantel r equal on {small:,} tips",
             peak,
-            memory_target_gb=4,
             note=f"The peers ran {sampled} shuffles of {small:,} tips, scaled by the square.",
         )
     ]

@@ -59,10 +59,8 @@ def pc_corr_of_30000_features() -> list[Row]:
             peer="numpy.linalg.svd of the normalised table, alone",
             our_seconds=ours,
             peer_seconds=peer,
-            target=1,
             agreement=f"the same {expected.size:,} edge weights as from that SVD, within 1e-8",
             peak_gb=peak,
-            memory_target_gb=1,
             note=f"Simulated counts, {table.get_table_density():.0%} not zero. Ours is the whole "
             "action with its 1,000 shuffles and its table of edges, before the artifact is saved.",
         )

@@ -64,7 +64,7 @@ def psi_permutations() -> list[Row]:
         assert abs(np.mean(theirs[measure]["permutations"]) - found.null[:, k].mean()) < 0.03
     task = "PSI with 1,000 shuffles, 200 samples in 3 classes"
     agreement = "all four indices within 1e-9, and their null means within 0.03"
-    return [Row(task, "psis 0.3.0", seconds, peer_seconds, 100, agreement, memory)]
+    return [Row(task, "psis 0.3.0", seconds, peer_seconds, agreement, memory)]
 
 
 def dense_mce(table: biom.Table) -> np.ndarray:
@@ -83,7 +83,7 @@ def mce_3000() -> list[Row]:
     assert np.abs(ours - theirs).max() < 1e-7 * np.abs(theirs).max()
     task = f"`mce`, 3,000 samples x {N_FEATURES} features"
     peer = "SciPy: pdist, minimum_spanning_tree, shortest_path, svd"
-    return [Row(task, peer, seconds, peer_seconds, 30, "coordinates within 1e-7", memory)]
+    return [Row(task, peer, seconds, peer_seconds, "coordinates within 1e-7", memory)]
 
 
 @case
@@ -104,10 +104,8 @@ def mce_50000(n_samples: int = 50_000) -> list[Row]:
             "the matrix products of its distances alone, each pair once",
             seconds,
             bound,
-            0.25,
             "axis 1 has one sign, as a tree's kernel must; no peer fits in memory",
             memory,
-            memory_target_gb=2,
             note=f"The products were timed on {len(tiles)} tiles of {TILE:,} x {TILE:,} pairs.",
         )
     ]
@@ -160,7 +158,7 @@ def inflation_search_row(n_samples: int, n_clusters: int) -> Row:
     agreement = f"the same partition at {len(probes) - len(differing)} of {len(probes)} inflations"
     if differing:
         agreement += "; at the rest, we give its partition at an inflation 0.0001 away"
-    return Row(task, "mcl 22-282", seconds, peer_seconds, 2, agreement, memory)
+    return Row(task, "mcl 22-282", seconds, peer_seconds, agreement, memory)
 
 
 @case

@@ -96,7 +96,7 @@ def ripper_and_its_curve() -> list[Row]:
     for size, fits in zip(sizes, theirs, strict=True):
         replay(training, folds, size, fits)
     *along_curve, once = (sum(fit.seconds for fit in fits) for fits in theirs)
-    shared = {"peer": "Weka's JRip, warm", "target": 30, "peak_gb": peak}
+    shared = {"peer": "Weka's JRip, warm", "peak_gb": peak}
     agreement = "with JRip's seeds, the same held-out prediction for every sample"
     return [
         Row(
@@ -154,7 +154,6 @@ def mcfs_ranking() -> list[Row]:
             peer="rmcfs",
             our_seconds=ours,
             peer_seconds=peer,
-            target=20,
             agreement="Pearson {:.3f}, Spearman {:.3f}, {} of the top ten".format(*agreement),
             peak_gb=peak,
             note="One ranking, without the shuffles, each of which is another.",

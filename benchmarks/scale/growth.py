@@ -38,8 +38,6 @@ SETTINGS = {
 
 @dataclass(frozen=True)
 class Growth:
-    table = "growth"
-
     action: str
     size: str
     outcome: str

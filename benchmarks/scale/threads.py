@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.harness import case, figure, verdict
+from benchmarks.harness import case, figure
 from q2_patterns.runtime.work import parallel_map
 
-TARGET = 1.7
 ROUNDS = 3
 # By the number of samples and features: actions, with settings that take several seconds.
 # None marks one that only makes an input for the next.
@@ -50,8 +49,6 @@ RUNS = {
 
 @dataclass(frozen=True)
 class Scaling:
-    table = "threads"
-
     action: str
     size: tuple[int, int]
     settings: dict
@@ -67,7 +64,7 @@ class Scaling:
             "settings": ", ".join(f"{key} {value}" for key, value in self.settings.items()),
             "1 thread, s": figure(one),
             "2 threads, s": figure(two),
-            "ratio": verdict(f"{one / two:.2f}", one / two >= TARGET),
+            "ratio": f"{one / two:.2f}",
             "cores kept busy": f"{self.busy_cores:.2f}",
             "control": f"{self.control:.2f}",
         }

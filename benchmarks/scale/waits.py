@@ -1,95 +1,174 @@
-"""What users wait for: whole `qiime` commands at their defaults, and compiling on first use."""
+"""What users wait for: whole `qiime` commands at their defaults, and compiling on first use.
 
-import os
-import subprocess
+With `--earlier`, each command also runs from that checkout, and the ratio is printed.
+"""
+
+import dataclasses
+import itertools
 import tempfile
-import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.harness import case, figure
+import numpy as np
+import qiime2
 
-DEMO = Path(__file__).resolve().parents[2] / "scripts" / "demo.sh"
-# The pipeline, its data set, and the columns of classes and subjects.
-PIPELINES = [
-    ("nonlinear explore", "bodysite-hmp-1478", "habitat", None),
-    ("propembed classify-samples", "ibd-halfvarson", "ibd", "subject"),
-    ("rulemine mine-rules", "bodysite-hmp-1478", "habitat", None),
-    ("rulemine kpca-cforest", "skin-hmp-386", None, None),
-]
+from benchmarks.harness import case, figure
+from benchmarks.scale.commands import THIS_CHECKOUT, Cost, checkouts, run, warm_up
+from q2_patterns.runtime.work import parallel_map
+
+# Gives the description of some data and the options that name them, with files in a folder.
+Inputs = Callable[[Path], tuple[str, list[object]]]
 
 
 @dataclass(frozen=True)
 class Wait:
-    table = "waits"
-
     command: str
     data: str
-    seconds: float
-    peak_gb: float
-    compiling: float
+    cost: Cost
 
     def cells(self) -> dict[str, str]:
         return {
-            "command": f"`{self.command}`",
+            "command": self.command,
             "data": self.data,
-            "seconds": figure(self.seconds),
-            "peak GB": f"{self.peak_gb:.1f}",
-            "compiling on first use, s": figure(self.compiling),
+            "CPU seconds": figure(self.cost.seconds),
+            "peak GB": f"{self.cost.peak_gb:.1f}",
+            "report, MB": f"{self.cost.page_mb:.1f}",
         }
 
 
-def run(command: list[str], folder: Path) -> tuple[float, float]:
-    """Seconds by the clock and peak GB, with numba's cache in `folder`."""
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(folder / "kernels")}
-    with tempfile.TemporaryDirectory() as outputs:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [*command, f"{outputs}/results"], env=environment, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, command
-        return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+def reported(command: str, data: str, cost: Cost, earlier: Cost | None = None) -> Wait:
+    print(f"{command} on {data}: {cost}", flush=True)
+    if earlier:
+        ratio = ("" if earlier.finished else "over ") + figure(earlier.seconds / cost.seconds)
+        print(f"    earlier: {earlier}; {ratio} times as long", flush=True)
+    return Wait(command, data, cost)
 
 
-@case
-def first_demo() -> list[Wait]:
+def waits(command: str, *studies: Inputs, is_ours: bool = True) -> list[Wait]:
+    sides = checkouts() if is_ours else [THIS_CHECKOUT]
+    if is_ours:
+        action = command.replace(" ", ".").replace("-", "_")
+        parallel_map(lambda side: warm_up(side, action), sides, "auto")
     with tempfile.TemporaryDirectory() as folder:
-        (first, _), (later, peak) = (run([str(DEMO)], Path(folder)) for _ in range(2))
-    return [Wait("make demo", "ECAM, on every core", later, peak, first - later)]
+        inputs = [study(Path(tempfile.mkdtemp(dir=folder))) for study in studies]
+        lines = [["qiime", *command.split(), *options, "--output-dir"] for _, options in inputs]
+        # Each runs on one thread and is measured in CPU time, so they can share the machine.
+        jobs = list(itertools.product(reversed(sides), lines))
+        costs = parallel_map(lambda job: run(*job), jobs, "auto")
+    return [
+        reported(f"`qiime {command}`", data, *reversed(costs[place :: len(inputs)]))
+        for place, (data, _) in enumerate(inputs)
+    ]
 
 
-def command_line(pipeline: str, table: Path, metadata: Path, classes, subjects) -> list[str]:
-    words = ["qiime", *pipeline.split(), "--i-table", table, "--p-missing-samples", "ignore"]
-    for name, column in (("metadata", classes), ("subjects", subjects)):
-        if column:
-            words += [f"--m-{name}-file", metadata, f"--m-{name}-column", column]
-    return [*map(str, words), "--output-dir"]
+def _table_options(table, folder: Path) -> tuple[str, list[object]]:
+    from tests.support import build
+
+    path = build.table_artifact(table).save(str(folder / "table"))
+    return "{1:,} x {0:,}".format(*table.shape), ["--i-table", path]
+
+
+def _column_options(metadata: Path, **columns: str) -> list[object]:
+    pairs = ([f"--m-{name}-file", metadata, f"--m-{name}-column", c] for name, c in columns.items())
+    return [word for pair in pairs for word in pair]
+
+
+def real(dataset: str, **columns: str) -> Inputs:
+    def inputs(folder: Path) -> tuple[str, list[object]]:
+        from tests.support import data
+
+        size, options = _table_options(data.table(dataset), folder)
+        options += _column_options(data.DATA / dataset / "metadata.tsv", **columns)
+        return f"{dataset}, {size}", [*options, "--p-missing-samples", "ignore"]
+
+    return inputs
+
+
+def dense(n_samples: int, n_features: int, n_classes: int, labelled: bool = True) -> Inputs:
+    """Log-normal intensities without zeros. In each class, five features are doubled."""
+
+    def inputs(folder: Path) -> tuple[str, list[object]]:
+        from tests.support import build
+
+        rng, classes = np.random.default_rng(0), np.arange(n_samples) % n_classes
+        values = rng.lognormal(rng.normal(5, 1, n_features), 1, (n_samples, n_features))
+        values[classes[:, None] == np.arange(n_features) // 5] *= 2
+        size, options = _table_options(build.table(values), folder)
+        if not labelled:
+            return f"simulated, dense, {size}", options
+        metadata = build.column([f"class{number}" for number in classes]).save(
+            str(folder / "m.tsv")
+        )
+        options += _column_options(metadata, metadata="group")
+        return f"simulated, dense, {size}, {n_classes} classes", options
+
+    return inputs
+
+
+def corpus_embedding(folder: Path) -> tuple[str, list[object]]:
+    """Made by the earliest checkout, whose artifacts the later one opens too."""
+    from tests.support import data
+
+    size, table = _table_options(data.table("gut-asv-corpus"), folder)
+    source, made = data.DATA / "gut-asv-corpus", folder / "embedding.qza"
+    options: list[object] = [*table, "--i-embedding", made]
+    train = ["qiime", "propembed", "train-embedding", *table, "--o-embedding", made]
+    run(checkouts()[-1], [*train, "--output-dir"])
+    for name, kind, file in (
+        ("pathways", "FeatureData[PathwayProfile]", "pathways.tsv"),
+        ("phylogeny", "Phylogeny[Rooted]", "tree.nwk"),
+        ("taxonomy", "FeatureData[Taxonomy]", "taxonomy.tsv"),
+    ):
+        artifact = qiime2.Artifact.import_data(kind, str(source / file))
+        options += [f"--i-{name}", artifact.save(str(folder / name))]
+    return f"gut-asv-corpus, {size}, with pathways and a tree", options
 
 
 @case
-def whole_commands() -> list[Wait]:
-    from q2_patterns.plugin.examples import simulated_metadata, simulated_table
-    from tests.support import build, data
+def waiting_for_explore() -> list[Wait]:
+    return waits("nonlinear explore", real("bodysite-hmp-1478", metadata="habitat"))
 
-    lines = []
-    for pipeline, dataset, classes, subjects in PIPELINES:
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            # The same kernels compile for a tiny study, whose run adds little noise.
-            table = build.table_artifact(simulated_table()).save(str(folder / "tiny"))
-            metadata = simulated_metadata().save(str(folder / "tiny.tsv"))
-            tiny = command_line(
-                pipeline, table, metadata, classes and "group", subjects and "subject"
-            )
-            compiling = run(tiny, folder)[0] - run(tiny, folder)[0]
 
-            table = data.table_artifact(dataset).save(str(folder / "table"))
-            metadata = data.DATA / dataset / "metadata.tsv"
-            seconds, peak = run(command_line(pipeline, table, metadata, classes, subjects), folder)
-        size = "{1:,} x {0:,}".format(*data.table(dataset).shape)
-        lines.append(
-            Wait(f"qiime {pipeline}", f"{dataset}, {size}", seconds, peak, max(compiling, 0))
-        )
-        print(lines[-1], flush=True)
-    return lines
+@case
+def waiting_for_classify_samples() -> list[Wait]:
+    ours = real("ibd-halfvarson", metadata="ibd", subjects="subject")
+    theirs = real("ibd-halfvarson", metadata="ibd")
+    return [
+        *waits("propembed classify-samples", ours),
+        *waits("sample-classifier classify-samples-ncv", theirs, is_ours=False),
+    ]
+
+
+@case
+def waiting_for_interpret() -> list[Wait]:
+    return waits("propembed interpret", corpus_embedding)
+
+
+@case
+def waiting_for_mine_rules() -> list[Wait]:
+    body_sites = real("bodysite-hmp-1478", metadata="habitat")
+    return waits("rulemine mine-rules", body_sites, dense(300, 5000, 2), dense(600, 300, 30))
+
+
+@case
+def waiting_for_kpca_cforest() -> list[Wait]:
+    return waits("rulemine kpca-cforest", real("gut-otu-agp"), dense(300, 5000, 2, labelled=False))
+
+
+def _demo_twice(checkout: Path) -> tuple[Cost, Cost]:
+    """The cost of the demo, and what compiling adds to its first run."""
+    warm_up(checkout, "nonlinear.plot_ordination")
+    with tempfile.TemporaryDirectory() as kernels:
+        demo = [checkout / "scripts" / "demo.sh"]
+        first, later = (run(checkout, demo, NUMBA_CACHE_DIR=kernels) for _ in range(2))
+    return later, dataclasses.replace(first, seconds=first.seconds - later.seconds)
+
+
+@case
+def waiting_for_the_demo() -> list[Wait]:
+    later, compiling = zip(*parallel_map(_demo_twice, checkouts(), "auto"), strict=True)
+    return [
+        reported("`make demo`", "its own", *later),
+        reported("compiling, in the first `make demo`", "its own", *compiling),
+    ]
