@@ -7,6 +7,7 @@ import pandas as pd
 
 from q2_nonlinear.actions.clusters import mc_mcl
 from q2_nonlinear.actions.scan import compare_ordinations, scan_shard
+from q2_nonlinear.algorithms.ranking import Separation, p_values
 from tests.support import data
 from tests.support.gastric import AMIR4, MUCOSA
 
@@ -43,10 +44,14 @@ def false_alarms(n_labellings: int, **grid) -> dict[str, float]:
     """Shuffles of the mucosa's classes play the observed labels, against 1,000 further ones."""
     part = scan_shard(**study(MUCOSA), permutations=n_labellings + 1000, **grid)
     null = np.array([one.separation.null[:, 0] for one in part.scored if one.axes])
-    played, others = null[:, :n_labellings], null[:, n_labellings:]
-    best = played.max(axis=0)[:, np.newaxis]
-    rivals = {"corrected": others.max(axis=0), "the winner's own": others[played.argmax(axis=0)]}
-    return {name: ((rival >= best).mean(axis=1) <= 0.05).mean() for name, rival in rivals.items()}
+    others = null[:, n_labellings:]
+    rates = {"corrected": 0.0, "the winner's own": 0.0}
+    for played in null[:, :n_labellings].T:
+        each = [Separation.of_number(*scores) for scores in zip(played, others, strict=True)]
+        winner = played.argmax()
+        rates["corrected"] += p_values(each, exact=False)[winner, 0] <= 0.05
+        rates["the winner's own"] += p_values([each[winner]], exact=False)[0, 0] <= 0.05
+    return {name: count / n_labellings for name, count in rates.items()}
 
 
 def rand_index_by_form(dataset: str) -> dict[str, str]:

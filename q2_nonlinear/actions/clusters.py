@@ -2,7 +2,7 @@
 
 import biom
 from q2_types.sample_data import SampleData
-from qiime2 import MetadataColumn
+from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import Bool, Float, Range
 
 from q2_nonlinear.actions import ordination
@@ -13,9 +13,10 @@ from q2_nonlinear.examples import clusters as examples
 from q2_nonlinear.reports import clusters as report
 from q2_patterns.plugin.parameters import Argument, Column, Count, one_of
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import open_study
+from q2_patterns.study.samples import design_arguments
 
 
 @single_blas_thread
@@ -35,37 +36,40 @@ def mc_mcl(
     random_state: int = 0,
     missing_samples: str = "error",
     n_jobs: int = 1,
+    confounders: Metadata = None,
+    confounder_columns: list = None,
+    depth: str = "match",
+    independent_samples: bool = False,
+    outcome_type: str = "auto",
 ) -> Clustering:
-    study = open_study(
-        table, metadata, subjects, normalization=normalization, missing_samples=missing_samples
-    )
+    study = open_study(table, **design_arguments(locals()), normalization=normalization)
     graph = GraphSetting(metric, curvilinear, sparsify, transform)
     target = Target(n_clusters, inflation, if_unreachable)
     return find_clusters(study, normalization, graph, target, permutations, random_state, n_jobs)
 
 
 def plot_clusters(output_dir: str, clusters: Clustering) -> None:
-    write_page(output_dir, "Markov clusters", report.page(clusters))
+    write_report(output_dir, "Markov clusters", report.finding(clusters), plugin="nonlinear")
 
 
 ARGUMENTS = {
     "metadata": Argument(
         Column,
-        "Classes to compare the clusters with. Only their number can affect the clusters. It may "
-        "hold other samples too.",
+        "Classes or a number to compare the clusters with. They affect only how many clusters are "
+        "sought, and whether read depths are matched. It may hold other samples too.",
     ),
     "n_clusters": Argument(
         Count,
         "Search for the inflation that gives this many clusters. With neither this nor "
-        "`inflation`: as many as there are classes or, without classes, inflation 2.",
+        "`inflation`: as near as can be to the number of classes or, without any, inflation 2.",
     ),
     "inflation": Argument(
         Float % Range(1.01, 100, inclusive_end=True), "A higher one gives more, smaller clusters."
     ),
     "if_unreachable": Argument(
         one_of(["error", "nearest"]),
-        "If the search misses the number of clusters: stop and name the counts that it reached, "
-        "or take the nearest and say so in the report.",
+        "If the search misses `n_clusters`: stop and name the counts that it reached, or take the "
+        "nearest and say so in the report.",
     ),
     "curvilinear": Argument(
         Bool, "Measure distances along the spanning tree (MC-MCL), or directly (plain MCL)."
@@ -91,11 +95,12 @@ def register(registry: Registry) -> None:
         name="Minimum curvilinear Markov clustering",
         description=(
             "Clusters samples by where random walks on their similarities get trapped, and tests "
-            "whether the clusters agree with any classes. See the result with `plot-clusters`."
+            "whether the samples fall into groups at all, and whether the clusters go with any "
+            "classes or number. See the result with `plot-clusters`."
         ),
         arguments=ARGUMENTS,
         outputs=OUTPUTS,
-        citations=["duran2021", "vandongen2008"],
+        citations=["duran2021", "vandongen2008", "hartigan1985"],
         examples=[examples.find_two_clusters],
     )
     registry.visualizer(

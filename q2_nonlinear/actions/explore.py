@@ -12,7 +12,7 @@ from q2_nonlinear.reports import explore as report
 from q2_patterns.plugin.parameters import SHARED, Argument, Count
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import run_shards
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
 
 DEFAULT_NORMALIZATION = "log-relative"
 
@@ -41,7 +41,7 @@ def explore(  # type: ignore[no-untyped-def]
 ):
     common = {"table": table, "metadata": metadata, "subjects": subjects, "n_jobs": n_jobs}
     common |= {"permutations": permutations, "random_state": random_state}
-    common |= {"missing_samples": missing_samples}
+    common |= {"missing_samples": missing_samples, "outcome_type": "classes"}
     # The quick steps come first, so that their refusals do not wait for the scan.
     (network,) = ctx.get_action("nonlinear", "pc_corr")(
         **common,
@@ -50,7 +50,6 @@ def explore(  # type: ignore[no-untyped-def]
         centered=centered,
         cutoff=cutoff,
         positive_class=positive_class,
-        outcome_type="classes",
     )
     (found,) = ctx.get_action("nonlinear", "mc_mcl")(
         **common, normalization=normalization, n_clusters=n_clusters, if_unreachable="nearest"
@@ -80,8 +79,8 @@ def plot_exploration(
     network: PCCorr,
     taxonomy: pd.Series = None,
 ) -> None:
-    sections = report.page(scores, clusters, network, taxonomy)
-    write_page(output_dir, f"Exploring {scores.record.column}", sections)
+    findings = report.findings(scores, clusters, network, taxonomy)
+    write_report(output_dir, f"Exploring {scores.record.column}", *findings, plugin="nonlinear")
 
 
 ARGUMENTS = {

@@ -13,12 +13,13 @@ from q2_nonlinear.analyses.ordination import along_the_tree, ordinate_distances,
 from q2_nonlinear.examples import ordination as examples
 from q2_nonlinear.reports import ordination as report
 from q2_patterns.linalg.ordination import axis_shares, coordinates_of
-from q2_patterns.plugin.parameters import Argument, Count, Table, one_of
+from q2_patterns.plugin.parameters import SHARED, Argument, Count, Table, one_of
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Study, open_samples, open_study
+from q2_patterns.study.training_table import TrainingTable
 
 
 @single_blas_thread
@@ -31,9 +32,11 @@ def mce(
     number_of_dimensions: int = 3,
     n_jobs: int = 1,
     new_table: biom.Table = None,
+    same_feature_ids: bool = False,
+    missing_features: str = "error",
 ) -> OrdinationResults:
     setting = Setting("mce", normalization, metric, centered, transform)
-    study, new = _open(table, new_table, normalization)
+    study, new = _open(table, new_table, normalization, same_feature_ids, missing_features)
     return ordinate_study(study, setting, number_of_dimensions, new, n_jobs=n_jobs)
 
 
@@ -69,11 +72,13 @@ def ordinate(
     random_state: int = 0,
     n_jobs: int = 1,
     new_table: biom.Table = None,
+    same_feature_ids: bool = False,
+    missing_features: str = "error",
 ) -> OrdinationResults:
     if metric == "auto":
         metric = "braycurtis" if method == "pcoa" else "euclidean"
     setting = Setting(method, normalization, metric, centered, "none", neighbors, perplexity)
-    study, new = _open(table, new_table, normalization)
+    study, new = _open(table, new_table, normalization, same_feature_ids, missing_features)
     return ordinate_study(study, setting, number_of_dimensions, new, random_state, n_jobs)
 
 
@@ -94,17 +99,25 @@ def plot_ordination(
             f"`color_by` names {color_by!r}, which is not a column of `metadata`. "
             + (f"Its columns are {some_of(columns)}." if columns else "Give a metadata file.")
         )
-    sections = report.page(coordinates.loc[samples.index], axis_shares(pcoa), samples, color_by)
-    write_page(output_dir, "Ordination", sections)
+    shown = report.finding(coordinates.loc[samples.index], axis_shares(pcoa), samples, color_by)
+    write_report(output_dir, "Ordination", shown, plugin="nonlinear")
 
 
 def _open(
-    table: biom.Table, new_table: biom.Table | None, normalization: str
+    table: biom.Table,
+    new_table: biom.Table | None,
+    normalization: str,
+    same_feature_ids: bool,
+    missing_features: str,
 ) -> tuple[Study, Study | None]:
     study = open_study(table, normalization=normalization)
     if new_table is None:
         return study, None
-    return study, open_study(new_table, normalization=normalization, training=False)
+    new = open_study(new_table, normalization=normalization, training=False)
+    TrainingTable.of(study).check(
+        new, normalization, same_feature_ids=same_feature_ids, missing_features=missing_features
+    )
+    return study, new
 
 
 METRIC_HELP = (
@@ -116,6 +129,12 @@ ARGUMENTS = {
         Table,
         "Further samples, with ids of their own, to place on the axes of `table`, which they do "
         "not move. MCE, PCA and PCoA can do so.",
+    ),
+    "missing_features": Argument(
+        SHARED["missing_features"].type,
+        "What to do when `new_table` lacks the features that hold most of the reads of `table`. "
+        "'error' stops, since it was probably processed in another way; 'absent' takes them "
+        "as zero.",
     ),
     "distance_matrix": Argument(DistanceMatrix, "Distances between samples, such as UniFrac."),
     "metric": Argument(one_of(METRICS), f"The distance between samples. {METRIC_HELP}"),

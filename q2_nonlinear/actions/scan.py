@@ -8,14 +8,14 @@ import biom
 import skbio
 from q2_types.distance_matrix import DistanceMatrix
 from q2_types.ordination import PCoAResults
-from qiime2 import MetadataColumn
+from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import Float, List, Range, Str
 from skbio import OrdinationResults
 
 from q2_nonlinear.actions import separability
 from q2_nonlinear.algorithms.settings import GRIDS, MEASURES, METHODS, METRICS
 from q2_nonlinear.analyses.scan import ScanShard, merge, scan
-from q2_nonlinear.analyses.scoring import Scoring
+from q2_nonlinear.analyses.scorer import Scoring
 from q2_nonlinear.analyses.separability import Separability
 from q2_nonlinear.artifacts.scan import OrdinationScanShard
 from q2_nonlinear.artifacts.separability import SeparabilityScores
@@ -25,6 +25,8 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import require_classes
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import open_study
+from q2_patterns.study.samples import design_arguments
+from q2_patterns.study.value_kinds import fitting_normalization
 
 
 @single_blas_thread
@@ -47,6 +49,11 @@ def compare_ordinations(
     random_state: int = 0,
     missing_samples: str = "error",
     n_jobs: int = 1,
+    confounders: Metadata = None,
+    confounder_columns: list = None,
+    depth: str = "match",
+    independent_samples: bool = False,
+    outcome_type: str = "auto",
 ) -> (OrdinationResults, Separability):  # type: ignore[syntax]
     return merge([_scan(locals())])
 
@@ -73,6 +80,11 @@ def scan_shard(
     n_jobs: int = 1,
     shard: int = 0,
     n_shards: int = 1,
+    confounders: Metadata = None,
+    confounder_columns: list = None,
+    depth: str = "match",
+    independent_samples: bool = False,
+    outcome_type: str = "auto",
 ) -> ScanShard:
     require_classes(metadata)
     return _scan(locals(), shard, n_shards)
@@ -85,14 +97,16 @@ def merge_scans(shards: ScanShard) -> (OrdinationResults, Separability):  # type
 
 def _scan(given: dict[str, Any], shard: int = 0, n_shards: int = 1) -> ScanShard:
     """`given` holds the arguments of `compare_ordinations`."""
-    grid = GRIDS[given["grid"]].changed(given)
+    table, grid = given["table"], GRIDS[given["grid"]].changed(given)
+    fitting = [
+        fitting_normalization(name, table.matrix_data, table.type) for name in grid.normalizations
+    ]
+    grid = grid.changed({"normalizations": fitting})
     matrices = named_matrices(given["distance_matrices"], given["names"])
     study = open_study(
-        given["table"],
-        given["metadata"],
-        given["subjects"],
+        table,
+        **design_arguments(given),
         normalization=grid.normalizations,
-        missing_samples=given["missing_samples"],
         also_in={f"the distances {name!r}": matrix.ids for name, matrix in matrices.items()},
     )
     scoring = Scoring(**{field.name: given[field.name] for field in fields(Scoring)})
@@ -111,7 +125,8 @@ ARGUMENTS = separability.ARGUMENTS | {
     "distance_matrices": Argument(
         List[DistanceMatrix],
         "Further distances, such as UniFrac, to try with PCoA and MCE. They may hold other "
-        "samples too.",
+        "samples too. They cannot be thinned, so if the table's depths are matched, read depth is "
+        "regressed out of their axes.",
     ),
     "names": Argument(List[Str], "A name for each distance matrix, in the same order."),
     "grid": Argument(
@@ -136,11 +151,12 @@ ARGUMENTS = separability.ARGUMENTS | {
     "measure": Argument(
         one_of(MEASURES),
         "The index that ranks the ordinations: the area under the ROC or the precision-recall "
-        "curve, Matthews correlation, or the Mann-Whitney p. Choose it before looking.",
+        "curve, Matthews correlation, or the Mann-Whitney p. Choose it before looking. A number is "
+        "always ranked by R², the share of the variance in its ranks that the axes explain.",
     ),
 }
 OUTPUTS = {
-    "pcoa": Argument(PCoAResults, "The ordination that separates the classes best."),
+    "pcoa": Argument(PCoAResults, "The ordination that shows the classes or the number best."),
     "scores": Argument(
         SeparabilityScores,
         "Every ordination's scores, best first, with p-values that allow for the whole scan.",
@@ -151,11 +167,12 @@ OUTPUTS = {
 def register(registry: Registry) -> None:
     registry.method(
         compare_ordinations,
-        name="Find the ordination that separates classes best",
+        name="Find the ordination that shows classes or a number best",
         description=(
-            "Scores linear and nonlinear ordinations by projection separability and ranks them. "
-            "Each shuffle of the labels also takes its best ordination, so the p-values allow "
-            "for the search. See the result with `plot-separability`."
+            "Scores linear and nonlinear ordinations by how well they separate the classes or "
+            "follow the number, and ranks them. Each shuffle of the labels also takes its best "
+            "ordination, so the p-values allow for the search. See the result with "
+            "`plot-separability`. `associate` has more power to tell whether there is a difference."
         ),
         arguments=ARGUMENTS,
         outputs=OUTPUTS,
@@ -165,7 +182,7 @@ def register(registry: Registry) -> None:
     registry.method(
         scan_shard,
         name="Run part of a comparison of ordinations",
-        description="One part of `compare-ordinations`, for a cluster. `merge-scans` joins them.",
+        description="An internal step of `explore`: one part of `compare-ordinations`.",
         arguments=ARGUMENTS,
         outputs={"part": Argument(OrdinationScanShard, "This part's ordinations and scores.")},
         citations=["duran2021", "cannistraci2013"],
@@ -174,7 +191,7 @@ def register(registry: Registry) -> None:
     registry.method(
         merge_scans,
         name="Join the parts of a comparison of ordinations",
-        description="Gives what `compare-ordinations` gives, from every part of `scan-shard`.",
+        description="An internal step of `explore`: joins every part of `scan-shard`.",
         arguments={"shards": Argument(List[OrdinationScanShard], "Every part, in any order.")},
         outputs=OUTPUTS,
         citations=["duran2021"],

@@ -7,16 +7,19 @@ import numpy as np
 
 from q2_nonlinear.algorithms.settings import MEASURES
 from q2_patterns.results.stored import stored
-from q2_patterns.stats.resampling import permutation_p
+from q2_patterns.stats.significance import permutation_p, standardized
 
-# Turns every measure so that larger is better.
-_SENSE = np.array([1, 1, 1, -1])
+# Where the last axis of scores has the one measure for which smaller is better, if it has it.
+_P = np.s_[..., MEASURES.index("p") :]
 
 
 @stored
 @dataclass(frozen=True)
 class Separation:
-    """The last axis of `psi`, `null` and `pairs` is the measure, in the order of `MEASURES`."""
+    """The last axis of `psi`, `null` and `pairs` is the measure, in the order of `MEASURES`.
+
+    A number has one measure, and no pairs.
+    """
 
     psi: np.ndarray
     null: np.ndarray  # One row per shuffle.
@@ -24,22 +27,42 @@ class Separation:
     pair_classes: np.ndarray  # The positive and the negative class of each.
     same_medians: np.ndarray  # For each, whether no line joins them, so that all scores tie.
 
+    @classmethod
+    def of_number(cls, observed: float, null: np.ndarray) -> "Separation":
+        no_pairs = np.empty((0, 1)), np.empty((0, 2), np.int64), np.empty(0, bool)
+        return cls(np.array([observed]), null[:, np.newaxis], *no_pairs)
 
-def merit(separation: Separation, measure: str) -> tuple[float, ...]:
-    """Sorts the best first: by `measure`, with ties settled by the other measures."""
-    losses = np.round(-_SENSE * separation.psi, 12)
-    if measure == "p":  # Tiny p-values differ far below any absolute rounding.
-        return (float(f"{separation.psi[-1]:.10g}"), *losses)
-    return (losses[MEASURES.index(measure)], *losses)
+
+def merit(separation: Separation, measure: int) -> tuple[float, ...]:
+    """Sorts the best first: by one measure, with ties settled by the others."""
+    losses = np.round(-_larger_is_better(separation.psi), 10)
+    return (losses[measure], *losses)
 
 
 def best_null(separations: Sequence[Separation]) -> np.ndarray:
     """For each shuffle and measure, the best score of any of the ordinations."""
-    return _SENSE * np.max([_SENSE * separation.null for separation in separations], axis=0)
+    nulls = np.array([separation.null for separation in separations])
+    return np.take_along_axis(nulls, _larger_is_better(nulls).argmax(axis=0)[np.newaxis], 0)[0]
 
 
-def p_values(psi: np.ndarray, null: np.ndarray, exact: bool) -> np.ndarray:
-    """For each measure, how often a shuffle does at least as well as `psi`."""
-    return np.array(
-        [permutation_p(s * psi[k], s * null[:, k], exact) for k, s in enumerate(_SENSE)]
-    )
+def p_values(separations: Sequence[Separation], exact: bool) -> np.ndarray:
+    """For each ordination (rows) and measure, how often a shuffle does as well in any of them.
+
+    Each is first put on the scale of its own shuffles, or the one that flatters most would hide
+    the others. An ordination is never given a smaller p-value than one that scores better.
+    """
+    observed = _larger_is_better(np.array([separation.psi for separation in separations]))
+    nulls = _larger_is_better(np.stack([separation.null for separation in separations], axis=1))
+    found = np.empty_like(observed)
+    for measure, scores in enumerate(observed.T):
+        scaled, scaled_null = standardized(scores, nulls[..., measure])
+        alone = permutation_p(scaled, scaled_null.max(axis=1), exact)
+        order = np.lexsort((alone, -scores.round(10)))
+        found[order, measure] = np.maximum.accumulate(alone[order])
+    return found
+
+
+def _larger_is_better(scores: np.ndarray) -> np.ndarray:
+    turned = scores.copy()
+    turned[_P] = -np.log(np.maximum(scores[_P], 1e-300))
+    return turned

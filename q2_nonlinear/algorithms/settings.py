@@ -32,6 +32,8 @@ METHODS = {
 }
 LINEAR_METHODS = ("pca", "pcoa")
 MEASURES = ("roc", "pr", "mcc", "p")
+# The one measure for a number: the share of the variance in its ranks that the axes explain.
+R2 = "r2"
 DEFAULT_INFLATION = 2.0
 
 _RESCALING = {"none", "relative", "pqn"}
@@ -62,6 +64,10 @@ class Setting:
     def method_name(self) -> str:
         uncentered = self.method in ("mce", "pca") and not self.centered
         return "nc" * uncentered + METHODS[self.method]
+
+    @property
+    def kind(self) -> str:
+        return "linear" if self.method in LINEAR_METHODS else "nonlinear"
 
     @property
     def heeds_scale(self) -> bool:

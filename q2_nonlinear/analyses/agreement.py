@@ -1,49 +1,100 @@
-"""How well clusters agree with classes."""
+"""Whether clusters go with the classes or the number of a study, and how closely."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from q2_patterns.results.stored import stored
-from q2_patterns.stats.resampling import Shuffles
+from q2_patterns.runtime.work import blocks, progress, seeded
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.significance import SIGNIFICANT
+
+_VALUES_PER_BLOCK = 2_000_000
 
 
 @stored
 @dataclass(frozen=True)
 class Agreement:
+    """Of clusters with classes, sample by sample."""
+
     # The share of samples that are right under the best one-to-one matching.
     accuracy: float
     chance_accuracy: float
     adjusted_rand: float
-    p_value: float  # Of the adjusted Rand index.
+    p_value: float  # That of the `ClusterTest`.
     counts: np.ndarray  # classes x clusters
 
 
-def agreement(clusters: np.ndarray, classes: np.ndarray, shuffles: Shuffles) -> Agreement:
+@stored
+@dataclass(frozen=True)
+class ClusterTest:
+    p_value: float
+    beats_chance: bool
+    # For a number, the share of the variance in its ranks that lies between the clusters.
+    explained: float | None = None
+    chance_explained: float | None = None
+    unadjusted_p: float | None = None  # Without allowing for the confounders.
+
+
+def compare_clusters(
+    clusters: np.ndarray, design: Design, permutations: int, random_state: int
+) -> tuple[ClusterTest, Agreement | None, str]:
+    """The test, the agreement with any classes, and a description of the shuffles."""
+    observed, null, p_value = _tested(clusters, design, permutations, random_state)
+    unadjusted = None
+    if design.adjusted:
+        unadjusted = _tested(clusters, design.without_confounders(), permutations, random_state)[2]
+    shares = (observed, float(null.mean())) if design.numeric else (None, None)
+    test = ClusterTest(p_value, design.can_tell and p_value <= SIGNIFICANT, *shares, unadjusted)
+    shuffles = design.shuffles(permutations, seeded(random_state, "shuffles"))
+    agreed = (
+        None if design.numeric else _agreement(clusters, design.labels, shuffles.labels, p_value)
+    )
+    return test, agreed, shuffles.description
+
+
+def _tested(
+    clusters: np.ndarray, design: Design, permutations: int, random_state: int
+) -> tuple[float, np.ndarray, float]:
+    """The outcome's sum of squares between clusters, that of each shuffle, and the p-value.
+
+    For independent samples in classes, it is Pearson's chi-square over their number.
+    """
+    units = design.units
+    shares = design.unit_means(
+        sparse.csr_matrix((np.ones(design.size), (np.arange(design.size), clusters)))
+    )
+    basis = shares.T.multiply(1 / np.sqrt(shares.sum(axis=0).T)).tocsr()
+
+    def between(labellings: np.ndarray) -> np.ndarray:
+        return np.array([((basis @ own) ** 2).sum() for own in units.contrasts(labellings)])
+
+    shuffles = units.shuffles(permutations, seeded(random_state, "shuffles"))
+    parts = blocks(
+        len(shuffles.labels), _VALUES_PER_BLOCK // (units.size * (units.groups.max() + 1))
+    )
+    null = np.concatenate([between(shuffles.labels[part]) for part in progress(parts)])
+    (observed,) = between(units.labels[np.newaxis])
+    return float(observed), null, float(shuffles.p_value(observed, null))
+
+
+def _agreement(
+    clusters: np.ndarray, classes: np.ndarray, shuffled: np.ndarray, p_value: float
+) -> Agreement:
+    from sklearn.metrics import adjusted_rand_score
+
     shape = (int(classes.max()) + 1, int(clusters.max()) + 1)
 
     def cross(labels: np.ndarray) -> np.ndarray:
         cells = labels.astype(np.int64) * shape[1] + clusters
         return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
-    counts = cross(classes)
-    null = np.array([(_accuracy(c), _adjusted_rand(c)) for c in map(cross, shuffles.labels)])
-    rand = _adjusted_rand(counts)
-    p_value = float(shuffles.p_value(rand, null[:, 1]))
-    return Agreement(_accuracy(counts), float(null[:, 0].mean()), rand, p_value, counts)
+    counts, chance = cross(classes), np.mean([_accuracy(cross(labels)) for labels in shuffled])
+    rand = adjusted_rand_score(classes, clusters)
+    return Agreement(_accuracy(counts), float(chance), rand, p_value, counts)
 
 
 def _accuracy(counts: np.ndarray) -> float:
     return float(counts[linear_sum_assignment(counts, maximize=True)].sum() / counts.sum())
-
-
-def _adjusted_rand(counts: np.ndarray) -> float:
-    """From the cross table, since scikit-learn's checks of labels would slow every shuffle."""
-    together, in_class, in_cluster, pairs = (
-        float((sizes * (sizes - 1)).sum())
-        for sizes in (counts, counts.sum(axis=1), counts.sum(axis=0), counts.sum())
-    )
-    expected = in_class * in_cluster / pairs
-    room = (in_class + in_cluster) / 2 - expected
-    return (together - expected) / room if room else 1.0

@@ -1,4 +1,4 @@
-"""Markov clusters of a study's samples, and how they agree with any classes."""
+"""Markov clusters of a study's samples, and how they go with any outcome."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from q2_nonlinear.algorithms.settings import DEFAULT_INFLATION, METRICS, GraphSetting, Setting
-from q2_nonlinear.analyses.agreement import Agreement, agreement
-from q2_nonlinear.analyses.labellings import study_shuffles
-from q2_nonlinear.analyses.scoring import sample_map
-from q2_nonlinear.analyses.separability import SampleMap
+from q2_nonlinear.analyses.agreement import Agreement, ClusterTest, compare_clusters
+from q2_nonlinear.analyses.maps import SampleMap, other_variables, outcome_values, sample_map
+from q2_patterns.linalg.pca import leading_components
 from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, naming_samples
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.modality import N_AXES, Modality, check_modality
 from q2_patterns.study import Record, Study
+from q2_patterns.study.normalization import Matrix
 
 if TYPE_CHECKING:
     from q2_nonlinear.algorithms.clustering import SampleClusters
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 @stored
 @dataclass(frozen=True)
 class Clustering:
-    samples: pd.DataFrame  # by id: cluster and, if there are any, class
+    samples: pd.DataFrame  # by id: cluster, and any class or number as `class`
     sizes: pd.DataFrame  # by cluster, the largest first: samples
     method: str  # MC-MCL or MCL
     inflation: float
@@ -33,6 +35,9 @@ class Clustering:
     agreement: Agreement | None
     map: SampleMap
     record: Record
+    test: ClusterTest | None  # Of the outcome, if there is one.
+    modality: Modality | None = None  # Whether the samples fall into groups at all.
+    variables: pd.DataFrame | None = None  # by id: the subjects and confounders
 
     def __post_init__(self) -> None:
         require_columns(self.samples, "samples", "cluster")
@@ -62,74 +67,34 @@ def find_clusters(
 ) -> Clustering:
     from q2_nonlinear.algorithms.clustering import cluster_samples
 
-    sought = _target(study, target.n_clusters, target.inflation)
+    values = study.normalized(normalization)
     with naming_samples(study.sample_ids):
-        found = cluster_samples(study.normalized(normalization), graph, n_jobs=n_jobs, **sought)
+        found = cluster_samples(values, graph, n_jobs=n_jobs, **_sought(study, target))
+    method, chosen = "MC-MCL" if graph.curvilinear else "MCL", found.chosen
     settings = {"normalisation": normalization, "clustering metric": METRICS[graph.metric]}
     settings |= {"edge transform": graph.transform} if graph.curvilinear else {}
-    record = study.record.noting(settings, cautions=_missed(found, target.if_unreachable))
-    agreed, record = _agreement(found, study, record, permutations, random_state)
-    map_name = Setting("mce", normalization, graph.metric).name
-    return _labelled(
-        found, study, "MC-MCL" if graph.curvilinear else "MCL", map_name, agreed, record
+    cutoff = "none" if found.cutoff is None else f"{found.cutoff:g}"
+    record = study.record.noting(
+        settings
+        | {
+            "clustering": method,
+            "inflation": chosen.inflation,
+            "similarity cut-off": cutoff,
+            "seed": random_state,
+        },
+        parameters={"normalization": normalization, "metric_name": METRICS[graph.metric]},
+        cautions=_missed(found, target),
     )
-
-
-def _target(study: Study, n_clusters: int | None, inflation: float | None) -> dict[str, Any]:
-    if n_clusters is not None and inflation is not None:
-        raise ValueError("Give `n_clusters` or `inflation`, not both: each decides the other.")
-    if n_clusters is not None:
-        return {"n_clusters": n_clusters}
-    if inflation is None and "classes" in study.labels:
-        return {"n_clusters": len(study.classes.names)}
-    return {"inflation": inflation or DEFAULT_INFLATION}
-
-
-def _missed(found: "SampleClusters", if_unreachable: str) -> list[str]:
-    """A caution if the search missed its number of clusters, where that is no error."""
-    if found.requested in (None, found.chosen.count):
-        return []
-    reached = {probe.count: probe.inflation for probe in found.probes}
-    counts = ", ".join(f"{count:,} (inflation {reached[count]:g})" for count in sorted(reached))
-    problem = (
-        "The search found no inflation from 1.1 to 20 that gives "
-        f"{counted(found.requested, 'cluster')}."
-    )
-    if if_unreachable == "error":
-        raise ValueError(
-            f"{problem} It reached {counts}. The graph has "
-            f"{counted(found.n_components, 'connected piece')}, and there cannot be fewer "
-            "clusters. Set `n_clusters` to one of those counts, or `if_unreachable` to 'nearest'."
-        )
-    return [f"{problem} The nearest count, {found.chosen.count:,}, was taken."]
-
-
-def _agreement(
-    found: "SampleClusters", study: Study, record: Record, permutations: int, random_state: int
-) -> tuple[Agreement | None, Record]:
-    if "classes" not in study.labels:
-        return None, record
-    shuffles = study_shuffles(study, permutations, random_state)
-    agreed = agreement(found.chosen.clusters, study.classes.codes, shuffles)
-    return agreed, record.noting({"seed": random_state}, validation=shuffles.description)
-
-
-def _labelled(
-    found: "SampleClusters",
-    study: Study,
-    method: str,
-    map_name: str,
-    agreed: Agreement | None,
-    record: Record,
-) -> Clustering:
-    chosen = found.chosen
     # Padded numbers sort as text in the order of their size.
     names = [f"C{number:0{len(str(chosen.count))}}" for number in range(1, chosen.count + 1)]
     samples = pd.DataFrame({"cluster": np.array(names, dtype=object)[chosen.clusters]}, study.index)
-    if agreed is not None:
-        samples["class"] = study.classes.values
+    test = agreed = None
+    if study.design.outcome is not None:
+        test, agreed, shuffles = compare_clusters(
+            chosen.clusters, study.design, permutations, random_state
+        )
+        samples["class"], record = outcome_values(study), record.noting(validation=shuffles)
     probes = sorted({(probe.inflation, probe.count) for probe in found.probes})
-    cutoff = "none" if found.cutoff is None else f"{found.cutoff:g}"
     return Clustering(
         samples=samples,
         sizes=pd.DataFrame(
@@ -142,8 +107,44 @@ def _labelled(
         requested=found.requested,
         probes=pd.DataFrame(probes, columns=["inflation", "clusters"]),
         agreement=agreed,
-        map=sample_map(map_name, study.index, found.axes),
-        record=record.noting(
-            {"clustering": method, "inflation": chosen.inflation, "similarity cut-off": cutoff}
-        ),
+        map=sample_map(Setting("mce", normalization, graph.metric).name, study.index, found.axes),
+        record=record,
+        test=test,
+        modality=_modality(values, study.design, random_state, n_jobs),
+        variables=other_variables(study),
     )
+
+
+def _modality(values: Matrix, design: Design, random_state: int, n_jobs: int) -> Modality:
+    """Groups that are only the batches or sites given as confounders do not count."""
+    scores = leading_components(values, True, N_AXES, n_jobs).scores
+    return check_modality(design.confounders.residuals(scores), design, random_state)
+
+
+def _sought(study: Study, target: Target) -> dict[str, Any]:
+    if target.n_clusters is not None and target.inflation is not None:
+        raise ValueError("Give `n_clusters` or `inflation`, not both: each decides the other.")
+    if target.n_clusters is not None:
+        return {"n_clusters": target.n_clusters}
+    if target.inflation is None and "classes" in study.labels:
+        return {"n_clusters": len(study.classes.names)}
+    return {"inflation": target.inflation or DEFAULT_INFLATION}
+
+
+def _missed(found: "SampleClusters", target: Target) -> list[str]:
+    """A caution if the search missed the count that the user gave, where that is no error."""
+    if target.n_clusters is None or target.n_clusters == found.chosen.count:
+        return []
+    reached = {probe.count: probe.inflation for probe in found.probes}
+    counts = ", ".join(f"{count:,} (inflation {reached[count]:g})" for count in sorted(reached))
+    problem = (
+        "The search found no inflation from 1.1 to 20 that gives "
+        f"{counted(target.n_clusters, 'cluster')}."
+    )
+    if target.if_unreachable == "error":
+        raise ValueError(
+            f"{problem} It reached {counts}. The graph has "
+            f"{counted(found.n_components, 'connected piece')}, and there cannot be fewer "
+            "clusters. Set `n_clusters` to one of those counts, or `if_unreachable` to 'nearest'."
+        )
+    return [f"{problem} The nearest count, {found.chosen.count:,}, was taken."]

@@ -1,17 +1,21 @@
 """Linear discriminant analysis: a supervised baseline for ordinations, which never see labels."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.linalg.pca import Components, leading_components
 from q2_patterns.results.stored import stored
-from q2_patterns.runtime.work import parallel_map, seeded, task_seed
-from q2_patterns.stats.resampling import assign_folds, class_counts, splits
-from q2_patterns.study.normalization import fit_normalization
+from q2_patterns.stats.codes import members
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.harness import Task, cross_predict, pooled, repeated_folds
+from q2_patterns.study import Study
+from q2_patterns.study.normalization import Normalizer, fit_normalization
 
 FOLDS = 5
-# With more features than samples LDA is not defined, so it sees only the leading directions.
+# With more features than samples LDA is not defined, so it sees only the leading components.
 MAX_COMPONENTS = 30
 
 
@@ -25,44 +29,63 @@ class LDABaseline:
     chance_error: float  # Of always naming the largest class.
 
 
+class _NoSpread(Exception):
+    """Nothing varies within the classes of a training fold."""
+
+
+@dataclass(frozen=True)
+class _FittedLDA:
+    normalizer: Normalizer
+    components: Components
+    model: Any
+
+    def predict(self, counts: sparse.csr_matrix) -> np.ndarray:
+        return self.model.predict_proba(self.components.place(self.normalizer.apply(counts)))
+
+
+@dataclass(frozen=True)
+class _LDA:
+    normalization: str
+
+    def fit(self, counts: sparse.csr_matrix, design: Design, seed: int) -> _FittedLDA:
+        from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+        count = min(MAX_COMPONENTS, design.size - len(design.class_names))
+        if count < 1:
+            raise _NoSpread
+        normalizer = fit_normalization(self.normalization, counts)
+        components = leading_components(normalizer.apply(counts), True, count)
+        scores = components.scores
+        within = max(np.ptp(scores[rows], axis=0).max(initial=0) for rows in members(design.labels))
+        if within <= 1e-12 * np.linalg.norm(scores):
+            raise _NoSpread
+        return _FittedLDA(
+            normalizer, components, LinearDiscriminantAnalysis().fit(scores, design.labels)
+        )
+
+
 def lda_baseline(
-    counts: sparse.csr_matrix,
-    normalization: str,
-    classes: np.ndarray,
-    subjects: np.ndarray | None,
-    random_state: int = 0,
-    n_jobs: int | str = 1,
+    study: Study, normalization: str, random_state: int = 0, n_jobs: int | str = 1
 ) -> LDABaseline | None:
     """None if a class is too small to be split, or nothing varies within the classes."""
-    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-    from sklearn.utils.extmath import randomized_svd
-
-    n_folds = min(FOLDS, int(np.count_nonzero(class_counts(classes, subjects), axis=0).min()))
+    design = study.design
+    n_folds, classes = min(FOLDS, design.most_folds), design.labels
     if n_folds < 2:
         return None
 
-    def mistakes(split: tuple[np.ndarray, np.ndarray]) -> tuple[float, float]:
-        train, test = split
-        values = fit_normalization(normalization, counts[train]).apply(counts)
-        n_components = min(MAX_COMPONENTS, train.size - np.unique(classes[train]).size)
-        if n_components < 1:
-            return np.nan, np.nan
-        seed = task_seed(random_state, "foil")
-        _, sizes, directions = randomized_svd(
-            values[train], n_components, n_iter=2, random_state=seed
-        )
-        scores = values @ directions[sizes > 1e-8 * sizes[0]].T
-        by_class = (scores[train[classes[train] == code]] for code in np.unique(classes[train]))
-        if max(np.ptp(members, axis=0).max() for members in by_class) <= 1e-12 * sizes[0]:
-            return np.nan, np.nan
-        model = LinearDiscriminantAnalysis().fit(scores[train], classes[train])
-        wrong = model.predict(scores) != classes
-        return wrong[train].mean() / n_folds, wrong[test].sum() / classes.size
+    def training_error(fitted: _FittedLDA, _: object, task: Task) -> float:
+        return 1 - fitted.model.score(fitted.components.scores, classes[task.split.train])
 
-    folds = assign_folds(classes, subjects, n_folds, seeded(random_state, "foil"))
-    training, held_out = np.sum(parallel_map(mistakes, splits(folds), n_jobs, "LDA"), axis=0)
-    if np.isnan(held_out):
-        return None
-    return LDABaseline(
-        normalization, n_folds, training, held_out, 1 - np.bincount(classes).max() / classes.size
+    tasks, learners = (
+        repeated_folds(design, n_folds, [0], random_state),
+        {"LDA": _LDA(normalization)},
     )
+    try:
+        folds, errors = cross_predict(
+            learners, study.counts, design, tasks, random_state, n_jobs, note=training_error
+        )
+    except _NoSpread:
+        return None
+    held_out = (pooled(folds)[0]["LDA"].argmax(axis=1) != classes).mean()
+    chance = 1 - np.bincount(classes).max() / classes.size
+    return LDABaseline(normalization, n_folds, float(np.mean(errors)), held_out, chance)

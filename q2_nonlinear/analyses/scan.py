@@ -1,26 +1,33 @@
 """Runs a scan of ordinations, or one shard of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import skbio
 
 from q2_nonlinear.algorithms.settings import (
     ABUNDANCE_METRICS,
-    LINEAR_METHODS,
     METHODS,
     OrdinationGrid,
     Setting,
 )
 from q2_nonlinear.analyses.lda import LDABaseline, lda_baseline
 from q2_nonlinear.analyses.ordination import as_ordination, open_distances
-from q2_nonlinear.analyses.scoring import ScanContext, Scored, Scorer, Scoring, ranked, summarize
+from q2_nonlinear.analyses.scorer import Scoring
+from q2_nonlinear.analyses.scoring import (
+    ScanContext,
+    Scored,
+    StudyScorer,
+    plain_classes,
+    ranked,
+    summarize,
+)
 from q2_nonlinear.analyses.separability import Separability
-from q2_patterns.plugin.sharding import require_all_shards, tasks_of_shard
 from q2_patterns.results.stored import stored
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import naming_samples
+from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard
 from q2_patterns.runtime.work import progress
 from q2_patterns.study import LeftOut, Record, Study
 
@@ -50,29 +57,25 @@ def scan(
 ) -> ScanShard:
     given = {name: open_distances(matrix, study.sample_ids) for name, matrix in matrices.items()}
     settings, record = _plan(grid, study, list(matrices))
-    scorer = Scorer(study, scoring, n_jobs)
+    scorer = StudyScorer(study, scoring, n_jobs)
     context = scorer.context(record)
 
     # Settings with one normalisation and metric share their distances and their tree.
     families: dict[tuple[str | None, str], dict[int, Setting]] = {}
     for place, setting in enumerate(settings):
         families.setdefault((setting.normalization, setting.metric), {})[place] = setting
-    tasks: list[Any] = [*families.values(), "references", "lda"]
+    tasks: list[Any] = [*families.values(), "references", *["lda"] * plain_classes(study.design)]
     scored, lda, main = [], None, grid.normalizations[0]
     with naming_samples(study.sample_ids):
         for task in progress(tasks_of_shard(tasks, shard, n_shards), "Scan"):
             if task == "references":
                 scored += scorer.references(study, main)
             elif task == "lda":
-                data = study.counts, main, study.classes.codes, study.subjects
-                lda = lda_baseline(*data, scoring.random_state, n_jobs)
+                lda = lda_baseline(study, main, scoring.random_state, n_jobs)
             else:
                 scored += _score_family(task, study, given, scorer, scoring, n_jobs)
 
-    inputs = study.counts, study.sample_ids, study.classes.codes, scorer.shuffles.labels
-    digest = fingerprint(
-        *inputs, *(m.data for m in matrices.values()), settings, scoring.measure, context.record
-    )
+    digest = fingerprint(*(m.data for m in matrices.values()), settings, scoring, context.record)
     return ScanShard(shard, n_shards, digest, context, tuple(scored), lda)
 
 
@@ -91,7 +94,7 @@ def _score_family(
     family: Mapping[int, Setting],
     study: Study,
     given: Mapping[str, Any],
-    scorer: Scorer,
+    scorer: StudyScorer,
     scoring: Scoring,
     n_jobs: int,
 ) -> list[Scored]:
@@ -108,13 +111,10 @@ def _score_family(
         n_jobs=n_jobs,
     )
     return [
-        Scored(
-            setting.name,
-            "linear" if setting.method in LINEAR_METHODS else "nonlinear",
-            scorer.score(axes.coordinates[:, :dimensions]),
-            axes,
-            normalization if setting.heeds_scale else None,
-            place,
+        replace(
+            scorer.scored(setting.name, setting.kind, axes, from_table=normalization is not None),
+            normalization=normalization if setting.heeds_scale else None,
+            place=place,
         )
         for (place, setting), axes in zip(family.items(), found, strict=True)
     ]
@@ -140,12 +140,17 @@ def _plan(
         )
     used = {setting.method for setting in settings}
     require_room(used, study.sample_ids.size)
+    methods = [method for method in METHODS if method in used]
     record = study.record.noting(
         {
             "ordinations compared": len(settings),
-            "methods": ", ".join(name for method, name in METHODS.items() if method in used),
+            "methods": ", ".join(METHODS[method] for method in methods),
             "normalisations": ", ".join(grid.normalizations),
-            "normalisation of the whole table": grid.normalizations[0],
+        },
+        parameters={
+            "methods": " ".join(methods),
+            "normalizations": " ".join(grid.normalizations),
+            "n_matrices": len(supplied),
         },
         left_out=[LeftOut("ordination", "unfit for negative values", tuple(s.name for s in unfit))],
     )

@@ -1,4 +1,4 @@
-"""What `separability` and the scan share: one set of shuffles, and the tables of their scores."""
+"""What `separability` and the scan share: scoring ordinations, and the tables of their scores."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -7,22 +7,25 @@ import numpy as np
 import pandas as pd
 
 from q2_nonlinear.algorithms.ranking import Separation, best_null, merit, p_values
-from q2_nonlinear.algorithms.settings import MEASURES
-from q2_nonlinear.analyses.labellings import class_order, study_shuffles
+from q2_nonlinear.algorithms.settings import R2
 from q2_nonlinear.analyses.lda import LDABaseline
+from q2_nonlinear.analyses.maps import other_variables, outcome_values, sample_map
+from q2_nonlinear.analyses.scorer import Scorer, Scoring
 from q2_nonlinear.analyses.separability import (
     READ_DEPTH,
     SCORE_COLUMNS,
     WHOLE_TABLE,
-    SampleMap,
     Separability,
+    measures_with,
 )
-from q2_patterns.linalg.ordination import axis_names
 from q2_patterns.linalg.spectra import Axes
 from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record, Samples, Study
-from q2_patterns.study.normalization import NORMALIZATIONS, Matrix
+from q2_patterns.study.normalization import NORMALIZATIONS, sample_totals
+from q2_patterns.study.reads import reads_of
 
 # The most axes of a given ordination that its page offers.
 KEPT_AXES = 10
@@ -39,6 +42,7 @@ class Scored:
     axes: Axes | None = None
     normalization: str | None = None
     place: int = 0  # In the scan's grid; it settles the last ties.
+    unadjusted: Separation | None = None  # Without allowing for the confounders.
 
 
 @stored
@@ -51,58 +55,79 @@ class ScanContext:
     dimensions: int
     exact: bool  # Whether the shuffles are all possible labellings.
     record: Record
+    unadjusted_exact: bool = False
+    variables: pd.DataFrame | None = None
 
     def __post_init__(self) -> None:
         require_columns(self.classes, "classes", "class")
 
 
-@dataclass(frozen=True)
-class Scoring:
-    """How ordinations are to be scored, as the actions' parameters name it."""
-
-    positive_classes: Sequence[str] | None
-    measure: str
-    number_of_dimensions: int
-    permutations: int
-    random_state: int
-
-
-class Scorer:
-    """Scores points of the same samples against the same shuffles."""
+class StudyScorer:
+    """Scores a study's ordinations under its design and, if it has confounders, without them."""
 
     def __init__(self, samples: Samples, scoring: Scoring, n_jobs: int) -> None:
-        self._samples, self._scoring, self._n_jobs = samples, scoring, n_jobs
-        self._order = class_order(samples, scoring.positive_classes or (), "positive_classes")
-        self.shuffles = study_shuffles(samples, scoring.permutations, scoring.random_state)
+        design = samples.design
+        self._samples, self._scoring = samples, scoring
+        self._scorer = Scorer(samples, design, scoring, n_jobs)
+        self._unadjusted = None
+        if design.adjusted:
+            self._unadjusted = Scorer(samples, design.without_confounders(), scoring, n_jobs)
 
-    def score(self, points: Matrix) -> Separation:
-        from q2_nonlinear.algorithms.psi import separation
-
-        codes = self._samples.classes.codes
-        return separation(points, codes, self._order, self.shuffles.labels, self._n_jobs)
+    def scored(self, name: str, kind: str, axes: Axes, from_table: bool = True) -> Scored:
+        """Axes that were not computed `from_table` have escaped any thinning of its reads."""
+        points = axes.coordinates[:, : self._scoring.number_of_dimensions]
+        if not from_table:
+            points = _without_depth(points, self._samples)
+        unadjusted = None if self._unadjusted is None else self._unadjusted.score(points)
+        return Scored(name, kind, self._scorer.score(points), axes, unadjusted=unadjusted)
 
     def references(self, study: Study, normalization: str) -> list[Scored]:
-        """The whole table and, where it varies, read depth."""
-        points = {WHOLE_TABLE: study.normalized(normalization)}
+        """Read depth, where it varies, and the whole table, where the paper's score applies."""
+        points = (
+            {WHOLE_TABLE: study.normalized(normalization)} if plain_classes(study.design) else {}
+        )
         if study.record.depth is not None and study.record.depth.varies:
-            points[READ_DEPTH] = study.totals[:, np.newaxis]
-        return [Scored(name, "reference", self.score(values)) for name, values in points.items()]
+            points[READ_DEPTH] = _given_depths(study)[:, np.newaxis]
+        return [Scored(name, "reference", self._scorer.score(x)) for name, x in points.items()]
 
     def context(self, record: Record) -> ScanContext:
-        classes, shuffles = self._samples.classes, self.shuffles
-        settings = {
-            "axes scored": self._scoring.number_of_dimensions,
-            "positive classes, in order": ", ".join(classes.names[c] for c in self._order[:-1]),
-            "seed": self._scoring.random_state,
-        }
+        samples, scoring, shuffles = self._samples, self._scoring, self._scorer.shuffles
+        settings: dict[str, object] = {"axes scored": scoring.number_of_dimensions}
+        if not samples.design.numeric:
+            positive = (samples.classes.names[code] for code in self._scorer.order[:-1])
+            settings["positive classes, in order"] = ", ".join(positive)
         cautions = []
-        if len(shuffles.labels) < 20:
+        if record.can_tell and 1 / (len(shuffles.labels) + 1) > SIGNIFICANT:
             cautions.append(f"With {shuffles.description}, no p-value can fall below 0.05.")
-        record = record.noting(settings, validation=shuffles.description, cautions=cautions)
-        table = pd.DataFrame({"class": classes.values}, index=self._samples.index)
         return ScanContext(
-            table, self._scoring.measure, self._scoring.number_of_dimensions, shuffles.exact, record
+            pd.DataFrame({"class": outcome_values(samples)}, index=samples.index),
+            R2 if samples.design.numeric else scoring.measure,
+            scoring.number_of_dimensions,
+            shuffles.exact,
+            record.noting(
+                settings | {"seed": scoring.random_state},
+                validation=shuffles.description,
+                cautions=cautions,
+            ),
+            unadjusted_exact=self._unadjusted is not None and self._unadjusted.shuffles.exact,
+            variables=other_variables(samples),
         )
+
+
+def plain_classes(design: Design) -> bool:
+    """Whether the paper's scores of the whole table apply: they know no numbers or confounders."""
+    return not design.numeric and not design.adjusted
+
+
+def _without_depth(points: np.ndarray, samples: Samples) -> np.ndarray:
+    """What is left once read depth is regressed out, if the study's table had to be thinned."""
+    if not isinstance(samples, Study) or samples.unthinned is None:
+        return points
+    return Design.of(len(points), numbers=[_given_depths(samples)]).confounders.residuals(points)
+
+
+def _given_depths(study: Study) -> np.ndarray:
+    return sample_totals(reads_of((study.unthinned or study).counts))
 
 
 def score_ordination(
@@ -114,19 +139,15 @@ def score_ordination(
     n_jobs: int = 1,
 ) -> Separability:
     """Scores one ordination and, if `samples` come with their table, the references."""
-    scoring = replace(
-        scoring, number_of_dimensions=min(scoring.number_of_dimensions, points.shape[1])
-    )
-    scorer = Scorer(samples, scoring, n_jobs)
+    dimensions = min(scoring.number_of_dimensions, points.shape[1])
+    scorer = StudyScorer(samples, replace(scoring, number_of_dimensions=dimensions), n_jobs)
     context = scorer.context(samples.record)
-    kept = points[:, :KEPT_AXES]
-    axes = Axes(kept, (kept**2).sum(axis=0), proportions[:KEPT_AXES])
-    scored = Scored(
-        "ordination", "given", scorer.score(points[:, : scoring.number_of_dimensions]), axes
-    )
+    axes = Axes(points, (points**2).sum(axis=0), proportions)
+    scored = scorer.scored("ordination", "given", axes, from_table=False)
     _require_lines(scored, context)
+    kept = Axes(points[:, :KEPT_AXES], axes.eigenvalues[:KEPT_AXES], proportions[:KEPT_AXES])
     references = scorer.references(samples, normalization) if isinstance(samples, Study) else []
-    return summarize(context, [scored, *references])
+    return summarize(context, [replace(scored, axes=kept), *references])
 
 
 def _require_lines(scored: Scored, context: ScanContext) -> None:
@@ -141,69 +162,85 @@ def _require_lines(scored: Scored, context: ScanContext) -> None:
 
 def ranked(scored: Iterable[Scored], measure: str) -> list[Scored]:
     """The ordinations, best first. In a dead heat the linear one wins, as the simpler."""
+    place = measures_with(measure).index(measure)
     return sorted(
         (one for one in scored if one.axes is not None),
-        key=lambda one: (merit(one.separation, measure), one.kind != "linear", one.place),
+        key=lambda one: (merit(one.separation, place), one.kind != "linear", one.place),
     )
 
 
 def summarize(
-    context: ScanContext, scored: Sequence[Scored], foil: LDABaseline | None = None
+    context: ScanContext, scored: Sequence[Scored], lda: LDABaseline | None = None
 ) -> Separability:
-    ordinations = ranked(scored, context.measure)
+    measure, ordinations = context.measure, ranked(scored, context.measure)
+    scores = _score_rows(ordinations, measure, context.exact)
     references = [one for one in scored if one.axes is None]
-    null = best_null([one.separation for one in ordinations])
+    plain = [replace(one, separation=one.unadjusted) for one in ordinations if one.unadjusted]
     kinds = dict.fromkeys(one.kind for one in ordinations)
     shown = [next(one for one in ordinations if one.kind == kind) for kind in kinds]
+    p_value = scores.loc[scores["measure"] == measure, "p_value"].iloc[0]
     return Separability(
-        scores=_score_rows(ordinations, null, context.exact),
-        references=_score_rows(references, None, context.exact),
-        measure=context.measure,
+        scores=scores,
+        references=_score_rows(references, measure, context.exact, rivals=False),
+        measure=measure,
         dimensions=context.dimensions,
-        null=pd.DataFrame(null, columns=list(MEASURES)),
+        null=pd.DataFrame(
+            best_null([one.separation for one in ordinations]), columns=measures_with(measure)
+        ),
         maps=tuple(
             sample_map(one.name, context.classes.index, one.axes) for one in shown if one.axes
         ),
         pairs=pd.concat([_pair_rows(one, context) for one in shown], ignore_index=True),
         classes=context.classes,
-        foil=foil,
+        foil=lda,
         record=context.record.noting(cautions=_cautions(ordinations[0], scored)),
+        beats_chance=bool(context.record.can_tell and p_value <= SIGNIFICANT),
+        unadjusted=_score_rows(ranked(plain, measure), measure, context.unadjusted_exact)
+        if plain
+        else None,
+        variables=context.variables,
     )
-
-
-def sample_map(name: str, index: pd.Index, axes: Axes) -> SampleMap:
-    coordinates = pd.DataFrame(axes.coordinates, index, axis_names(axes.coordinates.shape[1]))
-    return SampleMap(name, coordinates, axes.proportions, axes.tree)
 
 
 def _pair_rows(scored: Scored, context: ScanContext) -> pd.DataFrame:
     names = np.array(list(context.record.class_sizes), dtype=object)
     positive, negative = names[scored.separation.pair_classes.T]
-    measures = dict(zip(MEASURES, scored.separation.pairs.T, strict=True))
+    measures = dict(zip(measures_with(context.measure), scored.separation.pairs.T, strict=True))
     return pd.DataFrame(
         {"ordination": scored.name, "positive": positive, "negative": negative, **measures}
     )
 
 
-def _score_rows(scored: Sequence[Scored], rivals: np.ndarray | None, exact: bool) -> pd.DataFrame:
-    """`rivals` is the null that corrects for the choice among the scored, if one is made."""
-    rows = []
-    for one in scored:
-        psi, null = one.separation.psi, one.separation.null
-        alone = p_values(psi, null, exact)
-        corrected = alone if rivals is None else p_values(psi, rivals, exact)
-        for k, measure in enumerate(MEASURES):
-            numbers = psi[k], null[:, k].mean(), corrected[k], alone[k]
-            rows.append((one.name, measure, *numbers, one.kind))
+def _score_rows(
+    scored: Sequence[Scored], measure: str, exact: bool, rivals: bool = True
+) -> pd.DataFrame:
+    """The p-values of `rivals` allow for the choice among them."""
+    separations = [one.separation for one in scored]
+    alone = [p_values([separation], exact)[0] for separation in separations]
+    corrected = p_values(separations, exact) if rivals else alone
+    rows = [
+        (
+            one.name,
+            name,
+            one.separation.psi[k],
+            one.separation.null[:, k].mean(),
+            p[k],
+            own[k],
+            one.kind,
+        )
+        for one, p, own in zip(scored, corrected, alone, strict=True)
+        for k, name in enumerate(measures_with(measure))
+    ]
     return pd.DataFrame(rows, columns=list(SCORE_COLUMNS))
 
 
 def _cautions(best: Scored, scored: Sequence[Scored]) -> Iterable[str]:
-    if best.normalization is not None and not NORMALIZATIONS[best.normalization].depth_free:
+    keeps_depth = best.normalization and not NORMALIZATIONS[best.normalization].depth_free
+    if keeps_depth and any(one.name == READ_DEPTH for one in scored):
         yield (
             f"The best ordination uses the normalisation {best.normalization!r}, which leaves "
-            "differences in read depth in the table. If the table holds reads, see whether the "
-            "separation survives 'log-relative' or rarefying."
+            "differences in read depth in the table. See whether its picture survives "
+            "'log-relative'."
         )
     flat = sorted(one.name for one in scored if one.separation.same_medians.any())
     if flat:

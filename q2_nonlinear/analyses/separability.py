@@ -1,12 +1,12 @@
-"""How well ordinations separate classes: the result of `separability` and of a scan."""
+"""How well ordinations show an outcome: the result of `separability` and of a scan."""
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from q2_nonlinear.algorithms.settings import MEASURES
+from q2_nonlinear.algorithms.settings import MEASURES, R2
 from q2_nonlinear.analyses.lda import LDABaseline
+from q2_nonlinear.analyses.maps import SampleMap
 from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.study import Record
 
@@ -14,19 +14,9 @@ WHOLE_TABLE, READ_DEPTH = "HD", "read depth"
 SCORE_COLUMNS = ("ordination", "measure", "psi", "null_mean", "p_value", "uncorrected_p", "kind")
 
 
-@stored
-@dataclass(frozen=True)
-class SampleMap:
-    """An ordination as a page draws it."""
-
-    name: str
-    coordinates: pd.DataFrame  # by id
-    proportions: np.ndarray
-    tree: np.ndarray | None  # Pairs of rows.
-
-    def __post_init__(self) -> None:
-        if self.tree is not None and self.tree.shape != (len(self.coordinates) - 1, 2):
-            raise ValueError(f"The spanning tree of {self.name} does not fit its samples.")
+def measures_with(measure: str) -> tuple[str, ...]:
+    """Every measure that is scored when this one ranks."""
+    return (R2,) if measure == R2 else MEASURES
 
 
 @stored
@@ -42,15 +32,20 @@ class Separability:
     null: pd.DataFrame  # A row per shuffle: the best score of any ordination, by measure.
     maps: tuple[SampleMap, ...]  # The best ordination, then the best of the other kind.
     pairs: pd.DataFrame  # Of the maps: ordination, positive, negative, and each measure.
-    classes: pd.DataFrame  # by id: class
+    classes: pd.DataFrame  # by id: class, which holds the numbers if the outcome is one
     foil: LDABaseline | None
     record: Record
+    beats_chance: bool
+    # `scores` as they would be without allowing for the confounders.
+    unadjusted: pd.DataFrame | None = None
+    variables: pd.DataFrame | None = None  # by id: the subjects and confounders
 
     def __post_init__(self) -> None:
+        measures = measures_with(self.measure)
         require_columns(self.scores, "scores", *SCORE_COLUMNS)
         require_columns(self.references, "references", *SCORE_COLUMNS)
-        require_columns(self.null, "shuffles", *MEASURES)
-        require_columns(self.pairs, "pairs", "ordination", "positive", "negative", *MEASURES)
+        require_columns(self.null, "shuffles", *measures)
+        require_columns(self.pairs, "pairs", "ordination", "positive", "negative", *measures)
         require_columns(self.classes, "classes", "class")
         if self.ranking.empty or not self.maps:
             raise ValueError(f"No ordination has a score for the measure {self.measure!r}.")
@@ -66,3 +61,7 @@ class Separability:
     @property
     def scanned(self) -> bool:
         return self.best["kind"] != "given"
+
+    @property
+    def numeric(self) -> bool:
+        return self.measure == R2

@@ -1,116 +1,152 @@
-"""The sections that show Markov clusters."""
+"""What a page says of Markov clusters."""
 
 import pandas as pd
 
 from q2_nonlinear.analyses.clusters import Clustering
-from q2_nonlinear.reports.ordination import map_widget
+from q2_nonlinear.reports.ordination import map_widget, normalized_values
 from q2_patterns.report import (
-    Answer,
     Block,
-    Details,
     Figure,
+    Finding,
     Row,
     Section,
     Stat,
-    Stats,
     Table,
+    Text,
     plots,
     text,
 )
-from q2_patterns.report.run import cautions, methods_section, record_section
+from q2_patterns.report.design import allowing_for, cannot_tell
 from q2_patterns.runtime.messages import counted
-from q2_patterns.stats.significance import SIGNIFICANT
 
 MAX_CLUSTERS_SHOWN = 12
 # Below this, an adjusted Rand index is weak however significant.
 CLEAR_AGREEMENT = 0.5
 
 
-def page(result: Clustering) -> list[Section]:
-    opening = [Answer(answer(result)), Stats(stats(result)), *cautions(result.record)]
-    return [
-        Section("Answer", opening),
-        *sections(result),
-        record_section(result.record),
-        methods_section(methods(result), "q2_nonlinear", citations(result)),
-    ]
-
-
-def answer(result: Clustering) -> str:
-    found = f"{result.method} puts the samples in {counted(len(result.sizes), 'cluster')}"
-    agreed = result.agreement
-    if agreed is None:
-        largest = result.sizes["samples"].iloc[0]
-        return f"{found}; the largest holds {largest:,} of the {len(result.samples):,}."
-    classes = f"the classes of {result.record.column}"
-    if agreed.p_value > SIGNIFICANT:
-        verdict = f"match {classes} no better than chance could"
-    else:
-        verdict = f"{'largely' if agreed.adjusted_rand >= CLEAR_AGREEMENT else 'partly'} "
-        verdict += f"match {classes}"
-    return (
-        f"{found}. Clusters {verdict} (adjusted Rand index {text.score(agreed.adjusted_rand)}, "
-        f"{text.p_value(agreed.p_value)})."
+def finding(result: Clustering) -> Finding:
+    search = Section("The search for the clusters' inflation", [_probes(result)])
+    return Finding(
+        title="Clusters",
+        answer=" ".join(filter(None, (_whether_groups_exist(result), _answer(result)))),
+        record=result.record,
+        stats=_stats(result),
+        lead=[Row([_map(result), _summary(result)])],
+        trust=_without_confounders(result),
+        details=[search] * (result.requested is not None),
+        methods=_methods(result),
     )
 
 
-def stats(result: Clustering) -> list[Stat]:
+def _whether_groups_exist(result: Clustering) -> str:
+    if (found := result.modality) is None:
+        return ""
+    evidence = f"dip test, {text.p_value(found.p_value)}{allowing_for(result.record)}"
+    if found.groups_exist:
+        return f"The samples fall into distinct groups ({evidence})."
+    return (
+        f"The samples show no clear gaps between groups ({evidence}), so any clusters may only be "
+        "slices of one cloud."
+    )
+
+
+def _answer(result: Clustering) -> str:
+    record, test, count = result.record, result.test, len(result.sizes)
+    found = f"{result.method} finds {counted(count, 'cluster')}"
+    if count == 1:
+        return f"{result.method} leaves all the samples in one cluster."
+    if test is None:
+        largest = result.sizes["samples"].iloc[0]
+        return f"{found}; the largest holds {largest:,} of the {len(result.samples):,} samples."
+    if result.agreement is None:
+        effect = f"R² {text.score(test.explained or 0)}"
+        verdict = f"differ in {record.column}" + " no more than chance could" * (
+            not test.beats_chance
+        )
+    else:
+        effect = f"adjusted Rand index {text.score(result.agreement.adjusted_rand)}"
+        verdict = f"match the {record.column} groups"
+        degree = "largely" if result.agreement.adjusted_rand >= CLEAR_AGREEMENT else "partly"
+        verdict = (
+            f"{degree} {verdict}" if test.beats_chance else f"{verdict} no better than chance could"
+        )
+    if not record.can_tell:
+        return f"{found}. Against {record.column} they have {effect}. {cannot_tell(record)}"
+    return (
+        f"{found}, which {verdict} ({effect}; {text.p_value(test.p_value)}{allowing_for(record)})."
+    )
+
+
+def _stats(result: Clustering) -> list[Stat]:
     shown = [Stat("Clusters", f"{len(result.sizes):,}", f"at inflation {result.inflation:g}")]
     if (agreed := result.agreement) is not None:
+        chance = f"best one-to-one matching; chance {text.percent(agreed.chance_accuracy)}"
         shown += [
-            Stat(
-                "Cluster accuracy",
-                text.score(agreed.accuracy),
-                f"best one-to-one matching; chance {text.score(agreed.chance_accuracy)}",
-            ),
-            Stat(
-                "Adjusted Rand index",
-                text.score(agreed.adjusted_rand),
-                f"chance 0; {text.p_value(agreed.p_value)}",
-            ),
+            Stat("Samples in their group's cluster", text.percent(agreed.accuracy), chance),
+            Stat("Adjusted Rand index", text.score(agreed.adjusted_rand), "1 is a perfect match"),
         ]
+    elif (test := result.test) is not None:
+        chance = f"chance {text.score(test.chance_explained or 0)}"
+        shown.append(Stat(f"R² of {result.record.column}", text.score(test.explained or 0), chance))
     return shown
 
 
-def sections(result: Clustering) -> list[Section]:
-    widget = map_widget(
+def _without_confounders(result: Clustering) -> list[Block]:
+    if result.test is None or result.test.unadjusted_p is None:
+        return []
+    return [
+        Text(
+            "Without allowing for the confounders, the clusters' link to "
+            f"{result.record.column} has {text.p_value(result.test.unadjusted_p)}."
+        )
+    ]
+
+
+def _methods(result: Clustering) -> str:
+    record = result.record
+    name = {"MC-MCL": "minimum curvilinear Markov clustering", "MCL": "Markov clustering"}
+    cutoff = "no cut-off" if result.cutoff is None else f"a similarity cut-off of {result.cutoff:g}"
+    sentences = [
+        f"Samples were grouped by {name[result.method]} ({result.method}) [@vandongen2008; "
+        f"@duran2021] of {record.parameters['metric_name']} distances between "
+        f"{normalized_values(record.parameters['normalization'])}, with {cutoff} and an inflation "
+        f"of {result.inflation:g}."
+    ]
+    if result.requested is not None:
+        nearest = ", and the nearest count was taken" * (result.requested != len(result.sizes))
+        sentences.append(
+            f"The inflation was found by searching for {counted(result.requested, 'cluster')}"
+            f"{nearest}."
+        )
+    if result.modality is not None:
+        sentences.append(
+            "The presence of distinct groups was tested by the dip test [@hartigan1985] on the "
+            "first two principal components."
+        )
+    if result.test is not None:
+        sentences.append(
+            f"The association of the clusters with {record.column} was tested against "
+            f"{record.validation}."
+        )
+    return " ".join(sentences)
+
+
+def _map(result: Clustering) -> Block:
+    outcome = None if result.test is None else result.samples["class"].rename(result.record.column)
+    return map_widget(
         "clusters",
         f"Clusters on {result.map.name}",
         result.map,
-        result.samples,
+        [result.samples["cluster"], outcome, result.variables],
+        result.record,
         "The map only shows the clusters: they were found from all the distances, not these axes.",
     )
-    summary = _sizes(result) if result.agreement is None else _against_classes(result)
-    blocks: list[Block] = [Row([widget, summary])]
-    if result.requested is not None:
-        blocks.append(Details("The search for the inflation", [_probes(result)]))
-    return [Section("Clusters", blocks)]
 
 
-def methods(result: Clustering) -> str:
-    settings = result.record.settings
-    name = {"MC-MCL": "minimum curvilinear Markov clustering", "MCL": "Markov clustering"}
-    cutoff = "no cut-off" if result.cutoff is None else f"a similarity cut-off of {result.cutoff:g}"
-    paragraph = (
-        f"Samples were grouped by {name[result.method]} ({result.method}; Van Dongen 2008; Durán "
-        f"et al. 2021) of {settings['clustering metric']} distances after "
-        f"{settings['normalisation']} normalisation, with {cutoff} and inflation "
-        f"{result.inflation:g}"
-    )
-    if result.requested is not None:
-        paragraph += f", found by searching for {counted(result.requested, 'cluster')}"
-    if result.requested not in (None, len(result.sizes)):
-        paragraph += f" and taking the nearest count reached, {len(result.sizes):,}"
-    if result.agreement is None:
-        return f"{paragraph}."
-    return (
-        f"{paragraph}. Agreement with the classes was measured by the adjusted Rand index and "
-        f"tested against {result.record.validation}."
-    )
-
-
-def citations(result: Clustering) -> list[str]:
-    return ["duran2021", "vandongen2008"]
+def _summary(result: Clustering) -> Figure:
+    if result.test is None:
+        return _sizes(result)
+    return _against_a_number(result) if result.agreement is None else _against_classes(result)
 
 
 def _of_all(result: Clustering) -> str:
@@ -137,13 +173,28 @@ def _against_classes(result: Clustering) -> Figure:
     counts = pd.DataFrame(result.agreement.counts, classes, list(result.sizes.index))
     return Figure(
         name="clusters-against-classes",
-        title="Clusters against classes",
-        caption=f"Counts of samples, shaded by their share of the class.{_of_all(result)}",
+        title=f"Clusters against {result.record.column}",
+        caption=f"Counts of samples, shaded by their share of the row.{_of_all(result)}",
         plot=plots.cross_table(
             counts.iloc[:, :MAX_CLUSTERS_SHOWN], str(result.record.column), "cluster"
         ),
         data=counts,
         meanings={"*": "The class's samples in this cluster."},
+    )
+
+
+def _against_a_number(result: Clustering) -> Figure:
+    column = str(result.record.column)
+    shown = result.samples[result.samples["cluster"].isin(result.sizes.index[:MAX_CLUSTERS_SHOWN])]
+    return Figure(
+        name="clusters-against-the-number",
+        title=f"{column} in each cluster",
+        caption=_of_all(result),
+        plot=plots.with_layout(
+            plots.boxes(shown["class"], shown["cluster"], column, hover=shown.index), height=400
+        ),
+        data=result.samples.rename(columns={"class": "value"}),
+        meanings={"cluster": "The sample's cluster.", "value": f"Its {column}."},
     )
 
 
@@ -154,6 +205,7 @@ def _probes(result: Clustering) -> Table:
         caption=f"The graph has {counted(result.n_components, 'connected piece')}, and there "
         "cannot be fewer clusters. Another inflation that gives the same count may split the "
         "samples differently.",
-        data=result.probes.assign(inflation=result.probes["inflation"].map("{:g}".format)),
+        data=result.probes,
+        formats={"inflation": "{:g}".format},
         meanings={"inflation": "The inflation.", "clusters": "How many clusters it gave."},
     )

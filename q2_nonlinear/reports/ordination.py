@@ -1,23 +1,35 @@
 """The page of any ordination."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
-from q2_nonlinear.analyses.separability import SampleMap
-from q2_patterns.report import Answer, Section, text
+from q2_nonlinear.analyses.maps import SampleMap
+from q2_patterns.report import Finding, Text, text
 from q2_patterns.report.blocks import Widget
 from q2_patterns.report.plots import PALETTE
-from q2_patterns.report.run import cautions, record_section
 from q2_patterns.report.scatter import MAX_AXES, scatter_widget
 from q2_patterns.runtime.messages import counted
-from q2_patterns.study import Samples
+from q2_patterns.study import Record, Samples
+
+MOST_SAMPLES_JOINED = 60
+_VALUES = {
+    "none": "the values as given",
+    "relative": "relative abundances",
+    "log-relative": "log-transformed relative abundances",
+    "log": "log-transformed counts",
+    "feature-sum": "counts divided by their feature's total",
+    "pqn": "values under probabilistic quotient normalisation",
+}
 
 
-def page(
+def finding(
     coordinates: pd.DataFrame, proportions: np.ndarray, samples: Samples, color_by: str | None
-) -> list[Section]:
+) -> Finding:
     n_samples, n_axes = coordinates.shape
-    answer = f"{counted(n_samples, 'sample')} on {counted(n_axes, 'axis', 'axes')}."
+    axes = counted(n_axes, "axis", "axes")
+    answer = f"The ordination places {counted(n_samples, 'sample')} on {axes}."
     if proportions.any():
         first = "first two axes hold" if n_axes > 1 else "axis holds"
         answer += f" The {first} {text.percent(proportions[:2].sum())} of what the method maps."
@@ -30,28 +42,40 @@ def page(
         coordinates,
         _colorings(samples.variables, color_by),
         proportions=proportions,
-        caption=f"{caption} To test a separation that you see, run separability.",
+        caption=caption,
     )
-    return [
-        Section("Answer", [Answer(answer), *cautions(samples.record), widget]),
-        record_section(samples.record),
-    ]
+    untested = "This page tests nothing. To test a pattern that you see, run separability."
+    return Finding(answer=answer, record=samples.record, lead=[widget], trust=[Text(untested)])
 
 
 def map_widget(
-    name: str, title: str, shown: SampleMap, colorings: pd.DataFrame, caption: str = ""
+    name: str,
+    title: str,
+    shown: SampleMap,
+    colorings: Sequence[pd.Series | pd.DataFrame | None],
+    record: Record,
+    caption: str = "",
 ) -> Widget:
+    """Coloured by the first of `colorings`. In a small study, lines join a subject's samples."""
+    columns = pd.concat(colorings, axis="columns")
+    few = record.n_subjects is not None and len(columns) <= MOST_SAMPLES_JOINED
     if shown.tree is not None:
         caption += " MCE's percentages are shares of its kernel, not of the table's variance."
     return scatter_widget(
         name,
         title,
         shown.coordinates,
-        colorings,
+        columns.loc[:, ~columns.columns.duplicated()],
         proportions=shown.proportions,
         tree=shown.tree,
+        join_by=record.subject_column if few else None,
         caption=caption,
     )
+
+
+def normalized_values(normalization: str) -> str:
+    """As in 'distances between ...', for a methods paragraph."""
+    return _VALUES.get(normalization) or f"values under the {normalization} normalisation"
 
 
 def _colorings(columns: pd.DataFrame | None, first: str | None) -> pd.DataFrame | None:

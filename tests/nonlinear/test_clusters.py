@@ -4,17 +4,25 @@ import numpy as np
 import pandas as pd
 import pytest
 import qiime2
+from scipy.stats import spearmanr
 from sklearn.metrics import adjusted_rand_score
 
+from q2_nonlinear.actions.clusters import mc_mcl
 from q2_nonlinear.algorithms import markov_kernels
 from q2_nonlinear.algorithms.clustering import search_inflation, search_the_gap
 from q2_nonlinear.algorithms.markov import Partition
-from q2_nonlinear.analyses.agreement import agreement
+from q2_nonlinear.analyses.agreement import compare_clusters
 from q2_nonlinear.analyses.clusters import Clustering
-from q2_patterns.plugin.examples import FEATURE_IDS, SAMPLE_IDS, simulated_metadata, simulated_table
+from q2_nonlinear.reports import clusters as report
+from q2_patterns.plugin.examples import (
+    FEATURE_IDS,
+    IS_CASE,
+    SAMPLE_IDS,
+    simulated_metadata,
+    simulated_table,
+)
 from q2_patterns.runtime import memory
-from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.resampling import shuffle_labels
+from q2_patterns.stats.design import Design
 from tests.support import build
 from tests.support.gastric import MUCOSA
 
@@ -44,10 +52,10 @@ def test_the_papers_accuracies(shared, options, accuracy):
 
 def test_agreement_matches_one_to_one():
     classes, clusters = np.array([0, 0, 0, 0, 1, 1]), np.array([0, 0, 1, 1, 2, 2])
-    found = agreement(clusters, classes, shuffle_labels(classes, None, 100, seeded(0)))
+    test, found, _ = compare_clusters(clusters, Design.of_classes(classes), 100, 0)
     assert found.accuracy == pytest.approx(4 / 6)
     assert found.adjusted_rand == pytest.approx(adjusted_rand_score(classes, clusters))
-    assert found.p_value == pytest.approx(3 / 15)
+    assert found.p_value == test.p_value == pytest.approx(3 / 15)
 
 
 @pytest.mark.parametrize(("size", "decay", "kept"), [(1200, 1, 1100), (12_000, 0.1, 1400)])
@@ -70,6 +78,53 @@ def test_a_missed_count_is_an_error_or_the_nearest_with_a_caution():
     found = clustering(table, n_clusters=2, if_unreachable="nearest")
     assert list(found.samples["cluster"]) == ["C1", "C1", "C2", "C2", "C3", "C3"]
     assert found.record.cautions[0].endswith("The nearest count, 3, was taken.")
+
+
+def test_a_count_that_only_the_classes_suggest_adapts():
+    found = clustering(build.table_artifact(ISLANDS), metadata=build.column("aaaabb"))
+    assert (len(found.sizes), found.requested, found.record.cautions) == (3, 2, ())
+
+
+def test_one_cloud_is_not_called_groups_and_two_are():
+    cloud = np.random.default_rng(0).normal(size=(80, 5))
+    options = {
+        "normalization": "none",
+        "metric": "euclidean",
+        "n_clusters": 2,
+        "if_unreachable": "nearest",
+    }
+    one = mc_mcl(build.table(cloud), **options)
+    cloud[:40, 0] += 7
+    two = mc_mcl(build.table(cloud), **options)
+    assert report.finding(one).answer.startswith("The samples show no clear gaps")
+    assert report.finding(two).answer.startswith("The samples fall into distinct groups")
+    sites = qiime2.Metadata(build.column("a" * 40 + "b" * 40, name="site").to_dataframe())
+    assert not mc_mcl(build.table(cloud), confounders=sites, **options).modality.groups_exist
+
+
+def test_clusters_that_are_only_a_confounder_do_not_match_the_classes():
+    classes = build.column(
+        ["a"] * 19 + ["b"] * 5 + ["a"] * 5 + ["b"] * 19,
+        np.r_[np.array(SAMPLE_IDS)[IS_CASE], np.array(SAMPLE_IDS)[~IS_CASE]],
+    )
+    options = {"confounders": simulated_metadata(), "confounder_columns": ["group"]}
+    found = mc_mcl(simulated_table(), classes, independent_samples=True, **options)
+    assert found.test.unadjusted_p < 0.01 and not found.test.beats_chance
+    assert "no better than chance could" in report.finding(found).answer
+
+
+def test_a_number_is_compared_between_the_clusters(open_page):
+    values = IS_CASE + np.random.default_rng(0).random(48)
+    options = {"n_clusters": 2, "independent_samples": True, "depth": "keep"}
+    (clusters,) = NONLINEAR["mc_mcl"](
+        build.table_artifact(COUNTS), build.column(values, name="pH"), **options
+    )
+    assert clusters.view(Clustering).test.explained == pytest.approx(
+        spearmanr(values, IS_CASE)[0] ** 2
+    )
+    assert "which differ in pH" in open_page(NONLINEAR["plot_clusters"](clusters)[0]).inner_text(
+        ".answer"
+    )
 
 
 def test_a_count_in_the_gap_that_the_authors_search_skips_is_found():

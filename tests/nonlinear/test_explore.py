@@ -29,7 +29,7 @@ def test_gives_what_its_steps_give_whatever_the_shards_and_threads(open_page):
 
     last = open_page(results.visualization).locator("section").last.inner_text()
     assert last.startswith("Methods")
-    for expected in ("PC-corr", "Markov", "whole subjects", "doi:10.1038/srep43946"):
+    for expected in ("PC-corr", "Markov", "whole subjects", "doi:10.1038/s41467-021-22135-x"):
         assert expected in last
 
 

@@ -18,7 +18,7 @@ from q2_nonlinear.algorithms.settings import Setting
 from q2_nonlinear.algorithms.similarity import similarity_graph
 from q2_nonlinear.algorithms.tree import spanning_tree
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.resampling import shuffle_labels
+from q2_patterns.stats.design import Design
 from tests.support.gastric import AMIR4, MUCOSA, classes, normalized
 
 
@@ -85,18 +85,18 @@ def test_enumerated_trustworthiness_counts_ties(shared):
     codes = classes(AMIR4, "ppi")[1]
     for row in rows(shared, "trustworthiness", 10)[:8]:
         subjects = classes(AMIR4, "subject")[1] if row.null == "within subject" else None
-        shuffles = shuffle_labels(codes, subjects, 20_000, seeded(0))
+        shuffles = Design.of_classes(codes, subjects).shuffles(20_000, seeded(0))
         scored = points(AMIR4, row.normalisation, row.method, row.metric)
         found = separation(scored, codes, [0, 1], shuffles.labels)
         assert len(found.null) == row.draws
         assert found.null[:, 0].mean() == pytest.approx(row.null_mean, abs=1e-8)
-        assert p_values(found.psi, found.null, shuffles.exact)[0] == row.at_least / row.draws
+        assert p_values([found], shuffles.exact)[0, 0] == row.at_least / row.draws
 
 
 def test_random_trustworthiness_of_the_headline_and_of_the_best_of_16(shared):
     alone, best = rows(shared, "trustworthiness", 10)[8:]
     codes = classes(MUCOSA, "group")[1]
-    shuffled = shuffle_labels(codes, None, 1000, seeded(0)).labels
+    shuffled = Design.of_classes(codes).shuffles(1000, seeded(0)).labels
     found = [
         separation(points(MUCOSA, normalisation, method, metric), codes, [2, 1, 0], shuffled)
         for normalisation in ("DCS", "none", "DRS", "LOG")
@@ -105,7 +105,7 @@ def test_random_trustworthiness_of_the_headline_and_of_the_best_of_16(shared):
     ]
     for null, row in ((found[0].null, alone), (best_null(found), best)):
         assert null[:, 0].mean() == pytest.approx(row.null_mean, abs=0.01)
-        assert p_values(found[0].psi, null, exact=False)[0] < 0.003
+    assert p_values(found, exact=False)[0, 0] < 0.003
 
 
 def test_sammon_stress_is_within_5_percent_of_mass(shared):

@@ -83,6 +83,14 @@ def test_pcoa_counts_features_that_only_new_samples_hold():
 def test_errors_name_the_cause():
     with pytest.raises(ValueError, match="share 8 sample ids: 's0000'"):
         mce(build.table(OLD), new_table=build.table(NEW))
+    serial = [f"ASV{number}" for number in range(COUNTS.shape[1])]
+    tables = {
+        "table": build.table(OLD, None, serial),
+        "new_table": build.table(NEW, list("abcdefgh"), serial),
+    }
+    with pytest.raises(ValueError, match="only number the features of one run"):
+        mce(**tables)
+    assert len(mce(**tables, same_feature_ids=True).samples) == 48
     with pytest.raises(ValueError, match="Isomap cannot place"):
         placed(ordinate, NEW, method="isomap")
     with pytest.raises(ValueError, match="no correlation.*'new1'"):

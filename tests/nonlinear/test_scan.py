@@ -6,12 +6,13 @@ import pytest
 import qiime2
 import skbio
 from scipy.spatial.distance import pdist
+from sklearn.linear_model import LinearRegression
 
 from benchmarks.results.ordination import false_alarms
 from q2_nonlinear.actions.scan import compare_ordinations
+from q2_nonlinear.algorithms.ranking import Separation, p_values
 from q2_nonlinear.algorithms.settings import GRIDS
 from q2_nonlinear.analyses.separability import Separability
-from q2_nonlinear.reports import separability as report
 from q2_patterns.plugin.examples import FEATURE_IDS, SAMPLE_IDS, simulated_metadata, simulated_table
 from q2_patterns.plugin.sharding import run_shards
 from tests.support import build
@@ -57,18 +58,17 @@ def test_the_papers_grid_finds_its_headline_and_warns_of_depth(shared):
     assert round(psi["Isomap (18 neighbours, none)"], 3) == 0.874
     assert result.best["p_value"] < 0.01
     assert "'feature-sum', which leaves differences in read depth" in result.record.cautions[0]
-    assert "A nonlinear ordination wins" in report.answer(result)
     assert result.foil.training_error < result.foil.held_out_error
     delivered = pcoa.view(skbio.OrdinationResults).samples.to_numpy()
     assert delivered == pytest.approx(result.maps[0].coordinates.to_numpy())
 
 
-def test_the_report_says_that_pca_wins_on_soils(shared, open_page):
+def test_the_report_shows_that_pca_is_best_on_soils(shared, open_page):
     table, classes = shared.table_artifact("soils-88"), shared.column("soils-88", "ph-class")
     _, scores = NONLINEAR["compare_ordinations"](table, classes, permutations=99)
     page = open_page(NONLINEAR["plot_separability"](scores)[0])
-    assert page.inner_text(".answer").startswith("PCA (relative) separates the classes")
-    assert "A linear ordination wins" in page.inner_text(".answer")
+    assert page.inner_text(".answer").startswith("Of the 20 ordinations tried, PCA (")
+    assert "wins" not in page.inner_text("body")
     assert "Spanning tree" in page.inner_text("body")
 
 
@@ -108,16 +108,41 @@ def test_depth_order_and_threads_change_nothing():
     assert scores.foil == other_scores.foil
 
 
-def test_thinning_one_class_does_not_pass_unnoticed():
+def test_a_shallower_class_is_no_finding_even_through_given_distances():
     rng = np.random.default_rng(0)
-    is_thinned = rng.permutation(len(COUNTS)) % 2 == 0
-    thinned = rng.binomial(COUNTS.astype(int), np.where(is_thinned, 1 / 3, 1)[:, np.newaxis])
-    classes = build.column(np.where(is_thinned, "thin", "full"))
-    _, result = compare_ordinations(build.table(thinned), classes, permutations=99)
-    assert result.record.depth.confounded
-    assert (report.stats(result)[-1].label, report.stats(result)[-1].value) == (
-        "Read depth alone, PSI-ROC",
-        "1.00",
+    depths = np.repeat([100, 1000], 30) * np.exp(rng.normal(0, 0.4, 60))
+    counts = rng.poisson(np.outer(depths, rng.dirichlet(np.ones(300))))
+    classes = build.column("a" * 30 + "b" * 30)
+    jaccard = skbio.DistanceMatrix(pdist(counts > 0, "jaccard"), classes.ids)
+    matched, kept = (
+        compare_ordinations(build.table(counts), classes, [jaccard], permutations=99, depth=depth)[
+            1
+        ]
+        for depth in ("match", "keep")
+    )
+    assert kept.beats_chance and kept.record.depth.confounded
+    assert not matched.beats_chance
+
+
+def test_a_flattering_ordination_does_not_hide_another():
+    rng = np.random.default_rng(0)
+    flattering = Separation.of_number(0.5, rng.normal(0.7, 0.1, 999))
+    honest = Separation.of_number(0.6, rng.normal(0.1, 0.02, 999))
+    assert p_values([flattering, honest], exact=False)[:, 0] == pytest.approx([1, 0.001], abs=0.01)
+
+
+def test_the_scan_follows_ph_as_a_number(shared, open_page):
+    table, ph = shared.table_artifact("soils-88"), shared.column("soils-88", "ph")
+    pcoa, scores = NONLINEAR["compare_ordinations"](table, ph, permutations=99)
+    axes = pcoa.view(skbio.OrdinationResults).samples.iloc[:, :2]
+    ranks = ph.to_series()[axes.index].rank()
+    best = scores.view(pd.DataFrame).iloc[0]
+    assert (best["measure"], best["p_value"]) == ("r2", 0.01)
+    assert (
+        0.8 < best["psi"] == pytest.approx(LinearRegression().fit(axes, ranks).score(axes, ranks))
+    )
+    assert "follows ph best" in open_page(NONLINEAR["plot_separability"](scores)[0]).inner_text(
+        ".answer"
     )
 
 
@@ -179,5 +204,4 @@ def test_the_smallest_study_gets_a_page(open_page):
     table = build.table_artifact(COUNTS[:4])
     _, scores = NONLINEAR["compare_ordinations"](table, build.column("aabb"))
     page = open_page(NONLINEAR["plot_separability"](scores)[0])
-    assert page.inner_text(".answer").startswith("No ordination separates")
-    assert "No LDA was fitted" in page.inner_text("body")
+    assert "This design cannot tell" in page.inner_text(".answer")

@@ -4,14 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 import qiime2
+import skbio
 from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
-from scipy.stats import mannwhitneyu
+from scipy.stats import mannwhitneyu, rankdata
+from sklearn.linear_model import LinearRegression
 from sklearn.metrics import roc_auc_score
 
+from q2_nonlinear.actions.separability import separability
 from q2_nonlinear.algorithms.psi import positive_order, separation
 from q2_nonlinear.analyses.separability import Separability
+from q2_nonlinear.reports import separability as report
 from q2_patterns.linalg.ordination import to_ordination
 from tests.support import build
 from tests.support.build import AWKWARD_IDS
@@ -102,7 +106,55 @@ def test_repeated_samples_of_a_subject_add_no_evidence():
     (honest,) = NONLINEAR["separability"](pcoa, classes, subjects=subjects)
     assert list(by_measure(naive)["p_value"]) == [1 / 1001] * 4
     assert by_measure(honest).loc["roc", "p_value"] == 2 / 6
-    assert "no p-value can fall below 0.05" in honest.view(Separability).record.cautions[0]
+    assert "This design cannot tell" in report.finding(honest.view(Separability)).answer
+
+
+def test_a_subject_that_is_sampled_often_weighs_no_more():
+    # Subject w lies among class b, and has most of class a's samples.
+    values, subjects = (
+        [9] * 7 + [1, 2, 3, 7, 8, 10, 11],
+        build.column("wwwwwwwxyzABCD", name="subject"),
+    )
+    (scores,) = NONLINEAR["separability"](
+        on_a_line(values), build.column("a" * 10 + "b" * 4), subjects=subjects
+    )
+    assert by_measure(scores).loc["roc", "psi"] == 14 / 16
+
+
+def test_a_number_is_scored_by_the_r2_of_its_ranks_on_the_axes():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(30, 3))
+    numbers = np.exp(points @ [1, 1, 5] + rng.normal(size=30))
+    ids = build.column(numbers).ids
+    result = separability(
+        to_ordination("given", ids, points, np.ones(3), np.ones(3)), build.column(numbers)
+    )
+    fit = LinearRegression().fit(points[:, :2], rankdata(numbers))
+    assert result.best["psi"] == pytest.approx(fit.score(points[:, :2], rankdata(numbers)))
+    assert result.best["null_mean"] == pytest.approx(2 / 29, abs=0.01)
+
+
+@pytest.mark.parametrize("as_outcome", [np.asarray, lambda level: np.where(level > 0, "a", "b")])
+def test_an_axis_that_only_follows_a_confounder_is_no_finding(as_outcome):
+    rng = np.random.default_rng(0)
+    age = rng.normal(size=120)
+    axis, level = age + rng.normal(size=(2, 120))
+    ages = qiime2.Metadata(build.column(age, name="age").to_dataframe())
+    pcoa = on_a_line(axis).view(skbio.OrdinationResults)
+    result = separability(pcoa, build.column(as_outcome(level)), confounders=ages)
+    assert not result.beats_chance and result.unadjusted["p_value"][0] < 0.01
+    assert "Without allowing for them" in report.finding(result).trust[0].text
+    assert list(result.variables) == ["age"]
+
+
+def test_an_axis_that_only_follows_read_depth_is_no_finding():
+    rng = np.random.default_rng(0)
+    depths = np.repeat([300, 1000], 30) * np.exp(rng.normal(0, 0.4, 60))
+    table = build.table(rng.poisson(np.outer(depths, rng.dirichlet(np.ones(200)))))
+    pcoa = on_a_line(np.log(depths) + rng.normal(0, 0.2, 60)).view(skbio.OrdinationResults)
+    classes = build.column("a" * 30 + "b" * 30)
+    assert not separability(pcoa, classes, table).beats_chance
+    assert separability(pcoa, classes, table, depth="keep").beats_chance
 
 
 def test_errors_name_the_cause():
@@ -127,6 +179,6 @@ def test_page_keeps_awkward_labels_and_lists_what_was_left_out(open_page):
     assert scores.view(Separability).classes["class"].to_dict() == dict(
         zip(ids, labels, strict=True)
     )
-    body = open_page(NONLINEAR["plot_separability"](scores)[0]).inner_text("body")
-    for phrase in (labels[-1], "1 sample not found", "Read depth alone tells", "whole table (HD)"):
+    body = open_page(NONLINEAR["plot_separability"](scores)[0]).text_content("main")
+    for phrase in (labels[-1], "1 sample not found", "Read depth was regressed out"):
         assert phrase in body

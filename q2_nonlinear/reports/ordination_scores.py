@@ -1,0 +1,145 @@
+"""The folded parts of a page of separability: every score, and what it is compared with."""
+
+from q2_nonlinear.analyses.separability import READ_DEPTH, WHOLE_TABLE, Separability
+from q2_patterns.report import Block, Figure, Section, Table, Text, plots, text
+
+MAX_RANKED = 25
+KIND_COLORS = {"nonlinear": plots.VERMILION, "linear": plots.BLUE}
+MEANINGS = {
+    "ordination": "The method, with its metric and normalisation.",
+    "measure": "The area under the ROC or precision-recall curve, Matthews correlation, the "
+    "Mann-Whitney p or, for a number, R².",
+    "psi": "The projection separability index, or R². 1 is perfect; for the measure p, smaller is "
+    "better.",
+    "null_mean": "Its mean over shuffled labels: the chance level.",
+    "p_value": "The share of shuffles in which any of the ordinations compared did as well.",
+    "uncorrected_p": "The share of shuffles in which this one did as well. It flatters a winner.",
+    "kind": "Linear (PCA, PCoA), nonlinear, given by the user, or a reference.",
+}
+HEADERS = {"psi": "score", "null_mean": "chance"}
+
+
+def index(result: Separability) -> str:
+    return "R²" if result.numeric else f"PSI-{result.measure.upper()}"
+
+
+def value(result: Separability, score: float) -> str:
+    return text.number(score) if result.measure == "p" else text.score(score)
+
+
+def sections(result: Separability) -> list[Section]:
+    scores = [_ranking(result)] * result.scanned + [_null(result), _all_scores(result)]
+    found = [
+        Section("The ranking of the ordinations" if result.scanned else "Every score", scores),
+        Section(
+            "Each pair of groups in the ordination", [] if result.numeric else [_pairs(result)]
+        ),
+        Section("Scores without an ordination", [*_references(result), *_lda(result)]),
+    ]
+    return [section for section in found if section.blocks]
+
+
+def _ranking(result: Separability) -> Figure:
+    rows = result.ranking.head(MAX_RANKED)
+    plot = plots.ranked_points(
+        rows["ordination"],
+        rows["psi"],
+        index(result),
+        groups=rows["kind"],
+        colors=KIND_COLORS,
+        chance=rows["null_mean"],
+    )
+    return Figure(
+        name="ranking",
+        title=f"Ordinations by {index(result)}",
+        caption=f"{len(rows)} of {len(result.ranking)} are shown. Ticks are each ordination's mean "
+        "on shuffled labels, and the dashed line is the mean of the best of them all. Small "
+        "differences in rank may not recur in other samples.",
+        plot=plots.with_line(plot, "x", result.null[result.measure].mean(), "best by chance"),
+        data=result.ranking,
+        meanings=MEANINGS,
+    )
+
+
+def _null(result: Separability) -> Figure:
+    what = f"best {index(result)} of all the ordinations" if result.scanned else index(result)
+    refitted = " The line between groups is fitted anew each time, so chance is above 0.5."
+    return Figure(
+        name="shuffled-labels",
+        title="What shuffled labels reach",
+        caption=f"From {result.record.validation}.{refitted * (result.measure == 'roc')}",
+        plot=plots.null_histogram(result.null[result.measure], result.best["psi"], what),
+        data=result.null,
+        meanings={"*": "The best score of any ordination in one shuffle, by measure."},
+    )
+
+
+def _all_scores(result: Separability) -> Table:
+    columns = ["measure", "psi", "null_mean", "p_value"]
+    return Table(
+        name="scores",
+        title="Every ordination and measure" if result.scanned else "Every measure",
+        data=result.scores,
+        shown=["ordination", *columns, "uncorrected_p"] if result.scanned else columns,
+        headers=HEADERS,
+        meanings=MEANINGS,
+    )
+
+
+def _pairs(result: Separability) -> Table:
+    return Table(
+        name="pairs-of-classes",
+        title="Each pair of groups",
+        caption="Samples are projected on the line through the two groups' medians. That line is "
+        "fitted to the labels, so these figures flatter, and p is a score, not a test.",
+        data=result.pairs,
+        shown=list(result.pairs.columns[0 if result.scanned else 1 :]),
+        meanings={
+            "ordination": MEANINGS["ordination"],
+            "positive": "The class counted as positive.",
+            "negative": "The other class.",
+            "roc": "The area under the ROC curve.",
+            "pr": "The area under the precision-recall curve.",
+            "mcc": "Matthews correlation, calling as many samples positive as there are.",
+            "p": "The Mann-Whitney p of the projections.",
+        },
+    )
+
+
+def _references(result: Separability) -> list[Block]:
+    rows = result.references[result.references["measure"] == result.measure]
+    if rows.empty:
+        return []
+    names = {WHOLE_TABLE: "the whole table", READ_DEPTH: "read depth alone, before any thinning"}
+    return [
+        Table(
+            name="references",
+            title=f"{index(result)} of the table itself",
+            caption="Chance rises with the number of dimensions, so compare each score with its "
+            "own chance level, and never with an ordination's score.",
+            data=rows.assign(reference=rows["ordination"].map(names))[
+                ["reference", "psi", "null_mean", "p_value"]
+            ],
+            headers=HEADERS,
+            meanings=MEANINGS
+            | {
+                "reference": "What was scored: all normalised features, or each sample's reads.",
+                "p_value": "The share of shuffles that did as well.",
+            },
+        )
+    ]
+
+
+def _lda(result: Separability) -> list[Block]:
+    if (lda := result.foil) is None:
+        return []
+    whole = ", with subjects kept whole" if result.record.n_subjects else ""
+    return [
+        Text(
+            "Linear discriminant analysis is given the labels, so its picture can look clean "
+            f"whatever the data. Fitted to the table's leading components, it misplaces "
+            f"{text.percent(lda.training_error)} of its training samples, and "
+            f"{text.percent(lda.held_out_error)} of held-out samples in {lda.folds} folds{whole}. "
+            f"Always naming the largest group misplaces {text.percent(lda.chance_error)}."
+        )
+    ]
