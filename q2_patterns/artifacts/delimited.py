@@ -118,7 +118,7 @@ def refuse_row_numbers(header: Row, names: Sequence[str], ids: Sequence[str]) ->
 
 def is_number(cell: str) -> bool:
     try:
-        float(cell.replace(",", ".", 1))
+        float(cell.replace(",", ".", 1).replace("−", "-"))
     except ValueError:
         return False
     return True
@@ -145,6 +145,7 @@ def _number(row: Row, cell: str, cells: Sequence[str]) -> float:
             f"the comma in {cell!r} may mark decimals or thousands. "
             "Save numbers with a decimal point and no thousands separator."
         )
+    cell = cell.replace("−", "-")  # The minus sign of a typeset table.
     try:
         return float(cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell)
     except ValueError:

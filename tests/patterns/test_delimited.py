@@ -47,7 +47,7 @@ def test_a_title_does_not_decide_the_separator(tmp_path):
 
 
 def test_decimal_commas():
-    assert numbers(Row(1, ["a", "0,125", "1,250", "-2,5e1"]), 1).tolist() == [0.125, 1.25, -25]
+    assert numbers(Row(1, ["a", "0,125", "1,250", "−2,5e1"]), 1).tolist() == [0.125, 1.25, -25]
 
 
 @pytest.mark.parametrize(
