@@ -9,12 +9,15 @@ PLUGINS = ["nonlinear", "propembed", "rulemine"]
 REQUIREMENTS = [
     "biom-format>=2.1.12",
     "charset-normalizer>=3.0",
+    "h5py>=3.7",
     "jinja2>=3.0",
     "networkx>=2.8",
     "numba>=0.56",
     "numpy>=1.23",
     "pandas>=1.5",
     "plotly>=5.18",
+    # QIIME 2 up to 2025.10 has no plotly, and plotly 6 would upgrade the narwhals of 2024.10.
+    "plotly<6; python_version < '3.11'",
     "scikit-bio>=0.5.8",
     "scikit-learn>=1.2",
     "scipy>=1.10",

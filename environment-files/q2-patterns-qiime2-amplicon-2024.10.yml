@@ -5,7 +5,7 @@ channels:
 dependencies:
   - qiime2-amplicon
   # Through conda, so that pip has nothing to add or upgrade.
-  - plotly >=5.18
+  - plotly >=5.18,<6
   - pip
   - pip:
       - q2-patterns @ git+https://github.com/<owner>/q2-patterns.git@main

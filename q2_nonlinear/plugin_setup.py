@@ -7,9 +7,10 @@ registry = Registry(
     paper="duran2021",
     short_description="Find groups that PCoA misses, and the features behind them.",
     description=(
-        "Minimum curvilinear ordination, projection separability, Markov clusters, and PC-corr "
-        "and microbe-metabolite networks, with p-values corrected for every choice made with "
-        "the labels."
+        "Start with `explore`, which says whether your groups differ and in which taxa, and finds "
+        "the ordination that shows it best. `mce` gives one nonlinear ordination, and `pc-corr` "
+        "the network of features behind a difference. The other commands are the steps of these, "
+        "their pages, and links from microbes to metabolites."
     ),
 )
 registry.include(

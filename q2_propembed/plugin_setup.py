@@ -7,8 +7,10 @@ registry = Registry(
     paper="tataru2020",
     short_description="Embed ASVs as properties, and classify samples across studies.",
     description=(
-        "GloVe property embeddings of features, classifiers that are validated beside plain "
-        "baselines and can score another cohort, and tests of what the properties mean."
+        "Start with `classify-samples`, which fits a model and validates it beside plain "
+        "baselines. `predict` applies the model to new samples, and `interpret` says which taxa "
+        "it relies on. The other commands are the steps of these, their pages, and GloVe "
+        "embeddings of features."
     ),
 )
 registry.include(

@@ -7,8 +7,9 @@ registry = Registry(
     paper="chen2019",
     short_description="Turn a table into a few readable rules.",
     description=(
-        "Monte Carlo feature selection and RIPPER rules with nested validation; kernel PCA, "
-        "conditional inference forests and association rules for unlabelled data."
+        "Start with `mine-rules`, which finds a few readable rules that tell your classes apart "
+        "and tests them on held-out samples. Without classes, `kpca-cforest` looks for groups and "
+        "for what goes with them. The other commands are the steps of these, and their pages."
     ),
 )
 registry.include(

@@ -18,6 +18,7 @@ requirements:
     - python >=3.10
     - biom-format >=2.1.12
     - charset-normalizer >=3.0
+    - h5py >=3.7
     - jinja2 >=3.0
     - networkx >=2.8
     - numba >=0.56

@@ -1,6 +1,7 @@
 """Pipelines on parsl's worker processes, all on the loopback address."""
 
 import os
+import shlex
 import shutil
 from pathlib import Path
 
@@ -19,12 +20,16 @@ SHARDED = [name for name in taking("n_shards") if name in PIPELINES]
 
 
 def in_parallel(call, folder, **changes):
+    path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
     executor = parsl.executors.HighThroughputExecutor(
         label="default",
         address="127.0.0.1",
         max_workers_per_node=2,
         heartbeat_period=1,
-        provider=parsl.providers.LocalProvider(),
+        # Older releases of parsl copy the environment when they are imported.
+        provider=parsl.providers.LocalProvider(
+            worker_init=f"export PYTHONPATH={shlex.quote(path)}"
+        ),
     )
     config = parsl.Config(
         executors=[executor], strategy="none", usage_tracking=False, run_dir=str(folder / "runs")
@@ -35,10 +40,9 @@ def in_parallel(call, folder, **changes):
 
 
 @pytest.fixture
-def workers(tmp_path, monkeypatch):
+def workers(tmp_path):
     """A folder in which workers log each shard that they start; see support/worker."""
     shutil.copy(Path(__file__).parent / "support/worker/sitecustomize.py", tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     return tmp_path
 
 

@@ -36,16 +36,34 @@ def requirements():
 
 def test_the_recipe_agrees_with_setup_py(requirements):
     recipe = yaml.safe_load((ROOT / "recipe/meta.yaml").read_text())
-    from_pip = {f"{requirement.name} {requirement.specifier}" for requirement in requirements}
+    # conda keeps pinned libraries by itself, so it needs no bound for one release.
+    from_pip = {f"{each.name} {each.specifier}" for each in requirements if not each.marker}
     assert set(recipe["requirements"]["run"]) == from_pip | FROM_QIIME_2
     assert recipe["package"]["version"] == q2_patterns.__version__
     assert recipe["build"]["noarch"] == "python"
 
 
 def test_no_requirement_moves_a_library_that_qiime_2_pins(requirements):
-    allowed = {requirement.name: requirement.specifier for requirement in requirements}
+    allowed = {
+        requirement.name: requirement.specifier
+        for requirement in requirements
+        if not requirement.marker
+    }
     assert [(n, v) for n, versions in PINNED.items() for v in versions if v not in allowed[n]] == []
     assert not [name for name in allowed if name.startswith(("q2", "qiime", "rachis"))]
+
+
+@pytest.mark.parametrize(
+    ("python", "allowed"), [("3.10", ["5.24.1"]), ("3.12", ["5.24.1", "6.9.0"])]
+)
+def test_plotly_brings_no_newer_narwhals_to_2024_10(requirements, python, allowed):
+    bounds = [
+        each.specifier
+        for each in requirements
+        if each.name == "plotly"
+        and (not each.marker or each.marker.evaluate({"python_version": python}))
+    ]
+    assert [v for v in ("5.24.1", "6.9.0") if all(v in bound for bound in bounds)] == allowed
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,14 @@
-"""What every action must offer to the command line, to Python and to Galaxy."""
+"""What every action must offer to the command line and to Python."""
 
 import re
 from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
+import biom
 import pytest
 import qiime2.sdk
-from qiime2.sdk.util import is_collection_type, is_metadata_type, is_union
+from qiime2.sdk.util import is_collection_type, is_metadata_type
 
 from tests.support.examples import ACTIONS, PLUGINS, example_call, recorded, taking
 from tests.support.pages import download_svg
@@ -31,15 +32,30 @@ def test_has_help_citations_and_an_example(name):
 
 
 @pytest.mark.parametrize("name", ACTIONS)
-def test_parameters_have_defaults_and_types_that_galaxy_supports(name):
+def test_parameters_have_defaults(name):
     signature = ACTIONS[name].signature
     for key, spec in signature.parameters.items():
         assert spec.has_default() or is_metadata_type(spec.qiime_type), key
         if key in SHARED_DEFAULTS:
             assert spec.default == SHARED_DEFAULTS[key], key
-    for key, spec in {**signature.inputs, **signature.parameters}.items():
-        members = spec.qiime_type.members if is_union(spec.qiime_type) else ()
-        assert not any(map(is_collection_type, members)), key
+
+
+@pytest.mark.parametrize("name", ACTIONS)
+def test_no_table_is_read_by_biom_which_fails_on_ids_that_are_not_ascii(name):
+    assert biom.Table not in [spec.view_type for spec in ACTIONS[name].signature.inputs.values()]
+
+
+@pytest.mark.parametrize("plugin", PLUGINS)
+def test_the_help_names_the_commands_to_start_with(plugin):
+    description = qiime2.sdk.PluginManager().plugins[plugin].description
+    commands = re.findall("`([a-z-]+)`", description)
+    assert len(commands) >= 2
+    assert all(f"{plugin}.{command.replace('-', '_')}" in ACTIONS for command in commands)
+
+
+@pytest.mark.parametrize("name", [name for name in ACTIONS if re.search(r"_shard$|\.merge_", name)])
+def test_an_internal_step_says_that_it_is_one(name):
+    assert ACTIONS[name].name.startswith("Internal step")
 
 
 @pytest.mark.parametrize("name", ACTIONS)

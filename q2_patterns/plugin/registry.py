@@ -104,6 +104,8 @@ class Registry:
 
         It may describe more than `function` takes, so that a family of actions can share it.
         """
+        if function.__name__.endswith("_shard") or function.__name__.startswith("merge_"):
+            name = f"Internal step: {name[0].lower()}{name[1:]}"
         known = {**SHARED, **(arguments or {})}
         taken = {
             key: known[key]

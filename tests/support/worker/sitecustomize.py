@@ -4,10 +4,10 @@ import os
 import signal
 from pathlib import Path
 
-from q2_patterns.plugin import sharding
+from q2_patterns.runtime import shards
 
 FOLDER = Path(__file__).parent
-tasks_of_shard = sharding.tasks_of_shard
+tasks_of_shard = shards.tasks_of_shard
 
 
 def watched(tasks, shard, n_shards):
@@ -20,4 +20,4 @@ def watched(tasks, shard, n_shards):
     return tasks_of_shard(tasks, shard, n_shards)
 
 
-sharding.tasks_of_shard = watched
+shards.tasks_of_shard = watched

@@ -1,0 +1,65 @@
+"""What q2galaxy needs to write a tool for each action, and a test for each usage example."""
+
+import importlib.metadata
+
+import pytest
+import qiime2.sdk
+from qiime2.sdk.usage import DiagnosticUsage, UsageVariable
+from qiime2.sdk.util import is_collection_type, is_union
+
+from tests.support.examples import ACTIONS, PLUGINS
+
+EXAMPLES = [(name, example) for name, action in ACTIONS.items() for example in action.examples]
+
+
+@pytest.mark.parametrize("plugin", PLUGINS)
+def test_the_project_is_an_installed_distribution(plugin):
+    name = qiime2.sdk.PluginManager().plugins[plugin].project_name
+    entry_points = importlib.metadata.distribution(name).entry_points
+    assert f"q2_{plugin}.plugin_setup:plugin" in [entry.value for entry in entry_points]
+
+
+class Outline(DiagnosticUsage):
+    """Notes an example's files and calls, and runs nothing."""
+
+    def __init__(self):
+        super().__init__()
+        self.files, self.calls, self.file_of = set(), [], {}
+
+    def init_artifact(self, name, factory):
+        self.files.add(name)
+        return super().init_artifact(name, factory)
+
+    def init_metadata(self, name, factory):
+        self.files.add(name)
+        return super().init_metadata(name, factory)
+
+    def get_metadata_column(self, name, column_name, variable):
+        self.file_of[name] = self.file_of.get(variable.name, variable.name)
+        return super().get_metadata_column(name, column_name, variable)
+
+    def view_as_metadata(self, name, variable):
+        self.file_of[name] = variable.name
+        return super().view_as_metadata(name, variable)
+
+    def action(self, action, inputs, outputs):
+        lists = (value if isinstance(value, list) else [value] for _, value in inputs.items())
+        given = [item.name for items in lists for item in items if isinstance(item, UsageVariable)]
+        files = {self.file_of.get(name, name) for name in given}
+        self.calls.append((f"{action.plugin_id}.{action.action_id}", files))
+        return super().action(action, inputs, outputs)
+
+
+@pytest.mark.parametrize(("name", "example"), EXAMPLES)
+def test_an_example_runs_only_its_own_action_on_the_files_that_it_makes(name, example):
+    use = Outline()
+    ACTIONS[name].examples[example](use)
+    assert use.calls == [(name, use.files)]
+
+
+@pytest.mark.parametrize("name", ACTIONS)
+def test_no_argument_is_a_union_of_lists(name):
+    signature = ACTIONS[name].signature
+    for key, spec in {**signature.inputs, **signature.parameters}.items():
+        members = spec.qiime_type.members if is_union(spec.qiime_type) else ()
+        assert not any(map(is_collection_type, members)), key
