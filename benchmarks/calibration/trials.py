@@ -135,6 +135,14 @@ def crossover(rng):
     return Draw(counts[rows], later.to_numpy() ^ rng.integers(2, size=12)[subjects], subjects)
 
 
+def resampled(rng):
+    """One class gives five samples a person, and the other one"""
+    counts, metadata = source("ibd-halfvarson")
+    rows, subjects = subjects_of(metadata, metadata["subject"].notna(), rng, 34, most=5, least=5)
+    kept = (subjects % 2 == 1) | (np.arange(rows.size) % 5 == 0)
+    return Draw(counts[rows[kept]], subjects[kept] % 2, subjects[kept])
+
+
 def three_classes(rng):
     """Three classes that follow a site, one of them shallower"""
     counts, sites, _ = _two_sites(rng, 45)
@@ -177,6 +185,7 @@ NULLS = (
     age,
     forgotten,
     crossover,
+    resampled,
     three_classes,
     number,
 )

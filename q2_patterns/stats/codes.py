@@ -37,3 +37,14 @@ def cross_counts(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
 def averaging(codes: np.ndarray) -> sparse.csr_matrix:
     """The matrix whose product with a table gives the mean row of each code."""
     return sparse.csr_matrix((1 / np.bincount(codes)[codes], (codes, np.arange(codes.size))))
+
+
+def lowest_at_quantile(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """For each row, the lowest value that any code has at the row's quantile among its own."""
+    quantiles, lowest = np.empty(values.size), values.astype(np.float64)
+    by_code = [rows[np.argsort(values[rows], kind="stable")] for rows in members(codes)]
+    for rows in by_code:
+        quantiles[rows] = (np.arange(rows.size) + 0.5) / rows.size
+    for rows in by_code:
+        lowest = np.minimum(lowest, np.interp(quantiles, quantiles[rows], values[rows]))
+    return lowest

@@ -8,14 +8,17 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy import sparse
 from scipy.special import fdtrc
+from scipy.stats import kruskal
 
 from q2_patterns.results.stored import stored
 from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.codes import (
     averaging,
     cross_counts,
     crossed,
     first_rows,
+    lowest_at_quantile,
     members,
     varies_within,
 )
@@ -159,7 +162,23 @@ class Design:
     def unit_means(self, values: Values) -> Values:
         """The mean row of each unit. For a kernel, apply it to both sides."""
         several = self._unit_codes.max() + 1 < self.size
-        return averaging(self._unit_codes) @ values if several else values
+        return self._averaging @ values if several else values
+
+    @cached_property
+    def _averaging(self) -> sparse.csr_matrix:
+        """Where one class is sampled more often, its units use only some of their samples.
+
+        A mean of many samples varies less and is seldom zero, which would give the class away.
+        """
+        codes = self._unit_codes
+        sizes, groups = np.bincount(codes), self.groups[first_rows(codes)]
+        by_group = [sizes[rows] for rows in members(groups)]
+        if not np.ptp(sizes) or len(by_group) < 2 or kruskal(*by_group).pvalue > 0.1:
+            return averaging(codes)
+        rng, counts = seeded(0, "even sampling"), lowest_at_quantile(sizes, groups).astype(int)
+        drawn = zip(members(codes), counts, strict=True)
+        rows = np.concatenate([rng.permutation(own)[:count] for own, count in drawn])
+        return averaging(codes[rows]) @ sparse.identity(self.size, format="csr")[rows]
 
     @cached_property
     def _changes_label(self) -> np.ndarray:

@@ -30,13 +30,13 @@ def rank_tests(
     rng: np.random.Generator,
     n_jobs: int | str = 1,
 ) -> FeatureTests:
-    """`linear_tests` of the ranks of the units' means.
+    """`linear_tests` of ranks. Ranking comes before averaging, or a subject with more samples would
+    have more of every rare feature.
 
     Without confounders the statistic is Kruskal and Wallis's H or, for a number, (n - 1) times the
     square of Spearman's correlation.
     """
-    ranks = mid_ranks(design.unit_means(sparse.csr_matrix(values)))
-    return linear_tests(ranks, design.units, permutations, rng, n_jobs)
+    return linear_tests(mid_ranks(values), design, permutations, rng, n_jobs)
 
 
 def linear_tests(
@@ -136,7 +136,7 @@ def higher_in(
 
     For a number it is one of `ends`. Subjects count once, and confounders are allowed for.
     """
-    units, ranks = design.units, mid_ranks(design.unit_means(sparse.csr_matrix(values)))
+    units, ranks = design.units, design.unit_means(mid_ranks(values))
     assert units.outcome is not None
     columns = units.adjustment.residuals(units.outcome.columns(units.labels))
     effects = (ranks.T @ columns) @ np.linalg.pinv(columns.T @ columns, 1e-10, hermitian=True)

@@ -14,6 +14,7 @@ from q2_patterns.stats.outcomes import Outcome, quartile_names, quartiles
 
 # Numbers that recur this much are codes, such as those of batches, and have no order to rely on.
 MOST_CODES, SAMPLES_PER_CODE = 30, 5
+MOST_VISITS = 8
 MOST_COLUMNS = 20
 MOST_SLOPES = 500
 SHOWN_LEVELS = 12
@@ -64,14 +65,25 @@ def design_with(
     studies: np.ndarray | None,
     confounders: pd.DataFrame,
 ) -> Design:
-    columns = [values for _, values in confounders.items()]
-    categories = [crossed(values.to_numpy()) for values in columns if is_category(values)]
+    categories, numbers = [], []
+    for _, values in confounders.items():
+        codes = crossed(values.to_numpy())
+        # Many numbers that change within subjects are a time, and a curve serves that best.
+        is_time = (
+            values.dtype.kind == "f"
+            and subjects is not None
+            and codes.max() >= MOST_VISITS
+            and varies_within(subjects, codes).any()
+        )
+        if is_category(values) and not is_time:
+            categories.append(codes)
+        else:
+            numbers.append(values.to_numpy())
     if sum(sorted(codes.max() for codes in categories)[:-1]) > MOST_SLOPES:
         raise ValueError(
             f"Besides the one with the most, the confounders may have {MOST_SLOPES} levels in all. "
             "Leave out those that name single samples or subjects, with `confounder_columns`."
         )
-    numbers = [values.to_numpy() for values in columns if not is_category(values)]
     return Design.of(outcome, subjects, studies=studies, categories=categories, numbers=numbers)
 
 

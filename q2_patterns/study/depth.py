@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from q2_patterns.results.stored import stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.class_metrics import auroc
-from q2_patterns.stats.codes import crossed, members
+from q2_patterns.stats.codes import crossed, lowest_at_quantile, members
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study.normalization import sample_totals
@@ -93,11 +93,6 @@ def match_depths(
     depths, groups = sample_totals(reads), design.groups
     targets = depths.copy()
     for cell in members(design.confounders.cells):
-        by_group = [cell[rows] for rows in members(groups[cell])]
-        for own, other in itertools.permutations(by_group, 2):
-            quantiles = (rankdata(depths[own], "ordinal") - 0.5) / own.size
-            places = (np.arange(other.size) + 0.5) / other.size
-            theirs = np.interp(quantiles, places, np.sort(depths[other]))
-            targets[own] = np.minimum(targets[own], theirs.round())
+        targets[cell] = lowest_at_quantile(depths[cell], groups[cell]).round()
     thinned = thin(reads, targets, sample_ids)
     return thinned, replace(check, kept=float(thinned.sum() / depths.sum()))

@@ -1,11 +1,21 @@
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 from sklearn import metrics
 from sklearn.metrics import auc
 
 from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.class_metrics import aupr, auroc
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.harness import Fold, one_fold
+from q2_patterns.stats.outcomes import Classes, Numbers
 from q2_patterns.stats.resampled_areas import resampled_areas
-from q2_patterns.stats.scoring import aupr, auroc, validate
+from q2_patterns.stats.scoring import score
+
+
+def validate(predictions, classes, names, subjects=None, studies=None, **options):
+    design = Design.of(Classes(tuple(names), classes), subjects, studies=studies)
+    return score(one_fold(predictions), design, **options)
 
 
 def noisy(classes, n_classes, seed=0):
@@ -93,3 +103,70 @@ def test_curves_enclose_the_mean_areas_of_the_studies():
     assert auc(rate, recall) == pytest.approx(result.score("auroc")["value"], abs=0.005)
     assert auc(recall, precision) == pytest.approx(result.score("aupr")["value"], abs=0.005)
     assert precision[-1] == 0.5
+
+
+def as_probabilities(scores):
+    return np.c_[-scores, scores]
+
+
+def test_recognising_a_confounder_earns_nothing_and_a_real_signal_stays():
+    sites = np.repeat([0, 1], 50)
+    classes = (np.arange(100) % 5 == 0) ^ sites
+    design = Design.of(Classes(("a", "b"), classes), categories=[sites])
+    by_site = score(one_fold({"model": as_probabilities(sites - 0.5)}), design)
+    assert by_site.scores["value"][[0, 2, 4]].tolist() == pytest.approx([0.5, 0, 0.5])
+    assert not by_site.verdict.beats_chance
+    both = score(one_fold({"model": as_probabilities(classes + 5.0 * sites)}), design)
+    assert both.score("auroc")["value"] == 1 and both.verdict.beats_chance
+
+
+def test_numbers_equal_scikit_learn_and_a_confounder_earns_nothing():
+    sites = np.arange(80) % 2
+    values = seeded(0).normal(3 * sites)
+    predicted = seeded(1).normal(3 * sites, 0.3)
+    plain = score(one_fold({"model": predicted}), Design.of(Numbers(values)))
+    assert plain.scores["value"].tolist() == pytest.approx(
+        [
+            metrics.r2_score(values, predicted),
+            metrics.mean_absolute_error(values, predicted),
+            spearmanr(values, predicted)[0],
+        ]
+    )
+    adjusted = score(one_fold({"model": predicted}), Design.of(Numbers(values), categories=[sites]))
+    assert plain.verdict.beats_chance and not adjusted.verdict.beats_chance
+
+
+def test_cross_validated_intervals_are_wider_and_a_perfect_score_has_one():
+    classes = np.arange(40) % 2
+    rows = [
+        validate({"model": noisy(classes, 2)}, classes, "ab", splits=splits).score("mcc")
+        for splits in ("cohort", "random")
+    ]
+    cohort, folds = (row["value"] - row["lower"] for row in rows)
+    assert folds == pytest.approx(cohort * 2**0.5)
+    perfect = validate({"model": np.eye(2)[classes]}, classes, "ab").score("accuracy")
+    assert perfect["lower"] == pytest.approx(0.912, abs=0.001)
+
+
+def test_one_model_beats_another_only_if_repeated_folds_agree():
+    classes = np.arange(60) % 2
+    good, poor, design = np.eye(2)[classes], np.full((60, 2), 0.5), Design.of_classes(classes)
+
+    def verdict(*rounds):
+        rows = np.arange(60)
+        folds = [Fold(r, 0, rows, {"ours": a, "rival": b}) for r, (a, b) in enumerate(rounds)]
+        return score(folds, design).verdict
+
+    assert (verdict((good, poor)).better_than, verdict((good, poor)).unconfirmed) == (
+        (),
+        ("rival",),
+    )
+    assert verdict(*[(good, poor)] * 3).better_than == ("rival",)
+    assert verdict(*[(poor, good)] * 3).worse_than == ("rival",)
+    assert verdict((good, poor), (good, poor), (poor, good)).better_than == ()
+
+
+def test_three_cages_a_side_cannot_beat_chance():
+    cages = np.repeat(np.arange(6), 8)
+    verdict = validate({"model": np.eye(2)[cages % 2]}, cages % 2, "ab", cages).verdict
+    assert not verdict.can_tell and not verdict.beats_chance

@@ -103,6 +103,34 @@ def test_damage_fails_validation(damage, message):
         reopened(directory).validate("max")
 
 
+def test_an_old_version_opens_through_its_migrations():
+    @dataclass(frozen=True)
+    class Renamed:
+        things: pd.DataFrame
+        record: Record
+        total: float
+
+    def rename_the_table(payload):
+        payload.content["things"] = payload.read("table", pd.DataFrame)
+        del payload.content["table"], payload.content["arrays"]
+
+    def add_a_total(payload):
+        payload.content["total"] = payload.content.pop("best") * len(payload.content["things"])
+
+    fields = {"result": Renamed, "migrations": (rename_the_table, add_a_total)}
+    third = type("StoredDirFmt", (ResultDirectoryFormat,), fields)
+    old = StoredDirFmt.holding(stored())
+    opened = third(old.path, mode="r")
+    opened.validate("min")
+    opened.validate("max")
+    pd.testing.assert_frame_equal(opened.read().things, stored().table)
+    assert opened.read().total == 0.2
+    new = third.holding(opened.read())
+    assert third(new.path, mode="r").read().total == 0.2
+    with pytest.raises(ValidationError, match="version 3.*Upgrade"):
+        reopened(new).validate("min")
+
+
 def test_a_field_with_a_default_may_be_absent():
     directory = StoredDirFmt.holding(stored())
     edit_manifest(lambda m: m["content"].pop("best"))(Path(str(directory.path)))

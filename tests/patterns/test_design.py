@@ -1,0 +1,147 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.harness import UNADJUSTED, cross_predict, pooled, repeated_folds
+from q2_patterns.stats.outcomes import Classes, Numbers
+
+
+def one_value_each(values, codes):
+    return all(np.unique(values[codes == code]).size == 1 for code in set(codes))
+
+
+def two_classes(codes):
+    return Classes(("a", "b"), np.asarray(codes, dtype=np.int64))
+
+
+@given(seed=st.integers(0, 10_000), n_folds=st.integers(2, 5))
+def test_folds_keep_subjects_whole_and_hold_every_class(seed, n_folds):
+    rng = seeded(seed)
+    subjects = np.repeat(np.arange(15), rng.integers(1, 9, 15))
+    folds = Design.of_classes(subjects % 3, subjects).folds(n_folds, rng)
+    assert all(not set(subjects[train]) & set(subjects[test]) for train, test in folds)
+    assert [set(subjects[test] % 3) for _, test in folds] == [{0, 1, 2}] * n_folds
+
+
+def test_folds_without_subjects_are_stratified_and_even():
+    classes = np.repeat([0, 1], [23, 7])
+    tests = [test for _, test in Design.of_classes(classes).folds(5, seeded(0))]
+    assert [test.size for test in tests] == [6] * 5
+    assert np.ptp([classes[test].sum() for test in tests]) == 1
+
+
+def test_folds_of_a_number_each_span_its_range():
+    values = np.arange(40.0)
+    for _, test in Design.of(Numbers(values)).folds(5, seeded(0)):
+        assert np.bincount(test // 10).tolist() == [2] * 4
+
+
+def test_subsamples_and_bootstraps_take_whole_subjects():
+    subjects = np.repeat(np.arange(10), 3)
+    design = Design.of_classes(subjects // 8, subjects)
+    rows = design.subsample(0.5, seeded(0))
+    assert np.bincount(subjects[rows] // 8).tolist() == [12, 3]
+    assert one_value_each(np.isin(np.arange(30), rows), subjects)
+    for weights in design.bootstrap(5, seeded(0)):
+        assert weights.sum() == 30 and one_value_each(weights, subjects)
+
+
+@pytest.mark.parametrize(
+    ("labels", "subjects", "count", "least_p"),
+    [
+        ([0, 1] * 8, np.repeat(np.arange(8), 2), 256, 2 / 256),
+        ([0, 1] * 8, None, 12_870, 2 / 12_870),
+        ([0, 0, 0, 1, 1, 1], [0, 0, 1, 2, 3, 3], 6, 2 / 6),
+        ([0, 0, 0, 1, 1], None, 10, 1 / 10),
+        ([0, 0, 0, 1, 1, 1] * 3, np.repeat(np.arange(3), 6), 8, 2 / 8),
+        ([0.5, 1.5, 2.5], None, 6, 2 / 6),
+    ],
+)
+def test_few_labellings_are_enumerated(labels, subjects, count, least_p):
+    labels = np.array(labels)
+    outcome = Numbers(labels) if labels.dtype.kind == "f" else two_classes(labels)
+    design = Design.of(outcome, None if subjects is None else np.array(subjects))
+    shuffles = design.shuffles(count, seeded(0))
+    assert shuffles.exact and design.least_p == least_p
+    assert len(np.unique(shuffles.labels, axis=0)) == len(shuffles.labels) == count
+    assert (shuffles.labels == labels).all(axis=1).sum() == 1
+    assert not design.shuffles(count - 1, seeded(0)).exact
+
+
+def test_random_shuffles_move_units():
+    subjects = np.repeat(np.arange(20), 4)
+    between = Design.of_classes(subjects % 2, subjects).shuffles(50, seeded(0)).labels
+    assert all(one_value_each(row, subjects) for row in between)
+    periods = np.arange(80) // 2
+    within = Design.of_classes(periods % 2, subjects).shuffles(50, seeded(0)).labels
+    assert all(one_value_each(row, periods) for row in within)
+    assert (within[:, ::4] != within[:, 2::4]).all()
+    assert len(np.unique(between, axis=0)) == len(np.unique(within, axis=0)) == 50
+
+
+@pytest.fixture
+def confounded():
+    """A site, and an age that the classes follow too."""
+    sites, ages = np.arange(200) % 2, seeded(0).normal(size=200)
+    classes = seeded(1).normal(ages + sites) > 0.5
+    return Design.of(two_classes(classes), categories=[sites], numbers=[ages]), sites, ages
+
+
+def test_shuffles_keep_the_outcomes_ties_to_the_confounders(confounded):
+    design, sites, ages = confounded
+    assert one_value_each(sites, design.strata) and np.bincount(design.strata).max() <= 11
+    shuffled = design.shuffles(100, seeded(0)).labels
+    assert (shuffled @ sites == design.labels @ sites).all()
+    assert np.mean(shuffled @ ages) == pytest.approx(design.labels @ ages, rel=0.05)
+    assert abs(np.mean(design.without_confounders().shuffles(100, seeded(0)).labels @ ages)) < 10
+
+
+def test_weights_and_balanced_rows_free_the_classes_of_the_confounders(confounded):
+    design, sites, ages = confounded
+    signs, rows = 2 * design.labels - 1, design.balanced_rows(seeded(0))
+    assert np.mean(signs * ages) > 0.4
+    for confounder in (np.ones(200), sites, ages):
+        assert abs(np.average(signs * confounder, weights=design.weights())) < 0.05
+        assert abs(np.mean((signs * confounder)[rows])) < 0.05
+
+
+def test_contrasts_are_orthonormal_and_free_of_the_confounders(confounded):
+    _, sites, ages = confounded
+    design = Design.of(
+        Classes(tuple("abc"), np.arange(200) % 3), categories=[sites], numbers=[ages]
+    )
+    for columns in design.contrasts(design.shuffles(3, seeded(0)).labels):
+        np.testing.assert_allclose(columns.T @ columns, np.eye(2), atol=1e-9)
+        np.testing.assert_allclose(np.c_[sites, ages.argsort().argsort()].T @ columns, 0, atol=1e-7)
+
+
+def test_a_confounder_of_no_consequence_leaves_pairs_free_to_swap():
+    subjects = np.repeat(np.arange(20), 2)
+    design = Design.of(two_classes(np.arange(40) % 2), subjects, numbers=[seeded(0).random(40)])
+    assert design.least_p == 2 / 2**20
+
+
+class Remembering:
+    """Predicts whether it has met a sample's subject, and whether it knew of confounders."""
+
+    def fit(self, data, design, seed):
+        model = Remembering()
+        model.predict = lambda new: np.c_[np.isin(new, data), np.full(new.size, design.adjusted)]
+        return model
+
+
+def test_the_harness_holds_subjects_out_and_also_fits_without_confounders():
+    subjects = np.repeat(np.arange(20), 3)
+    design = Design.of(two_classes(subjects % 2), subjects, categories=[subjects // 10])
+    tasks = repeated_folds(design, 4, range(2), seed=0)
+    folds, notes = cross_predict(
+        {"model": Remembering()}, subjects, design, tasks, 0, note=lambda _, data, task: data.size
+    )
+    first, second = pooled(folds[::-1])
+    assert first["model"].tolist() == second["model"].tolist() == [[False, True]] * 60
+    assert not first[UNADJUSTED].any() and UNADJUSTED not in second
+    assert notes == [60 - fold.rows.size for fold in folds]
+    assert folds[0].rows.tolist() != folds[4].rows.tolist()
