@@ -140,7 +140,9 @@ def resampled(rng):
     counts, metadata = source("ibd-halfvarson")
     rows, subjects = subjects_of(metadata, metadata["subject"].notna(), rng, 34, most=5, least=5)
     kept = (subjects % 2 == 1) | (np.arange(rows.size) % 5 == 0)
-    return Draw(counts[rows[kept]], subjects[kept] % 2, subjects[kept])
+    # Features chosen from the draw would be those of the class with more samples.
+    common = np.argsort(-counts.getnnz(axis=0), kind="stable")[:FEATURES]
+    return Draw(counts[rows[kept]][:, common], subjects[kept] % 2, subjects[kept])
 
 
 def three_classes(rng):
