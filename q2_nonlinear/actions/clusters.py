@@ -61,7 +61,8 @@ ARGUMENTS = {
     "n_clusters": Argument(
         Count,
         "Search for the inflation that gives this many clusters. With neither this nor "
-        "`inflation`: as near as can be to the number of classes or, without any, inflation 2.",
+        "`inflation`: about as many as there are classes, four for a number, and without "
+        "`metadata` whatever inflation 2 gives.",
     ),
     "inflation": Argument(
         Float % Range(1.01, 100, inclusive_end=True), "A higher one gives more, smaller clusters."

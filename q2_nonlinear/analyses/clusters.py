@@ -126,8 +126,8 @@ def _sought(study: Study, target: Target) -> dict[str, Any]:
         raise ValueError("Give `n_clusters` or `inflation`, not both: each decides the other.")
     if target.n_clusters is not None:
         return {"n_clusters": target.n_clusters}
-    if target.inflation is None and "classes" in study.labels:
-        return {"n_clusters": len(study.classes.names)}
+    if target.inflation is None and study.design.outcome is not None:
+        return {"n_clusters": len(study.design.outcome.group_names)}
     return {"inflation": target.inflation or DEFAULT_INFLATION}
 
 

@@ -13,6 +13,9 @@ from q2_patterns.stats.design import Design
 from q2_patterns.study import Samples
 from q2_patterns.study.normalization import Matrix
 
+# With fewer means than this in a class, many shuffles would separate the classes perfectly too.
+FEWEST_MEANS = 5
+
 
 @dataclass(frozen=True)
 class Scoring:
@@ -26,7 +29,10 @@ class Scoring:
 
 
 class Scorer:
-    """The samples of one subject and label count as one point, their mean."""
+    """The samples of one subject and label count as one point, their mean, unless those are few.
+
+    Either way, shuffles move them together.
+    """
 
     def __init__(self, samples: Samples, design: Design, scoring: Scoring, n_jobs: int) -> None:
         if design.numeric and scoring.positive_classes:
@@ -34,7 +40,11 @@ class Scorer:
                 f"`positive_classes` needs classes, and {samples.record.column!r} was read as a "
                 "number. Leave it out, or set `outcome_type` to 'classes'."
             )
-        self._design, self._units, self._n_jobs = design, design.units, n_jobs
+        self.averages = design.units.size < design.size and (
+            design.numeric or design.subjects_by_group.min() >= FEWEST_MEANS
+        )
+        self._design, self._n_jobs = design, n_jobs
+        self._units = design.units if self.averages else design
         named = scoring.positive_classes or ()
         self.order = [] if design.numeric else class_order(samples, named, "positive_classes")
         rng = seeded(scoring.random_state, "shuffles")
@@ -43,7 +53,7 @@ class Scorer:
     def score(self, points: Matrix) -> Separation:
         from q2_nonlinear.algorithms.psi import separation
 
-        units, points = self._units, self._design.unit_means(points)
+        units, points = self._units, self._design.unit_means(points) if self.averages else points
         if units.numeric:
             return self._following(points)
         if units.adjusted:

@@ -106,6 +106,7 @@ class StudyScorer:
             shuffles.exact,
             record.noting(
                 settings | {"seed": scoring.random_state},
+                parameters={"averaged": self._scorer.averages},
                 validation=shuffles.description,
                 cautions=cautions,
             ),

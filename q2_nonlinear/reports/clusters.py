@@ -3,7 +3,7 @@
 import pandas as pd
 
 from q2_nonlinear.analyses.clusters import Clustering
-from q2_nonlinear.reports.ordination import map_widget, normalized_values
+from q2_nonlinear.reports.ordination import hardly_tells, map_widget, normalized_values
 from q2_patterns.report import (
     Block,
     Figure,
@@ -74,7 +74,7 @@ def _answer(result: Clustering) -> str:
         return f"{found}. Against {record.column} they have {effect}. {cannot_tell(record)}"
     return (
         f"{found}, which {verdict} ({effect}; {text.p_value(test.p_value)}{allowing_for(record)})."
-    )
+    ) + hardly_tells(record) * (not test.beats_chance)
 
 
 def _stats(result: Clustering) -> list[Stat]:

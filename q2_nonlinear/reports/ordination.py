@@ -14,6 +14,7 @@ from q2_patterns.runtime.messages import counted
 from q2_patterns.study import Record, Samples
 
 MOST_SAMPLES_JOINED = 60
+LITTLE_ROOM = 0.01
 _VALUES = {
     "none": "the values as given",
     "relative": "relative abundances",
@@ -56,9 +57,9 @@ def map_widget(
     record: Record,
     caption: str = "",
 ) -> Widget:
-    """Coloured by the first of `colorings`. In a small study, lines join a subject's samples."""
+    """Coloured by the first of `colorings`. Lines join a subject's samples while they are few."""
     columns = pd.concat(colorings, axis="columns")
-    few = record.n_subjects is not None and len(columns) <= MOST_SAMPLES_JOINED
+    few = len(columns) <= min(MOST_SAMPLES_JOINED, 3 * (record.n_subjects or 0))
     if shown.tree is not None:
         caption += " MCE's percentages are shares of its kernel, not of the table's variance."
     return scatter_widget(
@@ -70,6 +71,16 @@ def map_widget(
         tree=shown.tree,
         join_by=record.subject_column if few else None,
         caption=caption,
+    )
+
+
+def hardly_tells(record: Record) -> str:
+    """A sentence to follow 'no better than chance', if the design leaves little room for more."""
+    if not record.can_tell or record.least_p < LITTLE_ROOM:
+        return ""
+    return (
+        f" That is weak evidence: this design is so small that even a perfect difference would "
+        f"give {text.p_value(record.least_p)}."
     )
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from q2_nonlinear.analyses.separability import Separability
 from q2_nonlinear.reports import ordination_scores as scores
-from q2_nonlinear.reports.ordination import map_widget, normalized_values
+from q2_nonlinear.reports.ordination import hardly_tells, map_widget, normalized_values
 from q2_patterns.report import Block, Finding, Row, Stat, Text, text
 from q2_patterns.report.design import allowing_for, cannot_tell
 from q2_patterns.runtime.messages import counted, listed
@@ -23,7 +23,7 @@ def finding(result: Separability) -> Finding:
     widgets = maps(result)
     return Finding(
         title="The best ordination" if result.scanned else "The ordination",
-        answer=_answer(result),
+        answer=_answer(result) + hardly_tells(result.record) * (not result.beats_chance),
         record=result.record,
         stats=_stats(result),
         lead=[Row(widgets) if len(widgets) > 1 else widgets[0]],
@@ -43,7 +43,10 @@ def maps(result: Separability) -> list[Block]:
             shown,
             [outcome, result.variables],
             result.record,
-            f"{scores.index(result)} is {scores.value(result, row['psi'])} on {_axes(result)}.",
+            f"{scores.index(result)} is {scores.value(result, row['psi'])} on {_axes(result)}"
+            + ", for the subjects' means" * _averaged(result)
+            + allowing_for(result.record)
+            + ".",
         )
         for shown, (_, row) in zip(result.maps, _leaders(result).iterrows(), strict=True)
     ]
@@ -146,7 +149,7 @@ def _methods(result: Separability) -> str:
             f"the projection separability index ({scores.index(result)}) of the {record.column} "
             f"groups on {_axes(result)}, with median centroids [@duran2021]"
         )
-    if record.n_subjects not in (None, record.n_samples):
+    if _averaged(result):
         score += ", after averaging the samples that share a subject and a label"
     if not result.scanned:
         return f"The ordination was scored by {score}. It was tested against {record.validation}."
@@ -163,6 +166,10 @@ def _depth_was_regressed_out(result: Separability) -> bool:
     record = result.record
     given = not result.scanned or int(record.parameters.get("n_matrices", 0)) > 0
     return given and record.depth is not None and record.depth.kept is not None
+
+
+def _averaged(result: Separability) -> bool:
+    return result.record.parameters.get("averaged") == "True"
 
 
 def _chance(result: Separability) -> str:

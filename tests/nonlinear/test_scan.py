@@ -13,6 +13,7 @@ from q2_nonlinear.actions.scan import compare_ordinations
 from q2_nonlinear.algorithms.ranking import Separation, p_values
 from q2_nonlinear.algorithms.settings import GRIDS
 from q2_nonlinear.analyses.separability import Separability
+from q2_nonlinear.reports import separability as report
 from q2_patterns.plugin.examples import FEATURE_IDS, SAMPLE_IDS, simulated_metadata, simulated_table
 from q2_patterns.plugin.sharding import run_shards
 from tests.support import build
@@ -129,6 +130,13 @@ def test_a_flattering_ordination_does_not_hide_another():
     flattering = Separation.of_number(0.5, rng.normal(0.7, 0.1, 999))
     honest = Separation.of_number(0.6, rng.normal(0.1, 0.02, 999))
     assert p_values([flattering, honest], exact=False)[:, 0] == pytest.approx([1, 0.001], abs=0.01)
+
+
+def test_two_subjects_do_not_make_every_picture_perfect(shared):
+    site, subject = (shared.column("moving-pictures", name) for name in ("body-site", "subject"))
+    _, result = compare_ordinations(shared.table("moving-pictures"), site, subjects=subject)
+    assert 0.8 < result.best["psi"] < 0.9  # The two palms overlap.
+    assert result.beats_chance or "That is weak evidence" in report.finding(result).answer
 
 
 def test_the_scan_follows_ph_as_a_number(shared, open_page):

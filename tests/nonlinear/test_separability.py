@@ -111,14 +111,13 @@ def test_repeated_samples_of_a_subject_add_no_evidence():
 
 def test_a_subject_that_is_sampled_often_weighs_no_more():
     # Subject w lies among class b, and has most of class a's samples.
-    values, subjects = (
-        [9] * 7 + [1, 2, 3, 7, 8, 10, 11],
-        build.column("wwwwwwwxyzABCD", name="subject"),
+    values = [9] * 7 + [1, 2, 3, 4] + [7, 8, 10, 11, 12]
+    subjects = build.column("wwwwwwwvxyzABCDE", name="subject")
+    pcoa, classes = (
+        on_a_line(values).view(skbio.OrdinationResults),
+        build.column("a" * 11 + "b" * 5),
     )
-    (scores,) = NONLINEAR["separability"](
-        on_a_line(values), build.column("a" * 10 + "b" * 4), subjects=subjects
-    )
-    assert by_measure(scores).loc["roc", "psi"] == 14 / 16
+    assert separability(pcoa, classes, subjects=subjects).best["psi"] == 23 / 25
 
 
 def test_a_number_is_scored_by_the_r2_of_its_ranks_on_the_axes():
