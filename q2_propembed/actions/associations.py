@@ -1,23 +1,26 @@
 """`score-associations` and its page."""
 
-from dataclasses import replace
+import functools
 
+import biom
 import pandas as pd
-from qiime2 import MetadataColumn
+from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import Int, Range, Str
 
-from q2_patterns.plugin.parameters import Argument, Positive, PositiveShare, one_of
+from q2_patterns.plugin.parameters import Argument, Column, Positive, PositiveShare, Table, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
-from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.study import open_study
+from q2_patterns.study.samples import design_arguments
+from q2_propembed.actions import arguments
+from q2_propembed.actions.classifier import sample_digests
 from q2_propembed.actions.interpret_inputs import INPUTS
-from q2_propembed.algorithms.association_tests import RankTest, rank_test
-from q2_propembed.algorithms.associations import TREES, Cohort, Directions, score_directions
-from q2_propembed.analyses.associations import Associations, higher_in
+from q2_propembed.analyses.associations import Associations, Scoring
 from q2_propembed.analyses.classifier import Classifier
-from q2_propembed.analyses.embedding import Embedding, leading_features, require_one_embedding
+from q2_propembed.analyses.classifier_associations import table_associations, training_associations
+from q2_propembed.analyses.embedding import require_one_embedding
+from q2_propembed.analyses.matching import match_to_embedding
 from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.artifacts.associations import PropertyAssociations
 from q2_propembed.artifacts.classifier import PropertyClassifier
@@ -31,74 +34,45 @@ from q2_propembed.reports.property_cards import card_section
 def score_associations(
     classifier: Classifier,
     positive_class: str = None,
-    resamples: int = 40,
-    fraction: float = 0.5,
-    case_weight: float | str = "balanced",
-    permutations: int = 1000,
-    random_state: int = 0,
+    resamples: int = Scoring.resamples,
+    fraction: float = Scoring.fraction,
+    case_weight: float | str = Scoring.case_weight,
+    permutations: int = Scoring.permutations,
+    random_state: int = Scoring.random_state,
     n_jobs: int = 1,
+    table: biom.Table = None,
+    metadata: MetadataColumn = None,
+    sequences: pd.Series = None,
+    subjects: MetadataColumn = None,
+    studies: MetadataColumn = None,
+    confounders: Metadata = None,
+    confounder_columns: list = None,
+    depth: str = "match",
+    independent_samples: bool = False,
+    missing_samples: str = "error",
+    same_feature_ids: bool = False,
 ) -> Associations:
-    contrast = _contrast(classifier, positive_class)
-    training, embedding = classifier.training, classifier.embedding
-    is_case = training.classes == classifier.classes.index(contrast[0])
-    cohort = Cohort(training.properties, is_case, training.subjects, training.studies)
-    weight = None if case_weight == "balanced" else float(case_weight)
-    found = score_directions(cohort, resamples, fraction, weight, random_state, n_jobs)
-    test = rank_test(cohort, permutations, random_state)
-    units = "samples" if training.subjects is None else "subjects (a sample each)"
-    scheme = "" if training.subjects is None else ", respecting subjects"
-    scheme += "" if training.studies is None else ", within studies"
-    forests = f"{resamples:,} forests of {TREES} trees of depth 2"
-    settings = {
-        "normalisation": classifier.intake.normalization,
-        "scored by": f"{forests}, each on {fraction:.0%} of the {units}",
-        "case weight": case_weight,
-        "association test": f"{permutations:,} shuffles of the labels{scheme}",
-        "seed": random_state,
-        "embedding fingerprint": embedding.fingerprint,
-    }
-    return Associations(
-        properties=_by_property(found, test, contrast, embedding),
-        null_z=test.null_z,
-        null_maxima=test.null_maxima,
-        leaders=leading_features(embedding),
-        sample_digests=training.digests,
-        positive_class=contrast[0],
-        other_class=contrast[1],
-        fingerprint=embedding.fingerprint,
-        # The classifier's own model plays no part, so its settings would mislead.
-        record=replace(classifier.record, settings={}, validation=None).noting(settings),
+    design = design_arguments(locals())
+    scoring = Scoring(resamples, fraction, case_weight, permutations, random_state)
+    if table is None or metadata is None:
+        of_samples = table, metadata, sequences, subjects, studies, confounders, confounder_columns
+        if (
+            any(given is not None for given in of_samples)
+            or depth != "match"
+            or independent_samples
+        ):
+            raise ValueError(
+                "Give both `table` and `metadata`, or neither. Without them, the samples are the "
+                "classifier's, with the subjects, confounders and depths that it was fitted with."
+            )
+        return training_associations(classifier, positive_class, scoring, n_jobs)
+    intake = classifier.intake
+    reopen = functools.partial(open_study, table, **design, normalization=intake.normalization)
+    matched = match_to_embedding(
+        reopen, classifier.embedding, sequences, intake.identity, same_feature_ids, n_jobs
     )
-
-
-def _by_property(
-    found: Directions, test: RankTest, contrast: tuple[str, str], embedding: Embedding
-) -> pd.DataFrame:
-    columns = {
-        "score": found.scores,
-        "stability": found.stability,
-        "importance": found.importance,
-        "higher_in": higher_in(test.z, *contrast),
-        "auroc": test.auroc,
-        "z": test.z,
-        "p_value": test.p_values,
-        "significant": (test.p_values <= SIGNIFICANT) & (found.scores * test.z > 0),
-    }
-    return pd.DataFrame(columns, index=pd.Index(embedding.properties, name="property"))
-
-
-def _contrast(classifier: Classifier, positive_class: str | None) -> tuple[str, str]:
-    """The class that positive scores point to, and a name for the rest."""
-    if positive_class is None and len(classifier.classes) == 2:
-        positive_class = classifier.positive_class
-    if positive_class not in classifier.classes:
-        given = "" if positive_class is None else f", not {positive_class!r}"
-        raise ValueError(
-            "Scores set one class against the rest. Set `positive_class` to one of "
-            f"{some_of(classifier.classes)}{given}."
-        )
-    others = [name for name in classifier.classes if name != positive_class]
-    return str(positive_class), others[0] if len(others) == 1 else f"not {positive_class}"
+    digests = np.sort(sample_digests(matched.study))
+    return table_associations(classifier, matched, digests, positive_class, scoring, n_jobs)
 
 
 def plot_associations(
@@ -117,7 +91,17 @@ def plot_associations(
 ARGUMENTS = INPUTS | {
     "classifier": Argument(
         PropertyClassifier,
-        "A classifier with any model. The properties and classes of its training samples are used.",
+        "A classifier with any model. It holds its training samples' scores at the default "
+        "settings, and the embedding that other samples are scored with.",
+    ),
+    "table": Argument(
+        Table,
+        "The samples to score, with their classes in `metadata`: the training samples again, for "
+        "settings other than the defaults, or another cohort.",
+    ),
+    "sequences": arguments.ARGUMENTS["sequences"],
+    "studies": Argument(
+        Column, "The column that names each sample's study. Samples are compared within studies."
     ),
     "positive_class": Argument(
         Str,
@@ -143,15 +127,15 @@ def register(registry: Registry) -> None:
         score_associations,
         name="Score which class each property points to",
         description=(
-            "Grows forests of depth 2 on resamples of a classifier's training samples, and counts "
+            "Grows forests of depth 2 on resamples of a cohort's subjects, and counts "
             "how often higher values of each property lead to the positive class. Gives each "
             "score's stability, and a rank test against shuffled labels that is corrected over "
-            "properties."
+            "properties. The cohort is the classifier's own unless a `table` is given."
         ),
         arguments=ARGUMENTS,
         outputs={"associations": Argument(PropertyAssociations, "A score for each property.")},
         citations=["tataru2020"],
-        examples=[examples.score_a_classifier],
+        examples=[examples.score_with_other_settings, examples.score_a_classifier],
     )
     registry.visualizer(
         plot_associations,

@@ -53,6 +53,7 @@ def interpret(  # type: ignore[no-untyped-def]
     permutations="auto",
     random_state=0,
     n_jobs=1,
+    same_feature_ids=False,
 ):
     def run(action: str, **arguments: Any) -> Any:
         (result,) = ctx.get_action("propembed", action)(**arguments)
@@ -66,6 +67,7 @@ def interpret(  # type: ignore[no-untyped-def]
     seeded = {"random_state": random_state, "n_jobs": n_jobs}
     test = seeded | ({} if permutations == "auto" else {"permutations": permutations})
     counts = {"embedding": embedding, "table": table, "missing_samples": missing_samples}
+    counts["same_feature_ids"] = same_feature_ids
 
     parts = {
         "neighbors": run("find_neighbors", **counts, min_prevalence=min_prevalence, n_jobs=n_jobs)
@@ -80,7 +82,12 @@ def interpret(  # type: ignore[no-untyped-def]
             "compare_phylogeny", embedding=embedding, phylogeny=phylogeny, **test
         )
     scores = [
-        run("score_associations", classifier=classifier, positive_class=positive_class, **test)
+        run(
+            "score_associations",
+            classifier=classifier,
+            positive_class=positive_class,
+            n_jobs=n_jobs,
+        )
         for classifier in classifiers
     ]
     if scores:
@@ -157,8 +164,8 @@ ARGUMENTS = INPUTS | {
     ),
     "permutations": Argument(
         Count | one_of(["auto"]),
-        "The number of shuffles behind each p-value. 'auto' takes each step's default: 10,000 "
-        "of pathways, and 1,000 of tips and of labels.",
+        "The number of shuffles of pathways and of tips. 'auto' is at most 10,000 of pathways, "
+        "and 1,000 of tips. Labels were shuffled 1,000 times when each classifier was fitted.",
     ),
     "positive_class": association_actions.ARGUMENTS["positive_class"],
     "associations": Argument(List[PropertyAssociations], "The scores of each cohort."),

@@ -1,10 +1,13 @@
-"""What the actions that interpret an embedding share: their inputs' types and help."""
+"""What the actions that interpret an embedding share: their inputs' help, and their table."""
 
+import biom
 from q2_types.feature_data import FeatureData
 from q2_types.tree import Phylogeny, Rooted, Unrooted
 from qiime2.plugin import List, Str
 
 from q2_patterns.plugin.parameters import Argument, Column
+from q2_patterns.study import Study, open_study
+from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.artifacts.embedding import PropertyEmbedding
 from q2_propembed.artifacts.pathway_profile import PathwayProfile
 from q2_propembed.artifacts.pathways import PropertyPathwayCorrelations
@@ -33,3 +36,19 @@ INPUTS = {
     ),
     "names": Argument(List[Str], "A name for each cohort, in the order given."),
 }
+
+
+def own_study(
+    embedding: Embedding,
+    table: biom.Table | None,
+    normalization: str,
+    missing_samples: str,
+    same_feature_ids: bool,
+) -> Study | None:
+    """A table with the embedding's own feature ids, if one was given."""
+    if table is None:
+        return None
+    study = open_study(table, normalization=normalization, missing_samples=missing_samples)
+    if not same_feature_ids:
+        embedding.require_same_run(study)
+    return study

@@ -8,8 +8,7 @@ from q2_patterns.plugin.parameters import Argument, Count, Share, Table, normali
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import open_study
-from q2_propembed.actions.interpret_inputs import INPUTS
+from q2_propembed.actions.interpret_inputs import INPUTS, own_study
 from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.analyses.neighbors import Neighbors, neighbors_of
 from q2_propembed.artifacts.neighbors import PropertyNeighbors
@@ -30,10 +29,9 @@ def find_neighbors(
     normalization: str = "relative",
     missing_samples: str = "error",
     n_jobs: int = 1,
+    same_feature_ids: bool = False,
 ) -> Neighbors:
-    study = None
-    if table is not None:
-        study = open_study(table, normalization=normalization, missing_samples=missing_samples)
+    study = own_study(embedding, table, normalization, missing_samples, same_feature_ids)
     return neighbors_of(
         embedding,
         study,

@@ -9,8 +9,7 @@ from q2_patterns.plugin.parameters import Argument, Share, Table, normalization_
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_page
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import open_study
-from q2_propembed.actions.interpret_inputs import INPUTS
+from q2_propembed.actions.interpret_inputs import INPUTS, own_study
 from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.analyses.pathways import PathwayCorrelations, pathway_correlations
 from q2_propembed.artifacts.pathways import PropertyPathwayCorrelations
@@ -34,10 +33,9 @@ def correlate_pathways(
     permutations: int = 10_000,
     random_state: int = 0,
     n_jobs: int = 1,
+    same_feature_ids: bool = False,
 ) -> PathwayCorrelations:
-    study = None
-    if table is not None:
-        study = open_study(table, normalization=normalization, missing_samples=missing_samples)
+    study = own_study(embedding, table, normalization, missing_samples, same_feature_ids)
     return pathway_correlations(
         embedding,
         pathways,

@@ -19,7 +19,7 @@ from q2_patterns.study import open_study
 from q2_propembed.actions.arguments import ARGUMENTS, MATCHES
 from q2_propembed.actions.cautions import warn_of
 from q2_propembed.analyses.embedding import Embedding
-from q2_propembed.analyses.matching import MatchedStudy, Matches
+from q2_propembed.analyses.matching import Matches, match_to_embedding
 from q2_propembed.analyses.properties import Properties, embed_samples, sample_distances
 from q2_propembed.artifacts.properties import EmbeddedProperties
 from q2_propembed.examples import embedding as examples
@@ -35,6 +35,7 @@ def embed(
     normalization: str = "asinh-relative",
     missing_samples: str = "error",
     n_jobs: int = 1,
+    same_feature_ids: bool = False,
 ) -> (Properties, Matches):  # type: ignore[syntax]
     reopen = functools.partial(
         open_study,
@@ -43,8 +44,7 @@ def embed(
         missing_samples=missing_samples,
         training=False,
     )
-    matched = MatchedStudy.start(reopen(), sequences, identity)
-    matched = matched.against(embedding.vocabulary, n_jobs).checked(reopen)
+    matched = match_to_embedding(reopen, embedding, sequences, identity, same_feature_ids, n_jobs)
     properties, matches = embed_samples(matched, embedding, normalization)
     warn_of(matches.record)
     return properties, matches

@@ -11,58 +11,60 @@ import numpy as np
 from scipy.stats import rankdata
 
 from q2_patterns.runtime.work import blocks, seeded
-from q2_patterns.stats.resampling import permutation_p, shuffle_labels
-from q2_propembed.algorithms.associations import Cohort
+from q2_patterns.stats.codes import members
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.feature_tests import mid_ranks
+from q2_patterns.stats.significance import permutation_p, standardized
+
+LABELS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
 class RankTest:
     auroc: np.ndarray  # Above 0.5 where cases have the higher values.
-    z: np.ndarray  # The AUROC, in standard deviations from that of shuffled labels.
+    z: np.ndarray  # The cases' ranks, in standard deviations from those of shuffled labels.
     null_z: np.ndarray  # Shuffles x properties.
     null_maxima: np.ndarray
     p_values: np.ndarray  # Corrected over properties.
+    shuffles: str  # How they were made, in words.
 
 
-def rank_test(cohort: Cohort, permutations: int, random_state: int) -> RankTest:
-    """Every subject weighs the same. Samples are compared, and shuffled, only within a study."""
-    subjects, studies = cohort.subject_codes, cohort.study_codes
-    excess = np.zeros((1 + permutations, cohort.properties.shape[1]))
-    pairs = np.zeros(1 + permutations)
-    for study in np.unique(studies):
-        rows = np.flatnonzero(studies == study)
-        weights = 1 / np.bincount(subjects[rows])[subjects[rows]]
-        ranks = np.column_stack([_centered_ranks(v, weights) for v in cohort.properties[rows].T])
-        rng = seeded(random_state, "labels", study)
-        labellings = _labellings(cohort.is_case[rows], subjects[rows], permutations, rng)
-        for block in blocks(len(labellings), 2_000_000 // rows.size):
-            cases = labellings[block] * weights
-            excess[block] += cases @ ranks
-            pairs[block] += cases.sum(axis=1) * (1 - cases.sum(axis=1) / weights.sum())
+def rank_test(
+    properties: np.ndarray, design: Design, permutations: int, random_state: int
+) -> RankTest:
+    """Cases have the label 1, and the other samples 0.
+
+    Unlike the tests of single features it keeps each shuffle's signs, which cohorts must agree on.
+    """
+    units, means = design.units, design.unit_means(properties)
+    ranks = mid_ranks(means).toarray()
+    shuffles = units.shuffles(permutations, seeded(random_state, "labels", 0))
+    labellings = np.vstack([units.labels, shuffles.labels])
+    parts = blocks(len(labellings), LABELS_AT_ONCE // units.size)
     # Rounded so that equal labellings tie exactly, wherever they stand in a product.
-    auroc = (0.5 + excess / np.maximum(pairs, 1e-3)[:, None]).round(12)
-    spread = auroc.std(axis=0)
-    z = (auroc - auroc.mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
-    maxima = np.abs(z[1:]).max(axis=1)
-    return RankTest(auroc[0], z[0], z[1:], maxima, permutation_p(np.abs(z[0]) - 1e-9, maxima))
+    sums = np.vstack([units.contrasts(labellings[part])[..., 0] @ ranks for part in parts]).round(6)
+    z, null_z = standardized(sums[0], sums[1:])
+    maxima = np.abs(null_z).max(axis=1)
+    p_values = permutation_p(np.abs(z) - 1e-6, maxima, shuffles.exact)
+    return RankTest(_auroc(means, units), z, null_z, maxima, p_values, shuffles.description)
 
 
-def _centered_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The share of the weight below each value, with half of that at it, less 0.5."""
-    levels = rankdata(values, "dense").astype(np.int64) - 1
-    shares = np.bincount(levels, weights) / weights.sum()
-    return (shares.cumsum() - shares / 2)[levels] - 0.5
+def _auroc(values: np.ndarray, design: Design) -> np.ndarray:
+    """Of the pairs within a stratum, weighted as in van Elteren's test."""
+    excess, pairs = np.zeros(values.shape[1]), 0.0
+    for rows in members(design.strata):
+        is_case = design.labels[rows] == 1
+        shares_below = (rankdata(values[rows], axis=0) - 0.5) / rows.size
+        excess += (shares_below[is_case] - 0.5).sum(axis=0)
+        pairs += is_case.sum() * (~is_case).mean()
+    return 0.5 + excess / (pairs or np.inf)
 
 
-def _labellings(
-    is_case: np.ndarray, subjects: np.ndarray, permutations: int, rng: np.random.Generator
-) -> np.ndarray:
-    """The real labels, then the shuffles. A study with few labellings repeats some of them."""
-    labels = is_case.astype(np.int8)
-    drawn = shuffle_labels(labels, subjects, permutations, rng)
-    return np.vstack(
-        [labels, rng.choice(drawn.labels, permutations) if drawn.exact else drawn.labels]
-    )
+def normal_shuffles(covariance: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Stands in for `null_z`. Sums of ranks are near normal, with lighter tails, so it is safe."""
+    sizes, axes = np.linalg.eigh(covariance)
+    # Unlike its eigenvectors, a matrix's symmetric root is unique.
+    return rng.standard_normal((count, sizes.size)) @ (axes * np.sqrt(sizes.clip(0))) @ axes.T
 
 
 def agreed(values: np.ndarray) -> np.ndarray:

@@ -4,30 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from q2_patterns.models.forest import LEAF, Forest, grow_forest
 from q2_patterns.runtime.work import parallel_map, seeded, task_seed
-from q2_patterns.stats.resampling import subject_codes, subsample
-from q2_propembed.algorithms.forest import LEAF, Forest, grow_forest
-from q2_propembed.algorithms.weights import balanced_weights
+from q2_patterns.stats.codes import crossed, first_rows
+from q2_patterns.stats.design import Design
 
 TREES = 50
 # The paper adds up four forests, and its cut-off of 8 is on that scale.
 FORESTS_IN_A_SCORE = 4
-
-
-@dataclass(frozen=True)
-class Cohort:
-    properties: np.ndarray  # Samples x properties.
-    is_case: np.ndarray
-    subjects: np.ndarray | None = None
-    studies: np.ndarray | None = None
-
-    @property
-    def subject_codes(self) -> np.ndarray:
-        return subject_codes(self.subjects, self.is_case.size)
-
-    @property
-    def study_codes(self) -> np.ndarray:
-        return np.zeros(self.is_case.size, np.int64) if self.studies is None else self.studies
 
 
 @dataclass(frozen=True)
@@ -40,40 +24,41 @@ class Directions:
 def count_directions(forest: Forest) -> np.ndarray:
     """Each child of a root credits its own split if its leaves differ, and otherwise the root's."""
     labels = np.where(forest.shares[:, 0] > forest.shares[:, -1] + 1e-12, -1, 1)
+    roots = forest.roots[forest.feature[forest.roots] != LEAF]
     scores = np.zeros(forest.importance.size)
-    for root in forest.roots[forest.feature[forest.roots] != LEAF]:
-        for side, child in ((-1, forest.left[root]), (1, forest.right[root])):
-            is_leaf = forest.feature[child] == LEAF
-            low, high = labels[
-                [child] * 2 if is_leaf else [forest.left[child], forest.right[child]]
-            ]
-            if low != high:
-                scores[forest.feature[child]] += high - low
-            else:
-                scores[forest.feature[root]] += side * low
+    for side, children in ((-1, forest.left[roots]), (1, forest.right[roots])):
+        is_leaf = forest.feature[children] == LEAF
+        low, high = (
+            labels[np.where(is_leaf, children, below[children])]
+            for below in (forest.left, forest.right)
+        )
+        credited = forest.feature[np.where(low != high, children, roots)]
+        scores += np.bincount(credited, np.where(low != high, high - low, side * low), scores.size)
     return scores
 
 
 def score_directions(
-    cohort: Cohort,
+    properties: np.ndarray,
+    design: Design,
     resamples: int,
     fraction: float,
     case_weight: float | None,
     random_state: int,
     n_jobs: int | str = 1,
 ) -> Directions:
-    """A forest for each resample. Without a `case_weight`, classes weigh the same in each study."""
-    classes, studies, subjects = cohort.is_case * 1, cohort.study_codes, cohort.subject_codes
+    """A forest for each resample. Cases have the label 1, and the other samples 0."""
+    units = crossed(design.subjects, design.labels)
 
     def forest(number: int) -> Forest:
         rng = seeded(random_state, "resample", number)
-        rows = _draw(2 * studies + classes, subjects, fraction, rng)
-        weights = balanced_weights(classes[rows], studies[rows])
-        if case_weight is not None:
-            weights = np.where(classes[rows], case_weight, 1.0)
-        seed = task_seed(random_state, "forest", number)
-        values = cohort.properties[rows]
-        return grow_forest(values, classes[rows], weights, n_trees=TREES, max_depth=2, seed=seed)
+        drawn = rng.permutation(design.subsample(fraction, rng))
+        # As in the paper, a subject gives one sample of each class that it has.
+        rows = drawn[first_rows(units[drawn])]
+        part = design.take(rows)
+        weights, seed = _weights(part, case_weight), task_seed(random_state, "forest", number)
+        return grow_forest(
+            properties[rows], part.labels, weights, n_trees=TREES, max_depth=2, seed=seed
+        )
 
     forests = parallel_map(forest, range(resamples), n_jobs, "Growing forests")
     by_forest = np.array([count_directions(grown) for grown in forests])
@@ -82,9 +67,9 @@ def score_directions(
     return Directions(scores, (by_forest * scores > 0).mean(axis=0), importance)
 
 
-def _draw(
-    cells: np.ndarray, subjects: np.ndarray, fraction: float, rng: np.random.Generator
-) -> np.ndarray:
-    """A share of the subjects of each cell, with one sample from each cell that a subject is in."""
-    rows = rng.permutation(subsample(cells, subjects, fraction, rng))
-    return rows[np.unique(subjects[rows] * (cells.max() + 1) + cells[rows], return_index=True)[1]]
+def _weights(design: Design, case_weight: float | None) -> np.ndarray:
+    """Strata stay balanced under a `case_weight`, or a property could win by marking them."""
+    if case_weight is None:
+        return design.weights()
+    weights = np.where(design.labels == 1, case_weight, 1.0)
+    return weights * design.weights() if design.strata.any() else weights

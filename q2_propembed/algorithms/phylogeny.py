@@ -10,7 +10,7 @@ import numpy as np
 
 from q2_patterns.runtime.kernels import kernel
 from q2_patterns.runtime.work import blocks, parallel_map, seeded
-from q2_patterns.stats.resampling import permutation_p
+from q2_patterns.stats.significance import permutation_p
 from q2_propembed.algorithms.upgma import average_linkage
 from q2_propembed.algorithms.vectors import unit_rows
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from q2_patterns.results.stored import require_columns, stored
-from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.messages import counted, listed, some_of
 from q2_patterns.study import Record
 from q2_propembed.algorithms.association_tests import agreed, agreement_test
-from q2_propembed.analyses.associations import VERDICT, Associations, higher_in
+from q2_propembed.analyses.associations import VERDICT, Associations
 from q2_propembed.analyses.embedding import require_one_embedding
 from q2_propembed.analyses.pathways import PathwayCorrelations
 
@@ -27,6 +27,7 @@ class Agreement:
     other_class: str
     fingerprint: str
     record: Record
+    drivers: pd.DataFrame | None = None
 
     def __post_init__(self) -> None:
         require_columns(self.properties, "properties", *VERDICT)
@@ -52,6 +53,8 @@ def agreement_of(
     )
     nulls = [signs[name] * cohort.null_z for name, cohort in cohorts.items()]
     p_values, null_maxima = agreement_test(z.to_numpy().T, nulls)
+    record = _record(cohorts)
+    p_values = p_values.clip(min=record.least_p)
     contrast = _contrast(cohorts, signs)
     properties = _verdicts(scores, z, p_values, contrast, min_score, max_p)
     pathways = None
@@ -60,8 +63,8 @@ def agreement_of(
     size = f" and a size of at least {min_score:g}" if min_score else ""
     test = f", and p ≤ {max_p:g} in a rank test" if max_p < 1 else ""
     rule = f"scores of one sign{size} in every cohort{test}"
-    record = _record(cohorts).noting(
-        {"agreement": rule, "embedding fingerprint": first.fingerprint}
+    record = record.noting(
+        {"agreement": rule, "embedding fingerprint": first.fingerprint}, parameters={"rule": rule}
     )
     return Agreement(
         properties,
@@ -72,6 +75,7 @@ def agreement_of(
         *contrast,
         first.fingerprint,
         record,
+        _shared_drivers(cohorts, signs, contrast),
     )
 
 
@@ -111,6 +115,25 @@ def _contrast(cohorts: dict[str, Associations], signs: dict[str, int]) -> tuple[
     return " or ".join(positive), " or ".join(other)
 
 
+def _side_of(signs: np.ndarray, positive: str, other: str) -> np.ndarray:
+    return np.array(["", positive, other], dtype=object)[np.sign(signs).astype(int)]
+
+
+def _shared_drivers(
+    cohorts: dict[str, Associations], signs: dict[str, int], contrast: tuple[str, str]
+) -> pd.DataFrame | None:
+    """The features that drive a property the same way in every cohort, by their least part."""
+    tables = []
+    for name, cohort in cohorts.items():
+        if cohort.drivers is None:
+            return None
+        toward = np.where(cohort.drivers["higher_in"] == cohort.positive_class, 1, -1) * signs[name]
+        tables.append(cohort.drivers.assign(higher_in=_side_of(toward, *contrast)))
+    parts = pd.concat(tables).groupby(["property", "feature", "higher_in"])["contribution"]
+    least = parts.min()[parts.size() == len(cohorts)]
+    return least.sort_values(ascending=False, kind="stable").reset_index()
+
+
 def _verdicts(
     scores: pd.DataFrame,
     z: pd.DataFrame,
@@ -125,7 +148,7 @@ def _verdicts(
     significant = supported & (score != 0) & (np.abs(score) >= min_score)
     columns = {
         "score": score,
-        "higher_in": higher_in(np.where(significant, score, agreed_z), *contrast),
+        "higher_in": _side_of(np.where(significant, score, agreed_z), *contrast),
         "z": agreed_z,
         "p_value": p_values,
         "significant": significant,
@@ -143,7 +166,7 @@ def _tied_pathways(
     scores = properties.loc[properties["significant"], "score"]
     pairs = correlations.links.significant
     pairs = pairs[pairs["property"].isin(scores.index)]
-    toward = higher_in(pairs["r"].to_numpy() * scores[pairs["property"]].to_numpy(), *contrast)
+    toward = _side_of(pairs["r"].to_numpy() * scores[pairs["property"]].to_numpy(), *contrast)
     totals = pairs["pathway"].value_counts()
     rows = [
         (pathway, tied_to, len(names), totals[pathway] - len(names), ", ".join(names))
@@ -157,7 +180,11 @@ def _tied_pathways(
 
 def _record(cohorts: dict[str, Associations]) -> Record:
     """One line for each cohort, and every caution of theirs."""
-    record = Record()
+    records = [cohort.record for cohort in cohorts.values()]
+    record = Record(
+        least_p=max(own.least_p for own in records),
+        descriptive=any(own.descriptive for own in records),
+    )
     for name, cohort in cohorts.items():
         own = cohort.record
         sizes = ", ".join(f"{label} ({size:,})" for label, size in own.class_sizes.items())
@@ -165,11 +192,11 @@ def _record(cohorts: dict[str, Associations]) -> Record:
             sizes += "; no subjects given, so every sample was taken as independent"
         else:
             sizes += f"; {counted(own.n_subjects, 'subject')}"
+        if own.confounders:
+            sizes += f"; allowing for {listed(table.column for table in own.confounders)}"
         cautions = list(own.cautions)
-        if own.depth is not None:
-            sizes += f"; read depth alone gives AUROC {own.depth.auroc:.2f}"
-            if own.depth.confounded:
-                cautions.append("Read depth alone tells the classes apart.")
+        if own.depth is not None and own.depth.confounded:
+            cautions.append("Read depth alone tells the classes apart, and was not matched.")
         record = record.noting(
             {f"cohort {name}": sizes},
             cautions=[f"{name}: {caution}" for caution in cautions],

@@ -11,6 +11,7 @@ from q2_patterns.results.stored import stored
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import LeftOut, Record, Study
+from q2_patterns.study.training_table import TrainingTable
 from q2_propembed.algorithms.vectors import extreme_rows
 from q2_propembed.algorithms.vocabulary import (
     FEWEST_FEATURES,
@@ -23,6 +24,7 @@ from q2_propembed.algorithms.vocabulary import (
 UNKNOWN = "<unk>"
 # How many features describe each end of a property.
 LEADERS = 5
+NEARLY_FULL = 0.98
 _DNA = re.compile(r"[ACGTURYSWKMBDHVN]{32,}", re.IGNORECASE)
 
 
@@ -49,6 +51,8 @@ class Embedding:
     sequences: np.ndarray | None = None
     # The loss after each sweep of training; none if the embedding was imported.
     losses: tuple[float, ...] = ()
+    # To know its own table again, if it was trained here.
+    training_table: TrainingTable | None = None
 
     def __post_init__(self) -> None:
         if self.vectors.shape != (len(self.feature_ids), len(self.properties)):
@@ -79,6 +83,11 @@ class Embedding:
     @property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.feature_ids, self.sequences)
+
+    def require_same_run(self, study: Study, takes_sequences: bool = False) -> None:
+        """For matching by id. Stops if ids such as ASV1 may name other features in `study`."""
+        known = self.training_table or TrainingTable(self.feature_ids, np.ones(len(self.vectors)))
+        known.require_same_run(study, takes_sequences)
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -191,7 +200,9 @@ def trained_embedding(
     settings |= {"weight cap": f"{x_max:g}", "weight exponent": f"{alpha:g}"}
     record = _record(study, trained, dimensions).noting(settings)
     names = property_names(trained.vectors.shape[1])
-    return Embedding(feature_ids, trained.vectors, names, record, known, trained.losses)
+    return Embedding(
+        feature_ids, trained.vectors, names, record, known, trained.losses, TrainingTable.of(study)
+    )
 
 
 def _vocabulary(study: Study, min_prevalence: int, max_features: int) -> np.ndarray:
@@ -214,6 +225,14 @@ def _record(study: Study, trained: TrainedVectors, dimensions: int) -> Record:
         cautions.append(
             f"The {counted(trained.columns.size, 'feature')} of the vocabulary support only "
             f"{trained.vectors.shape[1]:,} of the {dimensions:,} properties that were asked for."
+        )
+    if (
+        study.counts[:, trained.columns].nnz
+        > NEARLY_FULL * study.sample_ids.size * trained.columns.size
+    ):
+        cautions.append(
+            "Nearly every sample holds every feature, and an embedding learns only from presence. "
+            "Its properties say little more than how abundant each feature is."
         )
     rare = tuple(np.delete(study.feature_ids, trained.columns))
     return replace(study.record, n_features=trained.columns.size).noting(

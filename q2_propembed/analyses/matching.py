@@ -1,6 +1,5 @@
 """Puts a study on the features that an embedding or a classifier knows."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -14,12 +13,11 @@ from q2_patterns.study import Record, Study
 from q2_patterns.study.normalization import sample_totals
 from q2_propembed.algorithms.matching import best_shares, equal_shares
 from q2_propembed.algorithms.profiles import proportions_of
-from q2_propembed.analyses.embedding import Vocabulary, sequences_of
+from q2_propembed.analyses.embedding import Embedding, Vocabulary, sequences_of
 from q2_propembed.analyses.vsearch import align
 
 # Shares of a sample's reads.
 POOR_MEDIAN, POOR_SAMPLE = 0.8, 0.5
-_DIGEST = re.compile(r"[0-9a-f]{32,}")
 
 
 @stored
@@ -130,7 +128,8 @@ class MatchedStudy:
         )
         return Matches(samples, features, self._record(samples["matched_reads"]))
 
-    def _by_sequence(self) -> bool:
+    @property
+    def by_sequence(self) -> bool:
         return self.own.sequences is not None and self.vocabularies[0].sequences is not None
 
     def _record(self, reads: pd.Series) -> Record:
@@ -146,19 +145,13 @@ class MatchedStudy:
             cautions.append(
                 f"Most samples match well, but known features hold {worst}. Trust those less."
             )
-        numbered = not all(map(_DIGEST.fullmatch, self.own.feature_ids[self.is_matched]))
-        if numbered and self.own.sequences is None and self.vocabularies[0].sequences is not None:
-            cautions.append(
-                "Features were matched by id. Ids such as ASV1 name other sequences in another "
-                f"denoising run, and the result is then meaningless. {self._remedy()}"
-            )
-        method = f"by sequence at {self.identity:.4g} identity" if self._by_sequence() else "by id"
+        method = f"by sequence at {self.identity:.4g} identity" if self.by_sequence else "by id"
         matched = f"{self.is_matched.sum():,} of {counted(self.identities.size, 'feature')}"
         summary = f"{matched} {method}, with {reads.median():.1%} of the median sample's reads"
         return self.study.record.noting({"matched": summary}, cautions=cautions)
 
     def _remedy(self) -> str:
-        if self._by_sequence():
+        if self.by_sequence:
             return "Check that both come from the same region of the gene, or lower `identity`."
         if self.vocabularies[0].sequences is not None:
             return "Give `sequences` to match by sequence rather than by id."
@@ -169,7 +162,7 @@ class MatchedStudy:
 
     def _why_nothing_matched(self) -> str:
         size = counted(self.identities.size, "feature")
-        if self._by_sequence():
+        if self.by_sequence:
             problem = f"None of the table's {size} is {self.identity:.4g} identical to a known one."
         else:
             problem = (
@@ -178,6 +171,27 @@ class MatchedStudy:
                 f"{some_of(self.vocabularies[0].feature_ids)}."
             )
         return f"{problem} {self._remedy()}"
+
+
+def match_to_embedding(
+    reopen: Callable[..., Study],
+    embedding: Embedding,
+    sequences: pd.Series | None,
+    identity: float,
+    same_feature_ids: bool,
+    n_jobs: int | str,
+) -> MatchedStudy:
+    """`reopen` is `open_study`, with the table and its other arguments already given."""
+    matched = MatchedStudy.start(reopen(), sequences, identity).against(
+        embedding.vocabulary, n_jobs
+    )
+    if not (same_feature_ids or matched.by_sequence):
+        # The embedding knows its own samples by their counts, which thinning would have changed.
+        thinned = matched.study.record.depth and matched.study.record.depth.kept
+        embedding.require_same_run(
+            reopen(depth="keep") if thinned else matched.study, takes_sequences=True
+        )
+    return matched.checked(reopen)
 
 
 def _match(

@@ -53,12 +53,14 @@ def neighbors_of(
         vectors = embedding.frame.loc[ids].to_numpy()
         pairs = notable_pairs(vectors, counts, n_pairs, min_similarity, max_correlation, n_jobs)
         correlated, synonyms = (_pair_table(found, ids) for found in pairs)
+        rule = f"a cosine of at least {min_similarity:g} and |ρ| of at most {max_correlation:g}"
         record = study.record.noting(
             {
                 "features paired": f"{ids.size:,}, each in at least {min_prevalence:,} samples",
                 "normalisation for pairs": normalization,
-                "synonyms": f"cosine at least {min_similarity:g}, |ρ| at most {max_correlation:g}",
-            }
+                "synonyms": rule,
+            },
+            parameters={"synonyms": rule},
         )
     record = record.noting({"embedding fingerprint": embedding.fingerprint})
     nearest = _nearest(embedding, n_neighbors, n_jobs)

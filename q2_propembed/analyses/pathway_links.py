@@ -1,18 +1,20 @@
 """Runs the pathway tests on labelled tables, and labels what they give."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted
-from q2_patterns.stats.resampling import permutation_p
+from q2_patterns.stats.significance import permutation_p
 from q2_propembed.algorithms import pathways as algorithm
 
 FEWEST_ROWS = 5
-# With fewer, features share a profile because there are few pathways, not few genomes.
-FEWEST_PROFILES = 20
+# Features may share a profile because there are few pathways rather than few genomes. Then the
+# profiles are few, and are a fair share of all those that the pathways could make.
+FEW_PROFILES, SHARE_OF_POSSIBLE_PROFILES = 20, 0.25
 
 
 @stored
@@ -57,15 +59,20 @@ class PathwayTester:
     random_state: int
     n_jobs: int | str
 
-    @property
+    @cached_property
     def n_profiles(self) -> int:
         return int(algorithm.profile_codes(self.presence.to_numpy()).max()) + 1
 
-    @property
+    @cached_property
     def tests_profiles(self) -> bool:
         """Whether features with equal pathways, likely of one genome, are also tested as one."""
         wanted = self.check_profiles and self.genomes is None
-        return wanted and FEWEST_PROFILES <= self.n_profiles < len(self.presence)
+        possible = 2 ** int((self.presence.nunique() > 1).sum())
+        by_chance = (
+            self.n_profiles < FEW_PROFILES
+            and self.n_profiles / possible >= SHARE_OF_POSSIBLE_PROFILES
+        )
+        return wanted and self.n_profiles < len(self.presence) and not by_chance
 
     def links(self, axes: pd.DataFrame) -> PathwayLinks:
         """`axes` has a row for each feature to test, and a column per property."""

@@ -9,6 +9,7 @@ from q2_patterns.linalg.pca import leading_components
 from q2_patterns.results.stored import stored
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import LeftOut, Record, Study
+from q2_patterns.study.placeholders import without_placeholders
 from q2_propembed.analyses.embedding import Embedding, rows_shared
 from q2_propembed.analyses.pathway_links import FEWEST_ROWS, PathwayLinks, PathwayTester
 
@@ -59,7 +60,7 @@ def _codes(
     """Each feature's group. Those without one form one group, or each its own."""
     if column is None:
         return None
-    values = column.reindex(features)
+    values = without_placeholders(column).reindex(features)
     if values.isna().all():
         raise ValueError(
             f"The column {column.name!r} has a value for none of the features. Its ids are "
@@ -104,7 +105,7 @@ def _noting_test(
         shuffled = f"{counted(tester.genomes.nunique(), 'genome')} ({genomes.name})"
     elif tester.tests_profiles:
         shuffled += f", and again of their {tester.n_profiles:,} distinct profiles"
-    elif tester.n_profiles < len(features):
+    elif not tester.check_profiles and tester.n_profiles < len(features):
         cautions.append(
             f"The {len(features):,} features have only {tester.n_profiles:,} distinct pathway "
             "profiles. If several took theirs from one genome, the p-values flatter: name each "
@@ -117,14 +118,16 @@ def _noting_test(
             f"With {tester.permutations:,} shuffles a lone property cannot reach q = "
             f"{tester.max_q:g}, however strong. Raise `permutations`."
         )
+    shuffles = f"up to {tester.permutations:,} shuffles of the {shuffled}"
     lacking = pd.Index(embedding.feature_ids).difference(features)
     return record.noting(
         {
-            "pathway test": f"{tester.permutations:,} shuffles of the {shuffled}",
+            "pathway test": shuffles,
             "pathways tested": f"{tested.nunique():,}",
             "seed": tester.random_state,
             "embedding fingerprint": embedding.fingerprint,
         },
+        parameters={"shuffles": shuffles},
         cautions=cautions,
         left_out=[
             LeftOut("feature", "without pathways", tuple(lacking)),

@@ -10,6 +10,7 @@ import skbio
 from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import LeftOut, Record
 from q2_propembed.analyses.embedding import Embedding, rows_shared
 
@@ -24,6 +25,8 @@ class TreeComparison:
     n_splits: int  # The largest symmetric distance possible.
     fingerprint: str  # Of the embedding.
     record: Record
+    # By the Mantel test. The two tree distances tie too often to decide.
+    follows_phylogeny: bool
 
     def __post_init__(self) -> None:
         require_columns(self.measures, "measures", "value", "null_mean", "p_value")
@@ -54,7 +57,12 @@ def tree_comparison(
     )
     null = pd.DataFrame(test.null, columns=list(MEASURES))
     record = _record(embedding, shared, rows.size, permutations, random_state)
-    return TreeComparison(measures, null, test.n_splits, embedding.fingerprint, record)
+    verdict = follows_phylogeny(measures)
+    return TreeComparison(measures, null, test.n_splits, embedding.fingerprint, record, verdict)
+
+
+def follows_phylogeny(measures: pd.DataFrame) -> bool:
+    return bool(measures.loc["mantel_r", "p_value"] <= SIGNIFICANT)
 
 
 def _tips_by_feature(phylogeny: skbio.TreeNode, embedding: Embedding) -> dict[str, str]:
@@ -83,12 +91,14 @@ def _record(
             f"The trees were compared on {n_tips:,} of their {shared.sum():,} shared tips, drawn "
             "at random. Raise `max_tips` to use them all."
         )
+    shuffles = f"{permutations:,} shuffles of the labels of {n_tips:,} tips"
     return Record().noting(
         {
-            "tree test": f"{permutations:,} shuffles of the labels of {n_tips:,} tips",
+            "tree test": shuffles,
             "seed": random_state,
             "embedding fingerprint": embedding.fingerprint,
         },
+        parameters={"shuffles": shuffles},
         cautions=cautions,
         left_out=[
             LeftOut("feature", "not in the phylogeny", tuple(embedding.feature_ids[~shared]))

@@ -4,6 +4,8 @@ import pandas as pd
 from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
+from q2_patterns.artifacts.migrations import add_parameters
+from q2_patterns.artifacts.storage import Payload
 from q2_patterns.plugin.registry import Registry
 from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.analyses.associations import Associations
@@ -12,12 +14,22 @@ PropertyAssociations = SemanticType("PropertyAssociations")
 PropertyAgreement = SemanticType("PropertyAgreement")
 
 
+def _add_scoring(payload: Payload) -> None:
+    add_parameters(payload.content["record"], forests="scored by", shuffles="association test")
+
+
 class PropertyAssociationsDirFmt(ResultDirectoryFormat):
     result = Associations
+    migrations = (_add_scoring,)
+
+
+def _add_rule(payload: Payload) -> None:
+    add_parameters(payload.content["record"], rule="agreement")
 
 
 class PropertyAgreementDirFmt(ResultDirectoryFormat):
     result = Agreement
+    migrations = (_add_rule,)
 
 
 def register(registry: Registry) -> None:

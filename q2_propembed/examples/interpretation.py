@@ -11,6 +11,7 @@ from q2_patterns.plugin.examples import (
     SAMPLE_IDS,
     earlier,
     example_artifact,
+    example_study,
     example_table,
     example_taxonomy,
     run_example,
@@ -105,9 +106,13 @@ def _classifier(use: Any, ids: list[str] = SAMPLE_IDS) -> Any:
 
 
 def _associations(use: Any, ids: list[str] = SAMPLE_IDS) -> Any:
-    return _result(
-        use, "score_associations", "associations", classifier=_classifier(use, ids), resamples=2
-    )
+    return _result(use, "score_associations", "associations", classifier=_classifier(use, ids))
+
+
+def score_with_other_settings(use: Any) -> None:
+    inputs = {"classifier": _classifier(use), **example_study(use), "resamples": 4}
+    scores = _result(use, "score_associations", "associations", case_weight=20.0, **inputs)
+    scores.assert_output_type("PropertyAssociations")
 
 
 def score_a_classifier(use: Any) -> None:
