@@ -34,7 +34,7 @@ TERMS = {
     "PERMANOVA": "the usual test of whether samples of one group are more alike than samples of "
     "different groups.",
     "prevalence": "the share of the samples in which a feature is found.",
-    "property": "one of an embedding's numbers; a sample's is the average over its features.",
+    "property": "one of an embedding's numbers; a sample's is the weighted sum of its features'.",
     "PSI-ROC": "how well groups part along the line between their centres in a picture; 0.5 is "
     "not at all and 1 is fully.",
     "q-value": "the share of false leads to expect among all the results at least this strong.",

@@ -1,5 +1,7 @@
 """`combine-associations` and its page."""
 
+from q2_patterns.report import write_report
+from q2_propembed.reports.interpret import with_cards
 from typing import Any
 
 import pandas as pd
@@ -18,7 +20,6 @@ from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.artifacts.associations import PropertyAgreement, PropertyAssociations
 from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.agreement import agreement_finding
-from q2_propembed.reports.findings import page_of
 from q2_propembed.reports.property_cards import card_section
 
 
@@ -45,8 +46,8 @@ def plot_agreement(
 ) -> None:
     require_one_embedding(r.fingerprint for r in (agreement, correlations) if r is not None)
     cards = card_section(agreement.leaders, agreement, correlations, taxonomy, pathway_names)
-    sections = page_of(agreement_finding(agreement, pathway_names), lead=[cards])
-    write_page(output_dir, "Properties across cohorts", sections)
+    finding = with_cards(agreement_finding(agreement, taxonomy, pathway_names), cards)
+    write_report(output_dir, "Properties across cohorts", finding, plugin="propembed")
 
 
 ARGUMENTS = INPUTS | {

@@ -1,5 +1,7 @@
 """`score-associations` and its page."""
 
+from q2_patterns.report import write_report
+from q2_propembed.reports.interpret import with_cards
 import functools
 
 import biom
@@ -26,7 +28,6 @@ from q2_propembed.artifacts.associations import PropertyAssociations
 from q2_propembed.artifacts.classifier import PropertyClassifier
 from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.associations import association_finding
-from q2_propembed.reports.findings import page_of
 from q2_propembed.reports.property_cards import card_section
 
 
@@ -84,8 +85,8 @@ def plot_associations(
 ) -> None:
     require_one_embedding(r.fingerprint for r in (associations, correlations) if r is not None)
     cards = card_section(associations.leaders, associations, correlations, taxonomy, pathway_names)
-    sections = page_of(association_finding(associations), lead=[cards])
-    write_page(output_dir, "Properties and classes", sections)
+    finding = with_cards(association_finding(associations, taxonomy), cards)
+    write_report(output_dir, "Properties and classes", finding, plugin="propembed")
 
 
 ARGUMENTS = INPUTS | {

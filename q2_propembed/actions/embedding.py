@@ -1,5 +1,7 @@
 """Trains an embedding, and shows it."""
 
+from q2_patterns.report import write_report
+from q2_propembed.analyses.feature_map import maps_of
 import biom
 import pandas as pd
 from q2_types.feature_data import FeatureData
@@ -12,7 +14,6 @@ from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import open_study
 from q2_propembed.actions.arguments import ARGUMENTS
 from q2_propembed.actions.cautions import warn_of
-from q2_propembed.actions.feature_map import mapped_features
 from q2_propembed.algorithms.vocabulary import (
     FEWEST_FEATURES,
     WEIGHTINGS,
@@ -23,7 +24,7 @@ from q2_propembed.analyses.embedding import (
 )
 from q2_propembed.artifacts.embedding import PropertyEmbedding
 from q2_propembed.examples import embedding as examples
-from q2_propembed.reports.embedding import embedding_sections
+from q2_propembed.reports.embedding import embedding_finding
 
 
 @single_blas_thread
@@ -68,8 +69,8 @@ def plot_embedding(
     random_state: int = 0,
     n_jobs: int = 1,
 ) -> None:
-    maps = single_blas_thread(mapped_features)(embedding.frame, taxonomy, random_state, n_jobs)
-    write_page(output_dir, "Property embedding", embedding_sections(embedding, maps))
+    finding = embedding_finding(embedding, maps_of(embedding, random_state, n_jobs), taxonomy)
+    write_report(output_dir, "Property embedding", finding, plugin="propembed")
 
 
 TRAINING_ARGUMENTS = {

@@ -1,5 +1,8 @@
 """The pipeline `interpret`, and its page."""
 
+from q2_patterns.report import write_report
+from q2_propembed.analyses.feature_map import maps_of
+from q2_propembed.reports.embedding import embedding_finding
 from typing import Any
 
 import pandas as pd
@@ -14,7 +17,6 @@ from q2_propembed.actions import agreement as agreement_actions
 from q2_propembed.actions import associations as association_actions
 from q2_propembed.actions import neighbors as neighbor_actions
 from q2_propembed.actions import phylogeny as phylogeny_actions
-from q2_propembed.actions.feature_map import mapped_features
 from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.analyses.associations import Associations
@@ -28,7 +30,7 @@ from q2_propembed.artifacts.classifier import PropertyClassifier
 from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.agreement import agreement_finding
 from q2_propembed.reports.associations import association_finding
-from q2_propembed.reports.interpret import interpretation_page
+from q2_propembed.reports.interpret import interpretation, of_cohort
 from q2_propembed.reports.neighbors import neighbor_finding
 from q2_propembed.reports.pathways import pathway_finding
 from q2_propembed.reports.phylogeny import phylogeny_finding
@@ -128,27 +130,23 @@ def plot_interpretation(
     cohorts: Any = associations or []
     results = (embedding, *cohorts, agreement, correlations, comparison, neighbors)
     require_one_embedding(result.fingerprint for result in results if result is not None)
-    named = (
-        names_for(names, len(cohorts), "cohort")
-        if names or len(cohorts) > 1
-        else [""] * len(cohorts)
-    )
+    scores = [association_finding(cohort, taxonomy) for cohort in cohorts]
+    if names or len(cohorts) > 1:
+        scores = list(map(of_cohort, scores, names_for(names, len(cohorts), "cohort")))
     findings: list[Any] = [
-        agreement and agreement_finding(agreement, pathway_names),
-        *map(association_finding, cohorts, named),
+        agreement and agreement_finding(agreement, taxonomy, pathway_names),
+        *scores,
         correlations and pathway_finding(correlations, pathway_names),
         comparison and phylogeny_finding(comparison),
         neighbors and neighbor_finding(neighbors, taxonomy),
     ]
     ranking = agreement or (cohorts[0] if len(cohorts) == 1 else None)
-    leaders = leading_features(embedding)
-    sections = interpretation_page(
-        embedding,
+    page = interpretation(
         [finding for finding in findings if finding is not None],
-        card_section(leaders, ranking, correlations, taxonomy, pathway_names),
-        mapped_features(embedding.frame, taxonomy, random_state, n_jobs),
+        embedding_finding(embedding, maps_of(embedding, random_state, n_jobs), taxonomy),
+        card_section(leading_features(embedding), ranking, correlations, taxonomy, pathway_names),
     )
-    write_page(output_dir, "What the properties mean", sections)
+    write_report(output_dir, "What the properties mean", *page, plugin="propembed")
 
 
 ARGUMENTS = INPUTS | {

@@ -1,5 +1,6 @@
 """`find-neighbors` and its page."""
 
+from q2_patterns.report import write_report
 import biom
 import pandas as pd
 from qiime2.plugin import Float, List, Range, Str
@@ -13,7 +14,6 @@ from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.analyses.neighbors import Neighbors, neighbors_of
 from q2_propembed.artifacts.neighbors import PropertyNeighbors
 from q2_propembed.examples import interpretation as examples
-from q2_propembed.reports.findings import page_of
 from q2_propembed.reports.neighbors import neighbor_finding
 
 
@@ -49,7 +49,7 @@ def plot_neighbors(
     output_dir: str, neighbors: Neighbors, taxonomy: pd.Series = None, features: list = None
 ) -> None:
     finding = neighbor_finding(neighbors, taxonomy, features or ())
-    write_page(output_dir, "Neighbours in property space", page_of(finding))
+    write_report(output_dir, "Neighbours in property space", finding, plugin="propembed")
 
 
 ARGUMENTS = INPUTS | {

@@ -1,5 +1,7 @@
 """`correlate-pathways` and its pages."""
 
+from q2_patterns.report import write_report
+from q2_patterns.report import write_report
 import biom
 import pandas as pd
 from qiime2 import MetadataColumn
@@ -14,7 +16,6 @@ from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.analyses.pathways import PathwayCorrelations, pathway_correlations
 from q2_propembed.artifacts.pathways import PropertyPathwayCorrelations
 from q2_propembed.examples import interpretation as examples
-from q2_propembed.reports.findings import page_of
 from q2_propembed.reports.pathway_profile import profile_finding
 from q2_propembed.reports.pathways import pathway_finding
 
@@ -55,13 +56,14 @@ def plot_pathways(
     output_dir: str, correlations: PathwayCorrelations, pathway_names: MetadataColumn = None
 ) -> None:
     finding = pathway_finding(correlations, pathway_names)
-    write_page(output_dir, "Properties and pathways", page_of(finding))
+    write_report(output_dir, "Properties and pathways", finding, plugin="propembed")
 
 
 def plot_pathway_profile(
     output_dir: str, pathways: pd.DataFrame, pathway_names: MetadataColumn = None
 ) -> None:
-    write_page(output_dir, "Pathway profile", page_of(profile_finding(pathways, pathway_names)))
+    finding = profile_finding(pathways, pathway_names)
+    write_report(output_dir, "Pathway profile", finding, plugin="propembed")
 
 
 ARGUMENTS = INPUTS | {

@@ -1,5 +1,6 @@
 """`compare-phylogeny` and its page."""
 
+from q2_patterns.report import write_report
 import skbio
 from qiime2.plugin import Int, Range
 
@@ -12,7 +13,6 @@ from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.analyses.phylogeny import FEWEST_TIPS, TreeComparison, tree_comparison
 from q2_propembed.artifacts.phylogeny import PropertyTreeComparison
 from q2_propembed.examples import interpretation as examples
-from q2_propembed.reports.findings import page_of
 from q2_propembed.reports.phylogeny import phylogeny_finding
 
 
@@ -29,7 +29,8 @@ def compare_phylogeny(
 
 
 def plot_phylogeny(output_dir: str, comparison: TreeComparison) -> None:
-    write_page(output_dir, "Properties and phylogeny", page_of(phylogeny_finding(comparison)))
+    finding = phylogeny_finding(comparison)
+    write_report(output_dir, "Properties and phylogeny", finding, plugin="propembed")
 
 
 ARGUMENTS = INPUTS | {

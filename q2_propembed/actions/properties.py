@@ -1,5 +1,7 @@
 """Embeds a table's samples, and shows or compares their properties."""
 
+from q2_patterns.report import write_report
+from q2_patterns.report import write_report
 import functools
 
 import biom
@@ -23,7 +25,7 @@ from q2_propembed.analyses.matching import Matches, match_to_embedding
 from q2_propembed.analyses.properties import Properties, embed_samples, sample_distances
 from q2_propembed.artifacts.properties import EmbeddedProperties
 from q2_propembed.examples import embedding as examples
-from q2_propembed.reports.properties import matches_sections, properties_sections
+from q2_propembed.reports.properties import matches_finding, properties_finding
 
 
 @single_blas_thread
@@ -64,11 +66,13 @@ def plot_properties(
             f"None of the samples ({some_of(properties.samples.index)}) is in the metadata, whose "
             f"ids are {some_of(colorings.index)}. Ids must be spelled exactly alike."
         )
-    write_page(output_dir, "Samples' properties", properties_sections(properties, colorings))
+    finding = properties_finding(properties, colorings)
+    write_report(output_dir, "Samples' properties", finding, plugin="propembed")
 
 
 def plot_matches(output_dir: str, matches: Matches, taxonomy: pd.Series = None) -> None:
-    write_page(output_dir, "Matched features", matches_sections(matches, taxonomy))
+    finding = matches_finding(matches, taxonomy)
+    write_report(output_dir, "Matched features", finding, plugin="propembed")
 
 
 PROPERTIES = Argument(SampleData[EmbeddedProperties], "Each sample's properties; also metadata.")

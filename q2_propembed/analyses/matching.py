@@ -186,11 +186,7 @@ def match_to_embedding(
         embedding.vocabulary, n_jobs
     )
     if not (same_feature_ids or matched.by_sequence):
-        # The embedding knows its own samples by their counts, which thinning would have changed.
-        thinned = matched.study.record.depth and matched.study.record.depth.kept
-        embedding.require_same_run(
-            reopen(depth="keep") if thinned else matched.study, takes_sequences=True
-        )
+        embedding.require_same_run(matched.study, takes_sequences=True)
     return matched.checked(reopen)
 
 

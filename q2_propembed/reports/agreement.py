@@ -1,5 +1,10 @@
-"""The section on properties that several cohorts agree on."""
+"""The finding on properties that several cohorts agree on."""
 
+from q2_propembed.reports.drivers import by_strength, driver_figure, drivers_of, more_and_less, strongest_sentence
+from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
+from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
+from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.runtime.messages import listed
 import pandas as pd
 from qiime2 import MetadataColumn
 
@@ -7,8 +12,7 @@ from q2_patterns.report import Block, Details, Figure, Row, Section, Stat, Table
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.plots import class_colors, heatmap, with_layout
 from q2_propembed.analyses.agreement import Agreement
-from q2_propembed.reports.associations import SHOWN, by_strength
-from q2_propembed.reports.findings import MEANINGS, Finding, null_figure, pathway_labels
+from q2_propembed.reports.associations import SHOWN
 
 COLUMNS = MEANINGS | {
     "score": "The cohorts' score nearest 0 if all have one sign, and otherwise 0.",
@@ -24,24 +28,32 @@ COLUMNS = MEANINGS | {
 }
 
 
-def agreement_finding(agreement: Agreement, names: MetadataColumn | None) -> Finding:
-    ranked = by_strength(agreement.properties)
+def agreement_finding(agreement: Agreement, taxonomy: pd.Series | None, names: MetadataColumn | None) -> Finding:
+    ranked, record = by_strength(agreement.properties), agreement.record
     top, agreed = ranked.iloc[0], int(ranked["significant"].sum())
     count = agreement.cohort_scores.shape[1]
     cohorts = "both cohorts" if count == 2 else f"all {count} cohorts"
+    drivers = drivers_of(agreement, top.name, taxonomy)
+    figures = [_scores(agreement, ranked.index[:SHOWN])]
     if agreed:
         answer = (
             f"{agreed:,} of {len(ranked):,} properties {'points' if agreed == 1 else 'point'} to "
-            f"the same class in {cohorts}. The strongest, {top.name}, is higher in "
-            f"{top['higher_in']}."
+            f"the same class in {cohorts}. {strongest_sentence(top, drivers)}"
         )
-    else:
+    elif record.can_tell:
         answer = f"No property points clearly to the same class in {cohorts}."
+    else:
+        answer = (
+            "These cohorts cannot tell whether they agree. One is so small that even a perfect "
+            f"difference in it would give {text.p_value(record.least_p)}."
+        )
+    if agreed and not drivers.empty:
+        classes = agreement.positive_class, agreement.other_class
+        caption = f"They do so in {cohorts}, and the bar is the least of their parts."
+        figures.append(driver_figure(drivers, classes, caption))
     stats = [
         Stat("Properties that agree", f"{agreed:,} of {len(ranked):,}", f"in {cohorts}"),
-        Stat(
-            f"Agreed score of {top.name}", text.number(top["score"]), text.p_value(top["p_value"])
-        ),
+        Stat(f"Agreed score of {top.name}", text.number(top["score"]), text.p_value(top["p_value"])),
     ]
     null = null_figure(
         "agreement-null",
@@ -52,18 +64,23 @@ def agreement_finding(agreement: Agreement, names: MetadataColumn | None) -> Fin
         "Each cohort's labels are shuffled in turn while the others stay. Shown is the cohort "
         "whose shuffles did best, so every cohort has to contribute.",
     )
-    blocks: list[Block] = [Row([_scores(agreement, ranked.index[:SHOWN]), null])]
+    table = Table(name="agreement", title="Agreed scores", data=ranked, meanings=COLUMNS)
+    details = [Section("Every property's agreed score, and the test", [table, null])]
     if agreement.pathways is not None:
         found = agreement.pathways["pathway"].nunique()
         stats.append(Stat("Pathways tied to them", f"{found:,}", "leads, not tests"))
-        if agreed:
-            blocks.append(_pathways(agreement.pathways, names))
-    table = Table(name="agreement", title="Agreed scores", data=ranked, meanings=COLUMNS)
-    blocks.append(Details("Every property's agreed score", [table]))
-    methods = (
-        f"Cohorts were taken to agree on a property with {agreement.record.settings['agreement']}."
+        if found:
+            tied = _pathways(agreement.pathways, names)
+            details.insert(0, Section(tied.title, [tied]))
+    return Finding(
+        title="Across cohorts",
+        answer=answer,
+        record=record,
+        stats=stats,
+        lead=[Row(figures)],
+        details=details,
+        methods=f"Cohorts were taken to agree on a property if it had {record.parameters['rule']}.",
     )
-    return Finding(answer, stats, [Section("Across cohorts", blocks)], agreement.record, methods)
 
 
 def _scores(agreement: Agreement, shown: pd.Index) -> Figure:

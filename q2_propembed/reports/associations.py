@@ -1,5 +1,10 @@
-"""The section on which class each property points to in one cohort."""
+"""The finding on which class each property points to in one cohort."""
 
+from q2_propembed.reports.drivers import by_strength, driver_figure, drivers_of, more_and_less, strongest_sentence
+from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
+from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
+from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.runtime.messages import listed
 from dataclasses import replace
 
 import numpy as np
@@ -10,49 +15,37 @@ from q2_patterns.report.plots import class_colors, ranked_bars
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_propembed.analyses.associations import Associations
-from q2_propembed.reports.findings import MEANINGS, Finding, null_figure
 
-SHOWN = 15
+SHOWN = 10
 COLUMNS = MEANINGS | {
     "score": "Points from 200 trees: above 0 where higher values lead to the positive class.",
     "stability": "The share of resamples whose own score has this sign, and is not 0.",
     "importance": "Gini importance, which has no direction. It adds up to 1.",
     "higher_in": "The class whose samples have the higher values.",
-    "auroc": "The chance that a sample of the positive class has the higher value.",
-    "z": "The AUROC, in standard deviations from what shuffled labels give.",
+    "auroc": "How often a subject of the positive class has the higher value, in a pair of like ones.",
+    "z": "The positive class's ranks, in standard deviations from what shuffled labels give.",
+    "unadjusted_p_value": "The p-value if the confounders are ignored.",
     "p_value": "The share of label shuffles in which any property reached this |z|.",
     "significant": f"Whether p ≤ {SIGNIFICANT}, and the score has the sign of z.",
 }
 
 
-def by_strength(properties: pd.DataFrame) -> pd.DataFrame:
-    """The significant ones by score, then the rest by how close they came."""
-    merit = properties["score"].where(properties["significant"], properties["z"]).abs()
-    return properties.iloc[np.lexsort((-merit, ~properties["significant"]))]
-
-
-def association_finding(associations: Associations, cohort: str = "") -> Finding:
-    ranked = by_strength(associations.properties)
-    top, total = ranked.iloc[0], len(ranked)
-    found = int(ranked["significant"].sum())
+def association_finding(associations: Associations, taxonomy: pd.Series | None) -> Finding:
+    ranked, record = by_strength(associations.properties), associations.record
+    top, found = ranked.iloc[0], int(ranked["significant"].sum())
     classes = associations.positive_class, associations.other_class
-    contrast = f"{classes[0]} from {classes[1]}"
-    if found:
-        answer = (
-            f"{found:,} of {total:,} properties {'tells' if found == 1 else 'tell'} {contrast} "
-            f"more clearly than shuffled labels allow. The strongest, {top.name}, is higher in "
-            f"{top['higher_in']}."
-        )
-    else:
-        answer = (
-            f"No single property can be shown to tell {contrast}. The closest is {top.name} "
-            f"({text.p_value(top['p_value'])})."
-        )
-    where = f" in {cohort}" if cohort else ""
+    drivers = drivers_of(associations, top.name, taxonomy)
+    figures = [_bars(ranked, classes)]
+    if found and not drivers.empty:
+        figures.append(driver_figure(drivers, classes, "They were not tested one by one."))
     stats = [
-        Stat(f"Properties tied to a class{where}", f"{found:,} of {total:,}", f"p ≤ {SIGNIFICANT}"),
-        Stat(f"Score of {top.name}", text.number(top["score"]), text.p_value(top["p_value"])),
-        Stat("Its stability", text.percent(top["stability"]), "of resamples agree in sign"),
+        Stat("Properties that differ", f"{found:,} of {len(ranked):,}", f"p ≤ {SIGNIFICANT}, corrected"),
+        Stat(
+            f"AUROC of {top.name}",
+            text.score(max(top["auroc"], 1 - top["auroc"])),
+            text.p_value(top["p_value"]),
+        ),
+        Stat("Its stability", text.percent(top["stability"]), "of resamples point the same way"),
     ]
     null = null_figure(
         "association-null",
@@ -60,37 +53,76 @@ def association_finding(associations: Associations, cohort: str = "") -> Finding
         associations.null_maxima,
         ranked["z"].abs().max(),
         "largest |z| of a rank test",
-        "Among many properties, some differ whatever the labels. Properties also move together, "
-        "so many significant ones may tell one story.",
+        "Among many properties, some differ whatever the labels.",
     )
     table = Table(name="scores", title="Scores", data=ranked, meanings=COLUMNS)
-    blocks = [Row([_bars(ranked, classes), null]), Details("Every property's score", [table])]
-    settings = associations.record.settings
-    methods = (
-        f"Association scores{where} were counted in {settings['scored by']}. Each "
-        "property's ranks were compared between the classes, with p-values corrected over "
-        f"properties by the largest statistic in each of {settings['association test']}."
+    return Finding(
+        title="Properties and classes",
+        answer=_answer(associations, ranked, drivers),
+        record=record,
+        stats=stats,
+        lead=[Row(figures)],
+        trust=_trust(ranked),
+        details=[Section("Every property's score, and the test", [table, null])],
+        methods=(
+            "Each sample's properties were the sums of its features' embedding vectors, weighted "
+            "by transformed abundance. Association scores [@tataru2020] were counted in "
+            f"{record.parameters['forests']}. Each property's ranks were compared between the "
+            "classes, with p-values corrected over properties by the largest statistic in each of "
+            f"{record.parameters['shuffles']}."
+        ),
     )
-    record = associations.record
-    if cohort:
-        answer = f"{cohort}: {answer}"
-        record = replace(record, cautions=tuple(f"{cohort}: {c}" for c in record.cautions))
-    return Finding(answer, stats, [Section(f"Association scores{where}", blocks)], record, methods)
+
+
+def _answer(associations: Associations, ranked: pd.DataFrame, drivers: pd.DataFrame) -> str:
+    top, found, record = ranked.iloc[0], int(ranked["significant"].sum()), associations.record
+    contrast = f"between {associations.positive_class} and {associations.other_class}"
+    contrast += allowing_for(record)
+    if not record.can_tell:
+        return f"{top.name} differs most {contrast}. {cannot_tell(record)}"
+    if not found:
+        return (
+            f"No single property can be shown to differ {contrast}. The closest is {top.name} "
+            f"({text.p_value(top['p_value'])})."
+        )
+    return (
+        f"{found:,} of {len(ranked):,} properties {'differs' if found == 1 else 'differ'} "
+        f"{contrast}. {strongest_sentence(top, drivers)}"
+    )
+
+
+def _trust(properties: pd.DataFrame) -> list[Block]:
+    sentences = []
+    if properties["significant"].sum() > 1:
+        sentences.append(
+            "Properties move together, so those that differ may all tell one story, such as "
+            "lower richness."
+        )
+    if "unadjusted_p_value" in properties:
+        adjusted, plain = (properties[["p_value", "unadjusted_p_value"]] <= SIGNIFICANT).sum()
+        sentences.append(
+            f"The rank test passes {counted(adjusted, 'property', 'properties')} with the "
+            f"confounders allowed for, and {plain:,} without."
+        )
+    return [Text(" ".join(sentences))] if sentences else []
 
 
 def _bars(ranked: pd.DataFrame, classes: tuple[str, str]) -> Figure:
     shown = ranked.head(SHOWN).sort_values("score", key=np.abs, ascending=False, kind="stable")
-    groups = shown["higher_in"].map("higher in {}".format).where(shown["significant"])
     return Figure(
         name="top-scores",
-        title="The strongest properties",
-        caption=f"{len(shown)} of {counted(len(ranked), 'property', 'properties')} shown.",
+        title=f"The properties that best tell {classes[0]} from {classes[1]}",
+        caption=(
+            f"{len(shown)} of {len(ranked):,} are shown. The score counts how often higher values "
+            "lead small decision trees to one class rather than the other."
+        ),
         plot=ranked_bars(
             shown.index,
             shown["score"],
             f"score (above 0: leads to {classes[0]})",
-            groups=groups.fillna("not significant"),
-            colors={f"higher in {name}": color for name, color in class_colors(classes).items()},
+            groups=shown["higher_in"].where(shown["significant"], "neither, clearly"),
+            colors=class_colors(classes),
+            legend="higher in",
         ),
         data=shown,
         meanings=COLUMNS,

@@ -1,5 +1,12 @@
-"""The sections that show an embedding."""
+"""The finding that describes an embedding."""
 
+from collections.abc import Sequence
+from q2_propembed.analyses.feature_map import LabelledMap
+from q2_propembed.reports.feature_map import map_blocks
+from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
+from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
+from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.runtime.messages import listed
 import pandas as pd
 
 from q2_patterns.report import Answer, Download, Figure, Section, Stat, Stats, plots, text
@@ -8,31 +15,30 @@ from q2_patterns.runtime.messages import counted
 from q2_propembed.analyses.embedding import Embedding
 
 
-def embedding_sections(embedding: Embedding, maps: Section) -> list[Section]:
-    return [
-        _answer_section(embedding),
-        maps,
-        *([_loss_section(embedding)] if embedding.losses else []),
-        record_section(embedding.record.noting({"fingerprint": embedding.fingerprint})),
-    ]
-
-
-def _answer_section(embedding: Embedding) -> Section:
-    features, properties = embedding.vectors.shape
+def embedding_finding(embedding: Embedding, maps: Sequence[LabelledMap], taxonomy: pd.Series | None) -> Finding:
+    n_features, n_properties = embedding.vectors.shape
+    size = f"{counted(n_properties, 'property', 'properties')} for each of {counted(n_features, 'feature')}"
     samples = embedding.record.n_samples
     origin = "imported" if samples is None else f"learned from {counted(samples, 'sample')}"
     matching = "by id only" if embedding.sequences is None else "by sequence or by id"
-    answer = Answer(
-        f"{counted(properties, 'property', 'properties')} for each of "
-        f"{counted(features, 'feature')}, {origin}. Other tables can be matched to it {matching}. "
-        "Its properties have nothing to do with those of any other embedding."
-    )
-    stats = [Stat("Features", f"{features:,}"), Stat("Properties", f"{properties:,}")]
-    if embedding.losses:
-        sweeps = f"after {counted(len(embedding.losses), 'sweep')}"
-        stats.append(Stat("Loss", text.number(embedding.losses[-1]), sweeps))
+    stats = [Stat("Features", f"{n_features:,}"), Stat("Properties", f"{n_properties:,}")]
+    methods = f"An embedding of {size} was {origin}"
+    if samples is not None:
+        methods += " by fitting GloVe [@pennington2014] to the features' co-occurrence"
+    drawn = map_blocks(maps, n_features, taxonomy)
     vectors = Download("embedding.tsv", "Every feature's properties (TSV)", embedding.frame)
-    return Section("Answer", [answer, Stats(stats), *cautions(embedding.record), vectors])
+    return Finding(
+        title="Map of the features",
+        answer=(
+            f"The embedding has {size}, and was {origin}. Other tables can be matched to it "
+            f"{matching}. Its properties have nothing to do with those of any other embedding."
+        ),
+        record=embedding.record.noting({"embedding fingerprint": embedding.fingerprint}),
+        stats=stats,
+        lead=[*drawn, *taxonomy_note(embedding.feature_ids, taxonomy), vectors],
+        details=[_loss_section(embedding)] if embedding.losses else [],
+        methods=f"{methods} [@tataru2020].",
+    )
 
 
 def _loss_section(embedding: Embedding) -> Section:

@@ -1,5 +1,11 @@
 """The maps of an embedding's features, coloured by taxonomy."""
 
+from collections.abc import Sequence
+from q2_propembed.analyses.feature_map import LabelledMap
+from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
+from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
+from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.runtime.messages import listed
 import numpy as np
 import pandas as pd
 
@@ -7,34 +13,29 @@ from q2_patterns.report import Block, Section, Text
 from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.study.taxonomy import feature_names, rank_table
 
-TITLE = "Map of the features"
 READINGS = {
     "PCoA": "Features that keep the same company lie close together.",
     "t-SNE": "Only near neighbours mean anything: sizes of clusters and gaps between them do not.",
 }
 
 
-def map_widget(
-    method: str,
-    points: pd.DataFrame,
-    proportions: np.ndarray | None,
-    n_features: int,
-    taxonomy: pd.Series | None,
-) -> Block:
-    shown = f"All {n_features:,} features"
-    if len(points) < n_features:
-        shown = f"{len(points):,} of {n_features:,} features, drawn at random"
+def map_blocks(maps: Sequence[LabelledMap], n_features: int, taxonomy: pd.Series | None) -> list[Block]:
+    if not maps:
+        return [Text("There are too few features for a map.")]
+    return [_widget(drawn, n_features, taxonomy) for drawn in maps]
+
+
+def _widget(drawn: LabelledMap, n_features: int, taxonomy: pd.Series | None) -> Block:
+    ids, shown = drawn.points.index, f"All {n_features:,} features"
+    if ids.size < n_features:
+        shown = f"{ids.size:,} of {n_features:,} features, drawn at random"
     return scatter_widget(
-        f"features-{method.lower()}",
-        f"{method} of cosine distances",
-        points,
-        rank_table(points.index, taxonomy),
-        proportions=proportions,
-        labels=feature_names(points.index, taxonomy),
+        f"features-{drawn.method.lower()}",
+        f"{drawn.method} of the features, by the cosine distances of their properties",
+        drawn.points,
+        rank_table(ids, taxonomy),
+        proportions=drawn.proportions,
+        labels=feature_names(ids, taxonomy),
         densities=False,
-        caption=f"{shown}. {READINGS[method]}",
+        caption=f"{shown}. {READINGS[drawn.method]}",
     )
-
-
-def too_few_features(fewest: int) -> Section:
-    return Section(TITLE, [Text(f"A map needs at least {fewest} features.")])

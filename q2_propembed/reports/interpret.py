@@ -1,46 +1,50 @@
-"""The page of `interpret`: every finding that its inputs allowed."""
+"""The page of `interpret`: every finding that its inputs allowed, the lesser ones folded away."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from q2_patterns import __version__
-from q2_patterns.report import Answer, Block, Details, Section, Stats, Text
-from q2_patterns.report.run import cautions, methods_section, record_section
-from q2_patterns.runtime.messages import counted
+from q2_patterns.report import Block, Caution, Details, Finding, Section, Stats, Text
+from q2_patterns.report.design import cautions, design_blocks
+from q2_patterns.report.run import record_blocks
 from q2_patterns.study import Record
-from q2_propembed.analyses.embedding import Embedding
-from q2_propembed.reports.findings import Finding
 
 
-def interpretation_page(
-    embedding: Embedding, findings: Sequence[Finding], cards: Section, maps: Section
-) -> list[Section]:
-    n_features, n_properties = embedding.vectors.shape
-    size = f"{counted(n_features, 'feature')} in {counted(n_properties, 'property', 'properties')}"
-    lead, *others = [finding.answer for finding in findings] or [f"The embedding has {size}."]
-    answer: list[Block] = [Answer(lead), *map(Text, others)]
-    answer.append(Stats([finding.stats[0] for finding in findings]))
-    records = [finding.record for finding in findings]
-    own = Record().noting({"embedding": size, "embedding fingerprint": embedding.fingerprint})
-    paragraph = " ".join(
-        [
-            f"An embedding of {size} (Tataru & David 2020) was interpreted with q2-patterns "
-            f"{__version__}.",
-            *(finding.methods for finding in findings if finding.methods),
-        ]
-    )
-    citations = dict.fromkeys(["tataru2020", *(key for f in findings for key in f.citations)])
+def interpretation(findings: Sequence[Finding], embedding: Finding, cards: Section) -> list[Finding]:
+    """The first of `findings` leads, with the cards. The embedding itself comes last."""
+    if not findings:
+        return [with_cards(embedding, cards)]
+    first, *others = findings
+    methods = f"{embedding.methods} {first.methods}"
     return [
-        Section("Answer", [*answer, *cautions(*records)]),
-        cards,
-        *(section for finding in findings for section in finding.sections),
-        maps,
-        _record_by_step(own, findings),
-        methods_section(paragraph, "q2_propembed", list(citations)),
+        with_cards(replace(first, methods=methods), cards),
+        *map(_folded, others),
+        _folded(replace(embedding, answer="", stats=(), methods="")),
     ]
 
 
-def _record_by_step(own: Record, findings: Sequence[Finding]) -> Section:
-    """Steps read different samples, so one joint list would not say whose figure is whose."""
-    section = record_section(own)
-    steps = [Details(f.sections[0].title, record_section(f.record).blocks) for f in findings]
-    return Section(section.title, [*section.blocks, *steps])
+def with_cards(finding: Finding, cards: Section) -> Finding:
+    return replace(finding, sections=[cards, *finding.sections])
+
+
+def of_cohort(finding: Finding, cohort: str) -> Finding:
+    """One cohort among several, whose samples and cautions must not pass for another's."""
+    assert finding.record is not None
+    warnings = [block.text for block in cautions(finding.record) if isinstance(block, Caution)]
+    own = [*design_blocks(finding.record), *finding.trust]
+    return replace(
+        finding,
+        title=f"{finding.title} in {cohort}",
+        answer=f"{cohort}: {finding.answer}",
+        record=Record(cautions=tuple(f"{cohort}: {warning}" for warning in warnings)),
+        lead=[*finding.lead, *own],
+        trust=(),
+        details=[*finding.details, Section(f"What went in for {cohort}", record_blocks(finding.record))],
+    )
+
+
+def _folded(finding: Finding) -> Finding:
+    """Its answer stays at the top of the page, and all else goes into one folded part."""
+    blocks: list[Block] = [Stats(finding.stats)] if finding.stats else []
+    blocks += [*finding.lead, *(block for section in finding.sections for block in section.blocks)]
+    blocks += [Details(part.title, part.blocks) for part in finding.details]
+    return replace(finding, stats=(), lead=(), sections=(), details=[Section(finding.title, blocks)])

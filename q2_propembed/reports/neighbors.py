@@ -1,5 +1,9 @@
-"""The section on neighbours, correlated pairs and synonyms."""
+"""The finding on neighbours, correlated pairs and synonyms."""
 
+from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
+from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
+from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.runtime.messages import listed
 from collections.abc import Sequence
 
 import pandas as pd
@@ -8,7 +12,6 @@ from q2_patterns.report import Block, Download, Section, Stat, Table, text
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study.taxonomy import feature_names, lineages
 from q2_propembed.analyses.neighbors import Neighbors
-from q2_propembed.reports.findings import Finding
 
 COLUMNS = {
     "neighbor": "The other feature's id.",
@@ -24,43 +27,45 @@ def neighbor_finding(
 ) -> Finding:
     closest = neighbors.closest
     names = feature_names(closest.index, taxonomy)
-    typical = text.score(closest["similarity"].median())
-    answer = f"A typical feature's nearest neighbour has a cosine similarity of {typical}."
+    pairs = closest.reset_index().sort_values("similarity", ascending=False, kind="stable")
+    best, typical = pairs.iloc[0], text.score(closest["similarity"].median())
+    answer = (
+        f"{names[best['feature']]} and {names[best['neighbor']]} keep the most similar company "
+        f"(cosine similarity {text.score(best['similarity'])}, where 1 is the same)."
+    )
     stats = [Stat("Similarity to the nearest neighbour", typical, "median over features")]
-    blocks: list[Block] = []
+    lead: list[Block] = []
     for wanted in features:
         rows = neighbors.nearest["feature"].isin(_look_up(wanted, closest.index, taxonomy))
-        blocks.append(_table("look-up", f"Neighbours of {wanted}", neighbors.nearest[rows], names))
-    methods = ""
+        lead.append(_table("look-up", f"Neighbours of {wanted}", neighbors.nearest[rows], names))
+    lead += [
+        _table("nearest", "Each feature's nearest neighbour", pairs, names),
+        Download("all-neighbours.tsv", "All neighbours of every feature (TSV)", neighbors.nearest),
+        *taxonomy_note(closest.index, taxonomy),
+    ]
+    methods = "Features were compared by the cosine similarity of their properties [@tataru2020]."
+    sections = []
     if neighbors.correlated is not None and neighbors.synonyms is not None:
-        rule = neighbors.record.settings["synonyms"]
-        found = len(neighbors.synonyms)
+        rule, found = neighbors.record.parameters["synonyms"], len(neighbors.synonyms)
         answer += (
-            f" The page lists {counted(found, 'pair')} of synonyms, close in property space but "
-            "not correlated in abundance."
+            f" The page lists {counted(found, 'pair')} of synonyms, which keep the same company "
+            "although their abundances do not correlate."
             if found
-            else " No pair is close in property space without correlating in abundance."
+            else " No pair keeps the same company without correlating in abundance."
         )
         strongest = text.score(neighbors.correlated["spearman"].max())
         stats.append(Stat("Most correlated pair", strongest, "Spearman's ρ"))
-        blocks += [
+        caption = (
+            f"Pairs with {rule}. They may fill one role, or both may simply be everywhere, or "
+            "rare. These are leads, not tests."
+        )
+        tables = [
             _table("correlated", "The most correlated pairs", neighbors.correlated, names),
-            _table(
-                "synonyms",
-                "Synonyms, the closest first",
-                neighbors.synonyms,
-                names,
-                f"Pairs with {rule}. They may fill one role, or both may simply be everywhere, or "
-                "rare. These are leads, not tests.",
-            ),
+            _table("synonyms", "Synonyms, the closest first", neighbors.synonyms, names, caption),
         ]
-        methods = f"Pairs of features with {rule} were taken as synonyms."
-    pairs = closest.reset_index().sort_values("similarity", ascending=False, kind="stable")
-    blocks += [
-        _table("nearest", "Each feature's nearest neighbour", pairs, names),
-        Download("all-neighbours.tsv", "All neighbours of every feature (TSV)", neighbors.nearest),
-    ]
-    return Finding(answer, stats, [Section("Neighbours", blocks)], neighbors.record, methods)
+        sections.append(Section("Pairs of features", tables))
+        methods += f" Pairs with {rule}, where ρ is Spearman's correlation, were taken as synonyms."
+    return Finding(title="Neighbours", answer=answer, record=neighbors.record, stats=stats, lead=lead, sections=sections, methods=methods)
 
 
 def _look_up(wanted: str, ids: pd.Index, taxonomy: pd.Series | None) -> Sequence[str]:
@@ -86,6 +91,8 @@ def _table(
         title=title,
         caption=caption,
         data=pd.concat([pd.DataFrame(labels), pairs], axis="columns").reset_index(drop=True),
+        shown=["name", "neighbor_name", *pairs.columns.drop(["feature", "neighbor"])],
+        headers={"name": "feature", "neighbor_name": "neighbour"},
         hover={"name": "feature", "neighbor_name": "neighbor"},
         meanings=COLUMNS,
     )

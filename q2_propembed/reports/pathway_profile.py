@@ -1,12 +1,15 @@
 """The page of imported pathways."""
 
+from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
+from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
+from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.runtime.messages import listed
 import pandas as pd
 from qiime2 import MetadataColumn
 
 from q2_patterns.report import Section, Stat, Table
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study import Record
-from q2_propembed.reports.findings import MEANINGS, Finding, pathway_labels
 
 
 def profile_finding(presence: pd.DataFrame, names: MetadataColumn | None) -> Finding:
@@ -23,11 +26,10 @@ def profile_finding(presence: pd.DataFrame, names: MetadataColumn | None) -> Fin
         meanings=MEANINGS | {"features": "How many features have a count above zero."},
     )
     return Finding(
-        f"{counted(n_features, 'feature')} have a profile over {counted(n_pathways, 'pathway')}.",
-        [
+        answer=f"The file gives {counted(n_pathways, 'pathway')} for {counted(n_features, 'feature')}.",
+        stats=[
             Stat("Pathways that can be tested", f"{testable:,}", "in some features, but not all"),
-            Stat("Distinct profiles", f"{len(presence.drop_duplicates()):,}"),
+            Stat("Distinct profiles", f"{len(presence.drop_duplicates()):,}", "sets of pathways"),
         ],
-        [Section("Pathways", [table])],
-        Record(n_features=n_features),
+        lead=[table],
     )

@@ -1,5 +1,9 @@
-"""The sections on properties and pathways."""
+"""The finding on properties and pathways."""
 
+from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
+from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
+from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.runtime.messages import listed
 import textwrap
 
 import numpy as np
@@ -13,9 +17,8 @@ from q2_patterns.report.plots import INK, heatmap, with_layout
 from q2_patterns.runtime.messages import counted
 from q2_propembed.analyses.pathway_links import PathwayLinks
 from q2_propembed.analyses.pathways import PathwayCorrelations
-from q2_propembed.reports.findings import MEANINGS, Finding, null_figure, pathway_labels
 
-SHOWN = 30
+SHOWN = 20
 COLUMNS = MEANINGS | {
     "name": "The pathway's name, if one was given, and its id.",
     "r": "Pearson's correlation of the property with having the pathway.",
@@ -32,12 +35,20 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
     links, pca = correlations.links, correlations.pca_links
     total, linked = len(links.properties), _linked(links)
     level = f"q ≤ {correlations.max_q:g}"
-    answer = f"{linked:,} of {total:,} properties follow at least one pathway ({level})."
-    if not linked:
-        answer = f"None of the {total:,} properties follows a pathway beyond chance ({level})."
+    answer = f"None of the {total:,} properties follows a pathway beyond chance ({level})"
+    if linked:
+        verb = "follows" if linked == 1 else "follow"
+        answer = f"{linked:,} of {total:,} properties {verb} at least one pathway ({level})"
     if pca is not None:
         axes = counted(len(pca.properties), "PCA axis", "PCA axes")
-        answer += f" Of {axes}, {_linked(pca) or 'none'} {'do' if _linked(pca) > 1 else 'does'}."
+        answer += f", against {_linked(pca) or 'none'} of {axes}"
+    answer += "."
+    if linked:
+        best = links.significant.iloc[0]
+        answer += (
+            f" The closest link is of {best['property']} with "
+            f"{pathway_labels(pd.Index([best['pathway']]), names)[0]}, r = {text.score(best['r'])}."
+        )
     adjusted, raw = links.properties[["adjusted_r_squared", "r_squared"]].median()
     fit = "so many pathways fit anything" if np.isnan(adjusted) else f"{text.score(raw)} unadjusted"
     stats = [
@@ -47,31 +58,34 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
             f"{counted(len(links.significant), 'pair')} at {level}",
         ),
         Stat(
-            "Largest |r| of a typical property",
+            "A typical property's best correlation",
             text.score(links.typical_r),
             f"{text.score(links.null_typical_r.mean())} when shuffled",
         ),
         Stat("Median adjusted R²", text.score(adjusted), fit),
     ]
-    blocks = [_heatmap(links, names), _pairs(links, names), _nulls(links)]
+    tables = [_pairs(links, names), _properties("properties", "Properties", links, names)]
+    tables.append(Download("all-pairs.tsv", "Every property and pathway (TSV)", links.pairs))
+    details = [Section("Pathways by property", tables), Section("The pathway tests", [_nulls(links)])]
     if pca is not None:
-        blocks.append(_beside_pca(links, pca))
-    more = [_properties("properties", "Properties", links, names)]
-    more += [] if pca is None else [_properties("pca-axes", "PCA axes", pca, names)]
-    blocks += [
-        Details("Variance explained, and the best pathway of each property", more),
-        Download("all-pairs.tsv", "Every property and pathway (TSV)", links.pairs),
-    ]
-    if pca is not None:
-        blocks.append(Download("all-pca-pairs.tsv", "Every PCA axis and pathway (TSV)", pca.pairs))
-    methods = (
-        "Each property was correlated with the presence of each pathway. P-values were corrected "
-        "over pathways by the largest absolute correlation in each of "
-        f"{correlations.record.settings['pathway test']}, and adjusted over properties "
-        f"(Benjamini & Bogomolov 2014); pairs with {level} were taken as significant."
+        beside = [_beside_pca(links, pca), _properties("pca-axes", "PCA axes", pca, names)]
+        beside.append(Download("all-pca-pairs.tsv", "Every PCA axis and pathway (TSV)", pca.pairs))
+        details.append(Section("Pathways of principal components, for comparison", beside))
+    return Finding(
+        title="Pathways",
+        answer=answer,
+        record=correlations.record,
+        stats=stats,
+        lead=[_heatmap(links, names)],
+        details=details,
+        methods=(
+            "Each property was correlated, over features, with the presence of each pathway "
+            "[@tataru2020]. P-values were corrected over pathways by the largest absolute "
+            f"correlation in each of {correlations.record.parameters['shuffles']} [@besag1991], "
+            f"and adjusted over properties [@benjamini2014]. Pairs with {level} were taken as "
+            "significant."
+        ),
     )
-    sections = [Section("Pathways", blocks)]
-    return Finding(answer, stats, sections, correlations.record, methods, ["benjamini2014"])
 
 
 def _linked(links: PathwayLinks) -> int:
@@ -130,7 +144,7 @@ def _alike_together(rows: pd.DataFrame) -> np.ndarray:
     return leaves_list(linkage(rows, "average")) if len(rows) > 2 else np.arange(len(rows))
 
 
-def _pairs(links: PathwayLinks, names: MetadataColumn | None) -> Table:
+def _pairs(links: PathwayLinks, names: MetadataColumn | None) -> Block:
     pairs, title = links.significant, "Significant pairs"
     if pairs.empty:
         pairs, title = links.pairs.nsmallest(10, "p_value"), "The pairs that came closest"
@@ -184,7 +198,7 @@ def _nulls(links: PathwayLinks) -> Row:
     return Row([largest, mantel])
 
 
-def _beside_pca(links: PathwayLinks, pca: PathwayLinks) -> Table:
+def _beside_pca(links: PathwayLinks, pca: PathwayLinks) -> Block:
     rows = [
         {
             "axes": name,

@@ -1,10 +1,14 @@
-"""The section on properties and phylogeny."""
+"""The finding on properties and phylogeny."""
 
+from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
+from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
+from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.runtime.messages import listed
 from q2_patterns.report import Row, Section, Stat, Table, text
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_propembed.analyses.phylogeny import TreeComparison
-from q2_propembed.reports.findings import Finding, null_figure
 
+SLIGHT = 0.2
 READINGS = {
     "mantel_r": ("Mantel r", "Cosine against tip-to-tip distance. Higher is more alike."),
     "symmetric_distance": ("symmetric distance", "Splits in one tree only. Lower is more alike."),
@@ -18,10 +22,10 @@ READINGS = {
 def phylogeny_finding(comparison: TreeComparison) -> Finding:
     mantel, splits, score = (comparison.measures.loc[measure] for measure in READINGS)
     figures = f"Mantel r = {text.score(mantel['value'])}, {text.p_value(mantel['p_value'])}"
-    answer = f"Related features are no closer in property space than chance has them ({figures})."
-    if mantel["p_value"] <= SIGNIFICANT:
-        degree = ", though only slightly" if mantel["value"] < 0.2 else ""
-        answer = f"Related features are closer in property space{degree} ({figures})."
+    answer = f"Related features cannot be shown to have more similar properties ({figures})."
+    if comparison.follows_phylogeny:
+        degree = ", though only slightly" if mantel["value"] < SLIGHT else ""
+        answer = f"Related features have more similar properties than unrelated ones{degree} ({figures})."
     stats = [
         Stat(
             "Mantel r with the phylogeny",
@@ -61,12 +65,17 @@ def phylogeny_finding(comparison: TreeComparison) -> Finding:
             "p_value": "The share of shuffles that agree at least as well.",
         },
     )
-    methods = (
-        "An average-linkage tree of the features' properties was compared with the phylogeny by "
-        "the symmetric distance (Robinson & Foulds 1981) and the branch score (Kuhner & "
-        "Felsenstein 1994), and cosine with tip-to-tip distances by a Mantel test, each "
-        f"against {comparison.record.settings['tree test']}."
+    return Finding(
+        title="Phylogeny",
+        answer=answer,
+        record=comparison.record,
+        stats=stats,
+        lead=[Row(histograms, narrow=True)],
+        details=[Section("The measures of likeness to the phylogeny", [table])],
+        methods=(
+            "An average-linkage tree of the features' properties was compared with the phylogeny "
+            "by the symmetric distance [@robinson1981] and the branch score [@kuhner1994], and "
+            "cosine distances were compared with tip-to-tip distances by a Mantel test, each "
+            f"against {comparison.record.parameters['shuffles']}."
+        ),
     )
-    sections = [Section("Phylogeny", [Row(histograms, narrow=True), table])]
-    citations = ["robinson1981", "kuhner1994"]
-    return Finding(answer, stats, sections, comparison.record, methods, citations)

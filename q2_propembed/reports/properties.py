@@ -1,5 +1,9 @@
-"""The sections that show embedded samples, and how well their features matched."""
+"""The findings that show embedded samples, and how well their features matched."""
 
+from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
+from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
+from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.runtime.messages import listed
 import pandas as pd
 
 from q2_patterns.report import Answer, Figure, Section, Stat, Stats, Table, plots, text
@@ -23,13 +27,8 @@ FEATURE_MEANINGS = {
 }
 
 
-def properties_sections(properties: Properties, colorings: pd.DataFrame | None) -> list[Section]:
-    samples, record = properties.samples, properties.record
-    answer = Answer(
-        f"{counted(len(samples), 'sample')} described by "
-        f"{counted(samples.shape[1], 'property', 'properties')}. Matched: "
-        f"{record.settings['matched']}."
-    )
+def properties_finding(properties: Properties, colorings: pd.DataFrame | None) -> Finding:
+    samples = properties.samples
     scatter = scatter_widget(
         "properties",
         "Samples on two properties",
@@ -38,30 +37,39 @@ def properties_sections(properties: Properties, colorings: pd.DataFrame | None) 
         caption="The download has every property. For a map of all of them at once, ordinate "
         "the output of property-distances.",
     )
-    return [
-        Section("Answer", [answer, *cautions(record)]),
-        Section("Samples", [scatter]),
-        record_section(record.noting({"embedding fingerprint": properties.embedding_fingerprint})),
-    ]
-
-
-def matches_sections(matches: Matches, taxonomy: pd.Series | None) -> list[Section]:
-    reads, n_features = matches.samples["matched_reads"], len(matches.features)
-    answer = Answer(
-        f"{matches.matched_features:,} of {counted(n_features, 'feature')} matched, and they hold "
-        f"{text.percent(matches.median_reads)} of the reads in the median sample."
+    return Finding(
+        answer=(
+            f"Each of {counted(len(samples), 'sample')} is described by "
+            f"{counted(samples.shape[1], 'property', 'properties')}."
+        ),
+        record=properties.record.noting({"embedding fingerprint": properties.embedding_fingerprint}),
+        lead=[scatter],
+        methods=(
+            "Each sample's properties were the sums of its features' embedding vectors, weighted "
+            "by transformed abundance [@tataru2020]."
+        ),
     )
-    stats = [
-        Stat("Matched reads", text.percent(matches.median_reads), "in the median sample"),
-        Stat("Worst sample", text.percent(reads.min()), str(reads.idxmin())),
-        Stat("Matched features", text.percent(matches.matched_features / n_features), "of all"),
-    ]
-    return [
-        Section("Answer", [answer, Stats(stats), *cautions(matches.record)]),
-        Section("Samples", [_reads_figure(matches)]),
-        Section("Features", [_features_table(matches, taxonomy)]),
-        record_section(matches.record),
-    ]
+
+
+def matches_finding(matches: Matches, taxonomy: pd.Series | None) -> Finding:
+    reads, n_features = matches.samples["matched_reads"], len(matches.features)
+    matched = f"{matches.matched_features:,} of {counted(n_features, 'feature')}"
+    held = f"{text.percent(matches.median_reads)} of the reads in the median sample"
+    by_sequence = matches.features["identity"].notna().any()
+    way = "by aligning their sequences with VSEARCH [@rognes2016]" if by_sequence else "by their ids"
+    table = _features_table(matches, taxonomy)
+    return Finding(
+        answer=f"{matched} matched, and they hold {held}.",
+        record=matches.record,
+        stats=[
+            Stat("Matched reads", text.percent(matches.median_reads), "in the median sample"),
+            Stat("Worst sample", text.percent(reads.min()), str(reads.idxmin())),
+            Stat("Matched features", text.percent(matches.matched_features / n_features), "of all"),
+        ],
+        lead=[_reads_figure(matches)],
+        sections=[Section("Features", [table, *taxonomy_note(matches.features.index, taxonomy)])],
+        methods=f"Features were matched to the known ones {way}. This matched {matched}, which held {held}.",
+    )
 
 
 def _reads_figure(matches: Matches) -> Figure:
@@ -91,6 +99,7 @@ def _features_table(matches: Matches, taxonomy: pd.Series | None) -> Table:
         caption="Unmatched features come first, the most abundant on top.",
         data=features.assign(name=feature_names(features.index, taxonomy)),
         shown=["name", "share_of_reads", "matches", "identity"],
+        formats={"share_of_reads": text.percent},
         hover={"name": "id"},
         meanings=FEATURE_MEANINGS,
     )

@@ -1,5 +1,10 @@
 """A card for each top property: its direction, the taxa at its two ends, and its pathways."""
 
+from q2_propembed.reports.drivers import by_strength, driver_figure, drivers_of, more_and_less, strongest_sentence
+from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
+from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
+from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.runtime.messages import listed
 import pandas as pd
 from qiime2 import MetadataColumn
 
@@ -8,11 +13,9 @@ from q2_patterns.study.taxonomy import feature_names
 from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.analyses.associations import Associations
 from q2_propembed.analyses.pathways import PathwayCorrelations
-from q2_propembed.reports.associations import by_strength
-from q2_propembed.reports.findings import pathway_labels
 
-CARDS = 6
-PATHWAYS = 3
+CARDS = 4
+TAXA, PATHWAYS = 3, 2
 
 
 def card_section(
@@ -34,29 +37,36 @@ def card_section(
     )
     cards = []
     for name in order[:CARDS]:
-        facts = {} if ranking is None else {"Direction": _direction(ranking.properties.loc[name])}
+        facts = {} if ranking is None else _direction(ranking, name, taxonomy)
         for end, rows in leaders[leaders["property"] == name].groupby("end"):
-            facts[f"Taxa at the {end} end"] = ", ".join(rows["name"])
+            facts[f"{end.capitalize()} end"] = ", ".join(rows["name"].head(TAXA))
         if correlations is not None:
             facts |= _pathways(correlations, name, pathway_names)
         cards.append(Card(name, [Facts(facts)]))
     introduction = Text(
-        f"The properties {which}. Taxa at the high end raise a sample's value, and those at the "
-        "low end lower it. They describe the embedding, and need not be common in a given cohort."
+        f"The properties {which}. Features at a property's high end raise a sample's value most, "
+        "and those at its low end lower it most, but they need not be common in a given cohort."
     )
-    download = Download("leading-taxa.tsv", "The leading taxa of every property (TSV)", leaders)
-    return Section("Top properties", [introduction, Row(cards), download])
+    more: list[Block] = [Download("leading-taxa.tsv", "The two ends of every property (TSV)", leaders)]
+    named = leaders["feature"]
+    if ranking is not None and ranking.drivers is not None:
+        named = pd.concat([named, ranking.drivers["feature"]])
+        drivers = ranking.drivers.assign(name=ranking.drivers["feature"].map(feature_names(named, taxonomy)))
+        more.append(Download("all-drivers.tsv", "The features behind every property (TSV)", drivers))
+    return Section("Top properties", [introduction, Row(cards), *more, *taxonomy_note(named, taxonomy)])
 
 
-def _direction(scored: pd.Series) -> str:
-    if not scored["higher_in"]:
-        return "It points to neither class."
-    figures = f"score {text.number(scored['score'])}, {text.p_value(scored['p_value'])}"
-    if "stability" in scored:
-        figures += f", same sign in {text.percent(scored['stability'])} of resamples"
-    if scored["significant"]:
-        return f"Higher in {scored['higher_in']} ({figures})."
-    return f"Not established. It leans to {scored['higher_in']} ({figures})."
+def _direction(ranking: Associations | Agreement, name: str, taxonomy: pd.Series | None) -> dict[str, str]:
+    scored = ranking.properties.loc[name]
+    side, p_value = scored["higher_in"], text.p_value(scored["p_value"])
+    if not side:
+        return {"Higher in": "Neither class."}
+    if not scored["significant"]:
+        return {"Higher in": f"Neither class clearly, though it leans to {side} ({p_value})."}
+    facts = {"Higher in": f"{side} ({p_value})"}
+    if not (drivers := drivers_of(ranking, name, taxonomy)).empty:
+        facts["Because of"] = more_and_less(drivers, side)
+    return facts
 
 
 def _pathways(
@@ -67,11 +77,11 @@ def _pathways(
     facts = {}
     for end, found in (("high", pairs[pairs["r"] > 0]), ("low", pairs[pairs["r"] < 0])):
         labels = pathway_labels(found["pathway"].head(PATHWAYS), names)
-        listed = [
+        linked = [
             f"{label}, r = {text.score(r)}" for label, r in zip(labels, found["r"], strict=False)
         ]
         if len(found) > PATHWAYS:
-            listed.append(f"and {len(found) - PATHWAYS:,} more")
-        if listed:
-            facts[f"Pathways at the {end} end"] = "; ".join(listed)
+            linked.append(f"and {len(found) - PATHWAYS:,} more")
+        if linked:
+            facts[f"{end.capitalize()}-end pathways"] = "; ".join(linked)
     return facts or {"Pathways": "No significant one."}

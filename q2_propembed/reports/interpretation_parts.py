@@ -1,5 +1,8 @@
-"""What one interpretation of an embedding gives to a page, alone or beside the others."""
+"""What the pages that interpret an embedding share."""
 
+from collections.abc import Iterable
+from q2_patterns.report import Block, Text
+from q2_patterns.study.taxonomy import taxonomy_gap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,21 +19,6 @@ MEANINGS = {
     "property": "A property: one column of the embedding. Its number and sign are arbitrary.",
     "pathway": "The pathway's id, exactly as imported.",
 }
-
-
-@dataclass(frozen=True)
-class Finding:
-    answer: str
-    stats: Sequence[Stat]  # The first is the headline.
-    sections: Sequence[Section]
-    record: Record
-    methods: str = ""
-    citations: Sequence[str] = ()
-
-
-def page_of(finding: Finding, lead: Sequence[Section] = ()) -> list[Section]:
-    answer = [Answer(finding.answer), Stats(finding.stats), *cautions(finding.record)]
-    return [Section("Answer", answer), *lead, *finding.sections, record_section(finding.record)]
 
 
 def null_figure(
@@ -53,3 +41,8 @@ def pathway_labels(pathways: pd.Series | pd.Index, names: MetadataColumn | None)
         f"{known[pathway]} ({pathway})" if pathway in known else pathway for pathway in pathways
     ]
     return np.array(labels, dtype=object)
+
+
+def taxonomy_note(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> list[Block]:
+    gap = taxonomy_gap(feature_ids, taxonomy)
+    return [Text(gap)] if gap else []

@@ -1,0 +1,66 @@
+"""The features behind a property's difference between classes, in words and as a figure."""
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.report import Figure
+from q2_patterns.report.plots import class_colors, ranked_bars
+from q2_patterns.runtime.messages import listed
+from q2_patterns.study.taxonomy import feature_names
+from q2_propembed.analyses.agreement import Agreement
+from q2_propembed.analyses.associations import Associations
+from q2_propembed.reports.interpretation_parts import MEANINGS
+
+NAMED = 3
+COLUMNS = MEANINGS | {
+    "higher_in": "The class in which the feature itself is more abundant.",
+    "contribution": "Its part of the classes' difference in the property, in standard deviations.",
+}
+
+
+def by_strength(properties: pd.DataFrame) -> pd.DataFrame:
+    """The significant ones by score, then the rest by how close they came."""
+    merit = properties["score"].where(properties["significant"], properties["z"]).abs()
+    return properties.iloc[np.lexsort((-merit, ~properties["significant"]))]
+
+
+def drivers_of(result: Associations | Agreement, name: str, taxonomy: pd.Series | None) -> pd.DataFrame:
+    """Those of one property, the largest first and named. It is empty if none are known."""
+    if result.drivers is None:
+        return pd.DataFrame()
+    drivers = result.drivers[result.drivers["property"] == name].reset_index(drop=True)
+    return drivers.assign(name=drivers["feature"].map(feature_names(drivers["feature"], taxonomy)))
+
+
+def more_and_less(drivers: pd.DataFrame, side: str) -> str:
+    """As in 'more Blautia and Dorea, and less Roseburia', for the class `side`."""
+    first = drivers.head(NAMED)
+    is_more = first["higher_in"] == side
+    ways = {"more": first["name"][is_more], "less": first["name"][~is_more]}
+    return ", and ".join(f"{way} {listed(names)}" for way, names in ways.items() if len(names))
+
+
+def strongest_sentence(top: pd.Series, drivers: pd.DataFrame) -> str:
+    side = top["higher_in"]
+    sentence = f"The strongest, {top.name}, is higher in {side}"
+    return sentence + ("." if drivers.empty else f", whose samples have {more_and_less(drivers, side)}.")
+
+
+def driver_figure(drivers: pd.DataFrame, classes: tuple[str, str], caption: str) -> Figure:
+    name = drivers["property"].iloc[0]
+    return Figure(
+        name="drivers",
+        title=f"The features behind {name}",
+        caption=f"A property is a sum over features, and these add most to its difference. {caption}",
+        plot=ranked_bars(
+            drivers["name"],
+            drivers["contribution"],
+            "part of the difference (standard deviations)",
+            groups=drivers["higher_in"],
+            colors=class_colors(classes),
+            hover=drivers["feature"],
+            legend="more abundant in",
+        ),
+        data=drivers,
+        meanings=COLUMNS,
+    )
