@@ -1,7 +1,5 @@
 """`combine-associations` and its page."""
 
-from q2_patterns.report import write_report
-from q2_propembed.reports.interpret import with_cards
 from typing import Any
 
 import pandas as pd
@@ -10,7 +8,7 @@ from qiime2.plugin import Float, List, Range
 
 from q2_patterns.plugin.parameters import Argument, Count, Share, names_for
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.analyses.agreement import Agreement, agreement_of
@@ -20,6 +18,7 @@ from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.artifacts.associations import PropertyAgreement, PropertyAssociations
 from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.agreement import agreement_finding
+from q2_propembed.reports.interpret import with_cards
 from q2_propembed.reports.property_cards import card_section
 
 

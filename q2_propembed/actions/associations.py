@@ -1,7 +1,5 @@
 """`score-associations` and its page."""
 
-from q2_patterns.report import write_report
-from q2_propembed.reports.interpret import with_cards
 import functools
 
 import biom
@@ -11,7 +9,7 @@ from qiime2.plugin import Int, Range, Str
 
 from q2_patterns.plugin.parameters import Argument, Column, Positive, PositiveShare, Table, one_of
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import open_study
 from q2_patterns.study.samples import design_arguments
@@ -28,6 +26,7 @@ from q2_propembed.artifacts.associations import PropertyAssociations
 from q2_propembed.artifacts.classifier import PropertyClassifier
 from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.associations import association_finding
+from q2_propembed.reports.interpret import with_cards
 from q2_propembed.reports.property_cards import card_section
 
 

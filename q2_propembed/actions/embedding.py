@@ -1,7 +1,5 @@
 """Trains an embedding, and shows it."""
 
-from q2_patterns.report import write_report
-from q2_propembed.analyses.feature_map import maps_of
 import biom
 import pandas as pd
 from q2_types.feature_data import FeatureData
@@ -9,7 +7,7 @@ from qiime2.plugin import Float, Int, Range
 
 from q2_patterns.plugin.parameters import Argument, Count, Positive, one_of
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import open_study
 from q2_propembed.actions.arguments import ARGUMENTS
@@ -22,6 +20,7 @@ from q2_propembed.analyses.embedding import (
     Embedding,
     trained_embedding,
 )
+from q2_propembed.analyses.feature_map import maps_of
 from q2_propembed.artifacts.embedding import PropertyEmbedding
 from q2_propembed.examples import embedding as examples
 from q2_propembed.reports.embedding import embedding_finding

@@ -1,8 +1,5 @@
 """The pipeline `interpret`, and its page."""
 
-from q2_patterns.report import write_report
-from q2_propembed.analyses.feature_map import maps_of
-from q2_propembed.reports.embedding import embedding_finding
 from typing import Any
 
 import pandas as pd
@@ -12,7 +9,7 @@ from qiime2.plugin import List, Visualization
 from q2_patterns.plugin.parameters import Argument, Count, Table, names_for, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import awaited
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
 from q2_propembed.actions import agreement as agreement_actions
 from q2_propembed.actions import associations as association_actions
 from q2_propembed.actions import neighbors as neighbor_actions
@@ -22,6 +19,7 @@ from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.analyses.associations import Associations
 from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.analyses.embedding import Embedding, leading_features, require_one_embedding
+from q2_propembed.analyses.feature_map import maps_of
 from q2_propembed.analyses.neighbors import Neighbors
 from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.analyses.phylogeny import TreeComparison
@@ -30,6 +28,7 @@ from q2_propembed.artifacts.classifier import PropertyClassifier
 from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.agreement import agreement_finding
 from q2_propembed.reports.associations import association_finding
+from q2_propembed.reports.embedding import embedding_finding
 from q2_propembed.reports.interpret import interpretation, of_cohort
 from q2_propembed.reports.neighbors import neighbor_finding
 from q2_propembed.reports.pathways import pathway_finding

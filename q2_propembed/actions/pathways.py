@@ -1,7 +1,5 @@
 """`correlate-pathways` and its pages."""
 
-from q2_patterns.report import write_report
-from q2_patterns.report import write_report
 import biom
 import pandas as pd
 from qiime2 import MetadataColumn
@@ -9,7 +7,7 @@ from qiime2.plugin import Bool
 
 from q2_patterns.plugin.parameters import Argument, Share, Table, normalization_argument
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_propembed.actions.interpret_inputs import INPUTS, own_study
 from q2_propembed.analyses.embedding import Embedding

@@ -1,12 +1,11 @@
 """`compare-phylogeny` and its page."""
 
-from q2_patterns.report import write_report
 import skbio
 from qiime2.plugin import Int, Range
 
 from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.analyses.embedding import Embedding

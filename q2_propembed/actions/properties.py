@@ -1,7 +1,5 @@
 """Embeds a table's samples, and shows or compares their properties."""
 
-from q2_patterns.report import write_report
-from q2_patterns.report import write_report
 import functools
 
 import biom
@@ -14,7 +12,7 @@ from skbio import DistanceMatrix
 
 from q2_patterns.plugin.parameters import Argument, one_of
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import open_study

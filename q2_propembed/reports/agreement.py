@@ -1,18 +1,15 @@
 """The finding on properties that several cohorts agree on."""
 
-from q2_propembed.reports.drivers import by_strength, driver_figure, drivers_of, more_and_less, strongest_sentence
-from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
-from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
-from q2_patterns.report.design import allowing_for, cannot_tell
-from q2_patterns.runtime.messages import listed
 import pandas as pd
 from qiime2 import MetadataColumn
 
-from q2_patterns.report import Block, Details, Figure, Row, Section, Stat, Table, text
+from q2_patterns.report import Figure, Finding, Row, Section, Stat, Table, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.plots import class_colors, heatmap, with_layout
 from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.reports.associations import SHOWN
+from q2_propembed.reports.drivers import by_strength, driver_figure, drivers_of, strongest_sentence
+from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels
 
 COLUMNS = MEANINGS | {
     "score": "The cohorts' score nearest 0 if all have one sign, and otherwise 0.",
@@ -28,7 +25,9 @@ COLUMNS = MEANINGS | {
 }
 
 
-def agreement_finding(agreement: Agreement, taxonomy: pd.Series | None, names: MetadataColumn | None) -> Finding:
+def agreement_finding(
+    agreement: Agreement, taxonomy: pd.Series | None, names: MetadataColumn | None
+) -> Finding:
     ranked, record = by_strength(agreement.properties), agreement.record
     top, agreed = ranked.iloc[0], int(ranked["significant"].sum())
     count = agreement.cohort_scores.shape[1]
@@ -53,7 +52,9 @@ def agreement_finding(agreement: Agreement, taxonomy: pd.Series | None, names: M
         figures.append(driver_figure(drivers, classes, caption))
     stats = [
         Stat("Properties that agree", f"{agreed:,} of {len(ranked):,}", f"in {cohorts}"),
-        Stat(f"Agreed score of {top.name}", text.number(top["score"]), text.p_value(top["p_value"])),
+        Stat(
+            f"Agreed score of {top.name}", text.number(top["score"]), text.p_value(top["p_value"])
+        ),
     ]
     null = null_figure(
         "agreement-null",

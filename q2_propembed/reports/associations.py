@@ -1,20 +1,16 @@
 """The finding on which class each property points to in one cohort."""
 
-from q2_propembed.reports.drivers import by_strength, driver_figure, drivers_of, more_and_less, strongest_sentence
-from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
-from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
-from q2_patterns.report.design import allowing_for, cannot_tell
-from q2_patterns.runtime.messages import listed
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
-from q2_patterns.report import Details, Figure, Row, Section, Stat, Table, text
+from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table, Text, text
+from q2_patterns.report.design import allowing_for, cannot_tell
 from q2_patterns.report.plots import class_colors, ranked_bars
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_propembed.analyses.associations import Associations
+from q2_propembed.reports.drivers import by_strength, driver_figure, drivers_of, strongest_sentence
+from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure
 
 SHOWN = 10
 COLUMNS = MEANINGS | {
@@ -39,7 +35,11 @@ def association_finding(associations: Associations, taxonomy: pd.Series | None) 
     if found and not drivers.empty:
         figures.append(driver_figure(drivers, classes, "They were not tested one by one."))
     stats = [
-        Stat("Properties that differ", f"{found:,} of {len(ranked):,}", f"p ≤ {SIGNIFICANT}, corrected"),
+        Stat(
+            "Properties that differ",
+            f"{found:,} of {len(ranked):,}",
+            f"p ≤ {SIGNIFICANT}, corrected",
+        ),
         Stat(
             f"AUROC of {top.name}",
             text.score(max(top["auroc"], 1 - top["auroc"])),

@@ -24,7 +24,9 @@ def by_strength(properties: pd.DataFrame) -> pd.DataFrame:
     return properties.iloc[np.lexsort((-merit, ~properties["significant"]))]
 
 
-def drivers_of(result: Associations | Agreement, name: str, taxonomy: pd.Series | None) -> pd.DataFrame:
+def drivers_of(
+    result: Associations | Agreement, name: str, taxonomy: pd.Series | None
+) -> pd.DataFrame:
     """Those of one property, the largest first and named. It is empty if none are known."""
     if result.drivers is None:
         return pd.DataFrame()
@@ -43,7 +45,9 @@ def more_and_less(drivers: pd.DataFrame, side: str) -> str:
 def strongest_sentence(top: pd.Series, drivers: pd.DataFrame) -> str:
     side = top["higher_in"]
     sentence = f"The strongest, {top.name}, is higher in {side}"
-    return sentence + ("." if drivers.empty else f", whose samples have {more_and_less(drivers, side)}.")
+    return sentence + (
+        "." if drivers.empty else f", whose samples have {more_and_less(drivers, side)}."
+    )
 
 
 def driver_figure(drivers: pd.DataFrame, classes: tuple[str, str], caption: str) -> Figure:

@@ -1,21 +1,29 @@
 """The finding that describes an embedding."""
 
 from collections.abc import Sequence
-from q2_propembed.analyses.feature_map import LabelledMap
-from q2_propembed.reports.feature_map import map_blocks
-from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
-from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
-from q2_patterns.report.design import allowing_for, cannot_tell
-from q2_patterns.runtime.messages import listed
+
 import pandas as pd
 
-from q2_patterns.report import Answer, Download, Figure, Section, Stat, Stats, plots, text
-from q2_patterns.report.run import cautions, record_section
+from q2_patterns.report import (
+    Download,
+    Figure,
+    Finding,
+    Section,
+    Stat,
+    plots,
+)
 from q2_patterns.runtime.messages import counted
 from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.analyses.feature_map import LabelledMap
+from q2_propembed.reports.feature_map import map_blocks
+from q2_propembed.reports.interpretation_parts import (
+    taxonomy_note,
+)
 
 
-def embedding_finding(embedding: Embedding, maps: Sequence[LabelledMap], taxonomy: pd.Series | None) -> Finding:
+def embedding_finding(
+    embedding: Embedding, maps: Sequence[LabelledMap], taxonomy: pd.Series | None
+) -> Finding:
     n_features, n_properties = embedding.vectors.shape
     size = f"{counted(n_properties, 'property', 'properties')} for each of {counted(n_features, 'feature')}"
     samples = embedding.record.n_samples

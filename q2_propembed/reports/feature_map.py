@@ -1,17 +1,13 @@
 """The maps of an embedding's features, coloured by taxonomy."""
 
 from collections.abc import Sequence
-from q2_propembed.analyses.feature_map import LabelledMap
-from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
-from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
-from q2_patterns.report.design import allowing_for, cannot_tell
-from q2_patterns.runtime.messages import listed
-import numpy as np
+
 import pandas as pd
 
-from q2_patterns.report import Block, Section, Text
+from q2_patterns.report import Block, Text
 from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.study.taxonomy import feature_names, rank_table
+from q2_propembed.analyses.feature_map import LabelledMap
 
 READINGS = {
     "PCoA": "Features that keep the same company lie close together.",
@@ -19,7 +15,9 @@ READINGS = {
 }
 
 
-def map_blocks(maps: Sequence[LabelledMap], n_features: int, taxonomy: pd.Series | None) -> list[Block]:
+def map_blocks(
+    maps: Sequence[LabelledMap], n_features: int, taxonomy: pd.Series | None
+) -> list[Block]:
     if not maps:
         return [Text("There are too few features for a map.")]
     return [_widget(drawn, n_features, taxonomy) for drawn in maps]

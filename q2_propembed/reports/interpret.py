@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from q2_patterns.report import Block, Caution, Details, Finding, Section, Stats, Text
+from q2_patterns.report import Block, Caution, Details, Finding, Section, Stats
 from q2_patterns.report.design import cautions, design_blocks
 from q2_patterns.report.run import record_blocks
 from q2_patterns.study import Record
 
 
-def interpretation(findings: Sequence[Finding], embedding: Finding, cards: Section) -> list[Finding]:
+def interpretation(
+    findings: Sequence[Finding], embedding: Finding, cards: Section
+) -> list[Finding]:
     """The first of `findings` leads, with the cards. The embedding itself comes last."""
     if not findings:
         return [with_cards(embedding, cards)]
@@ -38,7 +40,10 @@ def of_cohort(finding: Finding, cohort: str) -> Finding:
         record=Record(cautions=tuple(f"{cohort}: {warning}" for warning in warnings)),
         lead=[*finding.lead, *own],
         trust=(),
-        details=[*finding.details, Section(f"What went in for {cohort}", record_blocks(finding.record))],
+        details=[
+            *finding.details,
+            Section(f"What went in for {cohort}", record_blocks(finding.record)),
+        ],
     )
 
 
@@ -47,4 +52,6 @@ def _folded(finding: Finding) -> Finding:
     blocks: list[Block] = [Stats(finding.stats)] if finding.stats else []
     blocks += [*finding.lead, *(block for section in finding.sections for block in section.blocks)]
     blocks += [Details(part.title, part.blocks) for part in finding.details]
-    return replace(finding, stats=(), lead=(), sections=(), details=[Section(finding.title, blocks)])
+    return replace(
+        finding, stats=(), lead=(), sections=(), details=[Section(finding.title, blocks)]
+    )

@@ -1,19 +1,14 @@
 """What the pages that interpret an embedding share."""
 
 from collections.abc import Iterable
-from q2_patterns.report import Block, Text
-from q2_patterns.study.taxonomy import taxonomy_gap
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from qiime2 import MetadataColumn
 
-from q2_patterns.report import Answer, Figure, Section, Stat, Stats
+from q2_patterns.report import Block, Figure, Text
 from q2_patterns.report.plots import null_histogram
-from q2_patterns.report.run import cautions, record_section
-from q2_patterns.study import Record
+from q2_patterns.study.taxonomy import taxonomy_gap
 
 MEANINGS = {
     "property": "A property: one column of the embedding. Its number and sign are arbitrary.",

@@ -1,17 +1,14 @@
 """The finding on neighbours, correlated pairs and synonyms."""
 
-from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
-from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
-from q2_patterns.report.design import allowing_for, cannot_tell
-from q2_patterns.runtime.messages import listed
 from collections.abc import Sequence
 
 import pandas as pd
 
-from q2_patterns.report import Block, Download, Section, Stat, Table, text
+from q2_patterns.report import Block, Download, Finding, Section, Stat, Table, text
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study.taxonomy import feature_names, lineages
 from q2_propembed.analyses.neighbors import Neighbors
+from q2_propembed.reports.interpretation_parts import taxonomy_note
 
 COLUMNS = {
     "neighbor": "The other feature's id.",
@@ -65,7 +62,15 @@ def neighbor_finding(
         ]
         sections.append(Section("Pairs of features", tables))
         methods += f" Pairs with {rule}, where ρ is Spearman's correlation, were taken as synonyms."
-    return Finding(title="Neighbours", answer=answer, record=neighbors.record, stats=stats, lead=lead, sections=sections, methods=methods)
+    return Finding(
+        title="Neighbours",
+        answer=answer,
+        record=neighbors.record,
+        stats=stats,
+        lead=lead,
+        sections=sections,
+        methods=methods,
+    )
 
 
 def _look_up(wanted: str, ids: pd.Index, taxonomy: pd.Series | None) -> Sequence[str]:

@@ -1,15 +1,11 @@
 """The page of imported pathways."""
 
-from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
-from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
-from q2_patterns.report.design import allowing_for, cannot_tell
-from q2_patterns.runtime.messages import listed
 import pandas as pd
 from qiime2 import MetadataColumn
 
-from q2_patterns.report import Section, Stat, Table
+from q2_patterns.report import Finding, Stat, Table
 from q2_patterns.runtime.messages import counted
-from q2_patterns.study import Record
+from q2_propembed.reports.interpretation_parts import MEANINGS, pathway_labels
 
 
 def profile_finding(presence: pd.DataFrame, names: MetadataColumn | None) -> Finding:

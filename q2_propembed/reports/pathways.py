@@ -1,9 +1,5 @@
 """The finding on properties and pathways."""
 
-from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
-from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
-from q2_patterns.report.design import allowing_for, cannot_tell
-from q2_patterns.runtime.messages import listed
 import textwrap
 
 import numpy as np
@@ -11,12 +7,13 @@ import pandas as pd
 from qiime2 import MetadataColumn
 from scipy.cluster.hierarchy import leaves_list, linkage
 
-from q2_patterns.report import Block, Details, Download, Figure, Row, Section, Stat, Table, text
+from q2_patterns.report import Block, Download, Figure, Finding, Row, Section, Stat, Table, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.plots import INK, heatmap, with_layout
 from q2_patterns.runtime.messages import counted
 from q2_propembed.analyses.pathway_links import PathwayLinks
 from q2_propembed.analyses.pathways import PathwayCorrelations
+from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels
 
 SHOWN = 20
 COLUMNS = MEANINGS | {
@@ -66,7 +63,10 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
     ]
     tables = [_pairs(links, names), _properties("properties", "Properties", links, names)]
     tables.append(Download("all-pairs.tsv", "Every property and pathway (TSV)", links.pairs))
-    details = [Section("Pathways by property", tables), Section("The pathway tests", [_nulls(links)])]
+    details = [
+        Section("Pathways by property", tables),
+        Section("The pathway tests", [_nulls(links)]),
+    ]
     if pca is not None:
         beside = [_beside_pca(links, pca), _properties("pca-axes", "PCA axes", pca, names)]
         beside.append(Download("all-pca-pairs.tsv", "Every PCA axis and pathway (TSV)", pca.pairs))

@@ -1,12 +1,8 @@
 """The finding on properties and phylogeny."""
 
-from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
-from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
-from q2_patterns.report.design import allowing_for, cannot_tell
-from q2_patterns.runtime.messages import listed
-from q2_patterns.report import Row, Section, Stat, Table, text
-from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.report import Finding, Row, Section, Stat, Table, text
 from q2_propembed.analyses.phylogeny import TreeComparison
+from q2_propembed.reports.interpretation_parts import null_figure
 
 SLIGHT = 0.2
 READINGS = {

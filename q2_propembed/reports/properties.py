@@ -1,19 +1,15 @@
 """The findings that show embedded samples, and how well their features matched."""
 
-from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
-from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
-from q2_patterns.report.design import allowing_for, cannot_tell
-from q2_patterns.runtime.messages import listed
 import pandas as pd
 
-from q2_patterns.report import Answer, Figure, Section, Stat, Stats, Table, plots, text
+from q2_patterns.report import Figure, Finding, Section, Stat, Table, plots, text
 from q2_patterns.report.blocks import Plot
-from q2_patterns.report.run import cautions, record_section
 from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study.taxonomy import feature_names
 from q2_propembed.analyses.matching import Matches
 from q2_propembed.analyses.properties import Properties
+from q2_propembed.reports.interpretation_parts import taxonomy_note
 
 SAMPLE_MEANINGS = {
     "matched_reads": "The share of the sample's reads that are in matched features.",
@@ -42,7 +38,9 @@ def properties_finding(properties: Properties, colorings: pd.DataFrame | None) -
             f"Each of {counted(len(samples), 'sample')} is described by "
             f"{counted(samples.shape[1], 'property', 'properties')}."
         ),
-        record=properties.record.noting({"embedding fingerprint": properties.embedding_fingerprint}),
+        record=properties.record.noting(
+            {"embedding fingerprint": properties.embedding_fingerprint}
+        ),
         lead=[scatter],
         methods=(
             "Each sample's properties were the sums of its features' embedding vectors, weighted "
@@ -56,7 +54,9 @@ def matches_finding(matches: Matches, taxonomy: pd.Series | None) -> Finding:
     matched = f"{matches.matched_features:,} of {counted(n_features, 'feature')}"
     held = f"{text.percent(matches.median_reads)} of the reads in the median sample"
     by_sequence = matches.features["identity"].notna().any()
-    way = "by aligning their sequences with VSEARCH [@rognes2016]" if by_sequence else "by their ids"
+    way = (
+        "by aligning their sequences with VSEARCH [@rognes2016]" if by_sequence else "by their ids"
+    )
     table = _features_table(matches, taxonomy)
     return Finding(
         answer=f"{matched} matched, and they hold {held}.",

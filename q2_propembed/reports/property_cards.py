@@ -1,18 +1,15 @@
 """A card for each top property: its direction, the taxa at its two ends, and its pathways."""
 
-from q2_propembed.reports.drivers import by_strength, driver_figure, drivers_of, more_and_less, strongest_sentence
-from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels, taxonomy_note
-from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Text
-from q2_patterns.report.design import allowing_for, cannot_tell
-from q2_patterns.runtime.messages import listed
 import pandas as pd
 from qiime2 import MetadataColumn
 
-from q2_patterns.report import Card, Download, Facts, Row, Section, Text, text
+from q2_patterns.report import Block, Card, Download, Facts, Row, Section, Text, text
 from q2_patterns.study.taxonomy import feature_names
 from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.analyses.associations import Associations
 from q2_propembed.analyses.pathways import PathwayCorrelations
+from q2_propembed.reports.drivers import by_strength, drivers_of, more_and_less
+from q2_propembed.reports.interpretation_parts import pathway_labels, taxonomy_note
 
 CARDS = 4
 TAXA, PATHWAYS = 3, 2
@@ -47,16 +44,26 @@ def card_section(
         f"The properties {which}. Features at a property's high end raise a sample's value most, "
         "and those at its low end lower it most, but they need not be common in a given cohort."
     )
-    more: list[Block] = [Download("leading-taxa.tsv", "The two ends of every property (TSV)", leaders)]
+    more: list[Block] = [
+        Download("leading-taxa.tsv", "The two ends of every property (TSV)", leaders)
+    ]
     named = leaders["feature"]
     if ranking is not None and ranking.drivers is not None:
         named = pd.concat([named, ranking.drivers["feature"]])
-        drivers = ranking.drivers.assign(name=ranking.drivers["feature"].map(feature_names(named, taxonomy)))
-        more.append(Download("all-drivers.tsv", "The features behind every property (TSV)", drivers))
-    return Section("Top properties", [introduction, Row(cards), *more, *taxonomy_note(named, taxonomy)])
+        drivers = ranking.drivers.assign(
+            name=ranking.drivers["feature"].map(feature_names(named, taxonomy))
+        )
+        more.append(
+            Download("all-drivers.tsv", "The features behind every property (TSV)", drivers)
+        )
+    return Section(
+        "Top properties", [introduction, Row(cards), *more, *taxonomy_note(named, taxonomy)]
+    )
 
 
-def _direction(ranking: Associations | Agreement, name: str, taxonomy: pd.Series | None) -> dict[str, str]:
+def _direction(
+    ranking: Associations | Agreement, name: str, taxonomy: pd.Series | None
+) -> dict[str, str]:
     scored = ranking.properties.loc[name]
     side, p_value = scored["higher_in"], text.p_value(scored["p_value"])
     if not side:
