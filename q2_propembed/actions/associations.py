@@ -3,6 +3,7 @@
 import functools
 
 import biom
+import numpy as np
 import pandas as pd
 from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import Int, Range, Str

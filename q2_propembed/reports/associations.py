@@ -18,7 +18,7 @@ COLUMNS = MEANINGS | {
     "stability": "The share of resamples whose own score has this sign, and is not 0.",
     "importance": "Gini importance, which has no direction. It adds up to 1.",
     "higher_in": "The class whose samples have the higher values.",
-    "auroc": "How often a subject of the positive class has the higher value, in a pair of like ones.",
+    "auroc": "How often the positive class has the higher value, in pairs of like subjects.",
     "z": "The positive class's ranks, in standard deviations from what shuffled labels give.",
     "unadjusted_p_value": "The p-value if the confounders are ignored.",
     "p_value": "The share of label shuffles in which any property reached this |z|.",

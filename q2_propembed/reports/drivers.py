@@ -55,7 +55,7 @@ def driver_figure(drivers: pd.DataFrame, classes: tuple[str, str], caption: str)
     return Figure(
         name="drivers",
         title=f"The features behind {name}",
-        caption=f"A property is a sum over features, and these add most to its difference. {caption}",
+        caption=f"A property is a sum over features. These add most to its difference. {caption}",
         plot=ranked_bars(
             drivers["name"],
             drivers["contribution"],

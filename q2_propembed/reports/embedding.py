@@ -25,7 +25,8 @@ def embedding_finding(
     embedding: Embedding, maps: Sequence[LabelledMap], taxonomy: pd.Series | None
 ) -> Finding:
     n_features, n_properties = embedding.vectors.shape
-    size = f"{counted(n_properties, 'property', 'properties')} for each of {counted(n_features, 'feature')}"
+    size = counted(n_properties, "property", "properties")
+    size += f" for each of {counted(n_features, 'feature')}"
     samples = embedding.record.n_samples
     origin = "imported" if samples is None else f"learned from {counted(samples, 'sample')}"
     matching = "by id only" if embedding.sequences is None else "by sequence or by id"

@@ -22,7 +22,7 @@ def profile_finding(presence: pd.DataFrame, names: MetadataColumn | None) -> Fin
         meanings=MEANINGS | {"features": "How many features have a count above zero."},
     )
     return Finding(
-        answer=f"The file gives {counted(n_pathways, 'pathway')} for {counted(n_features, 'feature')}.",
+        answer=f"Imported: {counted(n_pathways, 'pathway')} for {counted(n_features, 'feature')}.",
         stats=[
             Stat("Pathways that can be tested", f"{testable:,}", "in some features, but not all"),
             Stat("Distinct profiles", f"{len(presence.drop_duplicates()):,}", "sets of pathways"),

@@ -21,7 +21,7 @@ def phylogeny_finding(comparison: TreeComparison) -> Finding:
     answer = f"Related features cannot be shown to have more similar properties ({figures})."
     if comparison.follows_phylogeny:
         degree = ", though only slightly" if mantel["value"] < SLIGHT else ""
-        answer = f"Related features have more similar properties than unrelated ones{degree} ({figures})."
+        answer = f"Related features have more similar properties than others{degree} ({figures})."
     stats = [
         Stat(
             "Mantel r with the phylogeny",

@@ -68,7 +68,7 @@ def matches_finding(matches: Matches, taxonomy: pd.Series | None) -> Finding:
         ],
         lead=[_reads_figure(matches)],
         sections=[Section("Features", [table, *taxonomy_note(matches.features.index, taxonomy)])],
-        methods=f"Features were matched to the known ones {way}. This matched {matched}, which held {held}.",
+        methods=f"In all, {matched} were matched {way}. They held {held}.",
     )
 
 

@@ -1,13 +1,26 @@
 import numpy as np
 import pandas as pd
 import pytest
+import qiime2
+from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
+from q2_patterns.models.forest import LEAF, Forest
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.outcomes import Classes
+from q2_patterns.study import Record
 from q2_propembed.algorithms.association_tests import agreement_test, rank_test
-from q2_propembed.algorithms.associations import Cohort, count_directions, score_directions
-from q2_propembed.algorithms.forest import LEAF, Forest
+from q2_propembed.algorithms.associations import count_directions, score_directions
 from q2_propembed.analyses.agreement import Agreement
-from q2_propembed.analyses.associations import Associations
+from q2_propembed.analyses.associations import (
+    Associations,
+    Cohort,
+    Scoring,
+    cohort_associations,
+    default_scores,
+    stored_associations,
+)
+from q2_propembed.analyses.embedding import Embedding
 from tests.propembed.interpreting import embedding, profile, run
 from tests.support import build
 
@@ -47,42 +60,46 @@ def test_the_papers_count(tree, expected):
     assert count_directions(forest_of(tree)).tolist() == expected
 
 
-def test_auroc_weighs_every_subject_the_same():
+def design(is_case, subjects=None, **others):
+    return Design.of(Classes(("well", "ill"), is_case.astype(np.int64)), subjects, **others)
+
+
+def test_auroc_is_of_the_subjects_means():
     rng = np.random.default_rng(0)
-    subjects, properties = rng.integers(20, size=90), rng.integers(8, size=(90, 2))
-    found = rank_test(Cohort(properties, subjects < 8, subjects), 9, 0).auroc
-    weights = 1 / np.bincount(subjects)[subjects]
-    expected = [roc_auc_score(subjects < 8, v, sample_weight=weights) for v in properties.T]
-    assert found == pytest.approx(expected)
+    subjects, properties = np.arange(90) % 20, rng.integers(8, size=(90, 2)).astype(float)
+    found = rank_test(properties, design(subjects < 8, subjects), 9, 0).auroc
+    means = pd.DataFrame(properties).groupby(subjects).mean()
+    assert found == pytest.approx([roc_auc_score(means.index < 8, means[v]) for v in means])
 
 
-def rejects(cohort, seed=0):
-    return rank_test(cohort, 39, seed).p_values.min() <= 0.05
+def rejects(properties, design, seed=0):
+    return rank_test(properties, design, 39, seed).p_values.min() <= 0.05
 
 
 def test_labels_drawn_per_subject_are_rejected_at_the_nominal_rate():
     rng = np.random.default_rng(0)
     subjects = np.repeat(np.arange(16), 4)
-    properties = rng.normal(size=(16, 6))[subjects] + rng.normal(0, 0.2, (64, 6))
+    values = rng.normal(size=(16, 6))[subjects] + rng.normal(0, 0.2, (64, 6))
     labels = list(enumerate(rng.permutation(np.arange(16) < 8)[subjects] for _ in range(300)))
-    assert 0.02 < np.mean([rejects(Cohort(properties, y, subjects), s) for s, y in labels]) < 0.08
-    assert np.mean([rejects(Cohort(properties, y), s) for s, y in labels[:30]]) > 0.5
+    assert 0.02 < np.mean([rejects(values, design(y, subjects), s) for s, y in labels]) < 0.08
+    assert np.mean([rejects(values, design(y), s) for s, y in labels[:30]]) > 0.5
 
 
 def test_a_change_within_subjects_is_found():
     subjects, is_case = np.repeat(np.arange(12), 2), np.arange(24) % 2 == 1
     properties = (subjects + 0.5 * is_case)[:, None]
-    assert rejects(Cohort(properties, is_case, subjects))
-    assert not rejects(Cohort(properties, is_case))
+    assert rejects(properties, design(is_case, subjects))
+    assert not rejects(properties, design(is_case))
 
 
-def test_a_property_that_marks_the_study_is_no_finding():
+def test_a_property_that_marks_the_study_or_follows_age_is_no_finding():
     rng = np.random.default_rng(1)
     studies = np.repeat([0, 1], 100)
     is_case = rng.random(200) < np.where(studies, 0.85, 0.15)
     properties = rng.normal(size=(200, 6)) + np.outer(studies, [4, 0, 0, 0, 0, 0])
-    assert rejects(Cohort(properties, is_case))
-    assert not rejects(Cohort(properties, is_case, studies=studies))
+    assert rejects(properties, design(is_case))
+    assert not rejects(properties, design(is_case, studies=studies))
+    assert not rejects(properties, design(is_case, numbers=[studies + rng.random(200)]))
 
 
 def test_a_cohort_with_a_signal_does_not_carry_one_without():
@@ -114,16 +131,30 @@ def cohort(seed, n=80):
     return rng.poisson(means)
 
 
-def scored(vectors, counts, labels=("ill", "well"), ids=None, **options):
-    classes = build.column(np.resize(labels, len(counts)))
+def fitted(vectors, counts, labels=("ill", "well"), ids=None, **options):
     inputs = {"table": build.table_artifact(counts, ids), "embedding": embedding(vectors)}
-    classifier = run("fit_classifier", metadata=classes, model="logistic", **inputs)
-    return run("score_associations", classifier=classifier, resamples=3, **options)
+    classes = build.column(np.resize(labels, len(counts)))
+    return run("fit_classifier", metadata=classes, model="logistic", **inputs, **options)
+
+
+def scored(vectors, counts, labels=("ill", "well"), ids=None, **options):
+    return run("score_associations", classifier=fitted(vectors, counts, labels, ids), **options)
 
 
 @pytest.fixture(scope="module")
-def north(vectors):
-    return scored(vectors, cohort(0), positive_class="ill")
+def classifier(vectors):
+    return fitted(vectors, cohort(0))
+
+
+def scored_table(classifier, counts, labels=("ill", "well"), **options):
+    classes = build.column(np.resize(labels, len(counts)))
+    inputs = {"table": build.table_artifact(counts), "metadata": classes}
+    return run("score_associations", classifier=classifier, **inputs, **options)
+
+
+@pytest.fixture(scope="module")
+def north(classifier):
+    return run("score_associations", classifier=classifier, positive_class="ill")
 
 
 @pytest.fixture(scope="module")
@@ -135,7 +166,7 @@ def test_planted_directions_are_found(north):
     result = north.view(Associations)
     found = result.properties[result.properties["significant"]]
     assert found["higher_in"].to_dict() == {"property_1": "ill", "property_2": "well"}
-    assert (found["stability"] == 1).all()
+    assert (found["stability"] > 0.9).all()
     assert result.properties["importance"].sum() == pytest.approx(1)
     leaders = result.leaders.query("property == 'property_1' and end == 'high'")
     assert leaders["feature"].max() < "f0010"
@@ -147,18 +178,74 @@ def test_order_threads_and_depth_change_nothing(vectors, north):
     pd.testing.assert_frame_equal(north.view(pd.DataFrame), other.view(pd.DataFrame))
 
 
-def test_thinned_reads_do_not_pass_unnoticed(vectors):
+def test_the_features_behind_a_property_are_named_with_their_own_direction(north):
+    drivers = north.view(Associations).drivers.set_index("property")
+    for name in ("property_1", "property_2"):
+        assert drivers.loc[name, "feature"].head(8).max() < "f0010"
+        assert set(drivers.loc[name, "higher_in"].head(8)) == {"ill"}
+
+
+def test_the_training_table_gives_the_classifiers_own_scores(classifier):
+    kept = run("score_associations", classifier=classifier).view(Associations)
+    again = scored_table(classifier, cohort(0)).view(Associations)
+    pd.testing.assert_frame_equal(kept.properties, again.properties)
+    assert list(kept.sample_digests) == list(again.sample_digests)
+    with pytest.raises(ValueError, match="Give both `table` and `metadata`, or neither"):
+        run("score_associations", classifier=classifier, subjects=build.column(np.arange(80)))
+
+
+def test_stored_scores_hold_nothing_by_sample_or_shuffle_but_serve_like_shuffles(vectors):
+    known = embedding(vectors).view(Embedding)
+    abundances, study = sparse.csr_matrix(np.arcsinh(cohort(0))), design(np.arange(80) % 2 == 0)
+    kept = default_scores(abundances, study, known, "ill")
+    arrays = [v.shape for v in vars(kept["ill"]).values() if isinstance(v, np.ndarray)]
+    assert arrays == [(9, 9), (1000,)]
+    rest = Record(), np.array([])
+    stored = stored_associations(kept, known, "well", *rest)
+    fresh = cohort_associations(
+        Cohort.of(abundances, study, known), known, "well", Scoring(), *rest
+    )
+    for column in ("auroc", "higher_in", "significant"):
+        pd.testing.assert_series_equal(stored.properties[column], fresh.properties[column])
+    assert np.corrcoef(stored.properties["score"], fresh.properties["score"])[0, 1] > 0.99
+    tails = [np.quantile(abs(found.null_z).max(axis=1), 0.95) for found in (stored, fresh)]
+    assert tails[0] == pytest.approx(tails[1], abs=0.2)
+
+
+def test_thinned_reads_are_no_finding(classifier):
     rng = np.random.default_rng(5)
-    counts = rng.poisson(rng.gamma(0.5, 6, (80, N_FEATURES)))
-    counts[::2] = rng.binomial(counts[::2], 1 / 3)
-    assert scored(vectors, counts).view(Associations).record.depth.confounded
+    counts = rng.poisson(rng.gamma(0.5, 12, (80, N_FEATURES)))
+    counts[::2] = rng.binomial(counts[::2], 0.1)
+    matched, kept = (scored_table(classifier, counts, depth=depth) for depth in ("match", "keep"))
+    assert not matched.view(pd.DataFrame)["significant"].any()
+    assert kept.view(pd.DataFrame)["significant"].any()
+    assert kept.view(Associations).record.depth.confounded
+
+
+def test_a_site_is_no_finding_and_the_page_gives_the_result_without_it(classifier, open_page):
+    labels = np.where(np.arange(80) < 16, ["well", "ill"] * 40, ["ill", "well"] * 40)
+    site = build.column(["north", "south"] * 40, name="site").to_dataframe()
+    scores = scored_table(classifier, cohort(0), labels, confounders=qiime2.Metadata(site))
+    assert not scores.view(pd.DataFrame)["significant"].any()
+    words = open_page(run("plot_associations", associations=scores)).inner_text("body")
+    assert (
+        "No single property can be shown to differ between well and ill, allowing for site" in words
+    )
+    assert "0 properties with the confounders allowed for, and 2 without" in words
+
+
+def test_three_cages_a_side_cannot_tell(classifier, tmp_path):
+    scores = scored_table(classifier, cohort(0), subjects=build.column(np.arange(80) % 6))
+    assert scores.view(pd.DataFrame)["p_value"].min() == pytest.approx(0.1)
+    run("plot_associations", associations=scores).export_data(tmp_path)
+    assert "This design cannot tell" in (tmp_path / "index.html").read_text()
 
 
 def test_a_heavy_case_weight_flattens_the_scores_of_a_cohort_of_cases():
     rng = np.random.default_rng(6)
     is_case = np.arange(300) >= 30
-    data = Cohort(rng.normal(size=(300, 9)) + np.outer(is_case, np.eye(9)[0]), is_case)
-    balanced, heavy = (score_directions(data, 4, 0.5, w, 0).scores[0] for w in (None, 20))
+    data = rng.normal(size=(300, 9)) + np.outer(is_case, np.eye(9)[0]), design(is_case)
+    balanced, heavy = (score_directions(*data, 4, 0.5, w, 0).scores[0] for w in (None, 20))
     assert balanced > heavy > 0
 
 
@@ -179,6 +266,7 @@ def test_cohorts_agree_whichever_class_each_calls_positive(vectors, north, south
     agreed = found.properties[found.properties["significant"]]
     assert agreed["higher_in"].to_dict() == {"property_1": "ill", "property_2": "well"}
     assert agreed["score"].iloc[0] == found.cohort_scores.iloc[0].min()
+    assert set(found.drivers.query("property == 'property_1'")["higher_in"]) == {"ill"}
     tied = found.pathways[["pathway", "tied_to", "n_properties", "n_opposed"]]
     assert tied.values.tolist() == [["M0", "ill", 2, 0], ["M1", "well", 2, 0]]
 

@@ -12,11 +12,13 @@ from scipy.spatial.distance import pdist
 from q2_patterns.study import open_study
 from q2_propembed.analyses.embedding import Vocabulary, imported_embedding
 from q2_propembed.analyses.matching import MatchedStudy, Matches
+from tests.propembed.interpreting import profile
 from tests.support import build
 from tests.support.embeddings import (
     embedding_artifact,
     random_dna,
     sequences_artifact,
+    simulated_counts,
     stanford_embedding,
 )
 
@@ -124,11 +126,28 @@ def test_one_poorly_matched_sample_among_good_ones_is_named():
         embed([[9, 1], [9, 0], [1, 9]], "az", embedding_artifact([[1]], "a"))
 
 
-def test_numbered_ids_without_their_sequences_get_a_caution():
+def test_serial_ids_stop_unless_the_user_vouches_for_them():
     embedding = imported_embedding(pd.DataFrame([[1.0]], index=["ASV1"]), {"ASV1": GENE})
     artifact = qiime2.Artifact.import_data("FeatureData[PropertyEmbedding]", embedding)
-    with pytest.warns(UserWarning, match="matched by id.*Give `sequences`"):
+    with pytest.raises(ValueError, match="only number the features.*give `sequences`"):
         embed([[1]], ["ASV1"], artifact)
+    for proof in ({"same_feature_ids": True}, {"sequences": sequences_artifact({"ASV1": GENE})}):
+        assert embed([[1]], ["ASV1"], artifact, **proof)[1].matched_features == 1
+
+
+@pytest.mark.parametrize("action", ["embed", "find_neighbors", "correlate_pathways", "interpret"])
+def test_a_trained_embedding_knows_its_own_run_from_another(action):
+    ids, actions = [f"ASV{n}" for n in range(1, 31)], build.actions("propembed")
+    own, other = (
+        build.table_artifact(simulated_counts(np.zeros(40), seed=seed), feature_ids=ids)
+        for seed in (0, 1)
+    )
+    inputs = {"embedding": actions["train_embedding"](own, dimensions=3)[0]}
+    if action == "correlate_pathways":
+        inputs |= {"pathways": profile(np.eye(30, 4), ids), "permutations": 9}
+    actions[action](table=own, **inputs)
+    with pytest.raises(ValueError, match="only number the features.*--p-same-feature-ids"):
+        actions[action](table=other, **inputs)
 
 
 def test_a_sample_without_a_match_stops_or_is_left_out():

@@ -48,18 +48,14 @@ def test_the_whole_report_keeps_names_as_text(inputs, open_page):
     assert page.locator("h2").all_inner_texts() == [
         "Answer",
         "Top properties",
-        "Across cohorts",
-        "Association scores in <i>x",
-        "Association scores in =1",
-        "Pathways",
-        "Phylogeny",
-        "Neighbours",
-        "Map of the features",
-        "What went in",
+        "Details",
         "Methods",
     ]
-    assert f"property_1, is higher in {CLASSES[0]}." in page.locator(".answer").inner_text()
+    answer = page.locator(".answer").inner_text()
+    assert f"property_1, is higher in {CLASSES[0]}, whose samples have more " in answer
     assert f"{AWKWARD_TEXT[6]}, r = 0.9" in page.locator(".card").first.inner_text()
+    folded = page.locator("summary").all_text_contents()
+    assert {"Properties and classes in <i>x", "Properties and classes in =1"} <= set(folded)
     listed = pd.read_csv(
         page.folder / "downloads/nearest.tsv", sep="\t", dtype=str, na_filter=False
     )
@@ -70,7 +66,7 @@ def test_the_whole_report_keeps_names_as_text(inputs, open_page):
     ("given", "present"),
     [
         ("embedding", []),
-        ("classifiers", ["Association scores"]),
+        ("classifiers", ["Properties that differ"]),
         ("embedding pathways", ["Properties by pathways"]),
     ],
 )
@@ -80,9 +76,14 @@ def test_it_runs_what_its_inputs_allow(inputs, given, present, tmp_path):
         chosen["classifiers"] = chosen["classifiers"][:1]
     run("interpret", permutations=19, **chosen).export_data(tmp_path)
     page = (tmp_path / "index.html").read_text()
-    optional = ["Association scores", "Properties by pathways", "Across cohorts", "Synonyms"]
+    optional = [
+        "Properties that differ",
+        "Properties by pathways",
+        "Properties that agree",
+        "Synonyms",
+    ]
     assert [title for title in optional if title in page] == present
-    assert "Taxa at the high end" in page
+    assert "High end" in page
 
 
 def test_inputs_that_do_not_belong_together_are_refused(inputs):

@@ -102,6 +102,16 @@ def test_features_of_one_genome_do_not_fake_a_link():
     assert grouped.significant.empty
 
 
+def test_a_dozen_genomes_do_not_fake_a_link_but_three_pathways_keep_a_real_one():
+    rng = np.random.default_rng(2)
+    genomes = np.repeat(np.arange(12), 20)
+    vectors = rng.normal(size=(12, 6))[genomes] + rng.normal(0, 0.2, (240, 6))
+    assert correlate(vectors, (rng.random((12, 25)) < 0.5)[genomes]).links.significant.empty
+    vectors, presence = planted()
+    links = correlate(vectors, presence[:, :3]).links
+    assert set(links.significant["pathway"]) == {"M0", "M1"}
+
+
 def test_strata_remove_what_the_groups_explain():
     vectors, presence = planted()
     strata = build.column(np.where(presence[:, 0], "one", "other"), feature_ids(len(vectors)))
