@@ -6,7 +6,9 @@ the kernels that it calls live in one module.
 """
 
 import functools
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -21,6 +23,9 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     if function is None:
         return functools.partial(kernel, **options)
     options = {"nogil": True, "error_model": "numpy", **options}
+    # An upgrade leaves the old cache behind, and numba unpickles its types, which may be gone,
+    # before it sees that it is stale. So each version of a file gets a cache of its own.
+    function.__qualname__ += f"_{zlib.crc32(Path(function.__code__.co_filename).read_bytes()):x}"
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # Neither the install nor the user's cache folder can be written to.
