@@ -15,6 +15,7 @@ registry = Registry(
 )
 registry.include(
     "artifacts",
+    "association",
     "clusters",
     "metabolite_files",
     "networks",
@@ -23,6 +24,7 @@ registry.include(
 )
 registry.include(
     "actions",
+    "association",
     "clusters",
     "conservation",
     "enrichment",

@@ -164,6 +164,10 @@ class Design:
         several = self._unit_codes.max() + 1 < self.size
         return self._averaging @ values if several else values
 
+    def unit_averaging(self) -> sparse.csr_matrix:
+        """Units x samples: the plain mean of all of each unit's samples, however many."""
+        return averaging(self._unit_codes)
+
     @cached_property
     def _averaging(self) -> sparse.csr_matrix:
         """Where one class is sampled more often, its units use only some of their samples.

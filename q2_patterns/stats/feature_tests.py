@@ -45,10 +45,18 @@ def linear_tests(
     permutations: int,
     rng: np.random.Generator,
     n_jobs: int | str = 1,
+    weights: np.ndarray | float = 1.0,
 ) -> FeatureTests:
-    """Tests the share of each feature's adjusted variance that the outcome explains."""
+    """Tests the share of each feature's adjusted variance that the outcome explains.
+
+    `weights`, chosen without the labels, multiply the statistics. They change only the q-values.
+    """
     units, shuffles = design.units, design.units.shuffles(permutations, rng)
-    statistics = explained(design.unit_means(sparse.csr_matrix(values)), units)
+    unweighted = explained(design.unit_means(sparse.csr_matrix(values)), units)
+
+    def statistics(labellings: np.ndarray) -> np.ndarray:
+        return weights * unweighted(labellings)
+
     observed = statistics(units.labels[None])[0]
     width = units.contrasts(units.labels[None]).shape[2] * (units.size + observed.size)
     p_values, q_values = pooled_tests(

@@ -86,13 +86,16 @@ def _p_value(depths: np.ndarray, units: Design) -> float:
 def match_depths(
     reads: sparse.csr_matrix, design: Design, sample_ids: np.ndarray, check: DepthCheck
 ) -> tuple[sparse.csr_matrix, DepthCheck]:
-    """Thins each sample to the lowest depth that any class has at its own quantile.
+    thinned = thin(reads, matched_depths(sample_totals(reads), design), sample_ids)
+    return thinned, replace(check, kept=float(thinned.sum() / reads.sum()))
+
+
+def matched_depths(depths: np.ndarray, design: Design) -> np.ndarray:
+    """For each sample, the lowest depth that any class has at its own quantile.
 
     That keeps far more reads than rarefying to one depth. Studies and batches are matched apart.
     """
-    depths, groups = sample_totals(reads), design.groups
-    targets = depths.copy()
+    targets, groups = depths.copy(), design.groups
     for cell in members(design.confounders.cells):
         targets[cell] = lowest_at_quantile(depths[cell], groups[cell]).round()
-    thinned = thin(reads, targets, sample_ids)
-    return thinned, replace(check, kept=float(thinned.sum() / depths.sum()))
+    return targets

@@ -1,0 +1,134 @@
+"""`associate` and `plot-association`."""
+
+import biom
+import pandas as pd
+import qiime2
+import skbio
+from q2_types.distance_matrix import DistanceMatrix
+from q2_types.feature_data import FeatureData
+from qiime2.plugin import List, MetadataColumn, Numeric, Str
+
+from q2_nonlinear.actions import scan
+from q2_nonlinear.analyses import association as analysis
+from q2_nonlinear.analyses.association import CommunityTests
+from q2_nonlinear.analyses.effects import FeatureEffects
+from q2_nonlinear.artifacts.association import AssociationEffects, CommunityAssociationTests
+from q2_nonlinear.examples import association as examples
+from q2_nonlinear.reports.association import association_finding
+from q2_patterns.plugin.parameters import Argument, Column, one_of
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.report import write_report
+from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.study import design_arguments, open_study, require_same_study
+
+
+@single_blas_thread
+def associate(
+    table: biom.Table,
+    metadata: qiime2.MetadataColumn,
+    distance_matrices: skbio.DistanceMatrix = None,
+    subjects: qiime2.MetadataColumn = None,
+    confounders: qiime2.Metadata = None,
+    confounder_columns: list = None,
+    time: qiime2.NumericMetadataColumn = None,
+    names: list = None,
+    positive_class: str = None,
+    outcome_type: str = "auto",
+    normalization: str = "relative",
+    depth: str = "match",
+    independent_samples: bool = False,
+    permutations: int = 999,
+    missing_samples: str = "error",
+    random_state: int = 0,
+    n_jobs: int = 1,
+) -> (CommunityTests, FeatureEffects):
+    matrices = scan.named_matrices(distance_matrices, names)
+    study = open_study(
+        table,
+        **design_arguments(locals()),
+        normalization=normalization,
+        variables=None if time is None else qiime2.Metadata(time.to_dataframe()),
+        also_in={f"the distance matrix {name!r}": matrix.ids for name, matrix in matrices.items()},
+    )
+    return analysis.associate(
+        study,
+        normalization=normalization,
+        depth=depth,
+        matrices=matrices,
+        time=None if time is None else time.name,
+        positive_class=positive_class,
+        permutations=permutations,
+        random_state=random_state,
+        n_jobs=n_jobs,
+    )
+
+
+def plot_association(
+    output_dir: str, tests: CommunityTests, effects: FeatureEffects, taxonomy: pd.Series = None
+) -> None:
+    require_same_study(tests=tests.record, effects=effects.record)
+    finding = association_finding(tests, effects, taxonomy)
+    write_report(output_dir, f"Differences by {tests.record.column}", finding, plugin="nonlinear")
+
+
+ARGUMENTS = {
+    "metadata": Argument(
+        Column, "The column of classes, or of a numeric outcome. It may hold other samples too."
+    ),
+    "distance_matrices": Argument(
+        List[DistanceMatrix],
+        "Further distances, such as UniFrac. Each gets a PERMANOVA of its own, and joins the "
+        "overall test. They are used as they are, so make them from a rarefied table.",
+    ),
+    "names": scan.ARGUMENTS["names"],
+    "time": Argument(
+        MetadataColumn[Numeric],
+        "The column of sampling times, if subjects were followed. Time is then allowed for, and a "
+        "further test asks whether the groups change differently over it.",
+    ),
+    "positive_class": Argument(
+        Str,
+        "Of two classes, the one that is higher when an effect is positive. By default the "
+        "reference is a class with a name like 'control' or 'before', or else the larger.",
+    ),
+    "normalization": Argument(
+        one_of(["relative", "none"]),
+        "'relative' is for counts, proportions and intensities. 'none' is for values that are "
+        "already transformed: distances are then Euclidean, and effects are plain differences.",
+    ),
+}
+OUTPUTS = {
+    "tests": Argument(
+        CommunityAssociationTests, "The overall test, its parts with R², and further tests."
+    ),
+    "effects": Argument(
+        FeatureData[AssociationEffects],
+        "Each feature's log2 change, interval and q-value. It also serves as feature metadata.",
+    ),
+}
+CITATIONS = ["anderson2001", "anderson2006", "robins1992"]
+
+
+def register(registry: Registry) -> None:
+    registry.method(
+        associate,
+        name="Test whether the groups differ, and in which features",
+        description=(
+            "Gives one p-value for the whole community, by combining PERMANOVA with five tests "
+            "that see what it misses, and a log2 change for every feature. It takes classes or a "
+            "number, and allows for confounders, subjects and read depth. `plot-association` "
+            "shows the results."
+        ),
+        arguments=ARGUMENTS,
+        outputs=OUTPUTS,
+        citations=CITATIONS,
+        examples=[examples.cases_against_controls],
+    )
+    registry.visualizer(
+        plot_association,
+        name="Show whether the groups differ, and in which features",
+        description="The results of `associate`, with a forest plot and a volcano plot.",
+        arguments=OUTPUTS,
+        citations=CITATIONS,
+        examples=[examples.show_the_differences],
+    )

@@ -1,0 +1,218 @@
+"""Do the groups differ, and in which features?"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import skbio
+from scipy import sparse
+
+from q2_nonlinear.analyses.effects import (
+    FeatureEffects,
+    Scaled,
+    feature_table,
+    priority,
+    relative_to_typical,
+)
+from q2_nonlinear.analyses.labellings import class_order
+from q2_nonlinear.analyses.trajectories import Changes, allowing_for_time, changes_over
+from q2_patterns.linalg.pca import leading_components
+from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.feature_tests import linear_tests, mid_ranks
+from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.study import Record, Study
+
+if TYPE_CHECKING:
+    from q2_nonlinear.analyses.community import Community, Shuffling
+
+MOST_CLASSES_IN_PAIRS = 12
+N_DRAWN, N_AXES = 6, 3
+# Readers expect a change to be measured from a class with one of these names.
+REFERENCE_CLASSES = {
+    "0", "baseline", "before", "control", "controls", "ctrl", "false", "healthy", "negative", "no",
+    "normal", "placebo", "pre", "untreated",
+}  # fmt: skip
+
+
+@stored
+@dataclass(frozen=True)
+class CommunityTests:
+    record: Record
+    # A row per test, the overall one first: test, kind, p_value, q_value, r2, pseudo_f, verdict.
+    # The kinds are overall, part, dispersion, pair, time and unadjusted. The verdicts are
+    # "differs", "no evidence" and "cannot tell".
+    rows: pd.DataFrame
+    # Each class's mean distance to its centroid.
+    spread: dict[str, float]
+    axes: pd.DataFrame  # by id: principal components, for a page to draw the samples on
+    explained: np.ndarray
+    metadata: pd.DataFrame  # by id: the outcome, then subjects, time and confounders
+
+    def __post_init__(self) -> None:
+        require_columns(self.rows, "tests", "test", "kind", "p_value", "r2", "verdict")
+        if list(self.rows["kind"][:1]) != ["overall"]:
+            raise ValueError("The overall test must come first.")
+
+    @property
+    def overall(self) -> pd.Series:
+        return self.rows.iloc[0]
+
+    def of_kind(self, kind: str) -> pd.DataFrame:
+        return self.rows[self.rows["kind"] == kind]
+
+
+def associate(
+    study: Study,
+    *,
+    normalization: str = "relative",
+    depth: str = "match",
+    matrices: Mapping[str, skbio.DistanceMatrix] | None = None,
+    time: str | None = None,
+    positive_class: str | None = None,
+    permutations: int = 999,
+    random_state: int = 0,
+    n_jobs: int | str = 1,
+) -> tuple[CommunityTests, FeatureEffects]:
+    """`time` names a column of the study's `variables`."""
+    from q2_nonlinear.analyses.community import Community, Shuffling
+
+    poles = _poles(study, positive_class)
+    values = sparse.csr_matrix(study.normalized(normalization))
+    samples = Community(study.sample_ids, values, normalization == "relative", matrices or {})
+    shuffling = Shuffling(permutations, random_state, n_jobs)
+    record = study.record.noting(
+        {"normalisation": normalization, "seed": random_state},
+        parameters={"normalization": normalization, "depth": depth, "time": time or ""},
+    )
+    study, times, changes = replace(study, record=record), None, None
+    if study.variables is not None and time is not None:
+        times = study.variables[time]
+        design = allowing_for_time(study, times)
+        study = replace(study, design=design, record=replace(record, least_p=design.least_p))
+        changes = changes_over(times, design)
+    tests = _community_tests(study, samples, times, changes, shuffling)
+    study = replace(study, record=tests.record)
+    return tests, _effects(study, samples, poles, times, changes, shuffling)
+
+
+def _poles(study: Study, positive_class: str | None) -> tuple[str, ...]:
+    if study.design.numeric:
+        if positive_class is not None:
+            raise ValueError("A numeric outcome has no classes, so leave out `positive_class`.")
+        return f"high {study.record.column}", f"low {study.record.column}"
+    order = class_order(study, [] if positive_class is None else [positive_class], "positive_class")
+    names = [study.classes.names[code] for code in order]
+    if positive_class is None:
+        names.sort(key=lambda name: name.casefold() in REFERENCE_CLASSES)
+    return tuple(names) if len(names) == 2 else ()
+
+
+def _community_tests(
+    study: Study,
+    samples: "Community",
+    times: pd.Series | None,
+    changes: Changes | None,
+    shuffling: "Shuffling",
+) -> CommunityTests:
+    from q2_nonlinear.analyses.community import CombinedTest, pairwise_tests
+
+    design = study.design
+    test = CombinedTest.of_means(samples, design, shuffling)
+    rows, spread = [test.overall("overall", "overall"), *test.parts()], {}
+    if not design.numeric:
+        rows.append(test.dispersion())
+        means = pd.Series(test.spread).groupby(design.units.labels).mean()
+        spread = dict(zip(design.class_names, means, strict=True))
+        if 2 < len(design.class_names) <= MOST_CLASSES_IN_PAIRS:
+            rows += pairwise_tests(samples, design, shuffling)
+    if changes is not None:
+        over_time = CombinedTest(samples, changes.weights, changes.units, shuffling)
+        rows.append(over_time.overall("change over time", "time"))
+    if not study.confounders.empty:
+        unadjusted = CombinedTest.of_means(samples, design.without_confounders(), shuffling)
+        rows.append(unadjusted.overall("overall, without confounders", "unadjusted"))
+
+    drawn = study.normalized("log-relative") if samples.proportions else samples.values
+    components = leading_components(drawn, True, N_AXES, shuffling.n_jobs)
+    axes = pd.DataFrame(components.scores, study.index).rename(columns=lambda k: f"PC{k + 1}")
+    record = study.record.noting(validation=test.shuffles)
+    metadata = _metadata(study, times)
+    return CommunityTests(
+        record, _with_verdicts(rows), spread, axes, components.explained, metadata
+    )
+
+
+def _with_verdicts(rows: list[dict]) -> pd.DataFrame:
+    table = pd.DataFrame(rows).reindex(
+        columns=["test", "p_value", "r2", "pseudo_f", "q_value", "kind", "can_tell"]
+    )
+    can_tell, differs = (
+        table.pop("can_tell"),
+        table["q_value"].fillna(table["p_value"]) <= SIGNIFICANT,
+    )
+    verdicts = np.select([~can_tell, differs], ["cannot tell", "differs"], "no evidence")
+    return table.assign(verdict=verdicts.astype(object))
+
+
+def _outcome(study: Study) -> np.ndarray:
+    return study.design.labels if study.design.numeric else study.classes.values
+
+
+def _metadata(study: Study, times: pd.Series | None) -> pd.DataFrame:
+    columns = {study.record.column: _outcome(study)}
+    if subjects := study.labels.get("subjects"):
+        columns[subjects.column or "subject (inferred)"] = subjects.values
+    for values in [*([] if times is None else [times]), *dict(study.confounders).values()]:
+        columns.setdefault(values.name, values.to_numpy())
+    return pd.DataFrame(columns, study.index)
+
+
+def _effects(
+    study: Study,
+    samples: "Community",
+    poles: tuple[str, ...],
+    times: pd.Series | None,
+    changes: Changes | None,
+    shuffling: "Shuffling",
+) -> FeatureEffects:
+    design, scaled = study.design, Scaled(samples.values, samples.values, False)
+    if samples.proportions:
+        may_thin = study.record.parameters["depth"] == "match"
+        scaled = relative_to_typical(study, samples.common(), may_thin)
+    settings = shuffling.permutations, shuffling.random_state, shuffling.n_jobs
+    features = feature_table(scaled, design, poles, *settings)
+    features = features.set_axis(pd.Index(study.feature_ids, name="id"))
+    by_sample = pd.DataFrame({"outcome": _outcome(study)}, study.index)
+    drawn: list[str] = []
+    if changes is not None and times is not None:
+        rng = seeded(shuffling.random_state, "shuffles")
+        slopes = changes.weights @ mid_ranks(scaled.tested)
+        weights = priority(features["prevalence"].to_numpy())
+        tests = linear_tests(
+            slopes, changes.units, shuffling.permutations, rng, shuffling.n_jobs, weights
+        )
+        features["time_q_value"] = tests.q_values
+        drawn += list(study.feature_ids[np.argsort(-tests.statistics, kind="stable")[:N_DRAWN]])
+        by_sample = by_sample.assign(subject=study.labels["subjects"].values, time=times.to_numpy())
+    # Rounding lets the order of ids, not of sums, decide between equal statistics.
+    order = np.lexsort((-features["statistic"].round(8), features["q_value"]))
+    features = features.iloc[order]
+    drawn = list(dict.fromkeys([*features.index[:N_DRAWN], *drawn]))
+    shown = samples.values[:, pd.Index(study.feature_ids).get_indexer(drawn)].toarray()
+    return FeatureEffects(
+        record=study.record,
+        features=features,
+        poles=poles,
+        step=_step(design),
+        fold_changes=samples.proportions,
+        samples=by_sample,
+        abundances=pd.DataFrame(shown, study.index, drawn),
+    )
+
+
+def _step(design: Design) -> float | None:
+    return float(design.labels.std(ddof=1)) if design.numeric else None

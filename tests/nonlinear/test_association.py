@@ -1,0 +1,238 @@
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+import qiime2
+import skbio
+from scipy.spatial.distance import pdist, squareform
+from skbio.stats.distance import permanova
+
+from benchmarks.peers.association import adonis2
+from benchmarks.results import association as trials
+from q2_nonlinear.actions.association import associate, plot_association
+from q2_nonlinear.algorithms import community
+from tests.support import build
+
+IDS = [f"s{row:04}" for row in range(240)]
+
+
+def counts_of(logs, rng, depth=20_000):
+    shares = np.exp(logs - np.linspace(0, 4, logs.shape[1]))
+    return rng.poisson(depth * shares / shares.sum(axis=1, keepdims=True)).astype(float)
+
+
+def noise(n_samples, seed=0, n_features=40, spread=0.6):
+    rng = np.random.default_rng(seed)
+    return rng.normal(0, spread, (n_samples, n_features)), rng
+
+
+def metadata(**columns):
+    frame = pd.DataFrame(columns)
+    return qiime2.Metadata(frame.set_axis(pd.Index(IDS[: len(frame)], name="id")))
+
+
+def run(counts, labels, **options):
+    options = {"permutations": 199, "depth": "keep"} | options
+    return associate(build.table(counts), build.column(labels), **options)
+
+
+def by_test(tests):
+    return tests.rows.set_index("test")
+
+
+def bray_curtis(counts):
+    distances = pdist(counts / counts.sum(axis=1, keepdims=True), "braycurtis")
+    return skbio.DistanceMatrix(squareform(distances), IDS[: len(counts)])
+
+
+def test_permanova_is_scikit_bios_for_the_table_and_for_a_given_matrix(monkeypatch):
+    monkeypatch.setattr(community, "TILE", 7)
+    counts, labels = counts_of(*noise(31)), np.resize(list("aabc"), 31)
+    given = bray_curtis(counts**2)
+    backwards = given.filter(given.ids[::-1])
+    rows = by_test(run(counts, labels, distance_matrices=[backwards], names=["mine"])[0])
+    for name, matrix in (("Bray-Curtis", bray_curtis(counts)), ("mine", given)):
+        expected = permanova(matrix, list(labels), permutations=0)["test statistic"]
+        assert rows["pseudo_f"][f"PERMANOVA ({name})"] == pytest.approx(expected, rel=1e-5)
+    assert rows.index[0] == "overall"
+    assert list(rows.query("kind == 'pair'").index) == ["a vs b", "a vs c", "b vs c"]
+
+
+def test_permanova_with_confounders_is_vegans():
+    if not shutil.which("Rscript") or subprocess.call(["Rscript", "-e", "find.package('vegan')"]):
+        pytest.skip("R's vegan is not installed.")
+    logs, rng = noise(60)
+    known = metadata(site=np.resize(list("xxy"), 60), age=rng.uniform(20, 70, 60))
+    counts, labels = counts_of(logs, rng), rng.choice(list("abc"), 60)
+    samples, terms = known.to_dataframe().assign(group=labels), "site + poly(rank(age), 3) + group"
+    _, *expected = adonis2(pd.DataFrame(counts, IDS[:60]), samples, terms, 9)
+    row = by_test(run(counts, labels, confounders=known)[0]).loc["PERMANOVA (Bray-Curtis)"]
+    assert [row["pseudo_f"], row["r2"]] == pytest.approx(expected, rel=1e-9)
+
+
+def test_leading_axes_serve_large_studies(monkeypatch):
+    counts, labels = counts_of(*noise(60, n_features=8)), np.resize(list("ab"), 60)
+    exact = by_test(run(counts, labels)[0])["r2"]
+    monkeypatch.setattr(community, "LARGEST_DECOMPOSED", 10)
+    monkeypatch.setattr(community, "LEADING_AXES", 30)
+    pd.testing.assert_series_equal(by_test(run(counts, labels)[0])["r2"], exact, rtol=0.1)
+
+
+def test_a_difference_in_one_given_matrix_decides_the_overall_test():
+    logs, rng = noise(40)
+    labels = np.resize(list("ab"), 40)
+    points = rng.normal(size=(40, 5)) + 2 * (labels == "a")[:, None]
+    given = skbio.DistanceMatrix(squareform(pdist(points)), IDS[:40])
+    counts = counts_of(logs, rng)
+    assert run(counts, labels)[0].overall["verdict"] == "no evidence"
+    assert run(counts, labels, distance_matrices=[given])[0].overall["p_value"] == 1 / 200
+
+
+def test_a_bloom_makes_no_other_feature_fall():
+    logs, rng = noise(80)
+    is_case = np.arange(80) % 2 == 0
+    logs[is_case, 0] += np.log(32)
+    logs[is_case, 20] -= np.log(4)
+    _, effects = run(counts_of(logs, rng), np.where(is_case, "case", "control"))
+    found = effects.discoveries
+    assert found["higher_in"].to_dict() == {"f0000": "case", "f0020": "control"}
+    assert found["effect"].sort_index().tolist() == pytest.approx([5, -2], abs=0.4)
+    assert abs(effects.features["effect"].median()) < 0.1
+
+
+def test_rare_features_that_a_bloom_hides_do_not_fall():
+    logs, rng = noise(200, n_features=100)
+    is_case = np.arange(200) % 2 == 0
+    logs[is_case, 0] += np.log(200)
+    counts, labels = counts_of(logs, rng, depth=500), np.where(is_case, "case", "control")
+    found = {depth: run(counts, labels, depth=depth)[1].discoveries for depth in ("keep", "match")}
+    assert list(found["match"].index) == ["f0000"]
+    assert len(found["keep"]) > 10
+
+
+def test_zeros_do_not_shrink_a_change_and_absence_keeps_it_finite():
+    logs, rng = noise(240, spread=0.2)
+    is_case = np.arange(240) % 2 == 0
+    logs[is_case, 1] += np.log(4)
+    counts = counts_of(logs, rng)
+    counts[np.arange(240) % 6 > 1, 1] = 0
+    counts[~is_case, 2] = 0
+    features = run(counts, np.where(is_case, "case", "control"))[1].features
+    assert features["effect"]["f0001"] == pytest.approx(2, abs=0.2)
+    assert 5 < features["lower"]["f0002"] < features["upper"]["f0002"] < 30
+
+
+def test_a_confounder_gives_no_finding_and_hides_no_effect():
+    logs, rng = noise(120)
+    far = np.arange(120) < 60
+    is_case = np.where(far, np.arange(120) % 5 > 0, np.arange(120) % 5 == 0)
+    logs[far, :8] += 2
+    labels, site = np.where(is_case, "case", "control"), metadata(site=np.where(far, "x", "y"))
+    tests, effects = run(counts_of(logs, rng), labels, confounders=site)
+    verdicts = by_test(tests)["verdict"][["overall", "overall, without confounders"]]
+    assert (list(verdicts), len(effects.discoveries)) == (["no evidence", "differs"], 0)
+    logs[is_case, 3] -= np.log(4)
+    effects = run(counts_of(logs, rng), labels, confounders=site, positive_class="case")[1]
+    assert effects.discoveries["effect"].to_dict() == pytest.approx({"f0003": -2}, abs=0.5)
+
+
+def test_an_effect_of_a_number_is_per_standard_deviation(open_page, tmp_path):
+    logs, rng = noise(100, spread=0.3)
+    ph = rng.uniform(4, 9, 100)
+    logs[:, 5] -= np.log(2) * (ph - 6)
+    tests, effects = run(counts_of(logs, rng), ph)
+    assert effects.features["effect"]["f0005"] == pytest.approx(-ph.std(ddof=1), abs=0.15)
+    plot_association(str(tmp_path), tests, effects)
+    answer = open_page(tmp_path).inner_text(".answer")
+    assert "change with group (p = 0.005)" in answer
+    assert "f0005 is higher at low group" in answer
+
+
+def test_pairs_and_dispersion_name_the_class_that_differs():
+    logs, rng = noise(75)
+    labels = np.resize(list("abc"), 75)
+    shifted = logs + 1.5 * np.outer(labels == "c", np.arange(40) < 4)
+    tests, effects = run(counts_of(shifted, rng), labels)
+    assert list(tests.of_kind("pair")["verdict"]) == ["no evidence", "differs", "differs"]
+    assert set(effects.features["higher_in"][["f0000", "f0003"]]) == {"c"}
+    assert effects.features["effect"]["f0000"] == pytest.approx(1.5 / np.log(2), abs=0.5)
+    tests, _ = run(counts_of(logs * np.where(labels == "b", 2, 1)[:, None], rng), labels)
+    assert by_test(tests)["verdict"]["dispersion"] == "differs"
+    assert max(tests.spread, key=tests.spread.get) == "b"
+
+
+def followed(slope, late=0):
+    """Twenty subjects at five times. All follow one curve, and cases have `slope` besides."""
+    logs, rng = noise(100, spread=0.3)
+    subject, is_case = np.arange(100) // 5, np.arange(100) // 5 % 2 == 0
+    month = np.arange(100) % 5 + late * is_case * (subject % 4 == 0) + rng.uniform(0, 0.5, 100)
+    logs += rng.normal(0, 0.4, (20, 40))[subject]
+    logs[:, :10] += 0.15 * month[:, None] ** 2
+    logs[:, 15] += slope * is_case * (month - 2)
+    known = metadata(host=[f"h{number}" for number in subject], month=month)
+    design = {"subjects": known.get_column("host"), "time": known.get_column("month")}
+    return run(counts_of(logs, rng), np.where(is_case, "case", "control"), **design)
+
+
+def test_groups_that_change_differently_are_found_and_drawn(open_page, tmp_path):
+    tests, effects = followed(slope=0.8)
+    assert by_test(tests)["verdict"]["change over time"] == "differs"
+    assert list(effects.changing_differently.index) == ["f0015"]
+    plot_association(str(tmp_path), tests, effects)
+    page = open_page(tmp_path)
+    assert "The change over month depends on group" in page.inner_text(".answer")
+    assert "Changing differently: q" in page.inner_text("main")
+
+
+def test_a_group_that_was_sampled_later_does_not_differ():
+    rows = by_test(followed(slope=0, late=3)[0])
+    assert set(rows["verdict"][["overall", "change over time"]]) == {"no evidence"}
+
+
+def test_time_needs_subjects_that_were_followed():
+    counts, labels = counts_of(*noise(20)), np.resize(list("ab"), 20)
+    with pytest.raises(ValueError, match="sampled at two or more values of 'day'"):
+        run(counts, labels, time=build.column(np.arange(20.0), name="day"))
+    with pytest.raises(ValueError, match="fixed by the time 'day'"):
+        run(counts, labels, time=build.column(np.resize([0, 7], 20), name="day"))
+
+
+def test_three_cages_a_side_cannot_tell(open_page, tmp_path):
+    logs, rng = noise(24)
+    cage = np.arange(24) // 4
+    logs[cage < 3, :5] += 3
+    cages = build.column(cage, name="cage")
+    tests, effects = run(counts_of(logs, rng), np.where(cage < 3, "a", "b"), subjects=cages)
+    assert (tests.overall["verdict"], tests.overall["p_value"]) == ("cannot tell", 0.1)
+    plot_association(str(tmp_path), tests, effects)
+    assert "This design cannot tell" in open_page(tmp_path).inner_text(".answer")
+
+
+def test_transformed_values_give_plain_differences():
+    values, labels = noise(40)[0], np.resize(list("ab"), 40)
+    values[labels == "a", 7] += 2
+    tests, effects = run(values, labels, normalization="none")
+    assert tests.rows["test"][1] == "PERMANOVA (Euclidean)"
+    expected = values[labels == "a", 7].mean() - values[labels == "b", 7].mean()
+    assert effects.discoveries["effect"]["f0007"] == pytest.approx(expected)
+
+
+def test_results_of_different_runs_are_not_shown_together(tmp_path):
+    labels = np.resize(list("ab"), 20)
+    one, other = (run(counts_of(*noise(20, seed)), labels) for seed in (0, 1))
+    with pytest.raises(ValueError, match="come from different tables"):
+        plot_association(str(tmp_path), one[0], other[1])
+
+
+def test_finds_real_differences_that_permanova_misses(shared):
+    feng = trials.pool_of("crc-species-multistudy", "FengQ_2015")
+    rates = trials.power_of({"Feng": (feng, "crc", 20)}, draws=8).loc["kept", "ALL"]
+    assert rates["associate"] >= 0.85
+    assert rates["Bray-Curtis"] <= 0.65
+
+
+def test_intervals_cover_changes_planted_in_a_real_table(shared):
+    found = pd.DataFrame(trials.planted_trials(3, ("ibd-agp",), 40, ("up", "down")))
+    assert found[["changed covered", "unchanged covered"]].mean().min() >= 0.9
