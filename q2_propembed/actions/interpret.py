@@ -29,7 +29,7 @@ from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.agreement import agreement_finding
 from q2_propembed.reports.associations import association_finding
 from q2_propembed.reports.embedding import embedding_finding
-from q2_propembed.reports.interpret import interpretation, of_cohort
+from q2_propembed.reports.interpret import in_passing, interpretation, of_cohort
 from q2_propembed.reports.neighbors import neighbor_finding
 from q2_propembed.reports.pathways import pathway_finding
 from q2_propembed.reports.phylogeny import phylogeny_finding
@@ -137,11 +137,14 @@ def plot_interpretation(
         *scores,
         correlations and pathway_finding(correlations, pathway_names),
         comparison and phylogeny_finding(comparison),
-        neighbors and neighbor_finding(neighbors, taxonomy),
     ]
+    findings = [finding for finding in findings if finding is not None]
+    if neighbors is not None:
+        closest = neighbor_finding(neighbors, taxonomy)
+        findings.append(in_passing(closest) if findings else closest)
     ranking = agreement or (cohorts[0] if len(cohorts) == 1 else None)
     page = interpretation(
-        [finding for finding in findings if finding is not None],
+        findings,
         embedding_finding(embedding, maps_of(embedding, random_state, n_jobs), taxonomy),
         card_section(leading_features(embedding), ranking, correlations, taxonomy, pathway_names),
     )

@@ -36,7 +36,7 @@ def rank_test(
 
     Unlike the tests of single features it keeps each shuffle's signs, which cohorts must agree on.
     """
-    units, ranks = design.units, mid_ranks(design.unit_means(properties)).toarray()
+    units, ranks = design.units, design.unit_means(mid_ranks(properties).toarray())
     shuffles = units.shuffles(permutations, seeded(random_state, "labels", 0))
     labellings = np.vstack([units.labels, shuffles.labels])
     parts = blocks(len(labellings), LABELS_AT_ONCE // units.size)
@@ -45,7 +45,9 @@ def rank_test(
     z, null_z = standardized(sums[0], sums[1:])
     maxima = np.abs(null_z).max(axis=1)
     p_values = permutation_p(np.abs(z) - 1e-6, maxima, shuffles.exact)
-    return RankTest(_auroc(ranks, units), z, null_z, maxima, p_values, shuffles.description)
+    return RankTest(
+        _auroc(ranks.round(6), units), z, null_z, maxima, p_values, shuffles.description
+    )
 
 
 def _auroc(values: np.ndarray, design: Design) -> np.ndarray:

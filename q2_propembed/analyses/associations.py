@@ -18,7 +18,8 @@ from q2_propembed.algorithms.association_tests import normal_shuffles, rank_test
 from q2_propembed.analyses.embedding import Embedding, leading_features
 
 VERDICT = ("score", "higher_in", "z", "p_value", "significant")
-DRIVERS = 10
+# More than a page shows, so that cohorts can be found to share some.
+DRIVERS = 40
 # A classifier with more classes than this stores the scores of its positive class alone.
 MOST_STORED_CLASSES = 10
 

@@ -55,7 +55,7 @@ def _properties(use: Any) -> Any:
 def embed_by_id(use: Any) -> None:
     properties, matches = _embedded(use)
     properties.assert_output_type("SampleData[EmbeddedProperties]")
-    matches.assert_has_line_matching("samples.tsv", r"S01\s")
+    matches.assert_has_line_matching("samples.tsv", r"S01\s.*")
 
 
 def cosine_distances(use: Any) -> None:

@@ -65,8 +65,8 @@ def association_finding(associations: Associations, taxonomy: pd.Series | None) 
         trust=_trust(ranked),
         details=[Section("Every property's score, and the test", [table, null])],
         methods=(
-            "Each sample's properties were the sums of its features' embedding vectors, weighted "
-            "by transformed abundance. Association scores [@tataru2020] were counted in "
+            "Samples' properties, the abundance-weighted sums of their features' vectors, were "
+            "given association scores [@tataru2020] by "
             f"{record.parameters['forests']}. Each property's ranks were compared between the "
             "classes, with p-values corrected over properties by the largest statistic in each of "
             f"{record.parameters['shuffles']}."

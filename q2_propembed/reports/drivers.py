@@ -11,7 +11,7 @@ from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.analyses.associations import Associations
 from q2_propembed.reports.interpretation_parts import MEANINGS
 
-NAMED = 3
+NAMED, DRAWN = 3, 10
 COLUMNS = MEANINGS | {
     "higher_in": "The class in which the feature itself is more abundant.",
     "contribution": "Its part of the classes' difference in the property, in standard deviations.",
@@ -30,7 +30,7 @@ def drivers_of(
     """Those of one property, the largest first and named. It is empty if none are known."""
     if result.drivers is None:
         return pd.DataFrame()
-    drivers = result.drivers[result.drivers["property"] == name].reset_index(drop=True)
+    drivers = result.drivers[result.drivers["property"] == name].head(DRAWN).reset_index(drop=True)
     return drivers.assign(name=drivers["feature"].map(feature_names(drivers["feature"], taxonomy)))
 
 

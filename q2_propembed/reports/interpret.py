@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from q2_patterns.report import Block, Caution, Details, Finding, Section, Stats
-from q2_patterns.report.design import cautions, design_blocks
+from q2_patterns.report import Block, Card, Caution, Details, Finding, Section, Stats
+from q2_patterns.report.design import cautions, design_blocks, design_methods
 from q2_patterns.report.run import record_blocks
 from q2_patterns.study import Record
 
@@ -28,18 +28,24 @@ def with_cards(finding: Finding, cards: Section) -> Finding:
     return replace(finding, sections=[cards, *finding.sections])
 
 
+def in_passing(finding: Finding) -> Finding:
+    """With its answer beside its tables, rather than at the top of the page."""
+    return replace(finding, answer="", lead=[Text(finding.answer), *finding.lead])
+
+
 def of_cohort(finding: Finding, cohort: str) -> Finding:
     """One cohort among several, whose samples and cautions must not pass for another's."""
     assert finding.record is not None
     warnings = [block.text for block in cautions(finding.record) if isinstance(block, Caution)]
-    own = [*design_blocks(finding.record), *finding.trust]
+    trust = [*design_blocks(finding.record), *finding.trust]
+    methods = f"In {cohort}, {finding.methods[0].lower()}{finding.methods[1:]}"
     return replace(
         finding,
         title=f"{finding.title} in {cohort}",
         answer=f"{cohort}: {finding.answer}",
         record=Record(cautions=tuple(f"{cohort}: {warning}" for warning in warnings)),
-        lead=[*finding.lead, *own],
-        trust=(),
+        trust=[Card(cohort, trust)],
+        methods=f"{methods} {design_methods(finding.record)}".strip(),
         details=[
             *finding.details,
             Section(f"What went in for {cohort}", record_blocks(finding.record)),

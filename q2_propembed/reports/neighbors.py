@@ -27,8 +27,8 @@ def neighbor_finding(
     pairs = closest.reset_index().sort_values("similarity", ascending=False, kind="stable")
     best, typical = pairs.iloc[0], text.score(closest["similarity"].median())
     answer = (
-        f"{names[best['feature']]} and {names[best['neighbor']]} keep the most similar company "
-        f"(cosine similarity {text.score(best['similarity'])}, where 1 is the same)."
+        f"The two features that keep the most similar company are {names[best['feature']]} and "
+        f"{names[best['neighbor']]} (cosine similarity {text.score(best['similarity'])} out of 1)."
     )
     stats = [Stat("Similarity to the nearest neighbour", typical, "median over features")]
     lead: list[Block] = []

@@ -43,7 +43,7 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
     if linked:
         best = links.significant.iloc[0]
         answer += (
-            f" The closest link is of {best['property']} with "
+            f" The closest link is between {best['property']} and "
             f"{pathway_labels(pd.Index([best['pathway']]), names)[0]}, r = {text.score(best['r'])}."
         )
     adjusted, raw = links.properties[["adjusted_r_squared", "r_squared"]].median()

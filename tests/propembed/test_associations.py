@@ -66,11 +66,11 @@ def design(is_case, subjects=None, **others):
     return Design.of(Classes(("well", "ill"), is_case.astype(np.int64)), subjects, **others)
 
 
-def test_auroc_is_of_the_subjects_means():
+def test_auroc_is_of_the_subjects_mean_ranks():
     rng = np.random.default_rng(0)
     subjects, properties = np.arange(90) % 20, rng.integers(8, size=(90, 2)).astype(float)
     found = rank_test(properties, design(subjects < 8, subjects), 9, 0).auroc
-    means = pd.DataFrame(properties).groupby(subjects).mean()
+    means = pd.DataFrame(properties).rank().groupby(subjects).mean()
     assert found == pytest.approx([roc_auc_score(means.index < 8, means[v]) for v in means])
 
 

@@ -48,6 +48,7 @@ def test_the_whole_report_keeps_names_as_text(inputs, open_page):
     assert page.locator("h2").all_inner_texts() == [
         "Answer",
         "Top properties",
+        "How far to trust it",
         "Details",
         "Methods",
     ]
