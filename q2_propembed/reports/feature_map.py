@@ -8,9 +8,10 @@ from q2_patterns.report import Block, Text
 from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.study.taxonomy import feature_names, rank_table
 from q2_propembed.analyses.feature_map import LabelledMap
+from q2_propembed.reports.interpretation_parts import BY_ABUNDANCE
 
 READINGS = {
-    "PCoA": "Features that keep the same company lie close together.",
+    "PCoA": f"Features that keep the same company lie close together. {BY_ABUNDANCE}",
     "t-SNE": "Only near neighbours mean anything: sizes of clusters and gaps between them do not.",
 }
 

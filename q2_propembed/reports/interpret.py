@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from q2_patterns.report import Block, Card, Caution, Details, Finding, Section, Stats
+from q2_patterns.report import Block, Card, Caution, Details, Finding, Section, Stats, Text
 from q2_patterns.report.design import cautions, design_blocks, design_methods
 from q2_patterns.report.run import record_blocks
 from q2_patterns.study import Record

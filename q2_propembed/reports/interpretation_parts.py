@@ -14,6 +14,10 @@ MEANINGS = {
     "property": "A property: one column of the embedding. Its number and sign are arbitrary.",
     "pathway": "The pathway's id, exactly as imported.",
 }
+BY_ABUNDANCE = (
+    "An embedding trained with harmonic weighting, the default, also puts features of like total "
+    "abundance together."
+)
 
 
 def null_figure(

@@ -8,7 +8,7 @@ from q2_patterns.report import Block, Download, Finding, Section, Stat, Table, t
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study.taxonomy import feature_names, lineages
 from q2_propembed.analyses.neighbors import Neighbors
-from q2_propembed.reports.interpretation_parts import taxonomy_note
+from q2_propembed.reports.interpretation_parts import BY_ABUNDANCE, taxonomy_note
 
 COLUMNS = {
     "neighbor": "The other feature's id.",
@@ -36,7 +36,7 @@ def neighbor_finding(
         rows = neighbors.nearest["feature"].isin(_look_up(wanted, closest.index, taxonomy))
         lead.append(_table("look-up", f"Neighbours of {wanted}", neighbors.nearest[rows], names))
     lead += [
-        _table("nearest", "Each feature's nearest neighbour", pairs, names),
+        _table("nearest", "Each feature's nearest neighbour", pairs, names, BY_ABUNDANCE),
         Download("all-neighbours.tsv", "All neighbours of every feature (TSV)", neighbors.nearest),
         *taxonomy_note(closest.index, taxonomy),
     ]

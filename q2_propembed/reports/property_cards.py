@@ -72,7 +72,7 @@ def _direction(
         return {"Higher in": f"Neither class clearly, though it leans to {side} ({p_value})."}
     facts = {"Higher in": f"{side} ({p_value})"}
     if not (drivers := drivers_of(ranking, name, taxonomy)).empty:
-        facts["Mainly through"] = more_and_less(drivers, side)
+        facts["Top contributors"] = more_and_less(drivers, side)
     return facts
 
 
