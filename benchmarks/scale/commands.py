@@ -50,9 +50,8 @@ def warm_up(checkout: Path, action: str) -> None:
         "from q2cli.core.cache import CACHE; CACHE.refresh()\n"
         f"from tests.support.examples import example_call; example_call({action!r})"
     )
-    command = [sys.executable, "-c", code]
     subprocess.run(
-        command, cwd=checkout, env=environment(checkout), capture_output=True, check=True
+        [sys.executable, "-c", code], cwd=checkout, env=environment(checkout), check=True
     )
 
 

@@ -69,8 +69,8 @@ def _table_options(table, folder: Path) -> tuple[str, list[object]]:
     return "{1:,} x {0:,}".format(*table.shape), ["--i-table", path]
 
 
-def _column_options(metadata: Path, **columns: str) -> list[object]:
-    pairs = ([f"--m-{name}-file", metadata, f"--m-{name}-column", c] for name, c in columns.items())
+def _column_options(file: Path, **columns: str) -> list[object]:
+    pairs = ([f"--m-{name}-file", file, f"--m-{name}-column", c] for name, c in columns.items())
     return [word for pair in pairs for word in pair]
 
 
