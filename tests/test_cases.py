@@ -1,12 +1,18 @@
 """The ordinary inputs of ../shared/cases, each with the right result that its README gives."""
 
+import biom
 import pandas as pd
 import pytest
 import qiime2
 from qiime2.plugin import ValidationError
 
+from q2_patterns.study import open_study
+from q2_patterns.study.normalization import shows_depth
 from q2_patterns.study.taxonomy import feature_names
+from tests.support import build
+from tests.support.compare import payload
 from tests.support.data import SHARED
+from tests.support.examples import ACTIONS
 
 CASES = SHARED / "cases"
 EMBEDDING = ("FeatureData[PropertyEmbedding]", "PropertyEmbeddingTextFormat")
@@ -22,6 +28,66 @@ def frame(path):
 def imported(name, semantic_type, view=None):
     path = str(CASES / "imports" / name)
     return qiime2.Artifact.import_data(semantic_type, path, view).view(pd.DataFrame)
+
+
+def table(path):
+    values = frame(path).T
+    return build.table_artifact(values, values.index, values.columns)
+
+
+def metadata(path):
+    return qiime2.Metadata.load(str(CASES / path))
+
+
+def groups(case):
+    return metadata(f"{case}/metadata.tsv").get_column("group")
+
+
+def run(action, *inputs, **parameters):
+    return ACTIONS[action](*inputs, **parameters)[0]
+
+
+def association_rules(path, **parameters):
+    return run("rulemine.association_rules", table(path), **parameters).view(pd.DataFrame)
+
+
+def test_all_ranks_give_the_result_of_the_species():
+    case = "metaphlan-all-ranks"
+    whole, species = (
+        payload(run("rulemine.ripper", table(f"{case}/{name}.tsv"), groups(case)))["rules.txt"]
+        for name in ("table", "table_species")
+    )
+    assert whole == species
+    assert (
+        association_rules(f"{case}/table.tsv").shape
+        == association_rules(f"{case}/table_species.tsv").shape
+    )
+
+
+def test_unmapped_reads_make_no_gene_differ():
+    tests = run(
+        "rulemine.kruskal_wallis", table("humann-unmapped/table.tsv"), groups("humann-unmapped")
+    )
+    q_values = tests.view(pd.DataFrame)["q_value"]
+    assert (len(q_values), (q_values <= 0.05).sum()) == (20, 0)
+
+
+def test_percentages_that_sum_to_less_show_no_depth():
+    case = "percent-under-100"
+    study = open_study(table(f"{case}/table.tsv").view(biom.Table), groups(case), depth="match")
+    assert not study.record.depth.varies
+    assert not shows_depth(study.totals)
+
+
+def test_text_among_numbers_is_blank():
+    found, expected = (
+        association_rules(
+            "text-in-numbers/table.tsv", variables=metadata(f"text-in-numbers/{name}.tsv")
+        )
+        for name in ("variables", "variables_blank")
+    )
+    assert not found.empty
+    pd.testing.assert_frame_equal(found, expected)
 
 
 def names(case):
@@ -74,8 +140,8 @@ def test_every_pathway_has_its_metabolites(name, sizes):
     ],
 )
 def test_headers_are_found(name, kind, ids, columns):
-    table = imported(name, *kind)
-    assert (list(table.index), list(table.columns)) == (ids.split(), columns.split())
+    found = imported(name, *kind)
+    assert (list(found.index), list(found.columns)) == (ids.split(), columns.split())
 
 
 @pytest.mark.parametrize(

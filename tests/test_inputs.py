@@ -1,6 +1,7 @@
 """Awkward but ordinary inputs, tried on the usage example of every action that could meet them."""
 
 import io
+import re
 
 import biom
 import numpy as np
@@ -10,7 +11,7 @@ import qiime2
 
 from tests.support import build
 from tests.support.compare import assert_same_outputs, payload
-from tests.support.examples import ACTIONS, example_call, taking
+from tests.support.examples import ACTIONS, PIPELINES, example_call, taking
 
 
 def with_arguments(*names):
@@ -19,6 +20,8 @@ def with_arguments(*names):
     return [name for name in taking(*names) if not name.endswith(("_shard", "_shards"))]
 
 
+# The one type of transformed values that every release has.
+TRANSFORMED = "FeatureTable[PercentileNormalized]"
 WITH_TABLE = with_arguments("table")
 WITH_CLASSES = with_arguments("metadata", "subjects")
 # Scoring a fitted model needs neither variation nor large classes.
@@ -187,3 +190,11 @@ def test_proportions_with_constant_and_zero_features_work(case):
         standard = {name: data for name, data in payload(result).items() if "/" not in name}
         if "result.json" not in standard:
             assert not [name for name, data in standard.items() if b"\tnan" in data]
+
+
+@pytest.mark.parametrize("name", [name for name in WITH_CLASSES if name in PIPELINES])
+def test_transformed_values_and_a_name_that_is_not_ascii_pass_through_a_pipeline(case):
+    centered = np.log1p(case.table).apply(lambda sample: sample - sample.mean(), axis="columns")
+    table = centered.rename(columns={"F01": "β-Alanine"})
+    outputs = case.call.again(table=qiime2.Artifact.import_data(TRANSFORMED, table))
+    assert re.search(r'"normali[sz]ations?": "none"', stored_text(outputs))

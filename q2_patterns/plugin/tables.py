@@ -17,6 +17,7 @@ from q2_patterns.study.value_kinds import fitting_normalization
 _TABLE_OF_PARAMETER = {
     "normalization": "table",
     "normalizations": "table",
+    "scan_normalizations": "table",
     "other_normalization": "other_table",
 }
 

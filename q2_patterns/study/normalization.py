@@ -50,9 +50,10 @@ def sample_totals(counts: Matrix) -> np.ndarray:
 
 
 def shows_depth(totals: np.ndarray) -> bool:
-    """Proportions sum to nearly the same if rounded, and to less than 1 if some are left out."""
+    """Proportions and percentages sum to less than 1 or 100 where some features were left out."""
     largest = np.abs(totals).max()
-    return bool(largest > 1.001 and np.ptp(totals) > 1e-3 * largest)
+    are_shares = largest <= 1.001 or (largest <= 102 and np.median(totals) > 50)
+    return bool(not are_shares and np.ptp(totals) > 1e-3 * largest)
 
 
 def varying(values: Matrix) -> np.ndarray:

@@ -24,7 +24,7 @@ class ValueKind(str, Enum):
 
 
 # The QIIME 2 types whose values are ready as they are.
-_KIND_OF_TYPE = {
+KIND_OF_TYPE: dict[str | None, ValueKind] = {
     "PresenceAbsence": ValueKind.PRESENCE,
     "PercentileNormalized": ValueKind.TRANSFORMED,
     "Unconstrained": ValueKind.TRANSFORMED,
@@ -40,8 +40,8 @@ _ROUNDING = 1.01
 
 def value_kind_of(values: sparse.csr_matrix, table_type: str | None = None) -> ValueKind:
     """Of samples x features. `table_type` is the 'Frequency' of FeatureTable[Frequency]."""
-    if table_type in _KIND_OF_TYPE:
-        return _KIND_OF_TYPE[table_type]
+    if table_type in KIND_OF_TYPE:
+        return KIND_OF_TYPE[table_type]
     if (values.data < 0).any():
         return ValueKind.TRANSFORMED
     totals = sample_totals(values)
@@ -62,4 +62,4 @@ def fitting_normalization(name: str, values: sparse.csr_matrix, table_type: str 
         return name
     if table_type == "Normalized":
         return "none" if (values.data < 0).any() else _WITHOUT_DIVISION.get(name, name)
-    return "none" if table_type in _KIND_OF_TYPE else name
+    return "none" if table_type in KIND_OF_TYPE else name

@@ -11,7 +11,7 @@ from scipy import sparse
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_patterns.study.rows import features_only
-from q2_patterns.study.value_kinds import ValueKind, value_kind_of
+from q2_patterns.study.value_kinds import KIND_OF_TYPE, ValueKind, value_kind_of
 
 if TYPE_CHECKING:
     import biom
@@ -33,14 +33,7 @@ class CheckedTable:
         values.eliminate_zeros()
         self._refuse(values, ~np.isfinite(values.data), "NaN or infinite", "Fill or remove them.")
 
-        names = [normalization] if isinstance(normalization, str) else normalization
-        strict = [name for name in names if not NORMALIZATIONS[name].allows_negatives]
-        if strict:
-            need = (
-                f"The normalisation {strict[0]!r} needs abundances. Give counts or proportions "
-                "or, for values that are already transformed, the normalisation 'none'."
-            )
-            self._refuse(values, values.data < 0, "negative", need)
+        self._require_abundances(values, table.type, normalization)
 
         self.settings = {}
         if table.type == "Composition" and (pseudocount := _pseudocount(values)):
@@ -55,11 +48,6 @@ class CheckedTable:
             features.left_out,
         )
         self.value_kind = value_kind_of(self.counts, table.type)
-        if strict and self.value_kind is ValueKind.TRANSFORMED:
-            raise ValueError(
-                f"The {name} is a FeatureTable[{table.type}], and the normalisation {strict[0]!r} "
-                "needs abundances. Give counts or proportions."
-            )
 
     def empty_samples(self) -> pd.Index:
         return self.sample_ids[self.counts.getnnz(axis=1) == 0]
@@ -77,6 +65,19 @@ class CheckedTable:
                 "features. DADA2 in R and mothur write a row for each sample: turn the table "
                 "round with `qiime feature-table transpose`."
             )
+
+    def _require_abundances(
+        self, values: sparse.csr_matrix, table_type: str | None, normalization: str | Iterable[str]
+    ) -> None:
+        names = [normalization] if isinstance(normalization, str) else normalization
+        strict = [name for name in names if not NORMALIZATIONS[name].allows_negatives]
+        if not strict:
+            return
+        need = f"normalisation {strict[0]!r} needs abundances. Give counts or proportions"
+        if KIND_OF_TYPE.get(table_type) is ValueKind.TRANSFORMED:
+            raise ValueError(f"The {self.name} is a FeatureTable[{table_type}], and the {need}.")
+        fix = f"The {need} or, for values that are already transformed, the normalisation 'none'."
+        self._refuse(values, values.data < 0, "negative", fix)
 
     def _refuse(self, values: sparse.csr_matrix, bad: np.ndarray, kind: str, fix: str) -> None:
         if bad.any():
