@@ -23,8 +23,8 @@ from qiime2.plugin import (
 )
 
 from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.study.labels import MOST_CODED_CLASSES
 from q2_patterns.study.normalization import NORMALIZATIONS
-from q2_patterns.study.samples import MOST_CODED_CLASSES
 
 
 class Argument(NamedTuple):

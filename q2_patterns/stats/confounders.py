@@ -1,4 +1,4 @@
-"""What to allow for: taken out of values by regression, and out of shuffles by strata."""
+"""Takes confounders out of values by regression."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,10 +9,8 @@ from scipy import sparse
 from scipy.stats import rankdata
 
 from q2_patterns.results.stored import stored
-from q2_patterns.stats.codes import averaging, crossed, members, varies_within
+from q2_patterns.stats.codes import averaging, crossed, varies_within
 
-# Halving leaves strata of about eight units. Wider ones let a confounder through.
-LARGEST_STRATUM = 11
 # A category is crossed with those before it if this share of the comparable units stays so.
 KEPT_BY_CROSSING = 0.7
 
@@ -89,26 +87,3 @@ def adjustment_for(
         places = 2 * rankdata(values) / (values.size + 1) - 1
         columns.append(places[:, None] ** np.arange(1, 4))
     return Adjustment(cells, np.hstack(columns).astype(np.float64))
-
-
-def cut_strata(cells: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """Cuts each cell into strata of units with like `expected` outcomes (units x columns)."""
-    strata = np.zeros(cells.size, dtype=np.int64)
-    waiting, count = members(cells), 0
-    while waiting:
-        rows = waiting.pop()
-        lower = _lower_half(expected[rows]) if rows.size > LARGEST_STRATUM else None
-        if lower is None:
-            strata[rows], count = count, count + 1
-        else:
-            waiting += [rows[lower], rows[~lower]]
-    return strata
-
-
-def _lower_half(points: np.ndarray) -> np.ndarray | None:
-    """Along the column that spreads most, keeping ties together; None if all are tied."""
-    places = np.round(points[:, np.round(points.var(axis=0), 12).argmax()], 9)
-    levels, counts = np.unique(places, return_counts=True)
-    if levels.size == 1:
-        return None
-    return places <= levels[np.abs(counts.cumsum()[:-1] - places.size / 2).argmin()]

@@ -7,26 +7,24 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
-from scipy.special import fdtrc
-from scipy.stats import kruskal
 
 from q2_patterns.results.stored import stored
 from q2_patterns.runtime.memory import require_memory
-from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.codes import (
     averaging,
     cross_counts,
     crossed,
     first_rows,
-    lowest_at_quantile,
     members,
     varies_within,
 )
-from q2_patterns.stats.confounders import Adjustment, adjustment_for, cut_strata, no_adjustment
+from q2_patterns.stats.confounders import Adjustment, adjustment_for, no_adjustment
 from q2_patterns.stats.folds import deal_subjects
 from q2_patterns.stats.outcomes import Classes, Numbers, Outcome
 from q2_patterns.stats.shuffles import Shuffles, count_labellings, count_renamings, shuffle_within
 from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.stats.strata import cut_strata, slopes_matter
+from q2_patterns.stats.units import even_averaging
 
 Values = TypeVar("Values", np.ndarray, sparse.csr_matrix)
 
@@ -83,7 +81,11 @@ class Design:
         labels = None if known is None else known.labels
         confounders = adjustment_for(categories, numbers, design._unit_codes, labels)
         design = replace(design, confounders=confounders, strata=confounders.cells)
-        return replace(design, strata=design._cut_strata())
+        if known is None or not confounders.columns.size:
+            return design
+        units = design.units
+        strata = cut_strata(units.confounders, known.columns(units.labels))
+        return replace(design, strata=strata[design._unit_codes])
 
     @classmethod
     def of_classes(cls, codes: np.ndarray, subjects: np.ndarray | None = None) -> "Design":
@@ -170,19 +172,7 @@ class Design:
 
     @cached_property
     def _averaging(self) -> sparse.csr_matrix:
-        """Where one class is sampled more often, its units use only some of their samples.
-
-        A mean of many samples varies less and is seldom zero, which would give the class away.
-        """
-        codes = self._unit_codes
-        sizes, groups = np.bincount(codes), self.groups[first_rows(codes)]
-        by_group = [sizes[rows] for rows in members(groups)]
-        if not np.ptp(sizes) or len(by_group) < 2 or kruskal(*by_group).pvalue > 0.1:
-            return averaging(codes)
-        rng, counts = seeded(0, "even sampling"), lowest_at_quantile(sizes, groups).astype(int)
-        drawn = zip(members(codes), counts, strict=True)
-        rows = np.concatenate([rng.permutation(own)[:count] for own, count in drawn])
-        return averaging(codes[rows]) @ sparse.identity(self.size, format="csr")[rows]
+        return even_averaging(self._unit_codes, self.groups)
 
     @cached_property
     def _changes_label(self) -> np.ndarray:
@@ -209,28 +199,6 @@ class Design:
         left = left.reshape(columns.shape).transpose(1, 0, 2)
         sizes, turns = np.linalg.eigh(left.transpose(0, 2, 1) @ left)
         return left @ (turns / np.sqrt(np.where(sizes > 1e-9, sizes, np.inf))[:, None, :])
-
-    def _cut_strata(self) -> np.ndarray:
-        if self.outcome is None or not self.confounders.columns.size:
-            return self.confounders.cells
-        units = self.units
-        columns = self.outcome.columns(units.labels)
-        expected = columns - units.confounders.residuals(columns)
-        return cut_strata(units.confounders.cells, expected)[self._unit_codes]
-
-    def _confounded_within_subjects(self) -> bool:
-        """Whether the confounders that vary within a subject also follow its labels."""
-        assert self.outcome is not None
-        if not self.confounders.columns.size:
-            return False
-        columns, adjusted = self.outcome.columns(self.labels), self.adjustment
-        by_cells = Adjustment(adjusted.cells, np.empty((self.size, 0)))
-        slopes = by_cells.degrees_of_freedom - adjusted.degrees_of_freedom
-        before, after = ((model.residuals(columns) ** 2).sum() for model in (by_cells, adjusted))
-        if not slopes or not adjusted.degrees_of_freedom:
-            return False
-        ratio = (before - after) / slopes * adjusted.degrees_of_freedom / max(after, 1e-12)
-        return bool(fdtrc(slopes, adjusted.degrees_of_freedom, ratio) <= 0.1)
 
     def weights(self, by_subject: bool = False) -> np.ndarray:
         """For fitting, with a mean of 1: studies weigh the same, and so do a stratum's classes.
@@ -273,10 +241,15 @@ class Design:
         """The groups of `units` that swap labels among themselves."""
         if self.units is not self:
             return self.units._exchangeable
+        assert self.outcome is not None
         changing, alike = self._changes_label, self.strata
-        # Strata are narrow, and would part a subject's few units for no reason.
-        if changing.any() and not self.take(np.flatnonzero(changing))._confounded_within_subjects():
-            alike = np.where(changing, self.confounders.cells, self.strata)
+        if changing.any():
+            rows = np.flatnonzero(changing)
+            # Strata are narrow, and must not part a subject's few units for no reason.
+            if not slopes_matter(
+                self.adjustment.take(rows), self.outcome.columns(self.labels)[rows]
+            ):
+                alike = np.where(changing, self.confounders.cells, self.strata)
         return members(crossed(np.where(changing, self.subjects, self.n_subjects), alike))
 
     def shuffles(self, permutations: int, rng: np.random.Generator) -> Shuffles:

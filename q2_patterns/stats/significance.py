@@ -3,6 +3,8 @@
 import numpy as np
 
 SIGNIFICANT = 0.05
+# Allowing for a nuisance costs little power, so a hint that it follows the outcome is enough.
+HINT = 0.1
 # Shuffles that tie with the observed value count against it, up to rounding.
 TIE = 1e-12
 

@@ -34,7 +34,7 @@ class CrossTable:
         return pd.DataFrame.from_dict(self.counts, orient="index").rename_axis(self.column)
 
 
-def chosen_columns(frame: pd.DataFrame | None, columns: Sequence[str] | None) -> list[str]:
+def chosen_columns(frame: pd.DataFrame | None, columns: Sequence[str] | None) -> list[pd.Series]:
     if frame is None:
         if columns:
             raise ValueError("`confounder_columns` names columns of `confounders`: give that too.")
@@ -50,7 +50,7 @@ def chosen_columns(frame: pd.DataFrame | None, columns: Sequence[str] | None) ->
             f"There are {len(chosen):,} confounders, and the limit is {MOST_COLUMNS}. Name those "
             "to allow for in `confounder_columns`."
         )
-    return chosen
+    return [frame[name] for name in chosen]
 
 
 def is_category(values: pd.Series) -> bool:

@@ -12,13 +12,11 @@ from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.class_metrics import auroc
 from q2_patterns.stats.codes import crossed, lowest_at_quantile, members
 from q2_patterns.stats.design import Design
-from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.stats.significance import HINT, SIGNIFICANT
 from q2_patterns.study.normalization import sample_totals
 from q2_patterns.study.reads import thin
 
 PERMUTATIONS = 999
-# Matching costs little power, so a hint of a difference is enough.
-MATCHED_BELOW = 0.1
 # Depth is also checked inside each study or batch that has so many units.
 LARGE_CELL = 20
 
@@ -40,7 +38,7 @@ class DepthCheck:
 
     @property
     def calls_for_matching(self) -> bool:
-        return self.varies and self.p_value <= MATCHED_BELOW
+        return self.varies and self.p_value <= HINT
 
     @property
     def confounded(self) -> bool:

@@ -1,0 +1,57 @@
+"""Keeps count of the samples that lack something, and stops or leaves them out."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.study.placeholders import without_placeholders
+from q2_patterns.study.record import LeftOut
+
+
+class Roster:
+    """The samples still in, and why the others are out."""
+
+    def __init__(self, ids: Iterable[str], missing_samples: str | None) -> None:
+        self.ids = pd.Index(sorted(map(str, ids)), dtype=object)
+        self.left_out: list[LeftOut] = []
+        self._missing_samples = missing_samples
+        self._placeholders: dict[object, pd.Series] = {}
+
+    def read(self, column: pd.Series, keep_text: bool = False) -> pd.Series:
+        """The column with blanks for its placeholders, which are kept for messages."""
+        values = without_placeholders(column, keep_text)
+        self._placeholders[column.name] = column[column.notna() & values.isna()]
+        return values
+
+    def leave_out_blanks(self, values: pd.Series) -> None:
+        words = self._placeholders[values.name]
+        words = words[words.index.isin(self.ids)]
+        reason = f"with {some_of(sorted(set(words)))} in place of a value of {values.name!r}"
+        self.leave_out(reason, words.index)
+        self.leave_out(f"with a blank {values.name!r}", values.index[values.isna()])
+
+    def keep_those_in(self, source: str, ids: Iterable[str]) -> None:
+        ids = list(ids)
+        found = self.ids.isin(ids)
+        if not found.any():
+            raise ValueError(
+                f"None of the sample ids is in {source}. The samples are {some_of(self.ids)}; "
+                f"the ids in {source} are {some_of(ids)}. Ids must be spelled exactly alike."
+            )
+        self.leave_out(f"not found in {source}", self.ids[~found])
+
+    def leave_out(self, reason: str, ids: Iterable[str]) -> None:
+        out = self.ids.isin(list(ids))
+        if not out.any():
+            return
+        problem = f"{counted(out.sum(), 'sample')} {reason}: {some_of(self.ids[out])}"
+        if out.all():
+            raise ValueError(f"No sample is left after removing {problem}.")
+        if self._missing_samples != "ignore":
+            fix = "Remove them with `qiime feature-table filter-samples`"
+            if self._missing_samples is not None:
+                fix += ", or set `missing_samples` to 'ignore' (--p-missing-samples ignore)"
+            raise ValueError(f"Cannot use {problem}. {fix}.")
+        self.left_out.append(LeftOut("sample", reason, tuple(self.ids[out])))
+        self.ids = self.ids[~out]
