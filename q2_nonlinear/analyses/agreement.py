@@ -63,9 +63,8 @@ def _tested(
     For independent samples in classes, it is Pearson's chi-square over their number.
     """
     units = design.units
-    shares = design.unit_means(
-        sparse.csr_matrix((np.ones(design.size), (np.arange(design.size), clusters)))
-    )
+    members = sparse.csr_matrix((np.ones(design.size), (np.arange(design.size), clusters)))
+    shares = design.unit_averaging() @ members
     basis = shares.T.multiply(1 / np.sqrt(shares.sum(axis=0).T)).tocsr()
 
     def between(labellings: np.ndarray) -> np.ndarray:

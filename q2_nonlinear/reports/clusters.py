@@ -3,7 +3,7 @@
 import pandas as pd
 
 from q2_nonlinear.analyses.clusters import Clustering
-from q2_nonlinear.reports.ordination import hardly_tells, map_widget, normalized_values
+from q2_nonlinear.reports.ordination import map_widget, normalized_values
 from q2_patterns.report import (
     Block,
     Figure,
@@ -16,7 +16,7 @@ from q2_patterns.report import (
     plots,
     text,
 )
-from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.runtime.messages import counted
 
 MAX_CLUSTERS_SHOWN = 12
@@ -70,11 +70,11 @@ def _answer(result: Clustering) -> str:
         verdict = (
             f"{degree} {verdict}" if test.beats_chance else f"{verdict} no better than chance could"
         )
-    if not record.can_tell:
+    if hardly_tells(record) and not test.beats_chance:
         return f"{found}. Against {record.column} they have {effect}. {cannot_tell(record)}"
     return (
         f"{found}, which {verdict} ({effect}; {text.p_value(test.p_value)}{allowing_for(record)})."
-    ) + hardly_tells(record) * (not test.beats_chance)
+    )
 
 
 def _stats(result: Clustering) -> list[Stat]:

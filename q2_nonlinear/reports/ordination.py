@@ -14,7 +14,6 @@ from q2_patterns.runtime.messages import counted
 from q2_patterns.study import Record, Samples
 
 MOST_SAMPLES_JOINED = 60
-LITTLE_ROOM = 0.01
 _VALUES = {
     "none": "the values as given",
     "relative": "relative abundances",
@@ -71,16 +70,6 @@ def map_widget(
         tree=shown.tree,
         join_by=record.subject_column if few else None,
         caption=caption,
-    )
-
-
-def hardly_tells(record: Record) -> str:
-    """A sentence to follow 'no better than chance', if the design leaves little room for more."""
-    if not record.can_tell or record.least_p < LITTLE_ROOM:
-        return ""
-    return (
-        f" That is weak evidence: this design is so small that even a perfect difference would "
-        f"give {text.p_value(record.least_p)}."
     )
 
 

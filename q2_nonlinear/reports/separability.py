@@ -4,9 +4,9 @@ import pandas as pd
 
 from q2_nonlinear.analyses.separability import Separability
 from q2_nonlinear.reports import ordination_scores as scores
-from q2_nonlinear.reports.ordination import hardly_tells, map_widget, normalized_values
+from q2_nonlinear.reports.ordination import map_widget, normalized_values
 from q2_patterns.report import Block, Finding, Row, Stat, Text, text
-from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.runtime.messages import counted, listed
 
 _METHODS = {
@@ -23,7 +23,7 @@ def finding(result: Separability) -> Finding:
     widgets = maps(result)
     return Finding(
         title="The best ordination" if result.scanned else "The ordination",
-        answer=_answer(result) + hardly_tells(result.record) * (not result.beats_chance),
+        answer=_answer(result),
         record=result.record,
         stats=_stats(result),
         lead=[Row(widgets) if len(widgets) > 1 else widgets[0]],
@@ -62,13 +62,13 @@ def _answer(result: Separability) -> str:
         f"{scores.index(result)} is {scores.value(result, best['psi'])}, where chance gives "
         f"{_chance(result)}"
     )
-    if not record.can_tell:
+    if hardly_tells(record) and not result.beats_chance:
         which = (
             f"In the best ordination, {best['ordination']},"
             if result.scanned
             else "In this ordination,"
         )
-        return f"{which} {figures}. {cannot_tell(record)}"
+        return f"{which} {figures} ({p_value}). {cannot_tell(record)}"
     if not result.scanned:
         verdict = "better than chance" if result.beats_chance else "no better than chance could"
         return f"The ordination {shows} {verdict} ({p_value}). Its {figures}."

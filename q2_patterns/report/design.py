@@ -6,6 +6,8 @@ from q2_patterns.runtime.messages import counted, listed
 from q2_patterns.study import Record
 from q2_patterns.study.confounders import CrossTable
 
+# From this least possible p-value, a few near ties with the true labels are enough to pass 0.05.
+WEAK_DESIGN = 0.01
 DESCRIPTIVE = (
     "These results are descriptive. The groups were themselves made from a feature table, and are "
     "bound to differ in that table, so small p-values and high scores do not show that they are "
@@ -17,9 +19,15 @@ def cannot_tell(record: Record) -> str:
     """The sentence that stands in for 'no difference' when `record.can_tell` is false."""
     unit = "samples" if record.n_subjects is None else "subjects"
     return (
-        f"This design cannot tell whether that is more than chance: with so few {unit} to compare, "
-        f"even a perfect difference would give {text.p_value(record.least_p)}."
+        f"This design {'can hardly' if record.can_tell else 'cannot'} tell whether that is more "
+        f"than chance: with so few {unit} to compare, even a perfect difference would give "
+        f"{text.p_value(record.least_p)}."
     )
+
+
+def hardly_tells(record: Record) -> bool:
+    """Whether finding nothing says more of the design than of the samples: use `cannot_tell`."""
+    return record.least_p >= WEAK_DESIGN
 
 
 def allowing_for(record: Record) -> str:

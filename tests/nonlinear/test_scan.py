@@ -136,7 +136,7 @@ def test_two_subjects_do_not_make_every_picture_perfect(shared):
     site, subject = (shared.column("moving-pictures", name) for name in ("body-site", "subject"))
     _, result = compare_ordinations(shared.table("moving-pictures"), site, subjects=subject)
     assert 0.8 < result.best["psi"] < 0.9  # The two palms overlap.
-    assert result.beats_chance or "That is weak evidence" in report.finding(result).answer
+    assert result.beats_chance or "can hardly tell" in report.finding(result).answer
 
 
 def test_the_scan_follows_ph_as_a_number(shared, open_page):
