@@ -70,6 +70,5 @@ def _read(files: BIOMV210Format | list[BIOMV210Format] | None) -> Any:
 
 
 def _fitted(names: str | list[str], table: biom.Table) -> str | list[str]:
-    if isinstance(names, str):
-        return fitting_normalization(names, table.matrix_data, table.type)
-    return list(dict.fromkeys(_fitted(name, table) for name in names))
+    fit = functools.partial(fitting_normalization, values=table.matrix_data, table_type=table.type)
+    return fit(names) if isinstance(names, str) else list(dict.fromkeys(map(fit, names)))
