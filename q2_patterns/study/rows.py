@@ -49,7 +49,9 @@ def features_only(ids: np.ndarray, values: sparse.csr_matrix) -> Features:
     if not features.ids.size:
         raise ValueError(f"The table has no features, only the bookkeeping rows {some_of(ids)}.")
     parents = _parents(features.ids)
-    if 3 * np.count_nonzero(parents >= 0) > parents.size:
+    parts = features.ids[parents >= 0]
+    # A few ids that start like others are chance, as among lipids.
+    if 3 * parts.size > parents.size or _are_strata(parts):
         return _finest_level(features, parents)
     _refuse_unlabelled_totals(features)
     return features
@@ -93,7 +95,7 @@ def _finest_level(features: Features, parents: np.ndarray) -> Features:
     is_complete = (mismatch <= ROUNDING * sample_totals(features.values[:, ~is_part])).all()
     if is_complete:
         return features.without(is_total, "with totals of finer rows")
-    if not read_lineage(features.ids[is_part][0]) and _are_strata(features.ids[is_part]):
+    if _are_strata(features.ids[is_part]):
         # A pathway of HUMAnN is not the sum of its species, and only the community's is complete.
         return features.without(is_part, "with one species' part of a function")
     if excess > FAR_OFF:  # Such rows hold only the reads that no finer row has.
@@ -108,8 +110,12 @@ def _finest_level(features: Features, parents: np.ndarray) -> Features:
 
 
 def _are_strata(ids: np.ndarray) -> bool:
-    carriers = (name.rpartition("|")[2] for name in ids)
-    return all(carrier == "unclassified" or read_lineage(carrier) for carrier in carriers)
+    """Whether there are ids, and all are like HUMAnN's 'K00001|g__Dorea.s__Dorea_longicatena'."""
+    pairs = (name.partition("|") for name in ids)
+    return bool(ids.size) and all(
+        (carrier == "unclassified" or read_lineage(carrier)) and not read_lineage(function)
+        for function, _, carrier in pairs
+    )
 
 
 def _with_remainders(

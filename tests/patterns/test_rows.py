@@ -69,6 +69,8 @@ def test_functions_keep_their_species_only_if_these_add_up():
     strata = {"K1|g__Dorea.s__Dorea_sp": [3, 1], "K1|unclassified": [1, 1]}
     assert kept({"K1": [4, 2], **strata}) == strata
     assert kept({"K1": [9, 1.5], **strata}) == {"K1": [9, 1.5]}
+    totals = {f"K{number}": [9, 9] for number in range(9)}
+    assert kept(totals | strata) == totals
 
 
 @pytest.mark.parametrize(
