@@ -66,7 +66,7 @@ def interpret(  # type: ignore[no-untyped-def]
     if pathways is None and (genomes, strata, pathway_names) != (None, None, None):
         raise ValueError("`genomes`, `strata` and `pathway_names` describe `pathways`: give those.")
     seeded = {"random_state": random_state, "n_jobs": n_jobs}
-    test = seeded | ({} if permutations == "auto" else {"permutations": permutations})
+    test = seeded | {"permutations": permutations}
     counts = {"embedding": embedding, "table": table, "missing_samples": missing_samples}
     counts["same_feature_ids"] = same_feature_ids
 
@@ -79,9 +79,8 @@ def interpret(  # type: ignore[no-untyped-def]
             "correlate_pathways", pathways=pathways, **counts, **groups, **test
         )
     if phylogeny is not None:
-        parts["comparison"] = run(
-            "compare_phylogeny", embedding=embedding, phylogeny=phylogeny, **test
-        )
+        tree = {"phylogeny": phylogeny, **(seeded if permutations == "auto" else test)}
+        parts["comparison"] = run("compare_phylogeny", embedding=embedding, **tree)
     scores = [
         run(
             "score_associations",
@@ -164,8 +163,9 @@ ARGUMENTS = INPUTS | {
     ),
     "permutations": Argument(
         Count | one_of(["auto"]),
-        "The number of shuffles of pathways and of tips. 'auto' is at most 10,000 of pathways, "
-        "and 1,000 of tips. Labels were shuffled 1,000 times when each classifier was fitted.",
+        "The number of shuffles of pathways and of tips. 'auto' is 1,000 of tips, and as many of "
+        "pathways as it takes to see which pairs pass, up to 10,000. Labels were shuffled when "
+        "each classifier was fitted.",
     ),
     "positive_class": association_actions.ARGUMENTS["positive_class"],
     "associations": Argument(List[PropertyAssociations], "The scores of each cohort."),

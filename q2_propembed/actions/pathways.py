@@ -5,13 +5,20 @@ import pandas as pd
 from qiime2 import MetadataColumn
 from qiime2.plugin import Bool
 
-from q2_patterns.plugin.parameters import Argument, Share, Table, normalization_argument
+from q2_patterns.plugin.parameters import (
+    Argument,
+    Count,
+    Share,
+    Table,
+    normalization_argument,
+    one_of,
+)
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_propembed.actions.interpret_inputs import INPUTS, own_study
 from q2_propembed.analyses.embedding import Embedding
-from q2_propembed.analyses.pathways import PathwayCorrelations, pathway_correlations
+from q2_propembed.analyses.pathways import PERMUTATIONS, PathwayCorrelations, pathway_correlations
 from q2_propembed.artifacts.pathways import PropertyPathwayCorrelations
 from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.pathway_profile import profile_finding
@@ -29,7 +36,7 @@ def correlate_pathways(
     max_q: float = 0.05,
     normalization: str = "asinh-relative",
     missing_samples: str = "error",
-    permutations: int = 10_000,
+    permutations: int | str = PERMUTATIONS,
     random_state: int = 0,
     n_jobs: int = 1,
     same_feature_ids: bool = False,
@@ -76,6 +83,12 @@ ARGUMENTS = INPUTS | {
         "Without `genomes`, features with identical pathways probably took them from one genome. "
         "If set, a pair is significant only if it also passes with those counted once.",
     ),
+    "permutations": Argument(
+        Count | one_of(["auto"]),
+        "The most shuffles behind a p-value, which cannot fall below 1 / (this + 1). A property "
+        "takes no more once 50 have matched its best pathway. 'auto' is up to 10,000, but stops as "
+        "soon as it is clear which pairs pass `max_q`.",
+    ),
     "max_q": Argument(Share, "The largest q-value at which a pair counts as significant."),
 }
 
@@ -94,7 +107,7 @@ def register(registry: Registry) -> None:
         outputs={
             "correlations": Argument(PropertyPathwayCorrelations, "Every pair, and its test.")
         },
-        citations=["tataru2020", "benjamini2014"],
+        citations=["tataru2020", "benjamini2014", "besag1991"],
         examples=[examples.correlate_beside_pca],
     )
     registry.visualizer(

@@ -93,10 +93,12 @@ def correlate(
     random_state: int,
     n_jobs: int | str = 1,
     whole_shuffles: int = WHOLE_SHUFFLES,
+    enough_for_q: float | None = None,
 ) -> PathwayTest:
     """The max-statistic test of every property. Rows are shuffled within `strata`, if any.
 
-    The first `whole_shuffles` take every property, and serve the Mantel test too.
+    The first `whole_shuffles` take every property, and serve the Mantel test too. With
+    `enough_for_q`, all stop once they show well enough which properties pass at that level.
     """
     scores = unit_columns(vectors)
     r = matrix.sums(scores)[0].T @ matrix.profiles
@@ -110,16 +112,24 @@ def correlate(
     first, later = numbers[:whole_shuffles], numbers[whole_shuffles:]
     whole = shuffled(scores, first, lambda null: np.c_[_largest(null), mantel_of(null)])
     maxima = [list(column) for column in whole.T[:-1]]
-    matched = (whole[:, :-1] >= needed.max(axis=1)).sum(axis=0)
+    matched, taken = (whole[:, :-1] >= needed.max(axis=1)).sum(axis=0), np.full(len(r), len(first))
     for part in progress(blocks(len(later), ROUND), "Shuffling pathways"):
-        if not (unsettled := np.flatnonzero(matched < SETTLED)).size:
+        unsettled = np.flatnonzero(matched < SETTLED)
+        if not unsettled.size or (enough_for_q and _decided(matched, taken, enough_for_q)):
             break
         more = shuffled(scores[:, unsettled], later[part], _largest)
         matched[unsettled] += (more >= needed[unsettled].max(axis=1)).sum(axis=0)
+        taken[unsettled] += len(more)
         for place, column in zip(unsettled, more.T, strict=True):
             maxima[place].extend(column)
     p_values = np.array(list(map(permutation_p, needed, map(np.array, maxima))))
     return PathwayTest(r, p_values, float(mantel_of(r[None])[0]), whole[:, :-1], whole[:, -1])
+
+
+def _decided(matched: np.ndarray, taken: np.ndarray, max_q: float) -> bool:
+    """Whether a p-value right at the cut-off would be settled. More passing ones raise that cut."""
+    passing = benjamini_hochberg((matched + 1) / (taken + 1)) <= max_q
+    return bool(taken.max() * max_q * passing.mean() >= SETTLED)
 
 
 def _shuffled(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from q2_patterns.runtime.kernels import kernel
 from q2_patterns.runtime.work import blocks, parallel_map, seeded
@@ -81,6 +82,9 @@ class Splits:
         )
         self._starts, self._stops = tree.starts[first], tree.stops[first]
         self.lengths = np.bincount(split, tree.lengths)
+        self._index = pd.Index(self.names)
+        # The first look-up builds its hash table, which threads must not do at once.
+        self._index.get_indexer(self.names[:1])
 
     def names_when(self, labels: np.ndarray) -> np.ndarray:
         """The names, once each tip i has become `labels[i]`."""
@@ -92,8 +96,8 @@ class Splits:
     def distances_from(self, other: "Splits", labels: np.ndarray) -> tuple[int, float, float]:
         """The symmetric distance, the branch score, and that with both trees of length 1."""
         names = self.names_when(labels)
-        places = np.searchsorted(other.names, names).clip(max=other.names.size - 1)
-        shared = other.names[places] == names
+        places = other._index.get_indexer(names)
+        shared = places >= 0
         aligned = np.zeros(other.names.size)
         aligned[places[shared]] = self.lengths[shared]
         unshared = np.linalg.norm(self.lengths[~shared])
@@ -119,14 +123,15 @@ class Mantel:
 
     def __init__(self, vectors: np.ndarray, tree: Clades) -> None:
         self._units = np.ascontiguousarray(unit_rows(vectors))
-        self._total = self._units.sum(axis=0)
+        total = self._units.sum(axis=0)
+        self._outside = self._units @ total - self._units.any(axis=1)
         children_first = np.lexsort((-tree.starts, tree.stops))
         self._tips = tree.tips
         self._branches = [v[children_first] for v in (tree.starts, tree.stops, tree.lengths)]
 
         pairs = len(vectors) * (len(vectors) - 1) / 2
         with_itself = np.count_nonzero(self._units.any(axis=1))
-        cosines = (self._total @ self._total - with_itself) / 2
+        cosines = (total @ total - with_itself) / 2
         cosine_squares = (((self._units.T @ self._units) ** 2).sum() - with_itself) / 2
         paths, path_squares = _path_sums(tree)
         self._expected = cosines * paths / pairs
@@ -135,7 +140,8 @@ class Mantel:
         self._scale = np.sqrt(spreads[0] * spreads[1]) if varies else np.inf
 
     def r_when(self, labels: np.ndarray) -> float:
-        crossing = _crossing(self._units, self._total, labels[self._tips], *self._branches)
+        tips = labels[self._tips]
+        crossing = _crossing(self._units.take(tips, axis=0), self._outside[tips], *self._branches)
         return (self._expected - crossing) / self._scale
 
 
@@ -153,34 +159,28 @@ def _path_sums(tree: Clades) -> tuple[float, float]:
 
 @kernel(fastmath=True)
 def _crossing(
-    units: np.ndarray,
-    total: np.ndarray,
-    tips: np.ndarray,
+    sums: np.ndarray,
+    outside: np.ndarray,
     starts: np.ndarray,
     stops: np.ndarray,
     lengths: np.ndarray,
 ) -> float:
-    # A stack of the clades that still await their parent.
-    sums = np.empty(units.shape)
-    firsts = np.empty(len(units), dtype=np.int64)
-    top, placed, crossing = -1, 0, 0.0
+    """`sums` has each tip's vector, and `outside` its product with all the others', added up.
+
+    Both are overwritten: a clade's values gather in the row of its first tip.
+    """
+    ends = np.arange(1, len(sums) + 1)
+    crossing = 0.0
     for branch in range(len(starts)):
-        if stops[branch] > placed:
-            top += 1
-            firsts[top] = placed
-            clade, tip = sums[top], units[tips[placed]]
-            for k in range(clade.size):
-                clade[k] = tip[k]
-            placed += 1
-        while firsts[top] > starts[branch]:
-            top -= 1
-            clade, sister = sums[top], sums[top + 1]
-            for k in range(clade.size):
-                clade[k] += sister[k]
-        clade, across = sums[top], 0.0
-        for k in range(clade.size):
-            across += clade[k] * (total[k] - clade[k])
-        crossing += lengths[branch] * across
+        first = np.uint32(starts[branch])
+        while ends[first] < stops[branch]:
+            sister, between = np.uint32(ends[first]), 0.0
+            for k in range(sums.shape[1]):
+                between += sums[first, k] * sums[sister, k]
+                sums[first, k] += sums[sister, k]
+            outside[first] += outside[sister] - 2 * between
+            ends[first] = ends[sister]
+        crossing += lengths[branch] * outside[first]
     return crossing
 
 

@@ -12,6 +12,8 @@ from q2_patterns.stats.significance import permutation_p
 from q2_propembed.algorithms import pathways as algorithm
 
 FEWEST_ROWS = 5
+# For a test whose Mantel statistic and null histogram no page shows.
+FEW_WHOLE_SHUFFLES = 100
 # Features may share a profile because there are few pathways rather than few genomes. Then the
 # profiles are few, and are a fair share of all those that the pathways could make.
 FEW_PROFILES, SHARE_OF_POSSIBLE_PROFILES = 20, 0.25
@@ -58,6 +60,8 @@ class PathwayTester:
     permutations: int
     random_state: int
     n_jobs: int | str
+    # Whether to stop once it is clear which pairs pass, rather than refine the smallest p-values.
+    stops_early: bool = False
 
     @cached_property
     def n_profiles(self) -> int:
@@ -74,7 +78,9 @@ class PathwayTester:
         )
         return wanted and self.n_profiles < len(self.presence) and not by_chance
 
-    def links(self, axes: pd.DataFrame) -> PathwayLinks:
+    def links(
+        self, axes: pd.DataFrame, whole_shuffles: int = algorithm.WHOLE_SHUFFLES
+    ) -> PathwayLinks:
         """`axes` has a row for each feature to test, and a column per property."""
         presence = self.presence.loc[axes.index]
         genomes = None if self.genomes is None else self.genomes[axes.index].to_numpy()
@@ -87,7 +93,7 @@ class PathwayTester:
                 f"they differ in {counted(varies.sum(), 'pathway')}."
             )
         presence, matrix = presence.loc[:, varies], algorithm.pathway_matrix(rows[:, varies])
-        test = self._test(vectors, matrix, strata)
+        test = self._test(vectors, matrix, strata, whole_shuffles)
         columns = {"r": test.r, "p_value": test.p_values}
         cautious = test.p_values
         if self.tests_profiles:
@@ -124,9 +130,7 @@ class PathwayTester:
         """p-values with one row per distinct profile; 1 where that turns the sign of `r`."""
         codes = algorithm.profile_codes(presence.to_numpy())
         vectors, rows, strata = self._rows(axes, presence, codes)
-        test = self._test(
-            vectors, algorithm.pathway_matrix(rows), strata, whole_shuffles=2 * algorithm.SETTLED
-        )
+        test = self._test(vectors, algorithm.pathway_matrix(rows), strata, FEW_WHOLE_SHUFFLES)
         return np.where(test.r * r > 0, test.p_values, 1.0)
 
     def _rows(
@@ -146,14 +150,8 @@ class PathwayTester:
         vectors: np.ndarray,
         matrix: algorithm.PathwayMatrix,
         strata: np.ndarray | None,
-        whole_shuffles: int = algorithm.WHOLE_SHUFFLES,
+        whole_shuffles: int,
     ) -> algorithm.PathwayTest:
-        return algorithm.correlate(
-            vectors,
-            matrix,
-            strata,
-            self.permutations,
-            self.random_state,
-            self.n_jobs,
-            whole_shuffles,
-        )
+        enough = self.max_q if self.stops_early else None
+        settings = self.permutations, self.random_state, self.n_jobs, whole_shuffles, enough
+        return algorithm.correlate(vectors, matrix, strata, *settings)

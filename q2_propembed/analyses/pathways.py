@@ -11,7 +11,14 @@ from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import LeftOut, Record, Study
 from q2_patterns.study.placeholders import without_placeholders
 from q2_propembed.analyses.embedding import Embedding, rows_shared
-from q2_propembed.analyses.pathway_links import FEWEST_ROWS, PathwayLinks, PathwayTester
+from q2_propembed.analyses.pathway_links import (
+    FEW_WHOLE_SHUFFLES,
+    FEWEST_ROWS,
+    PathwayLinks,
+    PathwayTester,
+)
+
+PERMUTATIONS = 10_000
 
 
 @stored
@@ -34,23 +41,24 @@ def pathway_correlations(
     check_profiles: bool,
     max_q: float,
     normalization: str,
-    permutations: int,
+    permutations: int | str,
     random_state: int,
     n_jobs: int | str,
 ) -> PathwayCorrelations:
     """`pathways`, `genomes` and `strata` are by feature id. `study` gives the PCA loadings."""
     axes = embedding.frame[rows_shared(embedding, pathways.index, "the pathways", FEWEST_ROWS)]
     groups = _codes(genomes, axes.index, blanks_apart=True), _codes(strata, axes.index)
-    tester = PathwayTester(
-        pathways.loc[axes.index], *groups, check_profiles, max_q, permutations, random_state, n_jobs
-    )
+    is_auto = permutations == "auto"
+    most = PERMUTATIONS if is_auto else int(permutations)
+    settings = check_profiles, max_q, most, random_state, n_jobs
+    tester = PathwayTester(pathways.loc[axes.index], *groups, *settings, stops_early=is_auto)
     record, loadings = Record(), None
     if study is not None:
         record = study.record.noting({"normalisation for PCA": normalization})
         loadings = _loadings(study, embedding, axes.index, normalization, n_jobs)
     links = tester.links(axes)
     record = _noting_test(record, tester, embedding, links.pairs["pathway"], genomes, strata)
-    pca_links = None if loadings is None else tester.links(loadings)
+    pca_links = None if loadings is None else tester.links(loadings, FEW_WHOLE_SHUFFLES)
     return PathwayCorrelations(links, pca_links, max_q, embedding.fingerprint, record)
 
 

@@ -88,6 +88,16 @@ def test_only_properties_that_are_not_settled_get_every_shuffle(monkeypatch):
     assert not np.array_equal(early, full) and early == pytest.approx(full, abs=0.04)
 
 
+def test_auto_stops_when_many_pass_and_goes_on_for_a_lone_property():
+    vectors, presence = planted()
+    links = correlate(vectors, presence, permutations="auto").links
+    assert links.significant["pathway"].sort_values().tolist() == ["M0", "M1"]
+    # Two of five pass, so the cut-off is 0.02, which 50 of 2,500 shuffles would reach.
+    assert links.pairs["p_value"].min() == 1 / 2501
+    lone = np.c_[vectors[:, :1], np.random.default_rng(1).normal(size=(120, 99))]
+    assert correlate(lone, presence, permutations="auto").links.pairs["p_value"].min() == 1 / 10_001
+
+
 def test_features_of_one_genome_do_not_fake_a_link():
     rng = np.random.default_rng(2)
     genomes = np.repeat(np.arange(30), 8)
