@@ -57,11 +57,12 @@ class Pool:
     def study(self, labels: pd.Series, depth: str, counts: np.ndarray | None = None) -> Study:
         counts = self.counts[self.metadata["row"][labels.index]] if counts is None else counts
         table = biom.Table(counts.T, self.features, labels.index)
+        outcome_type = "numeric" if labels.dtype.kind == "f" else "classes"
         return open_study(
             table,
             build.column(labels, labels.index),
             depth=depth,
-            outcome_type="auto",
+            outcome_type=outcome_type,
             missing_samples="ignore",
         )
 

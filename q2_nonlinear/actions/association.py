@@ -78,7 +78,7 @@ ARGUMENTS = {
     "distance_matrices": Argument(
         List[DistanceMatrix],
         "Further distances, such as UniFrac. Each gets a PERMANOVA of its own, and joins the "
-        "overall test. They are used as they are, so make them from a rarefied table.",
+        "overall test. If the table has to be thinned, read depth is regressed out of them.",
     ),
     "names": scan.ARGUMENTS["names"],
     "time": Argument(

@@ -14,8 +14,13 @@ from q2_patterns.runtime.work import single_blas_thread
 
 
 @single_blas_thread
-def unite_networks(networks: PCCorr, names: list = None, matching_classes: list = None) -> PCCorr:
-    return analysis.unite(_aligned(networks, names, matching_classes))
+def unite_networks(
+    networks: PCCorr,
+    names: list = None,
+    matching_classes: list = None,
+    same_feature_ids: bool = False,
+) -> PCCorr:
+    return analysis.unite(_aligned(networks, names, matching_classes, same_feature_ids))
 
 
 @single_blas_thread
@@ -27,15 +32,22 @@ def conserve_networks(
     permutations: int = 10_000,
     random_state: int = 0,
     n_jobs: int = 1,
+    same_feature_ids: bool = False,
 ) -> PCCorr:
-    aligned = _aligned(networks, names, matching_classes)
+    aligned = _aligned(networks, names, matching_classes, same_feature_ids)
     return analysis.conserve(aligned, abundance_strata, permutations, random_state, n_jobs)
 
 
-def _aligned(networks: Any, names: list | None, classes: list | None) -> analysis.AlignedNetworks:
+def _aligned(
+    networks: Any, names: list | None, classes: list | None, same_ids: bool
+) -> analysis.AlignedNetworks:
     if len(networks) < 2:
         raise ValueError("Give at least two `networks`.")
-    return analysis.AlignedNetworks(networks, names_for(names, len(networks), "network"), classes)
+    names = names_for(names, len(networks), "network")
+    aligned = analysis.AlignedNetworks(networks, names, classes)
+    if not same_ids:
+        aligned.require_same_run()
+    return aligned
 
 
 ARGUMENTS = {

@@ -45,8 +45,8 @@ def register(registry: Registry) -> None:
         name="Test the pathways of a network's metabolites",
         description=(
             "Tests each pathway for more of the network's metabolites than chance gives "
-            "(hypergeometric test, Benjamini-Hochberg over all pathways), and groups the "
-            "metabolites by the significant pathways."
+            "(hypergeometric test), and groups the metabolites by the significant pathways: those "
+            "that random sets of the study's own genera seldom match."
         ),
         arguments={
             "network": Argument(MicrobeMetaboliteNetwork, "The result of `link-metabolites`."),
@@ -56,8 +56,8 @@ def register(registry: Registry) -> None:
             ),
             "metabolite_edges": Argument(
                 MetabolitePathwayEdges,
-                "Pairs of metabolites that a pathway joins. Those of significant pathways become "
-                "edges.",
+                "Pairs of metabolites that a pathway joins. Those of significant or shown pathways "
+                "become edges.",
             ),
             "metabolite_classes": Argument(
                 MetadataColumn[Categorical],
@@ -68,7 +68,7 @@ def register(registry: Registry) -> None:
                 one_of(UNIVERSES),
                 f"What the network's metabolites are compared with. 'interactions': "
                 f"{UNIVERSES['interactions']}. 'library', as in the paper: {UNIVERSES['library']}, "
-                "which makes a pathway significant for nearly any set of genera.",
+                "which gives a small q-value to nearly any set of genera.",
             ),
             "shown_pathways": Argument(
                 List[Str],

@@ -13,12 +13,12 @@ from q2_nonlinear.reports import networks as report
 from q2_patterns.artifacts.network import AssociationRuleNetwork, MCFSNetwork
 from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
 from q2_patterns.results.network import Network
 
 
 def plot_network(output_dir: str, network: Network, taxonomy: pd.Series = None) -> None:
-    write_page(output_dir, network.title, report.page(network, taxonomy))
+    write_report(output_dir, network.title, report.finding(network, taxonomy), plugin="nonlinear")
 
 
 def plot_enrichment(output_dir: str, enrichment: Enrichment, taxonomy: pd.Series = None) -> None:

@@ -1,13 +1,11 @@
 """`pc-corr`: the network of the features behind the component that tells groups apart."""
 
 import biom
-from qiime2 import MetadataColumn
+from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import Bool, List, Str
 
 from q2_nonlinear.analyses import pc_corr as analysis
-from q2_nonlinear.analyses.component_choice import (
-    ScanSettings,
-)
+from q2_nonlinear.analyses.component_choice import ScanSettings
 from q2_nonlinear.analyses.networks import PCCorr
 from q2_nonlinear.artifacts.networks import PCCorrNetwork
 from q2_nonlinear.examples import networks as examples
@@ -21,10 +19,8 @@ from q2_patterns.plugin.parameters import (
 )
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import open_study
+from q2_patterns.study import design_arguments, open_study
 from q2_patterns.study.normalization import NORMALIZATIONS
-
-MOST_CODED_CLASSES = 10
 
 
 @single_blas_thread
@@ -45,29 +41,18 @@ def pc_corr(
     missing_samples: str = "error",
     random_state: int = 0,
     n_jobs: int = 1,
+    confounders: Metadata = None,
+    confounder_columns: list = None,
+    depth: str = "match",
+    independent_samples: bool = False,
 ) -> PCCorr:
     normalizations = list(dict.fromkeys([normalization, *(scan_normalizations or [])]))
     centerings = [centered, not centered] if scan_centering else [centered]
-    numeric = _is_numeric(metadata, outcome_type, positive_class)
-    study = open_study(
-        table,
-        metadata,
-        subjects,
-        normalization=normalizations,
-        numeric_outcome=numeric,
-        missing_samples=missing_samples,
-    )
+    if outcome_type == "auto" and positive_class is not None:
+        outcome_type = "classes"
+    study = open_study(table, **design_arguments(locals()), normalization=normalizations)
     scan = ScanSettings(normalizations, centerings, component, scan_components)
     return analysis.pc_corr(study, scan, cutoff, positive_class, permutations, random_state, n_jobs)
-
-
-def _is_numeric(metadata: MetadataColumn, outcome_type: str, positive_class: str | None) -> bool:
-    if outcome_type == "numeric" and positive_class is not None:
-        raise ValueError("A numeric outcome has no classes, so leave out `positive_class`.")
-    values = metadata.to_series().dropna()
-    if outcome_type != "auto" or values.dtype.kind != "f" or positive_class is not None:
-        return outcome_type == "numeric"
-    return bool((values % 1).any()) or values.nunique() > MOST_CODED_CLASSES
 
 
 ARGUMENTS = {
@@ -90,11 +75,6 @@ ARGUMENTS = {
         Str,
         "The class that positive loadings and AUPR refer to. By default it is the first by name, "
         "leaving aside the largest. It changes no node, edge or p-value.",
-    ),
-    "outcome_type": Argument(
-        one_of(["auto", "classes", "numeric"]),
-        "How the column is read. 'auto' takes text, and whole numbers with at most "
-        f"{MOST_CODED_CLASSES} different values, as classes, and other numbers as numeric.",
     ),
     "scan_components": Argument(
         Count,

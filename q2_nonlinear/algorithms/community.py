@@ -14,6 +14,7 @@ from scipy import linalg, sparse
 from q2_nonlinear.algorithms.distances import TILE, Distances, require_square
 from q2_patterns.linalg.spectra import NOISE
 from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
+from q2_patterns.stats.confounders import Adjustment
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.shuffles import Shuffles
 from q2_patterns.stats.significance import TIE, permutation_p
@@ -98,15 +99,20 @@ def unit_kernel(distances: Distances, units: sparse.csr_matrix, n_jobs: int | st
     return kernel
 
 
+def take_out(adjustment: Adjustment, kernel: np.ndarray) -> None:
+    """Of both sides of a kernel, in place."""
+    for side in (kernel, kernel.T):
+        for band in blocks(len(kernel), VALUES_PER_TASK // len(kernel)):
+            side[:, band] = adjustment.residuals(side[:, band])
+
+
 def permanova(kernel: np.ndarray, labellings: Labellings) -> Part:
     """Anderson's (2001) test. It takes what is allowed for out of `kernel`, in place.
 
     R² is a share of all the variation, as in vegan's `adonis2` with the outcome as the last term.
     """
     total = np.trace(kernel) - kernel.mean() * len(kernel)
-    for side in (kernel, kernel.T):
-        for band in blocks(len(kernel), VALUES_PER_TASK // len(kernel)):
-            side[:, band] = labellings.units.adjustment.residuals(side[:, band])
+    take_out(labellings.units.adjustment, kernel)
     explained = labellings.explained(lambda rows: np.einsum("ij,ij->i", rows @ kernel, rows))
     return _with_f(explained, np.trace(kernel), total, labellings)
 

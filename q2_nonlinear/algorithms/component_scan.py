@@ -8,7 +8,8 @@ from scipy import stats
 
 from q2_patterns.linalg.ordination import orient
 from q2_patterns.runtime.work import blocks, parallel_map
-from q2_patterns.stats.resampling import Shuffles
+from q2_patterns.stats.shuffles import Shuffles
+from q2_patterns.stats.significance import standardized
 
 LABELS_PER_TASK = 500_000
 
@@ -20,7 +21,12 @@ class ComponentTest:
     statistics: np.ndarray
     own_p_values: np.ndarray
     corrected_p_values: np.ndarray
+    # The statistics on the one scale where they compete, and the best of each shuffle on it.
+    competing: np.ndarray
     null_maxima: np.ndarray
+    # The mean and standard deviation that lead from that scale back to each statistic's own.
+    centers: np.ndarray
+    spreads: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -38,7 +44,11 @@ def settle_ties(scores: np.ndarray) -> np.ndarray:
 
 
 def compare_with_shuffles(
-    scores: np.ndarray, labels: np.ndarray, shuffles: Shuffles, n_jobs: int | str = 1
+    scores: np.ndarray,
+    labels: np.ndarray,
+    shuffles: Shuffles,
+    n_jobs: int | str = 1,
+    stratified: bool = False,
 ) -> ComponentTest:
     """By mean pairwise AUC if `labels` are class codes, and by |Spearman's rho| if real numbers."""
     measure = _rank_correlations if labels.dtype.kind == "f" else _mean_aucs
@@ -50,8 +60,14 @@ def compare_with_shuffles(
     )
     observed = measure(ranks, labels[None])[0]
     own = np.array([shuffles.p_value(*pair) for pair in zip(observed, null.T, strict=True)])
+    competing, centers, spreads = observed, np.zeros(observed.size), np.ones(observed.size)
+    if stratified:
+        everything = np.vstack([observed, null])
+        centers, spreads = everything.mean(axis=0), everything.std(axis=0)
+        competing, null = standardized(observed, null)
     maxima = null.max(axis=1)
-    return ComponentTest(observed, own, shuffles.p_value(observed, maxima), maxima)
+    corrected = shuffles.p_value(competing, maxima)
+    return ComponentTest(observed, own, corrected, competing, maxima, centers, spreads)
 
 
 def _rank_correlations(ranks: np.ndarray, labellings: np.ndarray) -> np.ndarray:
@@ -66,6 +82,7 @@ def _unit(columns: np.ndarray) -> np.ndarray:
 def _mean_aucs(ranks: np.ndarray, labellings: np.ndarray) -> np.ndarray:
     from q2_nonlinear.algorithms.psi import mean_aucs
 
+    labellings = labellings.astype(np.uint8)
     return np.column_stack([mean_aucs(component, labellings) for component in ranks.T])
 
 

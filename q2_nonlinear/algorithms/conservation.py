@@ -25,6 +25,16 @@ class Combination:
     conflicting_nodes: np.ndarray
     conflicting_edges: np.ndarray
 
+    def without(self, is_disputed: np.ndarray) -> "Combination":
+        """With these features among the conflicting nodes, if they were nodes."""
+        whole = self.network
+        kept = ~is_disputed[whole.ends].any(axis=1)
+        network = SignedNetwork(
+            whole.loadings * ~is_disputed, whole.ends[kept], whole.weights[kept]
+        )
+        disputed = np.union1d(self.conflicting_nodes, whole.nodes[is_disputed[whole.nodes]])
+        return Combination(network, disputed, self.conflicting_edges)
+
 
 def unite(networks: Sequence[SignedNetwork]) -> Combination:
     """Every node and edge that is not disputed, with its value of largest magnitude."""

@@ -25,6 +25,8 @@ from q2_patterns.stats.design import Design
 from q2_patterns.stats.feature_tests import linear_tests, mid_ranks
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record, Study
+from q2_patterns.study.normalization import sample_totals
+from q2_patterns.study.reads import reads_of
 
 if TYPE_CHECKING:
     from q2_nonlinear.analyses.community import Community, Shuffling
@@ -82,7 +84,10 @@ def associate(
 
     poles = _poles(study, positive_class)
     values = sparse.csr_matrix(study.normalized(normalization))
-    samples = Community(study.sample_ids, values, normalization == "relative", matrices or {})
+    reads = reads_of(study.unthinned.counts) if study.unthinned else None
+    depths = None if reads is None else sample_totals(reads)
+    proportions = normalization == "relative"
+    samples = Community(study.sample_ids, values, proportions, matrices or {}, depths)
     shuffling = Shuffling(permutations, random_state, n_jobs)
     record = study.record.noting(
         {"normalisation": normalization, "seed": random_state},

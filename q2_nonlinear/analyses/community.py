@@ -38,9 +38,14 @@ class Community:
     # Whether the values are proportions. If not, they were transformed before they came here.
     proportions: bool
     matrices: Mapping[str, skbio.DistanceMatrix]
+    # The depths before thinning, if there was any. The matrices cannot be thinned, and keep them.
+    given_depths: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> "Community":
-        return replace(self, sample_ids=self.sample_ids[rows], values=self.values[rows])
+        depths = None if self.given_depths is None else self.given_depths[rows]
+        return replace(
+            self, sample_ids=self.sample_ids[rows], values=self.values[rows], given_depths=depths
+        )
 
     def common(self) -> np.ndarray:
         return np.flatnonzero(self.values.getnnz(axis=0) >= COMMON * self.sample_ids.size)
@@ -126,9 +131,12 @@ class CombinedTest:
 
     def _of_given_distances(self) -> Iterator[tuple[str, float, Part]]:
         for name, matrix in self._samples.matrices.items():
-            distances = open_distances(matrix, self._samples.sample_ids)
-            part = community.permanova(self._kernel(distances), self._labellings)
-            yield f"PERMANOVA ({name})", 1, part
+            kernel = self._kernel(open_distances(matrix, self._samples.sample_ids))
+            if self._samples.given_depths is not None:
+                depths = self._weights @ np.log(self._samples.given_depths)
+                community.take_out(Design.of(depths.size, numbers=[depths]).confounders, kernel)
+            yield f"PERMANOVA ({name})", 1, community.permanova(kernel, self._labellings)
+            del kernel
 
 
 def pairwise_tests(samples: Community, design: Design, shuffling: Shuffling) -> list[Row]:

@@ -9,10 +9,13 @@ import pandas as pd
 
 from q2_nonlinear.algorithms import component_scan
 from q2_nonlinear.algorithms.component_scan import Poles
-from q2_nonlinear.analyses.labellings import class_order, study_shuffles
+from q2_nonlinear.analyses.labellings import class_order
 from q2_patterns.linalg.pca import leading_components
+from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.messages import counted
-from q2_patterns.stats.resampling import TIE, Shuffles
+from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.shuffles import Shuffles
+from q2_patterns.stats.significance import TIE
 from q2_patterns.study import Study
 from q2_patterns.study.normalization import Matrix, varying
 
@@ -53,8 +56,7 @@ class NumberTarget:
     measure = "spearman"
 
     def __init__(self, study: Study) -> None:
-        assert study.outcome is not None
-        self.labels = self.shown = study.outcome
+        self.labels = self.shown = study.design.labels
         self._column = study.record.column
 
     def measures(self, scores: np.ndarray) -> dict:
@@ -79,9 +81,15 @@ class Choice:
 
 
 def tested_values(study: Study, normalization: str) -> tuple[Matrix, np.ndarray]:
-    """The normalised values of the features that vary, and which those are."""
+    """The normalised values, free of the confounders, of the features that vary; and those."""
     values = study.normalized(normalization)
     varies = varying(values)
+    if study.design.adjusted:
+        # Otherwise the leading components, and the edges, would be those of a site or of age.
+        values, confounders = dense(values, copies=4), study.design.confounders
+        left, means = confounders.residuals(values), values.mean(axis=0)
+        varies &= left.std(axis=0) > 1e-9 * values.std(axis=0)
+        values = left + means
     if not varies.any():
         raise ValueError(
             f"No feature varies after the normalisation {normalization!r}: the samples differ "
@@ -99,8 +107,8 @@ def choose_component(
     n_jobs: int | str,
 ) -> Choice:
     """The best of the scanned components, or of those with the number `component`."""
-    shuffles = study_shuffles(study, permutations, random_state)
-    component = scan.component
+    design, component = study.design, scan.component
+    shuffles = design.units.shuffles(permutations, seeded(random_state, "shuffles"))
     count = scan.n_components if isinstance(component, str) else max(component, scan.n_components)
     described, loadings, scores = [], [], []
     for normalization, centered in itertools.product(scan.normalizations, scan.centerings):
@@ -117,11 +125,15 @@ def choose_component(
         )
 
     settled = component_scan.settle_ties(np.column_stack(scores))
-    test = component_scan.compare_with_shuffles(settled, outcome.labels, shuffles, n_jobs)
-    best = int(np.argmax(allowed & (test.statistics >= test.statistics[allowed].max() - TIE)))
+    means = np.round(design.unit_means(settled), 10)
+    test = component_scan.compare_with_shuffles(
+        means, design.units.labels, shuffles, n_jobs, design.adjusted
+    )
+    best = int(np.argmax(allowed & (test.competing >= test.competing[allowed].max() - TIE)))
     measures = pd.DataFrame([outcome.measures(column) for column in settled.T])
     measures[outcome.measure] = test.statistics
     rows = rows.join(measures).assign(
         own_p_value=test.own_p_values, p_value=test.corrected_p_values, chosen=rows.index == best
     )
-    return Choice(rows, test.null_maxima, shuffles, loadings[best], scores[best])
+    null_maxima = test.centers[best] + test.spreads[best] * test.null_maxima
+    return Choice(rows, null_maxima, shuffles, loadings[best], scores[best])

@@ -1,5 +1,6 @@
 """Unites networks, or finds what they share and tests it against chance."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -13,10 +14,13 @@ from q2_nonlinear.analyses.networks import (
     PCCorr,
     network_fields,
     numbered,
+    overlap_verdict,
+    own_directions,
 )
 from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.stats.resampling import permutation_p
+from q2_patterns.stats.significance import permutation_p
 from q2_patterns.study import LeftOut, Record
+from q2_patterns.study.training_table import MOST_READS_WITH_SERIAL_IDS, serial_ids
 
 _STRICT_DRAWS = "features of like abundance, and each time turned the way that agrees most."
 
@@ -40,11 +44,28 @@ class AlignedNetworks:
                 f"No feature id was tested in all the networks: {examples}. Give the tables the "
                 "same ids first, as `qiime taxa collapse` does with one taxonomy."
             )
-        pairs = zip(networks, self._positives, strict=True)
+        pairs = list(zip(networks, self._positives, strict=True))
         self.numbered = [numbered(network, self.ids, positive) for network, positive in pairs]
+        self._directions = np.array([own_directions(own, self.ids, pole) for own, pole in pairs])
 
     def named(self) -> Iterator[tuple[str, PCCorr]]:
         return zip(self.names, self.networks, strict=True)
+
+    def require_same_run(self) -> None:
+        """Stops if the networks are matched by ids that each run hands out anew."""
+        at_risk = serial_ids(self.ids) & self.shared
+        shares = self.abundances[:, at_risk].sum(axis=1) / np.nansum(self.abundances, axis=1)
+        first, *others = self.networks
+        if shares.max() > MOST_READS_WITH_SERIAL_IDS and not all(
+            _share_samples(first, other) for other in others
+        ):
+            raise ValueError(
+                f"Ids such as {some_of(self.ids[at_risk][:3])} only number the features of one "
+                "run, and name other sequences in another. If the networks' tables are parts of "
+                "one table, set `same_feature_ids` (--p-same-feature-ids). Otherwise name the "
+                "features by their sequences, or collapse the tables with `qiime taxa collapse`, "
+                "and make the networks again."
+            )
 
     def _match(self, classes: list | None) -> list[str]:
         """Each network's pole that means what the first one's positive pole means."""
@@ -66,15 +87,26 @@ class AlignedNetworks:
         return [own[own.index(name) ^ flip] for own, name in zip(poles, classes, strict=True)]
 
     def result(self, combination: Combination, title: str, tested: np.ndarray) -> PCCorr:
-        ids, network = self.ids.to_numpy(dtype=object), combination.network
-        fields = network_fields(network, ids, self.networks[0].poles)
+        # Agreeing loadings are not enough: the features' own values must not disagree either.
+        rises, falls = (self._directions > 0).any(axis=0), (self._directions < 0).any(axis=0)
+        combination = combination.without(rises & falls)
+        ids, network, poles = (
+            self.ids.to_numpy(dtype=object),
+            combination.network,
+            self.networks[0].poles,
+        )
+        fields = network_fields(network, ids, poles)
+        fields["nodes"]["higher_in"] = np.select([rises, falls], poles, "")[network.nodes].astype(
+            object
+        )
         names = np.array(self.names, dtype=object)
         is_node = np.array([own.loadings[network.nodes] != 0 for own in self.numbered])
         found_in = np.array([", ".join(names[among]) for among in is_node.T], dtype=object)
         abundance = pd.DataFrame({"abundance": np.nanmean(self.abundances, axis=0)}, self.ids)
         fields["nodes"] = fields["nodes"].assign(found_in=found_in).join(abundance)
         disputed_edges = tuple(" – ".join(pair) for pair in ids[combination.conflicting_edges])
-        record = Record(n_features=int(tested.sum())).noting(
+        descriptive = any(own.record.descriptive for own in self.networks)
+        record = Record(n_features=int(tested.sum()), descriptive=descriptive).noting(
             {"networks": ", ".join(self.names)},
             cautions=self._inherited_cautions(),
             left_out=[
@@ -93,6 +125,8 @@ class AlignedNetworks:
             tested=abundance[tested],
             sources=tuple(sorted({source for n in self.networks for source in n.sources})),
             parts=self._parts(),
+            labels_by_own_values=all(own.labels_by_own_values for own in self.networks),
+            digests=tuple(sorted({digest for own in self.networks for digest in own.digests})),
         )
 
     def _summary(self, combination: Combination, title: str) -> str:
@@ -122,7 +156,7 @@ class AlignedNetworks:
                 "nodes": len(network.nodes),
                 "nodes_tested_in_all": int(network.nodes.index.isin(self.ids[self.shared]).sum()),
                 "edges": len(network.edges),
-                "p_value": network.scan.chosen["p_value"] if network.scan else np.nan,
+                "p_value": network.p_value,
             }
             for (name, network), positive in zip(self.named(), self._positives, strict=True)
         ]
@@ -135,9 +169,17 @@ class AlignedNetworks:
             yield from (f"{name}: {caution}" for caution in network.record.cautions)
 
 
+def _share_samples(one: PCCorr, other: PCCorr) -> bool:
+    shared = len(set(one.digests) & set(other.digests))
+    is_most = 2 * shared > min(len(one.digests), len(other.digests))
+    return is_most or not set(one.sources).isdisjoint(other.sources)
+
+
 def unite(aligned: AlignedNetworks) -> PCCorr:
     union = conservation.unite(aligned.numbered)
-    return aligned.result(union, "Union", np.ones(aligned.ids.size, dtype=bool))
+    united = aligned.result(union, "Union", np.ones(aligned.ids.size, dtype=bool))
+    doubts = [f"{name}: {doubt}" for name, own in aligned.named() for doubt in own.doubts]
+    return replace(united, record=united.record.noting(cautions=doubts))
 
 
 def conserve(
@@ -173,13 +215,13 @@ def _overlap(aligned: AlignedNetworks, conserved: PCCorr, null: np.ndarray) -> O
         max(node_p_value, float(permutation_p(len(conserved.edges), null[:, 1]))),
         pd.DataFrame(null, columns=["nodes", "edges"]),
         conservation.hypergeometric_overlap(*masks) if len(masks) == 2 else None,
+        overlap_verdict(node_p_value, conserved.parts),
     )
 
 
 def _test_cautions(aligned: AlignedNetworks, abundance_strata: int) -> Iterator[str]:
-    sources = [source for network in aligned.networks for source in network.sources]
-    if len(set(sources)) < len(sources):
-        yield "Some of these networks come from the same table, so their overlap is no replication."
+    if any(_share_samples(*pair) for pair in itertools.combinations(aligned.networks, 2)):
+        yield "Some of these networks share their samples, so their overlap is no replication."
     if abundance_strata == 1:
         yield (
             "This test is lenient: abundant features load on any component, so unrelated networks "

@@ -11,8 +11,7 @@ from q2_nonlinear.analyses.metabolites import Multilayer
 from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.resampling import permutation_p
-from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.stats.significance import SIGNIFICANT, permutation_p
 from q2_patterns.study import LeftOut
 
 N_SHOWN = 3
@@ -39,6 +38,15 @@ class Enrichment(Multilayer):
         require_columns(self.pathways, "pathways", "title", "size", "hits", "p_value", "q_value")
         require_columns(self.shares, "shares", "taxon", "grouping", "group", "share")
 
+    @property
+    def enriched(self) -> pd.Index:
+        return _enriched(self.pathways)
+
+
+def _enriched(tests: pd.DataFrame) -> pd.Index:
+    """The q-value takes metabolites for independent draws, so random genera give the verdict."""
+    return tests.index[tests["random_genera_p"] <= SIGNIFICANT]
+
 
 def enrich_pathways(
     network: Multilayer,
@@ -56,7 +64,7 @@ def enrich_pathways(
     among = library if universe == "library" else library.intersection(known)
     query = set(network.metabolites)
     tests = _tests(network, pathways, among, permutations, random_state)
-    significant = tests.index[tests["q_value"] < SIGNIFICANT]
+    significant = _enriched(tests)
 
     groupings = {"pathway": _pathway_groups(pathways, significant, shown_pathways)}
     if metabolite_classes is not None:
@@ -64,7 +72,8 @@ def enrich_pathways(
     nodes = _grouped(network, groupings)
     edges = network.edges
     if metabolite_edges is not None:
-        edges = _with_pathway_edges(network, metabolite_edges, pathways, significant)
+        drawn = significant.union(shown_pathways or [])
+        edges = _with_pathway_edges(network, metabolite_edges, pathways, drawn)
     record = network.record.noting(
         {
             "universe": f"{UNIVERSES[universe]} ({len(among):,})",
@@ -108,7 +117,8 @@ def _tests(
     grouped, query = pathways.groupby("pathway"), set(network.metabolites)
     library = Library({name: set(members) for name, members in grouped["metabolite"]}, universe)
     found = library.test(query)
-    repertoires = [set(names) for _, names in network.repertoires.groupby("genus")["metabolite"]]
+    by_genus = network.repertoires.groupby("genus")["metabolite"].agg(set)
+    repertoires = list(by_genus[list(network.study_genera or by_genus.index)])
     rng = seeded(random_state, "genera")
     best = library.best_of_random_genera(repertoires, network.n_genera, draws, rng)
     tests = pd.DataFrame(
@@ -203,7 +213,7 @@ def _cautions(network: Multilayer, universe: str, library: Set[str]) -> Iterator
     if universe == "library":
         yield (
             "The universe holds metabolites that no taxon could have been linked to. With it, "
-            "random sets of genera usually have a significant pathway too."
+            "random sets of genera usually have a small q-value too."
         )
     if 2 * len(query & library) < len(query):
         yield (
@@ -217,23 +227,19 @@ def _summary(network: Multilayer, tests: pd.DataFrame) -> str:
         return f"There are no metabolites to test. {network.summary}"
     if not tests["hits"].any():
         return "None of the network's metabolites is in a pathway."
-    count = np.count_nonzero(tests["q_value"] < SIGNIFICANT)
-    best = tests.iloc[0]
+    count, best = len(_enriched(tests)), tests.iloc[0]
     pathways = counted(len(tests), "pathway")
-    rate = f"a false discovery rate of {SIGNIFICANT:.0%}"
+    rivals = f"random sets of {counted(network.n_genera, 'genus', 'genera')} from the same study"
     evidence = (
         f"{best['title']}, with {best['hits']:,} of its {best['size']:,} metabolites where "
-        f"{best['expected']:.1f} are expected (q = {best['q_value']:.2g})"
+        f"{best['expected']:.1f} are expected (p = {best['random_genera_p']:.2g})"
     )
     if not count:
-        return f"None of {pathways} is enriched, at {rate}. The closest is {evidence}."
-    # The q-value takes metabolites for independent draws, so random genera give the verdict.
-    verdict = (
-        "a pathway more" if best["random_genera_p"] <= SIGNIFICANT else "no pathway clearly more"
-    )
+        return (
+            f"None of {pathways} is clearly more enriched than in {rivals}. The closest is "
+            f"{evidence}."
+        )
     return (
-        f"These taxa have {verdict} enriched than random sets of "
-        f"{counted(network.n_genera, 'genus', 'genera')} do (p = {best['random_genera_p']:.2g}). "
-        f"{count:,} of {pathways} {'passes' if count == 1 else 'pass'} {rate}. The strongest is "
-        f"{evidence}."
+        f"{count:,} of {pathways} {'is' if count == 1 else 'are'} more enriched than in {rivals}. "
+        f"The strongest is {evidence}."
     )

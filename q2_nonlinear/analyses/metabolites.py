@@ -1,19 +1,17 @@
 """Joins a network's taxa to what their genera consume and produce."""
 
 from collections.abc import Iterable, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from q2_nonlinear.analyses.interactions import ACTIVITIES
-from q2_nonlinear.analyses.networks import (
-    PCCorr,
-)
+from q2_nonlinear.analyses.networks import PCCorr
 from q2_patterns.results.network import Network
 from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import LeftOut, Record
-from q2_patterns.study.lineage import genus_of_species, without_candidatus
+from q2_patterns.study.lineage import genus_of_species, plain_genera, without_candidatus
 from q2_patterns.study.taxonomy import (
     feature_names,
     lineages,
@@ -27,10 +25,12 @@ class Multilayer(Network):
     """Taxa in layer 1 and metabolites in layer 2. An edge's `kind` says which it joins."""
 
     unmatched: pd.DataFrame  # by id: lineage, reason
-    # Every pair of `genus` and `metabolite` in the interaction table, and the number of its
-    # genera that the taxa stand for: what random sets of genera are drawn from, and their size.
-    repertoires: pd.DataFrame
-    n_genera: int
+    repertoires: pd.DataFrame  # Every pair of `genus` and `metabolite` in the interaction table.
+    n_genera: int  # How many of those genera the taxa stand for.
+    # Those that the study's features belong to, which random sets are drawn from; if none, all.
+    study_genera: tuple[str, ...] = field(default=(), kw_only=True)
+    # By id: lineage, genus. These taxa match only without a database's suffix.
+    loosely_matched: pd.DataFrame | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -53,10 +53,19 @@ def link_metabolites(
     records = interactions[(interactions["kind"] == "microbe") & ~interactions["negative"]]
     records = records.assign(genus=records["genus"].map(without_candidatus).str.casefold())
     known = lineages(network.tested.index, taxonomy)
-    _require_overlap(known, set(records["genus"]), taxonomy is not None)
+    listed = set(records["genus"])
+    _require_overlap(known, listed, taxonomy is not None)
     others = {*known, *(() if taxonomy is None else taxonomy)} if match_higher_ranks else set()
-    genera = _genera_of_taxa(known[network.nodes.index], others)
-    return _multilayer(network, known, genera, records, _record(network, interactions))
+    genera = _genera_of_taxa(known, others, listed)
+    own = genera[genera["taxon"].isin(network.nodes.index)]
+    loose = own[own["loose"]].groupby("taxon")["genus"].agg(", ".join).map(str.title)
+    return replace(
+        _multilayer(network, known, own, records, _record(network, interactions)),
+        study_genera=tuple(sorted(set(genera["genus"]))),
+        loosely_matched=pd.DataFrame({"lineage": known[loose.index], "genus": loose}).rename_axis(
+            "id"
+        ),
+    )
 
 
 def _genus(lineage: str) -> str:
@@ -69,8 +78,15 @@ def _genus(lineage: str) -> str:
     return "" if ranks and name[:1].islower() else genus_of_species(name)
 
 
+def _listed_genera(lineage: str, listed: Set[str]) -> set[str]:
+    """Its genus if that is listed; otherwise those that its name is a database's variant of."""
+    genus = _genus(lineage)
+    exact = {genus.casefold()}.intersection(listed)
+    return exact or {name.casefold() for name in plain_genera(genus)}.intersection(listed)
+
+
 def _require_overlap(known: pd.Series, genera: Set[str], has_taxonomy: bool) -> None:
-    if any(_genus(lineage).casefold() in genera for lineage in known):
+    if any(_listed_genera(lineage, genera) for lineage in known):
         return
     fix = "Check that the `taxonomy` is this table's" if has_taxonomy else "Give a `taxonomy`"
     raise ValueError(
@@ -80,18 +96,21 @@ def _require_overlap(known: pd.Series, genera: Set[str], has_taxonomy: bool) -> 
     )
 
 
-def _genera_of_taxa(taxa: pd.Series, others: Iterable[str]) -> pd.DataFrame:
-    """Pairs of `taxon` and `genus`. A taxon without one gets those that `others` put under it."""
+def _genera_of_taxa(taxa: pd.Series, others: Iterable[str], listed: Set[str]) -> pd.DataFrame:
+    """Rows of `taxon`, `genus` and `loose`. One without a genus gets what `others` put under it."""
     under: dict[tuple[str, str], set[str]] = {}
     for lineage in others:
         for rank_and_name in named_ranks(lineage).items():
-            under.setdefault(rank_and_name, set()).add(_genus(lineage).casefold())
-    pairs = []
-    for taxon, lineage in taxa.items():
-        deepest = [("", ""), *named_ranks(lineage).items()][-1]
-        genus = _genus(lineage).casefold()
-        pairs += [(taxon, name) for name in ({genus} if genus else under.get(deepest, set()))]
-    return pd.DataFrame(pairs, columns=["taxon", "genus"], dtype=object)
+            under.setdefault(rank_and_name, set()).update(_listed_genera(lineage, listed))
+    rows = []
+    for lineage, own in taxa.groupby(taxa):
+        genus, deepest = _genus(lineage).casefold(), [("", ""), *named_ranks(lineage).items()][-1]
+        names = _listed_genera(lineage, listed) if genus else under.get(deepest, set())
+        loose = bool(genus) and genus not in listed
+        rows += [(taxon, name, loose) for taxon in own.index for name in sorted(names)]
+    return pd.DataFrame(rows, columns=["taxon", "genus", "loose"], dtype=object).astype(
+        {"loose": bool}
+    )
 
 
 def _links(found: pd.DataFrame) -> pd.DataFrame:
@@ -183,8 +202,7 @@ def _summary(network: PCCorr, n_taxa: int, n_metabolites: int) -> str:
         return f"The network has {taxa}, and none belongs to a genus of the interaction table."
     return (
         f"The interaction table covers {n_taxa:,} of the network's {taxa}, and links them to "
-        f"{counted(n_metabolites, 'metabolite')}. A link says what some species of the genus can "
-        "do: no metabolite was measured."
+        f"{counted(n_metabolites, 'metabolite')}. No metabolite was measured."
     )
 
 
@@ -201,4 +219,6 @@ def _record(network: PCCorr, interactions: pd.DataFrame) -> Record:
         f"{counted(microbes['organism'].nunique(), 'microbe')}; {negative:,} negative records and "
         f"{len(interactions) - len(microbes):,} of host cells were ignored",
     }
-    return network.record.noting(settings, cautions=[] if negative else [lost_marks])
+    return network.record.noting(
+        settings, cautions=[*network.doubts, *([] if negative else [lost_marks])]
+    )

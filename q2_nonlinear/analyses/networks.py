@@ -9,6 +9,16 @@ import pandas as pd
 from q2_nonlinear.algorithms.pc_corr import SignedNetwork
 from q2_patterns.results.network import Network
 from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.stats.significance import SIGNIFICANT
+
+
+@stored
+@dataclass(frozen=True)
+class UnadjustedComponent:
+    """The component that would have been chosen without the confounders."""
+
+    statistic: float
+    p_value: float
 
 
 @stored
@@ -24,6 +34,8 @@ class ComponentScan:
     samples: pd.DataFrame  # by id: score, outcome
     cutoffs: pd.DataFrame  # cutoff, nodes, edges, frustrated
     largest_weight: float
+    verdict: str  # "follows", "no evidence" or "cannot tell"
+    unadjusted: UnadjustedComponent | None = None
 
     def __post_init__(self) -> None:
         require_columns(self.rows, "components", self.measure, "component", "p_value", "chosen")
@@ -47,32 +59,74 @@ class OverlapTest:
     null: pd.DataFrame  # nodes, edges
     # Of the nodes in common, whatever their direction. For two networks only.
     hypergeometric_p_value: float | None
+    # "conserved", "no evidence", or "unsupported" if some network does not follow its groups.
+    verdict: str
 
 
 @stored
 @dataclass(frozen=True)
 class PCCorr(Network):
-    """Nodes have `loading` and `higher_in`; edges have `weight` and `frustrated`."""
+    """Nodes have `loading` and `higher_in`; edges have `weight` and `frustrated`.
+
+    `higher_in` comes from the feature's own values, so it can go against the loading, name a
+    class that is no pole, or be empty.
+    """
 
     # What a positive and a negative loading mean: two classes, or the ends of a number.
     poles: tuple[str, ...]
-    tested: pd.DataFrame  # by id: abundance
+    tested: pd.DataFrame  # by id: abundance; from one table also loading, higher_in and prevalence
     # Fingerprints of the tables behind it.
     sources: tuple[str, ...]
     scan: ComponentScan | None = None
     # For a union or an intersection, a row for each network that went in.
     parts: pd.DataFrame | None = None
     overlap: OverlapTest | None = None
+    # False in version 1, where `higher_in` was the pole that the loading pointed to.
+    labels_by_own_values: bool = True
+    # Of the samples, to recognise them in another network. No value can be recovered from them.
+    digests: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_columns(self.nodes, "nodes", "loading", "higher_in")
         require_columns(self.edges, "edges", "frustrated")
         require_columns(self.tested, "tested features", "abundance")
-        if len(set(self.poles)) != 2 or not self.nodes["higher_in"].isin(self.poles).all():
-            raise ValueError("Each node must be higher in one of two poles.")
+        if len(set(self.poles)) != 2:
+            raise ValueError("A network must have two poles.")
         if not self.nodes.index.isin(self.tested.index).all():
             raise ValueError("Each node must be among the tested features.")
+
+    @property
+    def p_value(self) -> float:
+        """Of the component behind it: the best of a union's, and the worst of an intersection's."""
+        if self.scan is not None:
+            return self.scan.chosen["p_value"]
+        if self.parts is None:
+            return np.nan
+        return self.parts["p_value"].max() if self.overlap else self.parts["p_value"].min()
+
+    @property
+    def doubts(self) -> list[str]:
+        """For the pages of the results that are made from this one."""
+        if not self.p_value > SIGNIFICANT:
+            return []
+        return [
+            f"The network rests on a component that does not clearly follow its groups "
+            f"(p = {self.p_value:.2g}), so it may describe variation that has another cause."
+        ]
+
+
+def component_verdict(p_value: float, can_tell: bool = True) -> str:
+    if not can_tell:
+        return "cannot tell"
+    return "follows" if p_value <= SIGNIFICANT else "no evidence"
+
+
+def overlap_verdict(node_p_value: float, parts: pd.DataFrame) -> str:
+    """Two studies' main axes often match, so an overlap alone says nothing of the groups."""
+    if node_p_value > SIGNIFICANT:
+        return "no evidence"
+    return "unsupported" if (parts["p_value"] > SIGNIFICANT).any() else "conserved"
 
 
 def network_fields(network: SignedNetwork, ids: np.ndarray, poles: Sequence[str]) -> dict:
@@ -99,10 +153,19 @@ def network_fields(network: SignedNetwork, ids: np.ndarray, poles: Sequence[str]
     }
 
 
-def numbered(network: PCCorr, ids: pd.Index, positive: str) -> SignedNetwork:
-    """The network over `ids`, turned so that a positive loading means higher in `positive`."""
+def own_directions(network: PCCorr, ids: pd.Index, positive: str) -> np.ndarray:
+    """Over `ids`: 1 for a node whose own values are higher in `positive`, -1 if lower, else 0."""
     nodes = network.nodes
-    loadings = nodes["loading"].abs() * np.where(nodes["higher_in"] == positive, 1, -1)
+    directions = nodes["higher_in"].map({network.poles[0]: 1, network.poles[1]: -1})
+    # A feature that is highest in a third class still differs between the poles.
+    directions = directions.fillna(np.sign(nodes.get("mean_difference", 0)))
+    turn = 1 if positive == network.poles[0] else -1
+    return turn * directions.reindex(ids, fill_value=0).to_numpy(float)
+
+
+def numbered(network: PCCorr, ids: pd.Index, positive: str) -> SignedNetwork:
+    """The network over `ids`, turned so that a positive loading points towards `positive`."""
+    loadings = network.nodes["loading"] * (1 if positive == network.poles[0] else -1)
     ends = np.column_stack([ids.get_indexer(network.edges[end]) for end in ("source", "target")])
     return SignedNetwork(
         loadings.reindex(ids, fill_value=0).to_numpy(float),

@@ -1,5 +1,7 @@
 """The network of the features behind the component that tells groups apart."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -17,12 +19,21 @@ from q2_nonlinear.analyses.component_choice import (
     choose_component,
     tested_values,
 )
-from q2_nonlinear.analyses.networks import ComponentScan, PCCorr, network_fields
+from q2_nonlinear.analyses.networks import (
+    ComponentScan,
+    PCCorr,
+    UnadjustedComponent,
+    component_verdict,
+    network_fields,
+)
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted
-from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.stats.feature_tests import higher_in
 from q2_patterns.study import LeftOut, Record, Study
 from q2_patterns.study.normalization import normalize
+from q2_patterns.study.training_table import TrainingTable
+
+NODE_COLUMNS = ["loading", "higher_in", "mean_difference", "abundance", "prevalence"]
 
 
 def pc_corr(
@@ -34,10 +45,18 @@ def pc_corr(
     random_state: int,
     n_jobs: int | str,
 ) -> PCCorr:
-    outcome = ClassTarget(study, positive_class) if study.outcome is None else NumberTarget(study)
+    if study.design.numeric and positive_class is not None:
+        raise ValueError("A numeric outcome has no classes, so leave out `positive_class`.")
+    outcome = NumberTarget(study) if study.design.numeric else ClassTarget(study, positive_class)
     choice = choose_component(study, outcome, scan, permutations, random_state, n_jobs)
     record = _record(study, choice, scan.component, cutoff, random_state)
-    return _network_of(study, outcome, choice, cutoff, record, n_jobs)
+    network = _network_of(study, outcome, choice, cutoff, record, n_jobs)
+    if not study.design.adjusted or network.scan is None:
+        return network
+    plain = replace(study, design=study.design.without_confounders())
+    best = choose_component(plain, outcome, scan, permutations, random_state, n_jobs).chosen
+    unadjusted = UnadjustedComponent(best[outcome.measure], best["p_value"])
+    return replace(network, scan=replace(network.scan, unadjusted=unadjusted))
 
 
 def _network_of(
@@ -56,39 +75,31 @@ def _network_of(
     largest = np.abs(network.weights).max(initial=0) or largest_weight(values, scaled, n_jobs)
 
     tested = pd.DataFrame(_abundances(study), index=pd.Index(study.feature_ids, name="id"))[varies]
+    own_values = study.normalized(choice.chosen["normalization"])[:, varies]
+    directions = higher_in(own_values, study.design, (pole_names[1], pole_names[0]))
+    tested = tested.assign(loading=scaled, higher_in=directions.astype(object))
     fields = network_fields(network, ids, pole_names)
     high, low = ((values.T @ end)[network.nodes] / end.sum() for end in (poles.high, poles.low))
     differences = np.where(np.isclose(high, low, rtol=1e-12, atol=0), 0, high - low)
-    fields["nodes"] = fields["nodes"].assign(mean_difference=differences).join(tested)
+    fields["nodes"] = tested.iloc[network.nodes].assign(mean_difference=differences)[NODE_COLUMNS]
     samples = pd.DataFrame(
         {"score": poles.sign * choice.scores, "outcome": outcome.shown}, index=study.index
     )
     cutoffs = _sizes_by_cutoff(network, cutoff)
     constant = LeftOut("feature", "that do not vary", tuple(study.feature_ids[~varies]))
+    verdict = component_verdict(choice.chosen["p_value"], record.can_tell)
     return PCCorr(
         **fields,
         title=f"PC-corr network of {record.column}, component {choice.chosen['component']}",
         summary=_summary(network, cutoff, largest),
-        record=record.noting(
-            left_out=[constant], cautions=_against_their_loadings(fields["nodes"])
-        ),
+        record=record.noting(left_out=[constant]),
         tested=tested,
-        sources=(fingerprint(study.counts),),
+        sources=(fingerprint((study.unthinned or study).counts),),
+        digests=TrainingTable.of(study).digests,
         scan=ComponentScan(
-            choice.rows, outcome.measure, choice.null_maxima, samples, cutoffs, largest
+            choice.rows, outcome.measure, choice.null_maxima, samples, cutoffs, largest, verdict
         ),
     )
-
-
-def _against_their_loadings(nodes: pd.DataFrame) -> list[str]:
-    against = (nodes["loading"] * nodes["mean_difference"] < 0).sum()
-    if against <= len(nodes) / 4:
-        return []
-    return [
-        f"'Higher in' is the component's direction. For {against:,} of the network's "
-        f"{counted(len(nodes), 'feature')}, their own means differ the other way: check "
-        "`mean_difference` before saying that a feature is higher in a group."
-    ]
 
 
 def _abundances(study: Study) -> dict[str, np.ndarray]:
@@ -124,11 +135,6 @@ def _record(
 ) -> Record:
     chosen = choice.chosen
     how = "the best of those scanned" if component == "auto" else "as asked"
-    by_chance = (
-        f"Component {chosen['component']} follows {study.record.column} no better than the best "
-        f"component of shuffled labels often does (p = {chosen['p_value']:.2g}), so its network "
-        "may describe variation that has another cause."
-    )
     return study.record.noting(
         {
             "normalisation": chosen["normalization"],
@@ -138,5 +144,4 @@ def _record(
             "seed": random_state,
         },
         validation=choice.shuffles.description,
-        cautions=[by_chance] if chosen["p_value"] > SIGNIFICANT else [],
     )

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from q2_nonlinear.analyses.effects import FeatureEffects
+from q2_nonlinear.reports.naming import from_each_side, where_higher
 from q2_patterns.report import Block, Figure, Row, Table, plots, text
 from q2_patterns.report.blocks import Plot
-from q2_patterns.runtime.messages import counted, listed
+from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study.taxonomy import feature_names
 
@@ -45,23 +46,19 @@ class EffectViews:
 
     def sentence(self, naming_the_closest: bool) -> str:
         if count := len(self._found):
-            # Each side is named, even if the clearest features all lie on one.
-            places = self._found.groupby("higher_in", sort=False).cumcount()
-            named = self._found.loc[places.sort_values(kind="stable").index[:N_NAMED]]
+            named = from_each_side(self._found["higher_in"], N_NAMED)
             verb = "stands" if count == 1 else "stand"
             return f"{counted(count, 'feature')} {verb} out: {self._where_higher(named)}."
-        closest = self._table[self._table["higher_in"] != ""].head(N_CLOSEST)
-        hint = f"; of those that come closest, {self._where_higher(closest)}"
-        return f"No single feature stands out at {RATE}{hint * naming_the_closest}."
+        closest = self._table["higher_in"].loc[lambda places: places != ""].head(N_CLOSEST)
+        if closest.empty or not naming_the_closest:
+            return f"No single feature stands out at {RATE}."
+        return (
+            f"No single feature stands out at {RATE}; of those that come closest, "
+            f"{self._where_higher(closest)}."
+        )
 
-    def _where_higher(self, features: pd.DataFrame) -> str:
-        word = "higher" if self._effects.poles else "highest"
-        preposition = "in" if self._effects.step is None else "at"
-        clauses: list[str] = []
-        for place, own in features.groupby("higher_in", sort=False):
-            verb = "" if clauses else f"{'is' if len(own) == 1 else 'are'} {word} "
-            clauses.append(f"{listed(self._names[own.index])} {verb}{preposition} {place}")
-        return ("; " if len(features) > N_CLOSEST else ", and ").join(clauses)
+    def _where_higher(self, higher_in: pd.Series) -> str:
+        return where_higher(higher_in, self._names, len(self._effects.record.class_sizes))
 
     def forest(self) -> Figure:
         top = self._table.head(min(len(self._found) or N_IN_FOREST, N_IN_FOREST))

@@ -13,12 +13,8 @@ from q2_patterns.report import Finding
 def findings(
     scores: Separability, clusters: Clustering, network: PCCorr, taxonomy: pd.Series | None
 ) -> list[Finding]:
-    of_the_network = Finding(
-        title="The network",
-        answer=pc_corr.answer(network),
-        record=network.record,
-        stats=pc_corr.stats(network),
-        sections=pc_corr.sections(network, taxonomy),
-        methods=pc_corr.methods(network),
-    )
-    return [separability.finding(scores), clustering.finding(clusters), of_the_network]
+    return [
+        separability.finding(scores),
+        clustering.finding(clusters),
+        pc_corr.finding(network, taxonomy),
+    ]

@@ -1,17 +1,30 @@
-"""Sections on taxa, their metabolites and those metabolites' pathways."""
+"""The finding on taxa, their metabolites and those metabolites' pathways."""
 
 import numpy as np
 import pandas as pd
 
 from q2_nonlinear.analyses.enrichment import Enrichment
 from q2_nonlinear.analyses.metabolites import Multilayer
-from q2_nonlinear.reports.pc_corr import NETWORK_MEANINGS
-from q2_patterns.report import Block, Figure, Section, Stat, Table, plots
+from q2_nonlinear.reports.signed_networks import NETWORK_MEANINGS
+from q2_patterns.report import Block, Figure, Finding, Section, Stat, Table, Text, plots
 from q2_patterns.report.network import network_blocks
-from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.runtime.messages import listed
 from q2_patterns.study.taxonomy import feature_names
 
-N_RANKED = 15
+N_NAMED, N_RANKED = 3, 15
+LINKS = Text(
+    "A link says what some species of a genus can do. No metabolite was measured, and the strains "
+    "in these samples may differ."
+)
+LINK_METHODS = (
+    "The taxa of a PC-corr network [@ciucci2017] were linked, by genus, to the metabolites that "
+    "any of its species is recorded to consume, produce or degrade [@duran2021]."
+)
+ENRICHMENT_METHODS = (
+    "Pathways were tested for over-representation of those metabolites by a hypergeometric test, "
+    "and each p-value was compared with the smallest that random sets of as many of the study's "
+    "genera gave."
+)
 LONGEST_TITLE = 60
 MEANINGS = NETWORK_MEANINGS | {
     "layer": "1 for a taxon, 2 for a metabolite.",
@@ -34,24 +47,67 @@ PATHWAY_MEANINGS = {
     "hits": "Those of them that are in the network.",
     "expected": "The hits that as many random metabolites would give.",
     "p_value": "The hypergeometric chance of at least as many hits.",
-    "q_value": "The false discovery rate (Benjamini-Hochberg), over all pathways tested.",
-    "random_genera_p": "The share of random sets of as many genera that have any pathway with so "
-    "small a p-value. Unlike the q-value, it allows for metabolites that most genera use.",
+    "q_value": "The false discovery rate (Benjamini-Hochberg), as in the paper. It is lenient.",
+    "random_genera_p": "The share of random sets of as many of the study's genera that have any "
+    "pathway with so small a p-value. This decides whether a pathway is significant.",
     "metabolites": "The hits, by name.",
 }
 
 
-def stats(network: Multilayer) -> list[Stat]:
+def finding(network: Multilayer, taxonomy: pd.Series | None) -> Finding:
+    sections, details, methods = [], [], [LINK_METHODS]
+    if isinstance(network, Enrichment):
+        sections.append(Section("Pathways", _pathway_blocks(network)))
+        methods.append(ENRICHMENT_METHODS)
+        if len(network.shares):
+            details.append(Section("Each taxon's metabolites, by group", [_share_table(network)]))
+    elif len(network.metabolites):
+        sections.append(Section("The metabolites", [_metabolite_table(network)]))
+    if network.loosely_matched is not None and len(network.loosely_matched):
+        details.append(
+            Section("Taxa that were matched loosely", [_loose_table(network.loosely_matched)])
+        )
+    if len(network.unmatched):
+        details.append(Section("Taxa without a match", [_unmatched_table(network.unmatched)]))
+    return Finding(
+        title="Taxa and their metabolites",
+        answer=" ".join(filter(None, (network.summary, _taxa_named(network)))),
+        record=network.record,
+        stats=_stats(network),
+        lead=network_blocks(network, taxonomy, meanings=MEANINGS),
+        sections=sections,
+        trust=[LINKS],
+        details=details,
+        methods=" ".join(methods),
+    )
+
+
+def _taxon_names(network: Multilayer) -> pd.Series:
+    taxa = network.nodes[network.nodes["layer"] == 1]
+    return taxa["feature"].map(feature_names(taxa["feature"], None)) + taxa["suffix"]
+
+
+def _taxa_named(network: Multilayer) -> str:
+    taxa = network.nodes[network.nodes["layer"] == 1]
+    if taxa.empty:
+        return ""
+    heaviest = taxa.sort_values("loading", key=lambda values: -values.abs(), kind="stable")
+    return f"The taxa include {listed(feature_names(heaviest['feature'], None)[:N_NAMED])}."
+
+
+def _stats(network: Multilayer) -> list[Stat]:
     n_metabolites = len(network.metabolites)
     n_links = (network.edges["kind"] == "taxon-metabolite").sum()
     unmatched = f"{len(network.unmatched):,} more had no match"
+    if network.loosely_matched is not None and len(network.loosely_matched):
+        unmatched = f"{len(network.loosely_matched):,} matched loosely; {unmatched}"
     found = [
         Stat("Taxa", f"{len(network.nodes) - n_metabolites:,}", unmatched),
         Stat("Metabolites", f"{n_metabolites:,}", f"{n_links:,} links to taxa"),
     ]
     if isinstance(network, Enrichment):
-        significant = (network.pathways["q_value"] < SIGNIFICANT).sum()
-        universe = f"in a universe of {network.universe_size:,}"
+        significant = len(network.enriched)
+        universe = f"of {network.universe_size:,} that could have been"
         found += [
             Stat("Metabolites in a pathway", f"{network.query_size:,}", universe),
             Stat("Significant pathways", f"{significant:,}", f"of {len(network.pathways):,}"),
@@ -59,26 +115,41 @@ def stats(network: Multilayer) -> list[Stat]:
     return found
 
 
-def sections(network: Multilayer, taxonomy: pd.Series | None) -> list[Section]:
-    found = []
-    blocks = network_blocks(network, taxonomy, meanings=MEANINGS)
-    if isinstance(network, Enrichment):
-        found.append(Section("Pathways", _pathway_blocks(network.pathways)))
-        if len(network.shares):
-            blocks.append(_share_table(network))
-    found.append(Section("Network", blocks))
-    if len(network.unmatched):
-        found.append(Section("Taxa without a match", [_unmatched_table(network.unmatched)]))
-    return found
+def _metabolite_table(network: Multilayer) -> Table:
+    links = network.edges[network.edges["kind"] == "taxon-metabolite"]
+    links = links.assign(name=links["source"].map(_taxon_names(network)))
+    by_metabolite = links.groupby(links["target"].map(network.metabolites).rename("metabolite"))
+    table = by_metabolite.agg(
+        taxa=("source", "size"),
+        consumers=("consumption", np.count_nonzero),
+        producers=("production", np.count_nonzero),
+        degraders=("degradation", np.count_nonzero),
+        names=("name", "; ".join),
+    )
+    return Table(
+        name="metabolites",
+        title="The metabolites, by how many taxa are linked to them",
+        caption="Point at a number of taxa for their names.",
+        data=table.sort_values("taxa", ascending=False, kind="stable"),
+        hover={"taxa": "names"},
+        meanings={
+            "metabolite": "Its name in the interaction table.",
+            "names": "The taxa that are linked to it.",
+            "*": "How many of the network's taxa are linked to it, in all and in each way.",
+        },
+    )
 
 
-def _pathway_blocks(pathways: pd.DataFrame) -> list[Block]:
+def _pathway_blocks(enrichment: Enrichment) -> list[Block]:
+    pathways = enrichment.pathways
     table = Table(
         name="pathways",
         title="Every pathway tested",
         caption="Point at a pathway's hits for their names. Many pathways overlap, so several "
         "significant ones may be one finding.",
         data=pathways,
+        shown=["title", "size", "hits", "expected", "random_genera_p"],
+        headers={"random_genera_p": "p, against random genera"},
         hover={"hits": "metabolites"},
         meanings=PATHWAY_MEANINGS,
     )
@@ -88,28 +159,27 @@ def _pathway_blocks(pathways: pd.DataFrame) -> list[Block]:
     is_long = top["title"].str.len() > LONGEST_TITLE
     plot = plots.ranked_bars(
         top["title"].mask(is_long, top["title"].str[: LONGEST_TITLE - 1] + "…"),
-        -np.log10(top["q_value"].clip(lower=1e-300)),
-        "−log10 q",
-        groups=np.where(top["q_value"] < SIGNIFICANT, "significant", "not significant"),
+        top["hits"] / top["expected"],
+        "times as many metabolites as expected",
+        groups=np.where(top.index.isin(enrichment.enriched), "significant", "not significant"),
         colors={"significant": plots.BLUE},
         hover=top["title"],
+        legend="against random genera",
     )
-    plot = plots.with_layout(plot, showlegend=False)
     figure = Figure(
         name="best-pathways",
         title="The pathways that are most enriched",
+        caption="The surest come first.",
         data=top,
         meanings=PATHWAY_MEANINGS,
-        plot=plots.with_line(plot, "x", -np.log10(SIGNIFICANT), f"q = {SIGNIFICANT}"),
+        plot=plots.with_line(plot, "x", 1),
     )
     return [figure, table]
 
 
 def _share_table(enrichment: Enrichment) -> Table:
-    taxa = enrichment.nodes.loc[enrichment.shares["taxon"]]
-    names = taxa["feature"].map(feature_names(taxa["feature"], None)) + taxa["suffix"]
     shares = enrichment.shares.copy()
-    shares.insert(0, "name", names.to_numpy())
+    shares.insert(0, "name", shares["taxon"].map(_taxon_names(enrichment)))
     return Table(
         name="shares",
         title="Each taxon's metabolites, by group",
@@ -122,6 +192,18 @@ def _share_table(enrichment: Enrichment) -> Table:
             "metabolites": "The taxon's metabolites in this group.",
             "share": "Their share of all the taxon's metabolites.",
         },
+    )
+
+
+def _loose_table(loose: pd.DataFrame) -> Table:
+    return Table(
+        name="loosely-matched",
+        title="Matched without a database's suffix",
+        caption="GTDB, Greengenes2 and SILVA split some genera, and the parts may differ.",
+        data=loose.assign(name=feature_names(loose.index, loose["lineage"])),
+        shown=["name", "genus"],
+        hover={"name": "lineage"},
+        meanings={"lineage": "What the taxon is known as.", "genus": "What it was taken for."},
     )
 
 

@@ -90,6 +90,17 @@ def test_a_difference_in_one_given_matrix_decides_the_overall_test():
     assert run(counts, labels, distance_matrices=[given])[0].overall["p_value"] == 1 / 200
 
 
+def test_depth_in_a_given_matrix_is_no_finding():
+    logs, rng = noise(60, n_features=100)
+    labels = np.resize(list("ab"), 60)
+    depths = np.where(labels == "a", 300, 5000) * rng.uniform(0.5, 2, 60)
+    counts = counts_of(logs, rng, depths[:, None])
+    given = [skbio.DistanceMatrix(squareform(pdist(counts > 0, "jaccard")), IDS[:60])]
+    for depth, verdict in (("keep", "differs"), ("match", "no evidence")):
+        rows = by_test(run(counts, labels, distance_matrices=given, depth=depth)[0])
+        assert set(rows["verdict"][["overall", "PERMANOVA (matrix 1)"]]) == {verdict}
+
+
 def test_a_bloom_makes_no_other_feature_fall():
     logs, rng = noise(80)
     is_case = np.arange(80) % 2 == 0

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,9 @@ from scipy.stats import binom, hypergeom
 
 from benchmarks.results.networks import unrelated_networks_called_conserved
 from q2_nonlinear.actions.conservation import conserve_networks, unite_networks
+from q2_nonlinear.actions.pc_corr import pc_corr
 from q2_nonlinear.analyses.networks import PCCorr
+from tests.support import build
 from tests.support.networks import made_network, reference_study, run
 
 ONE = made_network(
@@ -71,6 +74,39 @@ def test_says_what_is_wrong(networks, options, message):
         unite_networks(networks, **options)
 
 
+def test_serial_ids_of_different_runs_are_refused():
+    one, other = (made_network({"ASV1": value, "ASV2": -value}) for value in (0.9, 0.8))
+    for combine in (unite_networks, conserve_networks):
+        with pytest.raises(ValueError, match="'ASV1'.*only number the features of one run"):
+            combine([one, other])
+        assert len(combine([one, other], same_feature_ids=True).nodes) == 2
+        assert len(combine([one, one]).nodes) == 2
+
+
+def test_a_feature_is_conserved_only_if_its_own_values_agree():
+    against = ONE.nodes["higher_in"].mask(ONE.nodes.index == "b", "control")
+    turned = replace(ONE, nodes=ONE.nodes.assign(higher_in=against))
+    conserved = conserve_networks([ONE, turned], permutations=9)
+    assert (list(conserved.nodes.index), list(weights(conserved))) == (list("acde"), ["ac", "ad"])
+    both = conserve_networks([turned, turned], permutations=9).nodes.loc["b"]
+    assert (both["higher_in"], both["loading"]) == ("control", 0.8)
+
+
+def test_an_overlap_is_no_finding_unless_every_network_follows_its_groups():
+    rng = np.random.default_rng(0)
+    gradient = np.tile(np.linspace(-3, 3, 30), 2)
+    values = rng.normal(size=(60, 100)) + 2 * np.outer(gradient, np.arange(100) % 10 == 0)
+    values += rng.uniform(10, 50, 100)
+    unrelated = (np.arange(30) % 3 == 2) | (np.arange(30) >= 27)
+    for codes, verdict in ((gradient[:30] > 0, "conserved"), (unrelated, "unsupported")):
+        column = build.column(np.array(["a", "b"])[codes.astype(int)])
+        networks = [
+            pc_corr(build.table(half), column, normalization="none", component=1, permutations=99)
+            for half in (values[:30], values[30:])
+        ]
+        assert conserve_networks(networks, permutations=199).overlap.verdict == verdict
+
+
 def clique(features, tested):
     edges = [(a, b, 0.6) for a in features for b in features if a < b]
     return made_network(dict.fromkeys(features, 0.7), edges, tested)
@@ -106,7 +142,7 @@ def test_random_networks_are_turned_the_way_that_agrees_most():
 def test_unrelated_networks_are_seldom_called_conserved(shared):
     rates = unrelated_networks_called_conserved(30)
     assert rates["edges, 10 strata"] <= rates["nodes, 10 strata"] <= binom.ppf(0.99, 30, 0.05) / 30
-    assert rates["nodes, 1 strata"] > 0.3
+    assert rates["nodes, 1 strata"] > binom.ppf(0.99, 30, 0.05) / 30
 
 
 def test_shared_edges_alone_are_no_evidence():

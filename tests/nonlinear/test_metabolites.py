@@ -10,6 +10,7 @@ from qiime2.plugin import ValidationError
 from benchmarks.results.networks import random_genera_with_a_pathway
 from q2_nonlinear.actions.enrichment import enrich_pathways
 from q2_nonlinear.actions.metabolites import link_metabolites
+from q2_nonlinear.actions.network_pages import plot_network
 from q2_nonlinear.analyses.enrichment import Enrichment
 from q2_nonlinear.analyses.metabolites import Multilayer
 from q2_nonlinear.artifacts import metabolite_files as files
@@ -172,20 +173,43 @@ def test_random_genera_rarely_have_a_pathway_unless_the_universe_is_the_papers(s
     assert rates["interactions, against random genera"] <= 0.1
 
 
+def test_variants_of_a_genus_match_loosely_and_are_listed(interactions, open_page, tmp_path):
+    genera = ["Alpha", "Alpha_H", "Alpha_A_563205", "Alpha 9", "Gamma-Beta", "Alphabeta", "[Alpha]"]
+    lineages = pd.Series({genus: f"d__Bacteria; f__F; g__{genus}" for genus in genera})
+    linked = link_metabolites(made_network(dict.fromkeys(genera, 0.9)), interactions, lineages)
+    loose = dict.fromkeys(genera[1:4], "Alpha") | {"Gamma-Beta": "Beta"}
+    assert linked.loosely_matched["genus"].to_dict() == loose
+    assert set(linked.unmatched.index) == {"Alphabeta", "[Alpha]"}
+    plot_network(str(tmp_path), linked)
+    assert "4 matched loosely" in open_page(tmp_path).inner_text(".stats")
+
+
 def test_a_pathway_that_every_genus_uses_is_no_surprise():
     interactions = network_examples.simulated_interactions()
     acids = pd.DataFrame({"metabolite": network_examples.FATTY_ACIDS})
     everywhere = interactions.drop(columns="metabolite").merge(acids, how="cross")
     tests, summaries = [], []
     for table in (interactions, pd.concat([interactions, everywhere])):
-        network = run("link_metabolites", network=network_artifact(FERMENTERS), **simulated(table))
+        network = run(
+            "link_metabolites",
+            network=network_artifact(FERMENTERS, tested=examples.FEATURE_IDS),
+            **simulated(table),
+        )
         result = enrich_pathways(network.view(Multilayer), network_examples.simulated_pathways())
         tests.append(result.pathways.loc["P1"])
         summaries.append(result.summary)
     assert tests[0]["q_value"] == tests[1]["q_value"] < 0.001
     assert [test["random_genera_p"] for test in tests] == [1 / 1001, 1]
-    assert summaries[0].startswith("These taxa have a pathway more enriched than random sets of 4")
-    assert summaries[1].startswith("These taxa have no pathway clearly more enriched")
+    assert summaries[0].startswith("1 of 2 pathways is more enriched than in random sets of 4")
+    assert summaries[1].startswith("None of 2 pathways is clearly more enriched")
+    assert set(result.nodes["pathway"]) == {""}
+
+
+def test_random_genera_come_from_the_study():
+    network = network_artifact(FERMENTERS, tested=["F01"])
+    linked = run("link_metabolites", network=network, **simulated()).view(Multilayer)
+    tests = enrich_pathways(linked, network_examples.simulated_pathways()).pathways
+    assert tests["random_genera_p"]["P1"] == pytest.approx(1 / 5, abs=0.04)
 
 
 def simulated(interactions=None):
@@ -204,7 +228,11 @@ FERMENTERS = dict.fromkeys(["F05", "F06", "F07", "F08"], -0.9)
 
 
 def test_groups_shares_edges_and_classes():
-    network = run("link_metabolites", network=network_artifact(FERMENTERS), **simulated())
+    network = run(
+        "link_metabolites",
+        network=network_artifact(FERMENTERS, tested=examples.FEATURE_IDS),
+        **simulated(),
+    )
     network = network.view(Multilayer)
     pathways = network_examples.simulated_pathways()
     pathways["metabolite"] = pathways["metabolite"].str.upper()
@@ -243,7 +271,11 @@ def test_awkward_names_stay_text(open_page):
     inputs = simulated(network_examples.simulated_interactions().replace(names))
     enrichment = run(
         "enrich_pathways",
-        network=run("link_metabolites", network=network_artifact(FERMENTERS), **inputs),
+        network=run(
+            "link_metabolites",
+            network=network_artifact(FERMENTERS, tested=examples.FEATURE_IDS),
+            **inputs,
+        ),
         pathways=qiime2.Artifact.import_data("MetabolitePathwaySets", pathways),
     )
     assert set(names.values()) < set(enrichment.view(nx.Graph))

@@ -12,7 +12,7 @@ from q2_nonlinear.algorithms import pc_corr as algorithm
 from q2_nonlinear.algorithms.component_scan import compare_with_shuffles
 from q2_nonlinear.analyses.networks import PCCorr
 from q2_patterns.plugin import examples
-from q2_patterns.stats.resampling import shuffle_labels
+from q2_patterns.stats.design import Design
 from q2_patterns.study.normalization import NORMALIZATIONS
 from tests.support import build
 from tests.support.networks import NORMALIZATION_OF, reference_study, run
@@ -45,7 +45,10 @@ def test_gives_the_authors_networks(shared, row):
     edges = shared.reference("nonlinear/pc-corr-edges.tsv").query("case == @case.case")
     feature = nodes.set_index("node")["feature"]
     nodes = nodes.set_index("feature")
-    assert network.nodes["higher_in"].to_dict() == nodes["higher_in"].to_dict()
+    pole_of_loading = (
+        network.nodes["loading"].gt(0).map({True: network.poles[0], False: network.poles[1]})
+    )
+    assert pole_of_loading.to_dict() == nodes["higher_in"].to_dict()
     assert network.nodes["loading"].to_dict() == pytest.approx(nodes["loading"].to_dict(), abs=1e-8)
     expected = {frozenset(feature[[e.node_i, e.node_j]]): e.weight for e in edges.itertuples()}
     found = {frozenset([e.source, e.target]): e.weight for e in network.edges.itertuples()}
@@ -99,7 +102,7 @@ def test_page_of_amir4_gives_the_corrected_p_value_beside_the_papers(shared, ope
     assert corrected > 0.0105
     page = open_page(run("plot_network", network=network))
     assert f"p = {corrected:.2g}, corrected" in page.inner_text(".answer")
-    assert "uncorrected test: 0.0104" in page.inner_text(".stats")
+    assert result.scan.chosen["mann_whitney_p"] == pytest.approx(0.0104, abs=1e-4)
     graph = nx.read_graphml(page.folder / "downloads" / "network.graphml")
     assert dict(graph.nodes(data="higher_in")) == result.nodes["higher_in"].to_dict()
 
@@ -129,7 +132,7 @@ def test_shuffled_statistic_is_the_mean_pairwise_auc_with_ties(sizes):
         rng.integers(6, size=(21, 2)).astype(float),
         np.repeat(range(len(sizes)), sizes),
     )
-    shuffles = shuffle_labels(classes, None, 5, rng)
+    shuffles = Design.of_classes(classes).shuffles(5, rng)
 
     def mean_auc(values, labels):
         pairs = itertools.combinations([values[labels == code] for code in range(len(sizes))], 2)
@@ -149,7 +152,7 @@ def test_corrected_p_value_holds_its_level_when_subjects_repeat():
     for _ in range(200):
         scores = rng.normal(size=(12, 5))[subjects] + 0.3 * rng.normal(size=(36, 5))
         classes = subjects % 2
-        shuffles = shuffle_labels(classes, subjects, 99, rng)
+        shuffles = Design.of_classes(classes, subjects).shuffles(99, rng)
         test = compare_with_shuffles(scores, classes, shuffles)
         rejected += [test.corrected_p_values.min() <= 0.05, test.own_p_values.min() <= 0.05]
     assert 3 <= rejected[0] <= 18 < rejected[1]
@@ -172,13 +175,39 @@ def test_depth_order_and_threads_change_nothing():
     pd.testing.assert_frame_equal(one.scan.rows, other.scan.rows, rtol=1e-9)
 
 
-def test_a_signal_that_thinning_makes_does_not_go_unnoticed():
+def test_a_signal_that_thinning_makes_is_no_finding():
     rng = np.random.default_rng(5)
     thinned = np.arange(40) % 2 == 0
     counts = rng.poisson(rng.lognormal(0, 1, 300), (40, 300))
-    counts = rng.binomial(counts, np.where(thinned, 1 / 3, 1)[:, None])
-    network = pc_corr(build.table(counts), build.column(np.where(thinned, "a", "b")))
-    assert network.record.depth.confounded
+    counts = rng.binomial(counts, np.where(thinned, 1 / 10, 1)[:, None])
+    inputs = build.table(counts), build.column(np.where(thinned, "a", "b"))
+    assert pc_corr(*inputs).scan.verdict == "no evidence"
+    kept = pc_corr(*inputs, depth="keep")
+    assert (kept.scan.verdict, kept.record.depth.confounded) == ("follows", True)
+
+
+def test_a_confounder_makes_neither_the_component_nor_its_edges():
+    rng = np.random.default_rng(7)
+    far = np.arange(100) < 50
+    is_case = np.where(far, np.arange(100) % 5 > 0, np.arange(100) % 5 == 0)
+    values = rng.normal(size=(100, 30)) + 6 * np.outer(far, np.arange(30) < 10)
+    site = qiime2.Metadata(build.column(np.where(far, "x", "y"), name="site").to_dataframe())
+    column, options = build.column(np.where(is_case, "a", "b")), {"normalization": "none"}
+    scan = pc_corr(build.table(values), column, confounders=site, **options).scan
+    assert (scan.verdict, scan.unadjusted.p_value) == ("no evidence", 1 / 1001)
+    values[is_case, 20:25] += 3
+    network = pc_corr(build.table(values), column, confounders=site, **options)
+    assert network.scan.verdict == "follows"
+    assert network.nodes["higher_in"].to_dict() == {f"f00{k}": "a" for k in range(20, 25)}
+
+
+def test_few_cages_cannot_tell_and_made_groups_are_descriptive(open_page):
+    cages = build.column(examples.IS_CASE * 3 + np.arange(48) // 16, examples.SAMPLE_IDS, "cage")
+    clusters = build.column(np.where(examples.IS_CASE, "C1", "C2"), examples.SAMPLE_IDS, "cluster")
+    network = run("pc_corr", table=build.table_artifact(TABLE), metadata=clusters, subjects=cages)
+    page = open_page(run("plot_network", network=network))
+    assert "This design cannot tell" in page.inner_text(".answer")
+    assert "These results are descriptive" in page.inner_text("main")
 
 
 @pytest.mark.parametrize("normalization", NORMALIZATIONS)
@@ -216,11 +245,13 @@ def test_numbers_are_an_outcome_unless_they_look_like_codes(open_page):
     assert chosen["spearman"] == pytest.approx(stats.spearmanr(scores, dose)[0])
     assert chosen["pearson"] == pytest.approx(stats.pearsonr(scores, dose)[0])
     assert chosen["p_value"] == 1 / 1001
-    assert "tracks dose" in open_page(run("plot_network", network=artifact)).inner_text(".answer")
+    assert "follows dose" in open_page(run("plot_network", network=artifact)).inner_text(".answer")
 
     codes = build.column(1 + examples.IS_CASE, examples.SAMPLE_IDS)
     assert pc_corr(TABLE, codes).poles == ("1", "2")
     assert pc_corr(TABLE, codes, outcome_type="numeric").poles == ("high group", "low group")
+    with pytest.raises(ValueError, match="has no classes"):
+        pc_corr(TABLE, codes, outcome_type="numeric", positive_class="1")
     with pytest.raises(ValueError, match="#q2:types"):
         pc_corr(TABLE, column, outcome_type="classes")
 
@@ -251,7 +282,6 @@ def test_an_empty_network_names_the_cutoff_that_would_give_an_edge():
         (TABLE, {"component": 31}, "only 30 components"),
         (TABLE, {"positive_class": "Case"}, "names 'Case'.*'case', 'control'"),
         (TABLE, {"outcome_type": "numeric"}, "holds text"),
-        (TABLE, {"outcome_type": "numeric", "positive_class": "case"}, "has no classes"),
         (example_table(np.outer(np.arange(1, 49), np.arange(1, 31))), {}, "only in their totals"),
     ],
 )
@@ -260,11 +290,24 @@ def test_says_what_is_wrong(table, options, message):
         pc_corr(table, GROUP, **options)
 
 
-def test_features_whose_means_go_against_the_component_raise_a_caution():
-    # Most cases lie high on the component, and a few so far below that the mean turns.
-    scores = np.r_[np.zeros(10), np.ones(8), -20, -20]
-    values = np.outer(scores, [1, 1, 1, 0.01]) + np.random.default_rng(0).normal(0, 0.01, (20, 4))
-    inputs = build.table(values), build.column(["control"] * 10 + ["case"] * 10)
-    network = pc_corr(*inputs, normalization="none", component=1)
-    assert list(network.nodes["higher_in"]) == ["case"] * 3
-    assert "For 3 of the network's 3 features" in network.record.cautions[-1]
+def test_a_feature_is_labelled_by_its_own_values_and_not_by_its_loading(shared, open_page):
+    artifact = run(
+        "pc_corr",
+        table=shared.table_artifact("moving-pictures"),
+        metadata=shared.column("moving-pictures", "body-site"),
+        depth="keep",
+        independent_samples=True,
+        permutations=99,
+    )
+    network, taxonomy = artifact.view(PCCorr), shared.taxonomy_artifact("moving-pictures")
+    counts, sites = shared.frame("moving-pictures"), shared.column("moving-pictures", "body-site")
+    ranks = counts.div(counts.sum(axis=1), axis=0).rank().groupby(sites.to_series()).mean()
+    expected = ranks[network.nodes.index].idxmax()
+    assert network.nodes["higher_in"].to_dict() == expected.to_dict()
+    assert set(expected) - set(network.poles)
+
+    page = open_page(run("plot_network", network=artifact, taxonomy=taxonomy))
+    listed = pd.read_csv(page.folder / "downloads/loadings.tsv", sep="\t", index_col="id")
+    assert len(listed) == len(network.tested) > listed["in_network"].sum() == len(network.nodes)
+    graph = nx.read_graphml(page.folder / "downloads/network.graphml")
+    assert {"genus", "lineage", "loading"} <= {key for _, own in graph.nodes.data() for key in own}

@@ -5,6 +5,7 @@ import numpy as np
 from benchmarks.calibration.rows import calibrated, own_row
 from benchmarks.calibration.trials import Draw, as_arguments, source, subjects_of
 from q2_nonlinear.actions.association import associate
+from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.work import seeded
 from tests.support import build
 
@@ -13,17 +14,25 @@ def _run(arguments, seed, quick):
     return associate(**arguments, permutations=99 if quick else 999, random_state=seed)
 
 
-@calibrated("nonlinear.associate", numbers=True)
-def overall_test(trial):
-    return _run(trial.arguments, trial.seed, trial.quick)[0].overall["verdict"] == "differs"
+_FINDINGS = {}
 
 
-@calibrated("nonlinear.associate-effects", numbers=True)
-def any_feature(trial):
-    return not _run(trial.arguments, trial.seed, trial.quick)[1].discoveries.empty
+def _findings(trial):
+    """Of the overall test and of any feature, from one run."""
+    arguments = trial.arguments
+    labels = tuple(arguments["metadata"].to_series())
+    key = fingerprint(arguments["table"].matrix_data), labels, trial.seed, trial.quick
+    if key not in _FINDINGS:
+        tests, effects = _run(arguments, trial.seed, trial.quick)
+        _FINDINGS[key] = tests.overall["verdict"] == "differs", not effects.discoveries.empty
+    return _FINDINGS[key]
 
 
-@own_row("nonlinear.associate", "change over time, with one group followed for longer")
+calibrated("associate", numbers=True)(lambda trial: _findings(trial)[0])
+calibrated("associate-effects", numbers=True)(lambda trial: _findings(trial)[1])
+
+
+@own_row("associate", "change over time, with one group followed for longer")
 def change_over_time(seed, quick):
     (counts, metadata), rng = source("infants-ecam"), seeded(seed, "time")
     infants = (metadata["mom_child"] == "C") & metadata["month"].notna()

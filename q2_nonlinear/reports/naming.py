@@ -1,0 +1,21 @@
+"""Sentences that name features and say where they are higher."""
+
+import pandas as pd
+
+from q2_patterns.runtime.messages import listed
+
+
+def from_each_side(higher_in: pd.Series, count: int) -> pd.Series:
+    """The first few of ranked features, with every side named even if the first all lie on one."""
+    places = higher_in.groupby(higher_in, sort=False).cumcount()
+    return higher_in.loc[places.sort_values(kind="stable").index[:count]]
+
+
+def where_higher(higher_in: pd.Series, names: pd.Series, n_classes: int) -> str:
+    """As in 'A and B are higher in cases; C in controls'. A number has no classes."""
+    word, preposition = "highest" if n_classes > 2 else "higher", "in" if n_classes else "at"
+    clauses: list[str] = []
+    for place, own in higher_in.groupby(higher_in, sort=False):
+        verb = "" if clauses else f"{'is' if len(own) == 1 else 'are'} {word} "
+        clauses.append(f"{listed(names[own.index])} {verb}{preposition} {place}")
+    return "; ".join(clauses) if len(higher_in) > len(clauses) else listed(clauses)
