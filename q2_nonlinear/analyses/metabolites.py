@@ -178,6 +178,8 @@ def _multilayer(
 def _taxon_nodes(nodes: pd.DataFrame, known: pd.Series) -> pd.DataFrame:
     """Each is named by its lineage, so that a page needs no taxonomy to name it."""
     own = known[nodes.index]
+    # 'g__Blautia' and 'g__Blautia; s__' are one taxon, and must be told apart by their ids.
+    own = own.groupby([repr(named_ranks(text) or text) for text in own]).transform("first")
     tags = " [" + feature_names(nodes.index, None) + "]"
     suffixes = tags.where(own.duplicated(keep=False), "")
     return nodes[["loading", "higher_in"]].assign(layer=1, feature=own, suffix=suffixes, group="")

@@ -6,7 +6,7 @@ from q2_nonlinear.analyses.association import MOST_CLASSES_IN_PAIRS, CommunityTe
 from q2_nonlinear.analyses.effects import FeatureEffects
 from q2_nonlinear.reports.effects import RATE, EffectViews
 from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Table, Text, text
-from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.runtime.messages import listed
 
@@ -20,8 +20,6 @@ MEANINGS = {
     "kind": "Whether the row is the overall test, one of its parts, or a further test.",
     "verdict": "At the 5% level. 'cannot tell' means that no result could have reached it.",
 }
-# From this least possible p-value, finding nothing says more of the design than of the samples.
-WEAK_DESIGN = 0.01
 HEADERS = {"r2": "R²", "pseudo_f": "pseudo-F"}
 
 
@@ -40,7 +38,8 @@ def association_finding(
         Section("Pairs of classes", _pairs(tests)),
         Section("The samples", beside),
     ]
-    features = views.sentence(naming_the_closest=tests.overall["verdict"] != "no evidence")
+    may_differ = tests.overall["verdict"] == "differs" or hardly_tells(tests.record)
+    features = views.sentence(naming_the_closest=may_differ)
     sentences = _verdict(tests), features, _change_over_time(tests)
     return Finding(
         title="Do the groups differ?",
@@ -64,18 +63,12 @@ def _verdict(tests: CommunityTests) -> str:
         claim = f"differ between {names[0]} and {names[1]}"
     else:
         claim = f"differ between the {len(names)} classes of {record.column}"
-    if overall["verdict"] == "cannot tell":
-        explained = f"{record.column} explains {text.percent(overall['r2'])} of the variation"
-        return f"The column {explained}. {cannot_tell(record)}"
     if overall["verdict"] == "differs":
         return f"The samples {claim} {evidence}."
-    sentence = f"There is no clear evidence that the samples {claim} {evidence}."
-    if record.least_p < WEAK_DESIGN:
-        return sentence
-    return (
-        f"{sentence} The design is weak: {record.column} explains {text.percent(overall['r2'])} of "
-        f"the variation, and even a perfect difference would give {text.p_value(record.least_p)}."
-    )
+    if hardly_tells(record):
+        explained = f"{record.column} explains {text.percent(overall['r2'])} of the variation"
+        return f"The column {explained} {evidence}. {cannot_tell(record)}"
+    return f"There is no clear evidence that the samples {claim} {evidence}."
 
 
 def _change_over_time(tests: CommunityTests) -> str:

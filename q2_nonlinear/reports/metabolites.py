@@ -55,9 +55,11 @@ PATHWAY_MEANINGS = {
 
 
 def finding(network: Multilayer, taxonomy: pd.Series | None) -> Finding:
+    lead = network_blocks(network, taxonomy, meanings=MEANINGS)
     sections, details, methods = [], [], [LINK_METHODS]
     if isinstance(network, Enrichment):
-        sections.append(Section("Pathways", _pathway_blocks(network)))
+        *figure, table = _pathway_blocks(network)
+        lead, sections = figure, [Section("Network", lead), Section("Pathways", [table])]
         methods.append(ENRICHMENT_METHODS)
         if len(network.shares):
             details.append(Section("Each taxon's metabolites, by group", [_share_table(network)]))
@@ -74,7 +76,7 @@ def finding(network: Multilayer, taxonomy: pd.Series | None) -> Finding:
         answer=" ".join(filter(None, (network.summary, _taxa_named(network)))),
         record=network.record,
         stats=_stats(network),
-        lead=network_blocks(network, taxonomy, meanings=MEANINGS),
+        lead=lead,
         sections=sections,
         trust=[LINKS],
         details=details,

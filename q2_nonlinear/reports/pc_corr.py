@@ -6,7 +6,7 @@ from q2_nonlinear.analyses.networks import ComponentScan, PCCorr
 from q2_nonlinear.reports import signed_networks
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table, plots, text
 from q2_patterns.report.blocks import Plot
-from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study.normalization import NORMALIZATIONS
 
@@ -32,7 +32,8 @@ SCAN_MEANINGS = {
 def finding(network: PCCorr, taxonomy: pd.Series | None) -> Finding:
     scan = network.scan
     assert scan is not None
-    named = signed_networks.heaviest_named(network, taxonomy) * (scan.verdict != "no evidence")
+    may_follow = scan.verdict == "follows" or hardly_tells(network.record)
+    named = signed_networks.heaviest_named(network, taxonomy) if may_follow else ""
     figures = [signed_networks.loading_figure(network, taxonomy), _scores(network, scan)]
     return Finding(
         title="The network of features",
@@ -51,7 +52,7 @@ def _verdict(network: PCCorr, scan: ComponentScan) -> str:
     chosen, record = scan.chosen, network.record
     component = f"Principal component {chosen['component']}"
     score = f"{MEASURES[scan.measure]} {text.score(chosen[scan.measure])}"
-    if scan.verdict == "cannot tell":
+    if scan.verdict != "follows" and hardly_tells(record):
         return f"{component} has {score} for {record.column}. {cannot_tell(record)}"
     evidence = (
         f"{record.column}{allowing_for(record)} ({score}; {text.p_value(chosen['p_value'])}, "

@@ -89,6 +89,9 @@ def test_taxa_match_by_genus_from_a_taxonomy_or_their_ids(interactions):
     }
     assert set(linked.graph()["asv1"]) == {"asv2", "L-Lactate", "Starch (metabolite)"}
     assert linked.nodes["suffix"]["asv2"] == " [asv2]"
+    alike = pd.Series({"asv1": ALPHA, "asv2": ALPHA + "; s__"})
+    nodes = link_metabolites(made_network({"asv1": 0.9, "asv2": 0.8}), interactions, alike).nodes
+    assert list(nodes["suffix"][alike.index]) == [" [asv1]", " [asv2]"]
     pooled = link_metabolites(network, interactions, pd.Series(lineages), match_higher_ranks=True)
     assert set(pooled.graph()["order"]) == {"asv1", "L-Lactate", "Starch (metabolite)"}
     with pytest.raises(ValueError, match="'asv1'.*'Alpha', 'Beta'. Give a `taxonomy`"):
