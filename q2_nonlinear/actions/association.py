@@ -41,7 +41,7 @@ def associate(
     missing_samples: str = "error",
     random_state: int = 0,
     n_jobs: int = 1,
-) -> (CommunityTests, FeatureEffects):
+) -> (CommunityTests, FeatureEffects):  # type: ignore[syntax]
     matrices = scan.named_matrices(distance_matrices, names)
     study = open_study(
         table,

@@ -89,7 +89,7 @@ class AlignedNetworks:
     def result(self, combination: Combination, title: str, tested: np.ndarray) -> PCCorr:
         # Agreeing loadings are not enough: the features' own values must not disagree either.
         rises, falls = (self._directions > 0).any(axis=0), (self._directions < 0).any(axis=0)
-        combination = combination.without(rises & falls)
+        combination = combination.without(np.asarray(rises & falls))
         ids, network, poles = (
             self.ids.to_numpy(dtype=object),
             combination.network,

@@ -162,6 +162,7 @@ def _comparisons(
     if design.numeric:
         yield np.arange(highest.size), _standard_scores(design.labels)
         return
+    highest = np.where(highest == "", design.class_names[0], highest)
     for name in poles[:1] or design.class_names:
         features = np.arange(highest.size) if poles else np.flatnonzero(highest == name)
         yield features, (design.labels == design.class_names.index(name)).astype(float)

@@ -65,7 +65,7 @@ def _network_of(
     choice: Choice,
     cutoff: float,
     record: Record,
-    n_jobs: int,
+    n_jobs: int | str,
 ) -> PCCorr:
     values, varies = tested_values(study, choice.chosen["normalization"])
     ids = study.feature_ids[varies]
