@@ -19,8 +19,8 @@ from q2_nonlinear.algorithms.settings import (
     GraphSetting,
     Setting,
 )
-from q2_patterns.models.estimator import TableEstimator, require_one_of
-from q2_patterns.study.normalization import NORMALIZATIONS, Matrix, fit_normalization, sample_totals
+from q2_patterns.models.estimator import TableEstimator, require_abundances, require_one_of
+from q2_patterns.study.normalization import NORMALIZATIONS, Matrix, fit_normalization
 
 
 class _Curvilinear(TableEstimator):
@@ -39,13 +39,7 @@ class _Curvilinear(TableEstimator):
         return self._normalized(X)
 
     def _normalized(self, X: Matrix) -> Matrix:
-        if not NORMALIZATIONS[self.normalization].allows_negatives and (
-            X.min() < 0 or not sample_totals(X).all()
-        ):
-            raise ValueError(
-                f"The normalization {self.normalization!r} needs abundances, and X has negative "
-                "values or an empty sample. For transformed values, set it to 'none'."
-            )
+        require_abundances(X, self.normalization)
         return self.normalizer_.apply(X)
 
 

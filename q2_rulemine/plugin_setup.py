@@ -22,6 +22,7 @@ registry.include(
     "mcfs",
     "mined_rules",
     "ripper",
+    "scorecard",
     "sign_groups",
 )
 registry.include(
@@ -36,6 +37,7 @@ registry.include(
     "mine_rules",
     "ripper",
     "rule_shards",
+    "scorecard",
     "sign_groups",
 )
 

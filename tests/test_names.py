@@ -66,7 +66,8 @@ def cells(artifact):
     return {cell for text in texts for cell in re.split("[\t\n]", text)}
 
 
-@pytest.mark.parametrize("name", ACTIONS)
+# A merge refuses any table but its shards', so its pipeline is tried instead.
+@pytest.mark.parametrize("name", [name for name in ACTIONS if not name.endswith("_shards")])
 def test_names_come_back_unchanged_and_stay_text(name, open_page):
     use = Renaming()
     next(iter(ACTIONS[name].examples.values()))(use)

@@ -12,6 +12,8 @@ from tests.support.compare import payload
 from tests.support.examples import ACTIONS
 from tests.support.stored import FOLDER, OWN_TYPES, path_of
 
+# Their migrations move parts, or add a column.
+RESHAPED = {"RipperRuleSetDirFmt-1", "RipperShardDirFmt-1"}
 TYPE_OF = {directory_format.__name__: name for name, directory_format in OWN_TYPES.items()}
 
 
@@ -28,6 +30,14 @@ def holds_all_of(new, old):
     if isinstance(old, list):
         return len(new) == len(old) and all(map(holds_all_of, new, old))
     return new == old
+
+
+def is_somewhere_in(files, name, content):
+    """An array may have another name, and a table further columns."""
+    if name.endswith(".tsv"):
+        rows = zip(files[name].splitlines(), content.splitlines(), strict=True)
+        return all(new.startswith(old) for new, old in rows)
+    return name == "result.json" or content in files.values()
 
 
 @pytest.mark.parametrize("semantic_type", OWN_TYPES)
@@ -53,5 +63,9 @@ def test_a_kept_payload_opens_in_every_view_and_page_and_loses_nothing(artifact)
         new = payload(
             qiime2.Artifact.import_data(artifact.type, artifact.view(artifact.format.result))
         )
-        assert holds_all_of(*(json.loads(files["result.json"])["content"] for files in (new, old)))
+        stored, restored = (json.loads(files["result.json"]) for files in (old, new))
+        if f"{stored['format']}-{stored['version']}" in RESHAPED:
+            assert [name for name in old if not is_somewhere_in(new, name, old[name])] == []
+            return
+        assert holds_all_of(restored["content"], stored["content"])
         assert [n for n in old if n.endswith((".tsv", ".npy")) and new.get(n) != old[n]] == []

@@ -10,18 +10,23 @@ from scipy.integrate import trapezoid
 
 from benchmarks.harness import CONDA_R, Row, case, peak_gb, run_peer, timed
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.resampling import assign_folds, splits
 from q2_rulemine.algorithms.ifs import CrossValidation
 from q2_rulemine.algorithms.mcfs import rank_features
 from q2_rulemine.algorithms.ripper import Ripper
 from q2_rulemine.algorithms.rule_settings import MCFSSettings, RipperSettings
-from q2_rulemine.algorithms.training import Training, prepare
+from q2_rulemine.algorithms.training import Training
 from tests.support import data
-from tests.support.rule_data import as_stored, ranking_agreement, rankings_agree
+from tests.support.rule_data import (
+    as_stored,
+    ranking_agreement,
+    rankings_agree,
+    trained,
+)
 
 DATASET = "bodysite-hmp-1478"
 FOLDS = 10
 WARM_UP = 40
+JRIP = RipperSettings(equal_classes=False)
 # Where JRip's curve is measured; the last is the paper's number of ranked features.
 MEASURED = [1, 25, 75, 153, 300, 432]
 RMCFS = """
@@ -70,8 +75,9 @@ def jrip_fits(training: Training, folds: np.ndarray, sizes: list[int]) -> list[l
 
 
 def replay(training: Training, folds: np.ndarray, size: int, fits: list[JRipFit]) -> None:
-    for (train, test), fit in zip(splits(folds), fits, strict=True):
-        learner = Ripper(training.columns, training.classes, train, RipperSettings(), fit.seed)
+    for fold, fit in enumerate(fits):
+        train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        learner = Ripper(training.columns, training.classes, train, JRIP, fit.seed)
         predicted = learner.try_prefixes(np.arange(size), np.array([size]), test).predicted
         np.testing.assert_array_equal(predicted[0], fit.predicted)
 
@@ -83,15 +89,17 @@ def ripper_and_its_curve() -> list[Row]:
     counts, classes = stored.values[:, ids.get_indexer(ranking["feature"])], stored.classes
 
     def cross_validate(sizes: np.ndarray) -> None:
-        training = prepare(counts[:, : sizes[-1]], classes, None, "none")
-        CrossValidation(training, FOLDS, RipperSettings(), 0).curve(np.arange(sizes[-1]), sizes)
+        training = trained(counts[:, : sizes[-1]], classes)
+        CrossValidation(training, FOLDS, JRIP, 0).curve(np.arange(sizes[-1]), sizes)
 
     ours_once, _ = timed(lambda: cross_validate(np.array([ids.size])), repeats=4)
     ours_curve, _ = timed(lambda: cross_validate(np.arange(MEASURED[-1]) + 1), repeats=2)
     peak = peak_gb()
 
-    training, sizes = prepare(counts, classes, None, "none"), [*MEASURED, ids.size]
-    folds = assign_folds(classes, None, FOLDS, seeded(0, "folds"))
+    training, sizes = trained(counts, classes), [*MEASURED, ids.size]
+    folds = np.empty(classes.size, dtype=int)
+    for fold, (_, test) in enumerate(training.design.folds(FOLDS, seeded(0, "folds"))):
+        folds[test] = fold
     theirs = jrip_fits(training, folds, sizes)
     for size, fits in zip(sizes, theirs, strict=True):
         replay(training, folds, size, fits)
@@ -139,9 +147,7 @@ def rmcfs_ranking(training: Training) -> tuple[float, pd.Series]:
 def mcfs_ranking() -> list[Row]:
     stored = as_stored(DATASET)[0]
     ours, ranking = timed(
-        lambda: rank_features(
-            prepare(stored.values, stored.classes, None, "none"), MCFSSettings(), 0
-        ),
+        lambda: rank_features(trained(stored.values, stored.classes), MCFSSettings(), 0),
         repeats=3,
     )
     peak = peak_gb()

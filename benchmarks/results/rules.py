@@ -1,28 +1,35 @@
 """Prints the figures of docs/methods/rules.md: python -m benchmarks.results.rules [part ...]."""
 
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import balanced_accuracy_score
 
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.scoring import confusion_matrix, mcc
-from q2_rulemine.algorithms.held_out import pooled
+from q2_patterns.stats.class_metrics import auroc, confusion_matrix, mcc
+from q2_patterns.stats.harness import cross_predict, pooled, repeated_folds
+from q2_patterns.study import open_study
 from q2_rulemine.algorithms.ifs import CrossValidation, sizes_to_try
+from q2_rulemine.algorithms.learners import ForestLearner, RuleMiner
 from q2_rulemine.algorithms.mcfs import best_first, rank_features
-from q2_rulemine.algorithms.nested import hold_out, outer_splits
 from q2_rulemine.algorithms.rule_settings import (
+    CardSettings,
     IFSSettings,
     MCFSSettings,
     MiningSettings,
     RipperSettings,
 )
-from q2_rulemine.algorithms.training import prepare
-from q2_rulemine.analyses.mining import FOREST, RuleScores
+from q2_rulemine.analyses.held_out import CARD, FOREST, RULES
+from q2_rulemine.analyses.mining import RuleScores
+from q2_rulemine.analyses.scorecards import run_card
 from tests.support import data
 from tests.support.build import actions
-from tests.support.rule_data import LABELS, answers, as_stored, ranking_agreement
+from tests.support.rule_data import LABELS, answers, as_stored, ranking_agreement, trained
 
+JRIP = RipperSettings(equal_classes=False)
 STUDIES = [
     ("bodysite-hmp-1478", None, "relative"),
     ("genomes-gtdb-cazy", None, "none"),
@@ -37,7 +44,7 @@ def agreement():
         training, ids, _ = as_stored(dataset)
         jrip = answers("summary.json")[dataset]["jrip_cv"]
         ours = [
-            CrossValidation(training, 10, RipperSettings(), seed)
+            CrossValidation(training, 10, JRIP, seed)
             .curve(np.arange(ids.size), np.array([ids.size]))
             .mcc
             for seed in range(jrip["repeats"])
@@ -57,14 +64,13 @@ def shuffled_scores(shuffles, ranking, folds=10):
     scores = []
     for seed in range(shuffles):
         classes = seeded(seed, "labels").permutation(stored.classes)
-        selection = IFSSettings(max_features=40, folds=folds)
+        selection = IFSSettings(max_features=40, step=1, folds=folds)
         settings = MiningSettings("none", ranking, selection, RipperSettings(), 1, seed)
-        held_out = [
-            hold_out(stored.values, classes, None, settings, number, split)
-            for number, split in enumerate(outer_splits(classes, None, settings))
-        ]
-        nested = mcc(confusion_matrix(classes, pooled(held_out)[0].argmax(axis=1), 2))
-        training = prepare(stored.values, classes, None, "none")
+        training = trained(stored.values, classes)
+        splits = repeated_folds(training.design, folds, [0], seed, "outer folds")
+        miner = {RULES: RuleMiner(settings)}
+        held_out, _ = cross_predict(miner, stored.values, training.design, splits, seed)
+        nested = mcc(confusion_matrix(classes, pooled(held_out)[0][RULES].argmax(axis=1), 2))
         ranked = best_first(rank_features(training, ranking, seed).importance)
         validation = CrossValidation(training, folds, settings.ripper, seed)
         best = validation.curve(ranked, sizes_to_try(ranked.size, selection)).mcc.max()
@@ -96,16 +102,69 @@ def studies():
         validation = results.scores.view(RuleScores).validation
         scores = [
             "{value:.3f} ({lower:.3f} to {upper:.3f})".format(**validation.score("mcc", model))
-            for model in (None, FOREST)
+            for model in (RULES, CARD, FOREST)
         ]
         print(
             f"{dataset}, subjects {subjects}: {len(results.rules.view(pd.DataFrame)) - 1} rules, "
-            f"MCC {scores[0]}, forest {scores[1]}",
+            f"MCC {scores[0]}, card {scores[1]}, forest {scores[2]}",
             flush=True,
         )
 
 
+def task_scores(name):
+    """AUROC and balanced accuracy: means over three rounds of five folds that all models share."""
+    arguments = data.task(name)
+    taxonomy, rows = arguments.pop("taxonomy"), {}
+    kept, matched = (
+        open_study(**arguments, depth=depth, independent_samples=False)
+        for depth in ("keep", "match")
+    )
+    design, counts = kept.design, kept.counts
+    splits = repeated_folds(design, 5, range(3), 0)
+    settings = MiningSettings("relative", MCFSSettings(), IFSSettings(), RipperSettings(), 1, 0)
+    rivals = {
+        "scikit-learn's forest": UsualForest(),
+        "our forest": ForestLearner("relative"),
+        RULES: RuleMiner(settings),
+    }
+    runs = {
+        "": cross_predict(rivals, counts, design, splits, 0)[0],
+        " with taxa": run_card(kept, taxonomy, CardSettings(), splits, {}, 0, 1).folds,
+        " without taxa": run_card(kept, None, CardSettings(), splits, {}, 0, 1).folds,
+        " with taxa, depth matched": run_card(
+            matched, taxonomy, CardSettings(), splits, {}, 0, 1
+        ).folds,
+    }
+    for variant, folds in runs.items():
+        for repeat, predictions in enumerate(pooled(folds)):
+            for model, shares in predictions.items():
+                rows[model + variant, repeat] = {
+                    "auroc": float(auroc(design.labels == 1, shares[:, 1])),
+                    "balanced": balanced_accuracy_score(design.labels, shares.argmax(axis=1)),
+                }
+    return pd.DataFrame(rows).T.groupby(level=0, sort=False).mean()
+
+
+class UsualForest:
+    """q2-sample-classifier's default: scikit-learn's 100 trees on the table as it is."""
+
+    def fit(self, data, design, seed):
+        forest = RandomForestClassifier(random_state=seed).fit(data.toarray(), design.labels)
+        return SimpleNamespace(predict=forest.predict_proba)
+
+
+def tasks():
+    index = pd.read_csv(data.DATA / "tasks/index.tsv", sep="\t")
+    scores = {name: task_scores(name) for name in index["name"][index["kind"] == "classification"]}
+    print(
+        pd.DataFrame({name: table["auroc"] for name, table in scores.items()})
+        .T.round(2)
+        .to_string()
+    )
+    print((sum(scores.values()) / len(scores)).round(3))
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (agreement, shuffled, studies)}
+    parts = {part.__name__: part for part in (agreement, shuffled, studies, tasks)}
     for name in sys.argv[1:] or parts:
         parts[name]()

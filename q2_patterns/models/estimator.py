@@ -7,6 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import validation
 
+from q2_patterns.study.normalization import NORMALIZATIONS, Matrix, sample_totals
+
 # It was a method before scikit-learn 1.6.
 _validate_data = getattr(validation, "validate_data", None) or BaseEstimator._validate_data
 
@@ -33,6 +35,17 @@ class TableEstimator(BaseEstimator):
 
     def _more_tags(self) -> dict[str, bool]:
         return {"requires_positive_X": self._needs_abundances}
+
+
+def require_abundances(X: Matrix, normalization: str) -> None:
+    """Stops if the normalisation cannot take these values."""
+    if NORMALIZATIONS[normalization].allows_negatives:
+        return
+    if X.min() < 0 or not sample_totals(X).all():
+        raise ValueError(
+            f"The normalization {normalization!r} needs abundances, and X has negative values or "
+            "an empty sample. For transformed values, set it to 'none'."
+        )
 
 
 def require_one_of(parameter: str, value: str, choices: Collection[str]) -> None:

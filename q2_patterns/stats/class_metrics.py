@@ -57,7 +57,7 @@ def class_metrics(
     """
     from q2_patterns.stats.resampled_areas import resampled_areas, resampled_aurocs
 
-    classes, counted = design.labels, weights * _standardizing(design)
+    classes, counted = design.labels, weights * standardizing(design)
     n_classes = probabilities.shape[1]
     cells = classes.astype(np.int64) * n_classes + probabilities.argmax(axis=1)
     confusion = np.array([np.bincount(cells, row, n_classes**2) for row in counted])
@@ -87,10 +87,10 @@ def class_metrics(
     )
 
 
-def _standardizing(design: Design) -> np.ndarray | float:
+def standardizing(design: Design) -> np.ndarray:
     """Weights that balance the classes in each stratum, and then give each its own size back."""
     if not design.adjusted:
-        return 1.0
+        return np.ones(design.size)
     weights, classes = design.weights(), design.labels
     return weights * np.bincount(classes)[classes] / np.bincount(classes, weights)[classes]
 

@@ -3,20 +3,25 @@
 import biom
 import pandas as pd
 from q2_sample_classifier import ImportanceFormat
-from qiime2 import MetadataColumn
+from qiime2 import Metadata, MetadataColumn
 
 from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import open_study
+from q2_patterns.study import design_arguments, open_study
 from q2_rulemine.actions.rule_inputs import ARGUMENTS, read_importance
-from q2_rulemine.algorithms.rule_settings import IFSSettings, RipperSettings
+from q2_rulemine.algorithms.rule_settings import (
+    DEFAULT_FOLDS,
+    IFSSettings,
+    RipperSettings,
+)
 from q2_rulemine.analyses.ranking import top_columns, training_of
 from q2_rulemine.analyses.selection import SelectionCurve, trace_curve
 from q2_rulemine.artifacts.ifs import IFSCurve
 from q2_rulemine.examples import rules as examples
-from q2_rulemine.reports.ifs import ifs_page
+from q2_rulemine.reports.conditions import gap_finding
+from q2_rulemine.reports.ifs import curve_finding
 
 CURVE = Argument(
     IFSCurve, "The MCC for each number of top features, with the optimum and the chosen number."
@@ -31,10 +36,10 @@ def ifs(
     subjects: MetadataColumn = None,
     normalization: str = "relative",
     max_features: int = IFSSettings.max_features,
-    step: int = IFSSettings.step,
-    folds: int = IFSSettings.folds,
+    step: int = 1,
+    folds: int = None,
     tolerance: float = IFSSettings.tolerance,
-    random_subsets: int = IFSSettings.random_subsets,
+    random_subsets: int = 1000,
     prune: bool = RipperSettings.prune,
     prune_folds: int = RipperSettings.prune_folds,
     min_covered: int = RipperSettings.min_covered,
@@ -43,24 +48,30 @@ def ifs(
     missing_samples: str = "error",
     random_state: int = 0,
     n_jobs: int = 1,
+    confounders: Metadata = None,
+    confounder_columns: list = None,
+    depth: str = "match",
+    independent_samples: bool = False,
+    equal_classes: bool = RipperSettings.equal_classes,
 ) -> SelectionCurve:
-    study = open_study(
-        table, metadata, subjects, normalization=normalization, missing_samples=missing_samples
-    )
-    study.require_folds(folds)
+    study = open_study(table, **design_arguments(locals()), normalization=normalization)
+    n_folds = study.fold_count(folds, DEFAULT_FOLDS)
     return trace_curve(
         study,
         training_of(study, normalization),
         top_columns(study, read_importance(importance), max_features),
-        IFSSettings(max_features, step, folds, tolerance, random_subsets),
-        RipperSettings(prune, prune_folds, min_covered, optimizations, check_error_rate),
+        IFSSettings(max_features, step, n_folds, tolerance, random_subsets),
+        RipperSettings(
+            prune, prune_folds, min_covered, optimizations, check_error_rate, equal_classes
+        ),
         random_state,
         n_jobs,
     )
 
 
 def plot_ifs(output_dir: str, curve: SelectionCurve, taxonomy: pd.Series = None) -> None:
-    write_page(output_dir, "Incremental feature selection", ifs_page(curve, taxonomy))
+    findings = curve_finding(curve, taxonomy), gap_finding(curve.features, taxonomy)
+    write_report(output_dir, "Incremental feature selection", *findings, plugin="rulemine")
 
 
 def register(registry: Registry) -> None:

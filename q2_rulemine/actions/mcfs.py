@@ -1,23 +1,23 @@
 """Ranking features by Monte Carlo feature selection."""
 
 import biom
-import numpy as np
 import pandas as pd
 from q2_sample_classifier import Importance
 from q2_types.feature_data import FeatureData
-from qiime2 import MetadataColumn
+from qiime2 import Metadata, MetadataColumn
 
 from q2_patterns.artifacts.network import MCFSNetwork
 from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.report import write_page
-from q2_patterns.runtime.work import parallel_map, single_blas_thread
-from q2_patterns.study import open_study
+from q2_patterns.report import write_report
+from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.study import design_arguments, open_study
 from q2_rulemine.actions.rule_inputs import ARGUMENTS
-from q2_rulemine.algorithms.rule_settings import MCFSSettings
-from q2_rulemine.analyses.ranking import RankedNetwork, rank, training_of
+from q2_rulemine.algorithms.rule_settings import PERMUTATIONS, MCFSSettings
+from q2_rulemine.analyses.ranking import RankedNetwork, rank_study
 from q2_rulemine.examples import rules as examples
-from q2_rulemine.reports.mcfs import mcfs_page
+from q2_rulemine.reports.conditions import gap_finding
+from q2_rulemine.reports.mcfs import ranking_finding
 
 IMPORTANCE = Argument(
     FeatureData[Importance],
@@ -37,7 +37,7 @@ def mcfs(
     metadata: MetadataColumn,
     subjects: MetadataColumn = None,
     normalization: str = "relative",
-    permutations: int = 20,
+    permutations: int = PERMUTATIONS,
     subset_size: int = None,
     draws: int = MCFSSettings.draws,
     splits: int = MCFSSettings.splits,
@@ -45,27 +45,20 @@ def mcfs(
     missing_samples: str = "error",
     random_state: int = 0,
     n_jobs: int = 1,
+    confounders: Metadata = None,
+    confounder_columns: list = None,
+    depth: str = "match",
+    independent_samples: bool = False,
 ) -> (pd.DataFrame, RankedNetwork):  # type: ignore[syntax]
-    from q2_rulemine.algorithms.mcfs import label_shuffles, largest_by_chance
-
-    study = open_study(
-        table, metadata, subjects, normalization=normalization, missing_samples=missing_samples
-    )
-    study.require_folds(2)
-    training = training_of(study, normalization)
+    study = open_study(table, **design_arguments(locals()), normalization=normalization)
     settings = MCFSSettings(subset_size, draws, splits, balance)
-    maxima = parallel_map(
-        lambda shuffled: largest_by_chance(training, shuffled, settings, random_state),
-        label_shuffles(training, permutations, random_state).labels,
-        n_jobs,
-        "Shuffled labels",
-    )
-    network = rank(study, training, settings, np.array(maxima), permutations, random_state, n_jobs)
+    network = rank_study(study, normalization, settings, permutations, random_state, n_jobs)
     return network.importance, network
 
 
 def plot_mcfs(output_dir: str, network: RankedNetwork, taxonomy: pd.Series = None) -> None:
-    write_page(output_dir, "Ranked features", mcfs_page(network, taxonomy))
+    findings = ranking_finding(network, taxonomy), gap_finding(network.ranking.index, taxonomy)
+    write_report(output_dir, "Ranked features", *findings, plugin="rulemine")
 
 
 def register(registry: Registry) -> None:

@@ -1,24 +1,37 @@
 """From a table to rules and an accuracy that holds."""
 
 import pandas as pd
-from qiime2.plugin import Int, Range, Visualization
+from qiime2.plugin import Visualization
 
 from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import run_shards
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
+from q2_patterns.study import design_arguments
 from q2_rulemine.actions.ifs import CURVE
 from q2_rulemine.actions.mcfs import IMPORTANCE, NETWORK
 from q2_rulemine.actions.ripper import RULE_SET
-from q2_rulemine.actions.rule_inputs import ARGUMENTS
-from q2_rulemine.actions.rule_shards import SCORES
-from q2_rulemine.algorithms.rule_settings import IFSSettings, MCFSSettings, RipperSettings
-from q2_rulemine.analyses.mining import RuleScores
+from q2_rulemine.actions.rule_shards import MINING, SCORES
+from q2_rulemine.algorithms.rule_settings import (
+    PERMUTATIONS,
+    IFSSettings,
+    MCFSSettings,
+    RipperSettings,
+)
+from q2_rulemine.analyses.held_out import HeldOutScores
+from q2_rulemine.analyses.mining import Mined, RuleScores
 from q2_rulemine.analyses.ranking import RankedNetwork
 from q2_rulemine.analyses.rule_sets import RuleSet
+from q2_rulemine.analyses.scorecards import CardScores
 from q2_rulemine.analyses.selection import SelectionCurve
+from q2_rulemine.artifacts.mined_rules import RipperScores
+from q2_rulemine.artifacts.scorecard import RuleScorecardScores
 from q2_rulemine.examples import rules as examples
-from q2_rulemine.reports.mined_rules import CITATIONS, mined_rules_page, scores_page
+from q2_rulemine.reports.conditions import gap_finding
+from q2_rulemine.reports.mined_rules import mined_findings, rule_scores_findings
+from q2_rulemine.reports.scorecard import card_scores_finding
+
+CITATIONS = ["chen2019", "draminski2008", "liu1998", "cohen1995", "friedman2001", "breiman2001"]
 
 
 def mine_rules(  # type: ignore[no-untyped-def]
@@ -28,12 +41,12 @@ def mine_rules(  # type: ignore[no-untyped-def]
     subjects=None,
     taxonomy=None,
     normalization="relative",
-    folds=IFSSettings.folds,
+    folds=None,
     max_features=IFSSettings.max_features,
-    step=IFSSettings.step,
+    step=None,
     tolerance=IFSSettings.tolerance,
     random_subsets=IFSSettings.random_subsets,
-    permutations=20,
+    permutations=PERMUTATIONS,
     subset_size=None,
     draws=MCFSSettings.draws,
     splits=MCFSSettings.splits,
@@ -47,17 +60,17 @@ def mine_rules(  # type: ignore[no-untyped-def]
     random_state=0,
     n_jobs=1,
     n_shards=1,
+    confounders=None,
+    confounder_columns=None,
+    depth="match",
+    independent_samples=False,
+    equal_classes=RipperSettings.equal_classes,
 ):
     # The shards take every other argument as it is, and `run_shards` takes `n_shards`.
     given = {name: value for name, value in locals().items() if name not in ("ctx", "taxonomy")}
     shards = run_shards(ctx.get_action("rulemine", "mine_rules_shard"), **given)
     importance, rules, scores, network, curve = ctx.get_action("rulemine", "merge_rule_shards")(
-        table=table,
-        metadata=metadata,
-        shards=shards,
-        subjects=subjects,
-        missing_samples=missing_samples,
-        n_jobs=n_jobs,
+        table=table, shards=shards, taxonomy=taxonomy, n_jobs=n_jobs, **design_arguments(given)
     )
     (page,) = ctx.get_action("rulemine", "plot_mined_rules")(
         rules=rules, scores=scores, network=network, curve=curve, taxonomy=taxonomy
@@ -73,26 +86,33 @@ def plot_mined_rules(
     curve: SelectionCurve,
     taxonomy: pd.Series = None,
 ) -> None:
-    if list(scores.rule_precision["rule"]) != list(rules.table()["rule"]):
-        raise ValueError("`scores` are not those of these `rules`. Give the outputs of one run.")
-    write_page(output_dir, "Mined rules", mined_rules_page(rules, scores, network, curve, taxonomy))
+    mined = Mined(rules, scores, network, curve)
+    mined.require_one_run()
+    findings = *mined_findings(mined, taxonomy), gap_finding(rules.feature_ids, taxonomy)
+    write_report(output_dir, "Mined rules", *findings, plugin="rulemine")
 
 
-def plot_ripper_scores(output_dir: str, scores: RuleScores, taxonomy: pd.Series = None) -> None:
-    write_page(output_dir, "How well rules predict", scores_page(scores, taxonomy))
+def plot_ripper_scores(output_dir: str, scores: HeldOutScores, taxonomy: pd.Series = None) -> None:
+    if isinstance(scores, CardScores):
+        title, findings = "Scorecard", [card_scores_finding(scores, taxonomy)]
+        features = scores.card.training_table.feature_ids
+    elif isinstance(scores, RuleScores):
+        title, findings = "How well rules predict", rule_scores_findings(scores, taxonomy)
+        features = scores.recurrence.index
+    write_report(output_dir, title, *findings, gap_finding(features, taxonomy), plugin="rulemine")
 
 
 def register(registry: Registry) -> None:
-    folds = Argument(Int % Range(2, None), "The number of outer folds, and of folds inside each.")
     registry.pipeline(
         mine_rules,
         name="Turn a table into a few readable rules",
         description=(
             "Ranks the features (`mcfs`), chooses how many to keep (`ifs`) and learns rules from "
             "them (`ripper`). It repeats all three inside each outer fold, so its scores come "
-            "from samples that took no part in any choice, and sets a random forest beside them."
+            "from samples that took no part in any choice. It sets a scorecard and a random forest "
+            "beside the rules, and says which to use."
         ),
-        arguments=ARGUMENTS | {"folds": folds},
+        arguments=MINING,
         outputs={
             "importance": IMPORTANCE,
             "rules": RULE_SET,
@@ -105,17 +125,20 @@ def register(registry: Registry) -> None:
     results = {"rules": RULE_SET, "scores": SCORES, "network": NETWORK, "curve": CURVE}
     registry.visualizer(
         plot_mined_rules,
-        name="Show mined rules with their validation",
-        description="The report of `mine-rules`, from the outputs of `merge-rule-shards`.",
+        name="Internal step of mine-rules: the report",
+        description="An internal step of `mine-rules`: its report, from `merge-rule-shards`.",
         arguments=results,
         citations=CITATIONS,
         examples=[examples.show_mined_rules],
     )
+    either_scores = Argument(
+        RipperScores | RuleScorecardScores, "From `mine-rules` or `scorecard`."
+    )
     registry.visualizer(
         plot_ripper_scores,
-        name="Show how well mined rules predict",
-        description="Nested scores beside a random forest's, and the features that recur.",
-        arguments=results,
+        name="Show how well mined rules or a scorecard predict",
+        description="Held-out scores beside a random forest's, any scorecard, and what recurs.",
+        arguments={"scores": either_scores},
         citations=["cohen1995", "breiman2001"],
-        examples=[examples.show_rule_scores],
+        examples=[examples.show_rule_scores, examples.show_card_scores],
     )

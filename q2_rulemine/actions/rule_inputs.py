@@ -2,12 +2,17 @@
 
 import pandas as pd
 from q2_sample_classifier import Importance, ImportanceFormat
-from q2_types.feature_data import FeatureData
+from q2_types.feature_data import FeatureData, Taxonomy
 from qiime2.plugin import Bool, Int, Range
 
 from q2_patterns.plugin.parameters import Argument, Count, Share, one_of
 from q2_patterns.runtime.messages import some_of
+from q2_rulemine.algorithms.rule_settings import DEFAULT_FOLDS
 
+TAXA = Argument(
+    FeatureData[Taxonomy],
+    "Names the features, and lets the scorecard use whole genera, families, orders and phyla.",
+)
 ARGUMENTS = {
     "importance": Argument(
         FeatureData[Importance],
@@ -26,7 +31,11 @@ ARGUMENTS = {
     ),
     "max_features": Argument(Count, "The largest number of top features to try."),
     "step": Argument(Count, "The number of features added between two points of the curve."),
-    "folds": Argument(Int % Range(2, None), "The number of cross-validation folds."),
+    "folds": Argument(
+        Int % Range(2, None),
+        f"The number of cross-validation folds. By default {DEFAULT_FOLDS}, or as many as the "
+        "smallest class has subjects.",
+    ),
     "tolerance": Argument(
         Share,
         "The fewest features whose MCC is within this of the highest are chosen.",
@@ -48,6 +57,11 @@ ARGUMENTS = {
     ),
     "check_error_rate": Argument(
         Bool, "Reject a rule that is wrong at least half of the time (JRip's -E turns this off)."
+    ),
+    "equal_classes": Argument(
+        Bool,
+        "Weigh the classes equally, so that a rare class is called as readily as a common one. "
+        "Otherwise every sample weighs the same, as in JRip.",
     ),
 }
 

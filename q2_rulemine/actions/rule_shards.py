@@ -1,44 +1,45 @@
 """The outer folds and shuffles of rule mining, in parts, and what they add up to."""
 
 import biom
-import numpy as np
 import pandas as pd
-from qiime2 import MetadataColumn
+from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import List
 
-from q2_patterns.plugin.parameters import Argument
+from q2_patterns.plugin.parameters import Argument, Count
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.plugin.sharding import require_all_shards, tasks_of_shard
-from q2_patterns.runtime.messages import naming_samples
-from q2_patterns.runtime.work import parallel_map, single_blas_thread
-from q2_patterns.study import open_study
+from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.study import design_arguments, open_study
 from q2_rulemine.actions.ifs import CURVE
 from q2_rulemine.actions.mcfs import IMPORTANCE, NETWORK
 from q2_rulemine.actions.ripper import RULE_SET
-from q2_rulemine.actions.rule_inputs import ARGUMENTS
-from q2_rulemine.algorithms.held_out import HeldOutFold
+from q2_rulemine.actions.rule_inputs import ARGUMENTS, TAXA
 from q2_rulemine.algorithms.rule_settings import (
+    DEFAULT_FOLDS,
+    PERMUTATIONS,
     IFSSettings,
     MCFSSettings,
     MiningSettings,
     RipperSettings,
 )
-from q2_rulemine.analyses.mining import (
-    MiningShard,
-    RuleScores,
-    mining_tasks,
-    nested_scores,
-    run_fingerprint,
-)
-from q2_rulemine.analyses.ranking import RankedNetwork, rank, top_columns, training_of
-from q2_rulemine.analyses.rule_sets import RuleSet, learn_rules
-from q2_rulemine.analyses.selection import SelectionCurve, trace_curve
+from q2_rulemine.analyses.mining import MiningShard, RuleScores, merge_shards, mine_shard
+from q2_rulemine.analyses.ranking import RankedNetwork
+from q2_rulemine.analyses.rule_sets import RuleSet
+from q2_rulemine.analyses.selection import SelectionCurve
 from q2_rulemine.artifacts.mined_rules import RipperScores, RipperShard
 from q2_rulemine.examples import rules as examples
 
+MINING = ARGUMENTS | {
+    "step": Argument(
+        Count,
+        "The number of features added between two points of the curve. By default each point has "
+        "a quarter more than the last.",
+    ),
+    "taxonomy": TAXA,
+}
 SCORES = Argument(
     RipperScores,
-    "The scores of the rules and of a random forest, on samples that took no part in any choice.",
+    "The scores of the rules, a scorecard and a random forest, on samples that took no part in "
+    "any choice.",
 )
 
 
@@ -48,12 +49,12 @@ def mine_rules_shard(
     metadata: MetadataColumn,
     subjects: MetadataColumn = None,
     normalization: str = "relative",
-    folds: int = IFSSettings.folds,
+    folds: int = None,
     max_features: int = IFSSettings.max_features,
-    step: int = IFSSettings.step,
+    step: int = None,
     tolerance: float = IFSSettings.tolerance,
     random_subsets: int = IFSSettings.random_subsets,
-    permutations: int = 20,
+    permutations: int = PERMUTATIONS,
     subset_size: int = None,
     draws: int = MCFSSettings.draws,
     splits: int = MCFSSettings.splits,
@@ -68,27 +69,25 @@ def mine_rules_shard(
     n_jobs: int = 1,
     shard: int = 0,
     n_shards: int = 1,
+    confounders: Metadata = None,
+    confounder_columns: list = None,
+    depth: str = "match",
+    independent_samples: bool = False,
+    equal_classes: bool = RipperSettings.equal_classes,
 ) -> MiningShard:
-    study = open_study(
-        table, metadata, subjects, normalization=normalization, missing_samples=missing_samples
-    )
-    study.require_folds(folds)
+    study = open_study(table, **design_arguments(locals()), normalization=normalization)
+    n_folds = study.fold_count(folds, DEFAULT_FOLDS)
     settings = MiningSettings(
         normalization,
         MCFSSettings(subset_size, draws, splits, balance),
-        IFSSettings(max_features, step, folds, float(tolerance), random_subsets),
-        RipperSettings(prune, prune_folds, min_covered, optimizations, check_error_rate),
+        IFSSettings(max_features, step, n_folds, float(tolerance), random_subsets),
+        RipperSettings(
+            prune, prune_folds, min_covered, optimizations, check_error_rate, equal_classes
+        ),
         permutations,
         random_state,
     )
-    tasks = tasks_of_shard(mining_tasks(study, settings), shard, n_shards)
-    with naming_samples(study.sample_ids):
-        done = parallel_map(lambda task: task(), tasks, n_jobs, "Outer folds and shuffles")
-    held_out = tuple(part for part in done if isinstance(part, HeldOutFold))
-    maxima = np.reshape(done[len(held_out) :], (-1, 2))
-    return MiningShard(
-        shard, n_shards, run_fingerprint(study, settings), settings, held_out, maxima
-    )
+    return mine_shard(study, settings, shard, n_shards, n_jobs)
 
 
 @single_blas_thread
@@ -99,46 +98,40 @@ def merge_rule_shards(
     subjects: MetadataColumn = None,
     missing_samples: str = "error",
     n_jobs: int = 1,
+    confounders: Metadata = None,
+    confounder_columns: list = None,
+    depth: str = "match",
+    independent_samples: bool = False,
+    taxonomy: pd.Series = None,
 ) -> (pd.DataFrame, RuleSet, RuleScores, RankedNetwork, SelectionCurve):  # type: ignore[syntax]
     parts: list[MiningShard] = shards  # type: ignore[assignment]
-    require_all_shards((part.shard, part.n_shards, part.fingerprint) for part in parts)
-    settings = parts[0].settings
-    normalization, seed = settings.normalization, settings.random_state
-    study = open_study(
-        table, metadata, subjects, normalization=normalization, missing_samples=missing_samples
-    )
-    if run_fingerprint(study, settings) != parts[0].fingerprint:
-        raise ValueError("Give the `table`, `metadata` and `subjects` that the shards were given.")
-    training = training_of(study, normalization)
-    maxima = np.vstack([part.null_maxima for part in parts])
-    network = rank(study, training, settings.mcfs, maxima, settings.permutations, seed, n_jobs)
-    ranked = top_columns(study, network.ranking["importance"], settings.ifs.max_features)
-    curve = trace_curve(study, training, ranked, settings.ifs, settings.ripper, seed, n_jobs)
-    selected = ranked[: int(curve.chosen["n_features"])]
-    rules = learn_rules(study, training, selected, settings.ripper, seed)
-    folds = sorted((fold for part in parts for fold in part.folds), key=lambda fold: fold.number)
-    scores = nested_scores(study, training, folds, rules, seed, n_jobs)
-    return network.importance, rules, scores, network, curve
+    normalization = parts[0].settings.normalization
+    study = open_study(table, **design_arguments(locals()), normalization=normalization)
+    mined = merge_shards(study, parts, taxonomy, n_jobs)
+    return mined.network.importance, *mined
 
 
 def register(registry: Registry) -> None:
     registry.method(
         mine_rules_shard,
-        name="Run part of the folds and shuffles of rule mining",
-        description="A step of `mine-rules`, which QIIME 2 can spread over a cluster.",
-        arguments=ARGUMENTS,
+        name="Internal step of mine-rules: some folds and shuffles",
+        description="An internal step of `mine-rules`, which QIIME 2 can spread over a cluster.",
+        arguments=MINING,
         outputs={"part": Argument(RipperShard, "This shard's outer folds and shuffles.")},
         citations=["draminski2008", "liu1998", "cohen1995", "breiman2001"],
         examples=[examples.first_of_two_shards],
     )
     registry.method(
         merge_rule_shards,
-        name="Finish rule mining from its shards",
+        name="Internal step of mine-rules: join the shards",
         description=(
-            "A step of `mine-rules`. Ranks, chooses features and learns rules on all samples, "
-            "with the shards' settings, and scores that flow by the shards' outer folds."
+            "An internal step of `mine-rules`. Ranks, chooses features and learns rules on all "
+            "samples, with the shards' settings, and scores that by the shards' outer folds."
         ),
-        arguments={"shards": Argument(List[RipperShard], "Every shard of one run.")},
+        arguments={
+            "shards": Argument(List[RipperShard], "Every shard of one run."),
+            "taxonomy": TAXA,
+        },
         outputs={
             "importance": IMPORTANCE,
             "rules": RULE_SET,

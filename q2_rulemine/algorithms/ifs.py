@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from q2_patterns.runtime.work import blocks, parallel_map, seeded, task_seed
-from q2_patterns.stats.resampling import assign_folds, splits
-from q2_patterns.stats.scoring import mcc
+from q2_patterns.stats.class_metrics import mcc, standardizing
+from q2_rulemine.algorithms.balancing import learning_rows
 from q2_rulemine.algorithms.ripper import Ripper
 from q2_rulemine.algorithms.rule_settings import IFSSettings, RipperSettings
 from q2_rulemine.algorithms.training import Training
@@ -14,6 +14,8 @@ from q2_rulemine.algorithms.training import Training
 # Consecutive sizes share most of their work, so a task takes as many as fill a second.
 # More samples also give more rules, so a fit costs about their number to the power 1.5.
 WORK_PER_TASK = 16e6
+# Without a `step`, each size is about this many times the last. Closer ones differ only by noise.
+GROWTH = 1.25
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,10 @@ class Curve:
 def sizes_to_try(n_ranked: int, settings: IFSSettings) -> np.ndarray:
     """step, 2 step, ... and the last; only 0 if no feature is ranked."""
     largest = min(n_ranked, settings.max_features)
-    return np.r_[np.arange(settings.step, largest, settings.step), largest]
+    if settings.step is not None:
+        return np.r_[np.arange(settings.step, largest, settings.step), largest]
+    sizes = np.round(GROWTH ** np.arange(np.emath.logn(GROWTH, largest + 1))).astype(np.int64)
+    return np.unique(np.r_[sizes[sizes < largest], largest])
 
 
 class CrossValidation:
@@ -48,18 +53,19 @@ class CrossValidation:
         settings: RipperSettings,
         random_state: int,
     ) -> None:
-        columns, classes = training.columns, training.classes
-        folds = assign_folds(classes, training.subjects, n_folds, seeded(random_state, "folds"))
+        columns, classes, design = training.columns, training.classes, training.design
+        self._weights = standardizing(design)
         self._classes, self._random_state = classes, random_state
         self._n_classes, self._n_features = classes.max() + 1, columns.starts.size - 1
-        self._learners = [
-            (
-                Ripper(columns, classes, train, settings, task_seed(random_state, "rules", fold)),
-                test,
-            )
-            for fold, (train, test) in enumerate(splits(folds))
-            if train.size
-        ]
+        self._learners = []
+        for fold, (train, test) in enumerate(design.folds(n_folds, seeded(random_state, "folds"))):
+            if train.size:
+                rng, seed = (
+                    seeded(random_state, "balance", fold),
+                    task_seed(random_state, "rules", fold),
+                )
+                rows = train[learning_rows(design.take(train), settings.equal_classes, rng)]
+                self._learners.append((Ripper(columns, classes, rows, settings, seed), test))
 
     def curve(self, features: np.ndarray, sizes: np.ndarray, n_jobs: int | str = 1) -> Curve:
         parts = blocks(sizes.size, int(WORK_PER_TASK / self._classes.size**1.5))
@@ -67,7 +73,7 @@ class CrossValidation:
         outcomes = parallel_map(
             lambda task: self._test(task[0], features, sizes[task[1]]), tasks, n_jobs, "IFS curve"
         )
-        confusion = np.zeros((sizes.size, self._n_classes, self._n_classes), dtype=np.int64)
+        confusion = np.zeros((sizes.size, self._n_classes, self._n_classes))
         rule_counts = np.zeros(sizes.size)
         for (_, part), (fold_confusion, fold_counts) in zip(tasks, outcomes, strict=True):
             confusion[part] += fold_confusion
@@ -92,5 +98,6 @@ class CrossValidation:
         learner, test = self._learners[fold]
         fits, width = learner.try_prefixes(features, sizes, test), self._n_classes
         cells = (np.arange(sizes.size)[:, None] * width + self._classes[test]) * width
-        confusion = np.bincount((cells + fits.predicted).ravel(), minlength=sizes.size * width**2)
+        weights = np.tile(self._weights[test], sizes.size)
+        confusion = np.bincount((cells + fits.predicted).ravel(), weights, sizes.size * width**2)
         return confusion.reshape(-1, width, width), fits.rule_counts

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from q2_patterns.runtime.work import blocks, parallel_map, seeded
-from q2_patterns.stats.resampling import Shuffles, shuffle_labels
 from q2_rulemine.algorithms import c45
+from q2_rulemine.algorithms.balancing import matched_sizes
 from q2_rulemine.algorithms.rule_settings import MCFSSettings
 from q2_rulemine.algorithms.training import Training
 from q2_rulemine.algorithms.tree_samples import draw_samples, draw_subsets, plan_sampling
@@ -15,6 +15,8 @@ from q2_rulemine.algorithms.tree_samples import draw_samples, draw_subsets, plan
 SAMPLES_PER_TREE = 500
 TRAINING_SHARE = 0.66
 EDGE_LEVELS = 5
+# A rough ranking of a table with more entries than this makes fewer draws, down to this share.
+ROUGH_ENTRIES, LEAST_ROUGH_DRAWS = 50_000, 0.3
 # A task lasts about a second at most, however dense the table is.
 TREES_PER_TASK, ENTRIES_PER_TASK = 1000, 10**7
 # How hard classes are evened out, by the ratio of the smallest to the largest.
@@ -42,11 +44,12 @@ def rank_features(
     with_edges: bool = True,
 ) -> Ranking:
     """Each feature's relative importance in trees on random subsets of the features."""
-    n_features, classes = training.values.shape[1], training.classes
-    size = min(settings.subset_size or round(np.sqrt(n_features)), n_features)
-    n_subsets = round(settings.draws * n_features / size)
-    drawn = rows_per_tree(np.bincount(classes), settings.balance)
-    sampling = plan_sampling(classes, training.subjects, drawn, TRAINING_SHARE)
+    n_features, design = training.values.shape[1], training.design
+    size, n_subsets = _subset_size(settings, n_features), _subset_count(settings, n_features)
+    matched = matched_sizes(design, np.bincount(design.labels))
+    sizes = matched.sum(axis=0)
+    drawn = np.ceil(matched * rows_per_tree(sizes, settings.balance) / np.maximum(sizes, 1) - 1e-9)
+    sampling = plan_sampling(design, drawn, TRAINING_SHARE)
 
     def grow_block(block: slice) -> tuple[sparse.csr_matrix, sparse.coo_matrix | None]:
         rng = seeded(random_state, "trees", block.start)
@@ -70,6 +73,28 @@ def rank_features(
     ).toarray()
     edges = _added([part for _, part in parts if part is not None], n_features)
     return Ranking(credit / np.maximum(trees, 1), edges, n_subsets * settings.splits, size)
+
+
+def rough_ranking(
+    training: Training,
+    settings: MCFSSettings,
+    random_state: int,
+    n_jobs: int | str = 1,
+    *,
+    with_edges: bool = False,
+) -> Ranking:
+    """From a fifth to a seventeenth of the trees, for rankings of which only the top matters."""
+    share = np.clip(ROUGH_ENTRIES / max(training.values.nnz, 1), LEAST_ROUGH_DRAWS, 1)
+    fewer = replace(settings, draws=int(np.ceil(share * settings.draws)), splits=1)
+    return rank_features(training, fewer, random_state, n_jobs, with_edges=with_edges)
+
+
+def _subset_size(settings: MCFSSettings, n_features: int) -> int:
+    return min(settings.subset_size or round(np.sqrt(n_features)), n_features)
+
+
+def _subset_count(settings: MCFSSettings, n_features: int) -> int:
+    return round(settings.draws * n_features / _subset_size(settings, n_features))
 
 
 def rows_per_tree(class_sizes: np.ndarray, balance: str) -> np.ndarray:
@@ -110,20 +135,19 @@ def _added(parts: list[sparse.coo_matrix], n_features: int) -> sparse.coo_matrix
     return sparse.csr_matrix((weights, (sources, targets)), shape).tocoo()
 
 
-def label_shuffles(training: Training, permutations: int, random_state: int) -> Shuffles:
-    rng = seeded(random_state, "shuffles")
-    return shuffle_labels(training.classes, training.subjects, permutations, rng)
-
-
 def largest_by_chance(
-    training: Training,
-    shuffled: np.ndarray,
-    settings: MCFSSettings,
-    random_state: int,
+    training: Training, shuffled: np.ndarray, settings: MCFSSettings, random_state: int
 ) -> tuple[float, float]:
-    """The highest importance and the heaviest edge that shuffled labels give."""
-    ranking = rank_features(replace(training, classes=shuffled), settings, random_state)
-    return ranking.importance.max(), ranking.edges.data.max(initial=0)
+    """The highest importance and the heaviest edge that shuffled labels give.
+
+    Fewer trees only add noise, which raises a maximum: p-values from these err on the safe side.
+    """
+    relabelled = replace(training, design=training.design.relabelled(shuffled))
+    ranking = rough_ranking(relabelled, settings, random_state, with_edges=True)
+    all_trees = settings.splits * _subset_count(settings, training.values.shape[1])
+    # An edge is a sum over trees, where importance is a mean.
+    heaviest = ranking.edges.data.max(initial=0) * all_trees / ranking.n_trees
+    return ranking.importance.max(), heaviest
 
 
 def best_first(importance: np.ndarray) -> np.ndarray:

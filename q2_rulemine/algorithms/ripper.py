@@ -7,10 +7,13 @@ import numpy as np
 
 from q2_patterns.models.columns import SortedColumns
 from q2_patterns.runtime.memory import require_memory
-from q2_patterns.runtime.work import task_seed
+from q2_patterns.runtime.work import seeded, task_seed
+from q2_patterns.stats.class_metrics import standardizing
+from q2_rulemine.algorithms.balancing import learning_rows
 from q2_rulemine.algorithms.ripper_kernel import MEMO, Search, fit_prefixes
 from q2_rulemine.algorithms.rule_list import Condition, FittedRules, Rule, tidy_rules
 from q2_rulemine.algorithms.rule_settings import RipperSettings
+from q2_rulemine.algorithms.thresholds import shortened
 from q2_rulemine.algorithms.training import Training
 
 MEMO_SLOTS = 4093
@@ -110,6 +113,14 @@ class Ripper:
 def fit_rules(
     training: Training, features: np.ndarray, settings: RipperSettings, random_state: int
 ) -> FittedRules:
-    everyone, seed = np.arange(training.classes.size), task_seed(random_state, "rules")
-    rules = Ripper(training.columns, training.classes, everyone, settings, seed).rules(features)
-    return tidy_rules(rules, training.values, training.classes)
+    """Rules with short thresholds, whose counts and calls are of all the training samples."""
+    design, columns, seed = training.design, training.columns, task_seed(random_state, "rules")
+    rows = learning_rows(design, settings.equal_classes, seeded(random_state, "balance"))
+    rules = [
+        Rule(tuple(shortened(condition, columns) for condition in conditions), label)
+        for conditions, label in Ripper(columns, design.labels, rows, settings, seed).rules(
+            features
+        )
+    ]
+    weights = design.weights() if settings.equal_classes else standardizing(design)
+    return tidy_rules(rules, training.values, design.labels, weights, len(design.class_names))

@@ -9,16 +9,27 @@ from scipy import sparse
 
 from q2_patterns.study.normalization import Matrix
 
+COMPARISONS = {"<=": np.less_equal, ">=": np.greater_equal, ">": np.greater}
+
 
 class Condition(NamedTuple):
     feature: int
-    operator: str  # "<=" or ">="
+    operator: str  # One of `COMPARISONS`.
     threshold: float
 
 
 class Rule(NamedTuple):
     conditions: tuple[Condition, ...]
     label: int
+
+
+def conditions_met(conditions: Sequence[Condition], values: sparse.csc_matrix) -> np.ndarray:
+    """Conditions x samples."""
+    columns = values[:, [condition.feature for condition in conditions]].toarray().T
+    met = [
+        COMPARISONS[c.operator](x, c.threshold) for c, x in zip(conditions, columns, strict=True)
+    ]
+    return np.array(met, dtype=bool).reshape(len(conditions), values.shape[0])
 
 
 def merge_conditions(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
@@ -35,14 +46,7 @@ def merge_conditions(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
 def first_match(rules: Sequence[Sequence[Condition]], values: Matrix) -> np.ndarray:
     """The number of the first rule whose conditions each sample meets. The last has none."""
     columns = sparse.csc_matrix(values)
-    taken = np.full(columns.shape[0], len(rules) - 1)
-    for number in reversed(range(len(rules) - 1)):
-        met = np.ones(taken.size, dtype=bool)
-        for feature, operator, threshold in rules[number]:
-            column = columns[:, feature].toarray().ravel()
-            met &= column >= threshold if operator == ">=" else column <= threshold
-        taken[met] = number
-    return taken
+    return np.argmax([conditions_met(rule, columns).all(axis=0) for rule in rules], axis=0)
 
 
 def class_shares(labels: Sequence[int] | np.ndarray, mix: np.ndarray) -> np.ndarray:
@@ -54,13 +58,10 @@ def class_shares(labels: Sequence[int] | np.ndarray, mix: np.ndarray) -> np.ndar
 @dataclass(frozen=True)
 class FittedRules:
     conditions: list[tuple[Condition, ...]]
+    labels: np.ndarray
     # The training samples of each class (columns) that each rule (rows) took.
     mix: np.ndarray
     shares: np.ndarray
-
-    @property
-    def labels(self) -> np.ndarray:
-        return self.shares.argmax(axis=1)
 
     @property
     def features(self) -> np.ndarray:
@@ -68,10 +69,16 @@ class FittedRules:
         return np.array(sorted(used), dtype=np.int64)
 
 
-def tidy_rules(rules: Sequence[Rule], values: Matrix, classes: np.ndarray) -> FittedRules:
+def tidy_rules(
+    rules: Sequence[Rule], values: Matrix, classes: np.ndarray, weights: np.ndarray, n_classes: int
+) -> FittedRules:
     """Drops what cannot affect a prediction, and labels each rule by the class that it predicts."""
     reachable = rules[: 1 + [rule.conditions for rule in rules].index(())]
     conditions = [merge_conditions(rule.conditions) for rule in reachable]
-    mix = np.zeros((len(reachable), classes.max() + 1), dtype=np.int64)
-    np.add.at(mix, (first_match(conditions, values), classes), 1)
-    return FittedRules(conditions, mix, class_shares([rule.label for rule in reachable], mix))
+    cells, shape = first_match(conditions, values) * n_classes + classes, (-1, n_classes)
+    mix = np.bincount(cells, minlength=len(reachable) * n_classes).reshape(shape)
+    weighed = np.bincount(cells, weights, mix.size).reshape(shape)
+    # Rounded, so that classes of equal weight tie. The one with more samples then has the rule.
+    shares = class_shares([rule.label for rule in reachable], weighed).round(12)
+    leading = shares == shares.max(axis=1, keepdims=True)
+    return FittedRules(conditions, np.where(leading, mix, -1).argmax(axis=1), mix, shares)

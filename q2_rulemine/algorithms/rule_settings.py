@@ -1,8 +1,13 @@
 """The settings of MCFS, incremental selection and RIPPER. The defaults are the actions' own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from q2_patterns.results.stored import stored
+
+DEFAULT_FOLDS = 10
+PERMUTATIONS = 20
+# Only in these can features be summed, and a threshold be read off a table by hand.
+CARD_NORMALIZATIONS = ("relative", "none")
 
 
 @stored
@@ -18,10 +23,10 @@ class MCFSSettings:
 @dataclass(frozen=True)
 class IFSSettings:
     max_features: int = 200
-    step: int = 1
-    folds: int = 10
+    step: int | None = None  # None is for steps that grow with the number of features.
+    folds: int = DEFAULT_FOLDS
     tolerance: float = 0.01
-    random_subsets: int = 1000
+    random_subsets: int = 50
 
 
 @stored
@@ -32,6 +37,8 @@ class RipperSettings:
     min_covered: int = 2
     optimizations: int = 2
     check_error_rate: bool = True
+    # Stored shards have a fingerprint of the `repr`, which must stay as version 1 had it.
+    equal_classes: bool = field(default=True, repr=False)
 
 
 @stored
@@ -43,3 +50,10 @@ class MiningSettings:
     ripper: RipperSettings
     permutations: int
     random_state: int
+
+
+@dataclass(frozen=True)
+class CardSettings:
+    normalization: str = "relative"
+    n_rules: int = 8
+    positive_class: str | None = None

@@ -1,11 +1,12 @@
 """Samples made ready for trees and rules: normalised, and sorted by each feature."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from q2_patterns.models.columns import SortedColumns, sort_columns
+from q2_patterns.stats.design import Design
 from q2_patterns.study.normalization import Matrix, Normalizer, fit_normalization
 
 SIGNIFICANT_DIGITS = 12
@@ -16,25 +17,39 @@ class Training:
     normalizer: Normalizer
     values: sparse.csr_matrix
     columns: SortedColumns
-    classes: np.ndarray
-    subjects: np.ndarray | None
+    design: Design
+
+    @property
+    def classes(self) -> np.ndarray:
+        return self.design.labels
+
+    def without_confounders(self) -> "Training":
+        return replace(self, design=self.design.without_confounders())
 
 
 def prepare(
-    counts: Matrix, classes: np.ndarray, subjects: np.ndarray | None, normalization: str
+    counts: Matrix, design: Design, normalization: str, sums: sparse.spmatrix | None = None
 ) -> Training:
     normalizer = fit_normalization(normalization, counts)
-    values = rule_values(normalizer, counts)
-    return Training(normalizer, values, sort_columns(values), classes, subjects)
+    values = rule_values(normalizer, counts, sums=sums)
+    return Training(normalizer, values, sort_columns(values), design)
 
 
 def rule_values(
-    normalizer: Normalizer, counts: Matrix, totals: np.ndarray | None = None
+    normalizer: Normalizer,
+    counts: Matrix,
+    totals: np.ndarray | None = None,
+    sums: sparse.spmatrix | None = None,
 ) -> sparse.csr_matrix:
-    """Normalised values, rounded so that rounding noise cannot part equal proportions."""
+    """Normalised values, rounded so that rounding noise cannot part equal proportions.
+
+    Each column of `sums` marks some features, and adds a column with their sum.
+    """
     values = sparse.csr_matrix(normalizer.apply(counts, totals))
+    if sums is not None:
+        values = sparse.hstack([values, values @ sums], format="csr")
     values.eliminate_zeros()
-    if normalizer.name != "none":
+    if normalizer.name != "none" or sums is not None:
         places = SIGNIFICANT_DIGITS - 1 - np.floor(np.log10(np.abs(values.data)))
         scale = 10.0 ** np.minimum(places, 300)
         values.data = np.round(values.data * scale) / scale

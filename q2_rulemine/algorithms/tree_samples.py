@@ -6,7 +6,9 @@ import numpy as np
 from numba.extending import register_jitable
 
 from q2_patterns.runtime.kernels import kernel
-from q2_patterns.stats.resampling import class_counts, subject_codes
+from q2_patterns.stats.codes import cross_counts
+from q2_patterns.stats.design import Design
+from q2_rulemine.algorithms.balancing import cells_of
 
 
 class Strata(NamedTuple):
@@ -18,8 +20,8 @@ class Strata(NamedTuple):
 
 
 class Sampling(NamedTuple):
-    rows: Strata  # By class.
-    # Of each class's drawn rows, so many train; with subjects, those of the drawn subjects do.
+    rows: Strata  # By stratum of the design, and class.
+    # Of each cell's drawn rows, so many train; with subjects, those of the drawn subjects do.
     training: np.ndarray
     subjects: Strata
     subject_of_row: np.ndarray  # Empty without subjects.
@@ -30,24 +32,25 @@ class TreeSamples(NamedTuple):
     n_training: np.ndarray
 
 
-def plan_sampling(
-    classes: np.ndarray, subjects: np.ndarray | None, drawn: np.ndarray, training_share: float
-) -> Sampling:
-    """Each tree is to get `drawn` rows of each class, and train on a share of them."""
+def plan_sampling(design: Design, drawn: np.ndarray, training_share: float) -> Sampling:
+    """Each tree is to get `drawn` rows (strata x classes), and train on a share of them."""
 
     def training_part(sizes: np.ndarray) -> np.ndarray:
         return np.maximum(np.floor(training_share * sizes + 1e-9), sizes > 0).astype(np.int64)
 
-    def strata(labels: np.ndarray, wanted: np.ndarray) -> Strata:
-        starts = np.r_[0, np.bincount(labels, minlength=wanted.size).cumsum()]
-        return Strata(np.argsort(labels, kind="stable"), starts, wanted.astype(np.int64))
-
     main_class = codes = np.empty(0, dtype=np.int64)
-    if subjects is not None:
-        codes = subject_codes(subjects, classes.size)
-        main_class = class_counts(classes, subjects).argmax(axis=1)
-    subject_strata = strata(main_class, training_part(np.bincount(main_class)))
-    return Sampling(strata(classes, drawn), training_part(drawn), subject_strata, codes)
+    # The cells of confounders are too small to be split one by one.
+    if design.n_subjects < design.size or design.adjusted:
+        codes = design.subjects
+        main_class = cross_counts(codes, design.labels).argmax(axis=1)
+    subjects = _strata(main_class, training_part(np.bincount(main_class)))
+    rows = _strata(cells_of(design), drawn.ravel())
+    return Sampling(rows, training_part(rows.drawn), subjects, codes)
+
+
+def _strata(codes: np.ndarray, drawn: np.ndarray) -> Strata:
+    starts = np.r_[0, np.bincount(codes, minlength=drawn.size).cumsum()]
+    return Strata(np.argsort(codes, kind="stable"), starts, drawn.astype(np.int64))
 
 
 def draw_samples(sampling: Sampling, n_trees: int, rng: np.random.Generator) -> TreeSamples:
@@ -66,8 +69,9 @@ def draw_samples(sampling: Sampling, n_trees: int, rng: np.random.Generator) -> 
 
 def draw_subsets(n_features: int, size: int, count: int, rng: np.random.Generator) -> np.ndarray:
     """`count` rows, each of `size` distinct features."""
-    one_stratum = np.zeros(n_features, dtype=np.int64)
-    return draw_samples(plan_sampling(one_stratum, None, np.array([size]), 1), count, rng).rows
+    drawn, nobody = np.array([size]), np.empty(0, dtype=np.int64)
+    features = _strata(np.zeros(n_features, dtype=np.int64), drawn)
+    return draw_samples(Sampling(features, drawn, _strata(nobody, nobody), nobody), count, rng).rows
 
 
 @register_jitable(_nrt=False)
@@ -95,13 +99,13 @@ def _fill_samples(
                 is_drawn = place - subjects.starts[stratum] < subjects.drawn[stratum]
                 subject_trains[subjects.members[place]] = is_drawn
         n_training, last = 0, samples.rows.shape[1] - 1
-        for label in range(rows.drawn.size):
-            for place in range(rows.drawn[label]):
-                row = rows.members[rows.starts[label] + place]
+        for cell in range(rows.drawn.size):
+            for place in range(rows.drawn[cell]):
+                row = rows.members[rows.starts[cell] + place]
                 if subject_of_row.size:
                     trains = subject_trains[subject_of_row[row]]
                 else:
-                    trains = place < training[label]
+                    trains = place < training[cell]
                 samples.rows[tree, n_training if trains else last] = row
                 n_training, last = n_training + trains, last - (not trains)
         samples.n_training[tree] = n_training

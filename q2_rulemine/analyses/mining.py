@@ -1,44 +1,61 @@
 """The outer folds and shuffles of rule mining, in parts, and what they add up to."""
 
-import functools
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.fingerprint import fingerprint
-from q2_patterns.stats.scoring import SCORE_COLUMNS, Validation, validate
-from q2_patterns.study import Record, Study
-from q2_rulemine.algorithms.held_out import HeldOutFold, credit_rules, pooled, recurrence
+from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard
+from q2_patterns.stats.design import Split
+from q2_patterns.stats.harness import Fold, Learner, Task, cross_predict
+from q2_patterns.stats.scoring import Validation
+from q2_patterns.study import Study
+from q2_patterns.study.normalization import NORMALIZATIONS
+from q2_patterns.study.record import require_same_study
+from q2_rulemine.algorithms.fold_rules import FoldRules, credit_rules, recurrence
+from q2_rulemine.algorithms.learners import ForestLearner, MinedRules, RuleMiner
 from q2_rulemine.algorithms.rule_list import first_match
-from q2_rulemine.algorithms.rule_settings import (
-    MiningSettings,
-)
+from q2_rulemine.algorithms.rule_settings import DEFAULT_FOLDS, CardSettings, MiningSettings
 from q2_rulemine.algorithms.training import Training
-from q2_rulemine.analyses.ranking import training_of
-from q2_rulemine.analyses.rule_sets import RuleSet
-from q2_rulemine.analyses.selection import describe_folds
-
-RULES, FOREST = "rules", "random forest"
+from q2_rulemine.analyses.held_out import (
+    CARD,
+    FOREST,
+    RULES,
+    HeldOutScores,
+    confirmed_scores,
+    held_out_calls,
+    outer_folds,
+)
+from q2_rulemine.analyses.ranking import (
+    RankedNetwork,
+    chance_maxima,
+    judged_ranking,
+    label_shuffles,
+    top_columns,
+    training_of,
+)
+from q2_rulemine.analyses.rule_sets import RuleSet, learn_rules
+from q2_rulemine.analyses.scorecards import CardScores, card_scores, run_card
+from q2_rulemine.analyses.selection import SelectionCurve, trace_curve
 
 
 @stored
 @dataclass(frozen=True)
-class RuleScores:
-    validation: Validation
-    predictions: pd.DataFrame  # By sample id: fold, class, predicted.
+class RuleScores(HeldOutScores):
     folds: pd.DataFrame  # fold, n_features, n_rules
     recurrence: pd.DataFrame  # By feature id: selected, in_rules (shares of the folds).
     # A row per delivered rule: rule, folds, held_out, right, precision.
     rule_precision: pd.DataFrame
-    record: Record
+    # The model to use: `RULES`, `CARD`, or None if neither beats chance.
+    recommended: str | None
+    scorecard: CardScores | None = None
 
     def __post_init__(self) -> None:
-        require_columns(self.validation.scores, "scores", *SCORE_COLUMNS)
-        require_columns(self.predictions, "predictions", "fold", "class", "predicted")
+        super().__post_init__()
         require_columns(self.folds, "folds", "fold", "n_features", "n_rules")
         require_columns(self.recurrence, "features", "selected", "in_rules")
         require_columns(
@@ -51,10 +68,11 @@ class RuleScores:
 class MiningShard:
     shard: int
     n_shards: int
-    # Of the samples, their classes and subjects, and the settings.
+    # Of the samples, their design, and the settings.
     fingerprint: str
     settings: MiningSettings
-    folds: tuple[HeldOutFold, ...]
+    folds: tuple[Fold, ...]
+    fold_rules: tuple[FoldRules, ...]
     # A row per shuffle of the labels: its highest importance and its heaviest edge.
     null_maxima: np.ndarray
 
@@ -65,65 +83,139 @@ class MiningShard:
             raise ValueError("Each shuffle must have two maxima.")
 
 
-def mining_tasks(study: Study, settings: MiningSettings) -> list[Callable[[], Any]]:
-    """The outer folds, then the shuffles."""
-    from q2_rulemine.algorithms.mcfs import label_shuffles, largest_by_chance
-    from q2_rulemine.algorithms.nested import hold_out, outer_splits
+class Mined(NamedTuple):
+    rules: RuleSet
+    scores: RuleScores
+    network: RankedNetwork
+    curve: SelectionCurve
 
-    training, seed = training_of(study, settings.normalization), settings.random_state
-    labels = training.classes, training.subjects
-    folds = [
-        functools.partial(hold_out, study.counts, *labels, settings, number, split)
-        for number, split in enumerate(outer_splits(*labels, settings))
-    ]
-    shuffles = [
-        functools.partial(largest_by_chance, training, shuffled, settings.mcfs, seed)
-        for shuffled in label_shuffles(training, settings.permutations, seed).labels
-    ]
-    return [*folds, *shuffles]
-
-
-def run_fingerprint(study: Study, settings: MiningSettings) -> str:
-    ids = study.sample_ids, study.feature_ids
-    return fingerprint(*ids, study.counts, study.classes.values, study.subjects, settings)
+    def require_one_run(self) -> None:
+        require_same_study(**{name: part.record for name, part in self._asdict().items()})
+        chosen = self.curve.features[: int(self.curve.chosen["n_features"])]
+        if (
+            list(self.scores.rule_precision["rule"]) != list(self.rules.table()["rule"])
+            or list(self.network.ranking.index[: self.curve.features.size])
+            != list(self.curve.features)
+            or not set(self.rules.used_features) <= set(chosen)
+        ):
+            raise ValueError(
+                "`rules`, `scores`, `network` and `curve` come from runs with different settings. "
+                "Give the outputs of one run."
+            )
 
 
-def nested_scores(
-    study: Study,
-    training: Training,
-    folds: Sequence[HeldOutFold],
-    rules: RuleSet,
-    seed: int,
-    n_jobs: int,
-) -> RuleScores:
-    classes, names = study.classes.codes, np.array(study.classes.names, dtype=object)
-    by_rules, by_forest = pooled(folds)
-    models = {RULES: by_rules, FOREST: by_forest}
-    fold_of_sample = np.empty(classes.size, dtype=np.int64)
-    for fold in folds:
-        fold_of_sample[fold.test] = fold.number + 1
-    predicted = names[by_rules.argmax(axis=1)]
-    predictions = {"fold": fold_of_sample, "class": names[classes], "predicted": predicted}
-    sizes = [(fold.number + 1, fold.selected.size, len(fold.shares)) for fold in folds]
-    validation = (
-        f"Nested cross-validation on {describe_folds(study, len(folds))}. Features were ranked "
-        "and chosen, and rules learned, again inside each."
-    )
-    return RuleScores(
-        validation=validate(
-            models, classes, list(names), study.subjects, random_state=seed, n_jobs=n_jobs
-        ),
-        predictions=pd.DataFrame(predictions, index=study.index),
-        folds=pd.DataFrame(sizes, columns=["fold", "n_features", "n_rules"]),
-        recurrence=_recurrence(folds, study.feature_ids),
-        rule_precision=_rule_precision(folds, rules, training),
+def mine_shard(
+    study: Study, settings: MiningSettings, shard: int = 0, n_shards: int = 1, n_jobs: int = 1
+) -> MiningShard:
+    seed, training = settings.random_state, training_of(study, settings.normalization)
+    tasks = tasks_of_shard(outer_folds(study, settings.ifs.folds, seed), shard, n_shards)
+    folds, fold_rules = hold_out(_learners(settings), study, tasks, seed, n_jobs)
+    shuffles = label_shuffles(study.design, settings.permutations, seed)
+    # Dealt from the other end, so that shards with no fold get shuffles first.
+    labellings = tasks_of_shard(list(shuffles.labels), n_shards - 1 - shard, n_shards)
+    maxima = chance_maxima(training, labellings, settings.mcfs, seed, n_jobs)
+    digest = _fingerprint(study, settings)
+    return MiningShard(shard, n_shards, digest, settings, tuple(folds), tuple(fold_rules), maxima)
+
+
+def hold_out(
+    learners: dict[str, Learner], study: Study, tasks: Sequence[Task], seed: int, n_jobs: int = 1
+) -> tuple[list[Fold], list[FoldRules]]:
+    """The first of `learners` is a `RuleMiner`."""
+
+    def note(mined: MinedRules, _: Any, task: Task) -> FoldRules:
+        rules, taken = mined.rules, mined.taken(study.counts)
+        return FoldRules(
+            task.number, task.split.test, mined.selected, rules.features, taken, rules.shares
+        )
+
+    return cross_predict(learners, study.counts, study.design, tasks, seed, n_jobs, note=note)
+
+
+def merge_shards(
+    study: Study, parts: Sequence[MiningShard], taxonomy: pd.Series | None, n_jobs: int = 1
+) -> Mined:
+    """Ranks, selects and learns on all samples, and scores that by the shards' outer folds."""
+    require_all_shards((part.shard, part.n_shards, part.fingerprint) for part in parts)
+    settings, seed = parts[0].settings, parts[0].settings.random_state
+    if any(part.settings != settings for part in parts):
+        raise ValueError("The shards come from runs with different parameters.")
+    if _fingerprint(study, settings) != parts[0].fingerprint:
+        raise ValueError(
+            "Give the `table`, `metadata`, `subjects`, `confounders` and `depth` that the shards "
+            "were given."
+        )
+    training = training_of(study, settings.normalization)
+    shuffles = label_shuffles(study.design, settings.permutations, seed)
+    maxima = np.vstack([part.null_maxima for part in parts])
+    network = judged_ranking(study, training, settings.mcfs, shuffles, maxima, seed, n_jobs)
+    ranked = top_columns(study, network.ranking["importance"], settings.ifs.max_features)
+    curve = trace_curve(study, training, ranked, settings.ifs, settings.ripper, seed, n_jobs)
+    selected = ranked[: int(curve.chosen["n_features"])]
+    rules = learn_rules(study, training, selected, settings.ripper, seed)
+
+    folds = sorted((fold for part in parts for fold in part.folds), key=lambda fold: fold.number)
+    fold_rules = sorted((f for part in parts for f in part.fold_rules), key=lambda f: f.number)
+    validation, card, recommended = judge(study, folds, settings, taxonomy, n_jobs)
+    sizes = [(fold.number + 1, fold.selected.size, len(fold.shares)) for fold in fold_rules]
+    described = study.describe_folds(len(folds), DEFAULT_FOLDS)
+    scores = RuleScores(
+        validation=validation,
+        predictions=held_out_calls(study, folds, RULES),
         record=study.record.noting(
-            {"normalisation": training.normalizer.name, "seed": seed}, validation=validation
+            {"normalisation": settings.normalization, "seed": seed},
+            validation=(
+                f"Features were ranked and chosen, and rules learned, again in each fold of "
+                f"{described}."
+            ),
         ),
+        folds=pd.DataFrame(sizes, columns=["fold", "n_features", "n_rules"]),
+        recurrence=_recurrence(fold_rules, study.feature_ids),
+        rule_precision=_rule_precision(fold_rules, rules, training),
+        recommended=recommended,
+        scorecard=card,
     )
+    return Mined(rules, scores, network, curve)
 
 
-def _recurrence(folds: Sequence[HeldOutFold], feature_ids: np.ndarray) -> pd.DataFrame:
+def judge(
+    study: Study,
+    folds: Sequence[Fold],
+    settings: MiningSettings,
+    taxonomy: pd.Series | None = None,
+    n_jobs: int = 1,
+) -> tuple[Validation, CardScores, str | None]:
+    """Scores the rules beside a scorecard on the same folds, and says which of them to use."""
+    seed, everyone = settings.random_state, np.arange(study.design.size)
+    tasks = [Task(0, f.number, Split(np.delete(everyone, f.rows), f.rows)) for f in folds]
+    normalization = "relative" if NORMALIZATIONS[settings.normalization].depth_free else "none"
+    run = run_card(study, taxonomy, CardSettings(normalization), tasks, {}, seed, n_jobs)
+    card = card_scores(study, run, {}, seed, n_jobs)
+    folds = [
+        replace(fold, predictions=fold.predictions | {CARD: other.predictions[CARD]})
+        for fold, other in zip(folds, run.folds, strict=True)
+    ]
+    learners = _learners(settings) | {CARD: run.learner}
+    validation = confirmed_scores(learners, study, folds, "mcc", None, seed, n_jobs)
+    assert validation.verdict is not None
+    usable = {RULES: validation.verdict.beats_chance, CARD: card.beats_chance}
+    calls = {name: validation.score("mcc", name)["value"] for name in usable if usable[name]}
+    return validation, card, max(calls, key=calls.__getitem__, default=None)
+
+
+def _learners(settings: MiningSettings) -> dict[str, Learner]:
+    return {RULES: RuleMiner(settings), FOREST: ForestLearner(settings.normalization)}
+
+
+def _fingerprint(study: Study, settings: MiningSettings) -> str:
+    """Not the record's, so that shards of version 1 still match their tables."""
+    design, subjects = study.design, study.labels.get("subjects")
+    samples = study.sample_ids, study.feature_ids, study.counts, study.classes.values
+    confounders = [design.strata, design.confounders.columns] if design.adjusted else []
+    return fingerprint(*samples, subjects and subjects.codes, settings, *confounders)
+
+
+def _recurrence(folds: Sequence[FoldRules], feature_ids: np.ndarray) -> pd.DataFrame:
     shares = {
         "in_rules": recurrence([fold.in_rules for fold in folds], feature_ids.size),
         "selected": recurrence([fold.selected for fold in folds], feature_ids.size),
@@ -132,9 +224,7 @@ def _recurrence(folds: Sequence[HeldOutFold], feature_ids: np.ndarray) -> pd.Dat
     return table[table["selected"] > 0].sort_values(list(shares), ascending=False)
 
 
-def _rule_precision(
-    folds: Sequence[HeldOutFold], rules: RuleSet, training: Training
-) -> pd.DataFrame:
+def _rule_precision(folds: Sequence[FoldRules], rules: RuleSet, training: Training) -> pd.DataFrame:
     taken = first_match(rules.by_column(), training.values)
     credit = credit_rules(folds, taken, np.array(rules.label_codes), training.classes)
     table = pd.DataFrame(credit, columns=["folds", "held_out", "right"])

@@ -1,5 +1,6 @@
 """Ranks features by Monte Carlo feature selection, and judges the ranking by shuffles."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +10,13 @@ from scipy import sparse
 from q2_patterns.results.network import Network
 from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, naming_samples, some_of
+from q2_patterns.runtime.work import parallel_map, seeded
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.feature_tests import higher_in
+from q2_patterns.stats.shuffles import Shuffles
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import LeftOut, Study
 from q2_patterns.study.normalization import varying
-from q2_rulemine.algorithms.class_profiles import highest_class, prevalence
 from q2_rulemine.algorithms.rule_settings import MCFSSettings
 from q2_rulemine.algorithms.training import Training, prepare
 
@@ -22,7 +26,8 @@ KEPT_EDGES = 100
 @stored
 @dataclass(frozen=True)
 class RankedNetwork(Network):
-    # Every feature by id, best first: importance, p_value, prevalence, higher_in.
+    # Every feature by id, best first: importance, p_value, prevalence, higher_in and, if there are
+    # confounders, unadjusted_importance.
     ranking: pd.DataFrame
     # The highest importance in each shuffle of the labels.
     null_maxima: np.ndarray
@@ -38,10 +43,112 @@ class RankedNetwork(Network):
         """The ranking as `FeatureData[Importance]` holds it."""
         return self.ranking[["importance", "p_value", "prevalence"]]
 
+    @property
+    def standing_out(self) -> pd.DataFrame:
+        return self.ranking[self.ranking["p_value"] <= SIGNIFICANT]
+
 
 def training_of(study: Study, normalization: str) -> Training:
     with naming_samples(study.sample_ids):
-        return prepare(study.counts, study.classes.codes, study.subjects, normalization)
+        return prepare(study.counts, study.design, normalization)
+
+
+def rank_study(
+    study: Study,
+    normalization: str,
+    settings: MCFSSettings,
+    permutations: int,
+    seed: int,
+    n_jobs: int = 1,
+) -> RankedNetwork:
+    study.fold_count(None, 2)  # Each tree needs a subject of every class to test on.
+    training = training_of(study, normalization)
+    shuffles = label_shuffles(study.design, permutations, seed)
+    maxima = chance_maxima(training, shuffles.labels, settings, seed, n_jobs)
+    return judged_ranking(study, training, settings, shuffles, maxima, seed, n_jobs)
+
+
+def label_shuffles(design: Design, permutations: int, seed: int) -> Shuffles:
+    return design.shuffles(permutations, seeded(seed, "shuffles"))
+
+
+def chance_maxima(
+    training: Training,
+    labellings: Sequence[np.ndarray] | np.ndarray,
+    settings: MCFSSettings,
+    seed: int,
+    n_jobs: int,
+) -> np.ndarray:
+    """A row for each labelling: its highest importance and its heaviest edge."""
+    from q2_rulemine.algorithms.mcfs import largest_by_chance
+
+    def largest(labels: np.ndarray) -> tuple[float, float]:
+        return largest_by_chance(training, labels, settings, seed)
+
+    return np.reshape(parallel_map(largest, labellings, n_jobs, "Shuffled labels"), (-1, 2))
+
+
+def judged_ranking(
+    study: Study,
+    training: Training,
+    settings: MCFSSettings,
+    shuffles: Shuffles,
+    maxima: np.ndarray,
+    seed: int,
+    n_jobs: int,
+) -> RankedNetwork:
+    """Ranks with the true labels, and judges that by the `chance_maxima` of the shuffles."""
+    from q2_rulemine.algorithms.mcfs import rank_features, rough_ranking
+
+    def p_values(observed: np.ndarray, null: np.ndarray) -> np.ndarray:
+        # Labellings that tie with the true one in truth can fall short of it by the trees' noise.
+        return np.maximum(shuffles.p_value(observed, null), study.design.least_p)
+
+    ranking, varies = rank_features(training, settings, seed, n_jobs), varying(training.values)
+    columns = {
+        "importance": ranking.importance,
+        "p_value": p_values(ranking.importance, maxima[:, 0]),
+        "prevalence": training.values.getnnz(axis=0) / study.design.size,
+        "higher_in": np.where(varies, higher_in(training.values, study.design), ""),
+    }
+    if study.design.adjusted:
+        unadjusted = rough_ranking(training.without_confounders(), settings, seed, n_jobs)
+        columns["unadjusted_importance"] = unadjusted.importance
+    features = _with_absent_features(pd.DataFrame(columns, index=study.feature_ids), study)
+    edges = _heaviest_edges(ranking.edges, study.feature_ids)
+    edges["p_value"] = p_values(edges["weight"].to_numpy(), maxima[:, 1])
+    trees = f"{ranking.n_trees:,}, on {counted(ranking.subset_size, 'feature')} each"
+    record = study.record.noting(
+        {
+            "normalisation": training.normalizer.name,
+            "trees": trees,
+            "class balancing": settings.balance,
+            "p-values": shuffles.description,
+            "seed": seed,
+        },
+        parameters={
+            "normalization": training.normalizer.name,
+            "trees": trees,
+            "shuffles": shuffles.description,
+            "random_state": seed,
+        },
+        left_out=[
+            LeftOut("feature", "with one value in every sample", tuple(study.feature_ids[~varies]))
+        ],
+    )
+    return RankedNetwork(
+        title="Features that trees use together",
+        nodes=features[features.index.isin([*edges["source"], *edges["target"]])],
+        edges=edges,
+        directed=True,
+        record=record,
+        weight_meaning="The target's gain ratio in splits below the source, summed over trees.",
+        color_by="higher_in",
+        size_by="importance",
+        summary=_summary(edges),
+        ranking=features,
+        null_maxima=np.sort(maxima[:, 0]),
+    )
 
 
 def top_columns(study: Study, importance: pd.Series, limit: int | None) -> np.ndarray:
@@ -57,63 +164,9 @@ def top_columns(study: Study, importance: pd.Series, limit: int | None) -> np.nd
     return pd.Index(study.feature_ids).get_indexer(wanted)
 
 
-def rank(
-    study: Study,
-    training: Training,
-    settings: MCFSSettings,
-    null_maxima: np.ndarray,
-    permutations: int,
-    random_state: int,
-    n_jobs: int,
-) -> RankedNetwork:
-    """Ranks with the true labels, and judges that by each shuffle's top importance and edge."""
-    from q2_rulemine.algorithms.mcfs import label_shuffles, rank_features
-
-    ranking = rank_features(training, settings, random_state, n_jobs)
-    shuffles = label_shuffles(training, permutations, random_state)
-    p_values = shuffles.p_value(ranking.importance, null_maxima[:, 0])
-    features = _feature_table(study, training, ranking.importance, p_values)
-    edges = _heaviest_edges(ranking.edges, study.feature_ids)
-    edges["p_value"] = shuffles.p_value(edges["weight"].to_numpy(), null_maxima[:, 1])
-    constant = study.feature_ids[~varying(training.values)]
-    record = study.record.noting(
-        {
-            "normalisation": training.normalizer.name,
-            "trees": f"{ranking.n_trees:,}, on {counted(ranking.subset_size, 'feature')} each",
-            "class balancing": settings.balance,
-            "p-values": shuffles.description,
-            "seed": random_state,
-        },
-        left_out=[LeftOut("feature", "with one value in every sample", tuple(constant))],
-    )
-    return RankedNetwork(
-        title="Features that trees use together",
-        nodes=features[features.index.isin([*edges["source"], *edges["target"]])],
-        edges=edges,
-        directed=True,
-        record=record,
-        weight_meaning="The target's gain ratio in splits below the source, summed over trees.",
-        color_by="higher_in",
-        size_by="importance",
-        summary=_summary(edges),
-        ranking=features,
-        null_maxima=np.sort(null_maxima[:, 0]),
-    )
-
-
-def _feature_table(
-    study: Study, training: Training, importance: np.ndarray, p_values: np.ndarray
-) -> pd.DataFrame:
-    higher_in = np.array(study.classes.names, dtype=object)[highest_class(training)]
-    columns = {
-        "importance": importance,
-        "p_value": p_values,
-        "prevalence": prevalence(training),
-        "higher_in": np.where(varying(training.values), higher_in, ""),
-    }
-    table = pd.DataFrame(columns, index=study.feature_ids)
+def _with_absent_features(table: pd.DataFrame, study: Study) -> pd.DataFrame:
     table = table.reindex([*study.feature_ids, *study.zero_feature_ids]).rename_axis("id")
-    table = table.fillna({"importance": 0, "p_value": 1, "prevalence": 0, "higher_in": ""})
+    table = table.fillna({"p_value": 1, "higher_in": ""}).fillna(0)
     return table.sort_values("importance", ascending=False, kind="stable")
 
 
@@ -126,9 +179,10 @@ def _heaviest_edges(edges: sparse.coo_matrix, feature_ids: np.ndarray) -> pd.Dat
 def _summary(edges: pd.DataFrame) -> str:
     if edges.empty:
         return "No tree split on more than one feature, so no features are linked."
+    count = (edges["p_value"] <= SIGNIFICANT).sum()
+    strong = counted(count, "link is", "links are") if count else "No link is"
     return (
-        "An arrow leads from a feature to one that trees split on below it. Shuffled labels "
-        f"rarely match {(edges['p_value'] <= SIGNIFICANT).sum()} of the "
-        f"{counted(len(edges), 'heaviest link')} (p ≤ {SIGNIFICANT}). Most links change with the "
-        "seed, so read them as leads; they are not correlations."
+        f"An arrow leads from a feature to one that trees split on below it. {strong} stronger "
+        f"than chance (p ≤ {SIGNIFICANT}). Most links change with the seed, so read them as leads; "
+        "they are not correlations."
     )

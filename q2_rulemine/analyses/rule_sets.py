@@ -1,26 +1,29 @@
-"""Learns a rule set that holds all that prediction needs."""
+"""Learns a rule set that holds all that prediction needs, and no training sample's values."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.results.stored import require_columns, require_finite, stored
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study import Record, Study
-from q2_patterns.study.normalization import NORMALIZATIONS, Normalizer, normalize
-from q2_rulemine.algorithms.class_profiles import spread
-from q2_rulemine.algorithms.rule_list import Condition, class_shares
+from q2_patterns.study.normalization import NORMALIZATIONS, Normalizer
+from q2_patterns.study.training_table import TrainingTable
+from q2_rulemine.algorithms.histograms import bin_middles
+from q2_rulemine.algorithms.rule_list import Condition, FittedRules, first_match
 from q2_rulemine.algorithms.rule_settings import RipperSettings
-from q2_rulemine.algorithms.training import Training
+from q2_rulemine.algorithms.training import Training, rule_values
+from q2_rulemine.analyses.prediction import RuleModel
 
 DRAWN_RULES = 15
 
 
 @stored
 @dataclass(frozen=True)
-class RuleSet:
+class RuleSet(RuleModel):
     """Rules count from 1. The first that a sample meets decides; the last has no condition."""
 
     conditions: pd.DataFrame  # number, feature, operator, threshold
@@ -32,24 +35,29 @@ class RuleSet:
     # The features that `normalizer` was fitted on, and each one's mean share of a sample.
     feature_ids: np.ndarray
     feature_shares: np.ndarray
-    spread: pd.DataFrame  # feature, class, value: sorted training values, for the figures
+    spread: pd.DataFrame  # feature, class, value, samples: a coarse histogram, for the figures
     record: Record
+    # Each rule's class probabilities, from its training samples as they were weighed.
+    probabilities: np.ndarray
+    training_table: TrainingTable
+    # What the rules use when confounders are ignored.
+    unadjusted_features: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         conditions, n_features = self.conditions, self.feature_ids.size
         require_columns(conditions, "conditions", "number", "feature", "operator", "threshold")
-        require_columns(self.spread, "values", "feature", "class", "value")
+        require_columns(self.spread, "values", "feature", "class", "value", "samples")
         if set(conditions["number"]) != set(range(1, len(self.labels))):
             raise ValueError("Every rule but the last must have a condition.")
         if not set(conditions["operator"]) <= {"<=", ">="}:
             raise ValueError("An operator must be <= or >=.")
-        if not np.isfinite(conditions["threshold"]).all():
-            raise ValueError("A threshold must be a finite number.")
+        require_finite("rule set", conditions["threshold"].to_numpy(), self.probabilities)
         if not set(conditions["feature"]) <= set(self.feature_ids):
             raise ValueError("A condition names a feature that is not listed.")
         if not set(self.labels) <= set(self.class_names):
             raise ValueError("A rule names a class that is not listed.")
-        if self.class_counts.shape != (len(self.labels), len(self.class_names)):
+        shape = len(self.labels), len(self.class_names)
+        if not self.class_counts.shape == self.probabilities.shape == shape:
             raise ValueError("The class counts do not fit the rules and the classes.")
         if self.normalizer.name not in NORMALIZATIONS:
             raise ValueError(f"There is no normalisation {self.normalizer.name!r}.")
@@ -64,9 +72,16 @@ class RuleSet:
     def label_codes(self) -> list[int]:
         return [self.class_names.index(label) for label in self.labels]
 
-    @property
-    def probabilities(self) -> np.ndarray:
-        return class_shares(self.label_codes, self.class_counts)
+    def trained_on(self) -> tuple[TrainingTable, str]:
+        return self.training_table, self.normalizer.name
+
+    def lacking_in(self, study: Study, taxonomy: pd.Series | None) -> list[str]:
+        return study.lacking(self.used_features)
+
+    def classify(self, study: Study, taxonomy: pd.Series | None) -> tuple[np.ndarray, np.ndarray]:
+        values = rule_values(self.normalizer, study.counts_of(self.feature_ids), study.totals)
+        taken = first_match(self.by_column(), values)
+        return np.array(self.label_codes)[taken], self.probabilities[taken]
 
     def clauses(self) -> list[list[tuple[str, str, float]]]:
         """Each rule's conditions, as (feature id, operator, threshold)."""
@@ -118,15 +133,11 @@ class RuleSet:
 
 
 def learn_rules(
-    study: Study,
-    training: Training,
-    features: np.ndarray,
-    settings: RipperSettings,
-    random_state: int,
+    study: Study, training: Training, features: np.ndarray, settings: RipperSettings, seed: int
 ) -> RuleSet:
     from q2_rulemine.algorithms.ripper import fit_rules
 
-    fitted = fit_rules(training, features, settings, random_state)
+    fitted = fit_rules(training, features, settings, seed)
     ids, names = study.feature_ids, study.classes.names
     conditions = pd.DataFrame(
         [
@@ -136,19 +147,16 @@ def learn_rules(
         ],
         columns=["number", "feature", "operator", "threshold"],
     )
-    drawn = sorted({c.feature for rule in fitted.conditions[:DRAWN_RULES] for c in rule})
-    values = [
-        (ids[feature], name, value)
-        for feature in drawn
-        for label, name in enumerate(names)
-        for value in spread(training, feature, label)
-    ]
-    proportions = normalize("relative", abs(study.counts))
+    unadjusted = None
+    if study.design.adjusted:
+        ignoring = fit_rules(training.without_confounders(), features, settings, seed)
+        unadjusted = tuple(ids[ignoring.features])
+    table = TrainingTable.of(study)
     facts = {
         "normalisation": training.normalizer.name,
         "features offered to the rules": features.size,
         **ripper_facts(settings),
-        "seed": random_state,
+        "seed": seed,
     }
     return RuleSet(
         conditions=conditions.astype({"number": int, "threshold": float}),
@@ -157,10 +165,29 @@ def learn_rules(
         class_counts=fitted.mix,
         normalizer=training.normalizer,
         feature_ids=ids,
-        feature_shares=np.asarray(proportions.mean(axis=0)).ravel(),
-        spread=pd.DataFrame(values, columns=["feature", "class", "value"]).astype({"value": float}),
+        feature_shares=table.read_shares,
+        spread=_spread(study, training, fitted),
         record=study.record.noting(facts),
+        probabilities=fitted.shares,
+        training_table=table,
+        unadjusted_features=unadjusted,
     )
+
+
+def _spread(study: Study, training: Training, fitted: FittedRules) -> pd.DataFrame:
+    drawn = [condition for rule in fitted.conditions[:DRAWN_RULES] for condition in rule]
+    is_logged, columns, rows = (
+        training.normalizer.name.startswith("log"),
+        training.values.tocsc(),
+        [],
+    )
+    for feature in sorted({condition.feature for condition in drawn}):
+        bounds = [condition for condition in drawn if condition.feature == feature]
+        middles = bin_middles(columns[:, feature].toarray().ravel(), bounds, is_logged)
+        bins = Counter(zip(study.classes.values, middles, strict=True))
+        rows += [(study.feature_ids[feature], *cell, bins[cell]) for cell in sorted(bins)]
+    table = pd.DataFrame(rows, columns=["feature", "class", "value", "samples"])
+    return table.astype({"value": float, "samples": int})
 
 
 def ripper_facts(settings: RipperSettings) -> dict[str, str]:
@@ -171,4 +198,7 @@ def ripper_facts(settings: RipperSettings) -> dict[str, str]:
     return {
         "pruning": pruning if settings.prune else "none",
         "each rule": f"at least {counted(settings.min_covered, 'sample')} while grown, {errors}",
+        "classes in the rules": "weighed equally"
+        if settings.equal_classes
+        else "weighed by their sizes",
     }

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from q2_patterns.results.stored import require_columns, stored
-from q2_patterns.stats.resampling import permutation_p
+from q2_patterns.stats.significance import permutation_p
 from q2_patterns.study import Record, Study
-from q2_rulemine.algorithms.rule_settings import IFSSettings, RipperSettings
+from q2_rulemine.algorithms.rule_settings import DEFAULT_FOLDS, IFSSettings, RipperSettings
 from q2_rulemine.algorithms.training import Training
 from q2_rulemine.analyses.rule_sets import ripper_facts
 
@@ -23,6 +23,8 @@ class SelectionCurve:
     random_mcc: np.ndarray
     p_value: float
     record: Record
+    # The chosen features' MCC when confounders are ignored in fitting and in scoring.
+    unadjusted_mcc: float | None = None
 
     def __post_init__(self) -> None:
         scores, marks = ("n_features", "mcc", "accuracy", "mean_rules"), ("optimum", "chosen")
@@ -45,12 +47,12 @@ def trace_curve(
     ranked: np.ndarray,
     settings: IFSSettings,
     learning: RipperSettings,
-    random_state: int,
-    n_jobs: int,
+    seed: int,
+    n_jobs: int = 1,
 ) -> SelectionCurve:
     from q2_rulemine.algorithms.ifs import CrossValidation, sizes_to_try
 
-    validation = CrossValidation(training, settings.folds, learning, random_state)
+    validation = CrossValidation(training, settings.folds, learning, seed)
     curve = validation.curve(ranked, sizes_to_try(ranked.size, settings), n_jobs)
     chosen = curve.smallest_within(settings.tolerance)
     random_mcc = validation.random_subsets(chosen, settings.random_subsets, n_jobs)
@@ -62,19 +64,21 @@ def trace_curve(
         "optimum": curve.sizes == curve.smallest_within(0),
         "chosen": curve.sizes == chosen,
     }
-    facts = {
-        "normalisation": training.normalizer.name,
-        "folds of the curve": describe_folds(study, settings.folds),
-        "tolerance in MCC": settings.tolerance,
-        **ripper_facts(learning),
-        "seed": random_state,
-    }
+    unadjusted = None
+    if study.design.adjusted:
+        ignoring = CrossValidation(training.without_confounders(), settings.folds, learning, seed)
+        unadjusted = float(ignoring.curve(ranked, np.array([chosen]), n_jobs).mcc[0])
+    folds = study.describe_folds(settings.folds, DEFAULT_FOLDS)
+    record = study.record.noting(
+        {
+            "normalisation": training.normalizer.name,
+            "folds of the curve": folds,
+            "tolerance in MCC": settings.tolerance,
+            **ripper_facts(learning),
+            "seed": seed,
+        },
+        parameters={"folds": folds, "tolerance": settings.tolerance},
+    )
     p_value = float(permutation_p(curve.mcc[points["chosen"]][0], random_mcc))
     features = study.feature_ids[ranked]
-    return SelectionCurve(
-        pd.DataFrame(points), features, random_mcc, p_value, study.record.noting(facts)
-    )
-
-
-def describe_folds(study: Study, folds: int) -> str:
-    return f"{folds} stratified folds" + ("" if study.subjects is None else " of whole subjects")
+    return SelectionCurve(pd.DataFrame(points), features, random_mcc, p_value, record, unadjusted)

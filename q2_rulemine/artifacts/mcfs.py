@@ -1,12 +1,20 @@
 """What Monte Carlo feature selection stores beside the importances."""
 
+from q2_patterns.artifacts.migrations import add_parameters
 from q2_patterns.artifacts.network import MCFSNetwork, NetworkDirectoryFormat, network_views
+from q2_patterns.artifacts.storage import Payload
 from q2_patterns.plugin.registry import Registry
 from q2_rulemine.analyses.ranking import RankedNetwork
 
 
+def _add_parameters(payload: Payload) -> None:
+    labels = {"normalization": "normalisation", "shuffles": "p-values", "random_state": "seed"}
+    add_parameters(payload.content["record"], trees="trees", **labels)
+
+
 class MCFSNetworkDirFmt(NetworkDirectoryFormat):
     result = RankedNetwork
+    migrations = (_add_parameters,)
 
 
 def register(registry: Registry) -> None:

@@ -1,24 +1,12 @@
-"""The sections that show incremental feature selection."""
+"""The page of incremental feature selection."""
 
 import pandas as pd
 
-from q2_patterns.report import (
-    Answer,
-    Caution,
-    Figure,
-    Row,
-    Section,
-    Stat,
-    Stats,
-    Table,
-    Text,
-    plots,
-    text,
-)
-from q2_patterns.report.run import cautions, record_section
+from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table, Text, plots, text
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.selection import SelectionCurve
+from q2_rulemine.reports.conditions import first_few
 
 OPTIMISTIC = (
     "These scores are optimistic. The best of many is taken, and a ranking from the same samples "
@@ -26,22 +14,17 @@ OPTIMISTIC = (
 )
 
 
-def ifs_page(curve: SelectionCurve, taxonomy: pd.Series | None) -> list[Section]:
-    chosen, optimum = curve.chosen, curve.optimum
-    size = int(chosen["n_features"])
-    answer = (
-        f"Rules from the top {counted(size, 'feature')} reach an optimistic MCC of "
-        f"{text.score(chosen['mcc'])}. The highest is {text.score(optimum['mcc'])}, with "
-        f"{counted(optimum['n_features'], 'feature')}."
-        if size
-        else "No feature has an importance above zero, so there was nothing to choose from."
-    )
-    stats = [
-        Stat(label, f"{point['n_features']:,}", f"features; MCC {text.score(point['mcc'])}")
-        for label, point in (("Chosen", chosen), ("Optimum", optimum))
-    ]
-    caution = Caution(f"{OPTIMISTIC} The mine-rules action gives a score to report.")
-    features = feature_names(curve.features, taxonomy).rename("name").reset_index()
+def curve_finding(curve: SelectionCurve, taxonomy: pd.Series | None) -> Finding:
+    chosen, optimum, parameters = curve.chosen, curve.optimum, curve.record.parameters
+    size, names = int(chosen["n_features"]), feature_names(curve.features, taxonomy)
+    answer = "No feature has an importance above zero, so there was nothing to choose from."
+    if size:
+        answer = (
+            f"Rules for {curve.record.column} need the top {counted(size, 'feature')}: "
+            f"{first_few(names.iloc[:size])}. They reach an optimistic MCC of "
+            f"{text.score(chosen['mcc'])}; the mine-rules action gives a score to report."
+        )
+    features = names.rename("name").reset_index()
     features.insert(0, "rank", features.index + 1)
     table = Table(
         name="features",
@@ -54,16 +37,33 @@ def ifs_page(curve: SelectionCurve, taxonomy: pd.Series | None) -> list[Section]
             "chosen": "Whether it is in the chosen set.",
         },
     )
-    return [
-        Section("Answer", [Answer(answer), Stats(stats), caution, *cautions(curve.record)]),
-        Section("How many features", [curve_figures(curve), table]),
-        record_section(curve.record),
-    ]
+    trust: list[Block] = [Text(OPTIMISTIC)]
+    if curve.unadjusted_mcc is not None:
+        trust.append(
+            Text(f"Without the confounders, the MCC is {text.score(curve.unadjusted_mcc)}.")
+        )
+    return Finding(
+        answer=answer,
+        record=curve.record,
+        stats=[
+            Stat(label, f"{point['n_features']:,}", f"features; MCC {text.score(point['mcc'])}")
+            for label, point in (("Chosen", chosen), ("Optimum", optimum))
+        ],
+        lead=[curve_figures(curve)],
+        sections=[Section("The features", [table])],
+        trust=trust,
+        methods=(
+            f"In incremental feature selection [@liu1998], RIPPER [@cohen1995] was scored on up to "
+            f"{counted(len(curve.features), 'top feature')} by {parameters['folds']}. The top "
+            f"{size:,} were kept, the fewest whose Matthews correlation was within "
+            f"{parameters['tolerance']} of the highest."
+        ),
+    )
 
 
 def curve_section(curve: SelectionCurve, nested_mcc: float) -> Section:
-    note = Text(f"{OPTIMISTIC} Report the nested score at the top of this page instead.")
-    return Section("How many features", [note, curve_figures(curve, nested_mcc)])
+    note = Text(f"{OPTIMISTIC} Report the held-out score at the top of this page instead.")
+    return Section("How many features the rules need", [note, curve_figures(curve, nested_mcc)])
 
 
 def curve_figures(curve: SelectionCurve, nested_mcc: float | None = None) -> Row:
@@ -83,8 +83,10 @@ def curve_figures(curve: SelectionCurve, nested_mcc: float | None = None) -> Row
         # Named in the legend, since the curve often runs through a label on the line.
         level = {"x": [0, curve.points["n_features"].max()], "y": [nested_mcc] * 2, "mode": "lines"}
         dashed = {"color": plots.INK, "width": 1.2, "dash": "dash"}
-        traces.append(level | {"name": f"nested MCC: {text.score(nested_mcc)}", "line": dashed})
-    plot = plots.with_layout(plots.Plot(traces, line.layout), showlegend=True, height=340)
+        traces.append(level | {"name": f"held-out MCC: {text.score(nested_mcc)}", "line": dashed})
+    plot = plots.with_layout(
+        plots.Plot(traces, line.layout), showlegend=True, height=340, **plots.legend_title("marks")
+    )
     return Row(
         [
             Figure(

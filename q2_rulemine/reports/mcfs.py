@@ -1,100 +1,130 @@
-"""The sections that show a ranking by Monte Carlo feature selection."""
+"""The page of a ranking by Monte Carlo feature selection."""
 
 import pandas as pd
 
-from q2_patterns.report import Answer, Figure, Section, Stat, Stats, Table, Text, plots, text
+from q2_patterns.report import Block, Figure, Finding, Section, Stat, Table, Text, plots, text
+from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.report.network import network_blocks
-from q2_patterns.report.run import cautions, record_section
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.significance import SIGNIFICANT
+from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.ranking import RankedNetwork
+from q2_rulemine.reports.conditions import first_few
 
-DRAWN_FEATURES = 20
+DRAWN_FEATURES = 15
 MEANINGS = {
     "importance": "Relative importance: the feature's mean credit in the trees that could use it.",
     "p_value": "The share of label shuffles whose highest value reached this one.",
     "prevalence": "The share of the samples in which the feature is not zero.",
     "higher_in": "The class in which the feature has the highest mean rank.",
+    "unadjusted_importance": "The importance when the confounders are ignored.",
 }
 
 
-def mcfs_page(network: RankedNetwork, taxonomy: pd.Series | None) -> list[Section]:
-    ranking, record = network.ranking, network.record
-    best = feature_names(ranking.index, taxonomy).iloc[0]
-    stats = [
-        Stat("Stand out", f"{(ranking['p_value'] <= SIGNIFICANT).sum():,}", f"p ≤ {SIGNIFICANT}"),
-        Stat("Used by a tree", f"{(ranking['importance'] > 0).sum():,}", f"of {len(ranking):,}"),
-    ]
-    leader = f" The most important is {best}." if ranking["importance"].iloc[0] > 0 else ""
-    return [
-        Section("Answer", [Answer(_finding(network) + leader), Stats(stats), *cautions(record)]),
-        ranking_section(network, taxonomy),
-        network_section(network, taxonomy),
-        record_section(record),
-    ]
-
-
-def _finding(network: RankedNetwork) -> str:
-    count = (network.ranking["p_value"] <= SIGNIFICANT).sum()
-    if count:
-        return (
-            f"{counted(count, 'feature')} {'stands' if count == 1 else 'stand'} out from what "
-            f"shuffled labels of {network.record.column} give (p ≤ {SIGNIFICANT}, corrected for "
-            "all features)."
-        )
-    if (network.null_maxima.size + 1) * SIGNIFICANT < 1:
-        return f"With {counted(network.null_maxima.size, 'shuffle')}, no feature can stand out."
-    return (
-        f"No features stand out from what shuffled labels of {network.record.column} give; the "
-        f"closest has {text.p_value(network.ranking['p_value'].min())}."
+def ranking_finding(network: RankedNetwork, taxonomy: pd.Series | None) -> Finding:
+    table, record = network.ranking.copy(), network.record
+    table.insert(0, "name", feature_names(table.index, taxonomy))
+    listing = Table(
+        name="ranked-features",
+        title="All features",
+        data=table,
+        hover={"name": "id"},
+        shown=list(table.columns),
+        formats={"prevalence": text.percent},
+        meanings=MEANINGS,
+    )
+    colors = plots.class_colors(list(record.class_sizes))
+    links = network_blocks(network, taxonomy, meanings=MEANINGS, colors=colors)
+    parameters = record.parameters
+    return Finding(
+        title="The most useful features",
+        answer=_answer(network, table),
+        record=record,
+        stats=[
+            Stat("Stand out", f"{len(network.standing_out):,}", f"p ≤ {SIGNIFICANT}"),
+            Stat("Used by a tree", f"{(table['importance'] > 0).sum():,}", f"of {len(table):,}"),
+        ],
+        lead=[_top_features(network, table)],
+        trust=_without_confounders(table),
+        details=[
+            Section("Every feature's importance", [listing]),
+            Section("Features that trees use together", [Text(network.summary), *links]),
+        ],
+        methods=(
+            "Features were ranked by Monte Carlo feature selection [@draminski2008] on "
+            f"{NORMALIZATIONS[parameters['normalization']].description}; the number of trees was "
+            f"{parameters['trees']}. Family-wise p-values came from the highest importance in each "
+            f"of {parameters['shuffles']}. The random seed was {parameters['random_state']}."
+        ),
     )
 
 
-def ranking_section(network: RankedNetwork, taxonomy: pd.Series | None) -> Section:
-    table = network.ranking.copy()
-    table.insert(0, "name", feature_names(table.index, taxonomy))
-    top = table.head(DRAWN_FEATURES)
+def _answer(network: RankedNetwork, table: pd.DataFrame) -> str:
+    record, found = network.record, table.loc[network.standing_out.index]
+    about = f"{record.column}{allowing_for(record)}"
+    if len(found):
+        return (
+            f"{counted(len(found), 'feature stands', 'features stand')} out for {about} "
+            f"(p ≤ {SIGNIFICANT}, corrected for all features): {_with_directions(found)}."
+        )
+    if not table["importance"].any():
+        return f"No tree could use any feature for {about}, so none can stand out."
+    best = f"The most useful feature for {about} is {_with_directions(table.head(1))}."
+    if hardly_tells(record):
+        return f"{best} {cannot_tell(record)}"
+    if (network.null_maxima.size + 1) * SIGNIFICANT < 1:
+        shuffles = counted(network.null_maxima.size, "shuffle")
+        return f"{best} With {shuffles}, no feature can stand out: raise `permutations`."
+    return (
+        f"No single features stand out from chance for {about}. The closest is "
+        f"{table['name'].iloc[0]} ({text.p_value(table['p_value'].iloc[0])})."
+    )
+
+
+def _with_directions(table: pd.DataFrame) -> str:
+    return first_few(
+        f"{name} (highest in {label})" if label else name
+        for name, label in zip(table["name"], table["higher_in"], strict=True)
+    )
+
+
+def _top_features(network: RankedNetwork, table: pd.DataFrame) -> Figure:
+    top, maxima = table.head(DRAWN_FEATURES), network.null_maxima
+    stars = [" *" * (p <= SIGNIFICANT) for p in top["p_value"]]
     bars = plots.ranked_bars(
-        [
-            name + " *" * (p <= SIGNIFICANT)
-            for name, p in zip(top["name"], top["p_value"], strict=True)
-        ],
+        top["name"] + stars,
         top["importance"],
         "relative importance",
         groups=top["higher_in"],
         colors=plots.class_colors(list(network.record.class_sizes)),
         hover=top.index,
+        legend="highest in",
     )
-    maxima = network.null_maxima
-    figure = Figure(
+    return Figure(
         name="top-features",
-        title=f"The top {len(top):,} of {counted(len(table), 'feature')}",
+        title=f"The top {len(top):,} of {counted(len(table), 'feature')}, by MCFS",
         caption=(
-            "Colour gives the class in which a feature is highest, and * marks "
-            f"p ≤ {SIGNIFICANT}. The dashed line is the highest importance of any feature in "
-            f"{counted(maxima.size, 'shuffle')} of the labels."
+            "Importance is neither abundance nor correlation: it says how much a feature helped "
+            f"decision trees to predict. * marks p ≤ {SIGNIFICANT}. The dashed line is the highest "
+            f"importance of any feature in {counted(maxima.size, 'shuffle')} of the labels."
         ),
-        plot=plots.with_line(bars, "x", maxima.max(), "best by chance"),
+        plot=plots.with_line(bars, "x", maxima.max()),
         data=top,
         meanings=MEANINGS,
     )
-    listing = Table(
-        name="ranked-features",
-        title="All features",
-        data=table,
-        shown=["name", "importance", "p_value", "higher_in", "prevalence"],
-        hover={"name": "id"},
-        meanings=MEANINGS,
-    )
-    note = Text(
-        f"{_finding(network)} Importance is neither abundance nor correlation: it says how much "
-        "a feature helped decision trees to predict."
-    )
-    return Section("Ranked features", [note, figure, listing])
 
 
-def network_section(network: RankedNetwork, taxonomy: pd.Series | None) -> Section:
-    colors = plots.class_colors(list(network.record.class_sizes))
-    blocks = network_blocks(network, taxonomy, meanings=MEANINGS, colors=colors)
-    return Section("Interdependencies", [Text(network.summary), *blocks])
+def _without_confounders(table: pd.DataFrame) -> list[Block]:
+    if "unadjusted_importance" not in table:
+        return []
+    top = table.head(DRAWN_FEATURES).index
+    ignoring = table.nlargest(len(top), "unadjusted_importance")
+    others = ignoring.loc[~ignoring.index.isin(top), "name"]
+    note = (
+        f"Without the confounders, {len(top) - len(others)} of the top {len(top)} features would "
+        "be the same."
+    )
+    if len(others):
+        note += f" The others would be {first_few(others)}, which may only follow the confounders."
+    return [Text(note)]

@@ -1,98 +1,104 @@
-"""The nested validation of rule mining, and the page that joins it to the rules."""
+"""The page that joins mined rules, a scorecard, their scores and the ranking."""
+
+from dataclasses import replace
 
 import pandas as pd
 
-from q2_patterns.report import Answer, Download, Figure, Row, Section, Text, plots, text
-from q2_patterns.report.run import cautions, methods_section, record_section
-from q2_patterns.report.validation import (
-    confusion_figure,
-    headline_scores,
-    interval,
-    models_figure,
-    per_class_table,
-)
+from q2_patterns.report import Block, Card, Download, Figure, Finding, Row, Section, Text, plots
+from q2_patterns.report.validation import models_figure, scores_finding
 from q2_patterns.runtime.messages import counted
-from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_patterns.study.taxonomy import feature_names
-from q2_rulemine.analyses.mining import FOREST, RuleScores
-from q2_rulemine.analyses.ranking import RankedNetwork
-from q2_rulemine.analyses.rule_sets import RuleSet
-from q2_rulemine.analyses.selection import SelectionCurve
-from q2_rulemine.reports.ifs import curve_section
-from q2_rulemine.reports.mcfs import DRAWN_FEATURES, network_section, ranking_section
-from q2_rulemine.reports.ripper import rule_count, rules_section
+from q2_rulemine.analyses.held_out import CARD, RULES
+from q2_rulemine.analyses.mining import Mined, RuleScores
+from q2_rulemine.reports.ifs import curve_finding, curve_section
+from q2_rulemine.reports.mcfs import DRAWN_FEATURES, ranking_finding
+from q2_rulemine.reports.ripper import (
+    OPEN_FIGURES,
+    rule_blocks,
+    rule_summary,
+    rules_without_confounders,
+)
+from q2_rulemine.reports.scorecard import card_methods, card_scores_finding
 
-CITATIONS = ["chen2019", "draminski2008", "liu1998", "cohen1995", "breiman2001"]
+METHODS = (
+    "The final rules were learned with RIPPER [@cohen1995] from all samples, as in an earlier "
+    "study of gut bacteria [@chen2019]."
+)
 
 
-def mined_rules_page(
-    rules: RuleSet,
-    scores: RuleScores,
-    network: RankedNetwork,
-    curve: SelectionCurve,
-    taxonomy: pd.Series | None,
-) -> list[Section]:
+def mined_findings(mined: Mined, taxonomy: pd.Series | None) -> list[Finding]:
+    rules, scores, network, curve = mined
     names = feature_names(rules.feature_ids, taxonomy)
+    ranking = ranking_finding(network, taxonomy)
+    selection = curve_finding(curve, taxonomy)
+    by_rules = _rules_finding(scores, names)
+    open_figures = OPEN_FIGURES if scores.recommended == RULES else 0
+    by_rules = replace(
+        by_rules,
+        answer=f"{rule_summary(rules, names)} {by_rules.answer}",
+        lead=rule_blocks(rules, names, scores.rule_precision, open_figures),
+        trust=[*by_rules.trust, *rules_without_confounders(rules, names)],
+        details=[*by_rules.details, curve_section(curve, scores.validation.score("mcc")["value"])],
+        methods=f"{ranking.methods} {selection.methods} {METHODS} {by_rules.methods}",
+    )
+    # The ranking's answer stands above its figure, to keep the page's opening short.
+    ranking = replace(
+        ranking, answer="", stats=(), lead=[Text(ranking.answer), *ranking.lead], methods=""
+    )
+    facts = [Finding(answer="", record=record) for record in (curve.record, rules.record)]
+    return [*_best_first(by_rules, scores, taxonomy), ranking, *facts]
+
+
+def rule_scores_findings(scores: RuleScores, taxonomy: pd.Series | None) -> list[Finding]:
+    by_rules = _rules_finding(scores, feature_names(scores.recurrence.index, taxonomy))
+    return _best_first(by_rules, scores, taxonomy)
+
+
+def _best_first(by_rules: Finding, scores: RuleScores, taxonomy: pd.Series | None) -> list[Finding]:
+    """The model to use leads, and says so."""
+    comparison = replace(models_figure(scores.validation, "mcc"), caption="Bars are 95% intervals.")
+    if scores.scorecard is None:
+        return [replace(by_rules, trust=[comparison, *by_rules.trust])]
+    by_card = card_scores_finding(scores.scorecard, taxonomy)
+    saving = Text("To apply this card to new samples, make it with the scorecard action.")
+    by_card = replace(by_card, lead=[*by_card.lead, saving], details=by_card.details[-1:])
+    first, second = (by_card, by_rules) if scores.recommended == CARD else (by_rules, by_card)
+    advice = {
+        RULES: "Use the rules rather than the scorecard. ",
+        CARD: "Use the scorecard rather than the rules. ",
+        None: "Neither the rules nor the scorecard can be relied on. " * scores.record.can_tell,
+    }
+    confounding = [Card(model.title, model.trust) for model in (first, second) if model.trust]
     return [
-        _answer(scores, f"{rule_count(rules)} "),
-        rules_section(rules, taxonomy, scores.rule_precision),
-        _validation_section(scores),
-        _recurrence_section(scores, names),
-        ranking_section(network, taxonomy),
-        curve_section(curve, scores.validation.score("mcc")["value"]),
-        network_section(network, taxonomy),
-        record_section(scores.record, network.record, curve.record, rules.record),
-        methods_section(_methods(rules, scores, network, curve), "q2_rulemine", CITATIONS),
+        replace(
+            first,
+            answer=advice[scores.recommended] + first.answer,
+            trust=[comparison, *([Row(confounding)] if confounding else [])],
+            # The steps are told in their order, whichever model leads.
+            methods=f"{by_rules.methods} {card_methods(scores.scorecard.card)}",
+        ),
+        replace(second, stats=(), trust=(), methods=""),
     ]
 
 
-def scores_page(scores: RuleScores, taxonomy: pd.Series | None) -> list[Section]:
-    return [
-        _answer(scores, ""),
-        _validation_section(scores),
-        _recurrence_section(scores, feature_names(scores.recurrence.index, taxonomy)),
-        record_section(scores.record),
-    ]
-
-
-def _answer(scores: RuleScores, opening: str) -> Section:
-    validation = scores.validation
-    mcc = validation.score("mcc")
-    units = "samples" if scores.record.n_subjects is None else "subjects"
-    verdict = "" if mcc["lower"] > 0 else ", which is not clearly above chance: do not rely on them"
-    answer = (
-        f"{opening}On held-out {units}, rules learned this way reach an MCC of {interval(mcc)}"
-        f"{verdict}. A random forest reaches {interval(validation.score('mcc', FOREST))}."
-    )
-    headline = headline_scores(validation, ["mcc", "accuracy", "balanced_accuracy"])
-    return Section("Answer", [Answer(answer), headline, *cautions(scores.record)])
-
-
-def _validation_section(scores: RuleScores) -> Section:
-    validation = scores.validation
-    difference = validation.differences.set_index("metric").loc["mcc"]
-    if difference["upper"] < 0:
-        cost = "Readability has a cost here"
-    elif difference["lower"] > 0:
-        cost = "The rules do better than the forest"
-    else:
-        cost = "These samples show no clear cost of readability"
-    note = (
-        f"{scores.record.validation} {cost}: the rules' MCC minus that of a random forest with all "
-        f"features, on the same folds, is {interval(difference)}."
-    )
-    return Section(
-        "Validation",
-        [
-            Text(note),
-            Row([confusion_figure(validation), models_figure(validation, "mcc")]),
-            per_class_table(validation),
-            Download("held-out.tsv", "Each sample's held-out prediction (TSV)", scores.predictions),
+def _rules_finding(scores: RuleScores, names: pd.Series) -> Finding:
+    scored = scores_finding(scores.validation, scores.record, "The rule list")
+    calls = Download("held-out.tsv", "Each sample's held-out call (TSV)", scores.predictions)
+    *comparisons, own_calls = scored.details
+    return replace(
+        scored,
+        title="The rules",
+        lead=(),
+        details=[
+            *comparisons,
+            Section("The rules' held-out calls", [*own_calls.blocks, calls]),
+            Section("Features that the rules keep using", _recurrence_blocks(scores, names)),
         ],
+        methods=scores.record.validation or "",
     )
 
 
-def _recurrence_section(scores: RuleScores, names: pd.Series) -> Section:
+def _recurrence_blocks(scores: RuleScores, names: pd.Series) -> list[Block]:
     folds, table = scores.folds, scores.recurrence.copy()
     note = Text(
         f"The {len(folds)} outer folds chose {_span(folds['n_features'], 'feature')} and learned "
@@ -100,7 +106,7 @@ def _recurrence_section(scores: RuleScores, names: pd.Series) -> Section:
         "chance, or to a correlated feature that would serve as well."
     )
     if table.empty:
-        return Section("Features that recur", [note])
+        return [note]
     table.insert(0, "name", names[table.index])
     top = table.head(DRAWN_FEATURES)
     layers = [
@@ -111,6 +117,7 @@ def _recurrence_section(scores: RuleScores, names: pd.Series) -> Section:
             groups=[label] * len(top),
             colors={label: color},
             hover=top.index,
+            legend="the feature was",
         )
         for column, label, color in (
             ("selected", "among the chosen features", "#C9CDD2"),
@@ -128,29 +135,9 @@ def _recurrence_section(scores: RuleScores, names: pd.Series) -> Section:
             "selected": "The share of the outer folds that chose it among their top features.",
         },
     )
-    return Section("Features that recur", [note, figure])
+    return [note, figure]
 
 
 def _span(counts: pd.Series, noun: str) -> str:
     low, high = counts.min(), counts.max()
     return counted(high, noun) if low == high else f"{low:,} to {high:,} {noun}s"
-
-
-def _methods(
-    rules: RuleSet, scores: RuleScores, network: RankedNetwork, curve: SelectionCurve
-) -> str:
-    ranking, selection = network.record.settings, curve.record.settings
-    units = "samples" if scores.record.n_subjects is None else "subjects"
-    return (
-        f"Rules were mined with q2-patterns, after Chen et al. (2019), from "
-        f"{NORMALIZATIONS[rules.normalizer.name].description}. Features were ranked by Monte Carlo "
-        f"feature selection (trees: {ranking['trees']}), with family-wise p-values from "
-        f"{ranking['p-values']}. RIPPER was cross-validated on up to {len(curve.features):,} top "
-        f"features. The top {curve.chosen['n_features']:,}, the fewest whose Matthews correlation "
-        f"(MCC) was within {selection['tolerance in MCC']} of the highest, gave the final rules on "
-        f"all samples. Performance was estimated by nested cross-validation on "
-        f"{selection['folds of the curve']}, with all three steps repeated in each. The MCC was "
-        f"{text.score(scores.validation.score('mcc')['value'])}; 95% intervals come from "
-        f"resampling {units}. A random forest with all features was scored on the same folds. The "
-        f"seed was {ranking['seed']}."
-    )

@@ -1,36 +1,35 @@
-"""The sections that show a rule set."""
+"""The page of a rule set."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
 from q2_patterns.report import (
-    Answer,
     Block,
     Card,
-    Caution,
     Details,
     Download,
     Figure,
-    Section,
+    Finding,
     Stat,
-    Stats,
     Table,
     Text,
     text,
 )
-from q2_patterns.report.run import cautions, record_section
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.work import blocks
 from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.rule_sets import DRAWN_RULES, RuleSet
+from q2_rulemine.reports.conditions import condition_text, first_few, unadjusted_blocks
 from q2_rulemine.reports.thresholds import PANELS, threshold_plot
 
+# So many rules are in view, and so many of those with their figures.
+OPEN_RULES, OPEN_FIGURES = 5, 2
 MEANINGS = {
     "number": "The rule's place. The first rule that a sample meets decides.",
-    "sentence": "The rule in words, with rounded thresholds.",
-    "rule": "The rule with feature ids and exact thresholds.",
+    "sentence": "The rule in words.",
+    "rule": "The rule with feature ids.",
     "label": "The class that the rule predicts.",
     "covered": "The training samples that meet this rule and no earlier one.",
     "wrong": "Those of them that are of another class.",
@@ -41,96 +40,102 @@ MEANINGS = {
 }
 
 
-def ripper_page(rules: RuleSet, taxonomy: pd.Series | None) -> list[Section]:
-    table = rules.table()
+def ripper_finding(rules: RuleSet, taxonomy: pd.Series | None) -> Finding:
+    table, names = rules.table(), feature_names(rules.feature_ids, taxonomy)
     right = 1 - table["wrong"].sum() / table["covered"].sum()
-    stats = [
-        Stat("Rules", f"{len(table) - 1:,}", "and a default"),
-        Stat("Features", f"{len(rules.used_features):,}", f"of {rules.feature_ids.size:,}"),
-        Stat("Right in training", text.percent(right), "optimistic"),
-    ]
-    caution = Caution(
-        "These counts are of the samples that the rules were learned from. The mine-rules action "
-        "says how well rules hold on new ones."
+    caution = (
+        "These counts are of the samples that the rules were learned from, and rules can be found "
+        "for any labels. The mine-rules action says whether they beat chance on new samples."
     )
-    answer = [Answer(rule_count(rules)), Stats(stats), caution, *cautions(rules.record)]
-    return [Section("Answer", answer), rules_section(rules, taxonomy), record_section(rules.record)]
+    return Finding(
+        answer=f"{rule_summary(rules, names)} {caution}",
+        record=rules.record,
+        stats=[
+            Stat("Rules", f"{len(table) - 1:,}", "and a default"),
+            Stat("Features", f"{len(rules.used_features):,}", f"of {rules.feature_ids.size:,}"),
+            Stat("Right in training", text.percent(right), "optimistic"),
+        ],
+        lead=rule_blocks(rules, names),
+        trust=rules_without_confounders(rules, names),
+        methods=(
+            f"Classification rules for {rules.record.column} were learned with RIPPER [@cohen1995] "
+            f"from {NORMALIZATIONS[rules.normalizer.name].description}."
+        ),
+    )
 
 
-def rule_count(rules: RuleSet) -> str:
+def rule_summary(rules: RuleSet, names: pd.Series) -> str:
+    about = rules.record.column
     if len(rules.labels) == 1:
         return (
-            f"No rule for {rules.record.column} was worth its length. The closest is to call "
-            f"every sample {rules.labels[0]}, the largest class."
+            f"No rule for {about} was worth its length: every sample is called {rules.labels[0]}."
         )
     return (
-        f"RIPPER found {counted(len(rules.labels) - 1, 'rule')} for {rules.record.column}, on "
-        f"{counted(len(rules.used_features), 'feature')}."
+        f"RIPPER found {counted(len(rules.labels) - 1, 'rule')} for {about}, on "
+        f"{first_few(names[rules.used_features])}."
     )
 
 
-def rules_section(
-    rules: RuleSet, taxonomy: pd.Series | None, held_out: pd.DataFrame | None = None
-) -> Section:
-    names = feature_names(rules.feature_ids, taxonomy)
+def rules_without_confounders(rules: RuleSet, names: pd.Series) -> list[Block]:
+    return unadjusted_blocks("the rules", rules.used_features, rules.unadjusted_features, names)
+
+
+def rule_blocks(
+    rules: RuleSet,
+    names: pd.Series,
+    held_out: pd.DataFrame | None = None,
+    open_figures: int = OPEN_FIGURES,
+) -> list[Block]:
     table, clauses = rules.table(), rules.clauses()
     table.insert(0, "sentence", _sentences(rules, names))
     table.insert(0, "number", table.index + 1)
     introduction = "Read the rules in order: the first that a sample meets decides."
     if rules.normalizer.name == "none":
         introduction += " Thresholds are in the table's own units."
+    if rules.record.depth and rules.record.depth.kept is not None:
+        introduction += " Samples are counted as they were after their depths were matched."
     if held_out is not None:
         table = table.join(held_out.drop(columns="rule"))
         introduction += (
-            " These rules saw every sample, so a rule's held-out precision is that of its "
-            "counterparts in the outer folds: the rules for the same class that overlap it most."
+            " These rules saw every sample, so a rule's held-out precision is that of the most "
+            "similar rules that were learned without the sample."
         )
-    cards: list[Block] = [
-        Card(
-            f"{row['number']}. {row['sentence']}",
-            [Text(_coverage(row)), *_figures(rules, row["number"], clause, names)],
-        )
-        for row, clause in zip(table.to_dict("records")[:DRAWN_RULES], clauses, strict=False)
-    ]
-    if len(table) > DRAWN_RULES:
-        cards.append(Text(f"{DRAWN_RULES} of {len(table):,} rules shown; the table has them all."))
+    cards = []
+    for row, clause in zip(table.to_dict("records")[:DRAWN_RULES], clauses, strict=False):
+        figures: Sequence[Block] = _figures(rules, row["number"], clause, names)
+        if figures and row["number"] > open_figures:
+            figures = [Details("Its thresholds on the data", figures)]
+        cards.append(Card(f"{row['number']}. {row['sentence']}", [Text(_coverage(row)), *figures]))
     listing = Table(
         name="rules",
         title="All rules",
         data=table,
         shown=[column for column in table if column not in ("rule", "label")],
         hover={"sentence": "rule"},
+        formats={"precision": text.percent} if held_out is not None else {},
         meanings=MEANINGS,
     )
-    exports = [
-        Download("rules.txt", "The rules with exact thresholds (text)", rules.as_text()),
-        Download("rules.json", "The rules with exact thresholds (JSON)", rules.as_json()),
+    folded = [
+        *cards[OPEN_RULES:],
+        listing,
+        Download("rules.txt", "The rules with feature ids (text)", rules.as_text()),
+        Download("rules.json", "The rules with feature ids (JSON)", rules.as_json()),
     ]
-    return Section(
-        "Rules", [Text(introduction), *cards, Details("The rules as a table", [listing]), *exports]
-    )
+    more = len(table) - OPEN_RULES
+    title = f"{counted(more, 'more rule')}, and downloads" if more > 0 else "A table, and downloads"
+    return [Text(introduction), *cards[:OPEN_RULES], Details(title, folded)]
 
 
 def _sentences(rules: RuleSet, names: pd.Series) -> list[str]:
     sentences: list[str] = []
     for clause, label in zip(rules.clauses(), rules.labels, strict=True):
         parts = [
-            f"{names[feature]} is {_bound(operator, threshold, rules.normalizer.name)}"
+            condition_text(names[feature], operator, threshold, rules.normalizer.name)
             for feature, operator, threshold in clause
         ]
         default = "Otherwise" if sentences else "Always"
         sentences.append(f"If {' and '.join(parts)}: {label}." if parts else f"{default}: {label}.")
     return sentences
-
-
-def _bound(operator: str, threshold: float, normalization: str) -> str:
-    if threshold == 0 and normalization != "none":
-        return "absent"
-    side = "at least" if operator == ">=" else "at most"
-    if normalization == "relative":
-        return f"{side} {text.number(100 * threshold)}% of the sample"
-    unit = "" if normalization == "none" else f" ({NORMALIZATIONS[normalization].unit})"
-    return f"{side} {text.number(threshold)}{unit}"
 
 
 def _coverage(row: dict) -> str:
@@ -141,7 +146,7 @@ def _coverage(row: dict) -> str:
         return f"{sentence} Held-out precision unknown: no rule like it took a held-out sample."
     return (
         f"{sentence} Held-out precision {text.percent(row['precision'])} ({row['right']:,} of "
-        f"{row['held_out']:,}), from its counterparts in {counted(row['folds'], 'fold')}."
+        f"{row['held_out']:,}), from similar rules in {counted(row['folds'], 'fold')}."
     )
 
 
@@ -153,10 +158,13 @@ def _figures(
         Figure(
             name=f"rule-{number}",
             title="Thresholds on the training data",
-            caption="The rule holds in the shaded range. Up to 100 values per class are drawn.",
+            caption="The rule holds in the shaded range. A dot's area is its share of the class.",
             plot=threshold_plot(rules, clause, names[features[part]]),
             data=rules.spread[rules.spread["feature"].isin(features[part])],
-            meanings={"value": "A normalised value; of a large class, evenly spaced ones."},
+            meanings={
+                "value": "The middle of a range of normalised values.",
+                "samples": "The class's training samples in that range.",
+            },
         )
         for part in blocks(len(features), PANELS)
     ]

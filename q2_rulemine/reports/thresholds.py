@@ -1,4 +1,4 @@
-"""A rule's thresholds, drawn on each class's values."""
+"""A rule's thresholds, drawn on each class's histogram."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,89 +13,70 @@ from q2_rulemine.analyses.rule_sets import RuleSet
 
 PANELS = 3
 GAP = 0.04
-# Values that span more than this factor are drawn on a logarithmic axis.
-WIDE_RANGE = 30
-GOLDEN_RATIO = (1 + 5**0.5) / 2
-
-
-class _Scale:
-    """Where values go on an axis. On a logarithmic one, zeros stand apart at the left."""
-
-    def __init__(self, values: np.ndarray, normalization: str) -> None:
-        positive = values[values > 0]
-        self.ticks: dict[str, Any] = {"tickformat": "~%"} if normalization == "relative" else {}
-        self._zero_at, self._zero_width = None, 0.0
-        is_logged = normalization.startswith("log")
-        is_wide = positive.size and positive.max() > WIDE_RANGE * positive.min()
-        if not is_logged and values.min() >= 0 and is_wide:
-            low, high = np.log10([positive.min(), positive.max()])
-            self._zero_at, self._zero_width = low - 0.08 * (high - low), 0.14 * (high - low)
-            powers = np.arange(np.ceil(low), np.floor(high) + 1)
-            percent = normalization == "relative"
-            labels = [f"{10 ** (p + 2):g}%" if percent else f"{10**p:g}" for p in powers]
-            middle = self._zero_at - self._zero_width / 2
-            self.ticks = {"tickvals": [middle, *powers], "ticktext": ["0", *labels]}
-        # Whole numbers each get a band too, and a threshold stands between two bands.
-        self.half_step = 0.5 if self._zero_at is None and not (values % 1).any() else 0.0
-        places = self.scatter(values)
-        margin = 0.05 * np.ptp(places) + self.half_step
-        self.ends = [places.min() - margin, places.max() + margin]
-
-    def place(self, values: Any) -> np.ndarray:
-        values = np.asarray(values, dtype=float)
-        if self._zero_at is None:
-            return values
-        return np.log10(np.maximum(values, 10**self._zero_at))
-
-    def scatter(self, values: np.ndarray) -> np.ndarray:
-        """As `place`, with tied values spread over their band, so that their number shows."""
-        ties = pd.Series(values).groupby(values)
-        along = ((ties.cumcount() + 0.5) / ties.transform("size")).to_numpy()
-        shift = self.half_step * (along - 0.5) - self._zero_width * along * (values == 0)
-        return self.place(values) + shift
+# The width in pixels of a dot that holds a whole class, and the least of any dot.
+WIDEST_DOT, NARROWEST_DOT = 30, 3
 
 
 def threshold_plot(
     rules: RuleSet, clause: Sequence[tuple[str, str, float]], names: pd.Series
 ) -> Plot:
-    """A panel for each feature of `names`, with a strip of points per class."""
-    classes, normalization = rules.class_names, rules.normalizer.name
-    colors = plots.class_colors(classes)
-    unit = NORMALIZATIONS[normalization].unit
+    """A panel for each feature of `names`, with a row of dots per class."""
+    classes, colors = rules.class_names, plots.class_colors(rules.class_names)
     rows = {"tickvals": list(range(len(classes))), "ticktext": list(classes), "ticks": ""}
-    layout: dict[str, Any] = {"showlegend": False, "height": 95 + 28 * len(classes), "shapes": []}
-    layout["yaxis"] = rows | {"range": [len(classes) - 0.5, -0.5]}
-    traces = []
-    width = 1 / max(len(names), 2)
+    layout: dict[str, Any] = {"showlegend": False, "height": 85 + 28 * len(classes), "shapes": []}
+    layout["yaxis"] = rows | {"range": [len(classes) - 0.4, -0.6]}
+    traces, width = [], 1 / max(len(names), 2)
     for panel, (feature, name) in enumerate(names.items()):
         suffix = str(panel + 1) if panel else ""
-        data = rules.spread[rules.spread["feature"] == feature]
+        bins = rules.spread[rules.spread["feature"] == feature]
         bounds = {operator: at for other, operator, at in clause if other == feature}
-        scale = _Scale(np.r_[data["value"], list(bounds.values())], normalization)
-        title = name if normalization == "relative" else f"{name} ({unit})"
+        places, edges, axis = _along_axis(bins["value"].to_numpy(), bounds, name, rules)
         domain = [panel * width, (panel + 1) * width - GAP]
-        layout[f"xaxis{suffix}"] = plots.axis(
-            title, domain=domain, range=scale.ends, anchor="y", **scale.ticks
-        )
-        edges = {
-            operator: float(scale.place(at)) + scale.half_step * (1 if operator == "<=" else -1)
-            for operator, at in bounds.items()
+        layout[f"xaxis{suffix}"] = axis | {"domain": domain, "anchor": "y"}
+        layout["shapes"] += _shading(edges, axis["range"], f"x{suffix}")
+        shares = bins["samples"] / bins.groupby("class")["samples"].transform("sum")
+        marker = {
+            "color": [colors[label] for label in bins["class"]],
+            "size": (WIDEST_DOT * np.sqrt(shares)).clip(NARROWEST_DOT),
+            "opacity": 0.75,
         }
-        left, right = edges.get(">=", scale.ends[0]), edges.get("<=", scale.ends[1])
-        span = {"xref": f"x{suffix}", "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
-        layout["shapes"].append(
-            span | {"type": "rect", "x0": left, "x1": right, "line": {"width": 0}}
-            | {"fillcolor": plots.GREY + "33"}
-        )  # fmt: skip
-        for at in edges.values():
-            line = {"color": plots.INK, "width": 1.2, "dash": "dash"}
-            layout["shapes"].append(span | {"type": "line", "x0": at, "x1": at, "line": line})
-        for row, label in enumerate(classes):
-            values = data.loc[data["class"] == label, "value"].to_numpy()
-            jitter = 0.7 * (np.arange(values.size) * GOLDEN_RATIO % 1 - 0.5)
-            traces.append(
-                {"x": scale.scatter(values), "y": row + jitter, "xaxis": f"x{suffix}"}
-                | {"mode": "markers", "marker": {"color": colors[label], "size": 5, "opacity": 0.7}}
-                | {"customdata": values, "hovertemplate": "%{customdata:.3g}<extra></extra>"}
-            )
+        traces.append(
+            {"x": places, "y": [classes.index(label) for label in bins["class"]]}
+            | {"xaxis": f"x{suffix}", "mode": "markers", "marker": marker}
+            | {"customdata": bins["samples"], "hovertemplate": "%{customdata}<extra></extra>"}
+        )
     return Plot(traces, layout)
+
+
+def _along_axis(
+    values: np.ndarray, bounds: dict[str, float], name: str, rules: RuleSet
+) -> tuple[np.ndarray, dict[str, float], dict[str, Any]]:
+    """Where the bins and the thresholds go, and their axis. Logarithms are taken here."""
+    normalization = rules.normalizer.name
+    unit, factor = NORMALIZATIONS[normalization].unit, 1
+    if normalization == "relative":
+        unit, factor = "%", 100
+    everything = factor * np.r_[values, list(bounds.values())]
+    places, axis = plots.abundance_axis(everything, f"{name} ({unit})")
+    if axis.get("type") == "log":
+        places = np.log10(places)
+        axis |= {"type": "linear", "tickvals": np.log10(axis["tickvals"])}
+    # A threshold of zero lies between the zeros and the least of the other values.
+    beside_zero = places[everything > 0].min(initial=places.max())
+    edges = {
+        operator: (place + beside_zero) / 2 if bounds[operator] == 0 else place
+        for operator, place in zip(bounds, places[values.size :], strict=True)
+    }
+    margin = 0.08 * np.ptp(places)
+    axis["range"] = [places.min() - margin, places.max() + margin]
+    return places[: values.size], edges, axis
+
+
+def _shading(edges: dict[str, float], ends: Sequence[float], axis: str) -> list[dict[str, Any]]:
+    span = {"xref": axis, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+    band = {"type": "rect", "x0": edges.get(">=", ends[0]), "x1": edges.get("<=", ends[1])}
+    dashed = {"type": "line", "line": {"color": plots.INK, "width": 1.2, "dash": "dash"}}
+    return [
+        span | band | {"line": {"width": 0}, "fillcolor": plots.GREY + "33"},
+        *(span | dashed | {"x0": at, "x1": at} for at in edges.values()),
+    ]

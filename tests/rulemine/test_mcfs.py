@@ -5,20 +5,18 @@ import numpy as np
 import pandas as pd
 import pytest
 import qiime2
-from scipy.stats import rankdata
 
+from q2_patterns.stats.design import Design
 from q2_rulemine.algorithms import c45
 from q2_rulemine.algorithms.c45_kernel import SPLIT
-from q2_rulemine.algorithms.class_profiles import highest_class
 from q2_rulemine.algorithms.ifs import Curve, sizes_to_try
 from q2_rulemine.algorithms.mcfs import interdependencies, rank_features, rows_per_tree
 from q2_rulemine.algorithms.rule_settings import IFSSettings, MCFSSettings
-from q2_rulemine.algorithms.training import prepare
 from q2_rulemine.algorithms.tree_samples import draw_samples, plan_sampling
 from q2_rulemine.analyses.ranking import RankedNetwork
 from q2_rulemine.analyses.selection import SelectionCurve
 from tests.support.build import actions, column, table_artifact
-from tests.support.rule_data import planted
+from tests.support.rule_data import confounded, planted, trained
 
 mcfs, ifs = (actions("rulemine")[name] for name in ("mcfs", "ifs"))
 
@@ -50,7 +48,7 @@ def test_large_classes_are_cut_down(sizes, balance, expected):
 
 def test_each_tree_draws_evenly_from_each_class_without_replacement():
     classes = np.arange(90) % 3 // 2
-    sampling = plan_sampling(classes, None, np.array([30, 15]), 0.66)
+    sampling = plan_sampling(Design.of_classes(classes), np.array([[30, 15]]), 0.66)
     rows, n_training = draw_samples(sampling, 4000, np.random.default_rng(0))
     assert set(n_training) == {19 + 9} and (np.diff(np.sort(rows)) > 0).all()
     assert set(classes[rows].sum(axis=1)) == {15} and set(classes[rows[:, :28]].sum(axis=1)) == {9}
@@ -61,10 +59,12 @@ def test_each_tree_draws_evenly_from_each_class_without_replacement():
 def test_trees_are_not_rewarded_for_recognising_subjects():
     subjects = np.repeat(np.arange(40), 6)
     values = np.random.default_rng(0).random((40, 4))[subjects]
-    training = prepare(values, subjects % 2, None, "none")
+    training = trained(values, subjects % 2)
 
     def recall(units):
-        sampling = plan_sampling(training.classes, units, np.array([120, 120]), 0.66)
+        sampling = plan_sampling(
+            Design.of_classes(subjects % 2, units), np.array([[120, 120]]), 0.66
+        )
         features = np.tile(np.arange(4), (200, 1))
         samples = draw_samples(sampling, 200, np.random.default_rng(0))
         return c45.grow(training, features, samples).recalls.mean()
@@ -76,18 +76,10 @@ def test_importance_does_not_depend_on_the_unit():
     counts, labels = planted(0)
     classes = (labels == "case").astype(int)
     one, other = (
-        rank_features(prepare(values, classes, None, "none"), MCFSSettings(draws=10), 0).importance
+        rank_features(trained(values, classes), MCFSSettings(draws=10), 0).importance
         for values in (counts, counts * 1e-9 - 3e-9)
     )
     assert one == pytest.approx(other)
-
-
-def test_direction_follows_mean_ranks():
-    rng = np.random.default_rng(0)
-    values, classes = rng.integers(-1, 4, (61, 40)).clip(np.arange(40) % 2 - 1), np.arange(61) % 3
-    means = pd.DataFrame(rankdata(values, axis=0)).groupby(classes).mean().to_numpy()
-    found = highest_class(prepare(values, classes, None, "none"))
-    assert means[found, np.arange(40)] == pytest.approx(means.max(axis=0))
 
 
 @pytest.fixture(scope="module")
@@ -134,6 +126,8 @@ def test_the_smallest_size_within_the_tolerance_is_chosen():
     assert [curve.smallest_within(tolerance) for tolerance in (0, 0.07, 0.08, 1)] == [3, 3, 2, 1]
     assert list(sizes_to_try(12, IFSSettings(step=5))) == [5, 10, 12]
     assert list(sizes_to_try(12, IFSSettings(step=5, max_features=10))) == [5, 10]
+    assert list(sizes_to_try(20, IFSSettings())) == [1, 2, 3, 4, 5, 6, 7, 9, 12, 15, 18, 20]
+    assert list(sizes_to_try(0, IFSSettings())) == [0]
 
 
 def test_the_curve_chooses_the_planted_features(ranked):
@@ -145,3 +139,30 @@ def test_the_curve_chooses_the_planted_features(ranked):
     assert curve.p_value == (1 + (curve.random_mcc >= curve.chosen["mcc"]).sum()) / 41
     with pytest.raises(ValueError, match="too few for 60 folds. Set `folds` to at most"):
         ifs(table, classes, importance, folds=60)
+
+
+def test_confounders_put_a_real_marker_above_a_sites(open_page):
+    arguments, site = confounded(0, effect=0.9)
+    arguments["table"] = table_artifact(arguments["table"])
+    importance, network = mcfs(**arguments, confounders=site, draws=20)
+    found = network.view(RankedNetwork)
+    assert list(found.standing_out.index) == ["f0004"]
+    assert (found.ranking["unadjusted_importance"].nlargest(5).index <= "f0004").all()
+    words = open_page(actions("rulemine")["plot_mcfs"](network).visualization).inner_text("body")
+    assert "allowing for site" in words and "f0004 (highest in case)" in words
+
+    arguments["table"] = table_artifact(confounded(0, effect=0)[0]["table"])
+    (result,) = ifs(
+        **arguments, importance=importance, confounders=site, tolerance=1, step=30, random_subsets=1
+    )
+    curve = result.view(SelectionCurve)
+    assert curve.chosen["mcc"] < 0.2 and curve.unadjusted_mcc > 0.4
+
+
+def test_three_cages_a_side_cannot_tell(open_page):
+    cages = np.repeat(np.arange(6), 5)
+    counts = np.random.default_rng(0).poisson(20 + 200 * np.outer(cages % 2, np.arange(8) == 0))
+    network = mcfs(table_artifact(counts), column(cages % 2), column(cages, name="cage")).network
+    assert network.view(RankedNetwork).ranking["p_value"].min() >= 0.1
+    page = open_page(actions("rulemine")["plot_mcfs"](network).visualization)
+    assert "cannot tell" in page.inner_text(".answer")

@@ -1,25 +1,47 @@
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pytest
 import qiime2
 
 from benchmarks.results.rules import shuffled_scores
-from q2_rulemine.algorithms.held_out import HeldOutFold, credit_rules
-from q2_rulemine.algorithms.nested import hold_out
+from q2_patterns.plugin.examples import simulated_metadata, simulated_table
+from q2_patterns.stats.design import Split
+from q2_patterns.stats.harness import Task
+from q2_patterns.study import open_study
+from q2_rulemine.algorithms.fold_rules import FoldRules, credit_rules
+from q2_rulemine.algorithms.learners import RuleMiner
 from q2_rulemine.algorithms.rule_settings import (
     IFSSettings,
     MCFSSettings,
     MiningSettings,
     RipperSettings,
 )
-from q2_rulemine.algorithms.training import prepare
-from q2_rulemine.analyses.mining import RuleScores
-from tests.support.build import AWKWARD_IDS, actions, column, table_artifact
-from tests.support.rule_data import planted
+from q2_rulemine.analyses.mining import MiningShard, RuleScores, hold_out, merge_shards, mine_shard
+from q2_rulemine.analyses.rule_sets import RuleSet
+from tests.support.build import AWKWARD_IDS, actions, column, table, table_artifact
+from tests.support.rule_data import confounded, planted
+from tests.support.stored import FOLDER
 
 QUICK = {"folds": 3, "draws": 10, "max_features": 6, "random_subsets": 5, "permutations": 3}
 rulemine = actions("rulemine")
 mine_rules = rulemine["mine_rules"]
+
+
+def quick_settings(normalization):
+    selection = IFSSettings(folds=3, random_subsets=1)
+    return MiningSettings(normalization, MCFSSettings(draws=10), selection, RipperSettings(), 1, 0)
+
+
+def mined(study):
+    return merge_shards(study, [mine_shard(study, quick_settings("none"))], None)
+
+
+def stored_artifact(semantic_type, folder):
+    with zipfile.ZipFile(FOLDER / f"{semantic_type}DirFmt-1.zip") as archive:
+        archive.extractall(folder)
+    return qiime2.Artifact.import_data(semantic_type, str(folder))
 
 
 def tables(results):
@@ -37,13 +59,14 @@ def test_the_page_gives_the_planted_rule_and_keeps_names_as_text(open_page):
     assert list(importance.index[:2]) == AWKWARD_IDS[6:8]
     assert list(rules["label"]) == ["<b>01", "NA"]
     assert list(scores.columns) == ["model", "metric", "value", "lower", "upper", "chance"]
-    assert list(scores["model"].unique()) == ["rules", "random forest"]
+    assert list(scores["model"].unique()) == ["rules", "random forest", "scorecard"]
     details = results.scores.view(RuleScores)
     assert details.validation.score("mcc")["lower"] > 0.9
     assert details.recurrence["in_rules"].to_dict() == dict.fromkeys(AWKWARD_IDS[6:8], 1)
     assert details.rule_precision["held_out"].sum() == 240
     words = open_page(results.visualization).inner_text("body")
     assert f"{AWKWARD_IDS[6]} is at least 6" in words and "Held-out precision 100%" in words
+    assert "Use the rules rather than the scorecard" in words
 
 
 def test_one_seed_gives_one_result_whatever_the_threads_shards_order_or_depth():
@@ -65,17 +88,12 @@ def test_one_seed_gives_one_result_whatever_the_threads_shards_order_or_depth():
 @pytest.mark.parametrize("normalization", ["relative", "pqn", "feature-sum"])
 def test_held_out_samples_take_no_part_in_any_choice(normalization):
     counts, labels = planted(2)
-    classes, split = (labels == "case").astype(int), (np.arange(90), np.arange(90, 120))
-    settings = MiningSettings(
-        normalization, MCFSSettings(draws=10), IFSSettings(folds=3), RipperSettings(), 1, 0
-    )
-    other_counts = np.r_[counts[:90], planted(3)[0][90:] ** 2]
+    task = Task(0, 0, Split(np.arange(90), np.arange(90, 120)))
+    learners = {"rules": RuleMiner(quick_settings(normalization))}
+    other = np.r_[counts[:90], planted(3)[0][90:] ** 2], np.r_[labels[:90], labels[:89:-1]]
     one, two = (
-        hold_out(prepare(values, classes, None, "none").values, truth, None, settings, 0, split)
-        for values, truth in (
-            (counts, classes),
-            (other_counts, np.r_[classes[:90], 1 - classes[90:]]),
-        )
+        hold_out(learners, open_study(table(values), column(truth)), [task], 0)[1][0]
+        for values, truth in ((counts, labels), other)
     )
     assert list(one.selected) == list(two.selected) and one.selected.size
     assert list(one.taken[:90]) == list(two.taken[:90])
@@ -94,7 +112,9 @@ def test_subjects_stay_whole_and_recognising_them_earns_nothing():
     table = table_artifact(rng.poisson(rng.integers(50, 2000, (30, 10))[subjects]))
     classes = column(subjects % 2)
 
-    by_sample = mine_rules(table, classes, **QUICK).scores.view(RuleScores)
+    by_sample = mine_rules(table, classes, independent_samples=True, **QUICK).scores.view(
+        RuleScores
+    )
     scores = mine_rules(table, classes, column(subjects, name="subject"), **QUICK).scores
 
     folds = scores.view(qiime2.Metadata).to_dataframe()["fold"]
@@ -103,12 +123,45 @@ def test_subjects_stay_whole_and_recognising_them_earns_nothing():
     assert by_sample.validation.score("mcc")["lower"] > 0.4
 
 
-def test_thinning_one_class_does_not_go_unnoticed(open_page):
+def test_thinning_one_class_gives_no_finding_unless_depth_is_kept():
     rng = np.random.default_rng(0)
     counts, thinned = rng.poisson(np.geomspace(0.5, 30, 30), (60, 30)), np.arange(60) % 2
-    counts = rng.binomial(counts, np.where(thinned, 1 / 3, 1)[:, None])
-    results = mine_rules(table_artifact(counts), column(thinned), **QUICK)
-    assert "Read depth alone tells" in open_page(results.visualization).inner_text("body")
+    counts = table_artifact(rng.binomial(counts, np.where(thinned, 1 / 5, 1)[:, None]))
+    matched, kept = (
+        mine_rules(counts, column(thinned), **QUICK, **options).scores.view(RuleScores)
+        for options in ({}, {"depth": "keep"})
+    )
+    assert matched.recommended is None and kept.recommended is not None
+
+
+def test_a_site_gives_no_finding_once_it_is_named(open_page):
+    arguments, site = confounded(0, effect=0)
+    assert mined(open_study(**arguments)).scores.recommended is not None
+    arguments["table"] = table_artifact(arguments["table"])
+    results = mine_rules(**arguments, confounders=site, **QUICK)
+    assert results.scores.view(RuleScores).validation.verdict.unadjusted > 0.4
+    words = open_page(results.visualization).inner_text("body")
+    assert "Neither the rules nor the scorecard" in words and "Without, it is" in words
+
+
+def test_many_small_differences_call_for_the_card_and_repeated_folds_confirm_it():
+    classes = np.arange(240) % 2
+    values = np.random.default_rng(0).normal(size=(240, 30)) + 0.8 * classes[:, None]
+    scores = mined(open_study(table(values), column(classes), normalization="none")).scores
+    verdict = scores.validation.verdict
+    assert scores.recommended == "scorecard"
+    assert "random forest" in verdict.worse_than and verdict.repeats == 3
+
+
+def test_default_folds_shrink_and_only_a_count_that_was_asked_for_is_refused(open_page):
+    counts, labels = planted(0, n_samples=24)
+    subjects = np.arange(24) // 3
+    study = table_artifact(counts), column(subjects % 2), column(subjects, name="subject")
+    settings = {name: value for name, value in QUICK.items() if name != "folds"}
+    words = open_page(mine_rules(*study, **settings).visualization).inner_text("body")
+    assert "4-fold cross-validation by subject (there are too few subjects for 10" in words
+    with pytest.raises(ValueError, match="Set `folds` to at most 4"):
+        mine_rules(*study, folds=10)
 
 
 def test_finding_nothing_is_no_error(open_page):
@@ -117,14 +170,14 @@ def test_finding_nothing_is_no_error(open_page):
     results = mine_rules(table_artifact(counts), column("ab" * 5 + "bb"), **QUICK)
     assert tables(results)[1].values.tolist() == [["otherwise", "b", 12, 5]]
     words = open_page(results.visualization).inner_text("body")
-    assert "No rule for group" in words and "not clearly above chance" in words
+    assert "No rule for group" in words and "no better than chance" in words
 
 
 def test_a_folds_rules_are_credited_to_the_final_rule_that_they_overlap_most():
     classes, final = np.array([0, 0, 0, 1, 1, 0, 1, 1]), np.array([0, 0, 1, 2, 2, 0, 2, 2])
     none, shares = np.empty(0), np.array([[1, 0], [0, 1]])
     taken = np.array([0, 0, 0, 1, 1, 0, 0, 1])
-    fold = HeldOutFold(0, np.array([5, 6, 7]), none, none, taken, shares, none)
+    fold = FoldRules(0, np.array([5, 6, 7]), none, none, taken, shares)
     credit = credit_rules([fold], final, np.array([0, 0, 1]), classes)
     assert credit.tolist() == [[1, 2, 1], [0, 0, 0], [1, 1, 1]]
 
@@ -140,3 +193,32 @@ def test_shards_merge_only_with_their_own_run():
         rulemine["merge_rule_shards"](table, [first], classes)
     with pytest.raises(ValueError, match="that the shards were given"):
         rulemine["merge_rule_shards"](table, [first, second], column(labels[::-1]))
+
+
+def test_results_of_different_studies_make_no_page():
+    counts, labels = planted(0)
+    one, other = (mined(open_study(table(c), column(labels))) for c in (counts, counts + 1))
+    one.require_one_run()
+    for part in one._fields:
+        with pytest.raises(ValueError, match="come from different tables"):
+            one._replace(**{part: getattr(other, part)}).require_one_run()
+
+
+def test_a_shard_of_version_1_merges_with_the_folds_that_it_lacks(tmp_path):
+    old = stored_artifact("RipperShard", tmp_path).view(MiningShard)
+    columns = map(simulated_metadata().get_column, ["group", "subject"])
+    study = open_study(simulated_table(), *columns)
+
+    scores = merge_shards(study, [old, mine_shard(study, old.settings, 1, 2)], None).scores
+
+    by_forest = np.load(tmp_path / "folds.0.forest.npy")
+    assert old.folds[0].predictions["random forest"].tolist() == by_forest.tolist()
+    assert scores.validation.score("mcc")["value"] > 0.6
+
+
+def test_a_rule_set_of_version_1_predicts_as_it_did(tmp_path):
+    rules = stored_artifact("RipperRuleSet", tmp_path)
+    probabilities = rulemine["predict"](table_artifact(simulated_table()), rules).probabilities
+    counts = rules.view(RuleSet).class_counts
+    found = probabilities.view(pd.DataFrame).value_counts().to_dict()
+    assert found == {tuple(row / row.sum()): row.sum() for row in counts}

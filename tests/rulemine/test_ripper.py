@@ -1,5 +1,7 @@
 import json
+import re
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -8,13 +10,18 @@ import qiime2
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from q2_patterns.stats.design import Design
+from q2_rulemine.actions import ripper as plain
+from q2_rulemine.algorithms.balancing import learning_rows
+from q2_rulemine.algorithms.histograms import bin_middles
 from q2_rulemine.algorithms.ripper import Ripper, fit_rules
-from q2_rulemine.algorithms.rule_list import Condition, Rule, first_match, tidy_rules
+from q2_rulemine.algorithms.rule_list import Condition, Rule, first_match
 from q2_rulemine.algorithms.rule_settings import RipperSettings
-from q2_rulemine.algorithms.training import prepare
+from q2_rulemine.algorithms.thresholds import shortest_between
 from q2_rulemine.analyses.rule_sets import RuleSet
+from tests.support import build
 from tests.support.build import AWKWARD_IDS, AWKWARD_TEXT, actions, column, table_artifact
-from tests.support.rule_data import planted
+from tests.support.rule_data import confounded, jrips_calls, planted, stored_numbers, trained
 
 SEEDS = st.integers(0, 10**6)
 ripper, predict = (actions("rulemine")[name] for name in ("ripper", "predict"))
@@ -28,7 +35,7 @@ def noisy(seed, n_classes=3):
 
 
 def fit(values, classes, **options):
-    training = prepare(values, classes, None, "none")
+    training = trained(values, classes)
     return fit_rules(training, np.arange(values.shape[1]), RipperSettings(**options), 0)
 
 
@@ -63,7 +70,7 @@ def test_an_increasing_transform_leaves_the_covered_samples(seed, transform, pru
 def test_sharing_work_between_sizes_changes_no_prediction(seed):
     counts, classes = noisy(seed)
     training, test, features = (
-        prepare(counts, classes, None, "none"),
+        trained(counts, classes),
         np.arange(70, 90),
         np.arange(8),
     )
@@ -71,10 +78,10 @@ def test_sharing_work_between_sizes_changes_no_prediction(seed):
 
     together = learner.try_prefixes(features, features + 1, test).predicted
 
-    alone = prepare(counts[:70], classes[:70], None, "none")
+    alone = trained(counts[:70], classes[:70])
     for size, predicted in enumerate(together, start=1):
         rules = Ripper(alone.columns, alone.classes, np.arange(70), RipperSettings(), seed)
-        tidy = tidy_rules(rules.rules(features[:size]), alone.values, alone.classes)
+        tidy = jrips_calls(rules.rules(features[:size]), alone)
         assert list(predicted) == list(tidy.labels[first_match(tidy.conditions, counts[test])])
 
 
@@ -86,7 +93,7 @@ def test_rare_features_give_the_same_rules_however_they_are_counted(seed):
 
     def rules(unused_rows):
         padded = np.pad(counts, [(0, unused_rows), (0, 0)]), np.pad(classes, (0, unused_rows))
-        training = prepare(*padded, None, "none")
+        training = trained(*padded)
         learner = Ripper(training.columns, training.classes, np.arange(64), RipperSettings(), seed)
         return learner.rules(np.arange(40))
 
@@ -97,7 +104,7 @@ def test_rare_features_give_the_same_rules_however_they_are_counted(seed):
 def test_tidying_merges_conditions_and_labels_rules_by_what_they_predict():
     bounds = [(0, ">=", 1.0), (0, "<=", 9.0), (0, ">=", 3.0), (0, "<=", 4.0)]
     rules = [Rule(tuple(Condition(*b) for b in bounds), 0), Rule((), 0), Rule((), 1)]
-    tidy = tidy_rules(rules, np.array([[1.0], [3], [4], [5], [6]]), np.array([1, 0, 0, 1, 0]))
+    tidy = jrips_calls(rules, trained(np.array([[1.0], [3], [4], [5], [6]]), [1, 0, 0, 1, 0]))
     assert tidy.conditions == [((0, ">=", 3), (0, "<=", 4)), ()]
     assert tidy.mix.tolist() == [[2, 0], [1, 2]]
     assert list(tidy.labels) == [0, 1]
@@ -122,7 +129,7 @@ def test_a_reloaded_rule_set_predicts_the_same_alone_or_in_a_batch(
     batch = predict(table, reloaded).probabilities.view(pd.DataFrame)
     alone = predict(table_artifact(counts[:1]), reloaded).probabilities.view(pd.DataFrame)
 
-    training = prepare(counts, classes, None, normalization)
+    training = trained(counts, classes, normalization)
     fitted = fit_rules(training, np.arange(8), RipperSettings(prune=False), 0)
     np.testing.assert_allclose(
         batch, fitted.shares[first_match(fitted.conditions, training.values)]
@@ -216,14 +223,14 @@ def test_awkward_names_come_back_unchanged(open_page, tmp_path):
     assert list(stored["prediction"]) == list(labels)
     assert list(probabilities.view(pd.DataFrame).columns) == sorted(AWKWARD_TEXT)
     page = open_page(actions("rulemine")["plot_ripper"](rules).visualization)
-    assert "If <img src=x onerror=alert(1)> is at least 70% of" in page.inner_text("body")
+    assert "If <img src=x onerror=alert(1)> is at least 40% of" in page.inner_text("body")
 
 
 @pytest.mark.parametrize(
     ("field", "change", "message"),
     [
         ("conditions", lambda table: table.assign(operator="<"), "operator"),
-        ("conditions", lambda table: table.assign(threshold=np.nan), "finite"),
+        ("conditions", lambda table: table.assign(threshold=np.nan), "infinite"),
         ("conditions", lambda table: table.assign(feature="other"), "not listed"),
         ("conditions", lambda table: table.assign(number=2), "but the last"),
         ("labels", lambda labels: ("other", labels[1]), "not listed"),
@@ -234,3 +241,95 @@ def test_a_broken_rule_set_is_refused(planted_rules, field, change, message):
     rules = planted_rules[2].view(RuleSet)
     with pytest.raises(ValueError, match=message):
         replace(rules, **{field: change(getattr(rules, field))})
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [(0.00142025, 0.00151, 0.0015), (0.0, 0.004, 0.002), (5, 7, 6), (-2, 30, 0), (0.1, 0.2, 0.15)],
+)
+def test_a_threshold_is_the_shortest_number_inside_its_gap(low, high, expected):
+    assert shortest_between(low, high) == expected
+
+
+def test_the_printed_rules_applied_by_hand_give_predicts_calls(open_page):
+    counts, classes = noisy(3)
+    counts = counts * 37 + np.random.default_rng(0).integers(20, size=counts.shape)
+    table = table_artifact(counts)
+    (rules,) = ripper(table, column(classes), prune=False)
+    page = open_page(actions("rulemine")["plot_ripper"](rules).visualization)
+    printed = re.findall(r"\d+\. (If .+?|Otherwise): (\d)\.", page.text_content("main"))
+
+    def holds(sample, feature, side, at):
+        share = Fraction(100 * sample[int(feature)], sum(sample))
+        return share >= Fraction(at) if side == "least" else share <= Fraction(at)
+
+    def meets(sample, rule):
+        bounds = re.findall(r"f(\d+) is at (least|most) ([\d.]+)%", rule)
+        return all(holds(sample, *bound) for bound in bounds)
+
+    def call(sample):
+        return next(label for rule, label in printed if meets(sample, rule))
+
+    assert len(printed) == len(rules.view(pd.DataFrame)) > 5
+    called = predict(table, rules).predictions.view(pd.Series).astype(str)
+    assert [call(sample) for sample in counts.tolist()] == list(called)
+
+
+@pytest.mark.parametrize("normalization", ["none", "relative", "log-relative"])
+def test_a_rule_set_holds_no_samples_values(normalization):
+    values = np.random.default_rng(0).lognormal(size=(60, 10))
+    classes = (values[:, 0] > values[:, 1]).astype(int)
+    (rules,) = ripper(table_artifact(values), column(classes), normalization=normalization)
+    seen = trained(values, classes, normalization).values.data
+    assert len(rules.view(pd.DataFrame)) > 1
+    assert not np.isclose(stored_numbers(rules)[:, None], seen, 1e-7, 0).any()
+
+
+@pytest.mark.parametrize("shift", [0, -3])
+def test_no_bin_straddles_a_threshold(shift):
+    values = np.arange(40.0) + shift
+    middles = bin_middles(values, [Condition(0, ">=", 17), Condition(0, "<=", 29)], False)
+    for side in (lambda x: x >= 17, lambda x: x <= 29, lambda x: x == 0):
+        assert list(side(middles)) == list(side(values))
+    assert np.unique(middles).size < 25
+
+
+def test_a_rare_class_is_called_as_readily_as_a_common_one():
+    def recall(seed, equal_classes):
+        rng, classes = np.random.default_rng(seed), (np.arange(300) < 25).astype(int)
+        values = rng.normal(size=(300, 5)) + classes[:, None] * np.eye(5)[0]
+        rules = fit(values, classes, equal_classes=equal_classes)
+        cases = rng.normal(size=(200, 5)) + np.eye(5)[0]
+        return rules.labels[first_match(rules.conditions, cases)].mean()
+
+    equal, jrips = (np.mean([recall(seed, on) for seed in range(10)]) for on in (True, False))
+    assert equal > 0.45 and jrips < 0.25
+
+
+def test_a_tiny_class_does_not_shrink_the_others():
+    classes = np.repeat([0, 1, 2], [4, 100, 400])
+    rows = learning_rows(Design.of_classes(classes), True, np.random.default_rng(0))
+    assert list(np.bincount(classes[rows])) == [4, 100, 200]
+
+
+def test_rules_pass_over_a_sites_markers():
+    arguments, site = confounded(0, effect=0.9)
+    rules = plain.ripper(**arguments, confounders=site)
+    assert min(rules.used_features) == "f0004" > min(rules.unadjusted_features)
+
+
+def test_serial_ids_from_another_run_stop_prediction():
+    def run(seed):
+        return build.table(planted(seed)[0], feature_ids=[f"ASV{n}" for n in range(1, 13)])
+
+    rules = plain.ripper(run(0), column(planted(0)[1]))
+    assert len(plain.predict(run(0), rules)[0]) == 120
+    with pytest.raises(ValueError, match="only number the features of one run"):
+        plain.predict(run(1), rules)
+    assert len(plain.predict(run(1), rules, same_feature_ids=True)[0]) == 120
+
+
+def test_rules_on_counts_refuse_proportions(planted_rules):
+    counts, _, rules = planted_rules
+    with pytest.raises(ValueError, match="which it would misread"):
+        predict(table_artifact(counts / counts.sum(axis=1, keepdims=True)), rules)

@@ -8,11 +8,19 @@ from q2_rulemine.algorithms import c45
 from q2_rulemine.algorithms.ifs import CrossValidation
 from q2_rulemine.algorithms.mcfs import rank_features
 from q2_rulemine.algorithms.ripper import Ripper
-from q2_rulemine.algorithms.rule_list import first_match, tidy_rules
+from q2_rulemine.algorithms.rule_list import first_match
 from q2_rulemine.algorithms.rule_settings import MCFSSettings, RipperSettings
 from q2_rulemine.algorithms.tree_samples import TreeSamples
-from tests.support.rule_data import LABELS, answers, as_stored, ranking_agreement, rankings_agree
+from tests.support.rule_data import (
+    LABELS,
+    answers,
+    as_stored,
+    jrips_calls,
+    ranking_agreement,
+    rankings_agree,
+)
 
+JRIP = RipperSettings(equal_classes=False)
 MCC_TOLERANCES = {
     "genomes-gtdb-cazy": 0.012,
     "genomes-archaea-kegg": 0.012,
@@ -41,7 +49,7 @@ def test_rule_lists_are_jrips(shared, dataset, run):
         }
         for number, rule in enumerate(rules)
     ]
-    tidy = tidy_rules(rules, training.values, classes)
+    tidy = jrips_calls(rules, training)
     predicted = tidy.labels[first_match(tidy.conditions, training.values)]
     assert (predicted == classes).sum() == theirs["train_correct"]
 
@@ -71,9 +79,7 @@ def test_cross_validation_scores_as_jrip_does(shared, dataset):
     theirs = answers("summary.json")[dataset]["jrip_cv"]
 
     curves = [
-        CrossValidation(training, 10, RipperSettings(), seed).curve(
-            np.arange(ids.size), np.array([ids.size])
-        )
+        CrossValidation(training, 10, JRIP, seed).curve(np.arange(ids.size), np.array([ids.size]))
         for seed in range(theirs["repeats"])
     ]
 
@@ -99,7 +105,7 @@ def test_curve_and_random_subsets_follow_jrips(shared):
     training, ids, _ = as_stored("bodysite-hmp-1478")
     theirs = answers("summary.json")["bodysite-hmp-1478"]
     ranking = shared.reference("rulemine/bodysite-hmp-1478.mcfs.tsv", dtype={"feature": str})
-    validation = CrossValidation(training, 10, RipperSettings(), 0)
+    validation = CrossValidation(training, 10, JRIP, 0)
 
     sizes = np.array([int(size) for size in theirs["ifs"]])
     curve = validation.curve(ids.get_indexer(ranking["feature"]), sizes)

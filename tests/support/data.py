@@ -52,6 +52,21 @@ def taxonomy_artifact(dataset):
     return qiime2.Artifact.import_data("FeatureData[Taxonomy]", str(path), "TSVTaxonomyFormat")
 
 
+def task(name):
+    """The arguments `table`, `metadata`, `subjects` and `taxonomy` of a prediction task."""
+    folder, known = DATA / "tasks" / name, metadata(f"tasks/{name}")
+    values = pd.read_csv(folder / "table.tsv.gz", sep="\t", index_col=0, converters={0: str})
+    taxonomy = None
+    if (folder / "taxonomy.tsv").exists():
+        taxonomy = pd.read_csv(folder / "taxonomy.tsv", sep="\t", index_col=0, dtype=str)["Taxon"]
+    return {
+        "table": biom.Table(values.to_numpy(float), list(values.index), list(values.columns)),
+        "metadata": known.get_column("target"),
+        "subjects": known.get_column("subject") if "subject" in known.columns else None,
+        "taxonomy": taxonomy,
+    }
+
+
 def sequences(dataset):
     """Text by feature id."""
     with gzip.open(DATA / dataset / "sequences.fasta.gz", "rt") as stream:

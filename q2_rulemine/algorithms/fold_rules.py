@@ -1,4 +1,4 @@
-"""What the outer folds of rule mining found, and what they say together."""
+"""The rules that the outer folds learned, and what they say of the delivered ones."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ from q2_patterns.results.stored import stored
 
 @stored
 @dataclass(frozen=True)
-class HeldOutFold:
-    """Ranking, the choice of features and the rules, all from the samples outside `test`."""
+class FoldRules:
+    """The chosen features and the rules that came from the samples outside `test`."""
 
     number: int
     test: np.ndarray
@@ -20,15 +20,6 @@ class HeldOutFold:
     # The rule that takes each sample of the study, and each rule's class probabilities.
     taken: np.ndarray
     shares: np.ndarray
-    # A random forest's class probabilities for `test`.
-    forest: np.ndarray
-
-
-def pooled(folds: Sequence[HeldOutFold]) -> tuple[np.ndarray, np.ndarray]:
-    """Every sample's class probabilities while it was held out: the rules', and the forest's."""
-    order = np.argsort(np.concatenate([fold.test for fold in folds]))
-    by_rules = np.vstack([fold.shares[fold.taken[fold.test]] for fold in folds])
-    return by_rules[order], np.vstack([fold.forest for fold in folds])[order]
 
 
 def recurrence(found: Sequence[np.ndarray], n_features: int) -> np.ndarray:
@@ -37,7 +28,7 @@ def recurrence(found: Sequence[np.ndarray], n_features: int) -> np.ndarray:
 
 
 def credit_rules(
-    folds: Sequence[HeldOutFold], taken: np.ndarray, labels: np.ndarray, classes: np.ndarray
+    folds: Sequence[FoldRules], taken: np.ndarray, labels: np.ndarray, classes: np.ndarray
 ) -> np.ndarray:
     """For each final rule: folds with a counterpart, held-out samples taken, and those right.
 

@@ -1,0 +1,82 @@
+"""A card of a few lines that a reader can add up by hand."""
+
+import biom
+import pandas as pd
+from qiime2 import Metadata, MetadataColumn
+from qiime2.plugin import Int, Range, Str
+
+from q2_patterns.plugin.parameters import Argument, normalization_argument
+from q2_patterns.plugin.registry import Registry
+from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.study import design_arguments, open_study
+from q2_rulemine.actions.rule_inputs import ARGUMENTS, TAXA
+from q2_rulemine.algorithms.rule_settings import CARD_NORMALIZATIONS, CardSettings
+from q2_rulemine.analyses.scorecards import (
+    CardScores,
+    Scorecard,
+    validate_card,
+)
+from q2_rulemine.artifacts.scorecard import RuleScorecard, RuleScorecardScores
+from q2_rulemine.examples import rules as examples
+
+MOST_RULES = 100
+
+
+@single_blas_thread
+def scorecard(
+    table: biom.Table,
+    metadata: MetadataColumn,
+    subjects: MetadataColumn = None,
+    taxonomy: pd.Series = None,
+    n_rules: int = CardSettings.n_rules,
+    positive_class: str = None,
+    normalization: str = "relative",
+    folds: int = None,
+    confounders: Metadata = None,
+    confounder_columns: list = None,
+    depth: str = "match",
+    independent_samples: bool = False,
+    missing_samples: str = "error",
+    random_state: int = 0,
+    n_jobs: int = 1,
+) -> (Scorecard, CardScores):  # type: ignore[syntax]
+    study = open_study(table, **design_arguments(locals()), normalization=normalization)
+    settings = CardSettings(normalization, n_rules, positive_class)
+    scores = validate_card(study, taxonomy, settings, folds, random_state, n_jobs)
+    return scores.card, scores
+
+
+def register(registry: Registry) -> None:
+    arguments = {
+        "taxonomy": TAXA,
+        "n_rules": Argument(
+            Int % Range(1, MOST_RULES, inclusive_end=True),
+            "The number of lines; with more than two classes, for each class. A card is shorter "
+            "if further lines would blur a few decisive ones.",
+        ),
+        "positive_class": Argument(
+            Str,
+            "Of two classes, the one that points count towards. By default it is the rarer, unless "
+            "that is named like controls.",
+        ),
+        "normalization": normalization_argument(CARD_NORMALIZATIONS),
+    }
+    registry.method(
+        scorecard,
+        name="Learn a scorecard to add up by hand",
+        description=(
+            "Finds a few lines such as 'Bacteroides is above 5% of the sample', each worth a "
+            "point, whose total tells classes apart. It learns the card again in each fold, to "
+            "score it beside a random forest. `plot-ripper-scores` shows the card with its scores, "
+            "and `predict` applies it."
+        ),
+        arguments=ARGUMENTS | arguments,
+        outputs={
+            "card": Argument(RuleScorecard, "The card, which holds no sample's values."),
+            "scores": Argument(
+                RuleScorecardScores, "Held-out scores of the card and of a random forest."
+            ),
+        },
+        citations=["friedman2001", "breiman2001"],
+        examples=[examples.card_for_groups],
+    )

@@ -1,0 +1,118 @@
+"""The ways from counts to rules or a scorecard, each as a learner of the validation harness."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from q2_patterns.models.forest import Forest, RandomForest
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.harness import Fold
+from q2_patterns.study.normalization import Matrix, Normalizer, fit_normalization
+from q2_rulemine.algorithms.rule_list import FittedRules, first_match
+from q2_rulemine.algorithms.rule_settings import MiningSettings
+from q2_rulemine.algorithms.scorecard import Tally, fit_tallies, margins
+from q2_rulemine.algorithms.training import prepare, rule_values
+
+# More folds inside an outer one choose the number of features no better.
+MOST_INNER_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class MinedRules:
+    normalizer: Normalizer
+    selected: np.ndarray
+    rules: FittedRules
+
+    def taken(self, counts: Matrix) -> np.ndarray:
+        """The number of the rule that takes each sample."""
+        return first_match(self.rules.conditions, rule_values(self.normalizer, counts))
+
+    def predict(self, data: Matrix) -> np.ndarray:
+        return self.rules.shares[self.taken(data)]
+
+
+@dataclass(frozen=True)
+class RuleMiner:
+    """Ranks the features, chooses how many to keep, and learns rules from those."""
+
+    settings: MiningSettings
+
+    def fit(self, data: Matrix, design: Design, seed: int) -> MinedRules:
+        from q2_rulemine.algorithms.ifs import CrossValidation, sizes_to_try
+        from q2_rulemine.algorithms.mcfs import best_first, rough_ranking
+        from q2_rulemine.algorithms.ripper import fit_rules
+
+        selection, learning = self.settings.ifs, self.settings.ripper
+        training = prepare(data, design, self.settings.normalization)
+        ranked = best_first(rough_ranking(training, self.settings.mcfs, seed).importance)
+        inner = CrossValidation(training, min(selection.folds, MOST_INNER_FOLDS), learning, seed)
+        curve = inner.curve(ranked, sizes_to_try(ranked.size, selection))
+        selected = ranked[: curve.smallest_within(selection.tolerance)]
+        rules = fit_rules(training, selected, learning, seed)
+        return MinedRules(training.normalizer, selected, rules)
+
+
+@dataclass(frozen=True)
+class FittedCard:
+    normalizer: Normalizer
+    sums: sparse.spmatrix | None
+    tallies: list[Tally]
+    n_classes: int
+
+    def margins(self, counts: Matrix) -> np.ndarray:
+        values = rule_values(self.normalizer, counts, sums=self.sums)
+        return margins(self.tallies, values, self.n_classes)
+
+    def predict(self, data: Matrix) -> np.ndarray:
+        """These order samples and make calls. Only held-out margins can calibrate them."""
+        return softmax(self.margins(data), axis=1)
+
+
+@dataclass(frozen=True)
+class CardLearner:
+    normalization: str
+    n_rules: int
+    # Of two classes, the one that points count towards.
+    positive: int
+    # Features x taxa. The taxa follow the features as further columns.
+    sums: sparse.spmatrix | None = None
+
+    def fit(self, data: Matrix, design: Design, seed: int) -> FittedCard:
+        training = prepare(data, design, self.normalization, self.sums)
+        n_classes = len(design.class_names)
+        labels = [self.positive] if n_classes == 2 else np.unique(design.labels).tolist()
+        tallies = fit_tallies(training, labels, self.n_rules)
+        return FittedCard(training.normalizer, self.sums, tallies, n_classes)
+
+
+@dataclass(frozen=True)
+class FittedForest:
+    normalizer: Normalizer
+    forest: Forest
+
+    def predict(self, data: Matrix) -> np.ndarray:
+        return self.forest.predict(self.normalizer.apply(data))
+
+
+@dataclass(frozen=True)
+class ForestLearner:
+    """The rival: a random forest on all features, normalised as the rules' are."""
+
+    normalization: str
+
+    def fit(self, data: Matrix, design: Design, seed: int) -> FittedForest:
+        normalizer = fit_normalization(self.normalization, data)
+        return FittedForest(normalizer, RandomForest().fit(normalizer.apply(data), design, seed))
+
+
+def held_out_margins(
+    cards: Sequence[FittedCard], folds: Sequence[Fold], counts: Matrix
+) -> np.ndarray:
+    """Each sample's margins on the card of the fold that held it out."""
+    found = np.empty((counts.shape[0], cards[0].n_classes))
+    for card, fold in zip(cards, folds, strict=True):
+        found[fold.rows] = card.margins(counts[fold.rows])
+    return found

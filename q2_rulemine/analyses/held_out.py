@@ -1,0 +1,73 @@
+"""Scores rules and scorecards on samples that took no part in any choice."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.stats.harness import Fold, Learner, Task, cross_predict, pooled, repeated_folds
+from q2_patterns.stats.scoring import REPEATS, SCORE_COLUMNS, Validation, score
+from q2_patterns.study import Record, Study
+
+RULES, CARD, FOREST = "rules", "scorecard", "random forest"
+# Further rounds only confirm a lead, and each of their folds costs a whole run.
+MOST_FOLDS_IN_REPEATS = 5
+
+
+@stored
+@dataclass(frozen=True)
+class HeldOutScores:
+    validation: Validation
+    predictions: pd.DataFrame  # By sample id: fold, class, predicted.
+    record: Record
+
+    def __post_init__(self) -> None:
+        require_columns(self.validation.scores, "scores", *SCORE_COLUMNS)
+        require_columns(self.predictions, "predictions", "fold", "class", "predicted")
+
+    @property
+    def beats_chance(self) -> bool:
+        assert self.validation.verdict is not None
+        return self.validation.verdict.beats_chance
+
+
+def outer_folds(study: Study, n_folds: int, seed: int, repeats: Sequence[int] = (0,)) -> list[Task]:
+    return repeated_folds(study.design, n_folds, repeats, seed, "outer folds")
+
+
+def confirmed_scores(
+    learners: Mapping[str, Learner],
+    study: Study,
+    folds: Sequence[Fold],
+    metric: str,
+    positive: int | None,
+    seed: int,
+    n_jobs: int,
+) -> Validation:
+    """Scores one round of folds, and runs more if one model seems better than another."""
+
+    def scored(rounds: Sequence[Fold]) -> Validation:
+        options = {"metric": metric, "positive": positive, "seed": seed, "n_jobs": n_jobs}
+        return score(rounds, study.design, unstable=True, **options)  # type: ignore[arg-type]
+
+    validation = scored(folds)
+    assert validation.verdict is not None
+    if not validation.verdict.unconfirmed:
+        return validation
+    names = next(iter(learners)), *validation.verdict.unconfirmed
+    tasks = outer_folds(study, min(len(folds), MOST_FOLDS_IN_REPEATS), seed, range(1, REPEATS))
+    again = {name: learners[name] for name in names}
+    more, _ = cross_predict(again, study.counts, study.design, tasks, seed, n_jobs)
+    return scored([*folds, *more])
+
+
+def held_out_calls(study: Study, folds: Sequence[Fold], model: str) -> pd.DataFrame:
+    names = np.array(study.classes.names, dtype=object)
+    numbers = np.empty(study.design.size, dtype=np.int64)
+    for fold in folds:
+        numbers[fold.rows] = fold.number + 1
+    predicted = names[pooled(folds)[0][model].argmax(axis=1)]
+    columns = {"fold": numbers, "class": study.classes.values, "predicted": predicted}
+    return pd.DataFrame(columns, index=study.index)

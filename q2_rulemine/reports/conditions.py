@@ -1,0 +1,52 @@
+"""How pages about rankings, rules and scorecards word a feature and its threshold."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+
+import pandas as pd
+
+from q2_patterns.report import Block, Finding, Text
+from q2_patterns.runtime.messages import counted, listed
+from q2_patterns.study.normalization import NORMALIZATIONS
+from q2_patterns.study.taxonomy import taxonomy_gap
+
+NAMED_FEATURES = 3
+_SIDES = {">=": "at least", "<=": "at most", ">": "above"}
+
+
+def condition_text(name: str, operator: str, threshold: float, normalization: str) -> str:
+    """With every digit of the threshold, so that a reader gets what `predict` gets."""
+    if threshold == 0 and normalization != "none":
+        return f"{name} is {'absent' if operator == '<=' else 'present'}"
+    number = Decimal(repr(float(threshold))).normalize()
+    if normalization == "relative":
+        return f"{name} is {_SIDES[operator]} {number.scaleb(2):f}% of the sample"
+    unit = "" if normalization == "none" else f" ({NORMALIZATIONS[normalization].unit})"
+    return f"{name} is {_SIDES[operator]} {number:,f}{unit}"
+
+
+def first_few(names: Iterable[str]) -> str:
+    """'a, b, c and 5 more'."""
+    distinct = list(dict.fromkeys(names))
+    more = len(distinct) - NAMED_FEATURES
+    return listed([*distinct[:NAMED_FEATURES], f"{more:,} more"] if more > 1 else distinct)
+
+
+def unadjusted_blocks(
+    subject: str, used: Sequence[str], unadjusted: Sequence[str] | None, names: pd.Series
+) -> list[Block]:
+    """What `subject` would use if the confounders were ignored."""
+    if unadjusted is None:
+        return []
+    others = [names.get(feature, feature) for feature in unadjusted if feature not in used]
+    shared = f"{len(unadjusted) - len(others):,} of the {counted(len(used), 'feature')}"
+    rest = (
+        f", and also {first_few(others)}, which may only follow the confounders" if others else ""
+    )
+    return [Text(f"Without the confounders, {subject} would use {shared} here{rest}.")]
+
+
+def gap_finding(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> Finding:
+    """Says how many features the taxonomy lacks, if it lacks any."""
+    gap = taxonomy_gap(feature_ids, taxonomy)
+    return Finding(answer="", trust=[Text(gap)] if gap else [])

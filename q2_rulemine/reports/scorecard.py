@@ -1,0 +1,193 @@
+"""The pages of a scorecard and of its held-out scores."""
+
+import math
+from dataclasses import replace
+
+import pandas as pd
+
+from q2_patterns.report import (
+    Block,
+    Details,
+    Download,
+    Figure,
+    Finding,
+    Row,
+    Section,
+    Table,
+    Text,
+    plots,
+    text,
+)
+from q2_patterns.report.validation import scores_finding
+from q2_patterns.runtime.messages import counted
+from q2_patterns.study.normalization import NORMALIZATIONS
+from q2_patterns.study.taxonomy import feature_names
+from q2_rulemine.analyses.scorecards import CardScores, Scorecard
+from q2_rulemine.reports.conditions import condition_text, first_few, unadjusted_blocks
+
+# Of more classes than this, the others' lines are folded away.
+OPEN_CLASSES = 4
+MEANINGS = {
+    "line": "The condition in words.",
+    "class": "The class whose total the points count towards.",
+    "feature": "The id of a feature, or the name of a taxon whose features are summed.",
+    "operator": "How the feature's value is compared with the threshold.",
+    "threshold": "As a proportion, or in the table's own units.",
+    "points": "What a sample earns by meeting the condition.",
+    "recurrence": "The share of the folds whose card has this feature, in this direction.",
+    "total": "A total of points.",
+    "samples": "The held-out samples with this total.",
+    "of_class": "Those of them that are of the class.",
+}
+
+
+def card_finding(card: Scorecard, taxonomy: pd.Series | None) -> Finding:
+    names, seed = card_names(card, taxonomy), card.record.parameters["random_state"]
+    answer = f"No feature varies enough to make a scorecard for {card.record.column}."
+    if len(card.lines):
+        answer = (
+            f"This scorecard for {card.record.column} rests on {card_features(card, names)}. Its "
+            "scores say whether it beats chance: show them with plot-ripper-scores."
+        )
+    return Finding(
+        title="The scorecard",
+        answer=answer,
+        record=card.record,
+        lead=card_blocks(card, names),
+        trust=unadjusted_blocks("the card", card.used_features, card.unadjusted_features, names),
+        methods=f"{card_methods(card)} The random seed was {seed}.",
+    )
+
+
+def card_scores_finding(scores: CardScores, taxonomy: pd.Series | None) -> Finding:
+    card, shown = scores.card, card_finding(scores.card, taxonomy)
+    scored = scores_finding(scores.validation, scores.record, "The scorecard")
+    advice = ""
+    if scores.beats_chance:
+        advice = f" It rests on {card_features(card, card_names(card, taxonomy))}."
+    elif scores.record.can_tell:
+        advice = " Do not rely on its lines."
+    calls = Download("held-out.tsv", "Each sample's held-out call (TSV)", scores.predictions)
+    *comparisons, own_calls = scored.details
+    return replace(
+        scored,
+        title=shown.title,
+        answer=scored.answer + advice,
+        lead=shown.lead,
+        trust=[*scored.trust, *shown.trust, *scored.lead],
+        details=[
+            *comparisons,
+            Section("The scorecard's held-out calls", [*own_calls.blocks, calls]),
+        ],
+        methods=shown.methods,
+    )
+
+
+def card_names(card: Scorecard, taxonomy: pd.Series | None) -> pd.Series:
+    """A taxon is named by its id, which says that it is the whole genus or family."""
+    names = feature_names(card.training_table.feature_ids, taxonomy)
+    taxa = pd.Index([*card.taxa, *(card.unadjusted_features or ())]).difference(names.index)
+    return pd.concat([names, taxa.to_series()]) if len(taxa) else names
+
+
+def card_features(card: Scorecard, names: pd.Series) -> str:
+    """The lines that recur most, as in 'Blautia (lower in CD), ... and 5 more'."""
+    lines = card.lines.sort_values("recurrence", ascending=False, kind="stable")
+    if len(card.cuts) > 1:  # Each class's best line comes before any class's second.
+        lines = lines.iloc[lines.groupby("class").cumcount().argsort(kind="stable")]
+    lines = lines.drop_duplicates("feature")
+    sides = lines["operator"].map({">": "higher", "<=": "lower"})
+    return first_few(
+        f"{names[feature]} ({side} in {label})"
+        for feature, side, label in zip(lines["feature"], sides, lines["class"], strict=True)
+    )
+
+
+def card_blocks(card: Scorecard, names: pd.Series) -> list[Block]:
+    if card.lines.empty:
+        return []
+    tables = [_lines_table(card, label, names) for label in card.cuts]
+    figures = [_totals_figure(card, label) for label in card.cuts]
+    download = Download("card.txt", "The card with feature ids (text)", card.as_text())
+    units = " Thresholds are in the table's own units." * (card.normalization == "none")
+    if len(card.cuts) == 1:
+        ((label, cut),) = card.cuts.items()
+        (other,) = set(card.class_names) - {label}
+        how = (
+            f"Add a point for each line that holds. Call a sample {label} if it has "
+            f"{counted(math.ceil(cut), 'point')} or more, and otherwise {other}."
+        )
+        return [Text(how + units), Row([*tables, *figures]), download]
+    how = (
+        "Add up each class's points, and take away its cut. Call a sample the class that has the "
+        "most left, or the first of those that tie."
+    )
+    blocks = [Text(how + units), Row(tables[:OPEN_CLASSES])]
+    if more := tables[OPEN_CLASSES:]:
+        blocks.append(Details(counted(len(more), "more class", "more classes"), [Row(more)]))
+    return [*blocks, Details("The share of each class at each total", [Row(figures)]), download]
+
+
+def _lines_table(card: Scorecard, label: str, names: pd.Series) -> Table:
+    lines = card.lines_of(label).reset_index(drop=True)
+    sentences = [
+        condition_text(names[line.feature], line.operator, line.threshold, card.normalization)
+        for line in lines.itertuples()
+    ]
+    lines.insert(0, "line", sentences)
+    cut = f" (cut: {card.cuts[label]:g})" if len(card.cuts) > 1 else ""
+    return Table(
+        name="scorecard",
+        title=f"Points towards {label}{cut}",
+        data=lines,
+        shown=["line", "points", "recurrence"],
+        hover={"line": "feature"},
+        headers={"line": "if", "recurrence": "in folds"},
+        formats={"recurrence": text.percent},
+        meanings=MEANINGS,
+    )
+
+
+def _totals_figure(card: Scorecard, label: str) -> Figure:
+    totals = card.totals[card.totals["class"] == label]
+    seen = totals[totals["samples"] > 0]
+    step = max(card.lines_of(label)["points"], default=1)
+    last_below = card.cuts[label] // step * step
+    bars = {
+        "type": "bar",
+        "x": seen["total"],
+        "y": seen["of_class"] / seen["samples"],
+        "text": [f"{row.of_class:,}/{row.samples:,}" for row in seen.itertuples()],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "marker": {"color": plots.class_colors(card.class_names)[label]},
+        "hovertemplate": "%{y:.0%}<extra></extra>",
+    }
+    layout = {
+        "xaxis": plots.axis("points", tickvals=totals["total"]),
+        "yaxis": plots.axis(f"share that is {label}", range=[0, 1.12], tickformat=".0%"),
+        "showlegend": False,
+        "height": 280,
+    }
+    return Figure(
+        name="totals",
+        title=f"The share of {label} at each total",
+        caption="Of held-out samples, each scored on a card that was learned without it. The "
+        "shares reflect how common each class is in this study.",
+        plot=plots.with_line(plots.Plot([bars], layout), "x", last_below + step / 2, "cut"),
+        data=totals,
+        meanings=MEANINGS,
+    )
+
+
+def card_methods(card: Scorecard) -> str:
+    parameters = card.record.parameters
+    sums = " and their sums by genus, family, order and phylum" * (parameters["n_taxa"] != "0")
+    each = " for each class" * (len(card.cuts) > 1)
+    return (
+        f"A scorecard of at most {parameters['n_rules']} threshold rules{each} was learned by "
+        "least-squares boosting [@friedman2001], with classes weighing equally, from "
+        f"{NORMALIZATIONS[card.normalization].description}{sums}. It was scored by "
+        f"{parameters['folds']}, beside a random forest of 100 trees [@breiman2001], with 95% "
+        "intervals from a bootstrap that was widened for the variation between training sets."
+    )
