@@ -6,18 +6,14 @@ import qiime2
 import skbio
 from sklearn.metrics import roc_auc_score
 
-from q2_patterns.stats.resampling import shuffle_labels
-from q2_propembed.algorithms.association_tests import rank_test
-from q2_propembed.algorithms.associations import Cohort, score_directions
 from q2_propembed.algorithms.pathways import profile_codes
 from q2_propembed.analyses.agreement import Agreement
-from q2_propembed.analyses.classifier import Classifier, TrainingSamples
 from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.analyses.pathway_links import PathwayTester
 from q2_propembed.analyses.pathways import PathwayCorrelations
 from tests.propembed import interpreting
 from tests.propembed.interpreting import CORPUS, run
-from tests.support import data
+from tests.support import build, data
 
 COHORTS = ("ibd-halfvarson", "ibd-agp", "ibd-gevers", "ibd-contijoch", "ibd-vazquez")
 NULL_DATA_SETS = 20
@@ -65,38 +61,34 @@ def shuffled_pathways(embedding: qiime2.Artifact, profile: qiime2.Artifact) -> N
         print(f"{unit} shuffled:", dict(zip(names, np.mean(rates, axis=0).round(3), strict=True)))
 
 
-def classifier_of(cohort: str, embedding: qiime2.Artifact) -> qiime2.Artifact:
+def inputs_of(cohort: str) -> dict:
     inputs = {"table": data.table_artifact(cohort), "metadata": data.column(cohort, "ibd")}
     if "subject" in data.metadata(cohort).columns:
         inputs["subjects"] = data.column(cohort, "subject")
-    sequences = qiime2.Artifact.import_data(
-        "FeatureData[Sequence]", data.sequences(cohort).map(skbio.DNA)
-    )
-    return run(
-        "fit_classifier", embedding=embedding, sequences=sequences, positive_class="IBD", **inputs
-    )
+    sequences = data.sequences(cohort).map(skbio.DNA)
+    return inputs | {"sequences": qiime2.Artifact.import_data("FeatureData[Sequence]", sequences)}
 
 
-def shuffled_labels(fitted: TrainingSamples) -> None:
-    shuffles = shuffle_labels(fitted.classes, fitted.subjects, 40, np.random.default_rng(0))
-    cohorts = [Cohort(fitted.properties, y == 1, fitted.subjects) for y in shuffles.labels]
-    high = [(abs(score_directions(c, 4, 0.5, None, 0).scores) >= 8).sum() for c in cohorts[:5]]
-    found = [rank_test(c, 199, seed).p_values.min() <= 0.05 for seed, c in enumerate(cohorts)]
-    print(
-        f"  shuffled labels: four forests give {np.mean(high):.1f} with |score| >= 8;",
-        f"the test finds any in {sum(found)} of {len(found)}",
-    )
+def shuffled_labels(classifier: qiime2.Artifact) -> None:
+    """The paper's four forests and cut-off, on labels that mean nothing."""
+    inputs, rng, high = inputs_of("ibd-agp"), np.random.default_rng(0), []
+    labels = inputs["metadata"].to_series()
+    for _ in range(5):
+        inputs["metadata"] = build.column(rng.permutation(labels), labels.index)
+        found = run("score_associations", classifier=classifier, resamples=4, **inputs)
+        high.append((found.view(pd.DataFrame)["score"].abs() >= 8).sum())
+    print(f"shuffled labels in ibd-agp: four forests give {np.mean(high):.1f} with |score| >= 8")
 
 
 def associations(
-    classifiers: dict[str, qiime2.Artifact], correlations: qiime2.Artifact, profile: qiime2.Artifact
+    classifier: qiime2.Artifact, correlations: qiime2.Artifact, profile: qiime2.Artifact
 ) -> None:
-    scores = {name: run("score_associations", classifier=c) for name, c in classifiers.items()}
+    scoring = {"classifier": classifier, "positive_class": "IBD"}
+    scores = {name: run("score_associations", **scoring, **inputs_of(name)) for name in COHORTS}
     for name, artifact in scores.items():
         found = artifact.view(pd.DataFrame)
         significant, high = found["significant"].sum(), (found["score"].abs() >= 8).sum()
         print(f"{name}: {significant} significant, {high} with |score| >= 8")
-        shuffled_labels(classifiers[name].view(Classifier).training)
     for names in (COHORTS[:2], COHORTS[:3:2], COHORTS):
         inputs = {"associations": [scores[name] for name in names], "correlations": correlations}
         for rule in ({}, {"min_score": 8, "max_p": 1}):
@@ -124,8 +116,9 @@ def main() -> None:
     shuffled_pathways(embedding, profile)
     tree = interpreting.corpus_file("Phylogeny[Rooted]", "tree.nwk")
     print(run("compare_phylogeny", embedding=embedding, phylogeny=tree).view(pd.DataFrame))
-    classifiers = {cohort: classifier_of(cohort, embedding) for cohort in COHORTS}
-    associations(classifiers, correlations, profile)
+    classifier = run("fit_classifier", embedding=embedding, **inputs_of(COHORTS[0]))
+    associations(classifier, correlations, profile)
+    shuffled_labels(classifier)
 
 
 if __name__ == "__main__":

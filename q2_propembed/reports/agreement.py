@@ -5,6 +5,7 @@ from qiime2 import MetadataColumn
 
 from q2_patterns.report import Figure, Finding, Row, Section, Stat, Table, text
 from q2_patterns.report.blocks import Plot
+from q2_patterns.report.design import hardly_tells
 from q2_patterns.report.plots import class_colors, heatmap, with_layout
 from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.reports.associations import SHOWN
@@ -39,11 +40,11 @@ def agreement_finding(
             f"{agreed:,} of {len(ranked):,} properties {'points' if agreed == 1 else 'point'} to "
             f"the same class in {cohorts}. {strongest_sentence(top, drivers)}"
         )
-    elif record.can_tell:
+    elif not hardly_tells(record):
         answer = f"No property points clearly to the same class in {cohorts}."
     else:
         answer = (
-            "These cohorts cannot tell whether they agree. One is so small that even a perfect "
+            "These cohorts can hardly show agreement. One is so small that even a perfect "
             f"difference in it would give {text.p_value(record.least_p)}."
         )
     if agreed and not drivers.empty:

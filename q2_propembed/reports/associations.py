@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table, Text, text
-from q2_patterns.report.design import allowing_for, cannot_tell
+from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.report.plots import class_colors, ranked_bars
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.significance import SIGNIFICANT
@@ -78,7 +78,7 @@ def _answer(associations: Associations, ranked: pd.DataFrame, drivers: pd.DataFr
     top, found, record = ranked.iloc[0], int(ranked["significant"].sum()), associations.record
     contrast = f"between {associations.positive_class} and {associations.other_class}"
     contrast += allowing_for(record)
-    if not record.can_tell:
+    if hardly_tells(record) and not found:
         return f"{top.name} differs most {contrast}. {cannot_tell(record)}"
     if not found:
         return (
