@@ -88,7 +88,10 @@ class MatchedStudy:
         empty = self.study.sample_ids[self.study.counts[:, self.is_matched].getnnz(axis=1) == 0]
         if not empty.size:
             return self
-        study = reopen(unusable={"with no reads in matched features": empty})
+        return self.on(reopen(unusable={"with no reads in matched features": empty}))
+
+    def on(self, study: Study) -> "MatchedStudy":
+        """For a study that has only some of these features."""
         kept = pd.Index(self.own.feature_ids).get_indexer(study.feature_ids)
         own, shares, identities = self.own.take(kept), self.shares[kept], self.identities[kept]
         return replace(self, study=study, own=own, shares=shares, identities=identities)
@@ -182,12 +185,14 @@ def match_to_embedding(
     n_jobs: int | str,
 ) -> MatchedStudy:
     """`reopen` is `open_study`, with the table and its other arguments already given."""
-    matched = MatchedStudy.start(reopen(), sequences, identity).against(
-        embedding.vocabulary, n_jobs
-    )
+    study = reopen()
+    # Reads that we thinned away are no fault of the table's, so it is checked as it came.
+    whole = study.unthinned or study
+    matched = MatchedStudy.start(whole, sequences, identity).against(embedding.vocabulary, n_jobs)
     if not (same_feature_ids or matched.by_sequence):
-        embedding.require_same_run(matched.study, takes_sequences=True)
-    return matched.checked(reopen)
+        embedding.require_same_run(whole, takes_sequences=True)
+    checked = matched.checked(reopen)
+    return matched.on(study) if checked is matched else checked
 
 
 def _match(

@@ -227,6 +227,17 @@ def test_thinned_reads_are_no_finding(classifier):
     assert found["match"] <= 1 and found["keep"] >= 4
 
 
+def test_only_a_sample_that_came_without_known_reads_is_unusable(classifier):
+    counts = np.c_[cohort(0), np.full(80, 500)]
+    counts[::2] *= 100
+    counts[0, :N_FEATURES] = np.eye(N_FEATURES)[0]
+    scores = scored_table(classifier, counts, resamples=2).view(Associations)
+    assert scores.record.n_samples == 80 and scores.record.depth.kept < 0.1
+    counts[2, :N_FEATURES] = 0
+    scores = scored_table(classifier, counts, resamples=2, missing_samples="ignore")
+    assert scores.view(Associations).record.left_out[0].ids == ("s0002",)
+
+
 def test_a_site_is_no_finding_and_the_page_gives_the_result_without_it(classifier, open_page):
     labels = np.where(np.arange(80) < 16, ["well", "ill"] * 40, ["ill", "well"] * 40)
     site = build.column(["north", "south"] * 40, name="site").to_dataframe()
