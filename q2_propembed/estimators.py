@@ -1,19 +1,29 @@
 """The plugin's methods as scikit-learn estimators. They need no QIIME 2."""
 
 import warnings
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import (
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    RegressorMixin,
+    TransformerMixin,
+)
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted, check_scalar
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, check_scalar
 
 from q2_patterns.models.estimator import TableEstimator, require_one_of
 from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.outcomes import Classes, Numbers, Outcome
 from q2_patterns.study.normalization import normalize
 from q2_propembed.algorithms.glove import NothingToLearn
+from q2_propembed.algorithms.profiles import proportions_of
+from q2_propembed.algorithms.rank_models import fit_rank_model
 from q2_propembed.algorithms.vocabulary import (
     NORMALIZATIONS,
     WEIGHTINGS,
@@ -131,6 +141,154 @@ class GloVe(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator):
         check_is_fitted(self)
         counts = _without_stored_zeros(self._checked(X, reset=False))
         return normalize(self.normalization, counts) @ self.components_.T
+
+
+class _RankKernel(TableEstimator):
+    def __init__(
+        self, penalty: float = 1.0, *, normalization: str = "auto", random_state: int = 0
+    ) -> None:
+        self.penalty = penalty
+        self.normalization = normalization
+        self.random_state = random_state
+
+    @single_blas_thread
+    def _fit(self, table: Any, outcome: Outcome, groups: Any) -> None:
+        check_scalar(self.penalty, "penalty", Real, min_val=0, include_boundaries="neither")
+        require_one_of("normalization", self.normalization, ("auto", "relative", "none"))
+        check_consistent_length(table, groups)
+        is_relative = (
+            table.min() >= 0 if self.normalization == "auto" else self.normalization != "none"
+        )
+        self.normalization_ = "relative" if is_relative else "none"
+        design = Design.of(outcome, None if groups is None else np.asarray(groups))
+        self.model_ = fit_rank_model(
+            *self._columns(table), design, self.random_state, penalty=self.penalty
+        )
+        self.feature_importances_ = self.model_.scorer.importance
+
+    def _predicted(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.model_.predict(*self._columns(self._checked(X, reset=False)))
+
+    def _columns(self, table: Any) -> tuple[sparse.csr_matrix, np.ndarray]:
+        """What is ranked, and no covariates."""
+        values = _without_stored_zeros(table)
+        if self.normalization_ == "relative":
+            values = proportions_of(values)
+        return values, np.empty((values.shape[0], 0))
+
+
+class RankKernelClassifier(ClassifierMixin, _RankKernel):
+    """Kernel ridge regression on the features' ranks, with calls that weigh the classes equally.
+
+    It is the default model of `qiime propembed classify-samples`. Samples are alike if they rank
+    alike in the features that go with the class. The fitted model holds no training sample.
+
+    Parameters
+    ----------
+    penalty : float, default=1.0
+        The strength of the regularisation. It seldom needs tuning.
+    normalization : {"auto", "relative", "none"}, default="auto"
+        Whether proportions of each sample's total are ranked, or the values as they are. "auto"
+        takes proportions unless the training table has negative values.
+    random_state : int, default=0
+        The seed.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, in the order of the columns of `predict_proba`.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each feature's share of the distance between samples.
+
+    Notes
+    -----
+    Unlike the action, it does not match read depths: if one class was sequenced more deeply, it
+    will learn that. Where subjects repeat, give `groups` to `fit` and validate with `GroupKFold`.
+    Columns that are no parts of one whole need `normalization="none"`. A random forest does better
+    where a few thresholds decide. The probabilities assume that the classes are equally common.
+
+    Examples
+    --------
+    >>> rng = np.random.RandomState(0)
+    >>> ill = np.arange(200) % 2
+    >>> logs = rng.normal(2, 1, (200, 20)) + 2 * np.outer(ill, np.arange(20) < 3)
+    >>> counts = rng.poisson(np.exp(logs))
+    >>> classifier = RankKernelClassifier().fit(counts[:100], ill[:100])
+    >>> bool(classifier.score(counts[100:], ill[100:]) > 0.85)
+    True
+    """
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> "RankKernelClassifier":
+        """`X` is samples x features. `groups` names each sample's subject, if subjects repeat."""
+        table, y = self._checked(X, y)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if self.classes_.size < 2:
+            raise ValueError("At least two classes are needed, and `y` has one class.")
+        self._fit(table, Classes(tuple(map(str, self.classes_)), codes), groups)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Samples x classes. One sample gets the same alone or in a batch."""
+        return self._predicted(X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each sample's likeliest class."""
+        likeliest = self._predicted(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+
+class RankKernelRegressor(RegressorMixin, _RankKernel):
+    """Kernel ridge regression of a number on the features' ranks.
+
+    It is the default model of `qiime propembed regress-samples`. Samples are alike if they rank
+    alike in the features that go with the number. The fitted model holds no training sample.
+
+    Parameters
+    ----------
+    penalty : float, default=1.0
+        The strength of the regularisation. It seldom needs tuning.
+    normalization : {"auto", "relative", "none"}, default="auto"
+        Whether proportions of each sample's total are ranked, or the values as they are. "auto"
+        takes proportions unless the training table has negative values.
+    random_state : int, default=0
+        The seed.
+
+    Attributes
+    ----------
+    limits_ : tuple of float
+        The least and the greatest number in training, between which predictions stay.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each feature's share of the distance between samples.
+
+    Notes
+    -----
+    It cannot extrapolate, and it draws predictions towards the mean. A few extreme numbers can
+    rule the fit, so take the logarithm of a skewed one. Unlike the action, it does not match read
+    depths. Where subjects repeat, give `groups` to `fit` and validate with `GroupKFold`.
+
+    Examples
+    --------
+    >>> rng = np.random.RandomState(0)
+    >>> ph = rng.uniform(4, 8, 200)
+    >>> logs = rng.normal(0, 0.5, (200, 20)) + np.outer(ph, np.linspace(0, 1, 20))
+    >>> counts = rng.poisson(np.exp(logs))
+    >>> regressor = RankKernelRegressor().fit(counts[:100], ph[:100])
+    >>> bool(regressor.score(counts[100:], ph[100:]) > 0.6)
+    True
+    """
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> "RankKernelRegressor":
+        """`X` is samples x features. `groups` names each sample's subject, if subjects repeat."""
+        table, y = self._checked(X, y, y_numeric=True)
+        self.limits_ = float(y.min()), float(y.max())
+        self._fit(table, Numbers(y.astype(np.float64)), groups)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """A number for each sample, the same alone or in a batch."""
+        return self._predicted(X).clip(*self.limits_)
 
 
 def _without_stored_zeros(table: Any) -> sparse.csr_matrix:

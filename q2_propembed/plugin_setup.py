@@ -41,6 +41,7 @@ registry.include(
     "phylogeny",
     "prediction",
     "properties",
+    "regression",
     "robustness",
     "validation",
 )

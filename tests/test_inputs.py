@@ -23,11 +23,12 @@ def with_arguments(*names):
 # The one type of transformed values that every release has.
 TRANSFORMED = "FeatureTable[PercentileNormalized]"
 WITH_TABLE = with_arguments("table")
-WITH_CLASSES = with_arguments("metadata", "subjects")
+WITH_CLASSES = [name for name in with_arguments("metadata", "subjects") if "regress" not in name]
 # Scoring a fitted model needs neither variation nor large classes.
 SCORERS = {
     "propembed.embed",
     "propembed.predict",
+    "propembed.predict_regression",
     "propembed.evaluate_classifier",
     "rulemine.predict",
 }
@@ -112,7 +113,7 @@ def test_one_class_is_an_error(case):
         case.run(classes=case.classes.replace("control", "case"))
 
 
-@pytest.mark.parametrize("name", sorted(set(with_arguments("metadata", "folds")) - SCORERS))
+@pytest.mark.parametrize("name", sorted(set(taking("folds")) & set(WITH_CLASSES)))
 def test_a_class_smaller_than_the_folds_gives_the_largest_count_that_works(case):
     classes = case.classes.copy()
     classes.iloc[:4] = "rare"

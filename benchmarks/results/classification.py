@@ -1,13 +1,25 @@
-"""The default classifier beside its baselines on real cohorts: the tables of its doc page.
+"""The default models beside their rivals on real data: the tables of their page of the manual.
 
-python -m benchmarks.results.classification [across | within | halfvarson]
+python -m benchmarks.results.classification [tasks | across | within | halfvarson | cohorts]
 """
 
 import sys
+import warnings
 
+import biom
+import numpy as np
 import pandas as pd
+import qiime2
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
+from q2_patterns.stats.harness import pooled
+from q2_propembed.actions.classifier import fit_classifier
+from q2_propembed.actions.prediction import predict
+from q2_propembed.actions.training import model_settings, open_training
 from q2_propembed.actions.validation import merge_validation, validation_shard
+from q2_propembed.analyses.recipes import choose_recipe
+from q2_propembed.analyses.scores import plain_metrics
+from q2_propembed.analyses.validation import hold_out, outer_tasks
 from tests.support import data
 from tests.support.embeddings import (
     IBD_COHORTS,
@@ -17,34 +29,111 @@ from tests.support.embeddings import (
 )
 
 OUTCOMES = {"gut-ibs-pozuelo": "ibs", "crc-species-multistudy": "crc"}
+POOLED = ("ibd-otu-multistudy", "crc-species-multistudy")
+
+
+def taxonomy(folder) -> pd.Series | None:
+    path = folder / "taxonomy.tsv"
+    return pd.read_csv(path, sep="\t", index_col=0, dtype=str)["Taxon"] if path.exists() else None
+
+
+def task(name: str, kind: str) -> dict[str, object]:
+    folder = data.DATA / "tasks" / name
+    frame = pd.read_csv(folder / "table.tsv.gz", sep="\t", index_col=0, converters={0: str})
+    metadata = qiime2.Metadata.load(str(folder / "metadata.tsv"))
+    return {
+        "table": biom.Table(frame.to_numpy(float), list(frame.index), list(frame.columns)),
+        "metadata": metadata.get_column("target"),
+        "subjects": metadata.get_column("subject") if "subject" in metadata.columns else None,
+        "taxonomy": taxonomy(folder),
+        "outcome_type": "numeric" if kind == "regression" else "classes",
+        "independent_samples": False,
+        "normalization": "asinh-relative",
+    }
+
+
+def default_model(training, tasks) -> list[np.ndarray]:
+    """Its held-out predictions in each round of `tasks`."""
+    learners = {"default": choose_recipe(training, model_settings({}))}
+    folds, _ = hold_out(training, learners, tasks, training.source(100), seed=0)
+    return [each["default"] for each in pooled(folds)]
+
+
+def usual_forest(training, tasks) -> list[np.ndarray]:
+    """q2-sample-classifier's default: scikit-learn's 100 trees on the table as it is."""
+    design, table = training.design, training.study.counts.toarray()
+    shape = (design.size,) if design.numeric else (design.size, len(design.class_names))
+    rounds = np.zeros((1 + max(task.repeat for task in tasks), *shape))
+    for repeat, _, (train, test) in tasks:
+        kind = RandomForestRegressor if design.numeric else RandomForestClassifier
+        forest = kind(100, random_state=0).fit(table[train], design.labels[train])
+        rounds[repeat, test] = (forest.predict if design.numeric else forest.predict_proba)(
+            table[test]
+        )
+    return list(rounds)
+
+
+def tasks() -> pd.DataFrame:
+    """Means over three rounds of five folds; the two with depth left alone share their folds."""
+    index, rows = pd.read_csv(data.DATA / "tasks/index.tsv", sep="\t"), {}
+    for name, kind in zip(index["name"], index["kind"], strict=True):
+        kept, matched = (open_training(task(name, kind) | {"depth": d}) for d in ("keep", "match"))
+        models = {
+            "forest": (usual_forest, kept),
+            "ours": (default_model, kept),
+            "ours, depth matched": (default_model, matched),
+        }
+        metrics, rows[name] = ["r2"] if kept.design.numeric else ["auroc", "balanced_accuracy"], {}
+        for model, (predictions, training) in models.items():
+            rounds = predictions(training, outer_tasks(training.study, None, 0)[0])
+            scores = pd.DataFrame(plain_metrics(kept.design, p, kept.positive) for p in rounds)
+            rows[name] |= {(metric, model): scores[metric].mean() for metric in metrics}
+    table = pd.DataFrame(rows)
+    return table.assign(mean=table.mean(axis="columns")).T
 
 
 def aurocs(**arguments: object) -> pd.Series:
     scores = merge_validation([validation_shard(**arguments)]).validation.scores
-    return scores[scores["metric"] == "auroc"].set_index("model")["value"]
+    by_model = scores[scores["metric"] == "auroc"].set_index("model")["value"]
+    return pd.concat([pd.Series({"default": by_model.iloc[0]}), by_model.iloc[1:]])
 
 
 def cohort(name: str) -> dict[str, object]:
-    """With the corpus's embedding where there are sequences, and otherwise one learned in folds."""
     metadata = data.metadata(name)
     columns = {"metadata": OUTCOMES.get(name, "ibd"), "subjects": "subject", "studies": "study"}
     arguments = {
         role: metadata.get_column(c) for role, c in columns.items() if c in metadata.columns
     }
     if (data.DATA / name / "sequences.fasta.gz").exists():
-        arguments |= {"sequences": data.sequences(name), "embedding": corpus_embedding()}
+        arguments["sequences"] = data.sequences(name)
+    arguments["taxonomy"] = taxonomy(data.DATA / name)
     return {"table": data.table(name), "missing_samples": "ignore", **arguments}
 
 
+def with_and_without_matching(studies: dict[str, dict[str, object]]) -> pd.DataFrame:
+    """The rivals' scores are with depth left alone."""
+    rows = {}
+    for name, arguments in studies.items():
+        rows[name] = aurocs(**arguments, depth="keep")
+        rows[name]["default, depth matched"] = aurocs(**arguments, n_trees=1, dimensions=2).iloc[0]
+    return pd.DataFrame(rows).T
+
+
 def across() -> pd.DataFrame:
-    others = ("crc-species-multistudy", "ibd-otu-multistudy")
-    scores = {"five IBD cohorts": aurocs(**pooled_cohorts(), embedding=corpus_embedding())}
-    return pd.DataFrame(scores | {name: aurocs(**cohort(name)) for name in others}).T
+    five = pooled_cohorts() | {
+        "taxonomy": taxonomy(data.DATA / "gut-asv-corpus"),
+        "missing_samples": "ignore",
+    }
+    studies = {
+        "five IBD cohorts": five,
+        "with the corpus": five | {"embedding": corpus_embedding()},
+    }
+    return with_and_without_matching(studies | {name: cohort(name) for name in POOLED})
 
 
 def within() -> pd.DataFrame:
     names = (*IBD_COHORTS, "gut-ibs-pozuelo", "gut-otu-agp")
-    scores = pd.DataFrame({name: aurocs(**cohort(name)) for name in names})
+    scores = with_and_without_matching({name: cohort(name) for name in names}).T
     return scores.assign(mean=scores.mean(axis="columns")).T
 
 
@@ -57,11 +146,42 @@ def halfvarson() -> pd.DataFrame:
         "max_depth": 5,
     }
     arguments = cohort("ibd-halfvarson") | paper
-    stanfords = aurocs(**arguments | {"embedding": stanford_embedding()})
-    return pd.DataFrame({"Stanford's vectors": stanfords, "ours": aurocs(**arguments)}).T
+    embeddings = {"Stanford's vectors": stanford_embedding(), "ours": corpus_embedding()}
+    return pd.DataFrame(
+        {name: aurocs(**arguments, embedding=e) for name, e in embeddings.items()}
+    ).T
+
+
+def cohorts() -> pd.DataFrame:
+    """The share of a left-out study's controls that are called cases, and with 19 of them known."""
+    rows = {}
+    for name in POOLED:
+        arguments = cohort(name)
+        whole, classes = arguments.pop("table"), arguments["metadata"].to_series()
+        studies = arguments["studies"].to_series().reindex(whole.ids())
+        for study in studies.unique():
+            own, others = (
+                whole.filter(studies.index[studies == study], invert=invert, inplace=False)
+                for invert in (False, True)
+            )
+            classifier = fit_classifier(others, **arguments)
+            controls = classes[own.ids()].loc[lambda known: known == "control"]
+            if controls.size < 30:
+                continue
+            known = [controls.sample(19, random_state=draw) for draw in range(20)]
+            columns = [None, *(qiime2.CategoricalMetadataColumn(each) for each in known)]
+            calls = [
+                predict(own, classifier, known_controls=c, shifted_cohort="ignore")[0]
+                for c in columns
+            ]
+            wrong = [called[controls.index] != "control" for called in calls]
+            rest = [each.drop(k.index).mean() for each, k in zip(wrong[1:], known, strict=True)]
+            rows[study] = {"as it is": wrong[0].mean(), "with known controls": np.mean(rest)}
+    return pd.DataFrame(rows).T
 
 
 if __name__ == "__main__":
-    for part in (across, within, halfvarson):
+    warnings.simplefilter("ignore", UserWarning)
+    for part in (tasks, across, within, halfvarson, cohorts):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             print(part().round(3).to_string(), flush=True)

@@ -56,7 +56,7 @@ class TrainingTable:
             np.asarray(normalize("relative", abs(study.counts)).mean(axis=0)).ravel(),
             study.value_kind.value,
             tuple(float(f"{total:.2g}") for total in totals),
-            tuple(sorted(set(_digests(study)))),
+            tuple(sorted(set(sample_digests(study)))),
         )
 
     def check(
@@ -85,7 +85,7 @@ class TrainingTable:
 
     def holds_samples_of(self, study: Study) -> bool:
         """Whether most samples of one table are in the other, which shows that ids agree."""
-        digests = set(_digests(study))
+        digests = set(sample_digests(study))
         shared = len(digests.intersection(self.digests))
         return 2 * shared > min(len(digests), len(self.digests))
 
@@ -153,7 +153,7 @@ def _totals(study: Study) -> np.ndarray:
     return sample_totals(abs((study.unthinned or study).counts))
 
 
-def _digests(study: Study) -> list[str]:
+def sample_digests(study: Study) -> list[str]:
     """Of each sample's largest features, so that rescaling, renaming and filtering leave it."""
     study, digests = study.unthinned or study, []
     for start, end in zip(study.counts.indptr, study.counts.indptr[1:], strict=False):

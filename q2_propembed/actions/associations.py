@@ -14,8 +14,8 @@ from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import open_study
 from q2_patterns.study.samples import design_arguments
+from q2_patterns.study.training_table import sample_digests
 from q2_propembed.actions import arguments
-from q2_propembed.actions.classifier import sample_digests
 from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.analyses.associations import Associations, Scoring
 from q2_propembed.analyses.classifier import Classifier
@@ -72,7 +72,7 @@ def score_associations(
     matched = match_to_embedding(
         reopen, classifier.embedding, sequences, intake.identity, same_feature_ids, n_jobs
     )
-    digests = np.sort(sample_digests(matched.study))
+    digests = np.array(sorted(sample_digests(matched.study)), dtype=object)
     return table_associations(classifier, matched, digests, positive_class, scoring, n_jobs)
 
 

@@ -5,15 +5,23 @@ from qiime2.plugin import Visualization
 
 from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.plugin.sharding import run_shards
-from q2_patterns.report import write_page
-from q2_propembed.actions.arguments import MODEL_ARGUMENTS
+from q2_patterns.report import write_report
+from q2_propembed.actions.arguments import (
+    ARGUMENTS,
+    MODEL_ARGUMENTS,
+    SCORES,
+)
 from q2_propembed.actions.classifier import CITATIONS, CLASSIFIER
-from q2_propembed.actions.validation import SCORES
+from q2_propembed.actions.training import (
+    fit_and_validate,
+)
 from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.analyses.scores import Scores
+from q2_propembed.analyses.validation import (
+    require_own_scores,
+)
 from q2_propembed.examples import classification as examples
-from q2_propembed.reports.classification import classification_sections
+from q2_propembed.reports.classification import validated_model_finding
 
 
 def classify_samples(  # type: ignore[no-untyped-def]
@@ -36,53 +44,39 @@ def classify_samples(  # type: ignore[no-untyped-def]
     dimensions=100,
     normalization="asinh-relative",
     identity=0.99,
-    folds=5,
+    folds=None,
     missing_samples="error",
     random_state=0,
     n_jobs=1,
     n_shards=1,
+    confounders=None,
+    confounder_columns=None,
+    depth="match",
+    independent_samples=False,
+    same_feature_ids=False,
 ):
-    own = ("ctx", "taxonomy", "folds", "n_shards", "own")
-    fitting = {name: value for name, value in locals().items() if name not in own}
-    validate, merge, fit, plot = (
-        ctx.get_action("propembed", name)
-        for name in (
-            "validation_shard",
-            "merge_validation",
-            "fit_classifier",
-            "plot_classification",
-        )
-    )
-    shards = run_shards(validate, n_shards, folds=folds, **fitting)
-    (classifier,) = fit(**fitting)
-    (scores,) = merge(shards=shards)
-    (visualization,) = plot(classifier=classifier, scores=scores, taxonomy=taxonomy)
-    return classifier, scores, visualization
+    classifier, scores = fit_and_validate(locals(), "fit_classifier", "classes")
+    plot = ctx.get_action("propembed", "plot_classification")
+    return classifier, scores, *plot(classifier=classifier, scores=scores, taxonomy=taxonomy)
 
 
 def plot_classification(
     output_dir: str, classifier: Classifier, scores: Scores, taxonomy: pd.Series = None
 ) -> None:
-    fitted, scored = classifier.record, scores.record
-    if (
-        fitted.class_sizes != scored.class_sizes
-        or scored.settings.items() - fitted.settings.items()
-    ):
-        raise ValueError(
-            "The scores are not those of this classifier's own validation: their samples or "
-            "settings differ. Show them apart, with `plot-classifier` and `plot-scores`."
-        )
-    write_page(output_dir, "Classification", classification_sections(classifier, scores, taxonomy))
+    require_own_scores(classifier.record, scores.record, "classifier")
+    finding = validated_model_finding(classifier, scores, taxonomy)
+    write_report(output_dir, "Classification", finding, plugin="propembed")
 
 
 def register(registry: Registry) -> None:
     registry.pipeline(
         classify_samples,
-        name="Classify samples, and test against plain baselines",
+        name="Predict a class, and see how well that works",
         description=(
             "Fits a classifier and validates it by subject, or by study if `studies` is given, "
-            "beside the embedding alone, counts, PCA, a random embedding, richness alone and read "
-            "depth alone. All that is learned or tuned is learned again within each fold."
+            "beside a random forest, the paper's embedding model, richness alone and read depth "
+            "alone. All that is learned or tuned is learned again within each fold. For a number, "
+            "use `regress-samples`."
         ),
         arguments=MODEL_ARGUMENTS,
         outputs={
@@ -97,7 +91,7 @@ def register(registry: Registry) -> None:
         plot_classification,
         name="Show a classifier with its validation",
         description="The report of `classify-samples`, from its classifier and its scores.",
-        arguments=MODEL_ARGUMENTS | {"scores": SCORES},
+        arguments=ARGUMENTS | {"scores": SCORES},
         citations=["tataru2020"],
         examples=[examples.show_classification],
     )

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from q2_propembed.algorithms.models import Model
-from q2_propembed.algorithms.profiles import Labelled, Profiles
-from q2_propembed.algorithms.representations import ColumnGroup
+from q2_propembed.algorithms.profiles import Profiles
+from q2_propembed.algorithms.representations import COVARIATES, ColumnGroup, side_by_side
 
 
 @dataclass(frozen=True)
@@ -19,24 +19,20 @@ class Attribution:
 
 
 def attribute(model: Model, profiles: Profiles) -> Attribution:
-    """A forest's Gini importance, or the spread that a group gives to a logistic model's score.
+    """The importance of a model's columns, or the spread that a group gives to a linear score.
 
     What falls to a weighted sum of features is passed on by each one's part in its variance.
     """
     groups, features = np.zeros(len(model.groups)), np.zeros(profiles.abundances.shape[1])
-    stop = 0
+    of_columns, stop = _importance_of_columns(model, profiles), 0
     for place, group in enumerate(model.groups):
         span = slice(stop, stop := stop + group.width)
-        vectors = group.vectors
-        if model.logistic is not None or vectors is not None:
-            sums = group.values(profiles)
+        vectors, sums, importance = group.vectors, group.values(profiles), of_columns[span]
         if model.logistic is not None:
             coefficients = model.logistic.coefficients[span]
             sums = sums @ coefficients
             vectors = coefficients if vectors is None else vectors @ coefficients
             importance = sums.std(axis=0)
-        elif model.forest is not None:
-            importance = model.forest.importance[span]
         groups[place] = importance.sum()
         if group.reads_features:
             if vectors is not None:
@@ -44,6 +40,18 @@ def attribute(model: Model, profiles: Profiles) -> Attribution:
             features[group.columns] += importance
     total = groups.sum() or 1
     return Attribution(groups / total, features / total)
+
+
+def _importance_of_columns(model: Model, profiles: Profiles) -> np.ndarray:
+    if model.ranks is None:
+        return np.empty(0) if model.forest is None else model.forest.importance
+    scorer, head = model.ranks.scorer, model.ranks.head
+    if model.groups[-1].name != COVARIATES:
+        return scorer.importance
+    scores = scorer.scores(sparse.csr_matrix(side_by_side(model.groups[:-1], profiles)))
+    of_scores, of_covariates = np.split(head.coefficients, [scores.shape[1]])
+    spreads = profiles.covariates.std(axis=0) * np.abs(of_covariates).sum(axis=1)
+    return np.r_[scorer.importance * (scores @ of_scores).std(axis=0).sum(), spreads]
 
 
 def _parts_in_variance(
@@ -61,9 +69,3 @@ def passed_to_table(
     """From known features to the table's own that matched them, by how much each put in."""
     put_in = shares.multiply(np.asarray(abs(normalized).sum(axis=0)).T).tocsr()
     return put_in @ (importance / np.maximum(np.asarray(put_in.sum(axis=0)).ravel(), 1e-300))
-
-
-def highest_class(normalized: sparse.csr_matrix, training: Labelled) -> np.ndarray:
-    """For each feature, the class with the highest mean, counting each study alike."""
-    members = np.eye(training.n_classes)[training.classes] * training.weights()[:, None]
-    return (normalized.T @ (members / members.sum(axis=0))).argmax(axis=1)

@@ -3,24 +3,33 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
+from q2_patterns.models.forest import Forest, RandomForest, grow_forest
+from q2_patterns.models.linear import Linear, fit_linear
 from q2_patterns.results.stored import stored
-from q2_patterns.runtime.memory import require_dense
-from q2_patterns.runtime.work import blocks, progress
-from q2_propembed.algorithms.forest import Forest, grow_forest
-from q2_propembed.algorithms.logistic import Logistic, fit_logistic
-from q2_propembed.algorithms.profiles import Labelled, Profiles
-from q2_propembed.algorithms.representations import COVARIATES, ColumnGroup, fit_group
-from q2_propembed.algorithms.tuning import TRANSFER_GRID, Grid, best_point
+from q2_patterns.runtime.memory import dense
+from q2_patterns.stats.design import Design
+from q2_propembed.algorithms.profiles import Profiles
+from q2_propembed.algorithms.rank_models import RankModel, fit_rank_model
+from q2_propembed.algorithms.representations import (
+    COVARIATES,
+    ColumnGroup,
+    TrainingProfiles,
+    side_by_side,
+)
+from q2_propembed.algorithms.tuning import TRANSFER_GRID, Grid, best_point, case_weights
 
-LEARNERS = ("forest", "tuned-forest", "logistic")
-VALUES_AT_ONCE = 5_000_000
+RANK_LEARNERS = ("rank-kernel", "cross-study-ridge")
+LINEAR_LEARNERS = ("logistic", "linear")
+CLASS_LEARNERS = (*RANK_LEARNERS, "forest", "tuned-forest", "logistic")
+NUMBER_LEARNERS = (*RANK_LEARNERS, "forest", "linear")
 
 
 @stored
 @dataclass(frozen=True)
 class Recipe:
-    """How to fit a model. The weight of cases is balanced unless `case_weight` is given."""
+    """A learner. Classes weigh the same, unless the `positive` one is given a `case_weight`."""
 
     groups: tuple[str, ...]
     learner: str
@@ -28,11 +37,44 @@ class Recipe:
     max_depth: int | None = None
     case_weight: float | None = None
     penalty: float = 1.0
+    positive: int = 0
 
     @property
     def name(self) -> str:
-        groups = [group for group in self.groups if group != COVARIATES] or self.groups
-        return f"{' + '.join(groups)}, {self.learner.replace('-', ' ')}"
+        return f"{' + '.join(self.groups)}, {' '.join(self.learner.rsplit('-', 1))}"
+
+    def fit(
+        self, data: TrainingProfiles, design: Design, seed: int, grid: Grid = TRANSFER_GRID
+    ) -> "Model":
+        groups = tuple(map(data.group, self.groups))
+        limits = (design.labels.min(), design.labels.max()) if design.numeric else ()
+        if self.learner in RANK_LEARNERS:
+            ranks = fit_rank_model(
+                *_apart(groups, data.profiles),
+                design,
+                seed,
+                across_studies=self.learner == "cross-study-ridge",
+                penalty=self.penalty,
+            )
+            return Model(self, groups, ranks=ranks, limits=limits)
+        values, recipe = side_by_side(groups, data.profiles), self
+        if self.learner == "tuned-forest":
+            depth, trees, weight = best_point(
+                grid, values, design, self.positive, seed, data.n_jobs
+            )
+            recipe = replace(self, max_depth=depth, n_trees=trees, case_weight=weight)
+        weights = design.weights()
+        if recipe.case_weight is not None:
+            weights = case_weights(design, self.positive, recipe.case_weight)
+        if self.learner in LINEAR_LEARNERS:
+            values = dense(values, copies=4)
+            linear = fit_linear(values, design, weights, _scale_groups(groups), self.penalty)
+            return Model(self, groups, logistic=linear, limits=limits)
+        trees = RandomForest(recipe.n_trees, recipe.max_depth, data.n_jobs)
+        if recipe.case_weight is None:
+            return Model(recipe, groups, trees.fit(values, design, seed))
+        forest = grow_forest(values, design.labels, weights, **vars(trees), seed=seed)
+        return Model(recipe, groups, forest)
 
 
 @stored
@@ -43,63 +85,43 @@ class Model:
     recipe: Recipe
     groups: tuple[ColumnGroup, ...]
     forest: Forest | None = None
-    logistic: Logistic | None = None
+    logistic: Linear | None = None  # For a number, this is the linear regression.
+    ranks: RankModel | None = None
+    limits: tuple[float, ...] = ()  # The range of a number in training, which predictions keep to.
 
     def __post_init__(self) -> None:
         width = sum(group.width for group in self.groups)
         if self.forest is not None:
             fits = self.forest.importance.size == width > self.forest.feature.max()
+        elif self.ranks is not None:
+            n_covariates = len(self.ranks.head.coefficients) - self.ranks.head.intercepts.size
+            fits = self.ranks.scorer.steps.sizes.size + n_covariates == width
         else:
             fits = self.logistic is not None and len(self.logistic.coefficients) == width
         if not fits:
             raise ValueError("The model needs a forest or coefficients that fit its columns.")
 
-    def probabilities(self, profiles: Profiles) -> np.ndarray:
-        learner = self.forest or self.logistic
-        assert learner is not None
-        return learner.probabilities(design(self.groups, profiles, self.forest is not None))
+    def predict(self, data: Profiles) -> np.ndarray:
+        """Probabilities by sample and class, or a number for each sample."""
+        if self.ranks is not None:
+            predicted = self.ranks.predict(*_apart(self.groups, data))
+        else:
+            fitted = self.forest or self.logistic
+            assert fitted is not None
+            predicted = fitted.predict(side_by_side(self.groups, data))
+        return predicted.clip(*self.limits) if self.limits else predicted
 
 
-def design(groups: tuple[ColumnGroup, ...], profiles: Profiles, for_trees: bool) -> np.ndarray:
-    """Samples x columns, laid out as the learner reads them, so that it need not copy them."""
-    rows, width = np.arange(len(profiles.summaries)), sum(group.width for group in groups)
-    shape = rows.size, width
-    require_dense(shape, 12 if for_trees else 24)  # Tuning, and centring, take two copies more.
-    values = np.empty(shape, np.float32, "F") if for_trees else np.empty(shape)
-    for some in progress(blocks(rows.size, VALUES_AT_ONCE // width)):
-        part = profiles.take(rows[some])
-        values[some] = np.hstack([group.values(part) for group in groups])
-    return values
+def _apart(
+    groups: tuple[ColumnGroup, ...], profiles: Profiles
+) -> tuple[sparse.csr_matrix, np.ndarray]:
+    """The columns that are ranked, and any covariates, which are then the last group."""
+    if groups[-1].name != COVARIATES:
+        return sparse.csr_matrix(side_by_side(groups, profiles)), np.empty((len(profiles), 0))
+    return sparse.csr_matrix(side_by_side(groups[:-1], profiles)), profiles.covariates
 
 
-def fit_model(
-    recipe: Recipe,
-    training: Labelled,
-    embedding: ColumnGroup,
-    seed: int,
-    n_jobs: int | str = 1,
-    grid: Grid = TRANSFER_GRID,
-) -> Model:
-    groups = tuple(fit_group(name, training.profiles, embedding, seed) for name in recipe.groups)
-    values = design(groups, training.profiles, recipe.learner != "logistic")
-    if recipe.learner == "tuned-forest":
-        depth, trees, case_weight = best_point(grid, training, values, seed, n_jobs)
-        recipe = replace(recipe, max_depth=depth, n_trees=trees, case_weight=case_weight)
-    classes, weights = training.classes, training.weights(recipe.case_weight)
-    if recipe.learner == "logistic":
-        scaled_together = _scaled_together(groups)
-        logistic = fit_logistic(
-            values, scaled_together, classes, weights, training.studies, recipe.penalty
-        )
-        return Model(recipe, groups, logistic=logistic)
-    trees, deepest = recipe.n_trees, recipe.max_depth
-    forest = grow_forest(
-        values, classes, weights, n_trees=trees, max_depth=deepest, seed=seed, n_jobs=n_jobs
-    )
-    return Model(recipe, groups, forest=forest)
-
-
-def _scaled_together(groups: tuple[ColumnGroup, ...]) -> np.ndarray:
+def _scale_groups(groups: tuple[ColumnGroup, ...]) -> np.ndarray:
     """A code for each column. Covariates have units of their own, so each stands alone."""
     starts = [(np.arange(group.width) == 0) | (group.name == COVARIATES) for group in groups]
     return np.concatenate(starts).cumsum() - 1

@@ -1,14 +1,16 @@
 """The columns that a model is fitted on, each group of them learned from training samples."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.decomposition import PCA
+from scipy import sparse
 
-from q2_patterns.results.stored import stored
-from q2_patterns.runtime.memory import dense
+from q2_patterns.linalg.pca import leading_components
+from q2_patterns.results.stored import require_finite, stored
 from q2_patterns.runtime.messages import counted
-from q2_patterns.runtime.work import seeded, task_seed
+from q2_patterns.runtime.work import seeded
+from q2_patterns.study.normalization import Matrix
 from q2_propembed.algorithms.profiles import SUMMARIES, Profiles
 from q2_propembed.algorithms.vocabulary import (
     FEWEST_FEATURES,
@@ -17,11 +19,12 @@ from q2_propembed.algorithms.vocabulary import (
     train_vectors,
 )
 
-# Counts and PCA are dense, and an embedding is learned again in each fold, so each is limited to
-# the most prevalent features.
+# A linear model makes counts dense, and an embedding is learned again in each fold, so each is
+# limited to the most prevalent features.
 MAX_COUNTED_FEATURES = 10_000
 MAX_LEARNED_FEATURES = 2_000
 
+COVARIATES, TAXA, RANDOM = "covariates", "taxa", "random embedding"
 # The groups of columns in each representation that users can ask for.
 REPRESENTATIONS = {
     "embedding": ("embedding",),
@@ -31,8 +34,6 @@ REPRESENTATIONS = {
     "counts": ("counts",),
     "pca": ("PCA",),
 }
-COVARIATES = "covariates"
-RANDOM = "random embedding"
 
 
 @stored
@@ -44,68 +45,85 @@ class ColumnGroup:
     columns: np.ndarray
     vectors: np.ndarray | None = None
 
+    def __post_init__(self) -> None:
+        if self.vectors is not None:
+            require_finite("model", self.vectors)
+
     @property
     def width(self) -> int:
         return self.columns.size if self.vectors is None else self.vectors.shape[1]
 
     @property
     def reads_features(self) -> bool:
-        return self.name not in (*SUMMARIES, COVARIATES)
+        return self.name not in (*SUMMARIES, TAXA, COVARIATES)
 
-    def values(self, profiles: Profiles) -> np.ndarray:
-        if not self.reads_features:
-            source = profiles.covariates if self.name == COVARIATES else profiles.summaries
-            return source[:, self.columns]
-        abundances = profiles.abundances[:, self.columns]
-        if self.vectors is None:
-            return dense(abundances.astype(np.float32), copies=6)
-        return abundances @ self.vectors
+    def values(self, profiles: Profiles) -> Matrix:
+        sources = {TAXA: profiles.taxa, COVARIATES: profiles.covariates}
+        source = profiles.summaries if self.name in SUMMARIES else profiles.abundances
+        values = sources.get(self.name, source)[:, self.columns]
+        return values if self.vectors is None else values @ self.vectors
 
 
-def learn_embedding(
-    profiles: Profiles, dimensions: int, random_state: int, n_jobs: int | str = 1
-) -> TrainedVectors:
-    """An embedding from these samples alone, with a lower bar for features when they are few."""
-    abundances = profiles.abundances
-    min_prevalence = int(np.clip(abundances.shape[0] // 10, 2, 10))
-    columns = prevalent_features(abundances, min_prevalence, MAX_LEARNED_FEATURES)
-    if columns.size < FEWEST_FEATURES:
-        raise ValueError(
-            f"Learning an embedding needs {FEWEST_FEATURES} features that are each in at least "
-            f"{min_prevalence} training samples, and there are {counted(columns.size, 'feature')}. "
-            "Give an `embedding`, or a table with more samples and features."
+def side_by_side(groups: Sequence[ColumnGroup], profiles: Profiles) -> Matrix:
+    """Sparse if any of the groups is."""
+    parts = [group.values(profiles) for group in groups]
+    if not any(map(sparse.issparse, parts)):
+        return np.hstack(parts)
+    return sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr")
+
+
+@dataclass
+class TrainingProfiles:
+    """What the models of one fold are fitted on. They share one embedding, given or learned."""
+
+    profiles: Profiles
+    source: ColumnGroup | int  # An embedding, or the number of properties to learn.
+    seed: int
+    n_jobs: int | str = 1
+    _learned: TrainedVectors | None = None
+
+    def learned(self) -> TrainedVectors:
+        """From these samples alone, with a lower bar for features when they are few."""
+        # Before Python 3.12, `cached_property` would make all folds wait on one lock.
+        if self._learned is not None:
+            return self._learned
+        assert isinstance(self.source, int)
+        abundances = self.profiles.abundances
+        min_prevalence = int(np.clip(abundances.shape[0] // 10, 2, 10))
+        columns = prevalent_features(abundances, min_prevalence, MAX_LEARNED_FEATURES)
+        if columns.size < FEWEST_FEATURES:
+            raise ValueError(
+                f"Learning an embedding needs {FEWEST_FEATURES} features that are each in at least "
+                f"{min_prevalence} training samples, and there are "
+                f"{counted(columns.size, 'feature')}. Give an `embedding`, or a table with more "
+                "samples and features."
+            )
+        self._learned = train_vectors(
+            abundances, columns, self.source, "harmonic", self.n_jobs, random_state=self.seed
         )
-    return train_vectors(
-        abundances, columns, dimensions, "harmonic", n_jobs, random_state=random_state
-    )
+        return self._learned
 
-
-def fit_group(
-    name: str, profiles: Profiles, embedding: ColumnGroup, random_state: int
-) -> ColumnGroup:
-    """PCA and the random embedding get as many dimensions as `embedding` has."""
-    if name == "embedding":
-        return embedding
-    if name == RANDOM:
-        shape = embedding.columns.size, embedding.width
-        return ColumnGroup(name, embedding.columns, seeded(random_state, name).normal(size=shape))
-    if name in SUMMARIES:
-        return ColumnGroup(name, np.array([SUMMARIES.index(name)]))
-    if name == COVARIATES:
-        return ColumnGroup(name, np.arange(profiles.covariates.shape[1]))
-    return counts_or_pca(name, profiles, embedding.width, random_state)
-
-
-def counts_or_pca(name: str, profiles: Profiles, dimensions: int, random_state: int) -> ColumnGroup:
-    """On the features that are in at least two samples, if any are."""
-    shared = min(2, profiles.abundances.getnnz(axis=0).max())
-    counts = ColumnGroup(
-        name, prevalent_features(profiles.abundances, shared, MAX_COUNTED_FEATURES)
-    )
-    if name == "counts":
-        return counts
-    values = counts.values(profiles)
-    components = max(1, min(dimensions, len(values) - 1, counts.width))
-    pca = PCA(components, svd_solver="randomized", random_state=task_seed(random_state, name))
-    # Centring the scores would only shift them, which changes neither a forest nor a linear fit.
-    return ColumnGroup(name, counts.columns, pca.fit(values).components_.T.astype(np.float64))
+    def group(self, name: str) -> ColumnGroup:
+        """PCA and the random embedding get as many dimensions as the embedding."""
+        profiles, source = self.profiles, self.source
+        if name == "embedding":
+            if isinstance(source, ColumnGroup):
+                return source
+            return ColumnGroup(name, self.learned().columns, self.learned().vectors)
+        if name == RANDOM:
+            like = self.group("embedding")
+            vectors = seeded(self.seed, name).normal(size=(like.columns.size, like.width))
+            return ColumnGroup(name, like.columns, vectors)
+        if name in SUMMARIES:
+            return ColumnGroup(name, np.array([SUMMARIES.index(name)]))
+        if name in (TAXA, COVARIATES):
+            table = profiles.taxa if name == TAXA else profiles.covariates
+            return ColumnGroup(name, np.arange(table.shape[1]))
+        shared = min(2, profiles.abundances.getnnz(axis=0).max())
+        columns = prevalent_features(profiles.abundances, shared, MAX_COUNTED_FEATURES)
+        if name == "counts":
+            return ColumnGroup(name, columns)
+        count = source if isinstance(source, int) else source.width
+        components = leading_components(profiles.abundances[:, columns], True, count, self.n_jobs)
+        # Centring the scores would only shift them, which changes no model's fit.
+        return ColumnGroup(name, columns, components.loadings)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from q2_patterns.models.forest import Forest, grow_forest
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.resampling import assign_folds, class_counts, splits
-from q2_patterns.stats.scoring import aupr
-from q2_propembed.algorithms.forest import grow_forest
-from q2_propembed.algorithms.profiles import Labelled
+from q2_patterns.stats.class_metrics import aupr
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.harness import as_tasks, cross_predict
+from q2_patterns.study.normalization import Matrix
 
 INNER_FOLDS, INNER_DRAWS = 10, 3
 
@@ -33,51 +34,64 @@ ROBUSTNESS_GRID = Grid(
 )
 
 
-def grid_scores(
-    grid: Grid,
-    training: Labelled,
-    values: np.ndarray,
-    held_out: np.ndarray,
-    seed: int,
-    n_jobs: int | str = 1,
-) -> np.ndarray:
-    """Points of the grid x rows of `held_out`: the probability of the positive class.
+def case_weights(design: Design, positive: int, case_weight: float) -> np.ndarray:
+    """`case_weight` for the positive class, and 1 for the others.
+
+    Studies and strata are balanced all the same, or a model could win by recognising them.
+    """
+    weights = np.where(design.labels == positive, float(case_weight), 1.0)
+    return weights * design.weights() if design.strata.any() else weights
+
+
+@dataclass(frozen=True)
+class GridForests:
+    """The learner of every forest of a grid at once.
 
     A smaller forest is the first trees of a larger one, and a shallower tree the top of a deeper
     one, so only one forest is grown for each weight.
     """
-    counts = np.array(grid.tree_counts)
-    scores = np.empty((len(grid.depths), counts.size, len(grid.case_weights), len(held_out)))
-    for place, case_weight in enumerate(grid.case_weights):
-        forest = grow_forest(
-            values,
-            training.classes,
-            training.weights(case_weight),
-            n_trees=counts.max(),
-            max_depth=max(grid.depths),
-            seed=seed,
-            n_jobs=n_jobs,
-        )
-        for level, depth in enumerate(grid.depths):
-            running = forest.votes(held_out, depth)[:, :, training.positive].cumsum(axis=1)
-            scores[level, :, place] = (running[:, counts - 1] / counts).T
-    return scores.reshape(-1, len(held_out))
+
+    grid: Grid
+    positive: int
+
+    def fit(self, data: Matrix, design: Design, seed: int) -> "GrownGrid":
+        largest = {"n_trees": max(self.grid.tree_counts), "max_depth": max(self.grid.depths)}
+        weights = [case_weights(design, self.positive, each) for each in self.grid.case_weights]
+        forests = [grow_forest(data, design.labels, w, **largest, seed=seed) for w in weights]
+        return GrownGrid(self.grid, self.positive, forests)
+
+
+@dataclass(frozen=True)
+class GrownGrid:
+    grid: Grid
+    positive: int
+    forests: list[Forest]
+
+    def predict(self, data: Matrix) -> np.ndarray:
+        """Samples x points of the grid: the votes for the positive class."""
+        counts = np.array(self.grid.tree_counts)
+        votes = np.empty((data.shape[0], len(self.grid.depths), counts.size, len(self.forests)))
+        for (level, depth), (place, forest) in itertools.product(
+            enumerate(self.grid.depths), enumerate(self.forests)
+        ):
+            running = forest.votes(data, depth)[:, :, self.positive].cumsum(axis=1)
+            votes[:, level, :, place] = running[:, counts - 1] / counts
+        return votes.reshape(len(votes), -1)
 
 
 def best_point(
-    grid: Grid, training: Labelled, values: np.ndarray, seed: int, n_jobs: int | str = 1
+    grid: Grid, values: Matrix, design: Design, positive: int, seed: int, n_jobs: int | str = 1
 ) -> tuple[int, int, float]:
     """The depth, trees and case weight that do best on held-out tenths; ties go to the first."""
-    members = np.count_nonzero(class_counts(training.classes, training.subjects), axis=0)
-    n_folds = int(np.clip(members.min(), 2, INNER_FOLDS))
-    folds = assign_folds(training.classes, training.subjects, n_folds, seeded(seed, "inner folds"))
+    splits = design.folds(
+        int(np.clip(design.most_folds, 2, INNER_FOLDS)), seeded(seed, "inner folds")
+    )
+    is_case = design.labels == positive
+    usable = [s for s in splits[:INNER_DRAWS] if is_case[s.test].any() and is_case[s.train].any()]
+    learners = {"grid": GridForests(grid, positive)}
     merit = np.zeros(len(grid.points))
-    for fitting, held_out in splits(folds)[:INNER_DRAWS]:
-        is_case = training.classes[held_out] == training.positive
-        if is_case.any() and training.has_every_class(fitting):
-            inner = training.take(fitting)
-            scores = grid_scores(grid, inner, values[fitting], values[held_out], seed, n_jobs)
-            merit += [_merit(grid.criterion, is_case, row) for row in scores]
+    for fold in cross_predict(learners, values, design, as_tasks(usable), seed, n_jobs)[0]:
+        merit += [_merit(grid.criterion, is_case[fold.rows], v) for v in fold.predictions["grid"].T]
     return grid.points[int(np.round(merit, 12).argmax())]
 
 

@@ -1,12 +1,18 @@
-"""How a model and its rivals did on held-out samples, whole or in shards."""
+"""How a model and its rivals did on held-out samples."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from q2_patterns.results.stored import require_columns, stored
-from q2_patterns.stats.scoring import SCORE_COLUMNS, Validation
+from q2_patterns.stats.class_metrics import class_metrics
+from q2_patterns.stats.codes import members
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.harness import UNADJUSTED, Fold, pooled
+from q2_patterns.stats.number_metrics import number_metrics
+from q2_patterns.stats.scoring import SCORE_COLUMNS, Validation, score
 from q2_patterns.study import Labels, Record
 
 # A feature's stability is how often it is among this many of a model's most important.
@@ -17,40 +23,58 @@ TOP_FEATURES = 20
 @dataclass(frozen=True)
 class Scores:
     validation: Validation
-    samples: pd.DataFrame  # By id: class, predicted, then the first model's probabilities.
+    # By id: class, predicted, then the first model's probabilities; or observed and predicted.
+    samples: pd.DataFrame
     record: Record
-    by_study: pd.DataFrame | None = None  # study, model, auroc
+    by_study: pd.DataFrame | None = None  # study, model, and auroc or spearman
     stability: pd.DataFrame | None = None  # By feature id: stability.
 
     def __post_init__(self) -> None:
         require_columns(self.validation.scores, "scores", *SCORE_COLUMNS)
-        require_columns(self.samples, "samples", "class", "predicted")
+        truth = "class" if self.validation.positive_class else "observed"
+        require_columns(self.samples, "samples", truth, "predicted")
 
 
-@stored
-@dataclass(frozen=True)
-class ScoredSplit:
-    rows: np.ndarray
-    probabilities: np.ndarray  # Models x rows x classes.
-    top_features: tuple[str, ...]
+def score_models(
+    folds: Sequence[Fold],
+    design: Design,
+    sample_ids: np.ndarray,
+    studies: Labels | None,
+    positive: int,
+    record: Record,
+    *,
+    splits: str,
+    seed: int,
+    n_jobs: int | str = 1,
+) -> Scores:
+    """`splits` is as in `score`."""
+    cases = None if design.numeric else positive
+    validation = score(folds, design, positive=cases, splits=splits, seed=seed, n_jobs=n_jobs)
+    predictions = {name: p for name, p in pooled(folds)[0].items() if name != UNADJUSTED}
+    delivered = next(iter(predictions.values()))
+    if design.numeric:
+        columns = {"observed": design.labels, "predicted": delivered}
+    else:
+        names = np.array(design.class_names, dtype=object)
+        columns = {"class": names[design.labels], "predicted": names[delivered.argmax(axis=1)]}
+        columns |= {f"probability of {name}": delivered[:, c] for c, name in enumerate(names)}
+    samples = pd.DataFrame(columns, index=pd.Index(sample_ids, name="id"))
+    if studies is None:
+        return Scores(validation, samples, record)
+    metric = "spearman" if design.numeric else "auroc"
+    by_study = [
+        (study, model, plain_metrics(design.take(rows), predicted[rows], positive)[metric])
+        for study, rows in zip(studies.names, members(studies.codes), strict=True)
+        for model, predicted in predictions.items()
+    ]
+    table = pd.DataFrame(by_study, columns=["study", "model", metric])
+    return Scores(validation, samples, record, table)
 
 
-@stored
-@dataclass(frozen=True)
-class ValidationShard:
-    shard: int
-    n_shards: int
-    fingerprint: str
-    splits: tuple[ScoredSplit, ...]
-    models: tuple[str, ...]
-    sample_ids: np.ndarray
-    labels: dict[str, Labels]
-    positive: int
-    random_state: int
-    record: Record
-
-    def __post_init__(self) -> None:
-        n_classes = len(self.labels["classes"].names)
-        for split in self.splits:
-            if split.probabilities.shape != (len(self.models), split.rows.size, n_classes):
-                raise ValueError("A split needs a probability for each model, sample and class.")
+def plain_metrics(design: Design, predicted: np.ndarray, positive: int) -> pd.Series:
+    """Without intervals."""
+    once = np.ones((1, design.size))
+    if design.numeric:
+        return number_metrics(design, predicted, once).iloc[0]
+    ranked = [positive] if len(design.class_names) == 2 else np.unique(design.labels).tolist()
+    return class_metrics(design, predicted, once, ranked).iloc[0]

@@ -1,17 +1,22 @@
-"""`PropertyClassifier`: a fitted model, with all that it needs to score another cohort."""
+"""`PropertyClassifier` and `PropertyRegressor`: fitted models as plain data."""
 
 import pandas as pd
 from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.plugin.registry import Registry
-from q2_propembed.analyses.classifier import Classifier
+from q2_propembed.analyses.classifier import Classifier, Regressor
 
 PropertyClassifier = SemanticType("PropertyClassifier")
+PropertyRegressor = SemanticType("PropertyRegressor")
 
 
 class PropertyClassifierDirFmt(ResultDirectoryFormat):
     result = Classifier
+
+
+class PropertyRegressorDirFmt(ResultDirectoryFormat):
+    result = Regressor
 
 
 def register(registry: Registry) -> None:
@@ -21,4 +26,11 @@ def register(registry: Registry) -> None:
         "A fitted classifier as plain data. As a table, the features that it rests on.",
         views={pd.DataFrame: lambda classifier: classifier.features},
         metadata=lambda classifier: classifier.features,
+    )
+    registry.result(
+        PropertyRegressor,
+        PropertyRegressorDirFmt,
+        "A fitted model of a number as plain data. As a table, the features that it rests on.",
+        views={pd.DataFrame: lambda regressor: regressor.features},
+        metadata=lambda regressor: regressor.features,
     )

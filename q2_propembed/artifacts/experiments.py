@@ -5,7 +5,8 @@ from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.plugin.registry import Registry
-from q2_propembed.analyses.experiments import LearningCurve, Robustness
+from q2_propembed.analyses.learning_curve import LearningCurve
+from q2_propembed.analyses.robustness import Robustness
 
 PropertyLearningCurve = SemanticType("PropertyLearningCurve")
 PropertyRobustness = SemanticType("PropertyRobustness")

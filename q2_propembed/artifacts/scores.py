@@ -1,29 +1,47 @@
-"""How a classifier and its baselines did on held-out samples, whole or in shards."""
+"""How a model and its rivals did on held-out samples, whole or in shards."""
 
 import pandas as pd
 from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
+from q2_patterns.artifacts.migrations import add_verdict
+from q2_patterns.artifacts.storage import Payload
 from q2_patterns.plugin.registry import Registry
-from q2_propembed.analyses.scores import Scores, ValidationShard
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.outcomes import Classes
+from q2_patterns.study import Labels
+from q2_propembed.analyses.scores import Scores
+from q2_propembed.analyses.validation import ValidationShard
 
 PropertyClassifierScores = SemanticType("PropertyClassifierScores")
 PropertyValidationShard = SemanticType("PropertyValidationShard")
 
 
+def _add_design(payload: Payload) -> None:
+    """Version 1 kept only the columns that the design is made of."""
+    labels = payload.read("labels", dict[str, Labels])
+    codes = {role: column.codes for role, column in labels.items()}
+    outcome = Classes(labels["classes"].names, codes["classes"])
+    payload.content["design"] = Design.of(
+        outcome, codes.get("subjects"), studies=codes.get("studies")
+    )
+
+
 class PropertyClassifierScoresDirFmt(ResultDirectoryFormat):
     result = Scores
+    migrations = (lambda payload: add_verdict(payload, "auroc"),)
 
 
 class PropertyValidationShardDirFmt(ResultDirectoryFormat):
     result = ValidationShard
+    migrations = (_add_design,)
 
 
 def register(registry: Registry) -> None:
     registry.result(
         PropertyClassifierScores,
         PropertyClassifierScoresDirFmt,
-        "Held-out scores of a classifier and its baselines: a row per model and metric.",
+        "Held-out scores of a model and its rivals: a row per model and metric.",
         views={pd.DataFrame: lambda scores: scores.validation.scores},
         metadata=lambda scores: scores.samples,
     )

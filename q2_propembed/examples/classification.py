@@ -67,7 +67,7 @@ def _classified(use: Any) -> Any:
 def classify_by_group(use: Any) -> None:
     classifier, scores, _ = _classified(use)
     classifier.assert_output_type("PropertyClassifier")
-    scores.assert_has_line_matching("validation.scores.tsv", r"counts, forest\sauroc")
+    scores.assert_has_line_matching("validation.scores.tsv", r"counts, forest\sauroc.*")
 
 
 def show_classification(use: Any) -> None:
@@ -96,7 +96,7 @@ def validate_every_fold(use: Any) -> None:
 
 
 def merge_one_shard(use: Any) -> None:
-    _merged(use).assert_has_line_matching("validation.scores.tsv", r"read depth alone\sauroc")
+    _merged(use).assert_has_line_matching("validation.scores.tsv", r"read depth alone\sauroc.*")
 
 
 def show_scores(use: Any) -> None:
@@ -108,7 +108,7 @@ def predict_new_samples(use: Any) -> None:
     predictions, _, _ = run_example(
         use, "propembed", "predict", "predictions probabilities matches", **inputs
     )
-    predictions.assert_has_line_matching("predictions.tsv", r"new-S03\scase")
+    predictions.assert_has_line_matching("predictions.tsv", r"new-S03\scase.*")
 
 
 def evaluate_on_new_cohort(use: Any) -> None:
@@ -122,7 +122,7 @@ def evaluate_on_new_cohort(use: Any) -> None:
         classifier=example_classifier(use),
         metadata=use.get_metadata_column("new_group", "group", metadata),
     )
-    scores.assert_has_line_matching("validation.scores.tsv", r"richness alone\sauroc")
+    scores.assert_has_line_matching("validation.scores.tsv", r"richness alone\sauroc.*")
 
 
 def _curve(use: Any) -> Any:
@@ -131,7 +131,7 @@ def _curve(use: Any) -> Any:
 
 
 def train_on_8_and_16_subjects(use: Any) -> None:
-    _curve(use).assert_has_line_matching("curve.tsv", r"embedding\s16\s")
+    _curve(use).assert_has_line_matching("curve.tsv", r"embedding\s16\s.*")
 
 
 def show_learning_curve(use: Any) -> None:
@@ -145,7 +145,7 @@ def _scan(use: Any) -> Any:
 
 
 def scan_eight_forests(use: Any) -> None:
-    _scan(use).assert_has_line_matching("differences.tsv", r"embedding 4\sPCA 4")
+    _scan(use).assert_has_line_matching("differences.tsv", r"embedding 4\sPCA 4.*")
 
 
 def show_robustness(use: Any) -> None:

@@ -1,52 +1,43 @@
-"""The report of `classify-samples`."""
+"""The report of `classify-samples` and of `regress-samples`."""
+
+from dataclasses import replace
 
 import pandas as pd
 
-from q2_patterns import __version__
-from q2_patterns.report import Section
-from q2_patterns.report.run import methods_section, record_section
-from q2_patterns.runtime.messages import counted
-from q2_patterns.stats.scoring import RESAMPLES
-from q2_patterns.study.normalization import NORMALIZATIONS
-from q2_propembed.analyses.classifier import Classifier
+from q2_patterns.report import Finding, Row, Section, Text
+from q2_propembed.analyses.classifier import FittedModel
 from q2_propembed.analyses.scores import Scores
-from q2_propembed.reports.classifier import features_section
-from q2_propembed.reports.scores import validation_sections
+from q2_propembed.reports.classifier import (
+    features_figure,
+    features_table,
+    model_methods,
+    named_features,
+    rests_on,
+    taxonomy_note,
+)
+from q2_propembed.reports.scores import held_out_finding
 
 
-def classification_sections(
-    classifier: Classifier, scores: Scores, taxonomy: pd.Series | None
-) -> list[Section]:
-    stability = None if scores.stability is None else scores.stability["stability"]
-    citations = ["tataru2020", "pennington2014", "breiman2001"]
-    if "by sequence" in classifier.record.settings.get("matched", ""):
-        citations.append("rognes2016")
-    return [
-        *validation_sections(scores),
-        features_section(classifier, taxonomy, stability),
-        record_section(classifier.record, scores.record),
-        methods_section(_methods(classifier, scores), "q2_propembed", citations),
-    ]
-
-
-def _methods(classifier: Classifier, scores: Scores) -> str:
-    record, recipe = scores.record, classifier.model.recipe
-    size = counted(len(classifier.embedding.properties), "property", "properties")
-    source = f"a GloVe embedding of up to {size}, learned from the training samples of each fold"
-    if "matched" in record.settings:
-        source = f"an embedding of {size} (matched: {record.settings['matched']})"
-    learner = {
-        "forest": f"A random forest of {recipe.n_trees:,} trees",
-        "tuned-forest": "A random forest, tuned within each fold,",
-        "logistic": f"An L2-regularised logistic regression (C = {1 / recipe.penalty:.3g})",
-    }[recipe.learner]
-    balance = ", with each class weighing the same in each study" * (scores.by_study is not None)
-    return (
-        f"{counted(record.n_samples or 0, 'sample')} were classified by {record.column} with "
-        f"q2-propembed {__version__}. Abundances were transformed "
-        f"({NORMALIZATIONS[classifier.intake.normalization].description}) and projected on "
-        f"{source}. {learner} was fitted on {' + '.join(recipe.groups)}{balance}. It was "
-        f"compared with baselines on the same splits in {record.validation}; 95% intervals come "
-        f"from {RESAMPLES:,} resamples of {'subjects' if record.n_subjects else 'samples'} "
-        f"(seed {record.settings['seed']})."
+def validated_model_finding(
+    fitted: FittedModel, scores: Scores, taxonomy: pd.Series | None
+) -> Finding:
+    """Features are named up front only if the model that rests on them beats chance."""
+    finding, verdict = held_out_finding(scores), scores.validation.verdict
+    assert verdict is not None
+    features = named_features(fitted, taxonomy, scores.stability)
+    figure, folded = features_figure(fitted, features), features_table(features)
+    if verdict.beats_chance:
+        answer = f"{finding.answer} {rests_on(features)}"
+        finding = replace(finding, answer=answer, lead=[Row([*finding.lead, *figure])])
+    else:
+        folded = [
+            Text("The model is not shown to beat chance, so this ranking may be noise."),
+            *folded,
+        ]
+    return replace(
+        finding,
+        record=fitted.record.noting(validation=scores.record.validation),
+        trust=[*finding.trust, *taxonomy_note(fitted, taxonomy)],
+        details=[Section("Every feature's importance", folded), *finding.details],
+        methods=f"{model_methods(fitted)} {finding.methods}",
     )

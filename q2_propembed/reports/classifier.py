@@ -1,80 +1,144 @@
-"""The sections that show a fitted classifier."""
+"""What a page says of a fitted model: the features that it rests on, and how it was fitted."""
 
 import pandas as pd
 
-from q2_patterns.report import Answer, Block, Figure, Section, Stat, Stats, Table, Text, plots, text
-from q2_patterns.report.run import cautions, record_section
-from q2_patterns.runtime.messages import counted
-from q2_patterns.study.taxonomy import feature_names
-from q2_propembed.analyses.classifier import Classifier
+from q2_patterns.report import Block, Figure, Finding, Section, Table, Text, plots, text
+from q2_patterns.runtime.messages import counted, listed
+from q2_patterns.study.normalization import NORMALIZATIONS
+from q2_patterns.study.taxonomy import feature_names, taxonomy_gap
+from q2_propembed.analyses.classifier import FittedModel
 from q2_propembed.analyses.scores import TOP_FEATURES
 
+NAMED, DRAWN = 3, 10
 MEANINGS = {
     "importance": "The share of the model that rests on the feature, directly or through "
-    "properties: Gini importance for a forest, spread of the score for a logistic model.",
-    "higher_in": "The class in which the feature's mean normalised abundance is highest.",
+    "properties: its part in the distance between samples for a rank kernel, Gini importance for "
+    "a forest, and the spread of its term for a linear model.",
+    "higher_in": "Where the feature's normalised abundance ranks highest.",
     "prevalence": "The share of the training samples that hold the feature.",
     "stability": f"The share of the folds whose model ranks it in its top {TOP_FEATURES}.",
 }
+COLUMNS = {
+    "counts": "abundances",
+    "taxa": "their sums by genus, family, order and phylum",
+    "embedding": "the samples' properties in a GloVe embedding [@pennington2014; @tataru2020]",
+    "PCA": "principal components",
+    "common richness": "the number of features above 0.05% of the reads",
+    "covariates": "the covariates",
+}
 
 
-def classifier_sections(classifier: Classifier, taxonomy: pd.Series | None) -> list[Section]:
-    record = classifier.record
-    answer = Answer(
-        f"This model ({classifier.model.recipe.name}) predicts {record.column} and was fitted on "
-        f"{counted(record.n_samples or 0, 'sample')}. This page does not say how well it "
-        "predicts: classify-samples and evaluate-classifier do."
+def model_finding(fitted: FittedModel, taxonomy: pd.Series | None) -> Finding:
+    record, features = fitted.record, named_features(fitted, taxonomy)
+    steps = (
+        "classify-samples and evaluate-classifier do"
+        if record.class_sizes
+        else "regress-samples does"
     )
-    stats = [
-        Stat(f"Rests on {name}", text.percent(share), "of the model's importance")
-        for name, share in classifier.group_importance.items()
-    ]
-    return [
-        Section("Answer", [answer, Stats(stats), *cautions(record)]),
-        features_section(classifier, taxonomy),
-        record_section(record),
-    ]
+    return Finding(
+        answer=f"This model predicts {record.column}, and was fitted on "
+        f"{counted(record.n_samples or 0, 'sample')}. {rests_on(features)} This page does not say "
+        f"whether it predicts better than chance: {steps}.",
+        record=record,
+        lead=features_figure(fitted, features),
+        trust=taxonomy_note(fitted, taxonomy),
+        details=[Section("Every feature's importance", features_table(features))],
+        methods=model_methods(fitted),
+    )
 
 
-def features_section(
-    classifier: Classifier, taxonomy: pd.Series | None, stability: pd.Series | None = None
-) -> Section:
-    features = classifier.features[classifier.features["importance"] > 0]
-    title = "Features behind the model"
-    if features.empty:
-        return Section(title, [Text("The model rests on no feature of the table.")])
+def named_features(
+    fitted: FittedModel, taxonomy: pd.Series | None, stability: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Those that the model rests on, the most important first."""
+    features = fitted.features[fitted.features["importance"] > 0]
     features = features.assign(name=feature_names(features.index, taxonomy))
-    if stability is not None:
-        features = features.assign(stability=stability.reindex(features.index, fill_value=0.0))
-    top = features.head(TOP_FEATURES)
-    shares = ", ".join(
-        f"{name} {text.percent(share)}" for name, share in classifier.group_importance.items()
-    )
-    blocks: list[Block] = [
+    if stability is None:
+        return features
+    return features.assign(stability=stability["stability"].reindex(features.index, fill_value=0.0))
+
+
+def rests_on(features: pd.DataFrame) -> str:
+    if features.empty:
+        return "It rests on no feature of the table."
+    by_side = features.head(NAMED).groupby("higher_in", sort=False)["name"]
+    parts = (listed(names) + (f" (higher in {side})" if side else "") for side, names in by_side)
+    return f"It rests most on {', and on '.join(parts)}."
+
+
+def taxonomy_note(fitted: FittedModel, taxonomy: pd.Series | None) -> list[Block]:
+    gap = taxonomy_gap(fitted.features.index, taxonomy)
+    return [Text(gap)] if gap else []
+
+
+def features_figure(fitted: FittedModel, features: pd.DataFrame) -> list[Block]:
+    if features.empty:
+        return []
+    top, shares = features.head(DRAWN), fitted.group_importance
+    sources = listed(f"{name} {text.percent(share)}" for name, share in shares.items())
+    sides = fitted.record.class_sizes or features["higher_in"][features["higher_in"] != ""]
+    return [
         Figure(
             name="top-features",
             title=f"The {len(top)} most important of {counted(len(features), 'feature')}",
-            caption="Coloured by the class in which each is higher. Importance is neither "
-            "abundance nor correlation, and features that go together share it. The model's "
-            f"importance by source: {shares}.",
+            caption="Importance is neither abundance nor a test of the feature."
+            + f" The model's importance by source: {sources}." * (len(shares) > 1),
             plot=plots.ranked_bars(
                 top["name"],
                 top["importance"],
                 "share of the model's importance",
                 groups=top["higher_in"],
-                colors=plots.class_colors(classifier.classes),
+                colors=plots.class_colors(list(sides)),
                 hover=top.index,
             ),
             data=top,
             meanings=MEANINGS,
-        ),
+        )
+    ]
+
+
+def features_table(features: pd.DataFrame) -> list[Block]:
+    if features.empty:
+        return []
+    return [
         Table(
             name="features",
             title="All features that the model rests on",
             data=features,
             shown=["name", *(column for column in MEANINGS if column in features)],
             hover={"name": "id"},
+            formats={
+                c: text.percent for c in ("importance", "prevalence", "stability") if c in features
+            },
             meanings=MEANINGS,
-        ),
+        )
     ]
-    return Section(title, blocks)
+
+
+def model_methods(fitted: FittedModel) -> str:
+    record, recipe, intake = fitted.record, fitted.model.recipe, fitted.intake
+    learner = {
+        "rank-kernel": "kernel ridge regression (a Laplacian kernel on ranks, each weighted by its "
+        f"correlation with the outcome; penalty {recipe.penalty:g})",
+        "cross-study-ridge": "ridge regression on ranks and values, centred within studies and "
+        "limited to what at least two studies share",
+        "forest": f"a random forest of {recipe.n_trees:,} trees [@breiman2001]",
+        "tuned-forest": "a random forest [@breiman2001], tuned on the training samples",
+        "logistic": f"L2-regularised logistic regression (C = {1 / recipe.penalty:.3g})",
+        "linear": f"ridge regression (penalty {recipe.penalty:g})",
+    }[recipe.learner]
+    sentences = [
+        f"A model of {record.column} was fitted on {counted(record.n_samples or 0, 'sample')} by "
+        f"{learner}. Its predictors were {listed(COLUMNS[group] for group in recipe.groups)}.",
+        f"Abundances were taken as {NORMALIZATIONS[intake.normalization].description}.",
+    ]
+    if intake.covariates:
+        sentences.append(f"The covariates were {listed(c.name for c in intake.covariates)}.")
+    if record.parameters.get("matched_by") == "sequence":
+        sentences.append(
+            f"Sequences were matched to the embedding's at {intake.identity:.1%} identity with "
+            "VSEARCH [@rognes2016]."
+        )
+    if record.class_sizes and recipe.case_weight is None:
+        sentences.append("Classes were weighted equally.")
+    return " ".join(sentences)

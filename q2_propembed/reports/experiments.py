@@ -1,24 +1,30 @@
-"""The sections that show a learning curve, and robustness to the forest's settings."""
+"""The pages of a learning curve, and of robustness to the forest's settings."""
 
 import pandas as pd
 
-from q2_patterns.report import Answer, Download, Figure, Row, Section, Stat, Stats, plots, text
-from q2_patterns.report.run import cautions, record_section
+from q2_patterns.report import Download, Figure, Finding, Row, Section, Stat, plots, text
+from q2_patterns.report.design import allowing_for
 from q2_patterns.report.validation import METRIC_NAMES, interval
-from q2_patterns.runtime.messages import counted
-from q2_propembed.analyses.experiments import LearningCurve, Robustness
+from q2_patterns.runtime.messages import counted, listed
+from q2_propembed.analyses.learning_curve import LearningCurve
+from q2_propembed.analyses.robustness import Robustness
+
+COMPARED = (
+    "a GloVe embedding [@pennington2014; @tataru2020], on normalised abundances and on their "
+    "principal components"
+)
 
 
-def learning_curve_sections(result: LearningCurve) -> list[Section]:
-    unit = "subject" if result.record.n_subjects else "sample"
+def learning_curve_finding(result: LearningCurve) -> Finding:
+    record = result.record
+    unit = "subject" if record.n_subjects else "sample"
     aurocs = result.curve[result.curve["metric"] == "auroc"]
     sizes = dict.fromkeys([aurocs["subjects"].min(), aurocs["subjects"].max()])
     ends = {size: aurocs[aurocs["subjects"] == size] for size in sizes}
-    answer = Answer(
-        " ".join(
-            f"With {counted(size, unit)} to train on, the mean AUROC is {_by_representation(rows)}."
-            for size, rows in ends.items()
-        )
+    answer = " ".join(
+        f"With {counted(size, unit)} to train on, the mean AUROC for {record.column} is "
+        f"{_by_representation(rows)}{allowing_for(record)}."
+        for size, rows in ends.items()
     )
     stats = [
         Stat(
@@ -31,16 +37,19 @@ def learning_curve_sections(result: LearningCurve) -> list[Section]:
     ]
     figures = Row([_curve_figure(result.curve, metric) for metric in ("auroc", "aupr")])
     draws = Download("draws.tsv", "The scores of every draw (TSV)", result.draws)
-    return [
-        Section("Answer", [answer, Stats(stats), *cautions(result.record)]),
-        Section("Learning curves", [figures, draws]),
-        record_section(result.record),
-    ]
+    return Finding(
+        answer=answer,
+        record=record,
+        stats=stats,
+        lead=[figures],
+        trust=[draws],
+        methods=f"Models of {record.column} were fitted on {COMPARED}, for growing numbers of "
+        f"{unit}s. There were {record.validation}.",
+    )
 
 
 def _by_representation(rows: pd.DataFrame) -> str:
-    *most, last = (f"{text.score(r.value)} for {r.representation}" for r in rows.itertuples())
-    return f"{', '.join(most)} and {last}"
+    return listed(f"{text.score(row.value)} with {row.representation}" for row in rows.itertuples())
 
 
 def _curve_figure(curve: pd.DataFrame, metric: str) -> Figure:
@@ -73,22 +82,22 @@ def _curve_figure(curve: pd.DataFrame, metric: str) -> Figure:
     )
 
 
-def robustness_sections(scan: Robustness) -> list[Section]:
-    means, differences = scan.means, scan.differences
-    best = means.loc[means["value"].idxmax()]
-    ahead, behind = (differences["lower"] > 0).sum(), (differences["upper"] < 0).sum()
-    answer = Answer(
-        f"Averaged over {counted(len(scan.grid) // len(means), 'setting')} of the forest, "
-        f"{best['model']} scores highest, with an AUROC of {interval(best)}. In "
-        f"{counted(len(differences), 'comparison')} with counts and with PCA of the same size, the "
-        f"embedding is clearly ahead in {ahead} and clearly behind in {behind}."
+def robustness_finding(scan: Robustness) -> Finding:
+    means, differences, record = scan.means, scan.differences, scan.record
+    best, settings = means.loc[means["value"].idxmax()], len(scan.grid) // len(means)
+    return Finding(
+        answer=f"Averaged over {counted(settings, 'setting')} of the forest, {best['model']} "
+        f"scores highest for {record.column}{allowing_for(record)}: AUROC {interval(best)}, where "
+        f"chance is 0.5. In {counted(len(differences), 'comparison')} with counts and with PCA of "
+        f"the same size, repeated folds put the embedding clearly ahead in {len(scan.ahead)} and "
+        f"clearly behind in {len(scan.behind)}.",
+        record=record,
+        lead=[Row([_means_figure(means), _differences_figure(differences)])],
+        sections=[Section("Over the grid", [_spread_figure(scan)])],
+        methods=f"Random forests [@breiman2001] for {record.column} were fitted on {COMPARED}, at "
+        f"{counted(settings, 'combination')} of depth, number of trees and case weight, and scored "
+        f"in {record.validation}.",
     )
-    paired = Row([_means_figure(means), _differences_figure(differences)])
-    return [
-        Section("Answer", [answer, *cautions(scan.record)]),
-        Section("Over the grid", [_spread_figure(scan), paired]),
-        record_section(scan.record),
-    ]
 
 
 def _spread_figure(scan: Robustness) -> Figure:
@@ -150,7 +159,8 @@ def _differences_figure(differences: pd.DataFrame) -> Figure:
     return Figure(
         name="differences",
         title="Paired differences",
-        caption="The embedding is better where the whole 95% interval is right of zero.",
+        caption="With 95% intervals. A difference is clear only if its interval leaves out zero "
+        "and repeated folds agree.",
         plot=plots.with_line(plot, "x", 0, "no difference"),
         data=differences,
         meanings={

@@ -1,156 +1,142 @@
-"""The sections that show held-out scores beside the baselines'."""
+"""What a page says of held-out scores, beyond the wording that all plugins share."""
+
+from dataclasses import replace
 
 import pandas as pd
 
-from q2_patterns.report import (
-    Answer,
-    Block,
-    Caution,
-    Download,
-    Figure,
-    Row,
-    Section,
-    Stat,
-    Stats,
-    Table,
-    Text,
-    plots,
-    text,
-)
-from q2_patterns.report import validation as blocks
+from q2_patterns.report import Block, Download, Figure, Finding, Section, Text, plots, text
 from q2_patterns.report.blocks import Plot
-from q2_patterns.report.run import cautions, record_section
-from q2_patterns.stats.scoring import Validation
-from q2_patterns.study import Record
+from q2_patterns.report.validation import METRIC_NAMES, interval, scores_finding
+from q2_patterns.runtime.messages import counted, listed
+from q2_patterns.stats.scoring import RESAMPLES, Validation, Verdict
+from q2_propembed.analyses.recipes import COVARIATES_ALONE
 from q2_propembed.analyses.scores import Scores
 
 
-def scores_sections(scores: Scores) -> list[Section]:
-    return [*validation_sections(scores), record_section(scores.record)]
-
-
-def validation_sections(scores: Scores) -> list[Section]:
-    validation = scores.validation
-    baselines: list[Block] = [
-        Row(
-            [
-                blocks.models_figure(validation, "auroc"),
-                blocks.differences_figure(validation, "auroc"),
-            ]
-        ),
-        _scores_table(validation),
-    ]
+def held_out_finding(scores: Scores) -> Finding:
+    validation, verdict = scores.validation, scores.validation.verdict
+    assert verdict is not None
+    finding = scores_finding(validation, scores.record)
+    lead, sections = finding.lead, []
+    if not validation.positive_class:
+        lead, sections = [_predicted_figure(scores)], [Section("Beside its rivals", lead)]
     if scores.by_study is not None:
-        baselines.append(_studies_figure(scores.by_study))
-    predictions = [
-        blocks.curve_figures(validation),
-        Row([blocks.confusion_figure(validation), blocks.per_class_table(validation)]),
-        Download("predictions.tsv", "Each sample's held-out prediction (TSV)", scores.samples),
-    ]
-    return [
-        _answer_section(scores),
-        Section("Beside the baselines", baselines),
-        Section("Held-out predictions", predictions),
-    ]
-
-
-def _answer_section(scores: Scores) -> Section:
-    validation, record = scores.validation, scores.record
-    auroc, positive = validation.score("auroc"), validation.positive_class
-    verdict = "better than chance" if auroc["lower"] > 0.5 else "no better than chance"
-    mean = "a mean AUROC" if scores.by_study is not None else "an AUROC"
-    answer = Answer(
-        f"The model ({auroc['model']}) predicts {record.column} {verdict}, with {mean} of "
-        f"{blocks.interval(auroc)} in {record.validation}. {_against_baselines(validation)}"
+        sections.append(
+            Section("In each study", [_studies_figure(scores.by_study, verdict.metric)])
+        )
+    trust = [Text(f"The scores come from {scores.record.validation}.{_known_controls(scores)}")]
+    download = Download(
+        "predictions.tsv", "Each sample's held-out prediction (TSV)", scores.samples
     )
-    alone = _embedding_alone(validation)
-    share = record.class_sizes.get(positive, 0) / sum(record.class_sizes.values())
-    stats = [
-        *blocks.headline_scores(validation, ["auroc", "aupr", "balanced_accuracy"]).stats,
-        Stat("Prevalence", text.percent(share), f"of {positive}, the positive class"),
-    ]
-    return Section(
-        "Answer", [answer, Stats(stats), *alone, *cautions(record), *_without_subjects(record)]
+    return replace(
+        finding,
+        answer=finding.answer + _added_to_covariates(validation, verdict),
+        lead=lead,
+        sections=sections,
+        trust=[*finding.trust, *trust, *_embedding_alone(validation, verdict), download],
+        methods=_methods(scores, verdict),
     )
 
 
-def _against_baselines(validation: Validation) -> str:
-    rows = validation.differences[validation.differences["metric"] == "auroc"]
-    # A baseline without signal can fall below chance in folds, and to pass it then means nothing.
-    beaten = (rows["lower"] > 0) & (validation.score("auroc")["lower"] > 0.5)
-    ahead = rows["upper"] < 0
-    verdicts = {
-        "It is worse than": rows["model"][ahead],
-        "It beats": rows["model"][beaten],
-        "It is not clearly better or worse than": rows["model"][~beaten & ~ahead],
-    }
-    return " ".join(
-        f"{verdict} {_listed(list(models))}." for verdict, models in verdicts.items() if len(models)
+def _known_controls(scores: Scores) -> str:
+    count = scores.record.parameters.get("known_controls")
+    return f" The {count} known controls set the cut, and were not scored." if count else ""
+
+
+def _added_to_covariates(validation: Validation, verdict: Verdict) -> str:
+    rows = validation.differences.set_index(["model", "metric"]).sort_index()
+    if COVARIATES_ALONE not in rows.index:
+        return ""
+    alone = validation.score(verdict.metric, COVARIATES_ALONE)["value"]
+    how = "adds to them" if COVARIATES_ALONE in verdict.better_than else "adds nothing clear"
+    return (
+        f" The covariates alone score {text.score(alone)}, and the microbiome {how}: the "
+        f"difference is {interval(rows.loc[COVARIATES_ALONE, verdict.metric])}."
     )
 
 
-def _embedding_alone(validation: Validation) -> list[Block]:
-    """The delivered model may mix in other columns, so its score does not judge the embedding."""
-    aurocs = validation.scores[validation.scores["metric"] == "auroc"]
-    by_input = aurocs.groupby(aurocs["model"].str.partition(", ")[0])["value"].first()
-    if "random embedding" not in by_input:
+def _embedding_alone(validation: Validation, verdict: Verdict) -> list[Block]:
+    """The delivered model may use other columns, so its score does not judge the embedding."""
+    rows = validation.scores[validation.scores["metric"] == verdict.metric]
+    by_model = rows.set_index("model")["value"]
+    random = by_model.index[by_model.index.str.startswith("random embedding, ")]
+    if random.empty:
         return []
-    names = "embedding", "counts", "PCA", "random embedding"
-    embedding, counts, pca, random = (text.score(by_input[name]) for name in names)
+    learner, names = (
+        random[0].partition(", ")[2],
+        ("embedding", "counts", "PCA", "random embedding"),
+    )
+    embedding, counts, pca, noise = (text.score(by_model[f"{name}, {learner}"]) for name in names)
     return [
         Text(
-            f"With the same kind of model, the embedding on its own has an AUROC of {embedding}, "
-            f"against {counts} for counts, {pca} for PCA and {random} for random vectors of the "
+            f"With one kind of model ({learner}), the embedding on its own scores {embedding}, "
+            f"against {counts} for counts, {pca} for PCA and {noise} for random vectors of the "
             "same size."
         )
     ]
 
 
-def _listed(models: list[str]) -> str:
-    """'counts, forest' reads as 'counts (forest)' in a sentence."""
-    *most, last = (f"{name.replace(', ', ' (')})" if ", " in name else name for name in models)
-    return f"{', '.join(most)} and {last}" if most else last
-
-
-def _without_subjects(record: Record) -> list[Block]:
-    if record.n_subjects is not None:
-        return []
-    return [
-        Caution(
-            "No subjects were given, so every sample was taken as independent. If several come "
-            "from one subject, these scores and their intervals flatter."
-        )
-    ]
-
-
-def _scores_table(validation: Validation) -> Table:
-    scores = validation.scores
-    cells = scores.assign(cell=[blocks.interval(row) for _, row in scores.iterrows()])
-    table = cells.pivot(index="model", columns="metric", values="cell")
-    table = table.loc[scores["model"].unique(), scores["metric"].unique()]
-    return Table(
-        name="scores",
-        title="Every model's scores",
-        caption="With 95% intervals from resampling subjects. A score below chance means that "
-        "what a model learned in training did not hold in the held-out samples.",
-        data=table.rename(columns=blocks.METRIC_NAMES),
-        meanings={"*": "A score on held-out samples, and its interval."},
+def _methods(scores: Scores, verdict: Verdict) -> str:
+    record, models = scores.record, list(scores.validation.scores["model"].unique())
+    rivals = listed(f"{name.replace(', ', ' (')})" if ", " in name else name for name in models[1:])
+    unit = "subjects" if record.n_subjects else "samples"
+    repeats = (
+        f" A model was called better than another only if {counted(verdict.repeats, 'round')} of "
+        "cross-validation agreed."
+    )
+    return (
+        f"Predictions of {record.column} were scored in {record.validation}, beside these models: "
+        f"{rivals}. The 95% intervals come from {RESAMPLES:,} resamples of {unit}."
+        + repeats
+        * (verdict.repeats > 1)
     )
 
 
-def _studies_figure(by_study: pd.DataFrame) -> Figure:
-    table = by_study.pivot(index="model", columns="study", values="auroc")
-    table = table.loc[by_study["model"].unique()]
-    plot = plots.heatmap(table, "AUROC", diverging=True)
-    cells = {"zmid": 0.5, "zmin": 0, "zmax": 1, "texttemplate": "%{z:.2f}", "xgap": 2, "ygap": 2}
+def _predicted_figure(scores: Scores) -> Figure:
+    samples, name = scores.samples, scores.record.column
+    low, high = samples["observed"].min(), samples["observed"].max()
+    points = {
+        "mode": "markers",
+        "x": samples["observed"],
+        "y": samples["predicted"],
+        "customdata": samples.index,
+        "marker": {"color": plots.BLUE, "size": 6, "opacity": 0.6},
+        "hovertemplate": "%{customdata}<br>observed %{x:.3g}, predicted %{y:.3g}<extra></extra>",
+    }
+    diagonal = {"type": "line", "x0": low, "y0": low, "x1": high, "y1": high}
+    layout = {
+        "xaxis": plots.axis(f"observed {name}"),
+        "yaxis": plots.axis(f"predicted {name}"),
+        "shapes": [diagonal | {"line": {"color": plots.GREY, "width": 1, "dash": "dash"}}],
+        "showlegend": False,
+        "height": 300,
+    }
+    return Figure(
+        name="predicted-against-observed",
+        title=f"Predicted against observed {name}",
+        caption="Each point is a held-out sample. Perfect predictions would lie on the line.",
+        plot=Plot([points], layout),
+        data=samples,
+        meanings={
+            "observed": "The number in the metadata.",
+            "predicted": "What a model that had not seen the sample predicted.",
+        },
+    )
+
+
+def _studies_figure(by_study: pd.DataFrame, metric: str) -> Figure:
+    table = by_study.pivot(index="model", columns="study", values=metric)
+    table, name = table.loc[by_study["model"].unique()], METRIC_NAMES[metric]
+    plot, lowest = plots.heatmap(table, name, diverging=True), 0 if metric == "auroc" else -1
+    cells = {"zmid": (lowest + 1) / 2, "zmin": lowest, "zmax": 1, "texttemplate": "%{z:.2f}"}
     return Figure(
         name="scores-by-study",
-        title="AUROC in each study, when it was left out",
-        caption="The scores above and the curves below are means over these studies. The "
-        "confusion matrix pools them.",
+        title=f"{name} in each study, when it was left out",
+        caption="The page's other scores and curves are means over these studies.",
         plot=plots.with_layout(
-            Plot([{**plot.traces[0], **cells}], plot.layout), height=110 + 30 * len(table)
+            Plot([{**plot.traces[0], **cells, "xgap": 2, "ygap": 2}], plot.layout),
+            height=110 + 30 * len(table),
         ),
         data=by_study,
-        meanings={"study": "The study that was left out.", "auroc": "The AUROC within it."},
+        meanings={"study": "The study that was left out.", metric: "The score within it."},
     )

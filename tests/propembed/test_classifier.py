@@ -1,4 +1,7 @@
-"""`fit-classifier`, `predict` and `evaluate-classifier`."""
+"""`fit-classifier`, and `predict` on tables like the training table."""
+
+import io
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -6,8 +9,6 @@ import pytest
 import qiime2
 
 from q2_propembed.analyses.classifier import Classifier
-from q2_propembed.analyses.matching import Matches
-from q2_propembed.analyses.scores import Scores
 from tests.support import build
 from tests.support.compare import payload
 from tests.support.embeddings import (
@@ -21,6 +22,17 @@ CLASSES = np.arange(48) % 2
 NAMES = np.array(["control", "ill"])[CLASSES]
 COUNTS, NEW = simulated_counts(CLASSES), simulated_counts(CLASSES, seed=1)
 VECTORS = np.random.default_rng(0).normal(size=(30, 12))
+EMBEDDING = embedding_artifact(VECTORS)
+STUDIES = build.column(np.arange(48) // 16, name="study")
+
+
+def taxonomy_artifact(genera):
+    ids = pd.Index([f"f{column:04}" for column in range(len(genera))], name="Feature ID")
+    frame = pd.DataFrame({"Taxon": [f"k__Bacteria; g__Genus{genus}" for genus in genera]}, ids)
+    return qiime2.Artifact.import_data("FeatureData[Taxonomy]", frame)
+
+
+TAXONOMY = taxonomy_artifact(np.arange(30) // 3)
 
 
 def action(name):
@@ -44,16 +56,41 @@ def covariates(**columns):
 
 @pytest.fixture(scope="module")
 def classifier():
-    return fit(embedding=embedding_artifact(VECTORS))
+    return fit(embedding=EMBEDDING)
 
 
-@pytest.mark.parametrize("model", ["forest", "logistic"])
-@pytest.mark.parametrize("representation", ["auto", "embedding", "pca", "counts"])
+@pytest.mark.parametrize(
+    ("model", "representation"),
+    [
+        ("rank-kernel", "auto"),
+        ("cross-study-ridge", "auto"),
+        ("forest", "auto"),
+        ("forest", "pca"),
+        ("logistic", "embedding"),
+        ("logistic", "counts"),
+    ],
+)
 def test_three_classes_are_learned_with_an_embedding_from_the_samples(representation, model):
     classes = np.arange(90) % 3
     counts, new = (simulated_counts(classes, effect=3, seed=seed) for seed in (0, 1))
     fitted = fit(counts, classes, representation=representation, model=model)
     assert (probabilities(fitted, new).to_numpy().argmax(axis=1) == classes).mean() > 0.7
+
+
+@pytest.mark.parametrize(
+    ("options", "name"),
+    [
+        ({}, "counts, rank kernel"),
+        ({"taxonomy": TAXONOMY}, "counts + taxa, rank kernel"),
+        ({"embedding": EMBEDDING}, "embedding + counts, rank kernel"),
+        ({"studies": STUDIES}, "counts, cross-study ridge"),
+        ({"studies": STUDIES, "embedding": EMBEDDING}, "embedding + common richness, logistic"),
+        ({"model": "forest", "taxonomy": TAXONOMY}, "embedding + counts, forest"),
+        ({"representation": "embedding", "max_depth": 5, "case_weight": 20.0}, "embedding, forest"),
+    ],
+)
+def test_the_model_follows_what_is_given(options, name):
+    assert fit(**options).view(Classifier).model.recipe.name == name
 
 
 def test_the_papers_forest_records_what_tuning_chose():
@@ -80,9 +117,9 @@ def test_order_and_threads_change_no_byte_and_depth_no_prediction():
     shuffled = table.sort_order(table.ids()[::-1]).sort_order(
         table.ids("observation")[::-1], axis="observation"
     )
-    plain = fit(n_trees=50)
-    assert payload(fit(build.table_artifact(shuffled), n_trees=50, n_jobs=2)) == payload(plain)
-    deeper = fit(COUNTS * np.arange(1, 49)[:, None], n_trees=50)
+    plain = fit(depth="keep")
+    assert payload(fit(build.table_artifact(shuffled), depth="keep", n_jobs=2)) == payload(plain)
+    deeper = fit(COUNTS * np.arange(1, 49)[:, None], depth="keep")
     np.testing.assert_allclose(probabilities(deeper, NEW), probabilities(plain, NEW), atol=1e-12)
 
 
@@ -99,12 +136,36 @@ def test_a_cohort_with_other_ids_and_shorter_reads_scores_the_same(given):
     )
 
 
-def test_a_table_that_lacks_most_training_features_gets_a_caution(classifier):
-    with pytest.warns(UserWarning, match="of the training reads are in none of these samples"):
-        matches = action("predict")(build.table_artifact(NEW[:, :2] + 1), classifier).matches
-    assert len(matches.view(Matches).record.cautions) == 1
-    with pytest.raises(ValueError, match="None of the table's 2 features has a known id"):
-        probabilities(classifier, [[1, 2]], "yz")
+def test_features_that_the_model_never_saw_count_towards_their_genus():
+    """Each sample has a strain of its own, whose genus gives its class away."""
+    noise = simulated_counts(np.zeros(96), effect=0) + 1
+    counts = np.hstack([noise, 50 * np.eye(96)])
+    taxonomy = taxonomy_artifact(np.r_[np.full(30, 2), np.arange(96) % 2])
+    fitted, ids = fit(counts[:48], taxonomy=taxonomy), [f"new{row:02}" for row in range(48)]
+    results = action("predict")(build.table_artifact(counts[48:], ids), fitted, taxonomy=taxonomy)
+    assert (results.predictions.view(pd.Series) == NAMES).all()
+
+
+@pytest.mark.parametrize("model", ["auto", "forest", "cross-study-ridge"])
+def test_a_classifier_holds_no_value_of_any_sample_and_can_be_shared(model, tmp_path):
+    """Intensities, so that no two samples have a value in common; the last feature is in one."""
+    values = np.random.default_rng(0).lognormal(size=(47, 30)) * (COUNTS[:47] > 0)
+    values[1:, -1], values[0, -1] = 0, 1.234
+    fitted = fit(values, NAMES[:47], model=model)
+    files, shares = payload(fitted), values / values.sum(axis=1, keepdims=True)
+    arrays = [np.load(io.BytesIO(data)) for name, data in files.items() if name.endswith("npy")]
+    assert not [array.shape for array in arrays if 47 in array.shape]
+    stored = np.concatenate([array.ravel() for array in arrays]).astype(np.float32)
+    secrets = np.r_[values, shares, np.arcsinh(1e4 * shares)].astype(np.float32)
+    assert np.isin(secrets[secrets > 0], stored).mean() < 0.002
+    assert not np.isclose(stored, shares[0, -1] / 47, rtol=1e-5, atol=0).any()
+
+    fitted.export_data(tmp_path / "exported")
+    shared = qiime2.Artifact.import_data("PropertyClassifier", tmp_path / "exported")
+    for artifact, tells in ((fitted, True), (shared, False)):
+        with zipfile.ZipFile(artifact.save(str(tmp_path / "model"))) as archive:
+            assert any(b"s0007" in archive.read(name) for name in archive.namelist()) == tells
+    pd.testing.assert_frame_equal(probabilities(shared, NEW), probabilities(fitted, NEW))
 
 
 def test_awkward_labels_come_back_and_confusion_matrix_takes_predictions(classifier):
@@ -119,7 +180,7 @@ def test_awkward_labels_come_back_and_confusion_matrix_takes_predictions(classif
     assert b"Overall Accuracy" in payload(page)["predictive_accuracy.tsv"]
 
 
-@pytest.mark.parametrize("model", ["forest", "logistic"])
+@pytest.mark.parametrize("model", ["auto", "forest", "logistic"])
 def test_covariates_are_used_and_checked(model):
     age = 50 + 20 * CLASSES + np.linspace(0, 5, 48)
     given = covariates(age=age, diet=np.repeat(["a", "b"], 24))
@@ -128,6 +189,10 @@ def test_covariates_are_used_and_checked(model):
     called = probabilities(fitted, NEW, covariates=more)["ill"] > 0.5
     assert (called == CLASSES).mean() > 0.9
     for wrong, message in (
+        (
+            covariates(age=np.r_[["not provided"], age[1:]], diet="a"),
+            "1 sample with 'not provided'",
+        ),
         (None, "needs the covariates 'age', 'diet'"),
         (covariates(age=age, diet="c"), "never saw: 'c'"),
         (covariates(age="old", diet="a"), "was a number in training"),
@@ -143,6 +208,7 @@ def test_covariates_are_used_and_checked(model):
         ({"covariates": covariates(kind=np.tile(["no", "CD", "no", "UC"], 12))}, "gives away"),
         ({"covariates": covariates(coded=CLASSES)}, "gives away"),
         ({"studies": build.column(["x", "y"] + ["y"] * 46, name="study")}, "only one class.*'x'"),
+        ({"model": "rank-kernel", "case_weight": 5.0}, "weighs the classes equally"),
         ({"positive_class": "Ill"}, "`positive_class` names 'Ill'"),
         ({"counts": COUNTS[:, :3] + 1}, "Learning an embedding needs 5 features"),
     ],
@@ -150,26 +216,3 @@ def test_covariates_are_used_and_checked(model):
 def test_fitting_refuses(options, message):
     with pytest.raises(ValueError, match=message):
         fit(**options)
-
-
-def test_an_independent_cohort_is_scored_beside_the_floors(classifier):
-    results = action("evaluate_classifier")(
-        build.table_artifact(NEW), classifier, build.column(NAMES)
-    )
-    validation = results.scores.view(Scores).validation
-    ill = probabilities(classifier, NEW)["ill"].to_numpy()
-    wins = np.sign(np.subtract.outer(ill[CLASSES == 1], ill[CLASSES == 0]))
-    assert validation.score("auroc")["value"] == pytest.approx((wins.mean() + 1) / 2)
-    assert list(validation.scores["model"].unique()[1:]) == ["richness alone", "read depth alone"]
-    assert {"precision", "recall", "specificity"} <= set(validation.per_class["metric"])
-
-
-def test_training_samples_and_unknown_classes_are_no_independent_cohort(classifier):
-    evaluate = action("evaluate_classifier")
-    mixed = build.table_artifact(np.vstack([COUNTS[:4], NEW[4:]]))
-    with pytest.raises(ValueError, match="4 samples that the classifier was fitted on"):
-        evaluate(mixed, classifier, build.column(NAMES))
-    scores = evaluate(mixed, classifier, build.column(NAMES), missing_samples="ignore").scores
-    assert len(scores.view(Scores).samples) == 44
-    with pytest.raises(ValueError, match="does not know: 'Control', 'Ill'"):
-        evaluate(build.table_artifact(NEW), classifier, build.column(np.char.title(NAMES)))

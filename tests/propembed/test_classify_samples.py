@@ -1,19 +1,31 @@
 """Validation beside the baselines, and the paper's experiments."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+import qiime2
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
 
-from q2_propembed.actions.training import choose_recipe, open_training
+from q2_patterns.models.forest import grow_forest
+from q2_patterns.stats.harness import pooled
+from q2_propembed.actions.classifier import fit_classifier
+from q2_propembed.actions.classify import plot_classification
+from q2_propembed.actions.training import open_training
 from q2_propembed.actions.validation import merge_validation, validation_shard
-from q2_propembed.algorithms.comparison import hold_out
-from q2_propembed.algorithms.forest import grow_forest
-from q2_propembed.analyses.experiments import LearningCurve, Robustness
+from q2_propembed.analyses.embedding import imported_embedding
+from q2_propembed.analyses.learning_curve import LearningCurve
+from q2_propembed.analyses.recipes import ModelSettings, choose_recipe
+from q2_propembed.analyses.robustness import Robustness
+from q2_propembed.analyses.validation import hold_out, outer_tasks
+from q2_propembed.reports.classification import validated_model_finding
+from q2_propembed.reports.scores import held_out_finding
 from tests.support import build
 from tests.support.build import AWKWARD_TEXT
 from tests.support.compare import payload
+from tests.support.data import SHARED
 from tests.support.embeddings import (
     corpus_embedding,
     embedding_artifact,
@@ -37,20 +49,22 @@ def validated(counts, classes, **options):
 
 
 def opened(table, metadata, embedding=None, sequences=None, subjects=None, **options):
-    settings = {"normalization": "asinh-relative", "identity": 0.99, "missing_samples": "error"}
-    settings |= {"positive_class": None, "n_jobs": 1}
-    return open_training(table, metadata, embedding, sequences, subjects, **settings | options)
+    return open_training({"normalization": "asinh-relative", **locals(), **options})
 
 
-def held_out_auroc(training, representation="auto", n_trees=200):
-    """Of one model, which spares fitting the baselines; a mean over any studies."""
-    data, recipe = training.data, choose_recipe(training, representation, "auto", n_trees)
-    parts = hold_out(data, training.splits(5, 0)[0], [recipe], training.embedding or 5, seed=0)
-    rows = np.concatenate([part.rows for part in parts])
-    scores = np.concatenate([part.probabilities[0, :, 1] for part in parts])
-    studies = np.zeros(rows.size) if data.studies is None else data.studies[rows]
+def held_out_auroc(training, **settings):
+    """Of one model in one round, which spares fitting the rivals; a mean over any studies."""
+    design, learners = training.design, {"it": choose_recipe(training, ModelSettings(**settings))}
+    tasks = [task for task in outer_tasks(training.study, None, 0)[0] if not task.repeat]
+    scores = pooled(hold_out(training, learners, tasks, training.source(5), 0)[0])[0]["it"][:, 1]
+    studies = np.zeros(design.size) if design.studies is None else design.studies
     members = [studies == study for study in np.unique(studies)]
-    return np.mean([roc_auc_score(data.classes[rows][m], scores[m]) for m in members])
+    return np.mean([roc_auc_score(design.labels[m], scores[m]) for m in members])
+
+
+def columns(**values):
+    ids = pd.Index([f"s{row:04}" for row in range(len(next(iter(values.values()))))], name="id")
+    return qiime2.Metadata(pd.DataFrame(values, index=ids))
 
 
 def test_halfvarson_scores_as_in_the_reference(shared):
@@ -64,20 +78,20 @@ def test_halfvarson_scores_as_in_the_reference(shared):
         shared.column(name, "subject"),
         normalization="asinh",
     )
-    data, embedding = training.data, training.embedding
+    design, embedding = training.design, training.source(0)
     folds = StratifiedGroupKFold(5, shuffle=True, random_state=0)
-    splits = list(folds.split(data.classes, data.classes, data.subjects))
+    splits = list(folds.split(design.labels, design.labels, design.subjects))
 
     def auroc(values):
         scores = np.empty(len(values))
         for fitting, held_out in splits:
-            part = values[fitting], data.classes[fitting], data.take(fitting).weights()
+            part = values[fitting], design.labels[fitting], design.take(fitting).weights()
             forest = grow_forest(*part, n_trees=100, max_depth=5, seed=0)
-            scores[held_out] = forest.probabilities(values[held_out])[:, 1]
-        return roc_auc_score(data.classes, scores)
+            scores[held_out] = forest.predict(values[held_out])[:, 1]
+        return roc_auc_score(design.labels, scores)
 
-    counts = data.profiles.abundances[:, embedding.columns].toarray()
-    assert auroc(embedding.values(data.profiles)) == pytest.approx(0.91, abs=0.03)
+    counts = training.profiles.abundances[:, embedding.columns].toarray()
+    assert auroc(embedding.values(training.profiles)) == pytest.approx(0.91, abs=0.03)
     assert auroc(counts[:, counts.any(axis=0)]) == pytest.approx(0.87, abs=0.03)
 
 
@@ -85,15 +99,21 @@ def test_the_default_for_studies_carries_over_between_five_ibd_cohorts(shared):
     assert held_out_auroc(opened(embedding=corpus_embedding(), **pooled_cohorts())) >= 0.67
 
 
-def test_within_a_study_the_default_keeps_up_with_a_forest_on_counts(shared):
-    """Three cohorts and 40 trees; `benchmarks.results.classification` has seven and 200."""
-    gaps = []
-    for name in ("ibd-agp", "ibd-contijoch", "ibd-gevers"):
-        labelled = shared.table(name), shared.column(name, "ibd")
-        training = opened(*labelled, corpus_embedding(), shared.sequences(name))
-        default, counts = (held_out_auroc(training, kind, 40) for kind in ("auto", "counts"))
-        gaps.append(default - counts)
-    assert np.mean(gaps) >= -0.02
+def test_the_cross_study_ridge_carries_over_between_cancer_studies(shared):
+    name = "crc-species-multistudy"
+    labelled = shared.table(name), shared.column(name, "crc")
+    assert held_out_auroc(opened(*labelled, studies=shared.column(name, "study"))) >= 0.76
+
+
+def test_copies_of_samples_stay_in_one_fold(shared):
+    folder = SHARED / "cases/duplicate-samples"
+    frame = pd.read_csv(folder / "table.tsv", sep="\t", index_col=0).T
+    groups = qiime2.Metadata.load(str(folder / "metadata.tsv")).get_column("group")
+    shard = validation_shard(
+        build.table(frame, frame.index, frame.columns), metadata=groups, **QUICK
+    )
+    validation = merge_validation([shard]).validation
+    assert validation.score("auroc")["value"] < 0.65 and not validation.verdict.beats_chance
 
 
 def test_labels_drawn_per_subject_score_at_chance_only_if_subjects_are_given():
@@ -103,7 +123,7 @@ def test_labels_drawn_per_subject_score_at_chance_only_if_subjects_are_given():
 
     def with_random_labels(subject_column):
         classes = build.column(rng.permutation(np.arange(60) % 2)[subjects])
-        return held_out_auroc(opened(table, classes, subjects=subject_column), n_trees=10)
+        return held_out_auroc(opened(table, classes, subjects=subject_column))
 
     # One draw of 60 labels scatters by about 0.08.
     honest = [with_random_labels(build.column(subjects, name="subject")) for _ in range(12)]
@@ -111,23 +131,51 @@ def test_labels_drawn_per_subject_score_at_chance_only_if_subjects_are_given():
     assert with_random_labels(None) > 0.9
 
 
-def test_thinning_one_class_does_not_go_unnoticed():
-    counts = simulated_counts(CLASSES, n_features=200, effect=0)
-    thinned = np.random.default_rng(0).binomial(counts, np.where(CLASSES, 1 / 3, 1)[:, None])
-    scores = validated(thinned, CLASSES)
-    assert scores.record.depth.confounded
-    assert scores.validation.score("auroc", "read depth alone")["lower"] > 0.7
+def test_a_shallower_class_is_no_finding_unless_depth_is_kept():
+    classes = np.arange(80) % 2
+    counts = simulated_counts(classes, n_features=200, effect=0)
+    thinned = np.random.default_rng(0).binomial(counts, np.where(classes, 0.1, 1)[:, None])
+    assert not validated(thinned, classes).validation.verdict.beats_chance
+    kept = validated(thinned, classes, depth="keep")
+    assert kept.record.depth.confounded and kept.validation.verdict.beats_chance
 
 
-def test_depth_is_checked_within_each_study_since_pooling_can_hide_it():
-    studies = np.arange(48) // 24
-    counts = (
-        COUNTS / COUNTS.sum(axis=1, keepdims=True) * np.where(CLASSES ^ studies, 9e3, 3e3)[:, None]
+def test_a_confounder_explains_a_score_away_and_the_page_gives_both():
+    sites = np.repeat([0, 1], 60)
+    classes, confounders = (
+        (np.arange(120) % 5 == 0) ^ sites,
+        columns(site=np.array(["x", "y"])[sites]),
     )
-    columns = build.column(CLASSES), build.column(studies, name="study")
-    record = opened(build.table(counts), columns[0], studies=columns[1]).record
-    assert not record.depth.confounded
-    assert "within '0', '1' (AUROC up to 1.00)" in record.cautions[0]
+    scores = validated(simulated_counts(sites, effect=3), classes, confounders=confounders)
+    verdict, finding = scores.validation.verdict, held_out_finding(scores)
+    assert not verdict.beats_chance and verdict.unadjusted > 0.7
+    assert "no better than chance, allowing for site" in finding.answer
+    assert f"Without, it is {verdict.unadjusted:.2f}" in finding.trust[0].text
+
+
+@pytest.mark.parametrize(
+    ("marker", "effect", "wording"), [(2.5, 0, "adds nothing clear"), (0.5, 2, "adds to them")]
+)
+def test_the_page_says_what_the_microbiome_adds_to_covariates(marker, effect, wording):
+    classes = np.arange(120) % 2
+    counts = simulated_counts(classes, effect=effect)
+    covariates = columns(crp=marker * classes + np.random.default_rng(1).normal(size=120))
+    scores, plain = (validated(counts, classes, covariates=c) for c in (covariates, None))
+    aurocs, without = (
+        each.validation.scores.query("metric == 'auroc'").set_index("model")["value"]
+        for each in (scores, plain)
+    )
+    pd.testing.assert_series_equal(aurocs[without.index], without)
+    assert aurocs.iloc[0] > max(aurocs["covariates alone"], without.iloc[0]) - 0.02
+    assert f"the microbiome {wording}" in held_out_finding(scores).answer
+
+
+def test_default_folds_shrink_and_leads_are_confirmed_in_repeated_folds():
+    subjects = build.column(np.arange(48) % 8, name="subject")
+    scores = validated(COUNTS, CLASSES, subjects=subjects, folds=None)
+    assert scores.record.validation.startswith("4-fold cross-validation by subject (there are too")
+    verdict = scores.validation.verdict
+    assert verdict.repeats == 3 and "read depth alone" in verdict.better_than
 
 
 def test_recognising_the_study_earns_nothing():
@@ -137,7 +185,7 @@ def test_recognising_the_study_earns_nothing():
     assert validated(counts, classes).validation.score("auroc")["value"] > 0.8
     scores = validated(counts, classes, studies=build.column(studies, name="study"))
     auroc = scores.validation.score("auroc")
-    assert auroc["model"] == "embedding + counts + common richness, logistic"
+    assert auroc["model"] == "counts, cross-study ridge"
     assert auroc["lower"] < 0.5
     own = scores.by_study[scores.by_study["model"] == auroc["model"]]
     assert len(own) == 4 and own["auroc"].mean() == pytest.approx(auroc["value"])
@@ -146,7 +194,7 @@ def test_recognising_the_study_earns_nothing():
 def test_a_held_out_sample_has_no_say_in_what_is_learned():
     def first_fold(counts):
         shard = validation_shard(
-            build.table(counts), metadata=build.column(CLASSES), **QUICK, n_shards=3
+            build.table(counts), metadata=build.column(CLASSES), **QUICK, n_shards=3, depth="keep"
         )
         return shard.splits[0]
 
@@ -168,7 +216,8 @@ def test_pipeline_is_the_same_in_shards_and_shows_awkward_names_as_text(open_pag
 
     scores = whole.scores.view(pd.DataFrame)
     assert list(scores["model"].unique()) == [
-        *(f"{name}, forest" for name in ("embedding + counts", "embedding", "counts", "PCA")),
+        "counts, rank kernel",
+        *(f"{name}, forest" for name in ("embedding", "counts", "PCA")),
         *("random embedding, forest", "richness alone", "read depth alone"),
     ]
     assert set(whole.classifier.view(pd.DataFrame).index[:4]) <= set(ids[:6])
@@ -176,28 +225,58 @@ def test_pipeline_is_the_same_in_shards_and_shows_awkward_names_as_text(open_pag
     assert "better than chance" in shown and AWKWARD_TEXT[6] in shown
 
 
-def test_shards_of_different_runs_do_not_merge():
-    inputs = {"table": build.table(COUNTS), "metadata": build.column(CLASSES)}
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"table": build.table(simulated_counts(CLASSES, effect=0))},
+        {
+            "embedding": imported_embedding(
+                pd.DataFrame(np.eye(30)[:, :5], build.table(COUNTS).ids("observation"))
+            )
+        },
+        {"covariates": columns(age=np.arange(48.0))},
+        {"subjects": build.column(np.arange(48) % 24, name="subject")},
+        {"penalty": 1.0000001},
+        {"dimensions": 4},
+        {"random_state": 1},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_results_of_different_data_or_settings_are_never_joined(change, tmp_path):
+    given = {"table": build.table(COUNTS), "metadata": build.column(CLASSES), "dimensions": 5}
+    quick = {"n_trees": 2, "folds": 2}
     shards = [
-        validation_shard(**inputs, **QUICK, shard=shard, n_shards=2, max_depth=shard + 1)
-        for shard in (0, 1)
+        validation_shard(**arguments, **quick, shard=shard, n_shards=2)
+        for shard, arguments in ((0, given), (1, given), (1, given | change))
     ]
     with pytest.raises(ValueError, match="different inputs or parameters"):
-        merge_validation(shards)
+        merge_validation(shards[::2])
+    other = fit_classifier(**given | change, n_trees=2)
+    with pytest.raises(ValueError, match="different tables|not those of this classifier"):
+        plot_classification(str(tmp_path), other, merge_validation(shards[:2]))
+
+
+def test_features_are_named_in_the_answer_only_if_the_model_beats_chance():
+    def answer(counts):
+        fitted = fit_classifier(build.table(counts), build.column(CLASSES), dimensions=5)
+        return validated_model_finding(fitted, validated(counts, CLASSES), None).answer
+
+    assert re.search(r"It rests most on f000[0-5]", answer(COUNTS))
+    assert "rests" not in answer(simulated_counts(CLASSES, effect=0))
 
 
 @pytest.mark.parametrize(
-    ("columns", "message"),
+    ("roles", "message"),
     [
         ({"studies": ["one"] * 48}, "each class in at least two"),
         ({"studies": np.arange(48) // 24, "subjects": np.arange(48) % 24}, "more than one study"),
         ({"subjects": np.arange(48) % 4}, "Set `folds` to at most 2"),
     ],
 )
-def test_splits_that_cannot_be_honest_are_refused(columns, message):
+def test_splits_that_cannot_be_honest_are_refused(roles, message):
     with pytest.raises(ValueError, match=message):
         validated(
-            COUNTS, CLASSES, **{role: build.column(v, name=role) for role, v in columns.items()}
+            COUNTS, CLASSES, **{role: build.column(v, name=role) for role, v in roles.items()}
         )
 
 
@@ -227,6 +306,7 @@ def test_robustness_tells_a_useful_embedding_from_one_blind_to_the_signal():
     behind = scan.differences.set_index(["model", "baseline"]).loc["embedding 2", "counts"]
     assert behind["value"] == pytest.approx(means["embedding 2"] - means["counts"])
     assert behind["upper"] < 0
+    assert set(scan.differences["model"].iloc[list(scan.behind)]) == {"embedding 2"}
 
     learned = action("robustness")(*inputs, dimensions=[3], **grid)[0].view(Robustness)
     assert list(learned.means["model"]) == ["embedding 3", "PCA 3", "counts"]

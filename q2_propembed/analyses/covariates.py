@@ -1,15 +1,24 @@
 """Metadata columns as further columns of a model."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from q2_patterns.results.stored import stored
 from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.stats.design import Design
 from q2_patterns.study import Study
-from q2_propembed.analyses.classifier import Covariate
 
 MAX_LEVELS = 50
+
+
+@stored
+@dataclass(frozen=True)
+class Covariate:
+    name: str
+    levels: tuple[str, ...]  # Empty for a number.
 
 
 def describe_covariates(study: Study) -> tuple[Covariate, ...]:
@@ -18,7 +27,8 @@ def describe_covariates(study: Study) -> tuple[Covariate, ...]:
         return ()
     if study.variables.columns.empty:
         raise ValueError("The file of `covariates` has no columns beside the ids.")
-    roles = {labels.column: role for role, labels in study.labels.items()}
+    roles = {study.record.column: "the outcome"}
+    roles |= {labels.column: role for role, labels in study.labels.items()}
     covariates = []
     for name, values in study.variables.items():
         levels = () if values.dtype.kind == "f" else tuple(sorted(set(values)))
@@ -27,8 +37,8 @@ def describe_covariates(study: Study) -> tuple[Covariate, ...]:
             problem = f"is the column of {roles[name]}"
         elif len(levels) > MAX_LEVELS:
             problem = f"has {len(levels):,} different texts, and the limit is {MAX_LEVELS}"
-        elif _gives_away(values, study.classes.codes):
-            problem = f"gives away the class: each of its values has one {study.classes.column!r}"
+        elif _gives_away(values, study.design):
+            problem = f"gives away {study.record.column!r}, which follows from its values"
         if problem:
             raise ValueError(
                 f"The covariate {name!r} {problem}. Every column of `covariates` is a predictor, "
@@ -38,10 +48,13 @@ def describe_covariates(study: Study) -> tuple[Covariate, ...]:
     return tuple(covariates)
 
 
-def _gives_away(values: pd.Series, classes: np.ndarray) -> bool:
+def _gives_away(values: pd.Series, design: Design) -> bool:
+    labels = pd.Series(design.labels, values.index)
+    if design.numeric and values.dtype.kind == "f":
+        return values.nunique() > 1 and abs(values.corr(labels, "spearman")) > 0.9999
     # A measurement takes a new value in nearly every sample or subject, and that is no leak.
-    is_code = values.dtype.kind != "f" or values.nunique() <= classes.max() + 1
-    return is_code and pd.Series(classes).groupby(values.to_numpy()).nunique().max() == 1
+    is_code = values.dtype.kind != "f" or values.nunique() <= labels.nunique()
+    return is_code and labels.groupby(values.to_numpy()).nunique().max() == 1
 
 
 def covariate_values(study: Study, covariates: Sequence[Covariate]) -> np.ndarray:
@@ -62,7 +75,7 @@ def covariate_values(study: Study, covariates: Sequence[Covariate]) -> np.ndarra
         if unknown:
             raise ValueError(
                 f"The covariate {covariate.name!r} has {counted(len(unknown), 'value')} that the "
-                f"classifier never saw: {some_of(unknown)}. It knows {some_of(covariate.levels)}, "
+                f"model never saw: {some_of(unknown)}. It knows {some_of(covariate.levels)}, "
                 "as text. Recode them, or mark the column 'categorical' in a `#q2:types` row."
             )
         columns.append(values.to_numpy()[:, None] == np.array(covariate.levels, dtype=object))

@@ -1,0 +1,117 @@
+"""Ridge regression with the kernel exp(-D / mean D), D being a weighted distance between ranks.
+
+A kernel model would have to keep its training samples. This one gives each sample a long row of
+bits instead. A bit is the parity of the number of steps that the sample passes, among a few steps
+drawn at random with a Poisson rate that follows their part in D. Two samples then agree on a bit
+with the probability (1 + kernel) / 2, and the model is a weight for each bit.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+
+from q2_patterns.results.stored import require_finite, stored
+from q2_patterns.runtime.work import blocks, progress, seeded
+from q2_propembed.algorithms.ranks import Ranking, Steps
+
+BITS = 16_384
+# Past this many samples, models of equal parts are averaged, so that time grows linearly.
+LARGEST_PART = 2_000
+SAMPLES_AT_ONCE = 64
+
+
+@stored
+@dataclass(frozen=True)
+class RankKernel:
+    steps: Steps
+    bit_of_step: np.ndarray
+    coefficients: np.ndarray  # Bits x targets.
+    intercepts: np.ndarray
+    importance: np.ndarray  # By column: its share of the mean distance.
+
+    def __post_init__(self) -> None:
+        require_finite("model", self.coefficients, self.intercepts)
+        bits = self.bit_of_step
+        if bits.shape != self.steps.thresholds.shape or (bits >= len(self.coefficients)).any():
+            raise ValueError("The model's steps do not fit its coefficients.")
+
+    def scores(self, values: sparse.csr_matrix) -> np.ndarray:
+        """Samples x targets."""
+        n_bits = len(self.coefficients)
+        parts = [
+            _bits(self.steps, self.bit_of_step, n_bits, values[rows]) @ self.coefficients
+            for rows in blocks(values.shape[0], SAMPLES_AT_ONCE)
+        ]
+        return np.vstack(parts) + self.intercepts
+
+
+def fit_rank_kernel(
+    values: sparse.csr_matrix,
+    ranking: Ranking,
+    relevance: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    seed: int,
+    n_bits: int,
+    penalty: float,
+) -> RankKernel:
+    """`relevance` weighs each feature in the distance. `weights` must be above zero."""
+    lengths = ranking.heights * np.repeat(relevance, ranking.steps.sizes)
+    distances = 2 * lengths * ranking.shares_above * (1 - ranking.shares_above)
+    mean_distance = distances.sum() or 1.0
+    rng = seeded(seed, "bits")
+    # Evenly spaced draws come closer to the kernel than independent ones.
+    expected = np.r_[0, lengths.cumsum()] * n_bits / (2 * mean_distance)
+    steps = ranking.steps.repeated(np.diff((expected + rng.random()).astype(np.int64)))
+    bit_of_step = rng.integers(n_bits, size=steps.thresholds.size, dtype=np.uint16)
+
+    n_parts = math.ceil(len(targets) / LARGEST_PART)
+    parts = np.array_split(rng.permutation(len(targets)), n_parts)
+    weights = weights / weights.mean() * n_parts / penalty
+    fits = [
+        _ridge(_bits(steps, bit_of_step, n_bits, values[rows]), targets[rows], weights[rows])
+        for rows in progress(parts)
+    ]
+    coefficients, intercepts = (np.mean(part, axis=0) for part in zip(*fits, strict=True))
+    owners = np.repeat(np.arange(relevance.size), ranking.steps.sizes)
+    importance = np.bincount(owners, distances, relevance.size) / mean_distance
+    return RankKernel(steps, bit_of_step, coefficients, intercepts, importance)
+
+
+def _bits(
+    steps: Steps, bit_of_step: np.ndarray, n_bits: int, values: sparse.csr_matrix
+) -> np.ndarray:
+    from q2_propembed.algorithms.step_kernels import flip_bits
+
+    bits, data = np.zeros((values.shape[0], n_bits), np.uint8), values.data.astype(np.float32)
+    flip_bits(
+        steps.starts, steps.thresholds, bit_of_step, values.indptr, values.indices, data, bits
+    )
+    return bits
+
+
+def _ridge(
+    bits: np.ndarray, targets: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """With a penalty of 1, on the kernel centred and scaled to a mean diagonal of 1."""
+    from q2_propembed.algorithms.step_kernels import count_differing_bits
+
+    gram, shares = np.zeros((len(bits), len(bits))), weights / weights.sum()
+    count_differing_bits(np.packbits(bits, axis=1).view(np.uint64), gram)
+    means = gram @ shares
+    spread = shares @ means or 1.0
+    # Centring squared distances gives -2 times the products, whose mean diagonal is spread / 2.
+    gram -= means
+    gram -= (means - shares @ means)[:, None]
+    gram /= -spread
+    gram.flat[:: len(gram) + 1] += 1 / weights
+    center = shares @ targets
+    factor = linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
+    duals = linalg.cho_solve(factor, targets - center, check_finite=False)
+    sides = np.column_stack([2 * duals / spread, shares]).T
+    sums = sum(
+        sides[:, rows] @ bits[rows].astype(float) for rows in blocks(len(bits), SAMPLES_AT_ONCE)
+    )
+    return sums[:-1].T, center - sums[:-1] @ sums[-1]

@@ -1,0 +1,56 @@
+"""How a table becomes a model's columns, in training and ever after."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from q2_patterns.results.stored import stored
+from q2_patterns.study.normalization import fit_normalization
+from q2_patterns.study.training_table import TrainingTable
+from q2_propembed.algorithms.profiles import Profiles, summarize
+from q2_propembed.analyses.covariates import Covariate, covariate_values
+from q2_propembed.analyses.embedding import Vocabulary
+from q2_propembed.analyses.matching import MatchedStudy
+from q2_propembed.analyses.taxa import Taxa
+
+
+@stored
+@dataclass(frozen=True)
+class FeatureMatching:
+    """Features are matched to a given embedding's vocabulary, and then to the training table's.
+
+    `read_shares` has the training reads of each feature in that order.
+    """
+
+    vocabularies: tuple[Vocabulary, ...]
+    read_shares: np.ndarray
+    identity: float
+    normalization: str
+    covariates: tuple[Covariate, ...]
+    taxa: Taxa | None = None
+    # As in `TrainingTable`.
+    value_kind: str | None = None
+    usual_totals: tuple[float, ...] = ()
+    digests: tuple[str, ...] = ()
+
+    @property
+    def training_table(self) -> TrainingTable:
+        ids = np.concatenate([vocabulary.feature_ids for vocabulary in self.vocabularies])
+        return TrainingTable(
+            ids, self.read_shares, self.value_kind, self.usual_totals, self.digests
+        )
+
+    def profiles(self, matched: MatchedStudy, taxonomy: pd.Series | None = None) -> Profiles:
+        study = matched.study
+        taxa = sparse.csr_matrix((study.sample_ids.size, 0))
+        if self.taxa is not None:
+            sums = self.taxa.sums(matched, taxonomy)
+            taxa = fit_normalization(self.normalization, sums).apply(sums, study.totals)
+        return Profiles(
+            matched.abundances(self.normalization),
+            taxa,
+            summarize(study.counts),
+            covariate_values(study, self.covariates),
+        )

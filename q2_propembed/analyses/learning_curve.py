@@ -1,0 +1,135 @@
+"""How prediction improves with the number of training subjects."""
+
+import itertools
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.codes import varies_within
+from q2_patterns.stats.design import Design, Split
+from q2_patterns.stats.harness import Task
+from q2_patterns.study import Record
+from q2_propembed.algorithms.models import Model, Recipe
+from q2_propembed.algorithms.representations import TrainingProfiles
+from q2_propembed.algorithms.tuning import LEARNING_CURVE_GRID
+from q2_propembed.analyses.recipes import ModelSettings, choose_recipe, describe
+from q2_propembed.analyses.scores import plain_metrics
+from q2_propembed.analyses.training import Training
+from q2_propembed.analyses.validation import hold_out
+
+COMPARED = ("embedding", "counts", "PCA")
+DEFAULT_SHARES = (0.2, 0.4, 0.6, 0.8)
+CURVE_COLUMNS = ("representation", "subjects", "samples", "metric", "value", "lower", "upper")
+
+
+@stored
+@dataclass(frozen=True)
+class LearningCurve:
+    curve: pd.DataFrame  # The mean over draws, and the middle 80% of them.
+    draws: pd.DataFrame  # representation, subjects, samples, metric, value
+    record: Record
+
+    def __post_init__(self) -> None:
+        require_columns(self.curve, "the curve", *CURVE_COLUMNS)
+
+
+@dataclass(frozen=True)
+class _OnTheCurvesGrid:
+    """The paper tunes on another grid here than for its other forests."""
+
+    recipe: Recipe
+
+    def fit(self, data: TrainingProfiles, design: Design, seed: int) -> Model:
+        return self.recipe.fit(data, design, seed, LEARNING_CURVE_GRID)
+
+
+def draw_learning_curve(
+    training: Training,
+    settings: ModelSettings,
+    sizes: list[int] | None,
+    repeats: int,
+    n_jobs: int | str = 1,
+) -> LearningCurve:
+    """Draws subjects by class and without replacement, and tests on all the others."""
+    design, seed, recipe = training.design, settings.random_state, choose_recipe(training, settings)
+    draws = [
+        _draw(design, size, repeat, seed)
+        for size, repeat in itertools.product(_sizes(sizes, training.record), range(repeats))
+    ]
+    usable = [task for task in draws if _compares_every_class(design, task.split)]
+    cautions = _skipped(draws, usable)
+    learners = {name: _OnTheCurvesGrid(replace(recipe, groups=(name,))) for name in COMPARED}
+    source = training.source(settings.dimensions)
+    rows = [
+        (name, fold.number, design.size - fold.rows.size, metric, scored[metric])
+        for fold in hold_out(training, learners, usable, source, seed, n_jobs)[0]
+        for name in COMPARED
+        for scored in [
+            plain_metrics(design.take(fold.rows), fold.predictions[name], training.positive)
+        ]
+        for metric in ("auroc", "aupr")
+    ]
+    table = pd.DataFrame(rows, columns=list(CURVE_COLUMNS[:5]))
+    record = describe(training, recipe, settings).noting(
+        {
+            "model": recipe.name.rpartition(", ")[2],
+            "positive class": design.class_names[training.positive],
+        },
+        validation=f"{counted(repeats, 'draw')} at each size, tested on all who were not drawn",
+        cautions=cautions,
+    )
+    return LearningCurve(_summary(table), table, record)
+
+
+def _sizes(sizes: list[int] | None, record: Record) -> list[int]:
+    unit = "subject" if record.n_subjects else "sample"
+    available = record.n_subjects or record.n_samples or 0
+    if not sizes:
+        return sorted({max(2, round(share * available)) for share in DEFAULT_SHARES})
+    if max(sizes) >= available:
+        raise ValueError(
+            f"`sizes` asks for {max(sizes):,} of {counted(available, unit)}, which leaves none to "
+            "test on. Give smaller sizes."
+        )
+    return sorted(set(sizes))
+
+
+def _draw(design: Design, size: int, repeat: int, seed: int) -> Task:
+    """Its number is its size."""
+    drawn = design.subsample(size / design.n_subjects, seeded(seed, "draw", size, repeat))
+    return Task(repeat, size, Split(drawn, np.setdiff1d(np.arange(design.size), drawn)))
+
+
+def _compares_every_class(design: Design, split: Split) -> bool:
+    """Held-out classes can be compared only where they share a stratum."""
+    if any(np.unique(design.labels[rows]).size < len(design.class_names) for rows in split):
+        return False
+    tested = design.take(split.test)
+    return bool(varies_within(tested.strata, tested.labels).any())
+
+
+def _skipped(draws: list[Task], usable: list[Task]) -> list[str]:
+    problem = "left a class out of the training or the test samples"
+    if not usable:
+        raise ValueError(f"Every draw {problem}. Give smaller `sizes`, or merge small classes.")
+    skipped = {task[:2] for task in draws} - {task[:2] for task in usable}
+    if not skipped:
+        return []
+    sizes = ", ".join(f"{size:,}" for size in sorted({size for _, size in skipped}))
+    return [
+        f"Skipped {len(skipped):,} of {counted(len(draws), 'draw')} that {problem} (at {sizes})."
+    ]
+
+
+def _summary(draws: pd.DataFrame) -> pd.DataFrame:
+    summary = draws.groupby(["metric", "representation", "subjects"], sort=False).agg(
+        samples=("samples", "mean"),
+        value=("value", "mean"),
+        lower=("value", lambda values: values.quantile(0.1)),
+        upper=("value", lambda values: values.quantile(0.9)),
+    )
+    return summary.reset_index()[list(CURVE_COLUMNS)]

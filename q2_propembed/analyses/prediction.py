@@ -1,0 +1,160 @@
+"""Applies a fitted model to another cohort."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.work import blocks, parallel_map
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.harness import one_fold
+from q2_patterns.stats.outcomes import Classes
+from q2_patterns.study import Study
+from q2_propembed.algorithms.models import Model
+from q2_propembed.analyses.calls import KnownControls, check_calls
+from q2_propembed.analyses.classifier import Classifier, FittedModel, Regressor
+from q2_propembed.analyses.matching import MatchedStudy, Matches
+from q2_propembed.analyses.recognition import training_samples
+from q2_propembed.analyses.scores import Scores, score_models
+
+SAMPLES_PER_TASK = 1000
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """A table to score, and what the user says of its features."""
+
+    reopen: Callable[..., Study]
+    sequences: pd.Series | None = None
+    taxonomy: pd.Series | None = None
+    same_feature_ids: bool = False
+    missing_features: str = "error"
+    n_jobs: int | str = 1
+
+    def matched_to(self, fitted: FittedModel) -> MatchedStudy:
+        """Stops where the model would misread the table."""
+        intake, table = fitted.intake, fitted.intake.training_table
+        matched = MatchedStudy.start(self.reopen(), self.sequences, intake.identity)
+        for vocabulary in intake.vocabularies:
+            matched = matched.against(vocabulary, self.n_jobs)
+        matched = matched.checked(self.reopen)
+        study = matched.study
+        table.require_same_units(study, intake.normalization)
+        if not matched.by_sequence and not self.same_feature_ids:
+            table.require_same_run(study, takes_sequences=True)
+        if self.missing_features == "error":
+            table.require_most_reads(study, matched.shares.getnnz(axis=0) > 0)
+        return matched
+
+    def predictions(
+        self, fitted: FittedModel, matched: MatchedStudy, *models: Model
+    ) -> list[np.ndarray]:
+        profiles = fitted.intake.profiles(matched, self.taxonomy)
+        parts = [profiles[rows] for rows in blocks(len(profiles), SAMPLES_PER_TASK)]
+        return [
+            np.concatenate(parallel_map(model.predict, parts, self.n_jobs, "Scoring"))
+            for model in (fitted.model, *models)
+        ]
+
+
+def predict_numbers(cohort: Cohort, regressor: Regressor) -> tuple[pd.Series, Matches]:
+    matched = cohort.matched_to(regressor)
+    (predicted,) = cohort.predictions(regressor, matched)
+    return pd.Series(predicted, matched.study.index, name="prediction"), matched.matches()
+
+
+def predict_classes(
+    cohort: Cohort,
+    classifier: Classifier,
+    known_controls: pd.Series | None = None,
+    stop_if_shifted: bool = True,
+) -> tuple[pd.DataFrame, Matches]:
+    """Each sample's probabilities, which other samples affect only as known controls."""
+    matched, classes = cohort.matched_to(classifier), classifier.classes
+    (probabilities,) = cohort.predictions(classifier, matched)
+    matches = matched.matches()
+    if known_controls is None:
+        # A model is surer of its own samples than it is of any others.
+        new = probabilities[~training_samples(classifier, matched)]
+        cautions = check_calls(new, classes, classifier.held_out, stop_if_shifted)
+        record = matches.record.noting(cautions=cautions)
+    else:
+        controls = KnownControls.of(known_controls, matched.study.sample_ids, classes)
+        probabilities, record = controls.recut(probabilities), matches.record.noting(_cut(controls))
+    frame = pd.DataFrame(probabilities, index=matched.study.index, columns=list(classes))
+    return frame, replace(matches, record=record)
+
+
+def evaluate(
+    cohort: Cohort, classifier: Classifier, known_controls: pd.Series | None = None, seed: int = 0
+) -> tuple[Scores, Matches]:
+    matched = cohort.matched_to(classifier)
+    seen = matched.study.sample_ids[training_samples(classifier, matched)]
+    if seen.size:
+        cohort = replace(cohort, reopen=functools.partial(_without, cohort.reopen, seen))
+        matched = cohort.matched_to(classifier)
+    study, name, matches = matched.study, classifier.model.recipe.name, matched.matches()
+    design, rows = _in_classifiers_terms(study, classifier), np.arange(study.sample_ids.size)
+    predictions = cohort.predictions(classifier, matched, *classifier.floors.values())
+    fitted_on = counted(classifier.record.n_samples or 0, "other sample")
+    record = matches.record.noting(
+        {"model": name, "seed": seed},
+        validation=f"an independent cohort, scored by a model fitted on {fitted_on}",
+    )
+    if known_controls is None:
+        record = record.noting(
+            cautions=check_calls(predictions[0], classifier.classes, None, False)
+        )
+    else:
+        controls = KnownControls.of(known_controls, study.sample_ids, classifier.classes)
+        predictions, rows = list(map(controls.recut, predictions)), _beyond(controls, design)
+        record = record.noting(_cut(controls), parameters={"known_controls": controls.rows.size})
+    by_model = zip((name, *classifier.floors), predictions, strict=True)
+    scores = score_models(
+        one_fold({model: predicted[rows] for model, predicted in by_model}),
+        design.take(rows),
+        study.sample_ids[rows],
+        None,
+        classifier.classes.index(classifier.positive_class),
+        record,
+        splits="cohort",
+        seed=seed,
+        n_jobs=cohort.n_jobs,
+    )
+    return scores, matches
+
+
+def _cut(controls: KnownControls) -> dict[str, str]:
+    return {"cut": f"set by {counted(controls.rows.size, 'known control')}"}
+
+
+def _beyond(controls: KnownControls, design: Design) -> np.ndarray:
+    """The rows to score: the subjects that set the cut cannot also judge it."""
+    rows = np.flatnonzero(~np.isin(design.subjects, design.subjects[controls.rows]))
+    if np.unique(design.labels[rows]).size < np.unique(design.labels).size:
+        raise ValueError(
+            "The known controls set the cut and are not scored, which here leaves a class without "
+            "samples. Name only some of the controls in `known_controls`, about 20."
+        )
+    return rows
+
+
+def _without(reopen: Callable[..., Study], seen: np.ndarray, unusable: dict | None = None) -> Study:
+    reason = "that the classifier was fitted on, going by their ids or contents"
+    return reopen(unusable={reason: seen, **(unusable or {})})
+
+
+def _in_classifiers_terms(study: Study, classifier: Classifier) -> Design:
+    classes = study.classes
+    unknown = [name for name in classes.names if name not in classifier.classes]
+    if unknown:
+        raise ValueError(
+            f"The column {classes.column!r} has classes that the classifier does not know: "
+            f"{some_of(unknown)}. It knows {some_of(classifier.classes)}. Rename them to match, "
+            "or remove their samples."
+        )
+    codes = np.array([classifier.classes.index(name) for name in classes.names])
+    return replace(study.design, outcome=Classes(classifier.classes, codes[classes.codes]))

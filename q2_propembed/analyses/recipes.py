@@ -1,0 +1,127 @@
+"""Which model is fitted, and which it is compared with."""
+
+from dataclasses import dataclass, replace
+
+from q2_patterns.runtime.fingerprint import fingerprint
+from q2_patterns.study import Record
+from q2_propembed.algorithms.models import (
+    CLASS_LEARNERS,
+    LINEAR_LEARNERS,
+    NUMBER_LEARNERS,
+    RANK_LEARNERS,
+    Recipe,
+)
+from q2_propembed.algorithms.representations import COVARIATES, RANDOM, REPRESENTATIONS, TAXA
+from q2_propembed.analyses.training import Training
+
+COVARIATES_ALONE = "covariates alone"
+# As in q2-sample-classifier, whose forest is the usual one to beat.
+MOST_RIVAL_TREES = 100
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    representation: str = "auto"
+    model: str = "auto"
+    n_trees: int = 200
+    max_depth: int | None = None
+    case_weight: float | None = None
+    penalty: float = 1.0
+    dimensions: int = 100
+    random_state: int = 0
+
+
+def choose_recipe(training: Training, settings: ModelSettings) -> Recipe:
+    learner = _learner(training, settings)
+    if learner not in (NUMBER_LEARNERS if training.design.numeric else CLASS_LEARNERS):
+        kind = "a number" if training.design.numeric else "classes"
+        raise ValueError(f"The model {learner!r} cannot predict {kind}. Choose another `model`.")
+    if learner in RANK_LEARNERS and settings.case_weight is not None:
+        raise ValueError(
+            f"The model {learner!r} weighs the classes equally. Leave `case_weight` out, or set "
+            "`model` to 'forest' or 'logistic'."
+        )
+    is_given, groups = training.embedding is not None, REPRESENTATIONS.get(settings.representation)
+    if groups is None and learner in RANK_LEARNERS:
+        groups = (*["embedding"] * is_given, "counts", *[TAXA] * (training.intake.taxa is not None))
+    elif groups is None and training.design.studies is None:
+        groups = "embedding", "counts"
+    elif groups is None:
+        # An embedding learned from these samples knows nothing more than their counts do.
+        groups = ("embedding", *["counts"] * (not is_given), "common richness")
+    return Recipe(
+        (*groups, *[COVARIATES] * bool(training.intake.covariates)),
+        learner,
+        settings.n_trees,
+        settings.max_depth,
+        settings.case_weight,
+        settings.penalty,
+        training.positive,
+    )
+
+
+def _learner(training: Training, settings: ModelSettings) -> str:
+    """A representation, a depth or a case weight asks for one of the paper's kinds of model."""
+    if settings.model != "auto":
+        return settings.model
+    as_in_paper = settings.representation != "auto" or settings.max_depth or settings.case_weight
+    if training.design.studies is None:
+        return "forest" if as_in_paper else "rank-kernel"
+    return _linear(training) if as_in_paper or training.embedding else "cross-study-ridge"
+
+
+def _linear(training: Training) -> str:
+    return "linear" if training.design.numeric else "logistic"
+
+
+def baseline_recipes(training: Training) -> dict[str, Recipe]:
+    return {
+        f"{name} alone": Recipe((name,), _linear(training)) for name in ("richness", "read depth")
+    }
+
+
+def main_rivals(training: Training, delivered: Recipe) -> dict[str, Recipe]:
+    """By name, those that the answer sets the model against. None mixes in the covariates."""
+    rivals = {}
+    if COVARIATES in delivered.groups:
+        without = replace(delivered, groups=delivered.groups[:-1])
+        learner = _linear(training) if delivered.learner in RANK_LEARNERS else delivered.learner
+        alone = replace(delivered, groups=(COVARIATES,), learner=learner)
+        rivals = {COVARIATES_ALONE: alone, without.name: without}
+    forest = replace(_in_papers_style(training, delivered), groups=("counts",))
+    if forest.learner in LINEAR_LEARNERS:
+        forest = replace(forest, learner="forest")
+    return rivals | {forest.name: forest} | baseline_recipes(training)
+
+
+def representation_rivals(training: Training, delivered: Recipe) -> dict[str, Recipe]:
+    """The paper's comparison: one kind of model on each representation."""
+    style = _in_papers_style(training, delivered)
+    recipes = (replace(style, groups=(name,)) for name in ("embedding", "counts", "PCA", RANDOM))
+    return {recipe.name: recipe for recipe in recipes}
+
+
+def _in_papers_style(training: Training, delivered: Recipe) -> Recipe:
+    if delivered.learner not in RANK_LEARNERS:
+        return delivered
+    learner = "forest" if training.design.studies is None else _linear(training)
+    return replace(delivered, learner=learner, n_trees=min(delivered.n_trees, MOST_RIVAL_TREES))
+
+
+def describe(training: Training, recipe: Recipe, settings: ModelSettings) -> Record:
+    """The study's record with the model's settings, and a fingerprint of all that shapes a fit."""
+    shown: dict[str, object] = {"model": recipe.name}
+    if recipe.learner == "forest":
+        shown |= {"trees": recipe.n_trees, "tree depth": recipe.max_depth or "unlimited"}
+    elif recipe.learner != "tuned-forest":
+        shown["penalty"] = f"{recipe.penalty:g}"
+    if recipe.learner != "tuned-forest" and not training.design.numeric:
+        shown["case weight"] = f"{recipe.case_weight:g}" if recipe.case_weight else "balanced"
+    source = training.embedding.fingerprint if training.embedding else settings.dimensions
+    digest = fingerprint(*vars(training.profiles).values(), recipe, source, settings.random_state)
+    parameters = {
+        "fit": digest,
+        "random_state": settings.random_state,
+        "embedding": "learned" if training.embedding is None else "given",
+    }
+    return training.record.noting(shown | {"seed": settings.random_state}, parameters=parameters)

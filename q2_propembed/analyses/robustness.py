@@ -1,0 +1,166 @@
+"""How much each representation's score depends on the forest's settings and on its size."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.work import parallel_map, seeded
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.harness import Task, pooled
+from q2_patterns.stats.scoring import WIDENING
+from q2_patterns.study import Record
+from q2_propembed.algorithms.profiles import Profiles
+from q2_propembed.algorithms.representations import ColumnGroup, TrainingProfiles
+from q2_propembed.algorithms.tuning import Grid, GridForests, GrownGrid
+from q2_propembed.analyses.training import Training
+from q2_propembed.analyses.validation import hold_out, outer_tasks
+
+GRID_COLUMNS = ("representation", "dimensions", "depth", "trees", "case_weight", "auroc")
+RESAMPLES = 200
+# A representation and its number of dimensions, which is 0 for counts.
+Sized = tuple[str, int]
+
+
+@stored
+@dataclass(frozen=True)
+class Robustness:
+    grid: pd.DataFrame
+    means: pd.DataFrame  # model, value, lower, upper: the AUROC averaged over the grid
+    differences: pd.DataFrame  # model, baseline, value, lower, upper: of those means
+    record: Record
+    # The rows of `differences` in which the embedding is ahead, or behind, in repeated folds.
+    ahead: tuple[int, ...] = ()
+    behind: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        require_columns(self.grid, "the grid", *GRID_COLUMNS)
+
+
+@dataclass(frozen=True)
+class _GrownOn:
+    group: ColumnGroup
+    grown: GrownGrid
+
+    def predict(self, data: Profiles) -> np.ndarray:
+        return self.grown.predict(self.group.values(data))
+
+
+@dataclass(frozen=True)
+class _ForestsOn:
+    representation: str
+    forests: GridForests
+
+    def fit(self, data: TrainingProfiles, design: Design, seed: int) -> _GrownOn:
+        group = data.group(self.representation)
+        return _GrownOn(group, self.forests.fit(group.values(data.profiles), design, seed))
+
+
+def scan_grid(
+    trainings: Mapping[int, Training],
+    grid: Grid,
+    folds: int | None,
+    seed: int,
+    n_jobs: int | str = 1,
+) -> Robustness:
+    """`trainings` are by number of dimensions, and hold the same samples."""
+    first, *others = trainings.values()
+    tasks, scheme = outer_tasks(first.study, folds, seed)
+
+    def scan(model: Sized, later: bool) -> list[np.ndarray]:
+        some = [task for task in tasks if bool(task.repeat) == later]
+        return _aurocs(trainings.get(model[1], first), model, grid, some, seed, n_jobs)
+
+    models = [*((name, size) for name in ("embedding", "PCA") for size in trainings), ("counts", 0)]
+    aurocs = {model: scan(model, False)[0] for model in models}
+    means = {model: by_point.mean(axis=0) for model, by_point in aurocs.items()}
+    pairs = [
+        (("embedding", size), rival) for size in trainings for rival in (("PCA", size), models[-1])
+    ]
+    leads = [means[one] - means[other] for one, other in pairs]
+    # Folds are repeated only where the first round sets two representations apart.
+    apart = [row for row, lead in enumerate(leads) if _side(lead)]
+    repeated = dict.fromkeys(model for row in apart for model in pairs[row])
+    later = {model: np.mean(scan(model, True), axis=1) for model in repeated}
+    sides = {
+        row: _confirmed([leads[row], *(later[pairs[row][0]] - later[pairs[row][1]])])
+        for row in apart
+    }
+
+    settings = {"positive class": first.design.class_names[first.positive], "seed": seed}
+    if first.embedding is not None:
+        settings["embedding"] = " | ".join(
+            t.record.settings["embedding"] for t in trainings.values()
+        )
+    cautions = [caution for other in others for caution in other.record.cautions]
+    points = [
+        (name, size or np.nan, *point, auroc)
+        for (name, size), by_point in aurocs.items()
+        for point, auroc in zip(grid.points, by_point[:, 0], strict=True)
+    ]
+    ends = ["value", "lower", "upper"]
+    return Robustness(
+        pd.DataFrame(points, columns=list(GRID_COLUMNS)),
+        pd.DataFrame(
+            [(_name(model), *np.clip(_interval(mean), 0, 1)) for model, mean in means.items()],
+            columns=["model", *ends],
+        ),
+        pd.DataFrame(
+            [
+                (*map(_name, pair), *_interval(lead))
+                for pair, lead in zip(pairs, leads, strict=True)
+            ],
+            columns=["model", "baseline", *ends],
+        ),
+        first.record.noting(settings, validation=scheme, cautions=cautions),
+        ahead=tuple(row for row, side in sides.items() if side > 0),
+        behind=tuple(row for row, side in sides.items() if side < 0),
+    )
+
+
+def _aurocs(
+    training: Training,
+    model: Sized,
+    grid: Grid,
+    tasks: Sequence[Task],
+    seed: int,
+    n_jobs: int | str,
+) -> list[np.ndarray]:
+    """For each round, points of the grid x samples of subjects: as observed, then resampled.
+
+    The resamples depend on the seed alone, so differences between two calls are paired.
+    """
+    from q2_patterns.stats.resampled_areas import resampled_aurocs
+
+    (name, size), design = model, training.design
+    learners = {name: _ForestsOn(name, GridForests(grid, training.positive))}
+    folds, _ = hold_out(training, learners, tasks, training.source(size), seed, n_jobs)
+    drawn = design.bootstrap(RESAMPLES, seeded(seed, "bootstrap"))
+    weights, is_case = np.vstack([np.ones(design.size), drawn]), design.labels == training.positive
+
+    def of_point(votes: np.ndarray) -> np.ndarray:
+        return resampled_aurocs(is_case, votes, weights, design.strata)
+
+    return [np.array(parallel_map(of_point, each[name].T, n_jobs)) for each in pooled(folds)]
+
+
+def _name(model: Sized) -> str:
+    name, size = model
+    return f"{name} {size}" if size else name
+
+
+def _interval(resampled: np.ndarray) -> tuple[float, ...]:
+    value = resampled[0]
+    return value, *(value + WIDENING * (np.nanpercentile(resampled[1:], [2.5, 97.5]) - value))
+
+
+def _side(lead: np.ndarray) -> int:
+    _, lower, upper = _interval(lead)
+    return int(lower > 0) - int(upper < 0)
+
+
+def _confirmed(rounds: list[np.ndarray]) -> int:
+    side = _side(np.mean(rounds, axis=0))
+    return side if all(lead[0] * side > 0 for lead in rounds) else 0

@@ -1,0 +1,134 @@
+"""From a study to what models are fitted on, the same for every action that fits them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.runtime.messages import some_of
+from q2_patterns.stats.codes import cross_counts
+from q2_patterns.stats.design import Design
+from q2_patterns.study import Record, Study
+from q2_patterns.study.training_table import TrainingTable
+from q2_propembed.algorithms.profiles import Profiles
+from q2_propembed.algorithms.representations import ColumnGroup
+from q2_propembed.analyses.covariates import describe_covariates
+from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.analyses.feature_matching import FeatureMatching
+from q2_propembed.analyses.matching import MatchedStudy, match_to_embedding
+from q2_propembed.analyses.taxa import Taxa
+
+
+@dataclass(frozen=True)
+class Training:
+    matched: MatchedStudy
+    intake: FeatureMatching
+    profiles: Profiles
+    embedding: Embedding | None  # None where it is to be learned.
+    positive: int  # The code of the positive class; 0 for a number.
+    record: Record
+
+    @property
+    def study(self) -> Study:
+        return self.matched.study
+
+    @property
+    def design(self) -> Design:
+        return self.study.design
+
+    def source(self, dimensions: int) -> ColumnGroup | int:
+        """The given embedding, whose features come first, or else the size of the one to learn."""
+        if self.embedding is None:
+            return dimensions
+        vectors = self.embedding.vectors
+        return ColumnGroup("embedding", np.arange(len(vectors)), vectors)
+
+
+def prepare_training(
+    reopen: Callable[..., Study],
+    embedding: Embedding | None = None,
+    sequences: pd.Series | None = None,
+    taxonomy: pd.Series | None = None,
+    *,
+    positive_class: str | None = None,
+    normalization: str = "asinh-relative",
+    identity: float = 0.99,
+    same_feature_ids: bool = False,
+    n_jobs: int | str = 1,
+) -> Training:
+    """Features that match the embedding take their match's place; the others stay themselves.
+
+    Matching uses no labels and treats each feature alone, so it need not be redone in folds.
+    """
+    if embedding is None:
+        matched = MatchedStudy.start(reopen(), sequences, identity)
+        record, source = matched.study.record, "learned from the training samples"
+    else:
+        matched = match_to_embedding(
+            reopen, embedding, sequences, identity, same_feature_ids, n_jobs
+        )
+        matched_by = "sequence" if matched.by_sequence else "id"
+        record = matched.matches().record.noting(parameters={"matched_by": matched_by})
+        source = (
+            f"given, {len(embedding.properties):,} properties, fingerprint {embedding.fingerprint}"
+        )
+    matched = matched.against(matched.unmatched, n_jobs)
+    study = matched.study
+    table = TrainingTable.of(study)
+    intake = FeatureMatching(
+        matched.vocabularies,
+        _rounded(matched.read_shares()),
+        identity,
+        normalization,
+        describe_covariates(study),
+        Taxa.of(matched, taxonomy),
+        table.value_kind,
+        table.usual_totals,
+        table.digests,
+    )
+    settings = {"embedding": source, "normalisation": normalization}
+    if intake.covariates:
+        settings["covariates"] = ", ".join(covariate.name for covariate in intake.covariates)
+    if study.studies is not None:
+        sizes = ", ".join(f"{name} ({size:,})" for name, size in study.studies.sizes.items())
+        settings["studies"] = f"{study.studies.column}: {sizes}"
+    record = record.noting(settings, cautions=_check_studies(study))
+    positive = _positive(study, positive_class)
+    return Training(matched, intake, intake.profiles(matched), embedding, positive, record)
+
+
+def _rounded(shares: np.ndarray) -> np.ndarray:
+    """To a power of two: the mean of a feature that only one sample has is that sample's value."""
+    return np.where(shares > 0, 2 ** np.rint(np.log2(shares.clip(min=1e-300))), 0)
+
+
+def _positive(study: Study, name: str | None) -> int:
+    if study.design.numeric:
+        return 0
+    if name is not None:
+        return study.classes.code_of(name, "positive_class")
+    sizes = np.bincount(study.classes.codes)
+    return int(np.flatnonzero(sizes == sizes.min())[-1])
+
+
+def _check_studies(study: Study) -> list[str]:
+    """Stops where a study is an outcome in disguise, and gives a caution where it partly is."""
+    if study.studies is None:
+        return []
+    names, design = np.array(study.studies.names, dtype=object), study.design
+    levels = np.unique(design.labels, return_inverse=True)[1]
+    held = np.count_nonzero(cross_counts(study.studies.codes, levels), axis=1)
+    if (held == 1).any():
+        noun = "value" if design.numeric else "class"
+        raise ValueError(
+            f"These studies hold only one {noun} of {study.record.column!r}, so their {noun} "
+            f"cannot be told from their batch: {some_of(names[held == 1])}. Remove them with "
+            "`qiime feature-table filter-samples`."
+        )
+    if design.numeric or (held > levels.max()).all():
+        return []
+    return [
+        f"Some classes are missing from the studies {some_of(names[held <= levels.max()])}, so "
+        "only the other studies can say how those classes differ from the rest."
+    ]

@@ -1,0 +1,211 @@
+"""Validates a model beside its rivals, in shards that a cluster can run apart."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.results.stored import stored
+from q2_patterns.runtime.fingerprint import fingerprint
+from q2_patterns.runtime.messages import some_of
+from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard
+from q2_patterns.stats.codes import cross_counts
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.harness import Fold, Learner, Task, as_tasks, cross_predict, repeated_folds
+from q2_patterns.stats.scoring import REPEATS
+from q2_patterns.study import Labels, Record, Study, require_same_study
+from q2_propembed.algorithms.attribution import attribute, passed_to_table
+from q2_propembed.algorithms.models import Model
+from q2_propembed.algorithms.representations import ColumnGroup, TrainingProfiles
+from q2_propembed.analyses.recipes import (
+    ModelSettings,
+    choose_recipe,
+    describe,
+    main_rivals,
+    representation_rivals,
+)
+from q2_propembed.analyses.scores import TOP_FEATURES, Scores, score_models
+from q2_propembed.analyses.training import Training
+
+FOLDS = 5
+
+
+@stored
+@dataclass(frozen=True)
+class ScoredSplit:
+    rows: np.ndarray
+    probabilities: np.ndarray  # Models x rows x classes; for a number, models x rows.
+    top_features: tuple[str, ...]
+
+
+@stored
+@dataclass(frozen=True)
+class ValidationShard:
+    shard: int
+    n_shards: int
+    fingerprint: str
+    splits: tuple[ScoredSplit, ...]  # Of the first round of folds.
+    models: tuple[str, ...]
+    sample_ids: np.ndarray
+    labels: dict[str, Labels]
+    positive: int
+    random_state: int
+    record: Record
+    design: Design
+    repeats: tuple[Fold, ...] = ()  # Of the later rounds.
+
+    def __post_init__(self) -> None:
+        by_class = () if self.design.numeric else (len(self.design.class_names),)
+        for split in self.splits:
+            if split.probabilities.shape != (len(self.models), split.rows.size, *by_class):
+                raise ValueError("A split needs a prediction for each model and sample.")
+
+
+def validate_shard(
+    training: Training,
+    settings: ModelSettings,
+    folds: int | None = None,
+    shard: int = 0,
+    n_shards: int = 1,
+    n_jobs: int | str = 1,
+) -> ValidationShard:
+    """Only the main rivals are in the later rounds, which spares learning more embeddings."""
+    recipe, study = choose_recipe(training, settings), training.study
+    main = {recipe.name: recipe} | main_rivals(training, recipe)
+    everyone = {recipe.name: recipe} | representation_rivals(training, recipe) | main
+    tasks, scheme = outer_tasks(study, folds, settings.random_state)
+    first, later = (
+        tasks_of_shard([task for task in tasks if bool(task.repeat) == is_later], shard, n_shards)
+        for is_later in (False, True)
+    )
+    source, seed = training.source(settings.dimensions), settings.random_state
+    held_out, top_features = hold_out(training, everyone, first, source, seed, n_jobs, True)
+    record = describe(training, recipe, settings).noting(validation=scheme)
+    return ValidationShard(
+        shard=shard,
+        n_shards=n_shards,
+        fingerprint=fingerprint(record.fingerprint, record.parameters, scheme),
+        splits=tuple(
+            ScoredSplit(fold.rows, np.stack(list(fold.predictions.values())), top)
+            for fold, top in zip(held_out, top_features, strict=True)
+        ),
+        models=tuple(held_out[0].predictions if held_out else ()),
+        sample_ids=study.sample_ids,
+        labels=study.labels,
+        positive=training.positive,
+        random_state=seed,
+        record=record,
+        design=study.design,
+        repeats=tuple(hold_out(training, main, later, source, seed, n_jobs)[0]),
+    )
+
+
+def hold_out(
+    training: Training,
+    learners: Mapping[str, Learner],
+    tasks: Sequence[Task],
+    source: ColumnGroup | int,
+    seed: int,
+    n_jobs: int | str = 1,
+    note_features: bool = False,
+) -> tuple[list[Fold], list[tuple[str, ...]]]:
+    """The folds and, if asked for, the features that the first learner rests most on in each."""
+    study = training.study
+
+    def top_features(model: Model, data: TrainingProfiles, _: Task) -> tuple[str, ...]:
+        normalized = study.normalized(training.intake.normalization)
+        importance = attribute(model, data.profiles).features
+        importance = passed_to_table(importance, normalized, training.matched.shares)
+        top = np.argsort(-importance, kind="stable")[:TOP_FEATURES]
+        return tuple(study.feature_ids[top[importance[top] > 0]])
+
+    return cross_predict(
+        learners,
+        training.profiles,
+        study.design,
+        tasks,
+        seed,
+        n_jobs,
+        prepare=lambda profiles, *_: TrainingProfiles(profiles, source, seed),
+        note=top_features if note_features else None,
+    )
+
+
+def outer_tasks(study: Study, folds: int | None, seed: int) -> tuple[list[Task], str]:
+    """Every round of splits, and how to describe them."""
+    design = study.design
+    if design.studies is not None:
+        _require_separate_studies(study)
+        splits = design.leave_one_study_out()
+        return as_tasks(splits), f"leave-one-study-out validation over {len(splits)} studies"
+    count = study.fold_count(folds, FOLDS)
+    tasks = repeated_folds(design, count, range(REPEATS), seed)
+    needed = 1 if design.numeric else len(design.class_names)
+    if any(np.unique(design.labels[task.split.train]).size < needed for task in tasks):
+        raise ValueError(
+            "One fold holds all the subjects of a class, so no model could learn it. Lower "
+            "`folds`, or merge the smallest class with another."
+        )
+    return tasks, study.describe_folds(count, FOLDS)
+
+
+def _require_separate_studies(study: Study) -> None:
+    assert study.studies is not None
+    design, studies = study.design, study.studies
+    levels = 0 * studies.codes if design.numeric else design.labels
+    is_rare = np.count_nonzero(cross_counts(studies.codes, levels), axis=0) < 2
+    if is_rare.any():
+        rare = (
+            [study.record.column]
+            if design.numeric
+            else np.array(design.class_names)[is_rare].tolist()
+        )
+        raise ValueError(
+            f"Leaving out a study needs each class in at least two of {studies.column!r}, and "
+            f"these are in one: {some_of(rare)}. Remove them, or leave `studies` out."
+        )
+    is_shared = np.count_nonzero(cross_counts(design.subjects, studies.codes), axis=1) > 1
+    if is_shared.any():
+        names = np.array(study.labels["subjects"].names, dtype=object)[is_shared]
+        raise ValueError(
+            f"These subjects, or copies of these samples, are in more than one study: "
+            f"{some_of(names)}. If they are different people, give `subjects` with the study's "
+            "name in their ids. If not, keep each in one study, or the model would be tested on "
+            "people that it has seen."
+        )
+
+
+def merge_shards(parts: Sequence[ValidationShard]) -> Scores:
+    require_all_shards((part.shard, part.n_shards, part.fingerprint) for part in parts)
+    first = min(parts, key=lambda part: part.shard)
+    splits = [split for part in parts for split in part.splits]
+    folds = [
+        Fold(0, number, split.rows, dict(zip(first.models, split.probabilities, strict=True)))
+        for number, split in enumerate(splits)
+    ]
+    scores = score_models(
+        folds + [fold for part in parts for fold in part.repeats],
+        first.design,
+        first.sample_ids,
+        first.labels.get("studies"),
+        first.positive,
+        first.record,
+        splits="random" if first.design.studies is None else "fixed",
+        seed=first.random_state,
+    )
+    times = Counter(feature for split in splits for feature in split.top_features)
+    stability = pd.Series(times, dtype=float).sort_index().rename_axis("id") / len(splits)
+    return replace(scores, stability=stability.to_frame("stability"))
+
+
+def require_own_scores(fitted: Record, scored: Record, name: str) -> None:
+    """Stops unless the scores come from validating this very model on its own table."""
+    require_same_study(**{name: fitted, "scores": scored})
+    is_same_fit = fitted.parameters.get("fit") == scored.parameters.get("fit")
+    if not is_same_fit or scored.settings.items() - fitted.settings.items():
+        raise ValueError(
+            f"The scores are not those of this {name}'s own validation: their settings, embedding, "
+            "taxonomy or covariates differ. Show the scores alone, with `plot-scores`."
+        )
