@@ -7,14 +7,13 @@ import re
 import sys
 import time
 import warnings
-from pathlib import Path
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmarks.calibration.page import RESULTS
 from benchmarks.calibration.rows import Row, all_rows
 
-RESULTS = Path(__file__).with_name("results")
 HIGHEST_RATE = 0.08
 
 

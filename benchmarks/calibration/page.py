@@ -1,12 +1,11 @@
 """Writes the kept counts into docs/study-design.md."""
 
-import re
 from pathlib import Path
 
 import pandas as pd
 
 from benchmarks.calibration.trials import NULLS, real_ibd
-from benchmarks.tables import markdown
+from benchmarks.tables import markdown, write
 
 RESULTS = Path(__file__).with_name("results")
 PAGE = Path(__file__).parents[2] / "docs" / "study-design.md"
@@ -38,6 +37,4 @@ def write_tables() -> None:
             for row in others.itertuples()
         ],
     ]
-    filled = "<!-- calibration -->\n\n" + "\n\n".join(map(markdown, tables)) + "\n\n<!-- end -->"
-    page = re.sub(r"(?s)<!-- calibration -->.*?<!-- end -->", lambda _: filled, PAGE.read_text())
-    PAGE.write_text(page)
+    write(PAGE, "calibration", "\n\n".join(map(markdown, tables)))
