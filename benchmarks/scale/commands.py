@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,12 +23,14 @@ class Cost:
     seconds: float
     peak_gb: float
     page_mb: float
+    unpacked_mb: float
     finished: bool
 
     def __str__(self) -> str:
         if not self.finished:
             return f"stopped after {PATIENCE} s"
-        return f"{figure(self.seconds)} s, {self.peak_gb:.1f} GB, a page of {self.page_mb:.1f} MB"
+        page = f"a report of {self.page_mb:.1f} MB, or {self.unpacked_mb:.1f} unpacked"
+        return f"{figure(self.seconds)} s, {self.peak_gb:.1f} GB, {page}"
 
 
 def checkouts() -> list[Path]:
@@ -69,6 +72,11 @@ def run(checkout: Path, command: list[object], **variables: str) -> Cost:
         process.returncode = os.waitstatus_to_exitcode(status)
         stopped = checkout != THIS_CHECKOUT and process.returncode == -signal.SIGKILL
         assert process.returncode == 0 or stopped, words
-        page = max((path.stat().st_size for path in results.glob("*.qzv")), default=0)
+        page = max(map(_megabytes, results.glob("*.qzv")), default=(0, 0))
     seconds = usage.ru_utime + usage.ru_stime
-    return Cost(seconds, usage.ru_maxrss * 1024 / 1e9, page / 1e6, not stopped)
+    return Cost(seconds, usage.ru_maxrss * 1024 / 1e9, *page, not stopped)
+
+
+def _megabytes(report: Path) -> tuple[float, float]:
+    with zipfile.ZipFile(report) as archive:
+        return report.stat().st_size / 1e6, sum(file.file_size for file in archive.infolist()) / 1e6
