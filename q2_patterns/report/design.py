@@ -87,8 +87,8 @@ def design_methods(record: Record) -> str:
     if record.n_subjects is not None and record.n_subjects != record.n_samples:
         found = "" if record.subject_column else ", inferred from the likeness of their samples,"
         sentences.append(
-            f"The {counted(record.n_subjects, 'subject')}{found} were kept whole in every "
-            "permutation and split."
+            f"Every permutation and split treated the {counted(record.n_subjects, 'subject')}"
+            f"{found} as the independent units."
         )
     if record.depth and record.depth.kept is not None:
         sentences.append(
@@ -114,8 +114,11 @@ def _subjects(record: Record) -> str:
             "No subjects were given, so every sample was taken as independent. If several come "
             "from one subject or cage, give `subjects`."
         )
-    source = f"in {record.subject_column}" if record.subject_column else "found in the table"
-    return f"The {counted(record.n_subjects, 'subject')} {source} were kept whole."
+    source = record.subject_column or "found in the table"
+    return (
+        f"The samples come from {counted(record.n_subjects, 'subject')} ({source}), and those of "
+        "one subject were never taken as independent."
+    )
 
 
 def _depth(record: Record) -> str:

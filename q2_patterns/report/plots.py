@@ -255,6 +255,9 @@ def boxes(
     """
     values = np.asarray(values, dtype=float)
     drawn, y_axis = abundance_axis(values, title) if abundances else (values, axis(title))
+    if y_axis.get("type") == "log":  # plotly would measure the whiskers before taking logs.
+        drawn = np.log10(drawn)
+        y_axis |= {"type": "linear", "tickvals": np.log10(y_axis["tickvals"])}
     labels = np.asarray(groups if hover is None else hover, dtype=object)
     traces = [
         {

@@ -86,18 +86,19 @@ async function saveDownload(event) {
   save(await response.blob(), link.getAttribute("href").split("/").at(-1));
 }
 
-// A saved figure has no page around it, so it takes its title along.
+// A saved figure has no page around it, so it takes its own title and the page's along.
 function withTitle(drawing, title) {
   const svg = new DOMParser().parseFromString(drawing, "image/svg+xml").documentElement;
   const [, , width, height] = svg.getAttribute("viewBox").split(" ").map(Number);
   const lines = wrapped(title, Math.floor(width / 8.5));
-  const top = 18 * lines.length + 10;
+  const top = 18 * lines.length + 26;
   svg.setAttribute("viewBox", `0 ${-top} ${width} ${height + top}`);
   svg.setAttribute("width", width);
   svg.setAttribute("height", height + top);
   shape(svg, "rect", { y: -top, width, height: top, fill: "#fff" });
-  const font = { "font-family": FONT, "font-size": 14, "font-weight": "bold", fill: "#222" };
-  lines.forEach((line, row) => shape(svg, "text", { x: 8, y: 18 * (row + 1) - top, ...font }, line));
+  const write = (text, y, style) => shape(svg, "text", { x: 8, y: y - top, "font-family": FONT, ...style }, text);
+  write(document.title, 15, { "font-size": 11, fill: "#5f6368" });
+  lines.forEach((line, row) => write(line, 18 * row + 34, { "font-size": 14, "font-weight": "bold", fill: "#222" }));
   return new XMLSerializer().serializeToString(svg);
 }
 
