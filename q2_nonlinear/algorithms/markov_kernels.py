@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from q2_patterns.runtime.kernels import kernel
+from q2_patterns.runtime.kernels import inner, kernel
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # Starts, columns and values.
 
@@ -59,21 +59,38 @@ def _add_scaled(_: Any, sums: Any, slot: Any, shares: Any, step: Any, value: Any
     return types.void(sums, types.int64, shares, types.int64, types.float64), generate
 
 
-@kernel
 def square(flow: Rows, first: int, last: int) -> Rows:
     """Some pruned rows of the flow's square.
 
     Neighbouring rows flow to much the same samples, so a band of them are multiplied at once,
     side by side in the processor's vector registers.
     """
+    # Arrays are made here, since making them in a kernel adds to the time that it takes to compile.
+    size, n_rows = flow[0].size - 1, last - first
+    kept = (
+        np.zeros(n_rows + 1, np.int64),
+        np.empty(n_rows * size, np.uint32),
+        np.empty(n_rows * size),
+    )
+    bands, lists = np.empty((2, size, _BAND)), np.full((3, size), _UNMET)
+    _square(flow, first, last, bands, lists, np.empty(size), kept)
+    filled = kept[0][-1]
+    return kept[0], kept[1][:filled].copy(), kept[2][:filled].copy()
+
+
+@kernel
+def _square(
+    flow: Rows,
+    first: int,
+    last: int,
+    bands: np.ndarray,
+    lists: np.ndarray,
+    amounts: np.ndarray,
+    kept: Rows,
+) -> None:
     starts, columns, values = flow
-    size, n_rows = starts.size - 1, last - first
-    room = n_rows * size
-    kept = np.zeros(n_rows + 1, np.int64), np.empty(room, np.uint32), np.empty(room)
     # Columns get a slot when first met, so that no step has to visit all of them.
-    shares, middles = np.empty((size, _BAND)), np.empty(size, np.uint32)
-    sums, targets = np.empty((size, _BAND)), np.empty(size, np.uint32)
-    slot_of, amounts = np.full(size, _UNMET), np.empty(size)
+    shares, sums, middles, targets, slot_of = bands[0], bands[1], lists[0], lists[1], lists[2]
     for top in range(first, last, _BAND):
         height, n_middles, n_targets = min(_BAND, last - top), 0, 0
         for lane in range(height):
@@ -98,11 +115,9 @@ def square(flow: Rows, first: int, last: int) -> Rows:
             for slot in range(n_targets):
                 amounts[slot] = sums[slot, lane]
             _keep(amounts[:n_targets], targets, kept, top + lane - first)
-    filled = kept[0][-1]
-    return kept[0], kept[1][:filled].copy(), kept[2][:filled].copy()
 
 
-@kernel
+@inner
 def _keep(amounts: np.ndarray, targets: np.ndarray, kept: Rows, row: int) -> None:
     starts, columns, values = kept
     floor = PRUNED
@@ -129,7 +144,7 @@ def _above(amounts: np.ndarray, floor: float) -> tuple[int, float]:
     return count, mass
 
 
-@kernel
+@inner
 def _nth_largest(amounts: np.ndarray, nth: float) -> float:
     """A floor that `nth` amounts reach, and their near ties. Bisection needs no copy to sort."""
     low, high = 0.0, 1.0 / nth

@@ -1,8 +1,10 @@
 """Scores every pair of classes, for many labellings of the same points."""
 
+import math
+
 import numpy as np
 
-from q2_patterns.runtime.kernels import kernel
+from q2_patterns.runtime.kernels import inner, kernel
 
 # What `score_labellings` gives for a pair. TIES sums t^3 - t over groups of t tied scores.
 AUC, AUPR, MCC, TIES, N_POSITIVE, N_NEGATIVE = range(6)
@@ -11,7 +13,6 @@ _TIE = 1e-12
 _SHORT_RUN = 24
 
 
-@kernel
 def score_labellings(
     starts: np.ndarray,
     rows: np.ndarray,
@@ -25,30 +26,72 @@ def score_labellings(
     The points come by axis, each sorted from its largest value down; those not listed are zero.
     Unless `projected` on the line between medians, they have one axis, which is their score.
     """
+    # Arrays are made here, since making them in a kernel adds to the time that it takes to compile.
     size = labellings.shape[1]
-    found = np.zeros((len(labellings), n_classes * (n_classes - 1) // 2, 6))
-    sizes, members = np.zeros(n_classes, np.int64), np.zeros((n_classes, size), np.int64)
-    along = np.zeros((n_classes, size))
-    scores, marks = np.zeros((2, size)), np.zeros((2, size), np.int64)
-    spare = np.zeros((2, 2 * size + 2), np.int64)
+    found, along = (
+        np.zeros((len(labellings), math.comb(n_classes, 2), 6)),
+        np.zeros((n_classes, size)),
+    )
     if not projected:
-        for label in range(n_classes):
-            for entry in range(rows.size):
-                along[label, rows[entry]] = -label * values[entry]
+        along[:, rows] = -np.outer(np.arange(n_classes), values)
+    by_class = (
+        np.zeros((n_classes, size), np.int64),
+        np.zeros((2, n_classes), np.int64),
+        np.zeros(n_classes),
+    )
+    by_pair = (
+        np.zeros((2, size)),
+        np.zeros((2, size), np.int64),
+        np.zeros((2, 2 * size + 2), np.int64),
+    )
+    _score(
+        starts,
+        rows,
+        values,
+        np.ascontiguousarray(labellings),
+        projected,
+        along,
+        *by_class,
+        *by_pair,
+        found,
+    )
+    return found
+
+
+@kernel
+def _score(
+    starts: np.ndarray,
+    rows: np.ndarray,
+    values: np.ndarray,
+    labellings: np.ndarray,
+    projected: bool,
+    along: np.ndarray,
+    members: np.ndarray,
+    counts: np.ndarray,
+    medians: np.ndarray,
+    scores: np.ndarray,
+    marks: np.ndarray,
+    spare: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """Fills `found`. The arrays from `members` to `spare` are work space."""
+    (n_classes, size), sizes, seen = members.shape, counts[0], counts[1]
     for draw in range(len(labellings)):
         labels = labellings[draw]
-        sizes[:] = 0
+        for label in range(n_classes):
+            sizes[label] = 0
         for sample in range(size):
             members[labels[sample], sizes[labels[sample]]] = sample
             sizes[labels[sample]] += 1
         if projected:
-            _project_on_medians(starts, rows, values, labels, sizes, along)
+            _project_on_medians(starts, rows, values, labels, sizes, seen, medians, along)
         pair = 0
         for positive in range(n_classes):
             for negative in range(positive + 1, n_classes):
                 count, reach = np.int64(0), 0.0
                 for label in (positive, negative):
-                    for sample in members[label, : sizes[label]]:
+                    for member in range(sizes[label]):
+                        sample = members[label, member]
                         toward, away = along[positive, sample], along[negative, sample]
                         scores[0, count], marks[0, count] = away - toward, label == positive
                         reach = max(reach, abs(toward) + abs(away))
@@ -56,29 +99,31 @@ def score_labellings(
                 _sort(scores, marks, count, spare)
                 _measure(scores[0, :count], marks[0], _TIE * reach, spare, found[draw, pair])
                 pair += 1
-    return found
 
 
-@kernel
+@inner
 def _project_on_medians(
     starts: np.ndarray,
     rows: np.ndarray,
     values: np.ndarray,
     labels: np.ndarray,
     sizes: np.ndarray,
+    seen: np.ndarray,
+    medians: np.ndarray,
     along: np.ndarray,
 ) -> None:
     """Fills `along` with each point's product with each class's coordinate-wise median."""
-    along[:] = 0
-    seen, medians = np.zeros(sizes.size, np.int64), np.zeros(sizes.size)
     smallest = labels.size
-    for size in sizes:
-        smallest = min(smallest, size)
+    for label in range(sizes.size):
+        smallest = min(smallest, sizes[label])
+        for sample in range(labels.size):
+            along[label, sample] = 0
     for axis in range(starts.size - 1):
         listed, sorted_values = rows[starts[axis] : starts[axis + 1]], values[starts[axis] :]
         if 2 * listed.size < smallest:
             continue
-        seen[:], medians[:] = 0, 0
+        for label in range(sizes.size):
+            seen[label], medians[label] = 0, 0
         unfinished = sizes.size
         for entry in range(listed.size):
             label = labels[listed[entry]]
@@ -97,7 +142,7 @@ def _project_on_medians(
                     products[listed[entry]] += median * sorted_values[entry]
 
 
-@kernel
+@inner
 def _sort(scores: np.ndarray, marks: np.ndarray, count: int, spare: np.ndarray) -> None:
     """Sorts the first row of `scores`, and of `marks` with it, in about linear time.
 
@@ -117,7 +162,8 @@ def _sort(scores: np.ndarray, marks: np.ndarray, count: int, spare: np.ndarray) 
             continue
         n_buckets = 2 * run.size
         scale = (n_buckets - 1) / (high - low)
-        edges[:n_buckets] = 0
+        for bucket in range(n_buckets):
+            edges[bucket] = 0
         for place in range(run.size):
             scores[1, place], marks[1, place] = run[place], run_tags[place]
             edges[np.uint32((run[place] - low) * scale)] += 1
@@ -141,7 +187,7 @@ def _sort(scores: np.ndarray, marks: np.ndarray, count: int, spare: np.ndarray) 
         keys[hole], tags[hole] = key, tag
 
 
-@kernel
+@inner
 def _measure(
     scores: np.ndarray, marks: np.ndarray, tolerance: float, spare: np.ndarray, found: np.ndarray
 ) -> None:
@@ -149,7 +195,8 @@ def _measure(
     # Running totals of samples, and of positives, before each group of tied scores.
     called, hits = spare[0], spare[1]
     called[0], hits[0] = 0, 0
-    groups, n_positive, outranking, ties, count = 0, 0, 0, 0.0, scores.size
+    groups = n_positive = outranking = np.int64(0)
+    ties, count = 0.0, scores.size
     for place in range(count):
         n_positive += marks[place]
         if place == count - 1 or scores[place + 1] - scores[place] > tolerance:
@@ -178,7 +225,7 @@ def _measure(
     found[TIES], found[N_POSITIVE], found[N_NEGATIVE] = ties, n_positive, count - n_positive
 
 
-@kernel
+@inner
 def _hits_among_first(called: np.ndarray, hits: np.ndarray, groups: int, count: int) -> float:
     """A tie across the boundary counts in proportion, so the order of samples has no say."""
     group = min(groups, count)

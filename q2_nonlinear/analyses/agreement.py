@@ -64,7 +64,8 @@ def _tested(
     """
     units = design.units
     members = sparse.csr_matrix((np.ones(design.size), (np.arange(design.size), clusters)))
-    shares = design.unit_averaging() @ members
+    shares = design.unit_means(members)
+    shares = shares[:, shares.getnnz(axis=0) > 0]
     basis = shares.T.multiply(1 / np.sqrt(shares.sum(axis=0).T)).tocsr()
 
     def between(labellings: np.ndarray) -> np.ndarray:
