@@ -1,10 +1,14 @@
-"""`explore`: the paper's flow, from one table to one report."""
+"""`explore`: from one table to one report on whether the groups differ, and how."""
+
+import itertools
 
 import pandas as pd
 from qiime2.plugin import Visualization
 
-from q2_nonlinear.actions import clusters, pc_corr, scan
+from q2_nonlinear.actions import association, clusters, pc_corr, scan
+from q2_nonlinear.analyses.association import CommunityTests
 from q2_nonlinear.analyses.clusters import Clustering
+from q2_nonlinear.analyses.effects import FeatureEffects
 from q2_nonlinear.analyses.networks import PCCorr
 from q2_nonlinear.analyses.separability import Separability
 from q2_nonlinear.examples import explore as examples
@@ -13,6 +17,7 @@ from q2_patterns.plugin.parameters import SHARED, Argument, Count
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import run_shards
 from q2_patterns.report import write_report
+from q2_patterns.study import Record, design_arguments, require_same_study
 
 DEFAULT_NORMALIZATION = "log-relative"
 
@@ -38,11 +43,26 @@ def explore(  # type: ignore[no-untyped-def]
     random_state=0,
     n_jobs=1,
     n_shards=1,
+    confounders=None,
+    confounder_columns=None,
+    depth="match",
+    independent_samples=False,
+    outcome_type="auto",
+    time=None,
 ):
-    common = {"table": table, "metadata": metadata, "subjects": subjects, "n_jobs": n_jobs}
+    if outcome_type == "auto" and positive_class is not None:
+        outcome_type = "classes"
+    common = design_arguments(locals()) | {"table": table, "n_jobs": n_jobs}
     common |= {"permutations": permutations, "random_state": random_state}
-    common |= {"missing_samples": missing_samples, "outcome_type": "classes"}
+    given_distances = {"distance_matrices": distance_matrices, "names": names}
     # The quick steps come first, so that their refusals do not wait for the scan.
+    tests, effects = ctx.get_action("nonlinear", "associate")(
+        **common,
+        **given_distances,
+        time=time,
+        positive_class=positive_class,
+        normalization="none" if normalization == "none" else "relative",
+    )
     (network,) = ctx.get_action("nonlinear", "pc_corr")(
         **common,
         normalization=normalization,
@@ -58,8 +78,7 @@ def explore(  # type: ignore[no-untyped-def]
         ctx.get_action("nonlinear", "scan_shard"),
         n_shards,
         **common,
-        distance_matrices=distance_matrices,
-        names=names,
+        **given_distances,
         grid=grid,
         methods=methods,
         normalizations=None if normalization == DEFAULT_NORMALIZATION else [normalization],
@@ -67,7 +86,12 @@ def explore(  # type: ignore[no-untyped-def]
     )
     pcoa, scores = ctx.get_action("nonlinear", "merge_scans")(shards=shards)
     (page,) = ctx.get_action("nonlinear", "plot_exploration")(
-        scores=scores, clusters=found, network=network, taxonomy=taxonomy
+        scores=scores,
+        clusters=found,
+        network=network,
+        taxonomy=taxonomy,
+        tests=tests,
+        effects=effects,
     )
     return pcoa, scores, found, network, page
 
@@ -78,18 +102,55 @@ def plot_exploration(
     clusters: Clustering,
     network: PCCorr,
     taxonomy: pd.Series = None,
+    tests: CommunityTests = None,
+    effects: FeatureEffects = None,
 ) -> None:
-    findings = report.findings(scores, clusters, network, taxonomy)
+    if (tests is None) != (effects is None):
+        raise ValueError("Give both `tests` and `effects` of `associate`, or neither.")
+    results = {
+        "scores": scores,
+        "clusters": clusters,
+        "network": network,
+        "tests": tests,
+        "effects": effects,
+    }
+    _require_one_study({name: result.record for name, result in results.items() if result})
+    findings = report.findings(scores, clusters, network, taxonomy, tests and (tests, effects))
     write_report(output_dir, f"Exploring {scores.record.column}", *findings, plugin="nonlinear")
 
 
+def _require_one_study(records: dict[str, Record]) -> None:
+    """Steps can differ in whether they thin reads, and in the samples that their inputs lack."""
+
+    def preparation(record: Record) -> object:
+        lacking = [group.ids for group in record.left_out if group.noun == "sample"]
+        return record.depth and record.depth.kept, lacking
+
+    with_outcome = [(name, record) for name, record in records.items() if record.column]
+    for pair in itertools.combinations(with_outcome, 2):
+        (_, one), (_, other) = pair
+        if one.column != other.column or preparation(one) == preparation(other):
+            require_same_study(**dict(pair))
+
+
 ARGUMENTS = {
-    **{name: scan.ARGUMENTS[name] for name in ("distance_matrices", "names", "methods")},
+    **{name: scan.ARGUMENTS[name] for name in ("metadata", "names", "methods")},
+    "distance_matrices": Argument(
+        scan.ARGUMENTS["distance_matrices"].type,
+        "Further distances, such as UniFrac. They join the overall test, and are tried with PCoA "
+        "and MCE. They are used as they are, so make them from a rarefied table.",
+    ),
+    "time": Argument(
+        association.ARGUMENTS["time"].type,
+        f"{association.ARGUMENTS['time'].help} For the ordinations, clusters and network to allow "
+        "for it too, also name it in `confounder_columns`.",
+    ),
     **{name: pc_corr.ARGUMENTS[name] for name in ("component", "centered", "cutoff")},
     "normalization": Argument(
         SHARED["normalization"].type,
         f"{SHARED['normalization'].help} At the default the ordinations try all those of `grid`; "
-        "any other serves every step alone.",
+        "any other serves them, the clusters and the network alone. The overall test takes "
+        "proportions unless this is 'none'.",
     ),
     "grid": Argument(
         scan.ARGUMENTS["grid"].type,
@@ -100,8 +161,8 @@ ARGUMENTS = {
     "positive_class": pc_corr.ARGUMENTS["positive_class"],
     "n_clusters": Argument(
         Count,
-        "The number of clusters to look for; by default, that of the classes. If it cannot be "
-        "reached, the nearest is taken and the report says so.",
+        "The number of clusters to look for; by default, that of the classes, or four for a "
+        "number. If it cannot be reached, the nearest is taken and the report says so.",
     ),
 }
 OUTPUTS = scan.OUTPUTS | clusters.OUTPUTS | pc_corr.OUTPUTS
@@ -110,22 +171,33 @@ OUTPUTS = scan.OUTPUTS | clusters.OUTPUTS | pc_corr.OUTPUTS
 def register(registry: Registry) -> None:
     registry.pipeline(
         explore,
-        name="Find and explain the differences between classes",
+        name="Test whether the groups differ, and show how",
         description=(
-            "Finds the ordination that separates the classes best, checks whether unsupervised "
-            "clusters agree with them, and builds the PC-corr network of the features behind the "
-            "difference. Each p-value allows for the choices of its step. One report shows it all."
+            "Start here, with classes or a number. One report gives a p-value for the whole "
+            "community and the features that differ (as `associate` does), the ordination that "
+            "shows the difference best, whether the samples form clusters, and the PC-corr network "
+            "of the features. It allows for confounders, subjects and read depth."
         ),
         arguments=ARGUMENTS,
         outputs=OUTPUTS | {"visualization": Argument(Visualization, "The report.")},
-        citations=["duran2021", "cannistraci2013", "vandongen2008", "ciucci2017"],
+        citations=[
+            "duran2021",
+            "cannistraci2013",
+            "vandongen2008",
+            "ciucci2017",
+            *association.CITATIONS,
+        ],
         examples=[examples.explore_a_study],
     )
     registry.visualizer(
         plot_exploration,
-        name="Show ordinations, clusters and a network in one report",
-        description="The report of `explore`, from its results or those of its steps run apart.",
-        arguments=OUTPUTS,
+        name="Show the test, ordinations, clusters and a network in one report",
+        description=(
+            "The report of `explore`, from its results or those of its steps run apart. With the "
+            "`tests` and `effects` of `associate` it leads with those, and otherwise with the "
+            "ordinations."
+        ),
+        arguments=OUTPUTS | association.OUTPUTS,
         citations=["duran2021"],
         examples=[examples.add_names_to_a_report],
     )

@@ -27,7 +27,7 @@ CLEAR_AGREEMENT = 0.5
 def finding(result: Clustering) -> Finding:
     search = Section("The search for the clusters' inflation", [_probes(result)])
     return Finding(
-        title="Clusters",
+        title="Do the samples form clusters?",
         answer=" ".join(filter(None, (_whether_groups_exist(result), _answer(result)))),
         record=result.record,
         stats=_stats(result),
@@ -45,8 +45,8 @@ def _whether_groups_exist(result: Clustering) -> str:
     if found.groups_exist:
         return f"The samples fall into distinct groups ({evidence})."
     return (
-        f"The samples show no clear gaps between groups ({evidence}), so any clusters may only be "
-        "slices of one cloud."
+        f"The samples show no clear gaps between groups "
+        f"({evidence}), so any clusters may only be slices of one cloud."
     )
 
 

@@ -13,7 +13,9 @@ from q2_patterns.report.scatter import MAX_AXES, scatter_widget
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study import Record, Samples
 
-MOST_SAMPLES_JOINED = 60
+Colorings = Sequence[pd.Series | pd.DataFrame | None]
+
+MOST_SAMPLES_JOINED, MOST_SHAPES = 60, 5
 _VALUES = {
     "none": "the values as given",
     "relative": "relative abundances",
@@ -52,13 +54,18 @@ def map_widget(
     name: str,
     title: str,
     shown: SampleMap,
-    colorings: Sequence[pd.Series | pd.DataFrame | None],
+    colorings: Colorings,
     record: Record,
     caption: str = "",
 ) -> Widget:
-    """Coloured by the first of `colorings`. Lines join a subject's samples while they are few."""
+    """Coloured by the first of `colorings`. Batches and subjects are marked while they are few."""
     columns = pd.concat(colorings, axis="columns")
     few = len(columns) <= min(MOST_SAMPLES_JOINED, 3 * (record.n_subjects or 0))
+    batches = [
+        table.column
+        for table in record.confounders
+        if table.column in columns and not table.numeric and len(table.counts) <= MOST_SHAPES
+    ]
     if shown.tree is not None:
         caption += " MCE's percentages are shares of its kernel, not of the table's variance."
     return scatter_widget(
@@ -68,6 +75,7 @@ def map_widget(
         columns.loc[:, ~columns.columns.duplicated()],
         proportions=shown.proportions,
         tree=shown.tree,
+        shape_by=batches[0] if batches else None,
         join_by=record.subject_column if few else None,
         caption=caption,
     )

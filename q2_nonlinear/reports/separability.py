@@ -4,7 +4,7 @@ import pandas as pd
 
 from q2_nonlinear.analyses.separability import Separability
 from q2_nonlinear.reports import ordination_scores as scores
-from q2_nonlinear.reports.ordination import map_widget, normalized_values
+from q2_nonlinear.reports.ordination import Colorings, map_widget, normalized_values
 from q2_patterns.report import Block, Finding, Row, Stat, Text, text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.runtime.messages import counted, listed
@@ -19,10 +19,11 @@ _METHODS = {
 }
 
 
-def finding(result: Separability) -> Finding:
-    widgets = maps(result)
+def finding(result: Separability, variables: Colorings = ()) -> Finding:
+    """The samples can also be coloured by any further `variables`."""
+    widgets = maps(result, variables)
     return Finding(
-        title="The best ordination" if result.scanned else "The ordination",
+        title="Ordinations",
         answer=_answer(result),
         record=result.record,
         stats=_stats(result),
@@ -33,23 +34,25 @@ def finding(result: Separability) -> Finding:
     )
 
 
-def maps(result: Separability) -> list[Block]:
+def maps(result: Separability, variables: Colorings) -> list[Block]:
     """The best ordination, and then the best of the other kind."""
     outcome = result.classes["class"].rename(result.record.column)
-    return [
-        map_widget(
-            f"best-{row['kind']}-ordination" if result.scanned else "ordination",
-            f"Best {row['kind']} ordination: {shown.name}" if result.scanned else "Samples",
-            shown,
-            [outcome, result.variables],
-            result.record,
-            f"{scores.index(result)} is {scores.value(result, row['psi'])} on {_axes(result)}"
-            + ", for the subjects' means" * _averaged(result)
-            + allowing_for(result.record)
-            + ".",
+    how = ", for the subjects' means" * _averaged(result) + allowing_for(result.record)
+    widgets: list[Block] = []
+    for shown, (_, row) in zip(result.maps, _leaders(result).iterrows(), strict=True):
+        best = f"Best {row['kind']}" if widgets else "Best"
+        widgets.append(
+            map_widget(
+                f"best-{row['kind']}-ordination" if result.scanned else "ordination",
+                f"{best} ordination: {shown.name}" if result.scanned else "Samples",
+                shown,
+                [outcome, result.variables, *variables],
+                result.record,
+                f"{scores.index(result)} is {scores.value(result, row['psi'])} on {_axes(result)}"
+                f"{how}.",
+            )
         )
-        for shown, (_, row) in zip(result.maps, _leaders(result).iterrows(), strict=True)
-    ]
+    return widgets
 
 
 def _answer(result: Separability) -> str:
@@ -106,8 +109,8 @@ def _stats(result: Separability) -> list[Stat]:
 def _trust(result: Separability) -> list[str]:
     record = result.record
     sentences = [
-        f"An ordination is scored on {_axes(result)} alone, and so misses many real differences; "
-        "associate tests the whole table."
+        f"An ordination is scored on {_axes(result)} alone, and so misses many real "
+        "differences that a test of the whole community (associate) finds."
     ]
     if result.scanned:
         sentences.append(

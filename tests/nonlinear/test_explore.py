@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 import qiime2
 import skbio
 from scipy.spatial.distance import pdist
@@ -27,7 +28,11 @@ def test_gives_what_its_steps_give_whatever_the_shards_and_threads(open_page):
     assert results.clusters.view(pd.Series).equals(run("mc_mcl", **apart).view(pd.Series))
     assert results.network.view(pd.DataFrame).equals(run("pc_corr", **apart).view(pd.DataFrame))
 
-    last = open_page(results.visualization).locator("section").last.inner_text()
+    page = open_page(results.visualization)
+    assert page.inner_text(".answer").startswith(
+        "The samples differ between case and control (p = 0.01)"
+    )
+    last = page.locator("section").last.inner_text()
     assert last.startswith("Methods")
     for expected in ("PC-corr", "Markov", "whole subjects", "doi:10.1038/s41467-021-22135-x"):
         assert expected in last
@@ -51,3 +56,31 @@ def test_values_that_are_already_transformed_reach_every_step():
     results = explore(table, normalization="none", positive_class="control")
     assert results.network.view(PCCorr).poles == ("control", "case")
     assert results.scores.view(pd.DataFrame)["psi"][0] > 0.95
+
+
+def test_a_number_is_explored_under_its_confounders(open_page):
+    design = {"confounders": METADATA, "confounder_columns": ["group"], "methods": ["pca"]}
+    results = explore(metadata=METADATA.get_column("age"), **design)
+    assert set(results.scores.view(pd.DataFrame)["measure"]) == {"r2"}
+    text = open_page(results.visualization).inner_text("main")
+    assert "change with age" in text and text.count("allowing for group") >= 4
+
+
+def test_time_reaches_the_test_and_the_ordination(open_page):
+    visits = build.column([0, 1] * 24, examples.SAMPLE_IDS, "visit")
+    page = open_page(explore(time=visits, methods=["pca"]).visualization)
+    assert "the change over visit depends on group" in page.inner_text(".answer")
+    assert {"visit", "subject", "cluster"} <= set(
+        page.locator("select").first.locator("option").all_text_contents()
+    )
+
+
+def test_results_of_another_table_are_refused_but_the_papers_grid_is_not():
+    counts = TABLE.matrix_data.T.toarray() // np.where(examples.IS_CASE, 3, 1)[:, np.newaxis]
+    shallow = build.table(counts, examples.SAMPLE_IDS)
+    # The paper's normalisations keep depth, so only the scan goes unthinned.
+    results = explore(shallow, grid="paper", methods=["pca"])
+    other = build.table_artifact(counts[:, ::-1], examples.SAMPLE_IDS)
+    clusters = run("mc_mcl", table=other, permutations=9, **STUDY)
+    with pytest.raises(ValueError, match="`clusters` and `network` come from different tables"):
+        build.actions("nonlinear")["plot_exploration"](results.scores, clusters, results.network)
