@@ -61,8 +61,8 @@ ARGUMENTS = {
     "n_clusters": Argument(
         Count,
         "Search for the inflation that gives this many clusters. With neither this nor "
-        "`inflation`: about as many as there are classes, four for a number, and without "
-        "`metadata` whatever inflation 2 gives.",
+        "`inflation`: about one for each class, or each quartile of a number, in each of a few "
+        "batches; without `metadata`, whatever inflation 2 gives.",
     ),
     "inflation": Argument(
         Float % Range(1.01, 100, inclusive_end=True), "A higher one gives more, smaller clusters."

@@ -161,8 +161,8 @@ ARGUMENTS = {
     "positive_class": pc_corr.ARGUMENTS["positive_class"],
     "n_clusters": Argument(
         Count,
-        "The number of clusters to look for; by default, that of the classes, or four for a "
-        "number. If it cannot be reached, the nearest is taken and the report says so.",
+        "The number of clusters to look for; by default, as in `mc-mcl`. If it cannot be "
+        "reached, the nearest is taken and the report says so.",
     ),
 }
 OUTPUTS = scan.OUTPUTS | clusters.OUTPUTS | pc_corr.OUTPUTS

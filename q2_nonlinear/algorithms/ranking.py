@@ -45,18 +45,22 @@ def best_null(separations: Sequence[Separation]) -> np.ndarray:
     return np.take_along_axis(nulls, _larger_is_better(nulls).argmax(axis=0)[np.newaxis], 0)[0]
 
 
-def p_values(separations: Sequence[Separation], exact: bool) -> np.ndarray:
+def p_values(
+    separations: Sequence[Separation], exact: bool, stratified: bool = False
+) -> np.ndarray:
     """For each ordination (rows) and measure, how often a shuffle does as well in any of them.
 
-    Each is first put on the scale of its own shuffles, or the one that flatters most would hide
-    the others. An ordination is never given a smaller p-value than one that scores better.
+    Shuffles that are `stratified` by confounders give each ordination a chance level of its own,
+    and the highest would hide the others, so each is then put on the scale of its shuffles. None
+    is given a smaller p-value than one that scores better.
     """
     observed = _larger_is_better(np.array([separation.psi for separation in separations]))
     nulls = _larger_is_better(np.stack([separation.null for separation in separations], axis=1))
     found = np.empty_like(observed)
     for measure, scores in enumerate(observed.T):
-        scaled, scaled_null = standardized(scores, nulls[..., measure])
-        alone = permutation_p(scaled, scaled_null.max(axis=1), exact)
+        null = nulls[..., measure]
+        scaled, null = standardized(scores, null) if stratified else (scores, null)
+        alone = permutation_p(scaled, null.max(axis=1), exact)
         order = np.lexsort((alone, -scores.round(10)))
         found[order, measure] = np.maximum.accumulate(alone[order])
     return found

@@ -12,6 +12,7 @@ from q2_nonlinear.analyses.maps import SampleMap, other_variables, outcome_value
 from q2_patterns.linalg.pca import leading_components
 from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, naming_samples
+from q2_patterns.stats.codes import crossed
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.modality import N_AXES, Modality, check_modality
 from q2_patterns.study import Record, Study
@@ -19,6 +20,8 @@ from q2_patterns.study.normalization import Matrix
 
 if TYPE_CHECKING:
     from q2_nonlinear.algorithms.clustering import SampleClusters
+
+MOST_COMBINATIONS = 12
 
 
 @stored
@@ -127,8 +130,14 @@ def _sought(study: Study, target: Target) -> dict[str, Any]:
     if target.n_clusters is not None:
         return {"n_clusters": target.n_clusters}
     if target.inflation is None and study.design.outcome is not None:
-        return {"n_clusters": len(study.design.outcome.group_names)}
+        return {"n_clusters": _expected_clusters(study.design)}
     return {"inflation": target.inflation or DEFAULT_INFLATION}
+
+
+def _expected_clusters(design: Design) -> int:
+    """Batches take up clusters of their own, so each class in each of a few batches gets one."""
+    combinations = int(crossed(design.groups, design.confounders.cells).max()) + 1
+    return combinations if combinations <= MOST_COMBINATIONS else int(design.groups.max()) + 1
 
 
 def _missed(found: "SampleClusters", target: Target) -> list[str]:

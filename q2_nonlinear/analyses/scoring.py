@@ -174,7 +174,9 @@ def summarize(
     context: ScanContext, scored: Sequence[Scored], lda: LDABaseline | None = None
 ) -> Separability:
     measure, ordinations = context.measure, ranked(scored, context.measure)
-    scores = _score_rows(ordinations, measure, context.exact)
+    scores = _score_rows(
+        ordinations, measure, context.exact, stratified=bool(context.record.confounders)
+    )
     references = [one for one in scored if one.axes is None]
     plain = [replace(one, separation=one.unadjusted) for one in ordinations if one.unadjusted]
     kinds = dict.fromkeys(one.kind for one in ordinations)
@@ -213,12 +215,16 @@ def _pair_rows(scored: Scored, context: ScanContext) -> pd.DataFrame:
 
 
 def _score_rows(
-    scored: Sequence[Scored], measure: str, exact: bool, rivals: bool = True
+    scored: Sequence[Scored],
+    measure: str,
+    exact: bool,
+    rivals: bool = True,
+    stratified: bool = False,
 ) -> pd.DataFrame:
     """The p-values of `rivals` allow for the choice among them."""
     separations = [one.separation for one in scored]
     alone = [p_values([separation], exact)[0] for separation in separations]
-    corrected = p_values(separations, exact) if rivals else alone
+    corrected = p_values(separations, exact, stratified) if rivals else alone
     rows = [
         (
             one.name,

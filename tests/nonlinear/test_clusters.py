@@ -109,6 +109,7 @@ def test_clusters_that_are_only_a_confounder_do_not_match_the_classes():
     )
     options = {"confounders": simulated_metadata(), "confounder_columns": ["group"]}
     found = mc_mcl(simulated_table(), classes, independent_samples=True, **options)
+    assert found.requested == 4
     assert found.test.unadjusted_p < 0.01 and not found.test.beats_chance
     assert "no better than chance could" in report.finding(found).answer
 

@@ -17,7 +17,7 @@ from q2_nonlinear.reports import separability as report
 from q2_patterns.plugin.examples import FEATURE_IDS, SAMPLE_IDS, simulated_metadata, simulated_table
 from q2_patterns.plugin.sharding import run_shards
 from tests.support import build
-from tests.support.gastric import MUCOSA
+from tests.support.gastric import AMIR4, MUCOSA
 
 NONLINEAR = build.actions("nonlinear")
 COUNTS = simulated_table().matrix_data.T.toarray()
@@ -129,7 +129,15 @@ def test_a_flattering_ordination_does_not_hide_another():
     rng = np.random.default_rng(0)
     flattering = Separation.of_number(0.5, rng.normal(0.7, 0.1, 999))
     honest = Separation.of_number(0.6, rng.normal(0.1, 0.02, 999))
-    assert p_values([flattering, honest], exact=False)[:, 0] == pytest.approx([1, 0.001], abs=0.01)
+    assert p_values([flattering, honest], False, stratified=True)[:, 0] == pytest.approx(
+        [1, 0.001], abs=0.01
+    )
+
+
+def test_the_paired_gastric_fluid_study_is_significant_over_the_whole_scan(shared):
+    ppi, subject = (shared.column(AMIR4, name) for name in ("ppi", "subject"))
+    _, result = compare_ordinations(shared.table(AMIR4), ppi, subjects=subject)
+    assert result.best["p_value"] == 10 / 256
 
 
 def test_two_subjects_do_not_make_every_picture_perfect(shared):
