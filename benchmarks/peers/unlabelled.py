@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import CONDA_R, Row, case, peak_gb, run_peer, timed
+from q2_patterns.stats.design import Design
 from q2_rulemine.actions.association_rules import association_rules
 from q2_rulemine.actions.cforest import cforest
 from q2_rulemine.actions.kpca import kpca
-from q2_rulemine.algorithms.cforest import ForestSettings, forest_table
-from q2_rulemine.algorithms.forest_scores import out_of_bag
+from q2_rulemine.algorithms.cforest import forest_table
+from q2_rulemine.algorithms.forest_settings import ForestSettings
+from q2_rulemine.algorithms.out_of_bag import out_of_bag
 from tests.support import build, data
 from tests.support.forest_data import SKIN, skin_groups
 
@@ -94,18 +96,19 @@ def conditional_forest() -> list[Row]:
     classes, settings = np.unique(groups, return_inverse=True)[1], ForestSettings(N_TREES, MTRY)
 
     def forest(method: str):
-        table = forest_table(counts.to_numpy(), classes)
-        return out_of_bag(table, None, settings, method, None, 0, 1)
+        table = forest_table(counts.to_numpy())
+        return out_of_bag(table, Design.of_classes(classes), settings, 0, method=method)
 
     ours, marginal = timed(lambda: forest("marginal"), repeats=4)
     ours_conditional, conditional = timed(lambda: forest("conditional"), repeats=3)
     study = data.table(SKIN), build.column(groups, groups.index)
     paper = {"normalization": "none", "n_trees": N_TREES, "mtry": MTRY}
+    paper |= {"balance_classes": False, "independent_samples": True}
     one_out, (_, scores) = timed(lambda: cforest(*study, validation="leave-one-out", **paper))
     peak = peak_gb()
 
     (peer, peer_conditional), found = run_r(PARTY, counts.add_prefix("f").assign(y=groups))
-    accuracy = np.mean(marginal.probabilities.argmax(axis=1) == classes)
+    accuracy = np.mean(marginal.predictions.argmax(axis=1) == classes)
     one_out_accuracy, theirs = scores.validation.score("accuracy")["value"], found["accuracy"][0]
     r_marginal = np.corrcoef(marginal.importance, found["marginal"])[0, 1]
     r_conditional = np.corrcoef(conditional.importance, found["conditional"])[0, 1]
@@ -149,7 +152,8 @@ def pair_rules() -> list[Row]:
     values = np.random.default_rng(0).random((386, 1000))
     table = build.table(values)
     ours, (found, _) = timed(
-        lambda: association_rules(table, normalization="none", max_q=1.0), repeats=3
+        lambda: association_rules(table, normalization="none", max_q=1.0, independent_samples=True),
+        repeats=3,
     )
     peak = peak_gb()
     frame = pd.DataFrame(values, columns=table.ids("observation"))

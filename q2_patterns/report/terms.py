@@ -14,6 +14,8 @@ TERMS = {
     "classes.",
     "confounder": "something other than the question, such as site or age, that goes with both "
     "the outcome and the microbes.",
+    "dip test": "a test of whether samples pile up in more than one place along an axis, as "
+    "distinct groups would.",
     "embedding": "a short list of numbers for each feature, alike for features that keep the same "
     "company.",
     "frustrated": "said of a link whose sign goes against the sides that its two features take.",

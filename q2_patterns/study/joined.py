@@ -1,7 +1,7 @@
 """A table with a second one joined to it, each normalised on its own."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,13 +10,15 @@ from scipy import sparse
 
 from q2_patterns.runtime.messages import counted, naming_samples
 from q2_patterns.study import LeftOut, Record, Study, open_study
+from q2_patterns.study.common_depth import at_common_depth
+from q2_patterns.study.new_samples import normalized_like
 from q2_patterns.study.normalization import fit_normalization, varying
 
 if TYPE_CHECKING:
     import biom
-    from qiime2 import MetadataColumn
 
-TABLE, OTHER_TABLE = "table", "other table"
+# Where a feature or variable comes from.
+TABLE, OTHER_TABLE, METADATA = "table", "other table", "metadata"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class JoinedTables:
     blocks: np.ndarray  # Each feature's table.
     normalizations: dict[str, str]  # By table.
     record: Record
+    too_shallow: np.ndarray  # Which samples fall far short of the common read depth.
 
     @property
     def tables(self) -> list[tuple[sparse.csr_matrix, str]]:
@@ -51,25 +54,40 @@ class JoinedTables:
             ]
         return sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr")
 
+    def like(self, new: Study) -> sparse.csr_matrix:
+        """The `values` of further samples, normalised as fitted on ours."""
+        pairs = [(self.study, new), (self.study.other, new.other)]
+        parts = [
+            normalized_like(own, other, name)[:, : own.feature_ids.size]
+            for (own, other), name in zip(pairs, self.normalizations.values(), strict=False)
+            if own is not None and other is not None
+        ]
+        return sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr")
+
 
 def open_joined(
     table: "biom.Table",
     other_table: "biom.Table | None",
     normalization: str,
     other_normalization: str,
-    metadata: "MetadataColumn | None" = None,
-    subjects: "MetadataColumn | None" = None,
-    **joining: Any,
+    **design: Any,
 ) -> JoinedTables:
+    """`design` goes to `open_study`. Without an outcome, its `depth` asks for one common depth."""
     study = open_study(
         table,
-        metadata,
-        subjects,
         normalization=normalization,
         other_table=other_table,
         other_normalization=other_normalization,
-        **joining,
+        **design,
     )
+    too_shallow = np.zeros(study.design.size, dtype=bool)
+    if study.design.outcome is None and "depth" in design:
+        study, too_shallow = at_common_depth(study, normalization, design["depth"])
+        if study.other is not None:
+            other = replace(study.other, record=study.record)
+            other, also = at_common_depth(other, other_normalization, design["depth"], OTHER_TABLE)
+            record = replace(other.record, n_features=study.record.n_features)
+            study, too_shallow = replace(study, other=other, record=record), too_shallow | also
     parts, normalizations = [study.normalized(normalization)], {TABLE: normalization}
     ids, zero_ids = list(study.feature_ids), list(study.zero_feature_ids)
     settings = {"normalisation": normalization}
@@ -96,7 +114,10 @@ def open_joined(
         zero_feature_ids=np.array(zero_ids, dtype=object),
         blocks=np.repeat(list(normalizations), [part.shape[1] for part in parts]).astype(object),
         normalizations=normalizations,
-        record=study.record.noting(settings, left_out=[constant]),
+        record=study.record.noting(
+            settings, parameters={"normalization": normalization}, left_out=[constant]
+        ),
+        too_shallow=too_shallow,
     )
 
 
@@ -106,7 +127,7 @@ def distinct_names(names: Iterable[str], taken: set[str], block: str) -> list[st
 
 def require_subjects(study: Study, fewest: int) -> None:
     count = study.record.n_subjects
-    if count is not None and count < fewest:
+    if study.record.subject_column is not None and count is not None and count < fewest:
         raise ValueError(
             f"The column {study.record.subject_column!r} names {counted(count, 'subject')}, and "
             f"at least {fewest} are needed to hold some out. To study the samples of so few "

@@ -1,38 +1,37 @@
 """Kernel PCA, and the sweep over its kernels and sigma."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
 import biom
-import numpy as np
-import pandas as pd
 from q2_types.ordination import PCoAResults
 from qiime2.plugin import Bool, Int, List, Range
-from scipy import sparse
 from skbio import OrdinationResults
 
-from q2_patterns.linalg.ordination import axis_names, to_ordination
-from q2_patterns.linalg.spectra import Axes
-from q2_patterns.plugin.parameters import Argument, Positive, one_of
+from q2_patterns.plugin.parameters import Argument, Positive, Table, one_of
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study.joined import JoinedTables, open_joined
-from q2_rulemine.actions.other_table import OTHER_TABLE_ARGUMENTS
-from q2_rulemine.algorithms.feature_values import scaled
-from q2_rulemine.analyses.kernel_pca import KERNEL_NAMES, Projection, Sweep
+from q2_patterns.study import open_study
+from q2_patterns.study.joined import open_joined
+from q2_patterns.study.training_table import TrainingTable
+from q2_rulemine.actions.unlabelled_arguments import OTHER_TABLE_ARGUMENTS
+from q2_rulemine.analyses.kernel_pca import (
+    DIMENSIONS,
+    KERNEL_NAMES,
+    SWEPT_SAMPLES,
+    KernelChoice,
+    Sweep,
+    kernel_pca,
+    sweep_kernels,
+)
 from q2_rulemine.artifacts.kernel_sweep import KernelPCASweep
 from q2_rulemine.examples.unlabelled import ordinate_a_table, show_a_sweep, try_every_kernel
-from q2_rulemine.reports.kernel_sweep import sweep_page
-
-if TYPE_CHECKING:
-    from q2_rulemine.algorithms.gram import Kernel
-
-DIMENSIONS = 10
-SWEPT_MULTIPLES = 2.0 ** np.arange(-4, 3)
-SWEPT_SAMPLES = 1000
+from q2_rulemine.reports.kernel_sweep import sweep_finding
 
 ARGUMENTS = OTHER_TABLE_ARGUMENTS | {
+    "new_table": Argument(
+        Table,
+        "Further samples, with ids of their own, to place on the axes of `table`, which they do "
+        "not move. `other_table`, if given, must hold them too.",
+    ),
     "kernel": Argument(
         one_of(KERNEL_NAMES),
         "How alike two samples are, at a distance r. 'anova': exp(-sigma d^2) summed over the "
@@ -74,39 +73,24 @@ def kpca(
     other_normalization: str = "none",
     number_of_dimensions: int = DIMENSIONS,
     n_jobs: int = 1,
+    new_table: biom.Table = None,
+    same_feature_ids: bool = False,
+    missing_features: str = "error",
 ) -> OrdinationResults:
-    from q2_rulemine.algorithms.gram import gram_matrix
-    from q2_rulemine.algorithms.kernel_pca import principal_axes
-
-    joined = open_joined(table, other_table, normalization, other_normalization)
-    values = scaled(joined.values, autoscale)
-    gram = gram_matrix(values, kernel_for(values, kernel, sigma, degree, order), n_jobs)
-    return as_ordination(joined, principal_axes(gram, number_of_dimensions, n_jobs))
-
-
-def kernel_for(
-    values: sparse.csr_matrix, name: str, sigma: float | str, degree: int, order: int
-) -> "Kernel":
-    from q2_rulemine.algorithms.gram import Kernel, automatic_sigma
-
-    chosen = automatic_sigma(values, name) if sigma == "auto" else float(sigma)
-    return Kernel(name, chosen, degree, order)
-
-
-def as_ordination(joined: JoinedTables, axes: Axes) -> OrdinationResults:
-    ids = joined.study.sample_ids
-    return to_ordination("Kernel PCA", ids, axes.coordinates, axes.eigenvalues, axes.proportions)
-
-
-def projection(title: str, index: pd.Index, axes: Axes) -> Projection:
-    names = axis_names(axes.coordinates.shape[1])
-    return Projection(title, pd.DataFrame(axes.coordinates, index, names), axes.proportions)
-
-
-def kernel_title(kernel: "Kernel") -> str:
-    order = f", order {kernel.order}" if kernel.name == "bessel" else ""
-    degree = f", degree {kernel.degree}" if kernel.name in ("anova", "bessel") else ""
-    return f"{KERNEL_NAMES[kernel.name]} kernel, sigma {kernel.sigma:.4g}{degree}{order}"
+    choice = KernelChoice(kernel, sigma, degree, order, autoscale)
+    joined, new = open_joined(table, other_table, normalization, other_normalization), None
+    if new_table is not None:
+        new = open_study(
+            new_table,
+            normalization=normalization,
+            other_table=other_table,
+            other_normalization=other_normalization,
+            training=False,
+        )
+        TrainingTable.of(joined.study).check(
+            new, normalization, same_feature_ids=same_feature_ids, missing_features=missing_features
+        )
+    return kernel_pca(joined, choice, number_of_dimensions, new, n_jobs)
 
 
 @single_blas_thread
@@ -126,43 +110,13 @@ def kpca_sweep(
     joined = open_joined(
         table, other_table, normalization, other_normalization, missing_samples=missing_samples
     )
-    return swept(joined, autoscale, kernels or list(KERNEL_NAMES), sigmas, degree, order, n_jobs)
-
-
-def swept(
-    joined: JoinedTables,
-    autoscale: bool,
-    names: Sequence[str],
-    sigmas: Sequence[float] | None,
-    degree: int,
-    order: int,
-    n_jobs: int,
-) -> Sweep:
-    from q2_rulemine.algorithms.gram import Kernel, automatic_sigma, evenly_spaced
-    from q2_rulemine.algorithms.kernel_pca import sweep
-
-    values = scaled(joined.values, autoscale)
-    automatic = {name: automatic_sigma(values, name) for name in names}
-    kernels = [
-        Kernel(name, float(sigma), degree, order)
-        for name, own in automatic.items()
-        for sigma in sorted({own, *(sigmas or own * SWEPT_MULTIPLES)})
-    ]
-    rows = evenly_spaced(values.shape[0], SWEPT_SAMPLES)
-    points, found = sweep(values[rows], kernels, n_jobs)
-    points["automatic"] = points["sigma"] == points["kernel"].map(automatic)
-    projections = tuple(
-        projection(kernel_title(kernels[point]), joined.study.index[rows], found[point])
-        for point in np.flatnonzero(points["automatic"])
-    )
-    settings = {"autoscaled": "yes" if autoscale else "no"}
-    if rows.size < values.shape[0]:
-        settings["samples in the sweep"] = f"{rows.size:,}, evenly spaced in the order of their ids"
-    return Sweep(points, projections, joined.record.noting(settings))
+    names = kernels or KERNEL_NAMES
+    choices = [KernelChoice(name, "auto", degree, order, autoscale) for name in names]
+    return sweep_kernels(joined, choices, sigmas, n_jobs)
 
 
 def plot_kpca_sweep(output_dir: str, sweep: Sweep) -> None:
-    write_page(output_dir, "Kernels and sigma", sweep_page(sweep))
+    write_report(output_dir, "Kernels and sigma", sweep_finding(sweep), plugin="rulemine")
 
 
 def register(registry: Registry) -> None:

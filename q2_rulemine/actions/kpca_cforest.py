@@ -4,20 +4,22 @@ from typing import Any
 
 import pandas as pd
 from qiime2 import Metadata
-from qiime2.plugin import Bool, Visualization
+from qiime2.plugin import Visualization
 
 from q2_patterns.plugin.parameters import SHARED, Argument, Count
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.report import write_page
+from q2_patterns.report import write_report
 from q2_patterns.runtime.messages import counted
+from q2_patterns.study import design_arguments
 from q2_rulemine.actions import association_rules as mining
 from q2_rulemine.actions import cforest, kpca, kruskal_wallis, sign_groups
+from q2_rulemine.algorithms.forest_settings import MARGINAL, N_TREES
 from q2_rulemine.analyses.association_rules import Associations
-from q2_rulemine.analyses.cforest import ForestScores
-from q2_rulemine.analyses.kruskal_wallis import RankTests
+from q2_rulemine.analyses.cforest import OUT_OF_BAG, ForestScores
+from q2_rulemine.analyses.kruskal_wallis import CHI_SQUARE, RankTests
 from q2_rulemine.analyses.sign_groups import GROUP, Grouping
 from q2_rulemine.examples.unlabelled import explore_without_labels, report_on_separate_steps
-from q2_rulemine.reports.kpca_cforest import CITATIONS, exploration_page
+from q2_rulemine.reports.kpca_cforest import exploration_findings
 
 
 def kpca_cforest(  # type: ignore[no-untyped-def]
@@ -35,16 +37,16 @@ def kpca_cforest(  # type: ignore[no-untyped-def]
     degree=1,
     order=1,
     autoscale=True,
-    number_of_dimensions=2,
+    number_of_dimensions="auto",
     min_group_size=sign_groups.MIN_GROUP_SIZE,
     resamples=sign_groups.RESAMPLES,
-    permutations=sign_groups.PERMUTATIONS,
-    n_trees=cforest.N_TREES,
+    permutations=0,
+    n_trees=N_TREES,
     mtry=None,
-    importance_method="marginal",
-    validation=cforest.OUT_OF_BAG,
-    min_split=cforest.MIN_SPLIT,
-    min_bucket=cforest.MIN_BUCKET,
+    importance_method=MARGINAL,
+    validation=OUT_OF_BAG,
+    min_split=None,
+    min_bucket=None,
     n_features=kruskal_wallis.TOP_FEATURES,
     quantile=mining.QUANTILE,
     min_support=mining.MIN_SUPPORT,
@@ -56,22 +58,19 @@ def kpca_cforest(  # type: ignore[no-untyped-def]
     missing_samples="error",
     random_state=0,
     n_jobs=1,
+    confounders=None,
+    confounder_columns=None,
+    depth="match",
+    independent_samples=False,
+    balance_classes=True,
 ):
-    cforest.require_subject_column(validation, subjects)
-    common = {"table": table, "subjects": subjects, "n_jobs": n_jobs}
+    common = design_arguments(locals()) | {"table": table, "n_jobs": n_jobs}
     common |= {"normalization": normalization, "other_normalization": other_normalization}
     linked = common | {"other_table": other_table, "variables": variables}
-    linked |= {"missing_samples": missing_samples}
-    find_rules = ctx.get_action("rulemine", "association_rules")
-    has_blocks = other_table is not None or variables is not None
-    if has_blocks:
-        # A search that can find nothing checks these inputs before the slow steps.
-        find_rules(**linked, min_support=1.0)
-
-    common |= {"other_table": other_table if join_other_table else None}
-    common |= {"random_state": random_state}
+    cforest.require_subject_column(validation, subjects)
     pcoa, clusters = ctx.get_action("rulemine", "kpca_groups")(
-        **common,
+        **linked,
+        join_other_table=join_other_table,
         kernel=kernel,
         sigma=sigma,
         degree=degree,
@@ -81,8 +80,10 @@ def kpca_cforest(  # type: ignore[no-untyped-def]
         min_group_size=min_group_size,
         resamples=resamples,
         permutations=permutations,
-        missing_samples=missing_samples,
+        random_state=random_state,
     )
+    common |= {"other_table": other_table if join_other_table else None}
+    common |= {"random_state": random_state}
     common |= {"metadata": _large_groups(clusters), "missing_samples": "ignore"}
     importance, scores = ctx.get_action("rulemine", "cforest")(
         **common,
@@ -92,14 +93,20 @@ def kpca_cforest(  # type: ignore[no-untyped-def]
         validation=validation,
         min_split=min_split,
         min_bucket=min_bucket,
+        balance_classes=balance_classes,
     )
+    # These tests only describe, so shuffles would be spent for nothing.
     (tests,) = ctx.get_action("rulemine", "kruskal_wallis")(
-        **common, importance=importance, clusters=clusters, n_features=n_features
+        **common,
+        importance=importance,
+        clusters=clusters,
+        n_features=n_features,
+        p_value_method=CHI_SQUARE,
     )
-    rules, _ = find_rules(
+    rules, _ = ctx.get_action("rulemine", "association_rules")(
         **linked,
         focus=list(tests.view(RankTests).top_features.index),
-        between_blocks=has_blocks,
+        between_blocks=other_table is not None or variables is not None,
         quantile=quantile,
         min_support=min_support,
         min_confidence=min_confidence,
@@ -136,12 +143,22 @@ def plot_kpca_cforest(
     taxonomy: pd.Series = None,
 ) -> None:
     for name, samples in (("scores", scores.predictions), ("tests", tests.samples)):
-        if (clusters.labels.reindex(samples.index) != samples["class"]).any():
+        if (
+            "class" not in samples
+            or (clusters.labels.reindex(samples.index) != samples["class"]).any()
+        ):
             raise ValueError(f"`{name}` are not about these `clusters`. Give those of one run.")
-    sections = exploration_page(clusters, scores, tests, rules, taxonomy)
-    write_page(output_dir, "Groups, their features and their associations", sections)
+    findings = exploration_findings(clusters, scores, tests, rules, taxonomy)
+    title = "Groups, their features and their associations"
+    write_report(output_dir, title, *findings, plugin="rulemine")
 
 
+CITATIONS = [
+    *kpca.CITATIONS,
+    *("hartigan1985", "hennig2007"),
+    *cforest.CITATIONS,
+    *("kruskal1952", "agrawal1993"),
+]
 ARGUMENTS = (
     sign_groups.ARGUMENTS
     | cforest.ARGUMENTS
@@ -151,10 +168,10 @@ ARGUMENTS = (
             SHARED["subjects"].type,
             f"{SHARED['subjects'].help} Association rules are then tested within subjects.",
         ),
-        "join_other_table": Argument(
-            Bool,
-            "Let `other_table` shape the groups too, as the paper's minerals do. Otherwise it "
-            "serves only the rules.",
+        "variables": Argument(
+            mining.ARGUMENTS["variables"].type,
+            "Metadata, such as diet or traits, whose every column is tested between the groups, "
+            "gives items for the rules, and can colour the ordination. It may have blanks.",
         ),
         "n_features": Argument(Count, "The number of top features that get box plots and rules."),
     }
@@ -166,9 +183,10 @@ def register(registry: Registry) -> None:
         kpca_cforest,
         name="Find groups in an unlabelled table, and explain them",
         description=(
-            "Groups the samples by kernel PCA (`kpca-groups`), finds the features behind the "
-            "groups (`cforest`, `kruskal-wallis`), and links the top ones to `other_table` and "
-            "`variables` or, without those, to the other features (`association-rules`)."
+            "Tests for groups among the samples (`kpca-groups`), finds the features behind them "
+            "(`cforest`, `kruskal-wallis`), and tests which foods or traits of `other_table` and "
+            "`variables` go with them. Rules link the top features to those or, without any, to "
+            "the other features (`association-rules`)."
         ),
         arguments=ARGUMENTS,
         outputs={

@@ -1,32 +1,25 @@
 """Kruskal-Wallis tests of every feature between classes."""
 
 import biom
-import numpy as np
 import pandas as pd
 from q2_sample_classifier import Importance, ImportanceFormat
 from q2_types.feature_data import FeatureData
-from qiime2 import MetadataColumn
+from qiime2 import Metadata, MetadataColumn
 
-from q2_patterns.plugin.parameters import Argument, Count
+from q2_patterns.plugin.parameters import Argument, Count, one_of
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.report import write_page
-from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.runtime.work import seeded, single_blas_thread
-from q2_patterns.stats.resampling import benjamini_hochberg, permutation_p, shuffle_labels
-from q2_patterns.stats.significance import SIGNIFICANT
-from q2_patterns.study import Study
+from q2_patterns.report import write_report
+from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.study import design_arguments
 from q2_patterns.study.joined import open_joined
-from q2_patterns.study.normalization import NORMALIZATIONS
-from q2_rulemine.actions.other_table import OTHER_TABLE_ARGUMENTS
 from q2_rulemine.actions.rule_inputs import read_importance
 from q2_rulemine.actions.sign_groups import CLUSTERS
-from q2_rulemine.algorithms import kruskal
-from q2_rulemine.algorithms.feature_values import rounded
-from q2_rulemine.analyses.kruskal_wallis import RankTests
-from q2_rulemine.analyses.sign_groups import GROUP, Grouping
+from q2_rulemine.actions.unlabelled_arguments import OTHER_TABLE_ARGUMENTS
+from q2_rulemine.analyses.kruskal_wallis import CHI_SQUARE, SHUFFLES, RankTests, compare_classes
+from q2_rulemine.analyses.sign_groups import Grouping
 from q2_rulemine.artifacts.kruskal_wallis import KruskalWallisTests
-from q2_rulemine.examples.unlabelled import compare_classes, show_tests
-from q2_rulemine.reports.kruskal_wallis import tests_page
+from q2_rulemine.examples import unlabelled as examples
+from q2_rulemine.reports.kruskal_wallis import tests_finding
 
 TOP_FEATURES = 12
 
@@ -41,7 +34,12 @@ ARGUMENTS = OTHER_TABLE_ARGUMENTS | {
         "then set against its shuffled tables.",
     ),
     "n_features": Argument(Count, "The number of top features that get a box plot."),
-    "permutations": Argument(Count, "With `subjects`, the shuffles behind each p-value."),
+    "p_value_method": Argument(
+        one_of([SHUFFLES, CHI_SQUARE]),
+        f"'{SHUFFLES}' takes p-values and q-values from shuffled labels. '{CHI_SQUARE}' gives R's "
+        "p-values and Benjamini-Hochberg q-values, which make false findings of rare features "
+        "when a class is small.",
+    ),
 }
 TESTS = Argument(FeatureData[KruskalWallisTests], "Each feature's H, p-value and q-value.")
 
@@ -61,76 +59,30 @@ def kruskal_wallis(
     missing_samples: str = "error",
     random_state: int = 0,
     n_jobs: int = 1,
+    confounders: Metadata = None,
+    confounder_columns: list = None,
+    depth: str = "match",
+    independent_samples: bool = False,
+    p_value_method: str = SHUFFLES,
 ) -> RankTests:
-    normalizations = normalization, other_normalization
     joined = open_joined(
-        table, other_table, *normalizations, metadata, subjects, missing_samples=missing_samples
+        table, other_table, normalization, other_normalization, **design_arguments(locals())
     )
-    study, values = joined.study, rounded(joined.values)
-    null = None if clusters is None else _null_of(clusters, study)
-    ranks, classes = kruskal.rank_features(values), study.classes.codes
-    varies, statistics = ranks.variances > 0, ranks.statistics(classes)
-    p_values = kruskal.chi_square_p(statistics, classes)
-    significant_share = float(np.mean(p_values[varies] < SIGNIFICANT))
-    method = "chi-square"
-    if study.record.n_subjects not in (None, classes.size):
-        rng = seeded(random_state, "kruskal")
-        shuffles = shuffle_labels(classes.astype(np.int16), study.subjects, permutations, rng)
-        p_values = kruskal.shuffled_p(ranks, classes, shuffles, n_jobs)
-        method = shuffles.description
-    features = pd.DataFrame(
-        {"statistic": statistics, "p_value": p_values, "q_value": 1.0},
-        pd.Index(joined.feature_ids, name="id"),
+    return compare_classes(
+        joined,
+        None if importance is None else read_importance(importance),
+        clusters,
+        p_value_method=p_value_method,
+        permutations=permutations,
+        n_features=n_features,
+        seed=random_state,
+        n_jobs=n_jobs,
     )
-    features.loc[varies, "q_value"] = benjamini_hochberg(p_values[varies])
-    if null is not None:
-        features["null_p_value"] = permutation_p(statistics, null["highest_statistic"].to_numpy())
-    features["higher_in"] = ranks.highest_class(classes, study.classes.names)
-    features = features.sort_values("statistic", ascending=False, kind="stable")
-
-    top = _top_features(features, importance, n_features)
-    columns = pd.Index(joined.feature_ids).get_indexer(top)
-    units = [NORMALIZATIONS[joined.normalizations[b]].unit for b in joined.blocks[columns]]
-    return RankTests(
-        features=features,
-        samples=pd.DataFrame({"class": study.classes.values}, study.index),
-        top_features=pd.DataFrame({"unit": units}, top),
-        top_values=values[:, columns].toarray(),
-        descriptive=clusters is not None or metadata.name == GROUP,
-        significant_share=significant_share,
-        null=null,
-        record=joined.record.noting({"Kruskal-Wallis p-values": method, "seed": random_state}),
-    )
-
-
-def _null_of(clusters: Grouping, study: Study) -> pd.DataFrame | None:
-    differs = clusters.labels.reindex(study.index) != study.classes.values
-    if differs.any():
-        raise ValueError(
-            f"`metadata` and `clusters` disagree on the group of {counted(differs.sum(), 'sample')}"
-            f": {some_of(study.index[differs])}. Give the same artifact for both."
-        )
-    return None if clusters.checks is None else clusters.checks.null
-
-
-def _top_features(
-    features: pd.DataFrame, importance: ImportanceFormat | None, count: int
-) -> pd.Index:
-    """By importance; among those that have none, by their tests."""
-    if importance is None:
-        return features.index[:count]
-    ranking = read_importance(importance)
-    if not ranking.index.isin(features.index).any():
-        raise ValueError(
-            f"None of the features of `importance` is in the table: {some_of(ranking.index)}. "
-            "Give the table that was ranked."
-        )
-    ranking = ranking.reindex(features.index).fillna(0).clip(lower=0)
-    return ranking.sort_values(ascending=False, kind="stable").index[:count]
 
 
 def plot_kruskal_wallis(output_dir: str, tests: RankTests, taxonomy: pd.Series = None) -> None:
-    write_page(output_dir, "Kruskal-Wallis tests", tests_page(tests, taxonomy))
+    finding = tests_finding(tests, taxonomy)
+    write_report(output_dir, "Kruskal-Wallis tests", finding, plugin="rulemine")
 
 
 def register(registry: Registry) -> None:
@@ -138,14 +90,14 @@ def register(registry: Registry) -> None:
         kruskal_wallis,
         name="Test every feature between classes",
         description=(
-            "Kruskal-Wallis tests with Benjamini-Hochberg q-values. With `subjects`, p-values "
-            "come from shuffles that respect them. Between groups made from the same table, such "
-            "as sign groups, the tests only describe."
+            "Kruskal-Wallis tests, with false discovery rates from shuffles that respect subjects "
+            "and confounders. Between groups made from the same table, such as sign groups, the "
+            "tests only describe."
         ),
         arguments=ARGUMENTS,
         outputs={"tests": TESTS},
         citations=["kruskal1952"],
-        examples=[compare_classes],
+        examples=[examples.compare_classes],
     )
     registry.visualizer(
         plot_kruskal_wallis,
@@ -153,5 +105,5 @@ def register(registry: Registry) -> None:
         description="Box plots of the top features, and the tests of all.",
         arguments={"tests": TESTS},
         citations=["kruskal1952"],
-        examples=[show_tests],
+        examples=[examples.show_tests],
     )

@@ -1,6 +1,5 @@
 """Association rules X => y, with exact tests and q-values over every rule that was looked at."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,31 +8,16 @@ from scipy.special import gammaln
 
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.work import blocks, parallel_map
-from q2_patterns.stats.resampling import benjamini_hochberg
-from q2_rulemine.algorithms.exact_tests import fisher, within_strata
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.significance import benjamini_hochberg
+from q2_rulemine.algorithms.exact_tests import fisher
+from q2_rulemine.algorithms.item_tests import ConditionalTest
 from q2_rulemine.algorithms.items import HELD, UNKNOWN
+from q2_rulemine.algorithms.rule_search import SLACK, RuleSearch
 
 MAX_PAIRS = 1_000_000_000
 PAIRS_PER_TASK = 200_000
-# A pair's test within subjects takes at most the square of the samples in steps.
-STEPS_PER_EXACT_TASK = 10**9
 CLOSEST = 10
-# Lets a count meet a threshold that is equal to it but for rounding.
-SLACK = 1 - 1e-12
-
-
-@dataclass(frozen=True)
-class RuleSearch:
-    min_support: float
-    min_confidence: float
-    min_lift: float
-    max_q: float
-    max_items: int
-    max_rules: int
-    between_blocks: bool
-
-    def min_count(self, n_samples: int) -> int:
-        return max(1, math.ceil(self.min_support * n_samples * SLACK))
 
 
 @dataclass(frozen=True)
@@ -57,10 +41,8 @@ class FoundRules:
     n_passing: int  # Those that met the thresholds of support, confidence and lift.
 
 
-def mine(
-    baskets: Baskets, search: RuleSearch, subjects: np.ndarray | None, n_jobs: int | str
-) -> FoundRules:
-    miner = _Miner(baskets, search, subjects)
+def mine(baskets: Baskets, search: RuleSearch, design: Design, n_jobs: int | str) -> FoundRules:
+    miner = _Miner(baskets, search, design)
     antecedents = miner.frequent_sets(n_jobs)
     n_pairs, certain = len(antecedents) * len(baskets.states), []
     focus_share = baskets.in_focus.sum() / max(baskets.in_focus.size, 1)
@@ -70,15 +52,15 @@ def mine(
         "Raise `min_support`, or lower `max_q` or `max_items`.",
     )
 
-    def scan(some: slice) -> _Part:
-        part = miner.scan(antecedents[some], some.start)
+    def scan(task: tuple[np.ndarray, np.ndarray]) -> _Part:
+        part = miner.scan(antecedents, *task)
         # Bonferroni's survivors also survive the FDR, so too many are known to be too many early.
         bounds = np.minimum(part.rules["p_value"] * n_pairs, 1)
         certain.append(int((bounds <= search.max_q).sum()))
         _require_few(sum(certain), search)
         return part
 
-    parts = parallel_map(scan, miner.tasks(len(antecedents)), n_jobs, "Rules")
+    parts = parallel_map(scan, miner.pairings(antecedents), n_jobs, "Rules")
     n_tests = sum(part.n_tests for part in parts)
     rules = pd.concat([part.rules for part in parts], ignore_index=True)
     p_values = np.concatenate([rules["p_value"], *(part.other_p_values for part in parts)])
@@ -95,7 +77,8 @@ def mine(
 def _best_first(rules: pd.DataFrame) -> pd.DataFrame:
     # The two directions of a pair have one p-value but for rounding, which must not order them.
     strength = np.log(np.maximum(rules["p_value"], 1e-300)).round(8)
-    return rules.iloc[np.lexsort((-rules["lift"], strength))].reset_index(drop=True)
+    order = np.lexsort((rules["right"], rules["left"], -rules["lift"], strength))
+    return rules.iloc[order].reset_index(drop=True)
 
 
 def _require_few(count: int, search: RuleSearch) -> None:
@@ -126,13 +109,11 @@ class _Part:
 
 
 class _Miner:
-    def __init__(self, baskets: Baskets, search: RuleSearch, subjects: np.ndarray | None) -> None:
-        self._baskets, self._search = baskets, search
+    def __init__(self, baskets: Baskets, search: RuleSearch, design: Design) -> None:
+        self._baskets, self._search, self._states = baskets, search, baskets.states
         self._n_items, self._n_samples = baskets.states.shape
-        self._states, self._starts = baskets.states, None
-        if subjects is not None:
-            self._states = np.ascontiguousarray(self._states[:, subjects.argsort(kind="stable")])
-            self._starts = np.r_[0, np.bincount(subjects).cumsum()]
+        independent = design.n_subjects == design.size and not design.adjusted
+        self._conditional = None if independent else ConditionalTest(self._states, design)
         # Single precision counts exactly up to 16 million.
         self._held = (self._states == HELD).astype(np.float32)
         self._sizes = self._held.sum(axis=1)
@@ -140,10 +121,21 @@ class _Miner:
         self._known = None if known.all() else known.astype(np.float32)
         self._log_factorials = gammaln(np.arange(self._n_samples + 1) + 1)
 
-    def tasks(self, n_antecedents: int) -> list[slice]:
+    def _blocks(self, n_antecedents: int, n_consequents: int) -> list[slice]:
         """At least one, so that a search without items still gives its empty tables."""
-        size = min(PAIRS_PER_TASK // max(self._n_items, 1), 2_000_000 // self._n_samples)
+        size = min(PAIRS_PER_TASK // max(n_consequents, 1), 2_000_000 // self._n_samples)
         return blocks(max(n_antecedents, 1), size)
+
+    def pairings(self, antecedents: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Rows of the antecedents, with the items that they could give a rule in focus with."""
+        in_focus, items = self._baskets.in_focus, np.arange(self._n_items)
+        focused = in_focus[_members(antecedents)].any(axis=1)
+        kinds = (np.flatnonzero(focused), items), (np.flatnonzero(~focused), items[in_focus])
+        return [
+            (rows[some], consequents)
+            for rows, consequents in kinds
+            for some in self._blocks(rows.size, consequents.size)
+        ]
 
     def frequent_sets(self, n_jobs: int | str) -> np.ndarray:
         _require_searchable(self._n_items, self._n_items)
@@ -159,19 +151,18 @@ class _Miner:
             return np.c_[sets[rows], added]
 
         while len(levels) < self._search.max_items and len(levels[-1]):
-            tasks = self.tasks(len(levels[-1]))
+            tasks = self._blocks(len(levels[-1]), self._n_items)
             levels.append(np.vstack(parallel_map(extended, tasks, n_jobs, "Item sets")))
         padding = [((0, 0), (0, len(levels) - sets.shape[1])) for sets in levels]
         return np.vstack(
             [np.pad(s, p, constant_values=-1) for s, p in zip(levels, padding, strict=True)]
         )
 
-    def scan(self, sets: np.ndarray, first_row: int) -> _Part:
-        search = self._search
-        members = np.where(sets < 0, sets[:, :1], sets)
+    def scan(self, antecedents: np.ndarray, left: np.ndarray, right: np.ndarray) -> _Part:
+        search, members = self._search, _members(antecedents[left])
         states = self._states[members].min(axis=1)
-        rows, columns = np.nonzero(self._allowed(members))
-        both, first, second, size = self._counts(states, rows, columns)
+        rows, columns = np.nonzero(self._allowed(members, right))
+        both, first, second, size = (c[rows, columns] for c in self._counts(states, right))
         passing = np.flatnonzero(
             (both >= search.min_count(self._n_samples))
             & (both >= search.min_confidence * SLACK * first)
@@ -180,19 +171,20 @@ class _Miner:
         listed = passing if passing.size else np.argsort(-both, kind="stable")[:CLOSEST]
         listed = listed[both[listed] > 0]
         rules = {
-            "left": first_row + rows[listed],
-            "right": columns[listed],
+            "left": left[rows[listed]],
+            "right": right[columns[listed]],
             "support": both[listed] / self._n_samples,
             "confidence": both[listed] / first[listed],
             "lift": both[listed] * size[listed] / (first[listed] * second[listed]),
         }
-        if self._starts is None:
+        if self._conditional is None:
             p_values = fisher(both, first, second, size, self._log_factorials)
             rules["p_value"], others = p_values[listed], np.delete(p_values, passing)
         else:
             # This test is dear, so the rules that fail a threshold count as p = 1.
-            tested = self._within_subjects(states, rows[listed], columns[listed], self._starts)
-            (rules["p_value"], rules["lift_within_subjects"]), others = tested.T, np.empty(0)
+            pairs = rows[listed], columns[listed]
+            rules |= self._conditional.measures(states, right, *pairs, search.max_q)
+            others = np.empty(0)
         table = pd.DataFrame(rules | {"samples": both[listed]})
         return _Part(
             rules=table[(rules["p_value"] <= search.max_q) & bool(passing.size)],
@@ -202,35 +194,22 @@ class _Miner:
             n_passing=passing.size,
         )
 
-    def _within_subjects(
-        self, states: np.ndarray, rows: np.ndarray, columns: np.ndarray, starts: np.ndarray
-    ) -> np.ndarray:
-        def test(some: slice) -> np.ndarray:
-            pairs = rows[some], columns[some]
-            return within_strata(states, self._states, *pairs, starts, self._log_factorials)
+    def _allowed(self, members: np.ndarray, right: np.ndarray) -> np.ndarray:
+        kinds = self._baskets.blocks if self._search.between_blocks else self._baskets.variables
+        return np.logical_and.reduce([kinds[items, None] != kinds[right] for items in members.T])
 
-        tasks = blocks(max(rows.size, 1), STEPS_PER_EXACT_TASK // self._n_samples**2)
-        return np.vstack(parallel_map(test, tasks))
-
-    def _allowed(self, members: np.ndarray) -> np.ndarray:
-        baskets = self._baskets
-        kinds = baskets.blocks if self._search.between_blocks else baskets.variables
-        allowed = baskets.in_focus[members].any(axis=1)[:, None] | baskets.in_focus
-        for items in members.T:
-            allowed &= kinds[items, None] != kinds
-        return allowed
-
-    def _counts(
-        self, states: np.ndarray, rows: np.ndarray, columns: np.ndarray
-    ) -> list[np.ndarray]:
+    def _counts(self, states: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, ...]:
         """Among samples where both sides are known: those with both, left, right, and all."""
-        held = (states == HELD).astype(np.float32)
-        both = (held @ self._held.T)[rows, columns]
+        some = right if right.size < self._n_items else slice(None)  # A slice makes no copy.
+        held, others = (states == HELD).astype(np.float32), self._held[some]
         if self._known is None:
-            size = np.full(rows.size, self._n_samples)
-            margins = [held.sum(axis=1)[rows], self._sizes[columns], size]
+            margins = [held.sum(axis=1)[:, None], self._sizes[some], np.array(self._n_samples)]
         else:
-            known = (states != UNKNOWN).astype(np.float32)
-            factors = (held, self._known), (known, self._held), (known, self._known)
-            margins = [(left @ right.T)[rows, columns] for left, right in factors]
-        return [counts.astype(np.int64) for counts in (both, *margins)]
+            known, others_known = (states != UNKNOWN).astype(np.float32), self._known[some]
+            margins = [held @ others_known.T, known @ others.T, known @ others_known.T]
+        return np.broadcast_arrays(*(c.astype(np.int64) for c in (held @ others.T, *margins)))
+
+
+def _members(sets: np.ndarray) -> np.ndarray:
+    """Item sets, filled up with their first item instead of -1."""
+    return np.where(sets < 0, sets[:, :1], sets)

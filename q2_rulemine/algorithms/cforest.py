@@ -1,7 +1,6 @@
 """Conditional inference forests, as `cforest_unbiased` of R's party grows them."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,10 @@ from scipy.special import chdtri
 
 from q2_patterns.models.columns import sort_columns
 from q2_patterns.runtime.memory import dense
-from q2_patterns.stats.resampling import subject_codes
+from q2_patterns.runtime.work import progress, seeded
+from q2_patterns.stats.codes import cross_counts
+from q2_patterns.stats.design import UNMATCHED_WEIGHT, Design
+from q2_patterns.study.normalization import Matrix
 from q2_rulemine.algorithms.ctree_kernel import (
     LEAF,
     ConditionalTree,
@@ -19,18 +21,9 @@ from q2_rulemine.algorithms.ctree_kernel import (
     grow,
     leaves,
 )
+from q2_rulemine.algorithms.forest_settings import IN_BAG, ForestSettings
 
-IN_BAG = 0.632
 DENSE_PREVALENCE = 0.2
-
-
-@dataclass(frozen=True)
-class ForestSettings:
-    n_trees: int
-    mtry: int
-    min_split: int = 20
-    min_bucket: int = 7
-    min_criterion: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -38,71 +31,103 @@ class GrownTree:
     tree: ConditionalTree
     features: np.ndarray  # Those that it splits on, sorted.
     lines: np.ndarray  # For each split, its feature's place among them.
-    out_of_bag: np.ndarray
 
     def values(self, table: ForestTable, rows: np.ndarray) -> np.ndarray:
         """Its features x some samples."""
-        return gather(table.columns, table.classes.size, self.features, rows)
+        return gather(table.columns, table.dense.shape[1], self.features, rows)
 
-    def probabilities(self, values: np.ndarray) -> np.ndarray:
-        """The class shares in each sample's leaf, from its `values`."""
-        counts = self.tree.counts[leaves(self.tree.splits, self.lines, values)]
-        return counts / counts.sum(axis=1, keepdims=True)
+    def predict(self, values: np.ndarray) -> np.ndarray:
+        """The class shares or the mean in each sample's leaf, from its `values`."""
+        return self.tree.means[leaves(self.tree.splits, self.lines, values)]
 
 
-def forest_table(values: np.ndarray | sparse.spmatrix, classes: np.ndarray) -> ForestTable:
+def forest_table(values: Matrix) -> ForestTable:
     by_feature = sparse.csr_matrix(values.T, dtype=np.float64)
-    is_common = by_feature.getnnz(axis=1) > DENSE_PREVALENCE * classes.size
+    is_common = by_feature.getnnz(axis=1) > DENSE_PREVALENCE * values.shape[0]
     common = np.ascontiguousarray(dense(by_feature[is_common].T).T)
     dense_row = np.where(is_common, is_common.cumsum() - 1, -1)
-    return ForestTable(sort_columns(values)[:3], common, dense_row, classes.astype(np.int64))
+    return ForestTable(sort_columns(values)[:3], common, dense_row)
+
+
+def target_of(design: Design) -> np.ndarray:
+    """What the trees learn: the class, or the number less what the confounders explain of it."""
+    if design.numeric and design.adjusted:
+        return design.confounders.residuals(design.labels) + design.labels.mean()
+    return design.labels
 
 
 class Grower:
-    """Grows trees on subsamples of the `training` rows, keeping subjects whole."""
+    """Grows trees on subsamples of a table's rows."""
 
-    def __init__(
-        self,
-        table: ForestTable,
-        settings: ForestSettings,
-        training: np.ndarray,
-        subjects: np.ndarray | None,
-    ) -> None:
-        self._table, self._settings = table, settings
-        self._rows = training[np.argsort(table.classes[training], kind="stable")]
-        own = None if subjects is None else subjects[self._rows]
-        self._units = subject_codes(own, training.size)
-        self._n_classes = int(table.classes.max()) + 1
-        degrees = np.maximum(np.arange(self._n_classes + 1) - 1, 1)
+    def __init__(self, table: ForestTable, design: Design, settings: ForestSettings) -> None:
+        self._table, self._design, self._settings = table, design, settings
+        self.target = target_of(design).astype(np.float64)
+        self.width = 1 if design.numeric else len(design.class_names)
+        self._classes = 0 * design.subjects if design.numeric else design.labels.astype(np.int64)
+        self._numbers = self.target if design.numeric else np.empty(0)
+        degrees = np.maximum(np.arange(self.width + 1), 1)
         self._critical_values = np.maximum(chdtri(degrees, 1 - settings.min_criterion), 1e-12)
+        # Drawn class by class, a class's only subject would be in every tree and never predicted.
+        commonest = cross_counts(design.subjects, design.groups).argmax(axis=1)
+        by_class = settings.balanced and (np.bincount(commonest) != 1).all()
+        self._sampler = design if by_class else Design.of(design.size, design.subjects)
 
-    def trees(self, count: int, rng: np.random.Generator) -> Iterator[GrownTree]:
-        n_units = int(self._units.max()) + 1
-        # At least one subject stays out, or there would be nothing to score.
-        drawn = np.arange(n_units) < max(1, min(math.ceil(IN_BAG * n_units), n_units - 1))
+    def weights(self, rows: np.ndarray) -> np.ndarray:
+        """By sample, and zero outside `rows`."""
+        weights = np.zeros(self._design.size)
+        weighted = self._settings.balanced or self._design.adjusted
+        weights[rows] = self._design.take(rows).weights(by_subject=True) if weighted else 1
+        return weights
+
+    def trees(self, count: int, rng: np.random.Generator) -> Iterator[tuple[GrownTree, np.ndarray]]:
+        """Each with the rows that it did not draw."""
         for _ in range(count):
-            in_bag = rng.permutation(drawn)[self._units]
-            yield self.tree(self._rows[in_bag], self._rows[~in_bag], int(rng.integers(2**32)))
+            weights = self.weights(self._sampler.subsample(IN_BAG, rng))
+            yield self.tree(weights, int(rng.integers(2**32))), np.flatnonzero(weights == 0)
 
-    def tree(self, in_bag: np.ndarray, out_of_bag: np.ndarray, seed: int) -> GrownTree:
-        """`in_bag` must be sorted by class."""
+    def tree(self, weights: np.ndarray, seed: int) -> GrownTree:
         settings = self._settings
-        room = 2 * (in_bag.size // settings.min_bucket) + 1
+        # Samples with nothing to be compared with must not fill a leaf.
+        rows = np.flatnonzero(weights > 100 * UNMATCHED_WEIGHT)
+        room = 2 * (rows.size // settings.min_bucket) + 1
         blank = ConditionalTree(
             feature=np.full(room, LEAF),
             threshold=np.zeros(room),
-            statistic=np.zeros(room),
             left=np.zeros(room, np.int64),
-            counts=np.zeros((room, self._n_classes), np.int64),
+            statistic=np.zeros(room),
+            sizes=np.zeros(room, np.int64),
+            means=np.zeros((room, self.width)),
         )
-        limits = settings.mtry, settings.min_split, settings.min_bucket
-        to_fill = blank.splits, blank.statistic, blank.counts
-        n_nodes = grow(*self._table, *to_fill, in_bag.copy(), self._critical_values, *limits, seed)
-        tree = ConditionalTree(*(array[:n_nodes] for array in blank))
+        n_nodes = grow(
+            *self._table,
+            (self._classes, self._numbers, weights),
+            blank.splits,
+            blank.statistic,
+            blank.sizes,
+            blank.means,
+            rows[np.argsort(self._classes[rows], kind="stable")],
+            self._critical_values,
+            settings.mtry,
+            settings.min_split,
+            settings.min_bucket,
+            seed,
+        )
+        tree = ConditionalTree(*(array[:n_nodes].copy() for array in blank))
         features = np.unique(tree.feature)[1:]
-        return GrownTree(tree, features, features.searchsorted(tree.feature), out_of_bag)
+        return GrownTree(tree, features, features.searchsorted(tree.feature))
 
 
-def predict(table: ForestTable, trees: Iterator[GrownTree], rows: np.ndarray) -> np.ndarray:
-    """Class probabilities, summed over the trees."""
-    return np.sum([grown.probabilities(grown.values(table, rows)) for grown in trees], 0)
+def grow_forest(
+    values: Matrix, design: Design, settings: ForestSettings, seed: int
+) -> list[GrownTree]:
+    trees = Grower(forest_table(values), design, settings).trees(settings.n_trees, seeded(seed))
+    return [grown for grown, _ in progress(trees)]
+
+
+def predict(trees: Sequence[GrownTree], values: Matrix) -> np.ndarray:
+    """The mean over the trees: samples x classes, or one column for a number."""
+    table, rows = forest_table(values), np.arange(values.shape[0])
+    total = np.zeros((rows.size, trees[0].tree.means.shape[1]))
+    for grown in progress(trees):
+        total += grown.predict(grown.values(table, rows))
+    return total / len(trees)

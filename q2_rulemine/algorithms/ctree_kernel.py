@@ -16,6 +16,8 @@ TIE = 1e-12
 
 Columns = tuple[np.ndarray, np.ndarray, np.ndarray]  # The first three of `SortedColumns`.
 Splits = tuple[np.ndarray, np.ndarray, np.ndarray]  # The first three of `ConditionalTree`.
+# By sample: classes, numbers and weights. Without classes all are class 0; without numbers, none.
+Response = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class ForestTable(NamedTuple):
@@ -23,7 +25,6 @@ class ForestTable(NamedTuple):
     # Common features are also rows of `dense`, so that a small node need not read all of one.
     dense: np.ndarray
     dense_row: np.ndarray  # By feature; -1 for a rare one.
-    classes: np.ndarray
 
 
 class ConditionalTree(NamedTuple):
@@ -33,11 +34,26 @@ class ConditionalTree(NamedTuple):
     threshold: np.ndarray
     left: np.ndarray
     statistic: np.ndarray
-    counts: np.ndarray  # Nodes x classes, of the samples that the tree was grown on.
+    # Of the samples that the tree was grown on: their number, and the classes' shares or the mean.
+    sizes: np.ndarray
+    means: np.ndarray
 
     @property
     def splits(self) -> Splits:
         return self.feature, self.threshold, self.left
+
+
+class _Node(NamedTuple):
+    """The outcome in one node. A feature's linear statistics are its sums times `scores`."""
+
+    classes: np.ndarray
+    # By sample, and zero outside the node. A score is the weight, times a number's deviation.
+    weights: np.ndarray
+    scores: np.ndarray
+    # By class: its samples, the mean score per weight, and the sum of score^2 / weight.
+    counts: np.ndarray
+    expected: np.ndarray
+    norms: np.ndarray
 
 
 @kernel
@@ -45,10 +61,11 @@ def grow(
     columns: Columns,
     dense: np.ndarray,
     dense_row: np.ndarray,
-    classes: np.ndarray,
+    response: Response,
     splits: Splits,
     statistics: np.ndarray,
-    class_counts: np.ndarray,
+    sizes: np.ndarray,
+    means: np.ndarray,
     rows: np.ndarray,
     critical_values: np.ndarray,
     mtry: int,
@@ -58,46 +75,72 @@ def grow(
 ) -> int:
     """Fills the tree and gives its number of nodes. `rows` come sorted by class, and are reordered.
 
-    A split's statistic must exceed `critical_values[k]` in a node that holds k classes.
+    A split's statistic must exceed `critical_values[k]`, where it has k degrees of freedom.
     """
     np.random.seed(seed)  # noqa: NPY002 (numba keeps this generator apart for each thread)
-    table = ForestTable(columns, dense, dense_row, classes)
-    tree = ConditionalTree(splits[0], splits[1], splits[2], statistics, class_counts)
-    n_classes, n_features = tree.counts.shape[1], table.dense_row.size
-    pool, sums = np.arange(n_features), np.zeros(n_classes + 1)
-    # A row's class while it is in the current node; otherwise `n_classes`.
-    member = np.full(table.classes.size, n_classes, np.uint8)
-    values, spare = np.zeros(table.classes.size), np.zeros(rows.size, np.int64)
-    starts, stops = np.zeros(tree.left.size, np.int64), np.zeros(tree.left.size, np.int64)
-    stops[0], n_nodes, node = rows.size, 1, -1
+    table, (features, thresholds, left) = ForestTable(columns, dense, dense_row), splits
+    n_samples, n_classes = response[0].size, means.shape[1]
+    here = _Node(
+        response[0],
+        np.zeros(n_samples),
+        np.zeros(n_samples),
+        np.zeros(n_classes, np.int64),
+        np.zeros(n_classes),
+        np.zeros(n_classes),
+    )
+    pool, sums = np.arange(dense_row.size), np.zeros(n_classes)
+    values, spare = np.zeros(n_samples), np.zeros(rows.size, np.int64)
+    starts = np.zeros(left.size, np.int64)
+    sizes[0], n_nodes, node = rows.size, 1, -1
     while node + 1 < n_nodes:
         node += 1
-        own, counts = rows[starts[node] : stops[node]], tree.counts[node]
-        present = 0
+        own = rows[starts[node] : starts[node] + sizes[node]]
+        weight, degrees = _enter(here, own, response, means[node])
+        if own.size >= min_split and degrees > 0:
+            candidates = _draw(pool, mtry)
+            smallest = max(min_bucket, (own.size + 99) // 100 + 1)  # party's floor is 1% + 1.
+            for feature, statistic in _best_two(table, candidates, own, here, weight, sums):
+                if statistic > critical_values[degrees] and features[node] == LEAF:
+                    threshold = _cut(columns, feature, here, weight, own.size, smallest, sums)
+                    if not np.isnan(threshold):
+                        features[node], thresholds[node] = feature, threshold
+                        statistics[node], left[node] = statistic, n_nodes
         for row in own:
-            present += counts[table.classes[row]] == 0
-            counts[table.classes[row]] += 1
-        if own.size < min_split or present < 2:
-            continue
-        for row in own:
-            member[row] = table.classes[row]
-        candidates = _draw(pool, mtry)
-        smallest = max(min_bucket, (own.size + 99) // 100 + 1)  # party's floor is 1% + 1.
-        for feature, statistic in _best_two(table, candidates, own, member, counts, sums):
-            if statistic > critical_values[present] and tree.feature[node] == LEAF:
-                threshold = _cut(columns, feature, member, counts, own.size, smallest)
-                if not np.isnan(threshold):
-                    tree.feature[node], tree.threshold[node] = feature, threshold
-                    tree.statistic[node], tree.left[node] = statistic, n_nodes
-        for row in own:
-            member[row] = n_classes
-        if tree.feature[node] != LEAF:
-            _spread(columns, tree.feature[node], own, values)
-            middle = starts[node] + _partition(own, values, tree.threshold[node], spare)
-            starts[n_nodes], stops[n_nodes] = starts[node], middle
-            starts[n_nodes + 1], stops[n_nodes + 1] = middle, stops[node]
+            here.weights[row] = here.scores[row] = 0
+        if features[node] != LEAF:
+            _spread(columns, features[node], own, values)
+            n_left = _partition(own, values, thresholds[node], spare)
+            starts[n_nodes], sizes[n_nodes] = starts[node], n_left
+            starts[n_nodes + 1], sizes[n_nodes + 1] = starts[node] + n_left, own.size - n_left
             n_nodes += 2
     return n_nodes
+
+
+@inner
+def _enter(here: _Node, own: np.ndarray, response: Response, mean: np.ndarray) -> tuple[float, int]:
+    """Fills `here` and `mean`, and gives the node's weight and its tests' degrees of freedom."""
+    classes, numbers, weights = response
+    weight, degrees = 0.0, -1
+    for label in range(mean.size):
+        here.counts[label] = here.norms[label] = 0
+    for row in own:
+        degrees += here.counts[classes[row]] == 0
+        here.counts[classes[row]] += 1
+        here.norms[classes[row]] += weights[row]
+        here.weights[row] = here.scores[row] = weights[row]
+        weight += float(weights[row])
+    if not numbers.size:
+        for label in range(mean.size):
+            mean[label] = here.expected[label] = here.norms[label] / weight
+        return weight, degrees
+    here.norms[0] = 0
+    for row in own:
+        mean[0] += numbers[row] * weights[row] / weight
+        degrees |= numbers[row] != numbers[own[0]]
+    for row in own:
+        here.scores[row] *= numbers[row] - mean[0]
+        here.norms[0] += here.scores[row] * (numbers[row] - mean[0])
+    return weight, degrees
 
 
 @inner
@@ -115,44 +158,44 @@ def _best_two(
     table: ForestTable,
     candidates: np.ndarray,
     own: np.ndarray,
-    member: np.ndarray,
-    counts: np.ndarray,
+    here: _Node,
+    weight: float,
     sums: np.ndarray,
 ) -> tuple[tuple[int, float], tuple[int, float]]:
-    """The features of highest (n - 1) SS_between / SS_total; on a tie, the first column."""
-    starts, rows, values = table.columns
-    dense, dense_row, n_classes = table.dense, table.dense_row, counts.size
+    """The features of highest (n - 1) SS_explained / SS_total; on a tie, the first column."""
+    (starts, rows, values), dense, dense_row = table
+    classes, weights, scores, counts, expected, norms = here
     best, second, highest, next_highest = 0, 0, 0.0, 0.0
     for feature in candidates:
-        squares, line = 0.0, dense_row[feature]
+        total, squares, line = 0.0, 0.0, dense_row[feature]
         if line >= 0:
             # Counting from one of the node's values keeps the digits of a feature far from zero.
             origin, first = dense[line, own[0]], 0
-            for label in range(n_classes):
-                total = 0.0
+            for label in range(counts.size):
+                scored = 0.0
                 for place in range(first, first + counts[label]):
-                    value = dense[line, np.uint32(own[np.uint32(place)])] - origin
-                    total += value
-                    squares += value * value
-                sums[label] = total
+                    row = np.uint32(own[np.uint32(place)])
+                    value = dense[line, row] - origin
+                    scored += value * scores[row]
+                    total += value * weights[row]
+                    squares += value * weights[row] * value
+                sums[label] = scored
                 first += counts[label]
         else:
-            for label in range(n_classes + 1):
+            for label in range(counts.size):
                 sums[label] = 0
             for entry in range(np.uint64(starts[feature]), np.uint64(starts[feature + 1])):
-                found, value = member[rows[entry]], values[entry]
-                sums[found] += value
-                squares += value * value * (found < n_classes)
-        if squares == 0:
-            continue
-        total = between = 0.0
-        for label in range(n_classes):
-            total += sums[label]
-            between += sums[label] ** 2 / max(counts[label], 1)
-        about_mean = squares - total**2 / own.size
+                row, value = rows[entry], values[entry]
+                sums[np.uint32(classes[row])] += value * scores[row]
+                total += value * weights[row]
+                squares += value * weights[row] * value
+        about_mean, explained = squares - total**2 / weight, 0.0
         if about_mean <= TIE * squares:
             continue
-        statistic = (own.size - 1) * (between - total**2 / own.size) / about_mean
+        for label in range(counts.size):
+            if counts[label]:
+                explained += (sums[label] - expected[label] * total) ** 2 / norms[label]
+        statistic = (own.size - 1) * explained / about_mean
         if statistic > highest * (1 - TIE if feature < best else 1 + TIE):
             best, second, highest, next_highest = feature, best, statistic, highest
         elif statistic > next_highest * (1 - TIE if feature < second else 1 + TIE):
@@ -164,32 +207,36 @@ def _best_two(
 def _cut(
     columns: Columns,
     feature: int,
-    member: np.ndarray,
-    counts: np.ndarray,
+    here: _Node,
+    weight: float,
     size: int,
     smallest: int,
+    right: np.ndarray,
 ) -> float:
-    """The value that sets one class apart most, as a z-score; NaN if no cut is admissible."""
+    """The value that sets one class, or the number, apart most; NaN if no cut is admissible."""
     starts, rows, values = columns
-    right = np.zeros(counts.size, np.int64)
-    threshold, highest, n_right, above = np.nan, 0.0, 0, np.inf
+    classes, weights, scores, counts, expected, norms = here
+    for label in range(counts.size):
+        right[label] = 0
+    threshold, highest, n_right, right_weight, above = np.nan, 0.0, 0, 0.0, np.inf
     # From the top down, so that the zeros, which have no entries, come last and all at once.
     for entry in range(starts[feature + 1] - 1, starts[feature] - 2, -1):
         at_zeros = entry < starts[feature]
-        if not at_zeros and member[rows[entry]] == counts.size:
+        if not at_zeros and weights[rows[entry]] == 0:
             continue
         value = 0.0 if at_zeros else values[entry]
         if value < above and smallest <= n_right <= size - smallest:
             for label in range(counts.size):
                 if counts[label] > 0:
-                    excess = float(right[label] * size - n_right * counts[label])
-                    variance = float(counts[label] * (size - counts[label])) * n_right
-                    score = excess**2 / (variance * (size - n_right))
+                    excess = right[label] - expected[label] * right_weight
+                    variance = norms[label] * (1 - expected[label]) * right_weight
+                    score = excess**2 / (variance * (weight - right_weight))
                     if score >= highest * (1 - TIE):
                         threshold, highest = value, score
         if not at_zeros:
-            right[member[rows[entry]]] += 1
-            n_right, above = n_right + 1, value
+            row = rows[entry]
+            right[classes[row]] += scores[row]
+            n_right, right_weight, above = n_right + 1, right_weight + weights[row], value
     return threshold
 
 
@@ -244,26 +291,29 @@ def leaves(splits: Splits, lines: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def extra_errors(
+def extra_losses(
     splits: Splits,
     sizes: np.ndarray,
     lines: np.ndarray,
+    calls: np.ndarray,
     values: np.ndarray,
-    wrong: np.ndarray,
-    classes: np.ndarray,
     disturbed: np.ndarray,
+    truth: np.ndarray,
+    weights: np.ndarray,
+    worst: float,
     seed: int,
 ) -> np.ndarray:
-    """How many more samples the tree gets wrong with each line of `values` disturbed in turn.
+    """How much the tree's weighted loss rises with each line of `values` disturbed in turn.
 
-    `wrong[leaf, class]` is 1 for an error. Where `disturbed` is NaN, the sample takes a random
-    side, in proportion to the sides' sizes.
+    A sample's loss is the squared gap between its leaf's call and the truth, up to `worst`, which
+    is 1 for classes. Where `disturbed` is NaN, it takes a random side, by the sides' sizes.
     """
     np.random.seed(seed)  # noqa: NPY002
     feature, threshold, left = splits
     extra, last_seen = np.zeros(values.shape[0]), np.full(values.shape[0], -1, np.int64)
     reached = leaves(splits, lines, values)
-    for sample in range(classes.size):
+    for sample in range(truth.size):
+        before = min((calls[reached[sample]] - truth[sample]) ** 2, worst)
         # Only a feature on the sample's own path can lead it elsewhere.
         fork = 0
         while feature[fork] != LEAF:
@@ -277,7 +327,7 @@ def extra_errors(
                         node = left[node] + (draw >= sizes[left[node]])
                     else:
                         node = left[node] + (value > threshold[node])
-                label = classes[sample]
-                extra[line] += wrong[node, label] - wrong[reached[sample], label]
+                after = min((calls[node] - truth[sample]) ** 2, worst)
+                extra[line] += weights[sample] * (after - before)
             fork = left[fork] + (values[line, sample] > threshold[fork])
     return extra

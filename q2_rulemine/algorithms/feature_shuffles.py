@@ -4,20 +4,20 @@ import numpy as np
 from scipy import sparse
 
 from q2_patterns.runtime.kernels import inner, kernel
-from q2_patterns.stats.resampling import subject_codes
+from q2_patterns.stats.design import Design
 
 # Members in groups, each group's first place among them, and how many of each are drawn so far.
 Urns = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def shuffle_features(
-    values: sparse.csr_matrix, subjects: np.ndarray | None, rng: np.random.Generator
+    values: sparse.csr_matrix, design: Design, rng: np.random.Generator
 ) -> sparse.csr_matrix:
     """Each feature's values move within subjects, and as a whole between subjects of one size.
 
     So a feature still tells subjects apart as well as it did, but no longer with the others.
     """
-    subject_of = subject_codes(subjects, values.shape[0])
+    subject_of = design.subjects
     size_of = np.bincount(subject_of)
     table = values.tocsc()
     starts, rows = table.indptr.astype(np.int64), table.indices.astype(np.int64)

@@ -6,6 +6,8 @@ from scipy import sparse
 from q2_patterns.study.normalization import varying
 
 SIGNIFICANT_DIGITS = 10
+# The normalisations whose values share a total.
+PROPORTIONS = ("relative", "log-relative")
 
 
 def deviations(values: sparse.csr_matrix) -> np.ndarray:
@@ -17,11 +19,15 @@ def deviations(values: sparse.csr_matrix) -> np.ndarray:
     return np.sqrt((squares + zeros * means**2) / (n_samples - 1))
 
 
-def scaled(values: sparse.csr_matrix, autoscale: bool) -> sparse.csr_matrix:
-    """The features that vary. Autoscaling need not centre them: kernels see only differences."""
-    kept = values[:, varying(values)]
+def scaled(
+    values: sparse.csr_matrix, autoscale: bool, like: sparse.csr_matrix | None = None
+) -> sparse.csr_matrix:
+    """The features that vary, in `like` if it is given. Kernels need them scaled, not centred."""
+    reference = values if like is None else like
+    varies = varying(reference)
+    kept = values[:, varies]
     if autoscale:
-        kept.data = kept.data / deviations(kept)[kept.indices]
+        kept.data = kept.data / deviations(reference)[varies][kept.indices]
     return kept
 
 

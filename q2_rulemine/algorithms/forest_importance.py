@@ -1,40 +1,61 @@
 """What one tree loses on its out-of-bag samples when a feature is disturbed."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import chdtr
 
 from q2_rulemine.algorithms.cforest import GrownTree
-from q2_rulemine.algorithms.ctree_kernel import LEAF, ForestTable, extra_errors
+from q2_rulemine.algorithms.ctree_kernel import LEAF, ForestTable, extra_losses
+from q2_rulemine.algorithms.forest_settings import MARGINAL
 
 # How surely (1 - p) another feature must be related to be conditioned on.
 DEFAULT_THRESHOLDS = {"conditional": 0.2, "permimp": 0.95}
 
 
-def tree_importance(
-    table: ForestTable,
-    grown: GrownTree,
-    values: np.ndarray,
-    method: str,
-    threshold: float | None,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """The rise in the error rate for each of the tree's features, whose `values` are given."""
-    if not grown.features.size:
-        return np.zeros(0)
-    if method == "marginal":
-        disturbed = np.full(values.shape, np.nan)
-    else:
+@dataclass(frozen=True)
+class Disturber:
+    table: ForestTable
+    target: np.ndarray
+    numeric: bool
+    weights: np.ndarray
+    method: str
+    threshold: float | None
+
+    def losses(
+        self, grown: GrownTree, rows: np.ndarray, values: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """The rise in the error rate, or the mean squared error, for each of the tree's features.
+
+        `values` are theirs in the out-of-bag `rows`.
+        """
+        if not grown.features.size or not rows.size:
+            return np.zeros(grown.features.size)
+        tree, weights = grown.tree, self.weights[rows]
+        return extra_losses(
+            tree.splits,
+            tree.sizes,
+            grown.lines,
+            tree.means[:, 0].copy() if self.numeric else 1.0 * tree.means.round(12).argmax(axis=1),
+            values,
+            self._disturbed(grown, values, rng),
+            self.target[rows],
+            weights / weights.sum(),
+            np.inf if self.numeric else 1.0,
+            int(rng.integers(2**32)),
+        )
+
+    def _disturbed(
+        self, grown: GrownTree, values: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        if self.method == MARGINAL:
+            return np.full(values.shape, np.nan)
         bins = _bins(grown, values)
-        sureness = _binned(bins) if method == "permimp" else _correlated(table, grown)
-        related = sureness > (DEFAULT_THRESHOLDS[method] if threshold is None else threshold)
+        sureness = _binned(bins) if self.method == "permimp" else _correlated(self.table, grown)
+        threshold = DEFAULT_THRESHOLDS[self.method] if self.threshold is None else self.threshold
+        related = sureness > threshold
         np.fill_diagonal(related, False)
-        disturbed = permute_within_cells(values, bins, related, rng)
-    counts, classes = grown.tree.counts, table.classes[grown.out_of_bag]
-    wrong = (counts.argmax(axis=1)[:, None] != np.arange(counts.shape[1])).astype(np.int64)
-    seed = int(rng.integers(2**32))
-    tree = grown.tree.splits, counts.sum(axis=1), grown.lines
-    extra = extra_errors(*tree, values, wrong, classes, disturbed, seed)
-    return extra / classes.size
+        return permute_within_cells(values, bins, related, rng)
 
 
 def _bins(grown: GrownTree, values: np.ndarray) -> np.ndarray:
@@ -48,7 +69,7 @@ def _bins(grown: GrownTree, values: np.ndarray) -> np.ndarray:
 
 def _correlated(table: ForestTable, grown: GrownTree) -> np.ndarray:
     """party's test: (n - 1) r^2 over all samples."""
-    size = table.classes.size
+    size = table.dense.shape[1]
     correlations = np.atleast_2d(np.corrcoef(grown.values(table, np.arange(size))))
     return chdtr(1, (size - 1) * correlations**2)
 

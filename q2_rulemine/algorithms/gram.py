@@ -1,14 +1,14 @@
 """The kernel's value for every pair of samples, on kernlab's scale."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse, special
 
 from q2_patterns.runtime.kernels import kernel as compiled
 from q2_patterns.runtime.memory import common_and_rare, require_memory
-from q2_patterns.runtime.work import blocks, parallel_map
+from q2_patterns.runtime.work import blocks, parallel_map, progress
+from q2_rulemine.algorithms.kernel_settings import Kernel
 
 # A band holds some rows against every sample up to the last of them. It is right on and below the
 # diagonal.
@@ -16,14 +16,6 @@ Band = Callable[[slice], np.ndarray]
 Compressed = tuple[np.ndarray, np.ndarray, np.ndarray]  # Starts, indices and values.
 
 SAMPLES_FOR_SIGMA = 1000
-
-
-@dataclass(frozen=True)
-class Kernel:
-    name: str  # anova, gaussian, laplace or bessel; linear gives ordinary PCA.
-    sigma: float = 1.0
-    degree: int = 1
-    order: int = 1
 
 
 def automatic_sigma(values: sparse.csr_matrix, name: str) -> float:
@@ -48,9 +40,7 @@ def gram_matrix(values: sparse.csr_matrix, kernel: Kernel, n_jobs: int | str = 1
         f"Kernel PCA of {size:,} samples",
         "Keep fewer samples with `qiime feature-table filter-samples`.",
     )
-    is_anova = kernel.name == "anova"
-    band = _anova(values, kernel) if is_anova else _radial(values, kernel)
-    gram = np.empty((size, size))
+    band, gram = _band(values, kernel), np.empty((size, size))
 
     def fill(rows: slice) -> None:
         part = band(rows)
@@ -58,8 +48,41 @@ def gram_matrix(values: sparse.csr_matrix, kernel: Kernel, n_jobs: int | str = 1
         part[:, rows] = own + np.tril(own, -1).T
         gram[rows, : rows.stop], gram[: rows.stop, rows] = part, part.T
 
-    parallel_map(fill, blocks(size, 32 if is_anova else 128), n_jobs, "Kernel")
+    parallel_map(fill, blocks(size, _rows_per_band(kernel)), n_jobs, "Kernel")
     return gram
+
+
+def kernel_products(
+    values: sparse.csr_matrix,
+    new: sparse.csr_matrix,
+    kernel: Kernel,
+    factors: np.ndarray,
+    n_jobs: int | str = 1,
+) -> np.ndarray:
+    """The kernel of each `new` sample with those of `values`, times `factors`."""
+    size = values.shape[0]
+
+    def products(some: slice) -> np.ndarray:
+        # Bands also hold the new samples against one another, so only so many join at a time.
+        both = sparse.vstack([values, new[some]], format="csr")
+        band, count = _band(both, kernel), some.stop - some.start
+        return np.vstack(
+            [
+                band(slice(size + rows.start, size + rows.stop))[:, :size] @ factors
+                for rows in progress(blocks(count, _rows_per_band(kernel)))
+            ]
+        )
+
+    parts = blocks(new.shape[0], max(size // 4, 128))
+    return np.vstack(parallel_map(products, parts, n_jobs, "New samples"))
+
+
+def _band(values: sparse.csr_matrix, kernel: Kernel) -> Band:
+    return _anova(values, kernel) if kernel.name == "anova" else _radial(values, kernel)
+
+
+def _rows_per_band(kernel: Kernel) -> int:
+    return 32 if kernel.name == "anova" else 128
 
 
 def _radial(values: sparse.csr_matrix, kernel: Kernel) -> Band:
@@ -67,8 +90,6 @@ def _radial(values: sparse.csr_matrix, kernel: Kernel) -> Band:
 
     def band(rows: slice) -> np.ndarray:
         squares = squared(rows)
-        if kernel.name == "linear":
-            return -squares / 2  # Once centred, these are the inner products.
         if kernel.name == "gaussian":
             return np.exp(-kernel.sigma * squares)
         if kernel.name == "laplace":

@@ -1,6 +1,7 @@
-"""Whether sign groups survive resampling, and what a table without structure would give."""
+"""Whether groups survive resampling, and what a table without structure would give."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,24 +9,24 @@ from scipy import sparse
 
 from q2_patterns.linalg.symmetric import CELLS_PER_TASK, centered_axes
 from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
-from q2_patterns.stats.resampling import subsample
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.outcomes import Classes
 from q2_patterns.stats.significance import SIGNIFICANT
-from q2_patterns.study.normalization import normalize
+from q2_patterns.study.normalization import normalize, varying
+from q2_rulemine.algorithms.chi_square import chi_square_tests
+from q2_rulemine.algorithms.clusters import Cut
 from q2_rulemine.algorithms.feature_shuffles import shuffle_features
-from q2_rulemine.algorithms.feature_values import rounded, scaled
-from q2_rulemine.algorithms.gram import Kernel, gram_matrix
-from q2_rulemine.algorithms.kernel_pca import principal_axes
-from q2_rulemine.algorithms.kruskal import chi_square_p, rank_features
-from q2_rulemine.algorithms.orthants import orthant_codes
-
-SHARE_A_TOTAL = ("relative", "log-relative")
+from q2_rulemine.algorithms.feature_values import PROPORTIONS, rounded, scaled
+from q2_rulemine.algorithms.gram import gram_matrix
+from q2_rulemine.algorithms.kernel_pca import adjust_kernel, principal_axes
+from q2_rulemine.algorithms.kernel_settings import Kernel
 
 
 def stability(
     gram: np.ndarray,
     codes: np.ndarray,
-    n_axes: int,
-    subjects: np.ndarray | None,
+    cut: Cut,
+    design: Design,
     resamples: int,
     random_state: int,
     n_jobs: int | str,
@@ -34,14 +35,14 @@ def stability(
 
     Taking the best match (Hennig 2007) allows for axes that flip or swap. NaN if never drawn.
     """
-    n_groups = 2**n_axes
+    n_groups = cut.n_groups
 
     def matches(resample: int) -> np.ndarray:
-        rows = subsample(0 * codes, subjects, 0.5, seeded(random_state, "stability", resample))
+        rows = design.subsample(0.5, seeded(random_state, "stability", resample))
         part = np.empty((rows.size, rows.size))
         for band in progress(blocks(rows.size, CELLS_PER_TASK // len(gram))):
             gram[rows[band]].take(rows, 1, part[band], "clip")
-        found = orthant_codes(centered_axes(part, n_axes)[0])
+        found = cut.codes(centered_axes(part, cut.n_axes)[0])
         shared = np.bincount(codes[rows] * n_groups + found, minlength=n_groups**2)
         shared = shared.reshape(n_groups, n_groups)
         drawn = shared.sum(axis=1)
@@ -56,8 +57,8 @@ def shuffled_tables(
     tables: Sequence[tuple[sparse.csr_matrix, str]],
     autoscale: bool,
     kernel: Kernel,
-    n_axes: int,
-    subjects: np.ndarray | None,
+    cut: Cut,
+    design: Design,
     permutations: int,
     random_state: int,
     n_jobs: int | str,
@@ -70,22 +71,23 @@ def shuffled_tables(
     # they are taken back to a scale without one, and made proportions again afterwards.
     sources = [
         (_without_total(counts), name)
-        if name in SHARE_A_TOTAL
+        if name in PROPORTIONS
         else (sparse.csr_matrix(normalize(name, counts)), "none")
         for counts, name in tables
     ]
 
     def run(number: int) -> dict[str, float]:
         rng = seeded(random_state, "features", number)
-        parts = [normalize(name, shuffle_features(part, subjects, rng)) for part, name in sources]
+        parts = [normalize(name, shuffle_features(part, design, rng)) for part, name in sources]
         table = sparse.hstack(parts, format="csr")
-        axes = principal_axes(gram_matrix(scaled(table, autoscale), kernel), n_axes)
-        codes = orthant_codes(axes.coordinates)
-        ranks = rank_features(rounded(table))
-        statistics = ranks.statistics(codes)[ranks.variances > 0]
+        gram = adjust_kernel(gram_matrix(scaled(table, autoscale), kernel), design)
+        axes = principal_axes(gram, cut.n_axes)
+        groups = Classes(tuple(map(str, range(cut.n_groups))), cut.codes(axes.coordinates))
+        tested = rounded(table[:, varying(table)])
+        statistics, p_values = chi_square_tests(tested, replace(design, outcome=groups))
         return {
             "pc1_share": axes.proportions[0],
-            "significant_share": np.mean(chi_square_p(statistics, codes) < SIGNIFICANT),
+            "significant_share": np.mean(p_values < SIGNIFICANT),
             "highest_statistic": statistics.max(initial=0),
         }
 

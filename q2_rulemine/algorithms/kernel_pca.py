@@ -8,9 +8,11 @@ from scipy import sparse
 
 from q2_patterns.linalg.ordination import orient
 from q2_patterns.linalg.spectra import Axes, shares
-from q2_patterns.linalg.symmetric import centered_axes, triangle_product
-from q2_patterns.runtime.work import parallel_map
-from q2_rulemine.algorithms.gram import Kernel, gram_matrix
+from q2_patterns.linalg.symmetric import CELLS_PER_TASK, centered_axes, triangle_product
+from q2_patterns.runtime.work import blocks, parallel_map, progress
+from q2_patterns.stats.design import Design
+from q2_rulemine.algorithms.gram import gram_matrix, kernel_products
+from q2_rulemine.algorithms.kernel_settings import Kernel
 from q2_rulemine.algorithms.orthants import evenness, orthant_codes
 
 
@@ -20,6 +22,28 @@ def principal_axes(gram: np.ndarray, dimensions: int, n_jobs: int | str = 1) -> 
     size = len(gram)
     total = np.trace(gram) - triangle_product(gram, n_jobs)(np.ones(size)).mean()
     return Axes(orient(coordinates * np.sqrt(size)), eigenvalues / size, shares(eigenvalues, total))
+
+
+def place(
+    values: sparse.csr_matrix,
+    new: sparse.csr_matrix,
+    kernel: Kernel,
+    gram: np.ndarray,
+    axes: Axes,
+    n_jobs: int | str = 1,
+) -> np.ndarray:
+    """The scores of `new` samples on the `axes` that `values`, whose kernel is `gram`, gave."""
+    factors = axes.coordinates / (len(gram) * np.where(axes.eigenvalues, axes.eigenvalues, np.inf))
+    # The factors sum to zero, so of the centring only the training means are left.
+    return kernel_products(values, new, kernel, factors, n_jobs) - gram.mean(axis=0) @ factors
+
+
+def adjust_kernel(gram: np.ndarray, design: Design) -> np.ndarray:
+    """Takes any confounders out of the rows and the columns, in place."""
+    for side in (gram, gram.T) if design.adjusted else ():
+        for some in progress(blocks(len(gram), CELLS_PER_TASK // len(gram))):
+            side[:, some] = design.confounders.residuals(side[:, some])
+    return gram
 
 
 def sweep(

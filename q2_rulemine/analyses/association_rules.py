@@ -1,4 +1,4 @@
-"""Association rules among features, a second table and metadata."""
+"""Association rules as they are stored, and their network."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from q2_patterns.results.network import Network
 from q2_patterns.results.stored import require_columns, stored
-from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.messages import counted, listed
 from q2_patterns.study import Record
 
 MEASURES = ["support", "confidence", "lift", "p_value"]
@@ -25,6 +25,21 @@ class RuleTable:
         require_columns(self.table, "rules", "antecedent", "consequent", *MEASURES)
         if self.members.ndim != 2 or len(self.members) != len(self.table):
             raise ValueError("Each rule must have a row of items.")
+
+    def without_reversals(self) -> "RuleTable":
+        """Each pair of items once, in the direction that has the higher confidence."""
+        by_confidence = np.argsort(-self.table["confidence"].to_numpy(), kind="stable")
+        return self.take(np.sort(by_confidence[first_directions(self.members[by_confidence])]))
+
+    def take(self, rows: np.ndarray | slice) -> "RuleTable":
+        return RuleTable(self.table.iloc[rows].reset_index(drop=True), self.members[rows])
+
+
+def first_directions(members: np.ndarray) -> np.ndarray:
+    """Which rules do not merely turn an earlier one round: A => B and B => A are one finding."""
+    is_pair = (members >= 0).sum(axis=1) == 2
+    ends = pd.DataFrame(np.sort(members[:, [0, -1]], axis=1)).assign(is_pair=is_pair)
+    return ~(ends.duplicated().to_numpy() & is_pair)
 
 
 def rule_sides(members: np.ndarray, item_names: np.ndarray) -> dict[str, np.ndarray]:
@@ -47,6 +62,8 @@ class Associations:
     focus: tuple[str, ...]
     within_subjects: bool
     record: Record
+    # The number of rules that hold when the confounders are ignored, without reversals.
+    n_unadjusted: int | None = None
 
     def __post_init__(self) -> None:
         require_columns(self.items, "items", "feature", "block", "level", "threshold", "samples")
@@ -56,24 +73,21 @@ class Associations:
 
     @property
     def summary(self) -> str:
-        count, test = len(self.rules.table), " within subjects" if self.within_subjects else ""
         if not self.n_tests:
             return "No rule could be tested: too few items are held by enough samples."
-        around = f" around {counted(len(self.focus), 'feature')}" if self.focus else ""
-        passed = (
-            f"Of {counted(self.n_tests, 'association rule')} tested{around}, {self.n_passing:,} "
-            "met the thresholds of support, confidence and lift"
-        )
+        count = int(first_directions(self.rules.members).sum())
+        around = f" of the {counted(len(self.focus), 'feature')} in focus" if self.focus else ""
         if self.max_q == 1:
-            return f"{passed}. They were not filtered by q, and many may be chance."
-        if count:
-            return f"{passed}, and {count:,} of those hold{test} at q ≤ {self.max_q:g}."
-        found = f"{passed}, and none holds{test} at q ≤ {self.max_q:g}."
-        if self.closest.table.empty:
-            return found
-        return (
-            f"{found} The closest has an uncorrected p of {self.closest.table['p_value'][0]:.2g}."
-        )
+            return (
+                f"{counted(count, 'association')}{around} met the thresholds of support, "
+                "confidence and lift. They were not filtered by q, and many may be chance."
+            )
+        found = counted(count, "association") if count else "No association"
+        holds = "hold" if count > 1 else "holds"
+        within = " within subjects" if self.within_subjects else ""
+        names = [table.column for table in self.record.confounders]
+        allowing = f", allowing for {listed(names)}" if names else ""
+        return f"{found}{around} {holds}{within} at q ≤ {self.max_q:g}{allowing}."
 
     def network(self) -> Network:
         """The rules with one item on each side."""
@@ -81,8 +95,8 @@ class Associations:
         edges = self.rules.table[is_pair].reset_index(drop=True)
         edges = edges.rename(columns={"antecedent": "source", "consequent": "target"})
         edges.insert(2, "weight", edges["lift"])
-        ends = self.rules.members[is_pair][:, [0, -1]]
-        rules = np.bincount(ends.ravel(), minlength=len(self.items))
+        once = is_pair & first_directions(self.rules.members)
+        rules = np.bincount(self.rules.members[once][:, [0, -1]].ravel(), minlength=len(self.items))
         nodes = self.items.assign(suffix=": " + self.items["level"], rules=rules)[rules > 0]
         longer = "" if is_pair.all() else " Only those with one item on the left are drawn."
         return Network(

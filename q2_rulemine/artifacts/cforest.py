@@ -1,17 +1,30 @@
 """How a conditional inference forest predicts, and which features it needs."""
 
+import re
+
 import pandas as pd
 from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
+from q2_patterns.artifacts.migrations import add_verdict
+from q2_patterns.artifacts.storage import Payload
 from q2_patterns.plugin.registry import Registry
 from q2_rulemine.analyses.cforest import ForestScores
 
 ConditionalForestScores = SemanticType("ConditionalForestScores")
 
 
+def _add_verdict_and_parameters(payload: Payload) -> None:
+    add_verdict(payload, "auroc")
+    record = payload.content["record"]
+    n_trees, mtry = re.findall(r"([\d,]+) (?:tree|feature)", record["settings"]["forest"])
+    record["parameters"] = {"n_trees": n_trees, "mtry": mtry, "balanced": "False"}
+    record["descriptive"] = payload.content["descriptive"]
+
+
 class ConditionalForestScoresDirFmt(ResultDirectoryFormat):
     result = ForestScores
+    migrations = (_add_verdict_and_parameters,)
 
 
 def register(registry: Registry) -> None:

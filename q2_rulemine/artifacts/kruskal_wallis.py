@@ -5,14 +5,23 @@ from q2_types.feature_data import FeatureData
 from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
+from q2_patterns.artifacts.storage import Payload
 from q2_patterns.plugin.registry import Registry
 from q2_rulemine.analyses.kruskal_wallis import RankTests
 
 KruskalWallisTests = SemanticType("KruskalWallisTests", variant_of=FeatureData.field["type"])
 
 
+def _add_parameters(payload: Payload) -> None:
+    """Version 1's q-values were all Benjamini and Hochberg's, as those of 'chi-square' are."""
+    record = payload.content["record"]
+    record["parameters"] = {"p_value_method": "chi-square"}
+    record["descriptive"] = payload.content["descriptive"]
+
+
 class KruskalWallisTestsDirFmt(ResultDirectoryFormat):
     result = RankTests
+    migrations = (_add_parameters,)
 
 
 def register(registry: Registry) -> None:

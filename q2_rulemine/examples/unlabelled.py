@@ -35,7 +35,7 @@ def try_every_kernel(use: Any) -> None:
 def show_a_sweep(use: Any) -> None:
     sweep = earlier(use, "sweep", _sweep)
     page = show_example(use, "rulemine", "plot_kpca_sweep", sweep=sweep)
-    page.assert_has_line_matching("index.html", ".*most even")
+    page.assert_has_line_matching("index.html", ".*most even.*")
 
 
 def group_an_ordination(use: Any) -> None:
@@ -54,13 +54,13 @@ def _groups(use: Any) -> Any:
 def find_and_check_groups(use: Any) -> None:
     pcoa, clusters = _groups(use)
     pcoa.assert_output_type("PCoAResults")
-    clusters.assert_has_line_matching("groups.tsv", r"Q1\t.*\tFalse\t0\.\d+")
+    clusters.assert_has_line_matching("groups.tsv", r"C2\t.*\t24\tFalse\t[01]\.\d+")
 
 
 def show_groups(use: Any) -> None:
     clusters = earlier(use, "clusters", lambda use: _groups(use).clusters)
     page = show_example(use, "rulemine", "plot_sign_groups", clusters=clusters)
-    page.assert_has_line_matching("index.html", ".*of the variance than in shuffled")
+    page.assert_has_line_matching("index.html", ".*fall into 2 distinct groups.*")
 
 
 def _forest(use: Any) -> Any:
@@ -74,11 +74,22 @@ def predict_groups(use: Any) -> None:
     scores.assert_has_line_matching("predictions.tsv", "S03\tcase\tcase")
 
 
+def predict_a_number(use: Any) -> None:
+    metadata = example_metadata(use)
+    study = {
+        "table": example_table(use),
+        "metadata": use.get_metadata_column("age", "age", metadata),
+        "subjects": use.get_metadata_column("subject", "subject", metadata),
+    }
+    _, scores = run_example(use, "rulemine", "cforest", "importance scores", **study, n_trees=60)
+    scores.assert_has_line_matching("predictions.tsv", "id\tobserved\tpredicted")
+
+
 def show_forest(use: Any) -> None:
     scores = earlier(use, "scores", lambda use: _forest(use).scores)
     arguments = {"scores": scores, "taxonomy": example_taxonomy(use)}
     page = show_example(use, "rulemine", "plot_cforest", **arguments)
-    page.assert_has_line_matching("index.html", ".*held-out samples")
+    page.assert_has_line_matching("index.html", ".*predicts group better than chance.*")
 
 
 def _tests(use: Any) -> Any:
@@ -92,7 +103,7 @@ def compare_classes(use: Any) -> None:
 def show_tests(use: Any) -> None:
     arguments = {"tests": earlier(use, "tests", _tests), "taxonomy": example_taxonomy(use)}
     page = show_example(use, "rulemine", "plot_kruskal_wallis", **arguments)
-    page.assert_has_line_matching("index.html", ".*differ between")
+    page.assert_has_line_matching("index.html", ".*differ between.*")
 
 
 def _rules(use: Any) -> Any:
@@ -110,25 +121,27 @@ def show_rules(use: Any) -> None:
     rules = earlier(use, "rules", lambda use: _rules(use).rules)
     arguments = {"rules": rules, "taxonomy": example_taxonomy(use)}
     page = show_example(use, "rulemine", "plot_association_rules", **arguments)
-    page.assert_has_line_matching("index.html", ".*of those hold")
+    page.assert_has_line_matching("index.html", ".*associations hold.*")
 
 
 def explore_without_labels(use: Any) -> None:
+    metadata = example_metadata(use)
     pcoa, clusters, _, rules, report = run_example(
         use,
         "rulemine",
         "kpca_cforest",
         "pcoa clusters importance rules visualization=report",
         table=example_table(use),
-        variables=example_metadata(use),
+        variables=metadata,
+        subjects=use.get_metadata_column("subject", "subject", metadata),
         taxonomy=example_taxonomy(use),
         n_trees=60,
         resamples=10,
     )
     pcoa.assert_output_type("PCoAResults")
     clusters.assert_output_type("SampleData[SignGroups]")
-    rules.assert_has_line_matching("rules.table.tsv", r"F0[1-8]:\w+\tgroup:case\t.*")
-    report.assert_has_line_matching("index.html", ".*relies most on")
+    rules.assert_has_line_matching("items.tsv", r"group:case\t.*")
+    report.assert_has_line_matching("index.html", ".*goes with the groups.*group: case.*")
 
 
 def _clusters(use: Any) -> Any:
@@ -159,4 +172,4 @@ def report_on_separate_steps(use: Any) -> None:
         "rules": earlier(use, "rules", lambda use: _rules(use).rules),
     }
     page = show_example(use, "rulemine", "plot_kpca_cforest", **parts)
-    page.assert_has_line_matching("index.html", ".*tests are descriptive")
+    page.assert_has_line_matching("index.html", ".*tests are descriptive.*")

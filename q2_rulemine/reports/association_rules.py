@@ -1,13 +1,19 @@
-"""The sections that show association rules."""
+"""What association rules were found."""
+
+from dataclasses import replace
 
 import pandas as pd
 
-from q2_patterns.report import Answer, Block, Details, Section, Stat, Stats, Table, Text
+from q2_patterns.report import Block, Finding, Section, Table, Text, text
 from q2_patterns.report.network import network_blocks
-from q2_patterns.report.run import cautions, record_section
+from q2_patterns.runtime.messages import counted, listed
+from q2_patterns.study.joined import TABLE
 from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.association_rules import Associations, RuleTable, rule_sides
+from q2_rulemine.reports.leading_features import taxonomy_note
+from q2_rulemine.reports.preparation import depth_note, preparation_methods
 
+NAMED_RULES, DRAWN_RULES = 2, 150
 MEANINGS = {
     "if": "The left side, with readable names.",
     "then": "The right side, with a readable name.",
@@ -18,67 +24,124 @@ MEANINGS = {
     "lift": "The confidence over the right side's share of all samples: 1 if they are unrelated.",
     "lift_within_subjects": "The samples with both sides, over the number expected from how "
     "often each subject has each.",
-    "p_value": "Of a one-sided exact test; within subjects, if they were given.",
+    "adjusted_lift": "The samples with both sides, over the number expected among samples that "
+    "are alike in the confounders.",
+    "p_value": "Of a one-sided exact test, which allows for any subjects and confounders.",
     "q_value": "Benjamini-Hochberg, over all the rules tested.",
     "samples": "The number of samples that hold it.",
     "feature": "The feature's id, or the metadata's column.",
     "block": "The input that it comes from.",
-    "level": "High, low or a category.",
+    "level": "High, low, the middle of three numbers, or a category.",
     "threshold": "The normalised value that a high item is above, or a low one below.",
     "suffix": "What follows the feature's name in the drawing.",
     "rules": "The number of edges that it has.",
 }
 
 
-def rules_page(found: Associations, taxonomy: pd.Series | None) -> list[Section]:
-    stats = [
-        Stat("Tested", f"{found.n_tests:,}", f"among {len(found.items):,} items"),
-        Stat("Met the thresholds", f"{found.n_passing:,}", "support, confidence and lift"),
-        Stat("Kept", f"{len(found.rules.table):,}", f"q ≤ {found.max_q:g}"),
-    ]
-    return [
-        Section("Answer", [Answer(found.summary), Stats(stats), *cautions(found.record)]),
-        rules_section(found, taxonomy),
-        record_section(found.record),
-    ]
-
-
-def rules_section(found: Associations, taxonomy: pd.Series | None) -> Section:
+def rules_finding(found: Associations, taxonomy: pd.Series | None, brief: bool = False) -> Finding:
+    """`brief` is for a larger report: it folds the network away, and the trust is that report's."""
     items = found.items.copy()
-    names = items["feature"].map(feature_names(items["feature"], taxonomy))
-    items.insert(0, "name", names.astype(object) + ": " + items["level"])
-    blocks: list[Block] = []
-    if len(found.rules.table):
-        network = found.network()
-        blocks += [
-            Text(
-                "A rule says that two things occur together, not that one causes the other, and "
-                "most pairs appear in both directions. Among proportions, one feature's rise "
-                "lowers the others." + network.summary.removeprefix(found.summary)
-            ),
-            _listing("rules", "The rules, by p-value", found.rules, items),
-            *network_blocks(network, taxonomy, meanings=MEANINGS),
-        ]
-    else:
-        blocks.append(Text(found.summary))
+    names = items["feature"].map(feature_names(items["feature"], taxonomy)).astype(object)
+    items.insert(0, "name", names + ": " + items["level"])
+    rules = found.rules.without_reversals()
+    answer, lead, details = found.summary, list[Block](), []
+    if len(rules.table):
+        answer += _strongest(rules, items)
+        listing = _listing("rules", "The associations, the clearest first", rules, items)
+        drawing = _drawing(found, rules, taxonomy)
+        lead = [listing] if brief else [*drawing, listing]
+        details += [Section("The associations as a network", drawing)] * brief
     if len(found.closest.table):
         title = "What came closest: these are not findings"
-        blocks.append(_listing("closest-rules", title, found.closest, items))
-    if len(items):
+        closest = _listing("closest-rules", title, found.closest.without_reversals(), items)
+        details += [Section(title, [closest])] * brief
+        lead += [] if brief else [closest]
+    if len(items) and not brief:
         table = Table(
             name="items", title="Items", data=items, hover={"name": "id"}, meanings=MEANINGS
         )
-        blocks.append(Details("The items and their thresholds", [table]))
-    return Section("Association rules", blocks)
+        details.append(Section("The items and their thresholds", [table]))
+    trust = [Text(_trust(found, len(rules.table)))]
+    own = pd.Index(items["feature"][items["block"] == TABLE].unique())
+    return Finding(
+        title="Features and variables that go together",
+        answer=answer,
+        record=found.record,
+        lead=lead,
+        trust=trust
+        if brief
+        else [*depth_note(found.record), *trust, *taxonomy_note(own, taxonomy)],
+        details=details,
+        methods=f"{'' if brief else preparation_methods(found.record)} {_methods(found)}".strip(),
+    )
+
+
+def _strongest(rules: RuleTable, items: pd.DataFrame) -> str:
+    # 'Prevotella: high' reads better in a sentence as 'high Prevotella'.
+    phrases = items["name"].str.replace(r"(?s)^(.*): (high|low)$", r"\2 \1", regex=True)
+    sides = rule_sides(rules.members[:NAMED_RULES], phrases.to_numpy())
+    pairs = [f"{left} with {right}" for left, right in zip(*sides.values(), strict=True)]
+    return f" The clearest {'are' if len(pairs) > 1 else 'is'} {', and '.join(pairs)}."
+
+
+def _drawing(found: Associations, rules: RuleTable, taxonomy: pd.Series | None) -> list[Block]:
+    network = replace(found, rules=rules.take(slice(DRAWN_RULES))).network()
+    title = "The associations" if len(rules.table) <= DRAWN_RULES else f"The clearest {DRAWN_RULES}"
+    if network.edges.empty:
+        return []
+    return network_blocks(replace(network, title=title), taxonomy, meanings=MEANINGS)
 
 
 def _listing(name: str, title: str, rules: RuleTable, items: pd.DataFrame) -> Table:
     sides = rule_sides(rules.members, items["name"].to_numpy())
     named = pd.DataFrame({"if": sides["antecedent"], "then": sides["consequent"]})
+    data = named.join(rules.table)
     return Table(
         name=name,
         title=title,
-        data=named.join(rules.table),
+        caption="Support is the share of the samples with both sides, and confidence the share of "
+        "those with 'if' that also have 'then'. A pair is listed once, in its more confident "
+        "direction, with its lift.",
+        data=data,
+        shown=[c for c in data if c not in ("antecedent", "consequent", "samples")],
         hover={"if": "antecedent", "then": "consequent"},
+        formats={"support": text.percent, "confidence": text.percent},
         meanings=MEANINGS,
+    )
+
+
+def _trust(found: Associations, count: int) -> str:
+    sentences = [
+        f"The q-values allow for all {counted(found.n_tests, 'rule')} tested, in both directions. "
+        "An association says that two things occur together, and not that one causes the other. "
+        "Among proportions, one feature's rise lowers the others."
+    ]
+    if found.n_unadjusted is not None:
+        sentences.append(
+            f"With the confounders allowed for, the number of associations is {count:,}. Without, "
+            f"it is {found.n_unadjusted:,}."
+        )
+    elif found.within_subjects:
+        sentences.append(
+            "Two things that both drift with time go together within subjects: in a study over "
+            "time, give age or day as a confounder."
+        )
+    elif not found.record.confounders:
+        sentences.append(
+            "Every sample was taken as independent, and two things that both follow a batch, a "
+            "site or age go together: give subjects and confounders if there are any."
+        )
+    return " ".join(sentences)
+
+
+def _methods(found: Associations) -> str:
+    given, quantile = found.record.parameters, float(found.record.parameters["quantile"])
+    within = ["subjects"] * found.within_subjects + ["strata"] * bool(found.record.confounders)
+    test = f"exact tests within {listed(within)}" if within else "Fisher's exact tests"
+    return (
+        f"Values above a variable's {1 - quantile:g} quantile were marked as high, and those below "
+        f"its {quantile:g} quantile as low. Association rules [@agrawal1993] with a support of at "
+        f"least {given['min_support']}, a confidence of {given['min_confidence']} and a lift of "
+        f"{given['min_lift']} [@shiokawa2018] were tested by one-sided {test}, and kept at a "
+        f"Benjamini-Hochberg q of at most {found.max_q:g} over all {found.n_tests:,} tests."
     )

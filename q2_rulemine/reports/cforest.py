@@ -1,118 +1,141 @@
-"""The sections that show a conditional inference forest."""
+"""What a conditional inference forest found."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 
-from q2_patterns.report import (
-    Answer,
-    Block,
-    Caution,
-    Details,
-    Figure,
-    Row,
-    Section,
-    Table,
-    Text,
-    plots,
-    text,
-)
-from q2_patterns.report import validation as shown
-from q2_patterns.report.run import cautions, record_section
+from q2_patterns.report import Block, Figure, Finding, Section, Table, Text, plots, text
+from q2_patterns.report.blocks import Plot
+from q2_patterns.report.validation import scores_finding
 from q2_patterns.runtime.messages import counted
-from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.cforest import ForestScores
+from q2_rulemine.reports.leading_features import named, taxonomy_note, where_highest
+from q2_rulemine.reports.preparation import preparation_methods
 
-DRAWN_FEATURES = 20
+DRAWN_FEATURES = 15
 MEANINGS = {
-    "importance": "The mean rise in a tree's out-of-bag error rate when the feature is disturbed.",
+    "importance": "The mean rise in a tree's error on the samples that it did not draw, when the "
+    "feature is disturbed.",
     "standard_error": "Of that mean over the trees. Another study would differ by more.",
     "trees": "The share of the trees that split on the feature.",
     "prevalence": "The share of the samples in which the feature is not zero.",
-    "higher_in": "The class in which the feature has the highest mean rank.",
+    "higher_in": "The class, or the end of the number, where its mean rank is highest.",
 }
-DESCRIPTIVE = (
-    "The groups were made from the same features, so this accuracy says only that the forest can "
-    "redraw them, and that its ranking describes them. It is no evidence that they are real."
-)
+IMPORTANCE_METHODS = {
+    "marginal": "permutation importance",
+    "conditional": "conditional permutation importance [@strobl2008]",
+    "permimp": "conditional permutation importance [@debeer2020]",
+}
 
 
-def forest_page(scores: ForestScores, taxonomy: pd.Series | None) -> list[Section]:
-    accuracy = scores.validation.score("accuracy")
-    answer = (
-        f"The forest gives the right {scores.record.column} for {text.percent(accuracy['value'])} "
-        f"of held-out samples ({accuracy['model']}), against {text.percent(accuracy['chance'])} "
-        f"for always naming the largest class. {leaders(scores, taxonomy)}"
+def forest_finding(scores: ForestScores, taxonomy: pd.Series | None) -> Finding:
+    finding = scores_finding(scores.validation, scores.record, "The forest")
+    answer, lead = f"{finding.answer} No feature can be said to matter.", []
+    if len(scores.relied_on):
+        answer = f"{finding.answer} It relies most on {leaders(scores, taxonomy)}."
+        lead = [_importance_figure(scores, taxonomy)]
+    sections = [Section("Predictions", [_predictions_figure(scores)])] if scores.numeric else []
+    note = Text(
+        f"{scores.record.validation} Importance is neither abundance nor correlation: it is how "
+        "much worse the trees predict without the feature. Features that vary together share it."
     )
-    opening = [
-        Answer(answer),
-        shown.headline_scores(scores.validation, ["accuracy", "mcc", "auroc"]),
-        *([Caution(DESCRIPTIVE)] if scores.descriptive else []),
-        *cautions(scores.record),
-    ]
-    return [
-        Section("Answer", opening),
-        importance_section(scores, taxonomy, plots.class_colors(list(scores.record.class_sizes))),
-        Section("Accuracy", accuracy_blocks(scores)),
-        record_section(scores.record),
-    ]
+    return replace(
+        finding,
+        answer=answer,
+        lead=lead,
+        sections=sections,
+        trust=[*finding.trust, note, *taxonomy_note(scores.features.index, taxonomy)],
+        details=[_ranking(scores, taxonomy), *finding.details],
+        methods=f"{preparation_methods(scores.record)} {forest_methods(scores)}".strip(),
+    )
 
 
 def leaders(scores: ForestScores, taxonomy: pd.Series | None) -> str:
-    names = feature_names(scores.features.index, taxonomy)[scores.features["importance"] > 0]
-    if names.empty:
-        return "No feature has any importance."
-    *others, last = names.iloc[:3]
-    listed = f"{', '.join(others)} and {last}" if others else last
-    return f"The forest relies most on {listed}."
-
-
-def accuracy_blocks(scores: ForestScores) -> list[Block]:
-    validation = scores.validation
-    rows = validation.scores.query("metric == 'accuracy'")
-    points = plots.ranked_points(
-        rows["model"], rows["value"], "accuracy", lower=rows["lower"], upper=rows["upper"]
+    features = named(scores.features, taxonomy).loc[scores.relied_on.index]
+    if not scores.numeric:
+        return where_highest(features)
+    ways = {"high values": "rising", "low values": "falling"}
+    features["higher_in"] = features["higher_in"].map(
+        lambda end: end and f"{ways[end]} with {scores.record.column}"
     )
-    accuracy = Figure(
-        name="accuracy",
-        title="Accuracy on held-out samples",
-        caption=f"{scores.record.validation} Bars are 95% intervals.",
-        plot=plots.with_line(points, "x", rows["chance"].iloc[0], "largest class"),
-        data=validation.scores,
-        meanings={"model": "How samples were held out.", "value": "The score."},
+    return where_highest(features, how="")
+
+
+def _importance_figure(scores: ForestScores, taxonomy: pd.Series | None) -> Figure:
+    top = named(scores.features, taxonomy).head(min(DRAWN_FEATURES, len(scores.relied_on)))
+    error = "mean squared error" if scores.numeric else "error rate"
+    colors: Mapping[str, str] = plots.class_colors(
+        list(scores.record.class_sizes or ["high values", "low values"])
     )
-    return [Row([shown.confusion_figure(validation), accuracy]), shown.per_class_table(validation)]
-
-
-def importance_section(
-    scores: ForestScores, taxonomy: pd.Series | None, colors: Mapping[str, str]
-) -> Section:
-    table = scores.features.copy()
-    table.insert(0, "name", feature_names(table.index, taxonomy))
-    top = table.head(DRAWN_FEATURES)
-    figure = Figure(
+    return Figure(
         name="top-features",
-        title=f"The top {len(top):,} of {counted(len(table), 'feature')}",
-        caption="Colour gives the class in which a feature is highest. Lines reach two standard "
-        "errors over the trees.",
+        title=f"The forest's top {len(top):,} of {counted(len(scores.features), 'feature')}",
+        caption="A bar is how much worse the trees predict when the feature is disturbed. Lines "
+        "reach two standard errors over the trees.",
         plot=plots.ranked_bars(
             top["name"],
             top["importance"],
-            f"{scores.importance_method} importance: rise in the error rate",
+            f"{scores.importance_method} importance: rise in the {error}",
             groups=top["higher_in"],
             colors=colors,
             lower=top["importance"] - 2 * top["standard_error"],
             upper=top["importance"] + 2 * top["standard_error"],
             hover=top.index,
+            legend=f"highest, by {scores.record.column}, at" if scores.numeric else "highest in",
         ),
         data=top,
         meanings=MEANINGS,
     )
-    listing = Table(
-        name="importance", title="All features", data=table, hover={"name": "id"}, meanings=MEANINGS
+
+
+def _predictions_figure(scores: ForestScores) -> Figure:
+    data, column = scores.predictions, scores.record.column
+    name = f"{column}, less the confounders' part" if scores.record.confounders else column
+    points = {"x": data["observed"], "y": data["predicted"], "text": data.index, "mode": "markers"}
+    low, high = data["observed"].min(), data["observed"].max()
+    diagonal = {"type": "line", "x0": low, "y0": low, "x1": high, "y1": high}
+    layout = {
+        "xaxis": plots.axis(f"observed {name}"),
+        "yaxis": plots.axis(f"predicted {column}"),
+        "shapes": [diagonal | {"line": {"color": plots.GREY, "width": 1, "dash": "dash"}}],
+    }
+    return Figure(
+        name="predictions",
+        title="Predicted against observed",
+        caption="Each point is a held-out sample, and the dashed line is a perfect prediction. A "
+        "forest averages, so its predictions lean towards the middle.",
+        plot=Plot([points | {"marker": {"color": plots.BLUE, "opacity": 0.7}}], layout),
+        data=data,
+        meanings={"observed": "The sample's number.", "predicted": "Its held-out prediction."},
     )
-    note = Text(
-        "Importance is neither abundance nor correlation: it is how much worse the trees predict "
-        "without the feature. Features that vary together share their credit."
+
+
+def _ranking(scores: ForestScores, taxonomy: pd.Series | None) -> Section:
+    blocks: list[Block] = [
+        Table(
+            name="importance",
+            title="All features",
+            caption="" if len(scores.relied_on) else "This order is that of noise: do not use it.",
+            data=named(scores.features, taxonomy),
+            hover={"name": "id"},
+            formats={"trees": text.percent, "prevalence": text.percent},
+            meanings=MEANINGS,
+        )
+    ]
+    return Section("The forest's whole ranking", blocks)
+
+
+def forest_methods(scores: ForestScores) -> str:
+    given = scores.record.parameters
+    size = f" of {given['n_trees']} trees, trying {given['mtry']} features at each split,"
+    drawn = "samples" if scores.record.n_subjects is None else "subjects"
+    balanced = given["balanced"] == "True" and not scores.numeric
+    outcome = "the groups" if scores.descriptive else scores.record.column
+    return (
+        f"A conditional inference forest [@hothorn2006]{size} was grown to predict "
+        f"{outcome}. Each tree drew 63.2% of the {drawn}"
+        f"{' of each class, and weighed the classes equally' if balanced else ''}. Scores are "
+        f"those of {scores.validation.scores['model'].iloc[0]} predictions. Features "
+        f"were ranked by {IMPORTANCE_METHODS[scores.importance_method]}."
     )
-    return Section("Important features", [note, figure, Details("The whole ranking", [listing])])

@@ -1,12 +1,12 @@
-"""The sections that show a sweep over kernels and sigma."""
+"""What a sweep over kernels and sigma shows."""
 
 import pandas as pd
 
-from q2_patterns.report import Answer, Block, Figure, Row, Section, Text, plots, text
+from q2_patterns.report import Block, Figure, Finding, Row, Section, Text, plots, text
 from q2_patterns.report.blocks import Plot, Widget
-from q2_patterns.report.run import cautions, record_section
 from q2_patterns.report.scatter import scatter_widget
 from q2_rulemine.analyses.kernel_pca import KERNEL_NAMES, Projection, Sweep
+from q2_rulemine.reports.preparation import preparation_methods
 
 MEANINGS = {
     "kernel": "The kernel.",
@@ -18,7 +18,7 @@ MEANINGS = {
 }
 
 
-def sweep_page(sweep: Sweep) -> list[Section]:
+def sweep_finding(sweep: Sweep) -> Finding:
     automatic = sweep.points[sweep.points["automatic"]]
     best = automatic.loc[automatic["evenness"].idxmax()]
     answer = (
@@ -27,12 +27,18 @@ def sweep_page(sweep: Sweep) -> list[Section]:
         f"{text.percent(best['pc1_share'])} of the variance on the first axis."
     )
     maps = [projection_widget("kernel-pca", projection) for projection in sweep.projections]
-    return [
-        Section("Answer", [Answer(answer), *cautions(sweep.record)]),
-        Section("Kernels and sigma", sweep_blocks(sweep)),
-        Section("Each kernel at its automatic sigma", [Row(maps)]),
-        record_section(sweep.record),
-    ]
+    methods = (
+        "Kernel principal component analysis [@scholkopf1998] was run over a range of kernels and "
+        "values of sigma, as defined in kernlab [@karatzoglou2004], and the evenness of the four "
+        "sign groups [@shiokawa2018] was measured by the entropy of their sizes."
+    )
+    return Finding(
+        answer=answer,
+        record=sweep.record,
+        lead=sweep_blocks(sweep),
+        sections=[Section("Each kernel at its automatic sigma", [Row(maps)])],
+        methods=f"{preparation_methods(sweep.record)} {methods}".strip(),
+    )
 
 
 def projection_widget(

@@ -1,90 +1,116 @@
-"""The sections that show Kruskal-Wallis tests."""
-
-from collections.abc import Mapping
+"""What Kruskal-Wallis tests found."""
 
 import pandas as pd
 
-from q2_patterns.report import (
-    Answer,
-    Block,
-    Caution,
-    Details,
-    Figure,
-    Row,
-    Section,
-    Table,
-    Text,
-    plots,
-    text,
-)
-from q2_patterns.report.run import cautions, record_section
+from q2_patterns.report import Block, Figure, Finding, Row, Section, Table, Text, plots, text
+from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.significance import SIGNIFICANT
-from q2_patterns.study.taxonomy import feature_names
-from q2_rulemine.analyses.kruskal_wallis import RankTests
+from q2_rulemine.analyses.kruskal_wallis import CHI_SQUARE, RankTests
+from q2_rulemine.reports.leading_features import named, taxonomy_note, where_highest
+from q2_rulemine.reports.preparation import preparation_methods
 from q2_rulemine.reports.sign_groups import NULL_MEANINGS
 
-MAX_BOX_PLOTS = 30
+BOX_PLOTS_IN_VIEW, MAX_BOX_PLOTS = 6, 30
+# Class names with so many letters in all are slanted, and need room.
+SLANTED_FROM = 36
 MEANINGS = {
-    "statistic": "Kruskal-Wallis H, corrected for ties.",
+    "statistic": "Kruskal-Wallis H: the larger, the further the classes lie apart.",
     "p_value": "The feature's own p-value.",
-    "q_value": "Benjamini-Hochberg, over the features that vary.",
+    "q_value": "The expected share of false findings among the features with an H this high.",
     "null_p_value": "The share of the shuffled tables in which any feature reached this H.",
     "higher_in": "The class in which the feature has the highest mean rank.",
 }
-DESCRIPTIVE = (
-    "These tests are descriptive. The groups were made from the same features, so small p-values "
-    "and q-values arise even in a table without any structure."
-)
 
 
-def tests_page(tests: RankTests, taxonomy: pd.Series | None) -> list[Section]:
-    return [
-        Section("Answer", [Answer(answer(tests)), *cautions(tests.record)]),
-        tests_section(tests, taxonomy, plots.class_colors(list(tests.record.class_sizes))),
-        record_section(tests.record),
-    ]
-
-
-def answer(tests: RankTests) -> str:
-    features = tests.features
+def tests_finding(
+    tests: RankTests, taxonomy: pd.Series | None, in_view: int = BOX_PLOTS_IN_VIEW
+) -> Finding:
+    features = named(tests.features, taxonomy)
+    boxes = _box_plots(tests, features)
+    in_view = min(in_view, len(tests.differing) or in_view)
+    lead: list[Block] = [Row(boxes[:in_view], narrow=True)]
+    sections = [Section("Features that differ", [_effects_table(tests, features)])]
+    if tests.differing.empty:
+        lead, sections = [Text("These came closest, and are no findings."), *lead], []
+    details = [Section("Every feature's test", [_tests_table(features)])]
+    if boxes[in_view:]:
+        details.append(Section("More box plots", [Row(boxes[in_view:], narrow=True)]))
     if tests.null is not None:
-        return (
-            f"Of {counted(len(features), 'feature')}, "
-            f"{(features['null_p_value'] <= SIGNIFICANT).sum():,} follow the groups more closely "
-            f"than the best feature of a shuffled table follows its own (p ≤ {SIGNIFICANT})."
+        details.append(Section("Tests against shuffled tables", _null_blocks(tests, tests.null)))
+    trust = taxonomy_note(features.index, taxonomy)
+    if tests.n_unadjusted is not None:
+        comparison = (
+            f"With the confounders allowed for, the number of features that differ is "
+            f"{len(tests.differing):,}. Without, it is {tests.n_unadjusted:,}."
         )
-    return (
-        f"Of {counted(len(features), 'feature')}, {(features['q_value'] <= SIGNIFICANT).sum():,} "
-        f"differ between the classes of {tests.record.column} at q ≤ {SIGNIFICANT}"
-        + (", which is descriptive only." if tests.descriptive else ".")
+        trust = [Text(comparison), *trust]
+    return Finding(
+        answer=_answer(tests, features),
+        record=tests.record,
+        lead=lead,
+        sections=sections,
+        trust=trust,
+        details=details,
+        methods=f"{preparation_methods(tests.record)} {_methods(tests)}".strip(),
     )
 
 
-def tests_section(
-    tests: RankTests, taxonomy: pd.Series | None, colors: Mapping[str, str]
-) -> Section:
-    table = tests.features.copy()
-    table.insert(0, "name", feature_names(table.index, taxonomy))
-    blocks: list[Block] = [Caution(DESCRIPTIVE)] if tests.descriptive else []
-    if tests.null is not None:
-        blocks += [Text(answer(tests)), _null_figures(tests, tests.null)]
-    boxes = [
-        _box_plot(tests, place, table.loc[feature], colors)
-        for place, feature in enumerate(tests.top_features.index[:MAX_BOX_PLOTS])
-    ]
-    listing = Table(
+def _answer(tests: RankTests, features: pd.DataFrame) -> str:
+    record, count = tests.record, len(tests.differing)
+    classes = f"between the classes of {record.column}{allowing_for(record)}"
+    if not count and hardly_tells(record):
+        closest = f"The features that differ most {classes} are {where_highest(features)}."
+        return f"{closest} {cannot_tell(record)}"
+    among, level = counted(len(features), "feature"), f"(q ≤ {SIGNIFICANT})"
+    if not count:
+        return f"None of the {among} is found to differ {classes} {level}."
+    clearest = where_highest(features.loc[tests.differing.index])
+    if count == 1:
+        return f"One of the {among} differs {classes} {level}: {clearest}."
+    return f"{count:,} of the {among} differ {classes} {level}. The clearest are {clearest}."
+
+
+def _methods(tests: RankTests) -> str:
+    test = f"Each feature was compared across {tests.record.column} by the Kruskal-Wallis test"
+    given = tests.record.parameters
+    if given["p_value_method"] == CHI_SQUARE:
+        return f"{test} [@kruskal1952], with Benjamini-Hochberg q-values."
+    return (
+        f"{test} [@kruskal1952]. False discovery rates (q) were estimated from up to "
+        f"{given['permutations']} permutations of the labels, pooled over all features."
+    )
+
+
+def _tests_table(features: pd.DataFrame) -> Table:
+    return Table(
         name="kruskal-wallis",
         title="Every feature's test",
-        data=table,
+        data=features,
         hover={"name": "id"},
+        headers={"statistic": "H"},
         meanings=MEANINGS,
     )
-    blocks += [Row(boxes, narrow=True), Details("The tests as a table", [listing])]
-    return Section("Top features by class", blocks)
 
 
-def _null_figures(tests: RankTests, null: pd.DataFrame) -> Row:
+def _effects_table(tests: RankTests, features: pd.DataFrame) -> Table:
+    values = pd.DataFrame(tests.top_values, tests.samples.index, tests.top_features.index)
+    means = values.groupby(tests.samples["class"]).mean().T.add_prefix("mean in ")
+    table = features[["name", "higher_in", "q_value"]].join(
+        [tests.top_features, means], how="inner"
+    )
+    table = table[table.index.isin(tests.differing.index)]
+    return Table(
+        name="top-features",
+        title=f"The top {len(table):,} of {len(tests.differing):,}",
+        caption="The test goes by ranks, so one outlier can put the highest mean in another class.",
+        data=table.rename_axis("id"),
+        hover={"name": "id"},
+        meanings=MEANINGS | {"unit": "Of the means.", "*": "The class's mean of the feature."},
+    )
+
+
+def _null_blocks(tests: RankTests, null: pd.DataFrame) -> list[Block]:
     share, by_chance = tests.significant_share, null["significant_share"]
     shares = Figure(
         name="significant-by-chance",
@@ -107,21 +133,31 @@ def _null_figures(tests: RankTests, null: pd.DataFrame) -> Row:
         data=null,
         meanings=NULL_MEANINGS,
     )
-    return Row([shares, highest])
+    return [Row([shares, highest])]
 
 
-def _box_plot(tests: RankTests, place: int, test: pd.Series, colors: Mapping[str, str]) -> Figure:
-    data = tests.samples.assign(value=tests.top_values[:, place])
-    unit = tests.top_features["unit"].iloc[place]
-    caption = f"H = {text.number(test['statistic'])}, q = {test['q_value']:.2g}"
-    caption += " (descriptive)" if tests.descriptive else ""
-    if tests.null is not None:
-        caption += f"; against shuffled tables, {text.p_value(test['null_p_value'])}"
-    return Figure(
-        name=f"top-feature-{place + 1}",
-        title=test["name"],
-        caption=caption + ".",
-        plot=plots.boxes(data["value"], data["class"], unit, colors=colors, hover=data.index),
-        data=data,
-        meanings={"value": f"The feature's normalised value ({unit})."},
-    )
+def _box_plots(tests: RankTests, features: pd.DataFrame) -> list[Figure]:
+    colors, figures = plots.class_colors(list(tests.record.class_sizes)), []
+    for place, (feature, unit) in enumerate(tests.top_features["unit"].head(MAX_BOX_PLOTS).items()):
+        test, data = features.loc[feature], tests.samples.assign(value=tests.top_values[:, place])
+        plot = plots.boxes(
+            data["value"],
+            data["class"],
+            unit,
+            colors=colors,
+            hover=data.index,
+            abundances="log" not in unit,
+        )
+        if sum(map(len, colors)) > SLANTED_FROM:
+            plot = plots.with_layout(plot, height=330)
+        figures.append(
+            Figure(
+                name=f"top-feature-{place + 1}",
+                title=test["name"],
+                caption="" if tests.descriptive else f"q = {test['q_value']:.2g}",
+                plot=plot,
+                data=data,
+                meanings={"value": f"The feature's normalised value ({unit})."},
+            )
+        )
+    return figures

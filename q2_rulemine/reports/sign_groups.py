@@ -1,115 +1,151 @@
-"""The sections that show sign groups."""
+"""What groups there are among the samples, and what they are worth."""
 
-from q2_patterns.report import (
-    Answer,
-    Block,
-    Details,
-    Figure,
-    Row,
-    Section,
-    Stat,
-    Stats,
-    Table,
-    plots,
-    text,
-)
-from q2_patterns.report.run import cautions, record_section
-from q2_patterns.runtime.messages import counted
-from q2_patterns.stats.significance import SIGNIFICANT
-from q2_rulemine.analyses.sign_groups import GroupChecks, Grouping
+import pandas as pd
+
+from q2_patterns.report import Block, Figure, Finding, Row, Section, Table, Text, plots, text
+from q2_patterns.report.design import allowing_for
+from q2_patterns.runtime.messages import counted, listed
+from q2_rulemine.analyses.sign_groups import STABLE, GroupChecks, Grouping
 from q2_rulemine.reports.kernel_sweep import projection_widget, sweep_blocks
+from q2_rulemine.reports.preparation import depth_note, preparation_methods
 
-STABLE = 0.75
+LISTED_GROUPS = 8
 NULL_MEANINGS = {
     "pc1_share": "The first axis's share of the variance in one shuffled table.",
-    "significant_share": "The share of its features with p < 0.05 between its own sign groups.",
+    "significant_share": "The share of its features with p < 0.05 between its own groups.",
     "highest_statistic": "The highest Kruskal-Wallis H among its features.",
 }
 
 
-def groups_page(grouping: Grouping) -> list[Section]:
-    opening = [Answer(answer(grouping)), Stats(stats(grouping)), *cautions(grouping.record)]
-    return [Section("Answer", opening), groups_section(grouping), record_section(grouping.record)]
-
-
-def answer(grouping: Grouping) -> str:
-    sizes = grouping.groups["samples"]
-    found = (
-        f"The signs of {counted(grouping.n_axes, 'axis', 'axes')} divide "
-        f"{counted(sizes.sum(), 'sample')} into {counted((sizes > 0).sum(), 'group')}"
+def groups_finding(grouping: Grouping) -> Finding:
+    checks, colorings = grouping.checks, grouping.samples
+    if grouping.colorings is not None:
+        colorings = colorings.join(grouping.colorings)
+    cut = "The groups meet where an axis is zero, whether or not the samples part there."
+    caption = "Each point is a sample. " + ("" if grouping.clustered else cut)
+    lead: Block = projection_widget("ordination", grouping.projection, colorings, caption)
+    details = [Section("The groups as a table", [_groups_table(grouping)])]
+    if checks is not None:
+        caption = "The same samples. The test of groups looks for a gap along these two axes."
+        lead = Row([lead, projection_widget("pca", checks.pca, colorings, caption)])
+        details += _checks(grouping, checks)
+    return Finding(
+        answer=_answer(grouping),
+        record=grouping.record,
+        lead=[lead],
+        trust=[*depth_note(grouping.record), *_trust(grouping)],
+        details=details,
+        methods=_methods(grouping),
     )
+
+
+def _answer(grouping: Grouping) -> str:
+    sizes = grouping.groups.query("samples > 0")["samples"]
+    samples, modality = counted(sizes.sum(), "sample"), grouping.modality
+    each = listed(f"{name} ({size:,})" for name, size in sizes.items())
+    groups = each if 1 < len(sizes) <= LISTED_GROUPS else counted(len(sizes), "group")
+    cut = f"cut at the middle of {_first_axes(grouping)} into {groups}"
+    if modality is None:
+        return f"The {samples} were {cut}. Any cloud can be, so that is no evidence of clusters."
+    test = f"{allowing_for(grouping.record)} (dip test, {text.p_value(modality.p_value)})"
+    if grouping.clustered:
+        return f"The {samples} fall into {len(sizes)} distinct groups{test}: {groups}."
+    if modality.groups_exist:
+        return f"The {samples} fall into distinct groups{test}. As asked, they were {cut}."
+    return f"The {samples} show no distinct groups{test}. To describe them, they were {cut}."
+
+
+def _first_axes(grouping: Grouping) -> str:
+    return "the first axis" if grouping.n_axes == 1 else f"the first {grouping.n_axes} axes"
+
+
+def _trust(grouping: Grouping) -> list[Block]:
     checks = grouping.checks
     if checks is None:
-        return f"{found}. Any ordination gives such groups, so they are no evidence of clusters."
-    stable = (grouping.groups["stability"] >= STABLE).sum()
-    found += f", of which {stable or 'none'} {'are' if stable > 1 else 'is'} stable in resamples."
-    if len(checks.null) < 19:
-        return f"{found} With {counted(len(checks.null), 'shuffle')}, the first axis is untested."
-    verdict = "more" if checks.p_value <= SIGNIFICANT else "no more"
-    return (
-        f"{found} The first axis holds {verdict} of the variance than in shuffled tables "
-        f"({text.p_value(checks.p_value)})."
-    )
-
-
-def stats(grouping: Grouping) -> list[Stat]:
-    sizes = grouping.groups.query("samples > 0")["samples"]
-    spread = f"of {sizes.min():,} to {sizes.max():,} samples"
-    found = [Stat("Groups", f"{len(sizes)}", f"{spread}; evenness {text.score(grouping.evenness)}")]
-    if grouping.checks is None:
-        return found
-    by_chance = text.percent(grouping.checks.null["pc1_share"].mean())
-    return [
-        *found,
-        Stat(
-            "Mean stability",
-            text.score(grouping.groups["stability"].mean()),
-            f"a group is stable from {STABLE}",
-        ),
-        Stat(
-            "First axis",
-            text.percent(grouping.projection.proportions[0]),
-            f"of the variance; {by_chance} in shuffled tables",
-        ),
+        return []
+    stability = grouping.groups.query("samples > 0")["stability"].dropna()
+    stable = stability.index[stability >= STABLE]
+    which = listed(stable) if len(stable) else "no group"
+    sentences = [
+        f"When the analysis is redone on random halves of the study, {which} "
+        f"{'come' if len(stable) > 1 else 'comes'} back (an overlap of at least {STABLE}). That "
+        "alone shows no gap: the two ends of a long gradient come back too."
     ]
+    if checks.modality is not None:
+        sentences.append(
+            "The dip test looks along the first two axes of an ordinary PCA. It can miss a small "
+            "group, or groups that overlap."
+        )
+    if checks.unadjusted is not None:
+        found = "finds" if checks.unadjusted.groups_exist else "finds no"
+        sentences.append(
+            f"Without allowing for the confounders, it {found} distinct groups "
+            f"({text.p_value(checks.unadjusted.p_value)})."
+        )
+    return [Text(" ".join(sentences))]
 
 
-def groups_section(grouping: Grouping) -> Section:
-    caption = "The groups meet where an axis is zero, whether or not the samples part there."
-    ordination = projection_widget("ordination", grouping.projection, grouping.samples, caption)
-    table = Table(
+def _methods(grouping: Grouping) -> str:
+    given, axes = grouping.record.parameters, _first_axes(grouping)
+    grouped = f"Samples were grouped by their signs on {axes} [@shiokawa2018]."
+    if grouping.clustered:
+        grouped = (
+            f"Samples were clustered by k-means on {axes} of the linear ordination, into as many "
+            "clusters as lay apart."
+        )
+    if grouping.checks is None:
+        return grouped
+    sentences = [
+        preparation_methods(grouping.record),
+        f"Samples were ordinated by kernel principal component analysis [@scholkopf1998], with the "
+        f"{given['kernel']}.",
+    ]
+    if grouping.modality is not None:
+        logged = " of the log proportions" if "relative" in given["normalization"] else ""
+        sentences.append(
+            "The presence of groups was tested by the dip test [@hartigan1985] on the first two "
+            f"linear principal components{logged}, with Bonferroni correction."
+        )
+    stability = (
+        "Each group's stability is its mean Jaccard index with its best match in "
+        f"{given['resamples']} random halves of the study [@hennig2007]."
+    )
+    return " ".join([*sentences, grouped, stability])
+
+
+def _groups_table(grouping: Grouping) -> Table:
+    return Table(
         name="groups",
         title="The groups",
         data=grouping.groups,
         meanings={
             "group": "The group's name.",
-            "signs": "The signs of its samples on the first axes.",
+            "signs": "The signs on the first axes of its samples or, for a cluster, of its centre.",
             "samples": "Its size.",
             "tiny": "Whether it has samples, but fewer than `min_group_size`.",
             "stability": "Its mean overlap (Jaccard index) with the most similar group found in "
             "a random half of the subjects. At 0.5 or less it has dissolved.",
         },
     )
-    checks = grouping.checks
-    if checks is None:
-        return Section("Groups", [ordination, table])
-    caption = "The same table and scaling, coloured by the groups of the kernel PCA."
-    blocks: list[Block] = [
-        Row([ordination, projection_widget("pca", checks.pca, grouping.samples, caption)]),
-        Row([table, _structure_figure(grouping, checks)]),
-        Details("Other kernels and values of sigma", sweep_blocks(checks.sweep)),
-    ]
-    return Section("Groups", blocks)
 
 
-def _structure_figure(grouping: Grouping, checks: GroupChecks) -> Figure:
+def _checks(grouping: Grouping, checks: GroupChecks) -> list[Section]:
+    sections = []
+    if checks.null is not None:
+        sections.append(Section("Shuffled tables", [_structure_figure(grouping, checks.null)]))
+    if checks.sweep is not None:
+        sections.append(Section("Other kernels and values of sigma", sweep_blocks(checks.sweep)))
+    return sections
+
+
+def _structure_figure(grouping: Grouping, null: pd.DataFrame) -> Figure:
     share = grouping.projection.proportions[0]
     return Figure(
         name="shuffled-tables",
         title="The first axis against shuffled tables",
-        caption="A higher share shows that features vary together, not that there are clusters. "
-        "In a sparse table, samples that detect more features than others are enough for it.",
-        plot=plots.null_histogram(checks.null["pc1_share"], share, "share of the variance"),
-        data=checks.null,
+        caption="A higher share is no evidence of groups. In a sparse table, samples that detect "
+        "more features than others are enough for it.",
+        plot=plots.null_histogram(null["pc1_share"], share, "share of the variance"),
+        data=null,
         meanings=NULL_MEANINGS,
     )

@@ -7,11 +7,12 @@ import pytest
 import qiime2
 from scipy import special, stats
 
-from q2_patterns.stats.resampling import benjamini_hochberg
+from q2_patterns.stats.significance import benjamini_hochberg
 from q2_rulemine.actions.association_rules import association_rules
 from q2_rulemine.algorithms import association
 from q2_rulemine.algorithms.exact_tests import fisher, within_strata
-from tests.support import build
+from q2_rulemine.reports.association_rules import rules_finding
+from tests.support import build, data
 from tests.support.diet import DIET, nutrient_table
 
 CACHEXIA = "metabolome-cachexia"
@@ -21,11 +22,6 @@ ANYTHING = {"min_support": 1e-9, "min_confidence": 0.0, "min_lift": 0.0, "max_q"
 def mined(table, **settings):
     table = build.table(table) if isinstance(table, np.ndarray) else table
     return association_rules(table, **{"normalization": "none"} | settings)[0]
-
-
-def variables(**columns):
-    frame = pd.DataFrame(columns)
-    return qiime2.Metadata(frame.set_axis([f"s{r:04}" for r in frame.index]).rename_axis("id"))
 
 
 def pairs(found):
@@ -103,7 +99,7 @@ def test_a_mostly_zero_feature_is_high_where_present_and_never_low():
 def test_metadata_gives_numbers_categories_and_two_valued_numbers():
     values = linked()
     high = values[:, 0] > np.quantile(values[:, 0], 0.75)
-    columns = variables(fibre=values[:, 0], diet=np.where(high, "01", "NA"), smoker=1.0 * high)
+    columns = build.metadata(fibre=values[:, 0], diet=np.where(high, "01", "NA"), smoker=1.0 * high)
     found = pairs(mined(values, variables=columns, between_blocks=True))
     assert {left for left, right in found if right == "f0000:high"} == {
         "fibre:high",
@@ -116,14 +112,14 @@ def test_metadata_gives_numbers_categories_and_two_valued_numbers():
 def test_columns_that_are_blank_together_are_not_associated():
     rng = np.random.default_rng(0)
     one, other = np.where(np.arange(400) < 160, rng.choice(["a", "b"], (2, 400)), None)
-    found = mined(linked(400)[:, 2:], variables=variables(one=one, other=other), **ANYTHING)
+    found = mined(linked(400)[:, 2:], variables=build.metadata(one=one, other=other), **ANYTHING)
     rules = found.rules.table.query("antecedent == 'one:a' and consequent == 'other:a'")
     assert rules["lift"].item() == pytest.approx(1, abs=0.15) and rules["p_value"].item() > 0.05
 
 
 def test_two_items_on_the_left_find_what_neither_shows_alone():
     a, b = np.arange(80) % 2, np.arange(80) // 2 % 2
-    columns = variables(a=1.0 * a, b=1.0 * b, odd=1.0 * (a ^ b))
+    columns = build.metadata(a=1.0 * a, b=1.0 * b, odd=1.0 * (a ^ b))
     assert pairs(mined(linked(), variables=columns, focus=["odd"])) == set()
     found = mined(linked(), variables=columns, focus=["odd"], max_items=2)
     assert ("a:0 & b:1", "odd:1") in pairs(found) and found.network().edges.empty
@@ -156,7 +152,7 @@ def test_subjects_keep_what_holds_from_day_to_day_and_drop_what_tells_people_apa
     hosts = np.arange(240) % 12
     habit, today = 9 * rng.normal(size=12)[hosts], rng.normal(size=240)
     values = np.c_[habit, habit, today, today] + rng.normal(0, 0.3, (240, 4))
-    sexes = variables(sex=np.where(hosts % 2, "f", "m"))
+    sexes = build.metadata(sex=np.where(hosts % 2, "f", "m"))
     assert ("f0000:high", "f0001:high") in pairs(mined(values))
     found = mined(values, subjects=build.column(hosts), variables=sexes)
     assert {left[:5] for left, _ in pairs(found)} == {"f0002", "f0003"}
@@ -164,12 +160,62 @@ def test_subjects_keep_what_holds_from_day_to_day_and_drop_what_tells_people_apa
     assert pairs(mined(values, subjects=build.column(np.arange(240)))) == pairs(mined(values))
 
 
-def test_rules_that_depth_makes_come_with_a_caution():
+def test_one_subject_sampled_twice_leaves_the_others_to_be_compared():
+    assert len(pairs(mined(linked(), subjects=build.column(np.arange(80).clip(1))))) == 4
+
+
+def test_read_depth_makes_no_rules_unless_it_is_kept():
     rng = np.random.default_rng(0)
     depths = rng.choice([1, 12], 400, p=[0.7, 0.3])[:, None]
-    counts = rng.poisson(depths * np.r_[500, [0.07] * 10])
+    counts = rng.poisson(depths * np.r_[500, [0.2] * 10])
+    counts[0] = np.eye(11)[0]
+    kept = mined(counts, normalization="relative", depth="keep")
+    assert pairs(kept) and "may be read depth" in kept.record.cautions[0]
     found = mined(counts, normalization="relative")
-    assert pairs(found) and "Deeper samples detect more" in found.record.cautions[0]
+    # The one common feature falls whenever another is seen.
+    assert found.n_tests and all("f0000" in left + right for left, right in pairs(found))
+    assert [g.ids for g in found.record.left_out if g.noun == "sample"] == [("s0000",)]
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+def test_what_only_follows_time_or_people_goes_once_those_are_allowed_for(repeated):
+    rng, hosts = np.random.default_rng(0), np.arange(300) // 25
+    age = 3 * rng.random(300)
+    shared = age + repeated * rng.normal(size=12)[hosts]
+    today = rng.normal(size=300)
+    values = np.c_[shared, shared, today, today] + rng.normal(0, 0.4, (300, 4))
+    subjects = build.column(hosts) if repeated else None
+    assert ("f0000:high", "f0001:high") in pairs(mined(values, subjects=subjects))
+    found = mined(values, subjects=subjects, confounders=build.metadata(age=age))
+    assert {left[:5] for left, _ in pairs(found)} == {"f0002", "f0003"}
+    assert found.n_unadjusted >= 4 and "2 associations hold" in found.summary
+
+
+def test_a_pair_is_counted_and_listed_once_in_its_more_confident_direction():
+    rare, common = np.arange(80) < 10, np.arange(80) < 18
+    found = mined(np.c_[common, rare, np.ones(80)])
+    assert len(found.rules.table) == 2 and found.summary.startswith("1 association holds")
+    assert found.network().nodes["rules"].tolist() == [1, 1]
+    listing = rules_finding(found, None).lead[-1].data
+    assert listing[["antecedent", "confidence"]].to_numpy().tolist() == [["f0001:high", 1]]
+
+
+def test_tied_levels_give_items_and_absence_is_never_high():
+    levels = np.arange(90) % 3
+    values = np.c_[levels, levels + 1, levels > 0, -levels]
+    found = mined(values, variables=build.metadata(fibre=1.0 * levels))
+    assert found.items["samples"].to_dict() == {
+        "f0000:high": 30,
+        "f0000:low": 30,
+        "f0001:high": 30,
+        "f0001:low": 30,
+        "f0002:high": 60,
+        "f0002:low": 30,
+        "f0003:low": 30,
+        "fibre:high": 30,
+        "fibre:low": 30,
+        "fibre:middle": 30,
+    }
 
 
 @pytest.mark.parametrize(("min_support", "closest"), [(0.0625, True), (0.24, True), (0.9, False)])
@@ -202,7 +248,8 @@ def test_pure_noise_gives_almost_no_rules():
 def test_diets_shuffled_within_subjects_give_almost_no_rules(shared):
     def count(seed, subjects):
         settings = {"other_table": nutrient_table(seed), "between_blocks": True}
-        found = mined(shared.table(DIET), subjects=subjects, normalization="relative", **settings)
+        settings |= {"subjects": subjects, "independent_samples": subjects is None}
+        found = mined(shared.table(DIET), normalization="relative", **settings)
         return len(found.rules.table)
 
     assert sum(count(seed, shared.column(DIET, "subject")) for seed in range(10)) <= 4
@@ -211,7 +258,11 @@ def test_diets_shuffled_within_subjects_give_almost_no_rules(shared):
 
 @pytest.mark.parametrize(("dataset", "longer"), [(CACHEXIA, 178_526), (DIET, 136_650)])
 def test_items_and_rules_are_those_of_arules(shared, dataset, longer):
-    settings = {"max_q": 1.0, "other_table": nutrient_table() if dataset == DIET else None}
+    settings = {
+        "max_q": 1.0,
+        "independent_samples": True,
+        "other_table": nutrient_table() if dataset == DIET else None,
+    }
     found = mined(shared.table(dataset), **settings)
     items = shared.reference(f"rulemine/{dataset}.items.tsv", index_col=0)["n"]
     frequent = items[items >= 0.0625 * found.record.n_samples]
@@ -222,3 +273,32 @@ def test_items_and_rules_are_those_of_arules(shared, dataset, longer):
     rules = found.rules.table.set_index(["antecedent", "consequent"]).loc[expected.index]
     np.testing.assert_allclose(rules.loc[:, "support":"p_value"], expected.loc[:, "support":], 1e-5)
     assert len(mined(shared.table(dataset), max_items=2, **settings).rules.table) == longer
+
+
+def case_table(folder, name="table"):
+    frame = pd.read_csv(data.SHARED / "cases" / folder / f"{name}.tsv", sep="\t", index_col=0)
+    return build.table(frame.T, frame.columns, frame.index)
+
+
+def case_rules(folder, name, **settings):
+    variables = qiime2.Metadata.load(str(data.SHARED / "cases" / folder / f"{name}.tsv"))
+    return association_rules(case_table(folder), variables=variables, **settings)[0]
+
+
+def test_the_case_of_tied_levels(shared):
+    assert len(pairs(case_rules("tied-levels", "variables", between_blocks=True))) == 4
+    tables = case_table("tied-levels"), case_table("tied-levels", "table_foods")
+    found = pairs(association_rules(*tables, between_blocks=True)[0])
+    assert len(found) == 4 and ("yogurt:high", "F11:high") in found
+
+
+def test_the_case_of_text_among_numbers(shared):
+    worded, blank = (
+        pairs(case_rules("text-in-numbers", name, between_blocks=True))
+        for name in ("variables", "variables_blank")
+    )
+    assert worded == blank and len(blank) == 10
+
+
+def test_the_case_of_every_rank_as_a_row(shared):
+    assert not pairs(association_rules(case_table("metaphlan-all-ranks"))[0])

@@ -3,16 +3,20 @@ import pandas as pd
 import pytest
 
 from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.design import Design
 from q2_patterns.study.joined import open_joined
 from q2_rulemine.actions.cforest import cforest
-from q2_rulemine.algorithms.cforest import ForestSettings, Grower, forest_table
+from q2_rulemine.algorithms.cforest import Grower, forest_table
 from q2_rulemine.algorithms.forest_importance import permute_within_cells
+from q2_rulemine.algorithms.forest_settings import ForestSettings
+from q2_rulemine.reports.cforest import forest_finding
 from tests.support import build
 
 
 def grow_one(values, classes):
-    table, rows = forest_table(np.asarray(values, float), classes), np.arange(classes.size)
-    return Grower(table, ForestSettings(1, values.shape[1]), rows, None).tree(rows, rows[:0], 0)
+    settings = ForestSettings(1, values.shape[1])
+    grower = Grower(forest_table(values), Design.of_classes(classes), settings)
+    return grower.tree(np.ones(classes.size), 0)
 
 
 def forest(values, classes, **settings):
@@ -25,7 +29,7 @@ def test_a_tree_cuts_where_the_classes_part_whatever_the_unit(scale, shift):
     values = np.c_[np.arange(30) % 2, np.arange(30)] * scale + shift
     tree = grow_one(values, (np.arange(30) >= 12).astype(int)).tree
     assert (tree.feature[0], tree.threshold[0]) == (1, values[11, 1])
-    assert tree.counts.tolist() == [[12, 18], [12, 0], [0, 18]]
+    assert (tree.means * tree.sizes[:, None]).tolist() == [[12, 18], [12, 0], [0, 18]]
     assert tree.statistic[0] == pytest.approx(29 * 1620 / 2247.5)
 
 
@@ -35,13 +39,57 @@ def test_the_second_feature_is_tried_when_the_best_has_no_admissible_cut():
     assert grow_one(np.c_[classes, classes, np.arange(30)], classes).features.size == 0
 
 
-@pytest.mark.parametrize(("subjects", "left_out"), [(None, 14), (np.arange(40) // 4, 12)])
-def test_trees_draw_whole_subjects(subjects, left_out):
-    table = forest_table(np.eye(40), np.arange(40) % 2)
-    for grown in Grower(table, ForestSettings(5, 2), np.arange(40), subjects).trees(5, seeded(0)):
-        assert grown.out_of_bag.size == left_out == 40 - grown.tree.counts[0].sum()
-        if subjects is not None:
-            assert set(np.bincount(subjects[grown.out_of_bag])) == {0, 4}
+@pytest.mark.parametrize(("per_subject", "left_out"), [(1, [4, 10]), (4, [4, 12])])
+def test_trees_draw_whole_subjects_from_each_class(per_subject, left_out):
+    design = Design.of_classes(np.arange(40) >= 12, np.arange(40) // per_subject)
+    grower = Grower(forest_table(np.eye(40)), design, ForestSettings(5, 2, balanced=True))
+    for grown, out in grower.trees(5, seeded(0)):
+        assert np.bincount(design.labels[out]).tolist() == left_out
+        assert grown.tree.sizes[0] == 40 - out.size
+        assert set(np.bincount(design.subjects[out])) == {0, per_subject}
+
+
+def test_a_small_study_of_noise_scores_near_chance_and_names_no_feature():
+    rng, classes = np.random.default_rng(0), np.arange(40) % 2
+    runs = [forest(rng.random((40, 20)), classes, n_trees=60) for _ in range(8)]
+    assert np.mean([run.validation.score("auroc")["value"] for run in runs]) > 0.42
+    finding = forest_finding(runs[0], None)
+    assert "no better than chance" in finding.answer and "f00" not in finding.answer
+    assert not finding.lead and (runs[0].features["importance"] > 0).any()
+
+
+def test_calls_weigh_a_rare_class_like_a_common_one():
+    rng, classes = np.random.default_rng(0), 1 * (np.arange(200) < 20)
+    values = rng.normal(size=(200, 8)) + np.outer(classes, [1, 1, 1, 0, 0, 0, 0, 0])
+    ours, partys = (
+        forest(values, classes, balance_classes=choice).validation.score("balanced_accuracy")
+        for choice in (True, False)
+    )
+    assert ours["value"] > partys["value"] + 0.1
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_a_confounder_earns_neither_a_score_nor_importance(numeric):
+    rng, site = np.random.default_rng(0), np.arange(160) % 2
+    own = rng.normal(size=160)
+    outcome = own + 2 * site if numeric else 1 * (own + 2 * site > 1)
+    values = np.c_[4 * site, own, np.zeros((160, 3))] + rng.normal(size=(160, 5))
+    confounders = build.metadata(site=np.array(["north", "south"])[site])
+    assert forest(values, outcome).features.index[0] == "f0000"
+    found = forest(values, outcome, confounders=confounders)
+    importance, verdict = found.features["importance"], found.validation.verdict
+    assert verdict.beats_chance and importance["f0001"] > 5 * importance["f0000"]
+    without_cause = forest(values[:, [0, 2, 3, 4]], outcome, confounders=confounders)
+    verdict = without_cause.validation.verdict
+    assert not verdict.beats_chance and verdict.unadjusted > 0.5
+
+
+def test_a_number_is_predicted_and_its_features_are_said_to_rise_or_fall():
+    values = np.random.default_rng(0).normal(size=(100, 5))
+    scores = forest(values, 2 * values[:, 0] - values[:, 1])
+    assert scores.validation.score("r2")["value"] > 0.6
+    answer = forest_finding(scores, None).answer
+    assert "(rising with group)" in answer and "f0001" in answer.split("(rising")[1]
 
 
 def test_values_move_only_within_the_cells_of_related_features():
@@ -109,8 +157,15 @@ def test_an_id_in_both_tables_is_ranked_twice():
     assert found["higher_in"].iloc[0] == "1"
 
 
-def test_a_study_too_small_to_split_says_so():
-    scores = forest(np.eye(16) + 1, np.arange(16) % 2)
+def test_default_nodes_shrink_to_a_small_study():
+    classes = np.arange(20) % 2
+    scores = forest(np.random.default_rng(0).random((20, 3)) + np.c_[classes], classes)
+    assert scores.validation.verdict.beats_chance and len(scores.relied_on)
+
+
+def test_nodes_too_large_to_split_are_pointed_out():
+    scores = forest(np.eye(16) + 1, np.arange(16) % 2, min_split=20)
+    assert scores.validation.score("auroc")["value"] == 0.5
     assert (scores.features["importance"] == 0).all()
     assert "lower `min_split`" in scores.record.cautions[0]
 
@@ -137,6 +192,7 @@ def test_leave_one_out_on_cachexia_is_near_partys(shared):
         normalization="none",
         n_trees=80,
         validation="leave-one-out",
+        balance_classes=False,
     )
     first = scores.view(pd.DataFrame).query("metric == 'accuracy'").iloc[0]
     assert first["model"] == "leave-one-out" and first["value"] == pytest.approx(0.714, abs=0.04)

@@ -4,11 +4,12 @@ import pytest
 from scipy import sparse, special
 from scipy.spatial.distance import pdist, squareform
 from skbio import OrdinationResults
-from sklearn.decomposition import PCA
+from sklearn.decomposition import PCA, KernelPCA
 
 from q2_rulemine.actions.kpca import kpca, kpca_sweep
 from q2_rulemine.algorithms.feature_values import rounded
-from q2_rulemine.algorithms.gram import Kernel, automatic_sigma, gram_matrix
+from q2_rulemine.algorithms.gram import automatic_sigma, gram_matrix
+from q2_rulemine.algorithms.kernel_settings import Kernel
 from tests.support import build
 
 METABOLOMES = ["metabolome-cachexia", "metabolome-sacurine"]
@@ -71,6 +72,48 @@ def test_the_other_table_is_normalised_apart_and_joined_by_id():
     by_hand = np.hstack([counts / counts.sum(axis=1, keepdims=True), minerals])
     expected = kpca(build.table(by_hand), sigma=0.135, normalization="none")
     np.testing.assert_allclose(found.view(OrdinationResults).samples, expected.samples, atol=1e-9)
+
+
+@pytest.mark.parametrize("normalization", ["relative", "pqn"])
+@pytest.mark.parametrize("kernel", ["anova", "gaussian", "laplace", "bessel"])
+def test_new_samples_move_no_axis_and_copies_land_on_their_originals(kernel, normalization):
+    counts = np.random.default_rng(0).poisson(np.geomspace(0.05, 50, 12), (40, 12))
+    copies = build.table(np.tile(3 * counts, (4, 1)), [f"new{row:03}" for row in range(160)])
+    settings = {"kernel": kernel, "normalization": normalization}
+    alone = kpca(build.table(counts), **settings).samples
+    both = kpca(build.table(counts), new_table=copies, **settings).samples
+    assert both.iloc[:40].equals(alone)
+    np.testing.assert_allclose(both.iloc[40:], np.tile(alone, (4, 1)), atol=1e-6)
+
+
+def test_new_samples_lie_where_scikit_learn_puts_them_with_both_tables():
+    values, ids = np.random.default_rng(0).normal(10, 1, (50, 6)), [f"s{n:02}" for n in range(50)]
+    found = kpca(
+        build.table(values[:40, :4], ids[:40]),
+        build.table(values[:, 4:], ids),
+        new_table=build.table(values[40:, :4], ids[40:]),
+        kernel="gaussian",
+        sigma=0.1,
+        normalization="none",
+    )
+    standard = values / values[:40].std(axis=0, ddof=1)
+    expected = KernelPCA(2, kernel="rbf", gamma=0.1).fit(standard[:40]).transform(standard)
+    np.testing.assert_allclose(abs(found.samples.iloc[:, :2]), abs(expected) * 40**0.5, atol=1e-8)
+
+
+def test_new_samples_that_lack_the_features_are_refused():
+    counts = np.random.default_rng(0).poisson(20, (20, 4))
+    strangers = build.table(counts + 1, [f"new{row}" for row in range(20)], list("abcd"))
+    with pytest.raises(ValueError, match="None of these samples has 4 features"):
+        kpca(build.table(counts), new_table=strangers)
+
+
+@pytest.mark.parametrize("sigma", [float("nan"), float("inf")])
+def test_sigma_must_be_finite(sigma):
+    table = build.table_artifact(mixed_values() + 10)
+    for action, argument in (("kpca", {"sigma": sigma}), ("kpca_sweep", {"sigmas": [1.0, sigma]})):
+        with pytest.raises((ValueError, TypeError), match="sigma"):
+            build.actions("rulemine")[action](table, **argument)
 
 
 def test_samples_that_differ_only_in_depth_are_refused():

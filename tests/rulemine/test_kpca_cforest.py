@@ -8,7 +8,7 @@ from skbio import OrdinationResults
 from q2_rulemine.analyses.association_rules import Associations
 from tests.support import build
 
-QUICK = {"n_trees": 50, "resamples": 5, "permutations": 2, "normalization": "none", "n_features": 4}
+QUICK = {"n_trees": 50, "resamples": 5, "normalization": "none", "n_features": 4}
 
 
 def run(values, **arguments):
@@ -24,11 +24,12 @@ def metabolites_and_diet(size=100):
     return values, build.table_artifact(diet, feature_ids=["fibre", "salt", "tea"])
 
 
-def test_it_finds_the_groups_their_features_and_the_food_behind_them():
+def test_it_finds_the_groups_their_features_and_the_food_behind_them(tmp_path):
     values, diet = metabolites_and_diet()
-    pcoa, clusters, importance, rules, _ = run(
-        values, other_table=diet, number_of_dimensions="auto"
-    )
+    pcoa, clusters, importance, rules, page = run(values, other_table=diet)
+    page.export_data(str(tmp_path))
+    answer = "1 of 3 other variables goes with the groups (q ≤ 0.05): fibre (highest in G"
+    assert answer in (tmp_path / "index.html").read_text(encoding="utf-8")
     driven = {f"f{column:04}" for column in range(6)}
     assert set(clusters.view(pd.Series)) == {"G+", "G-"}
     assert set(importance.view(pd.DataFrame).index[:4]) <= driven
@@ -62,7 +63,9 @@ def test_tiny_groups_stay_in_the_clusters_and_out_of_the_forest(tmp_path):
     values[60, 5] += 50
     values[:60, 5] = 10
     subjects = build.column(np.arange(1, 61), [f"s{row:04}" for row in range(1, 61)])
-    found = run(values, sigma=1e-4, subjects=subjects, missing_samples="ignore")
+    found = run(
+        values, sigma=1e-4, number_of_dimensions=2, subjects=subjects, missing_samples="ignore"
+    )
     assert sorted(found.clusters.view(pd.Series).value_counts()) == [1, 29, 30]
     found.visualization.export_data(str(tmp_path))
     left_out = pd.read_csv(tmp_path / "downloads" / "left-out.tsv", sep="\t")

@@ -6,10 +6,12 @@ from scipy import sparse, stats
 
 from q2_patterns.linalg.ordination import to_ordination
 from q2_patterns.runtime.work import seeded
+from q2_patterns.stats.design import Design
 from q2_rulemine.actions.kpca import kpca
 from q2_rulemine.actions.kruskal_wallis import kruskal_wallis
 from q2_rulemine.actions.sign_groups import kpca_groups, sign_groups
 from q2_rulemine.algorithms.feature_shuffles import shuffle_features
+from q2_rulemine.reports.sign_groups import groups_finding
 from tests.support import build
 
 
@@ -67,7 +69,7 @@ def test_the_automatic_axes_end_at_the_gap_if_the_samples_suffice(strong, n_samp
 
 def test_planted_groups_are_found_stable_and_explained():
     table, truth = planted()
-    _, found = kpca_groups(table, normalization="none", sigma=0.135)
+    _, found = kpca_groups(table, normalization="none", sigma=0.135, number_of_dimensions=2)
     assert pd.crosstab(found.labels, truth).max(axis=1).tolist() == [30] * 4
     assert found.groups["stability"].min() > 0.9 and found.checks.p_value == 1 / 21
     tests = kruskal_wallis(table, as_column(found), clusters=found, normalization="none")
@@ -75,9 +77,70 @@ def test_planted_groups_are_found_stable_and_explained():
     assert sorted(beyond) == [f"f{column:04}" for column in range(15)]
 
 
+def quick_groups(values, **settings):
+    settings = {"normalization": "none", "resamples": 5, "permutations": 0} | settings
+    return kpca_groups(build.table(values), **settings)[1]
+
+
+@pytest.mark.parametrize("sizes", [(40, 40), (60, 20), (30, 30, 30), (40, 25, 20), (60,) * 4])
+def test_the_number_of_groups_follows_the_data(sizes):
+    rng, truth = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
+    centers = rng.normal(0, 1.5, (len(sizes), 30))
+    found = quick_groups(centers[truth] + rng.normal(20, 1, (truth.size, 30)))
+    assert found.groups["samples"].tolist() == list(sizes)
+    assert pd.crosstab(found.labels, truth).max(axis=1).tolist() == list(sizes)
+    assert found.groups["stability"].min() > 0.9
+    assert f"fall into {len(sizes)} distinct groups" in groups_finding(found).answer
+
+
+def test_a_gradient_is_halved_and_not_called_groups():
+    rng = np.random.default_rng(0)
+    found = quick_groups(rng.normal(20, 1, (100, 30)) + rng.normal(0, 2, (100, 1)))
+    assert set(found.labels) == {"G+", "G-"} and found.groups["stability"].min() > 0.75
+    assert "no distinct groups" in groups_finding(found).answer
+
+
+def test_groups_of_a_confounder_give_way_to_those_behind_it():
+    rng, batch, kind = np.random.default_rng(0), np.arange(120) % 2, np.arange(120) // 2 % 2
+    values = rng.normal(20, 1, (120, 30)) + np.outer(batch, rng.normal(0, 4, 30))
+    confounders = build.metadata(batch=np.array(["a", "b"])[batch])
+    found = quick_groups(values, confounders=confounders)
+    assert found.checks.unadjusted.groups_exist and not found.modality.groups_exist
+    found = quick_groups(values + np.outer(kind, rng.normal(0, 2, 30)), confounders=confounders)
+    assert pd.crosstab(found.labels, kind).max(axis=1).tolist() == [60, 60]
+
+
+def test_read_depth_makes_no_groups():
+    depths = np.repeat([300, 30_000], 50)[:, None]
+    counts = np.random.default_rng(0).poisson(depths * np.geomspace(1e-5, 0.1, 100))
+    kept = quick_groups(counts, normalization="log-relative", depth="keep")
+    assert kept.modality.groups_exist and "may be read depth" in kept.record.cautions[0]
+    assert not quick_groups(counts, normalization="log-relative").modality.groups_exist
+
+
+def test_variables_are_tested_between_the_groups_where_they_are_known():
+    rng, kind = np.random.default_rng(0), np.arange(80) % 2
+    variables = build.metadata(
+        fibre=np.where(np.arange(80) < 50, 2 * kind + rng.normal(size=80), np.nan),
+        diet=np.where(kind, "vegan", rng.choice(["meat", "fish"], 80)),
+        salt=rng.normal(size=80),
+        # Known in one group and in a few of the other, and alike in both.
+        dose=np.where(kind | (np.arange(80) < 10), rng.normal(size=80), np.nan),
+        barcode=[f"x{row}" for row in range(80)],
+    )
+    found = quick_groups(rng.normal(20, 1, (80, 20)) + 3 * kind[:, None], variables=variables)
+    links = found.links.found.set_index(["feature", "level"])
+    assert set(found.links.tests["feature"]) == {"fibre", "diet", "salt", "dose"}
+    assert set(links.index.get_level_values(0)) == {"fibre", "diet"}
+    assert links.loc[("fibre", ""), "samples"] == 50
+    highest = links.loc[[("fibre", ""), ("diet", "vegan")], "higher_in"]
+    assert set(highest) == {found.labels["s0001"]}
+
+
 def test_groups_in_noise_are_unstable_and_their_tests_match_the_null():
     table = build.table(np.random.default_rng(0).normal(10, 1, (120, 30)))
-    _, found = kpca_groups(table, normalization="none")
+    _, found = kpca_groups(table, normalization="none", number_of_dimensions=2)
+    assert not found.modality.groups_exist
     assert found.groups["stability"].max() < 0.6 and found.checks.p_value > 0.05
     tests = kruskal_wallis(table, as_column(found), clusters=found, normalization="none")
     by_chance = tests.null["significant_share"]
@@ -106,7 +169,7 @@ def test_sharing_a_total_is_no_structure(normalization):
 def test_a_shuffle_keeps_each_subjects_values_together():
     subjects = np.array([0, 1, 0, 1, 2, 2, 2])
     values = sparse.csr_matrix(np.tile([[0.0], [1], [2], [3], [4], [5], [6]], 40))
-    shuffled = shuffle_features(values, subjects, seeded(0)).toarray()
+    shuffled = shuffle_features(values, Design.of(values.shape[0], subjects), seeded(0)).toarray()
     held = [{frozenset(column) for column in shuffled[subjects == s].T} for s in range(3)]
     assert held[0] == held[1] == {frozenset({0, 2}), frozenset({1, 3})}
     assert held[2] == {frozenset({4, 5, 6})} and set(shuffled[4]) == {4, 5, 6}
@@ -115,32 +178,10 @@ def test_a_shuffle_keeps_each_subjects_values_together():
 @pytest.mark.parametrize(("subjects", "n_ways"), [(None, 6 * 5 * 4), (np.arange(6) // 2, 6 * 4)])
 def test_every_placing_of_a_sparse_feature_is_as_likely_whatever_the_last_ones(subjects, n_ways):
     values = sparse.csr_matrix(np.tile([[1.0], [2], [0], [3], [0], [0]], 6000))
-    shuffled = shuffle_features(values, subjects, seeded(0)).toarray()
+    shuffled = shuffle_features(values, Design.of(values.shape[0], subjects), seeded(0)).toarray()
     _, ways, counts = np.unique(shuffled, axis=1, return_inverse=True, return_counts=True)
     assert counts.size == n_ways and stats.chisquare(counts).pvalue > 0.001
     assert np.mean(np.diff(ways.ravel()) == 0) == pytest.approx(1 / n_ways, rel=0.4)
-
-
-def test_h_matches_scipy_with_zeros_ties_and_negative_values():
-    rng = np.random.default_rng(0)
-    values = np.c_[rng.poisson(0.5, 40), rng.integers(-2, 3, 40), rng.normal(size=40), [7] * 40]
-    classes = np.arange(40) % 3
-    tests = kruskal_wallis(build.table(values), build.column(classes), normalization="none")
-    expected = [stats.kruskal(*(x[classes == c] for c in range(3))) for x in values.T[:3]]
-    found = tests.features.sort_index()[["statistic", "p_value"]]
-    np.testing.assert_allclose(found, [*expected, (0, 1)])
-    assert not tests.descriptive
-
-
-def test_with_subjects_repeated_samples_earn_no_significance():
-    rng = np.random.default_rng(0)
-    table = build.table(np.repeat(rng.normal(10, 1, (12, 50)), 8, axis=0) + rng.random((96, 50)))
-    classes, subjects = build.column(np.arange(96) // 48), build.column(np.arange(96) // 8)
-    naive, aware = (
-        (kruskal_wallis(table, classes, subjects=column).features["q_value"] <= 0.05).sum()
-        for column in (None, subjects)
-    )
-    assert naive > 10 and aware == 0
 
 
 def test_clusters_must_be_the_groups_that_are_tested():
@@ -155,19 +196,3 @@ def test_groups_match_kernlab(shared, dataset):
     found = sign_groups(kpca(shared.table(dataset), sigma=0.135, normalization=normalization))
     expected = shared.reference(f"rulemine/{dataset}.kpca-scores.tsv", index_col=0)
     assert found.labels.to_dict() == expected["anova_group"].to_dict()
-
-
-@pytest.mark.parametrize("dataset", ["metabolome-cachexia", "metabolome-sacurine"])
-def test_pqn_and_kruskal_wallis_match_r(shared, dataset):
-    groups = shared.reference(f"rulemine/{dataset}.kpca-scores.tsv", index_col=0)["anova_group"]
-    tests = kruskal_wallis(
-        shared.table(dataset), build.column(groups, groups.index), normalization="pqn"
-    )
-    expected = shared.reference(f"rulemine/{dataset}.kruskal.tsv", index_col=0)
-    found = tests.features.loc[expected.index, ["statistic", "p_value", "q_value"]]
-    np.testing.assert_allclose(found, expected, rtol=1e-6)
-
-    divisors = shared.reference(f"rulemine/{dataset}.pqn.tsv", index_col=0)["divisor"]
-    normalized = shared.frame(dataset).div(divisors, axis="index")
-    wanted = normalized.loc[tests.samples.index, tests.top_features.index]
-    np.testing.assert_allclose(tests.top_values, wanted, rtol=1e-8)

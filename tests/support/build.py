@@ -49,3 +49,9 @@ def column(values, sample_ids=None, name="group"):
         sample_ids = [f"s{row:04}" for row in range(len(values))]
     frame = pd.DataFrame({name: list(values)}, index=pd.Index(list(sample_ids), name="id"))
     return qiime2.Metadata(frame).get_column(name)
+
+
+def metadata(**columns):
+    """Metadata for the samples of `table`."""
+    frame = pd.DataFrame(columns)
+    return qiime2.Metadata(frame.set_axis([f"s{row:04}" for row in frame.index]).rename_axis("id"))

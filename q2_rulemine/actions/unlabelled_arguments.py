@@ -1,4 +1,4 @@
-"""The arguments of the actions that join a second table to the first."""
+"""The arguments that the actions on unlabelled data share: a second table, and read depth."""
 
 from q2_patterns.plugin.parameters import SHARED, Argument, Table
 
@@ -12,3 +12,9 @@ OTHER_TABLE_ARGUMENTS = {
         SHARED["normalization"].type, "As `normalization`, for `other_table`."
     ),
 }
+COMMON_DEPTH = Argument(
+    SHARED["depth"].type,
+    "What to do when deeper samples detect more features. 'match' thins all samples to the lowest "
+    "depth, not counting a few failed libraries; 'keep' uses every read. A `normalization` that "
+    "read depth affects always keeps them.",
+)

@@ -1,0 +1,167 @@
+"""Single features, the conditional forest, groups among the samples, and association rules."""
+
+import biom
+import numpy as np
+import pandas as pd
+import qiime2
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.calibration.rows import calibrated, covering, own_row
+from benchmarks.calibration.trials import Draw, as_arguments, source, subjects_of, thinned
+from q2_patterns.runtime.work import seeded
+from q2_rulemine.actions.association_rules import association_rules
+from q2_rulemine.actions.cforest import cforest
+from q2_rulemine.actions.kruskal_wallis import kruskal_wallis
+from q2_rulemine.actions.sign_groups import kpca_groups
+from q2_rulemine.estimators import ConditionalForestClassifier
+from tests.support import build, data
+
+
+def _n_trees(trial):
+    return {"n_trees": 30} if trial.quick else {}
+
+
+def _as_variable(arguments):
+    """The outcome, for an action that has none."""
+    others = {name: value for name, value in arguments.items() if name != "metadata"}
+    return others | {"variables": qiime2.Metadata(arguments["metadata"].to_dataframe())}
+
+
+@calibrated("kruskal-wallis")
+def some_feature_differs(trial):
+    fewer = {"permutations": 199} if trial.quick else {}
+    return len(kruskal_wallis(**trial.arguments, **fewer, random_state=trial.seed).differing)
+
+
+@calibrated("cforest", numbers=True)
+def the_forest_beats_chance(trial):
+    _, scores = cforest(**trial.arguments, **_n_trees(trial), random_state=trial.seed)
+    return scores.validation.verdict.beats_chance
+
+
+@covering("cforest")
+def out_of_bag_auroc(trial, rest):
+    _, scores = cforest(**trial.arguments, **_n_trees(trial), random_state=trial.seed)
+
+    def study(arguments):
+        table = arguments["table"].norm(inplace=False)
+        return table.matrix_data.T, arguments["metadata"].to_series()[table.ids()]
+
+    forest = ConditionalForestClassifier(**_n_trees(trial)).fit(*study(trial.arguments))
+    values, classes = study(rest)
+    row = scores.validation.score("auroc")
+    return row["lower"], row["upper"], roc_auc_score(classes, forest.predict_proba(values)[:, 1])
+
+
+@calibrated("association-rules", numbers=True)
+def some_rule_holds_with_the_outcome(trial):
+    found, _ = association_rules(**_as_variable(trial.arguments), between_blocks=True)
+    return len(found.rules.table)
+
+
+def _groups(seed, **arguments):
+    """Stability and shuffled tables decide no verdict."""
+    return kpca_groups(**arguments, resamples=1, permutations=0, random_state=seed)[1]
+
+
+@calibrated("kpca-cforest", numbers=True, slow=True)
+def the_outcome_goes_with_the_groups(trial):
+    links = _groups(trial.seed, **_as_variable(trial.arguments)).links
+    return links is not None and len(links.found)
+
+
+def _has_groups(seed, draw):
+    arguments = as_arguments(draw)
+    del arguments["metadata"]
+    return _groups(seed, **arguments).modality.groups_exist
+
+
+def _adults(rng, count=100):
+    counts, _ = source("ibd-agp")
+    return counts[rng.permutation(counts.shape[0])[:count]]
+
+
+@own_row("kpca-groups", "gaussian_cloud")
+def groups_in_a_gaussian_cloud(seed, quick):
+    """One stretched Gaussian cloud"""
+    rng = seeded(seed, "cloud")
+    values = rng.normal(size=(100, 30)) + rng.normal(size=(100, 2)) @ rng.normal(size=(2, 30))
+    return _groups(seed, table=build.table(values), normalization="none").modality.groups_exist
+
+
+@own_row("kpca-groups", "independent_taxa")
+def groups_among_independent_taxa(seed, quick):
+    """Sparse counts of taxa that vary independently"""
+    rng = seeded(seed, "independent")
+    abundances = np.exp(rng.normal(rng.normal(0, 2, 150), 2, (60, 150)))
+    counts = rng.poisson(2000 * abundances / abundances.sum(axis=1, keepdims=True))
+    return _groups(seed, table=build.table(counts)).modality.groups_exist
+
+
+@own_row("kpca-groups", "half_shallow")
+def groups_by_depth(seed, quick):
+    """Half of the samples have a tenth of the reads"""
+    rng, halves = seeded(seed, "half shallow"), np.arange(100) % 2
+    return _has_groups(seed, Draw(thinned(_adults(rng), np.where(halves, 0.1, 1), rng), halves))
+
+
+@own_row("kpca-groups", "batch")
+def groups_by_batch(seed, quick):
+    """A batch loses most reads of half of the taxa, and is given as a confounder"""
+    rng, batch = seeded(seed, "batch"), np.arange(100) % 2
+    counts = _adults(rng)
+    losing = np.repeat(batch, np.diff(counts.indptr)) * (counts.indices % 2)
+    counts.data = rng.binomial(counts.data.astype(int), np.where(losing, 0.05, 1))
+    return _has_groups(seed, Draw(counts, batch, None, {"batch": np.array(["a", "b"])[batch]}))
+
+
+@own_row("kpca-groups", "few_people")
+def groups_by_person(seed, quick):
+    """Eight people with eight samples each"""
+    rng, (counts, metadata) = seeded(seed, "people"), source("diet-johnson2019")
+    rows, subjects = subjects_of(metadata, metadata["subject"].notna(), rng, 8, most=8, least=8)
+    return _has_groups(seed, Draw(counts[rows], subjects % 2, subjects))
+
+
+@own_row("kpca-groups", "two_body_sites", "power")
+def groups_by_body_site(seed, quick):
+    """Power: 30 samples of skin and 30 of the mouth"""
+    rng, (counts, metadata) = seeded(seed, "sites"), source("bodysite-hmp-1478")
+    sites = [np.flatnonzero(metadata["habitat"] == site) for site in ("Skin", "Oral")]
+    rows = np.concatenate([rng.permutation(site)[:30] for site in sites])
+    return _has_groups(seed, Draw(counts[rows], np.arange(60) // 30))
+
+
+@own_row("association-rules", "shared_depth")
+def rules_between_strangers(seed, quick):
+    """Two tables of different people, in which the same samples have a tenth of the reads"""
+    rng, halves = seeded(seed, "shared depth"), np.arange(100) % 2
+    both, shares = _adults(rng, 200), np.where(halves, 0.1, 1)
+    table, other = (
+        as_arguments(Draw(thinned(counts, shares, rng), halves))["table"]
+        for counts in (both[:100], both[100:])
+    )
+    found, _ = association_rules(
+        table, other, other_normalization="relative", between_blocks=True, missing_samples="ignore"
+    )
+    return len(found.rules.table)
+
+
+@own_row("association-rules", "time", slow=True)
+def rules_by_age(seed, quick):
+    """Metabolomes shuffled among infants of one age, with age as a confounder"""
+    metadata = data.metadata("infants-he").to_dataframe()
+    path = data.DATA / "infants-he" / "metabolites.tsv"
+    levels = pd.read_csv(path, sep="\t", dtype={"sample-id": str}).set_index("sample-id")
+    rng, donors = seeded(seed, "time"), np.arange(len(levels))
+    for rows in metadata.loc[levels.index].groupby("Age").indices.values():
+        donors[rows] = rng.permutation(rows)
+    found, _ = association_rules(
+        data.table("infants-he"),
+        biom.Table(levels.to_numpy()[donors].T, levels.columns, levels.index),
+        subjects=data.column("infants-he", "Subject"),
+        confounders=data.metadata("infants-he"),
+        confounder_columns=["Age"],
+        between_blocks=True,
+    )
+    return len(found.rules.table)

@@ -1,0 +1,15 @@
+"""Kruskal and Wallis's own test, which needs no shuffles but fails for rare features."""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import chdtrc
+
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.feature_tests import explained, mid_ranks
+
+
+def chi_square_tests(values: sparse.csr_matrix, design: Design) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's H between the classes, and its p-value from the chi-square distribution."""
+    units = design.units
+    statistics = explained(design.unit_means(mid_ranks(values)), units)(units.labels[None])[0]
+    return statistics, chdtrc(max(np.unique(units.labels).size - 1, 1), statistics)

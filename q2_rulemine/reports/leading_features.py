@@ -1,0 +1,30 @@
+"""Words for the features that lead a result, and for the taxonomy that names them."""
+
+import pandas as pd
+
+from q2_patterns.report import Block, Text
+from q2_patterns.runtime.messages import listed
+from q2_patterns.study.taxonomy import feature_names, taxonomy_gap
+
+NAMED = 4
+
+
+def named(features: pd.DataFrame, taxonomy: pd.Series | None) -> pd.DataFrame:
+    """A table by feature id, with the readable names first."""
+    table = features.copy()
+    table.insert(0, "name", feature_names(table.index, taxonomy))
+    return table
+
+
+def where_highest(features: pd.DataFrame, how: str = "highest in ") -> str:
+    """'A and B (highest in gut), and C (highest in skin)', of the first rows."""
+    parts = [
+        listed(rows["name"]) + (f" ({how}{place})" if place else "")
+        for place, rows in features.head(NAMED).groupby("higher_in", sort=False)
+    ]
+    return ", ".join(parts[:-1]) + ", and " + parts[-1] if len(parts) > 1 else parts[0]
+
+
+def taxonomy_note(feature_ids: pd.Index, taxonomy: pd.Series | None) -> list[Block]:
+    gap = taxonomy_gap(feature_ids, taxonomy)
+    return [Text(gap)] if gap else []
