@@ -32,24 +32,37 @@ def sort_columns(values: Matrix) -> SortedColumns:
         "Sorting the table's values",
         "Remove rare features with `qiime feature-table filter-features --p-min-samples`.",
     )
+    is_full = 2 * table.nnz > n_samples * n_features
+    starts, rows, data = (_sort_full if is_full else _sort_sparse)(table, signed)
+    is_first = np.r_[True, data[1:] != data[:-1], True]
+    is_first[starts] = True
+    levels = np.maximum.accumulate(np.arange(data.size) * is_first[: data.size])
+    return SortedColumns(starts, rows.astype(np.uint32), data, levels.astype(np.int32))
+
+
+def _sort_full(table: sparse.coo_matrix, signed: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Many short sorts take half the time of one long one, if few of their values are zero."""
+    columns = table.T.toarray()
+    rows = np.argsort(columns, axis=1)
+    data = np.take_along_axis(columns, rows, axis=1)
+    stored = data != 0
+    stored[signed] = True
+    return np.r_[0, stored.sum(axis=1).cumsum()], rows[stored], data[stored]
+
+
+def _sort_sparse(table: sparse.coo_matrix, signed: np.ndarray) -> tuple[np.ndarray, ...]:
     stored = table.data != 0
     rows, features, data = table.row[stored], table.col[stored], table.data[stored]
     if signed.size:
         zero_rows, zero_columns = np.nonzero(dense(table.tocsc()[:, signed]) == 0)
         rows, features = np.r_[rows, zero_rows], np.r_[features, signed[zero_columns]]
         data = np.r_[data, np.zeros(zero_rows.size)]
-
     by_value = np.argsort(data)
     # Transposing is a stable counting sort by feature, several times faster than `lexsort`.
     by_feature = sparse.csr_matrix(
-        (by_value, features[by_value], np.arange(data.size + 1)), (data.size, n_features)
+        (by_value, features[by_value], np.arange(data.size + 1)), (data.size, table.shape[1])
     ).tocsc()
-    starts, order = by_feature.indptr.astype(np.int64), by_feature.data
-    data = data[order]
-    is_first = np.r_[True, data[1:] != data[:-1], True]
-    is_first[starts] = True
-    levels = np.maximum.accumulate(np.arange(data.size) * is_first[: data.size])
-    return SortedColumns(starts, rows[order].astype(np.uint32), data, levels.astype(np.int32))
+    return by_feature.indptr.astype(np.int64), rows[by_feature.data], data[by_feature.data]
 
 
 def round_between(low: np.ndarray, high: np.ndarray) -> np.ndarray:

@@ -37,10 +37,11 @@ class Tally(NamedTuple):
 def fit_tallies(training: Training, labels: Sequence[int], n_rules: int) -> list[Tally]:
     """A tally for each of `labels`: one of two classes, or each of several."""
     design, tallies = training.design, []
+    equal_weights = design.weights(by_subject=True)
     grades = _grades(training.columns, np.bincount(design.labels))
     for label in labels:
         is_member = design.labels == label
-        weights = _against_the_rest(design, is_member)
+        weights = _against_the_rest(equal_weights, design.strata, is_member)
         conditions, met = _boost(training.columns, grades, is_member, weights, n_rules)
         # Totals of several classes are compared, so a short list earns as much as a long one.
         points = round(n_rules / len(conditions)) if conditions and len(labels) > 1 else 1
@@ -69,9 +70,8 @@ def fitted_slope(held_out: np.ndarray, design: Design) -> float:
     return round(float(minimize_scalar(loss, bounds=SLOPES, method="bounded").x), 2)
 
 
-def _against_the_rest(design: Design, is_member: np.ndarray) -> np.ndarray:
+def _against_the_rest(weights: np.ndarray, strata: np.ndarray, is_member: np.ndarray) -> np.ndarray:
     """Weights that sum to 1, and give the members half of each stratum."""
-    weights, strata = design.weights(by_subject=True), design.strata
     own, rest = (np.bincount(strata, weights * side)[strata] for side in (is_member, ~is_member))
     weights = weights * np.where(is_member, rest > 0, own / np.where(rest > 0, rest, 1))
     return weights / (weights.sum() or 1)
@@ -141,7 +141,7 @@ def _best_threshold(
     """The condition points to the class, and comes with the samples that meet it."""
     entries = slice(*columns.starts[feature : feature + 2])
     own = grades.data[entries]
-    above = grades[feature].toarray() > np.arange(own[-1])[:, None]
+    above = np.bincount(columns.rows[entries], own, weights.size) > np.arange(own[-1])[:, None]
     correlations = _correlations(above, residuals, weights).round(12)
     best = np.abs(correlations).argmax()
     highest_below = float(np.r_[0, columns.values[entries][own <= best]][-1])

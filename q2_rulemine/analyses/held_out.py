@@ -13,7 +13,7 @@ from q2_patterns.study import Record, Study
 
 RULES, CARD, FOREST = "rules", "scorecard", "random forest"
 # Further rounds only confirm a lead, and each of their folds costs a whole run.
-MOST_FOLDS_IN_REPEATS = 5
+MOST_FOLDS_IN_REPEATS = 3
 
 
 @stored
