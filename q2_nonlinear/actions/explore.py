@@ -107,15 +107,15 @@ def plot_exploration(
 ) -> None:
     if (tests is None) != (effects is None):
         raise ValueError("Give both `tests` and `effects` of `associate`, or neither.")
-    results = {
-        "scores": scores,
-        "clusters": clusters,
-        "network": network,
-        "tests": tests,
-        "effects": effects,
-    }
-    _require_one_study({name: result.record for name, result in results.items() if result})
-    findings = report.findings(scores, clusters, network, taxonomy, tests and (tests, effects))
+    records = {"scores": scores.record, "clusters": clusters.record, "network": network.record}
+    both = None
+    if tests is not None and effects is not None:
+        both, records = (
+            (tests, effects),
+            records | {"tests": tests.record, "effects": effects.record},
+        )
+    _require_one_study(records)
+    findings = report.findings(scores, clusters, network, taxonomy, both)
     write_report(output_dir, f"Exploring {scores.record.column}", *findings, plugin="nonlinear")
 
 

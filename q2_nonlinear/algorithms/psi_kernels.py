@@ -143,7 +143,7 @@ def _project_on_medians(
 
 
 @inner
-def _sort(scores: np.ndarray, marks: np.ndarray, count: int, spare: np.ndarray) -> None:
+def _sort(scores: np.ndarray, marks: np.ndarray, count: np.int64, spare: np.ndarray) -> None:
     """Sorts the first row of `scores`, and of `marks` with it, in about linear time.
 
     Values are dealt into buckets of equal width, crowded buckets are dealt again, and one
@@ -226,7 +226,9 @@ def _measure(
 
 
 @inner
-def _hits_among_first(called: np.ndarray, hits: np.ndarray, groups: int, count: int) -> float:
+def _hits_among_first(
+    called: np.ndarray, hits: np.ndarray, groups: np.int64, count: np.int64
+) -> float:
     """A tie across the boundary counts in proportion, so the order of samples has no say."""
     group = min(groups, count)
     while called[group - 1] >= count:

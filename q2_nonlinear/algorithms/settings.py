@@ -109,7 +109,7 @@ class OrdinationGrid:
     def changed(self, parts: Mapping[str, Any]) -> "OrdinationGrid":
         """This grid, with those of its lists replaced that `parts` gives."""
         lists = {name: tuple(dict.fromkeys(parts[name])) for name in vars(self) if parts.get(name)}
-        return replace(self, **lists)  # type: ignore[arg-type]
+        return replace(self, **lists)
 
     def settings(self, n_samples: int, supplied: Sequence[str] = ()) -> list[Setting]:
         """Every distinct ordination of the grid that so many samples allow."""

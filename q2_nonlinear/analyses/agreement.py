@@ -1,6 +1,6 @@
 """Whether clusters go with the classes or the number of a study, and how closely."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -46,8 +46,9 @@ def compare_clusters(
     unadjusted = None
     if design.adjusted:
         unadjusted = _tested(clusters, design.without_confounders(), permutations, random_state)[2]
-    shares = (observed, float(null.mean())) if design.numeric else (None, None)
-    test = ClusterTest(p_value, design.can_tell and p_value <= SIGNIFICANT, *shares, unadjusted)
+    test = ClusterTest(p_value, design.can_tell and p_value <= SIGNIFICANT, unadjusted_p=unadjusted)
+    if design.numeric:
+        test = replace(test, explained=observed, chance_explained=float(null.mean()))
     shuffles = design.shuffles(permutations, seeded(random_state, "shuffles"))
     agreed = (
         None if design.numeric else _agreement(clusters, design.labels, shuffles.labels, p_value)

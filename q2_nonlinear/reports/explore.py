@@ -1,5 +1,6 @@
 """The findings of `explore`: the test and its taxa lead, and the other steps support them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -45,7 +46,7 @@ def findings(
     ]
 
 
-def _supporting(finding: Finding, folded_title: str, shown: list[Block]) -> Finding:
+def _supporting(finding: Finding, folded_title: str, shown: Sequence[Block]) -> Finding:
     """With only `shown` in its section, and all its figures in one folded part."""
     further = [block for part in (*finding.sections, *finding.details) for block in part.blocks]
     folded = Section(folded_title, [Stats(finding.stats), *finding.lead, *further])
