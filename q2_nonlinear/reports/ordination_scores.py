@@ -24,6 +24,8 @@ def index(result: Separability) -> str:
 
 
 def value(result: Separability, score: float) -> str:
+    if result.numeric:
+        return text.percent(score)
     return text.number(score) if result.measure == "p" else text.score(score)
 
 

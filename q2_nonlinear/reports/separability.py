@@ -48,8 +48,7 @@ def maps(result: Separability, variables: Colorings) -> list[Block]:
                 shown,
                 [outcome, result.variables, *variables],
                 result.record,
-                f"{scores.index(result)} is {scores.value(result, row['psi'])} on {_axes(result)}"
-                f"{how}.",
+                f"On {_axes(result)}{how}, {_score(result, row['psi'])}.",
             )
         )
     return widgets
@@ -61,10 +60,7 @@ def _answer(result: Separability) -> str:
         f"follows {record.column}" if result.numeric else f"separates the {record.column} groups"
     )
     p_value = text.p_value(best["p_value"]) + allowing_for(record)
-    figures = (
-        f"{scores.index(result)} is {scores.value(result, best['psi'])}, where chance gives "
-        f"{_chance(result)}"
-    )
+    figures = f"{_score(result, best['psi'])}, where chance gives {_chance(result)}"
     if hardly_tells(record) and not result.beats_chance:
         which = (
             f"In the best ordination, {best['ordination']},"
@@ -74,7 +70,7 @@ def _answer(result: Separability) -> str:
         return f"{which} {figures} ({p_value}). {cannot_tell(record)}"
     if not result.scanned:
         verdict = "better than chance" if result.beats_chance else "no better than chance could"
-        return f"The ordination {shows} {verdict} ({p_value}). Its {figures}."
+        return f"The ordination {shows} {verdict} ({p_value}). There, {figures}."
     tried = (
         f"the {len(result.ranking):,} ordinations tried"
         if len(result.ranking) > 1
@@ -83,12 +79,19 @@ def _answer(result: Separability) -> str:
     if result.beats_chance:
         return (
             f"Of {tried}, {best['ordination']} {shows} best, and better than chance ({p_value}). "
-            f"Its {figures}."
+            f"There, {figures}."
         )
     return (
         f"No ordination {shows} better than chance could ({p_value}). In the best of {tried}, "
         f"{best['ordination']}, {figures}."
     )
+
+
+def _score(result: Separability, score: float) -> str:
+    """R² is spelled out, since the same page may give PERMANOVA's, which is of the whole table."""
+    if result.numeric:
+        return f"position explains {text.percent(score)} of the variation in {result.record.column}"
+    return f"{scores.index(result)} is {scores.value(result, score)}"
 
 
 def _stats(result: Separability) -> list[Stat]:

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 # Each meaning goes on from its term, as in "AUROC: how often ...".
 TERMS = {
+    "adjusted Rand index": "how closely two groupings of the same samples agree; 0 is chance and "
+    "1 is perfect.",
     "AUPR": "the area under the precision-recall curve; chance is the class's share of the "
     "samples, and 1 is perfect.",
     "AUROC": "how often a sample of a class scores above a sample from outside it; 0.5 is chance "
