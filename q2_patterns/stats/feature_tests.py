@@ -123,7 +123,9 @@ def mid_ranks(values: np.ndarray | sparse.spmatrix) -> sparse.csr_matrix:
     lengths = np.diff(table.indptr)
     features = np.repeat(np.arange(lengths.size), lengths)
     by_value = np.argsort(table.data)
-    order = by_value[np.argsort(features[by_value], kind="stable")]
+    # NumPy sorts short integers by radix, several times faster.
+    keys = features.astype(np.min_scalar_type(lengths.size))
+    order = by_value[np.argsort(keys[by_value], kind="stable")]
     data = table.data[order]
     # Equal proportions can differ in their last digits, and are still tied.
     rises = np.diff(data, prepend=-np.inf) > 1e-12 * np.abs(data)

@@ -10,6 +10,7 @@ from q2_patterns.study.normalization import sample_totals
 MOST_READS_OF_THE_RAREST = 50
 # Whole numbers that add up to more are peak areas.
 MOST_READS = 1e9
+PROBED_VALUES = 10
 
 
 def reads_of(table: sparse.csr_matrix) -> sparse.csr_matrix | None:
@@ -27,19 +28,29 @@ def reads_of(table: sparse.csr_matrix) -> sparse.csr_matrix | None:
     if np.allclose(values, values.round(6), rtol=1e-13, atol=0):
         return None
     rows = np.repeat(np.arange(totals.size), np.diff(table.indptr))
-    smallest = np.full(totals.size, np.inf)
-    np.minimum.at(smallest, rows, values)
-    multiples = values / smallest[rows]
-    reads, waiting = multiples.copy(), np.arange(values.size)
+    starts = table.indptr[:-1][np.diff(table.indptr) > 0]
+    smallest = np.minimum.reduceat(values, starts)
+    multiples = values / np.repeat(smallest, np.diff(starts, append=values.size))
+    # A sample's first values are enough to show that intensities are no multiples of anything.
+    first = np.arange(values.size) - table.indptr[rows] < PROBED_VALUES
+    if _as_whole_numbers(multiples[first], rows[first], totals.size) is None:
+        return None
+    reads = _as_whole_numbers(multiples, rows, totals.size)
+    if reads is None:
+        return None
+    counts = sparse.csr_matrix((reads, table.indices, table.indptr), table.shape)
+    return counts if sample_totals(counts).max() < MOST_READS else None
+
+
+def _as_whole_numbers(multiples: np.ndarray, rows: np.ndarray, n_rows: int) -> np.ndarray | None:
+    """Each row times the least number that makes it whole, if nearly all rows have one."""
+    reads, waiting = multiples.copy(), np.arange(multiples.size)
     for rarest in range(1, MOST_READS_OF_THE_RAREST + 1):
         reads[waiting] = tried = rarest * multiples[waiting]
         broken = np.abs(tried - tried.round()) > 1e-9 * tried + 1e-6
-        waiting = waiting[np.bincount(rows[waiting], broken, totals.size)[rows[waiting]] > 0]
+        waiting = waiting[np.bincount(rows[waiting], broken, n_rows)[rows[waiting]] > 0]
     # A few samples may have no rare feature. They count as deep ones.
-    if np.unique(rows[waiting]).size > 0.1 * totals.size:
-        return None
-    counts = sparse.csr_matrix((reads.round(), table.indices, table.indptr), table.shape)
-    return counts if sample_totals(counts).max() < MOST_READS else None
+    return None if np.unique(rows[waiting]).size > 0.1 * n_rows else reads.round()
 
 
 def thin(reads: sparse.csr_matrix, depths: np.ndarray, sample_ids: np.ndarray) -> sparse.csr_matrix:

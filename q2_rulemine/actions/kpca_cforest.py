@@ -1,9 +1,7 @@
 """From an unlabelled table to its groups, the features behind them, and what goes with those."""
 
-from typing import Any
-
 import pandas as pd
-from qiime2 import Metadata
+from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import Visualization
 
 from q2_patterns.plugin.parameters import SHARED, Argument, Count
@@ -82,9 +80,12 @@ def kpca_cforest(  # type: ignore[no-untyped-def]
         permutations=permutations,
         random_state=random_state,
     )
+    grouping = clusters.view(Grouping)
+    if not grouping.record.n_repeats:  # The later steps need not look for subjects again.
+        common["independent_samples"] = linked["independent_samples"] = True
     common |= {"other_table": other_table if join_other_table else None}
     common |= {"random_state": random_state}
-    common |= {"metadata": _large_groups(clusters), "missing_samples": "ignore"}
+    common |= {"metadata": _large_groups(grouping), "missing_samples": "ignore"}
     importance, scores = ctx.get_action("rulemine", "cforest")(
         **common,
         n_trees=n_trees,
@@ -121,9 +122,8 @@ def kpca_cforest(  # type: ignore[no-untyped-def]
     return pcoa, clusters, importance, rules, page
 
 
-def _large_groups(clusters: Any) -> Any:
+def _large_groups(grouping: Grouping) -> MetadataColumn:
     """The column of groups, without the samples of tiny ones."""
-    grouping = clusters.view(Grouping)
     kept = grouping.labels.drop(grouping.in_tiny_groups)
     if kept.nunique() < 2:
         raise ValueError(
@@ -131,7 +131,7 @@ def _large_groups(clusters: Any) -> Any:
             "two are needed. Lower that or `number_of_dimensions`. If a few outlying samples make "
             "the axes, set `normalization` to 'log-relative' or try another `kernel`."
         )
-    return clusters.view(Metadata).get_column(GROUP).filter_ids(kept.index)
+    return Metadata(kept.to_frame()).get_column(GROUP)
 
 
 def plot_kpca_cforest(

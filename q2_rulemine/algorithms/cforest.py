@@ -71,18 +71,23 @@ class Grower:
         commonest = cross_counts(design.subjects, design.groups).argmax(axis=1)
         by_class = settings.balanced and (np.bincount(commonest) != 1).all()
         self._sampler = design if by_class else Design.of(design.size, design.subjects)
+        weighted = settings.balanced or design.adjusted
+        self.weights = design.weights(by_subject=True) if weighted else np.ones(design.size)
 
-    def weights(self, rows: np.ndarray) -> np.ndarray:
-        """By sample, and zero outside `rows`."""
+    def _weights_among(self, rows: np.ndarray) -> np.ndarray:
+        """By sample, and zero outside `rows`, among which the classes are balanced anew."""
         weights = np.zeros(self._design.size)
-        weighted = self._settings.balanced or self._design.adjusted
-        weights[rows] = self._design.take(rows).weights(by_subject=True) if weighted else 1
+        weights[rows] = self.weights[rows]
+        if self._design.adjusted:
+            weights[rows] = self._design.take(rows).weights(by_subject=True)
+        elif self._settings.balanced:  # The same in proportion, and far quicker.
+            weights[rows] *= rows.size / np.bincount(self._classes, weights)[self._classes[rows]]
         return weights
 
     def trees(self, count: int, rng: np.random.Generator) -> Iterator[tuple[GrownTree, np.ndarray]]:
         """Each with the rows that it did not draw."""
         for _ in range(count):
-            weights = self.weights(self._sampler.subsample(IN_BAG, rng))
+            weights = self._weights_among(self._sampler.subsample(IN_BAG, rng))
             yield self.tree(weights, int(rng.integers(2**32))), np.flatnonzero(weights == 0)
 
     def tree(self, weights: np.ndarray, seed: int) -> GrownTree:

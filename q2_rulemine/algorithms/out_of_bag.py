@@ -37,8 +37,7 @@ def out_of_bag(
     threshold: float | None = None,
 ) -> OutOfBag:
     grower, n_trees = Grower(table, design, settings), settings.n_trees
-    weights = grower.weights(np.arange(design.size))
-    disturber = Disturber(table, grower.target, design.numeric, weights, method, threshold)
+    disturber = Disturber(table, grower.target, design.numeric, grower.weights, method, threshold)
 
     def grow_batches(batches: list[slice]) -> tuple[np.ndarray, np.ndarray, list, np.ndarray]:
         votes, voters = np.zeros((design.size, grower.width)), np.zeros((design.size, 1))

@@ -55,7 +55,7 @@ def find_associations(
         n_unadjusted = int(first_directions(_members(plain.rules, plain.antecedents)).sum())
 
     within_subjects = design.n_subjects < design.size
-    itemless = pd.Index(names).difference(items["feature"], sort=False)
+    itemless = pd.Index(focus or names).difference(items["feature"], sort=False)
     shallow = study.sample_ids[joined.too_shallow]
     return Associations(
         items=items,

@@ -13,7 +13,7 @@ from q2_rulemine.analyses.association_rules import Associations, RuleTable, rule
 from q2_rulemine.reports.leading_features import taxonomy_note
 from q2_rulemine.reports.preparation import depth_note, preparation_methods
 
-NAMED_RULES, DRAWN_RULES = 2, 150
+NAMED_RULES, DRAWN_RULES, LISTED_IF_BRIEF = 2, 150, 1000
 MEANINGS = {
     "if": "The left side, with readable names.",
     "then": "The right side, with a readable name.",
@@ -47,7 +47,11 @@ def rules_finding(found: Associations, taxonomy: pd.Series | None, brief: bool =
     answer, lead, details = found.summary, list[Block](), []
     if len(rules.table):
         answer += _strongest(rules, items)
-        listing = _listing("rules", "The associations, the clearest first", rules, items)
+        title, listed_rules = "The associations, the clearest first", rules
+        if brief and len(rules.table) > LISTED_IF_BRIEF:
+            title = f"The clearest {LISTED_IF_BRIEF:,}; plot-association-rules lists them all"
+            listed_rules = rules.take(slice(LISTED_IF_BRIEF))
+        listing = _listing("rules", title, listed_rules, items)
         drawing = _drawing(found, rules, taxonomy)
         lead = [listing] if brief else [*drawing, listing]
         details += [Section("The associations as a network", drawing)] * brief
