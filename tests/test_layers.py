@@ -1,6 +1,7 @@
 """The import rules of docs/architecture.md."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,17 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PLUGINS = ["q2_nonlinear", "q2_propembed", "q2_rulemine"]
+ROOMS = [
+    "runtime",
+    "results",
+    "linalg",
+    "stats",
+    "study",
+    "models",
+    "artifacts",
+    "report",
+    "plugin",
+]
 FRAMEWORK = ["qiime2", "rachis", "q2_types", "q2_sample_classifier", "biom"]
 
 
@@ -36,9 +48,44 @@ def test_no_package_imports_another_plugin_or_pickle(package):
     assert offenders(package, [*others, "pickle", "joblib", "multiprocessing"]) == []
 
 
+@pytest.mark.parametrize("room", ROOMS)
+def test_a_room_of_the_ground_floor_imports_only_those_before_it(room):
+    after = [f"q2_patterns.{other}" for other in ROOMS[ROOMS.index(room) + 1 :]]
+    # A network holds a record, and so stands above the study.
+    assert [
+        f for f in offenders(f"q2_patterns/{room}", after) if "results/network.py" not in f
+    ] == []
+
+
+@pytest.mark.parametrize("plugin", PLUGINS)
+def test_only_the_design_deals_folds_and_shuffles(plugin):
+    means = ["stats.folds", "stats.shuffles.shuffle_within"]
+    assert (
+        offenders(plugin, ["sklearn.model_selection", *(f"q2_patterns.{m}" for m in means)]) == []
+    )
+
+
+def test_analyses_and_estimators_import_without_qiime():
+    code = f"""
+import importlib, pkgutil, sys
+sys.modules.update(dict.fromkeys({FRAMEWORK[:-1]}))
+for plugin in {PLUGINS}:
+    importlib.import_module(plugin + ".estimators")
+    for module in pkgutil.iter_modules(importlib.import_module(plugin + ".analyses").__path__):
+        importlib.import_module(plugin + ".analyses." + module.name)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("plugin", PLUGINS)
+def test_reports_read_no_setting_by_its_label(plugin):
+    paths = (ROOT / plugin / "reports").glob("*.py")
+    assert [p.name for p in paths if re.search(r"record\.settings\b", p.read_text("utf-8"))] == []
+
+
 @pytest.mark.parametrize("plugin", PLUGINS)
 def test_algorithms_know_nothing_of_qiime_files_or_pages(plugin):
-    above = [f"{plugin}.{layer}" for layer in ("artifacts", "actions", "reports")]
+    above = [f"{plugin}.{layer}" for layer in ("analyses", "artifacts", "actions", "reports")]
     floor = [f"q2_patterns.{home}" for home in ("artifacts", "report", "plugin")]
     assert offenders(f"{plugin}/algorithms", [*FRAMEWORK, *above, *floor, "pathlib"]) == []
 
@@ -51,7 +98,7 @@ def test_artifacts_import_nothing_that_comes_after_them(plugin):
 
 @pytest.mark.parametrize("plugin", PLUGINS)
 def test_reports_have_no_means_to_compute_statistics(plugin):
-    means = [f"{plugin}.algorithms", "q2_patterns.stats.resampling", "scipy.stats", "sklearn"]
+    means = [f"{plugin}.algorithms", "q2_patterns.stats.feature_tests", "scipy.stats", "sklearn"]
     assert offenders(f"{plugin}/reports", [*means, f"{plugin}.actions"]) == []
 
 

@@ -1,6 +1,8 @@
 """Artifacts that earlier releases stored must open, whole."""
 
+import dataclasses
 import json
+import typing
 import zipfile
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import pytest
 import qiime2.sdk
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
+from q2_patterns.results.stored import is_stored
 from tests.support.compare import payload
 from tests.support.examples import ACTIONS
 from tests.support.stored import FOLDER, OWN_TYPES, path_of
@@ -69,3 +72,18 @@ def test_a_kept_payload_opens_in_every_view_and_page_and_loses_nothing(artifact)
             return
         assert holds_all_of(restored["content"], stored["content"])
         assert [n for n in old if n.endswith((".tsv", ".npy")) and new.get(n) != old[n]] == []
+
+
+def dataclasses_in(kind):
+    parts = typing.get_args(kind)
+    if dataclasses.is_dataclass(kind):
+        yield kind
+        parts = typing.get_type_hints(kind).values()
+    for part in parts:
+        yield from dataclasses_in(part)
+
+
+def test_every_dataclass_whose_fields_are_stored_is_marked():
+    results = [f.result for f in OWN_TYPES.values() if issubclass(f, ResultDirectoryFormat)]
+    found = {kind for result in results for kind in dataclasses_in(result)}
+    assert found and [kind for kind in found if not is_stored(kind)] == []

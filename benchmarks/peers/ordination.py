@@ -20,7 +20,7 @@ from q2_nonlinear.algorithms.similarity import similarity_graph
 from q2_nonlinear.algorithms.tree import spanning_tree
 from q2_patterns.linalg.ordination import orient
 from q2_patterns.runtime.work import blocks
-from q2_patterns.stats.resampling import shuffle_labels
+from q2_patterns.stats.design import Design
 from q2_patterns.study.normalization import normalize
 from tests.support import data
 
@@ -50,7 +50,7 @@ def psi_permutations() -> list[Row]:
     points = rng.normal(size=(200, 2)) + classes[:, np.newaxis] / 2
 
     def ours():
-        shuffled = shuffle_labels(classes, None, 1000, np.random.default_rng(1)).labels
+        shuffled = Design.of_classes(classes).shuffles(1000, np.random.default_rng(1)).labels
         return separation(points, classes, [0, 1, 2], shuffled)
 
     seconds, found = timed(ours, repeats=5)

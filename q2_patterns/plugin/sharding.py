@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard  # noqa: F401
-
 
 def run_shards(action: Callable[..., Any], n_shards: int, **arguments: Any) -> list[Any]:
     """The first output of every shard of `action`, ready to be merged."""

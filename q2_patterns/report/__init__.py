@@ -17,7 +17,6 @@ from q2_patterns.report.blocks import (
     Text,
 )
 from q2_patterns.report.finding import Finding, write_report
-from q2_patterns.report.page import write_page
 
 __all__ = [
     "Answer",
@@ -35,6 +34,5 @@ __all__ = [
     "Stats",
     "Table",
     "Text",
-    "write_page",
     "write_report",
 ]

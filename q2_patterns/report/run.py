@@ -1,19 +1,12 @@
 """What went into a run."""
 
-from collections.abc import Sequence
-
 import pandas as pd
-from qiime2.plugin import Citations
 
 from q2_patterns.report import text
-from q2_patterns.report.blocks import Block, Download, Facts, Section, Text
-from q2_patterns.report.design import cautions, depth_figures  # noqa: F401
+from q2_patterns.report.blocks import Block, Download, Facts
+from q2_patterns.report.design import depth_figures
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import Record
-
-
-def record_section(*records: Record, title: str = "What went in") -> Section:  # GOING
-    return Section(title, record_blocks(*records))
 
 
 def record_blocks(*records: Record) -> list[Block]:
@@ -29,20 +22,6 @@ def record_blocks(*records: Record) -> list[Block]:
         table = pd.DataFrame(rows, columns=["id", "kind", "reason"])
         blocks.append(Download("left-out.tsv", "Everything that was left out (TSV)", table))
     return blocks
-
-
-def methods_section(paragraph: str, package: str, citations: Sequence[str]) -> Section:
-    """A paragraph to adapt for a paper, and the entries of the plugin's bibliography it cites."""
-    bibliography = Citations.load("citations.bib", package=package)
-    references = []
-    for key in citations:
-        entry = {name: value.strip("{}") for name, value in bibliography[key].fields.items()}
-        authors = [author.split(",")[0] for author in entry["author"].split(" and ")]
-        names = " & ".join(authors) if len(authors) <= 2 else f"{authors[0]} et al."
-        source = entry.get("journal") or entry["booktitle"]
-        reference = f"{names} ({entry['year']}). {entry['title']}. {source}. doi:{entry['doi']}"
-        references.append(Text(reference))
-    return Section("Methods", [Text(paragraph), *references])
 
 
 def _facts(record: Record) -> dict[str, str]:

@@ -10,22 +10,18 @@ import pandas as pd
 
 from q2_patterns.results.stored import stored
 from q2_patterns.runtime.work import blocks, parallel_map, seeded
-from q2_patterns.stats.class_metrics import (  # noqa: F401
+from q2_patterns.stats.class_metrics import (
     CLASS_METRICS,
     OVERALL_METRICS,
-    aupr,
-    auroc,
     class_chance,
     class_metrics,
     confusion_matrix,
-    mcc,
 )
 from q2_patterns.stats.codes import members
 from q2_patterns.stats.curves import curve, mean_curve
 from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import UNADJUSTED, Fold, one_fold, pooled
+from q2_patterns.stats.harness import UNADJUSTED, Fold, pooled
 from q2_patterns.stats.number_metrics import NUMBER_METRICS, number_chance, number_metrics
-from q2_patterns.stats.outcomes import Classes
 
 RESAMPLES = 1000
 SCORE_COLUMNS = ("model", "metric", "value", "lower", "upper", "chance")
@@ -267,21 +263,3 @@ def _bounded(
     # Every resample of a perfect score is perfect, though few subjects cannot prove one.
     provable = 0.025 ** (1 / n_subjects)
     return value, min(max(lower, _LOWEST.get(metric, 0)), provable), min(upper, 1)
-
-
-def validate(
-    probabilities,
-    classes,
-    class_names,
-    subjects=None,
-    *,
-    positive=None,
-    studies=None,
-    random_state=0,
-    n_jobs=1,
-):  # type: ignore[no-untyped-def]
-    design = Design.of(Classes(tuple(class_names), classes), subjects, studies=studies)
-    folds = one_fold(probabilities)
-    return score(
-        folds, design, positive=positive, splits="cohort", seed=random_state, n_jobs=n_jobs
-    )

@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.results.stored import stored
 from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.messages import UnusableSamples
 
@@ -18,6 +19,7 @@ Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
 READS_PER_SAMPLE = 10_000
 
 
+@stored
 @dataclass(frozen=True)
 class Normalizer:
     """A fitted normalisation, as plain data. `statistics` has a column per feature."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.design import Design
-from q2_patterns.stats.outcomes import Classes, Numbers
+from q2_patterns.stats.outcomes import Classes, Numbers, Outcome
 from q2_patterns.study.confounders import (
     chosen_columns,
     cross_table,
@@ -61,17 +61,6 @@ class Samples:
     @property
     def index(self) -> pd.Index:
         return pd.Index(self.sample_ids, name="id")
-
-    @property
-    def outcome(self) -> np.ndarray | None:  # GOING
-        return self.design.labels if self.design.numeric else None
-
-    @property
-    def subjects(self) -> np.ndarray | None:  # GOING
-        return self.labels["subjects"].codes if "subjects" in self.labels else None
-
-    def require_folds(self, n_folds: int) -> None:  # GOING
-        self.fold_count(n_folds, n_folds)
 
     def fold_count(self, asked: int | None, default: int, parameter: str = "folds") -> int:
         """The count that the user asked for, or as much of the default as the design allows."""
@@ -133,7 +122,6 @@ def open_samples(
     outcome_type: str = "classes",
     variables: "Metadata | None" = None,
     blank_variables: bool = False,
-    numeric_outcome: bool = False,  # GOING
     smallest_class: int = 2,
     also_in: Mapping[str, Iterable[str]] | None = None,
     unusable: Mapping[str, Iterable[str]] | None = None,
@@ -184,12 +172,9 @@ def open_samples(
         roster.leave_out(reason, ids)
 
     series = {role: values.loc[roster.ids] for role, values in series.items()}
-    numeric = metadata is not None and (
-        numeric_outcome or is_numeric(series["classes"], outcome_type)
-    )
-    outcome: Classes | Numbers | None = (
-        Numbers(read_numbers(series.pop("classes"))) if numeric else None
-    )
+    outcome: Outcome | None = None
+    if metadata is not None and is_numeric(series["classes"], outcome_type):
+        outcome = Numbers(read_numbers(series.pop("classes")))
     labels = {role: read_labels(values, role) for role, values in series.items()}
     if "classes" in labels:
         require_classes(labels["classes"], smallest_class)

@@ -101,14 +101,6 @@ def test_too_few_classes_or_members(labels, message):
         open_study(table(), groups(labels))
 
 
-def test_folds_are_limited_by_subjects_not_samples():
-    ids = [f"s{row:04}" for row in range(12)]
-    samples = open_samples(ids, build.column("aaaaaabbbbbb"), build.column("uuuvvvwwxxyy"))
-    samples.require_folds(2)
-    with pytest.raises(ValueError, match=r"'a' of 'group' has 2 subjects.*`folds` to at most 2"):
-        samples.require_folds(3)
-
-
 @pytest.mark.parametrize(("value", "kind"), [(np.nan, "NaN"), (np.inf, "NaN"), (-1, "negative")])
 def test_bad_values_name_their_sample(value, kind):
     values = COUNTS.astype(float)

@@ -8,8 +8,8 @@ import pytest
 from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from q2_patterns.plugin.sharding import require_all_shards, tasks_of_shard
 from q2_patterns.runtime.memory import dense, require_memory
+from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard
 from q2_patterns.runtime.work import (
     parallel_map,
     seeded,
