@@ -34,12 +34,17 @@ POOLED = ("ibd-otu-multistudy", "crc-species-multistudy")
 
 def taxonomy(folder) -> pd.Series | None:
     path = folder / "taxonomy.tsv"
-    return pd.read_csv(path, sep="\t", index_col=0, dtype=str)["Taxon"] if path.exists() else None
+    return (
+        pd.read_csv(path, sep="\t", converters={0: str}).set_index("Feature ID")["Taxon"]
+        if path.exists()
+        else None
+    )
 
 
 def task(name: str, kind: str) -> dict[str, object]:
     folder = data.DATA / "tasks" / name
-    frame = pd.read_csv(folder / "table.tsv.gz", sep="\t", index_col=0, converters={0: str})
+    frame = pd.read_csv(folder / "table.tsv.gz", sep="\t", converters={0: str})
+    frame = frame.set_index(frame.columns[0])
     metadata = qiime2.Metadata.load(str(folder / "metadata.tsv"))
     return {
         "table": biom.Table(frame.to_numpy(float), list(frame.index), list(frame.columns)),

@@ -57,12 +57,23 @@ def _sort_sparse(table: sparse.coo_matrix, signed: np.ndarray) -> tuple[np.ndarr
         zero_rows, zero_columns = np.nonzero(dense(table.tocsc()[:, signed]) == 0)
         rows, features = np.r_[rows, zero_rows], np.r_[features, signed[zero_columns]]
         data = np.r_[data, np.zeros(zero_rows.size)]
-    by_value = np.argsort(data)
+
+    by_value = _rising_order(data)
     # Transposing is a stable counting sort by feature, several times faster than `lexsort`.
     by_feature = sparse.csr_matrix(
         (by_value, features[by_value], np.arange(data.size + 1)), (data.size, table.shape[1])
     ).tocsc()
     return by_feature.indptr.astype(np.int64), rows[by_feature.data], data[by_feature.data]
+
+
+def _rising_order(data: np.ndarray) -> np.ndarray:
+    """Positive numbers in single precision sort as their bits, by two fast radix sorts."""
+    short = data.astype(np.float32)
+    if data.min(initial=0) < 0 or (short != data).any():
+        return np.argsort(data)
+    high, low = np.divmod(short.view(np.uint32), 2**16)
+    order = np.argsort(low.astype(np.uint16), kind="stable")
+    return order[np.argsort(high.astype(np.uint16)[order], kind="stable")]
 
 
 def round_between(low: np.ndarray, high: np.ndarray) -> np.ndarray:

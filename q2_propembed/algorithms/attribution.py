@@ -7,15 +7,16 @@ from scipy import sparse
 
 from q2_propembed.algorithms.models import Model
 from q2_propembed.algorithms.profiles import Profiles
-from q2_propembed.algorithms.representations import COVARIATES, ColumnGroup, side_by_side
+from q2_propembed.algorithms.representations import COVARIATES, TAXA, ColumnGroup, side_by_side
 
 
 @dataclass(frozen=True)
 class Attribution:
-    """`groups` sums to 1. `features` splits the part of it that rests on abundances."""
+    """`groups` sums to 1. `features` and `taxa` split the parts that rest on those."""
 
     groups: np.ndarray
     features: np.ndarray
+    taxa: np.ndarray
 
 
 def attribute(model: Model, profiles: Profiles) -> Attribution:
@@ -24,6 +25,7 @@ def attribute(model: Model, profiles: Profiles) -> Attribution:
     What falls to a weighted sum of features is passed on by each one's part in its variance.
     """
     groups, features = np.zeros(len(model.groups)), np.zeros(profiles.abundances.shape[1])
+    taxa = np.zeros(profiles.taxa.shape[1])
     of_columns, stop = _importance_of_columns(model, profiles), 0
     for place, group in enumerate(model.groups):
         span = slice(stop, stop := stop + group.width)
@@ -38,8 +40,10 @@ def attribute(model: Model, profiles: Profiles) -> Attribution:
             if vectors is not None:
                 importance = _parts_in_variance(group, profiles, vectors, sums) @ importance
             features[group.columns] += importance
+        elif group.name == TAXA:
+            taxa += importance
     total = groups.sum() or 1
-    return Attribution(groups / total, features / total)
+    return Attribution(groups / total, features / total, taxa / total)
 
 
 def _importance_of_columns(model: Model, profiles: Profiles) -> np.ndarray:
@@ -66,6 +70,6 @@ def _parts_in_variance(
 def passed_to_table(
     importance: np.ndarray, normalized: sparse.csr_matrix, shares: sparse.csr_matrix
 ) -> np.ndarray:
-    """From known features to the table's own that matched them, by how much each put in."""
+    """From known features or taxa to the table's features in them, by how much each put in."""
     put_in = shares.multiply(np.asarray(abs(normalized).sum(axis=0)).T).tocsr()
     return put_in @ (importance / np.maximum(np.asarray(put_in.sum(axis=0)).ravel(), 1e-300))

@@ -19,7 +19,7 @@ from q2_propembed.algorithms.ranks import Ranking, Steps
 BITS = 16_384
 # Past this many samples, models of equal parts are averaged, so that time grows linearly.
 LARGEST_PART = 2_000
-SAMPLES_AT_ONCE = 64
+SAMPLES_AT_ONCE = 16
 
 
 @stored
@@ -34,15 +34,15 @@ class RankKernel:
     def __post_init__(self) -> None:
         require_finite("model", self.coefficients, self.intercepts)
         bits = self.bit_of_step
-        if bits.shape != self.steps.thresholds.shape or (bits >= len(self.coefficients)).any():
+        fits = bits.shape == self.steps.thresholds.shape and len(self.coefficients) % 64 == 0
+        if not fits or bits.dtype != np.uint16 or (bits >= len(self.coefficients)).any():
             raise ValueError("The model's steps do not fit its coefficients.")
 
     def scores(self, values: sparse.csr_matrix) -> np.ndarray:
         """Samples x targets."""
-        n_bits = len(self.coefficients)
+        words = _words(self.steps, self.bit_of_step, len(self.coefficients), values)
         parts = [
-            _bits(self.steps, self.bit_of_step, n_bits, values[rows]) @ self.coefficients
-            for rows in blocks(values.shape[0], SAMPLES_AT_ONCE)
+            _bits(words[rows]) @ self.coefficients for rows in blocks(len(words), SAMPLES_AT_ONCE)
         ]
         return np.vstack(parts) + self.intercepts
 
@@ -71,7 +71,7 @@ def fit_rank_kernel(
     parts = np.array_split(rng.permutation(len(targets)), n_parts)
     weights = weights / weights.mean() * n_parts / penalty
     fits = [
-        _ridge(_bits(steps, bit_of_step, n_bits, values[rows]), targets[rows], weights[rows])
+        _ridge(_words(steps, bit_of_step, n_bits, values[rows]), targets[rows], weights[rows])
         for rows in progress(parts)
     ]
     coefficients, intercepts = (np.mean(part, axis=0) for part in zip(*fits, strict=True))
@@ -80,26 +80,31 @@ def fit_rank_kernel(
     return RankKernel(steps, bit_of_step, coefficients, intercepts, importance)
 
 
-def _bits(
+def _words(
     steps: Steps, bit_of_step: np.ndarray, n_bits: int, values: sparse.csr_matrix
 ) -> np.ndarray:
+    """Each sample's bits, 64 to a word."""
     from q2_propembed.algorithms.step_kernels import flip_bits
 
-    bits, data = np.zeros((values.shape[0], n_bits), np.uint8), values.data.astype(np.float32)
-    flip_bits(
-        steps.starts, steps.thresholds, bit_of_step, values.indptr, values.indices, data, bits
-    )
-    return bits
+    table = sparse.csc_matrix(values, dtype=np.float32)
+    columns = table.indptr, table.indices.astype(np.uint32), table.data
+    words = np.zeros((n_bits // 64, table.shape[0]), "<u8")
+    flip_bits(steps.starts, steps.thresholds, bit_of_step, *columns, words)
+    return np.ascontiguousarray(words.T)
+
+
+def _bits(words: np.ndarray) -> np.ndarray:
+    return np.unpackbits(words.view(np.uint8), axis=1, bitorder="little").astype(np.float64)
 
 
 def _ridge(
-    bits: np.ndarray, targets: np.ndarray, weights: np.ndarray
+    words: np.ndarray, targets: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """With a penalty of 1, on the kernel centred and scaled to a mean diagonal of 1."""
     from q2_propembed.algorithms.step_kernels import count_differing_bits
 
-    gram, shares = np.zeros((len(bits), len(bits))), weights / weights.sum()
-    count_differing_bits(np.packbits(bits, axis=1).view(np.uint64), gram)
+    gram, shares = np.zeros((len(words), len(words))), weights / weights.sum()
+    count_differing_bits(words, gram)
     means = gram @ shares
     spread = shares @ means or 1.0
     # Centring squared distances gives -2 times the products, whose mean diagonal is spread / 2.
@@ -111,7 +116,5 @@ def _ridge(
     factor = linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
     duals = linalg.cho_solve(factor, targets - center, check_finite=False)
     sides = np.column_stack([2 * duals / spread, shares]).T
-    sums = sum(
-        sides[:, rows] @ bits[rows].astype(float) for rows in blocks(len(bits), SAMPLES_AT_ONCE)
-    )
+    sums = sum(sides[:, rows] @ _bits(words[rows]) for rows in blocks(len(words), SAMPLES_AT_ONCE))
     return sums[:-1].T, center - sums[:-1] @ sums[-1]

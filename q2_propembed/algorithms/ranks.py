@@ -33,11 +33,14 @@ class Steps:
 
     def climbed(self, heights: np.ndarray, values: sparse.csr_matrix) -> sparse.csr_matrix:
         """The sum of the heights of the steps between zero and each value; so zero stays zero."""
-        from q2_propembed.algorithms.step_kernels import climb
+        from q2_propembed.algorithms.step_kernels import count_steps_below
 
         values = sparse.csr_matrix(values, dtype=np.float32)
-        climbed = np.zeros(values.nnz)
-        climb(self.starts, self.thresholds, heights, values.indices, values.data, climbed)
+        columns, counts = values.indices, np.empty(values.nnz, np.int64)
+        count_steps_below(self.starts, self.thresholds, columns, values.data, counts)
+        levels, negatives = np.r_[0, heights.cumsum()], np.r_[0, (self.thresholds < 0).cumsum()]
+        at_zero = levels[self.starts[:-1] + np.diff(negatives[self.starts])]
+        climbed = levels[self.starts[columns] + counts] - at_zero[columns]
         return sparse.csr_matrix((climbed, values.indices, values.indptr), values.shape)
 
 

@@ -22,7 +22,7 @@ from q2_propembed.algorithms.vocabulary import (
 # A linear model makes counts dense, and an embedding is learned again in each fold, so each is
 # limited to the most prevalent features.
 MAX_COUNTED_FEATURES = 10_000
-MAX_LEARNED_FEATURES = 2_000
+MAX_LEARNED_FEATURES = 1_000
 
 COVARIATES, TAXA, RANDOM = "covariates", "taxa", "random embedding"
 # The groups of columns in each representation that users can ask for.

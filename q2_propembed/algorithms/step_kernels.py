@@ -6,18 +6,18 @@ from q2_patterns.runtime.kernels import kernel
 
 
 @kernel
-def climb(
+def count_steps_below(
     starts: np.ndarray,
     thresholds: np.ndarray,
-    heights: np.ndarray,
     columns: np.ndarray,
     values: np.ndarray,
-    climbed: np.ndarray,
+    counts: np.ndarray,
 ) -> None:
     for entry in range(values.size):
-        for step in range(starts[columns[entry]], starts[columns[entry] + 1]):
-            passed = (values[entry] > thresholds[step]) - (thresholds[step] < 0)
-            climbed[entry] += passed * heights[step]
+        count, own = 0, thresholds[starts[columns[entry]] : starts[columns[entry] + 1]]
+        for step in range(own.size):
+            count += values[entry] > own[step]
+        counts[entry] = count
 
 
 @kernel
@@ -25,18 +25,21 @@ def flip_bits(
     starts: np.ndarray,
     thresholds: np.ndarray,
     bit_of_step: np.ndarray,
-    row_starts: np.ndarray,
-    columns: np.ndarray,
+    column_starts: np.ndarray,
+    rows: np.ndarray,
     values: np.ndarray,
-    bits: np.ndarray,
+    words: np.ndarray,
 ) -> None:
-    """Each step between zero and a sample's value flips that step's bit of the sample."""
-    for row in range(len(bits)):
-        own = bits[row]
-        for entry in range(row_starts[row], row_starts[row + 1]):
-            value = values[entry]
-            for step in range(starts[columns[entry]], starts[columns[entry] + 1]):
-                own[bit_of_step[step]] ^= (value > thresholds[step]) != (thresholds[step] < 0)
+    """Each step between zero and a sample's value flips that step's bit. Words x samples."""
+    for column in range(starts.size - 1):
+        own_rows = rows[column_starts[column] : column_starts[column + 1]]
+        own_values = values[column_starts[column] : column_starts[column + 1]]
+        for step in range(starts[column], starts[column + 1]):
+            threshold, word = thresholds[step], words[bit_of_step[step] // 64]
+            place = np.uint64(bit_of_step[step] % 64)
+            for entry in range(own_rows.size):
+                passed = (own_values[entry] > threshold) != (threshold < 0)
+                word[own_rows[entry]] ^= np.uint64(passed) << place
 
 
 @kernel
@@ -49,10 +52,10 @@ def count_differing_bits(words: np.ndarray, counts: np.ndarray) -> None:
     )
     for row in range(len(words)):
         for other in range(row):
-            count = np.uint64(0)
-            for place in range(words.shape[1]):
+            count, own, theirs = np.uint64(0), words[row], words[other]
+            for place in range(own.size):
                 # The compiler turns these four lines into the processor's own count of bits.
-                bits = words[row, place] ^ words[other, place]
+                bits = own[place] ^ theirs[place]
                 bits -= (bits >> np.uint64(1)) & odd
                 bits = (bits & pairs) + ((bits >> np.uint64(2)) & pairs)
                 count += ((bits + (bits >> np.uint64(4))) & nibbles) * ones >> np.uint64(56)

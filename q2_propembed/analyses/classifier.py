@@ -36,7 +36,7 @@ class FittedModel:
 
     def __post_init__(self) -> None:
         require_columns(self.features, "features", "importance", "higher_in", "prevalence")
-        known = sum(vocabulary.feature_ids.size for vocabulary in self.intake.vocabularies)
+        known = self.intake.known.feature_ids.size
         if any(g.columns.max() >= known for g in self.model.groups if g.reads_features):
             raise ValueError("The model reads features that are in no vocabulary.")
 

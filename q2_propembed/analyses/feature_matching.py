@@ -36,8 +36,15 @@ class FeatureMatching:
     digests: tuple[str, ...] = ()
 
     @property
+    def known(self) -> Vocabulary:
+        """The features of all vocabularies, side by side."""
+        ids, sequences = zip(*(vars(each).values() for each in self.vocabularies), strict=True)
+        has_sequences = all(each is not None for each in sequences)
+        return Vocabulary(np.concatenate(ids), np.concatenate(sequences) if has_sequences else None)
+
+    @property
     def training_table(self) -> TrainingTable:
-        ids = np.concatenate([vocabulary.feature_ids for vocabulary in self.vocabularies])
+        ids = self.known.feature_ids
         return TrainingTable(
             ids, self.read_shares, self.value_kind, self.usual_totals, self.digests
         )

@@ -9,10 +9,10 @@ import pandas as pd
 from q2_patterns.stats.feature_tests import higher_in
 from q2_patterns.stats.harness import as_tasks, cross_predict, pooled
 from q2_patterns.study import Record
-from q2_propembed.algorithms.attribution import attribute, passed_to_table
+from q2_propembed.algorithms.attribution import attribute
 from q2_propembed.algorithms.models import Model
 from q2_propembed.algorithms.rank_models import inner_splits
-from q2_propembed.algorithms.representations import TrainingProfiles
+from q2_propembed.algorithms.representations import TAXA, TrainingProfiles
 from q2_propembed.analyses.associations import default_scores
 from q2_propembed.analyses.calls import HeldOutCalls
 from q2_propembed.analyses.classifier import Classifier, Regressor
@@ -31,9 +31,9 @@ def fit_classifier(
     training: Training, settings: ModelSettings, n_jobs: int | str = 1
 ) -> Classifier:
     data, fields = _fit(training, settings, n_jobs)
-    design, embedding = training.design, training.embedding or _learned(training, data)
+    design, embedding, columns = training.design, *_embedding(training, data)
     positive_class = design.class_names[training.positive]
-    abundances = training.profiles.abundances[:, data.group("embedding").columns]
+    abundances = training.profiles.abundances[:, columns]
     return Classifier(
         **fields,
         classes=design.class_names,
@@ -60,33 +60,39 @@ def _fit(
     return data, {
         "model": model,
         "intake": _intake(training, model),
-        "features": _features(training, attribution.features),
+        "features": _features(training, training.importance(attribution)),
         "group_importance": dict(zip(recipe.groups, attribution.groups, strict=True)),
         "record": describe(training, recipe, settings).noting(_tuned(model)),
     }
 
 
-def _learned(training: Training, data: TrainingProfiles) -> Embedding:
-    learned = data.learned()
-    known = training.matched.own.take(learned.columns)
-    return Embedding(
+def _embedding(training: Training, data: TrainingProfiles) -> tuple[Embedding, np.ndarray]:
+    """The given or the learned one, and its features' columns among the abundances."""
+    if training.embedding is not None:
+        return training.embedding, data.group("embedding").columns
+    learned, intake = data.learned(), training.intake
+    by_id = np.argsort(intake.known.feature_ids[learned.columns])
+    columns = learned.columns[by_id]
+    known = intake.known.take(columns)
+    embedding = Embedding(
         known.feature_ids,
-        learned.vectors,
+        learned.vectors[by_id],
         property_names(learned.vectors.shape[1]),
-        Record(n_samples=training.record.n_samples, n_features=learned.columns.size),
+        Record(n_samples=training.record.n_samples, n_features=columns.size),
         known.sequences,
         learned.losses,
         training_table=replace(
-            training.intake.training_table,
+            intake.training_table,
             feature_ids=known.feature_ids,
-            read_shares=training.intake.read_shares[learned.columns],
+            read_shares=intake.read_shares[columns],
         ),
     )
+    return embedding, columns
 
 
 def _intake(training: Training, model: Model) -> FeatureMatching:
     intake, groups = training.intake, set(model.recipe.groups)
-    if "taxa" not in groups:
+    if TAXA not in groups:
         intake = replace(intake, taxa=None)
     if training.embedding is None or groups & {"counts", "PCA"}:
         return intake
@@ -100,7 +106,7 @@ def _features(training: Training, importance: np.ndarray) -> pd.DataFrame:
     normalized = study.normalized(training.intake.normalization)
     ends = f"low {study.record.column}", f"high {study.record.column}"
     features = {
-        "importance": passed_to_table(importance, normalized, training.matched.shares),
+        "importance": importance,
         "higher_in": higher_in(normalized, study.design, ends),
         "prevalence": study.counts.getnnz(axis=0) / study.sample_ids.size,
     }

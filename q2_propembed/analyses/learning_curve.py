@@ -11,7 +11,7 @@ from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.codes import varies_within
 from q2_patterns.stats.design import Design, Split
-from q2_patterns.stats.harness import Task
+from q2_patterns.stats.harness import UNADJUSTED, Fold, Task
 from q2_patterns.study import Record
 from q2_propembed.algorithms.models import Model, Recipe
 from q2_propembed.algorithms.representations import TrainingProfiles
@@ -32,6 +32,8 @@ class LearningCurve:
     curve: pd.DataFrame  # The mean over draws, and the middle 80% of them.
     draws: pd.DataFrame  # representation, subjects, samples, metric, value
     record: Record
+    # The embedding's mean AUROC at the largest size, were the confounders ignored.
+    unadjusted: float | None = None
 
     def __post_init__(self) -> None:
         require_columns(self.curve, "the curve", *CURVE_COLUMNS)
@@ -60,13 +62,14 @@ def draw_learning_curve(
         _draw(design, size, repeat, seed)
         for size, repeat in itertools.product(_sizes(sizes, training.record), range(repeats))
     ]
-    usable = [task for task in draws if _compares_every_class(design, task.split)]
-    cautions = _skipped(draws, usable)
+    is_usable = [_compares_every_class(design, task.split) for task in draws]
+    cautions, usable = _skipped(draws, is_usable), list(itertools.compress(draws, is_usable))
     learners = {name: _OnTheCurvesGrid(replace(recipe, groups=(name,))) for name in COMPARED}
     source = training.source(settings.dimensions)
+    folds, _ = hold_out(training, learners, usable, source, seed, n_jobs)
     rows = [
         (name, fold.number, design.size - fold.rows.size, metric, scored[metric])
-        for fold in hold_out(training, learners, usable, source, seed, n_jobs)[0]
+        for fold in folds
         for name in COMPARED
         for scored in [
             plain_metrics(design.take(fold.rows), fold.predictions[name], training.positive)
@@ -82,7 +85,19 @@ def draw_learning_curve(
         validation=f"{counted(repeats, 'draw')} at each size, tested on all who were not drawn",
         cautions=cautions,
     )
-    return LearningCurve(_summary(table), table, record)
+    return LearningCurve(_summary(table), table, record, _unadjusted(training, folds))
+
+
+def _unadjusted(training: Training, folds: list[Fold]) -> float | None:
+    if not training.design.adjusted:
+        return None
+    design, largest = training.design.without_confounders(), folds[-1].number
+    scores = [
+        plain_metrics(design.take(fold.rows), fold.predictions[UNADJUSTED], training.positive)
+        for fold in folds
+        if fold.number == largest
+    ]
+    return float(pd.DataFrame(scores)["auroc"].mean())
 
 
 def _sizes(sizes: list[int] | None, record: Record) -> list[int]:
@@ -101,7 +116,7 @@ def _sizes(sizes: list[int] | None, record: Record) -> list[int]:
 def _draw(design: Design, size: int, repeat: int, seed: int) -> Task:
     """Its number is its size."""
     drawn = design.subsample(size / design.n_subjects, seeded(seed, "draw", size, repeat))
-    return Task(repeat, size, Split(drawn, np.setdiff1d(np.arange(design.size), drawn)))
+    return Task(0, size, Split(drawn, np.setdiff1d(np.arange(design.size), drawn)))
 
 
 def _compares_every_class(design: Design, split: Split) -> bool:
@@ -112,14 +127,14 @@ def _compares_every_class(design: Design, split: Split) -> bool:
     return bool(varies_within(tested.strata, tested.labels).any())
 
 
-def _skipped(draws: list[Task], usable: list[Task]) -> list[str]:
+def _skipped(draws: list[Task], is_usable: list[bool]) -> list[str]:
     problem = "left a class out of the training or the test samples"
-    if not usable:
+    skipped = [task.number for task, used in zip(draws, is_usable, strict=True) if not used]
+    if len(skipped) == len(draws):
         raise ValueError(f"Every draw {problem}. Give smaller `sizes`, or merge small classes.")
-    skipped = {task[:2] for task in draws} - {task[:2] for task in usable}
     if not skipped:
         return []
-    sizes = ", ".join(f"{size:,}" for size in sorted({size for _, size in skipped}))
+    sizes = ", ".join(f"{size:,}" for size in sorted(set(skipped)))
     return [
         f"Skipped {len(skipped):,} of {counted(len(draws), 'draw')} that {problem} (at {sizes})."
     ]

@@ -10,7 +10,7 @@ import pandas as pd
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.work import blocks, parallel_map
 from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import one_fold
+from q2_patterns.stats.harness import UNADJUSTED, one_fold
 from q2_patterns.stats.outcomes import Classes
 from q2_patterns.study import Study
 from q2_propembed.algorithms.models import Model
@@ -112,9 +112,11 @@ def evaluate(
         controls = KnownControls.of(known_controls, study.sample_ids, classifier.classes)
         predictions, rows = list(map(controls.recut, predictions)), _beyond(controls, design)
         record = record.noting(_cut(controls), parameters={"known_controls": controls.rows.size})
-    by_model = zip((name, *classifier.floors), predictions, strict=True)
+    by_model = dict(zip((name, *classifier.floors), predictions, strict=True))
+    if design.adjusted:
+        by_model[UNADJUSTED] = predictions[0]
     scores = score_models(
-        one_fold({model: predicted[rows] for model, predicted in by_model}),
+        one_fold({model: predicted[rows] for model, predicted in by_model.items()}),
         design.take(rows),
         study.sample_ids[rows],
         None,

@@ -39,7 +39,7 @@ def _by_properties(classifier: Classifier, matched: MatchedStudy) -> np.ndarray 
     """A classifier of the first release has no digests of ids or contents, but has these."""
     if classifier.training is None:
         return False
-    known = np.concatenate([v.feature_ids for v in classifier.intake.vocabularies])
+    known = classifier.intake.known.feature_ids
     first = {feature: column for column, feature in reversed(list(enumerate(known)))}
     columns = [first[feature] for feature in classifier.embedding.feature_ids]
     abundances = matched.abundances(classifier.intake.normalization)[:, columns]

@@ -1,15 +1,16 @@
 """How much each representation's score depends on the forest's settings and on its size."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.work import parallel_map, seeded
+from q2_patterns.stats.class_metrics import auroc
 from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import Task, pooled
+from q2_patterns.stats.harness import UNADJUSTED, pooled
 from q2_patterns.stats.scoring import WIDENING
 from q2_patterns.study import Record
 from q2_propembed.algorithms.profiles import Profiles
@@ -34,6 +35,8 @@ class Robustness:
     # The rows of `differences` in which the embedding is ahead, or behind, in repeated folds.
     ahead: tuple[int, ...] = ()
     behind: tuple[int, ...] = ()
+    # By model, the mean AUROC were the confounders ignored.
+    unadjusted: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require_columns(self.grid, "the grid", *GRID_COLUMNS)
@@ -69,12 +72,22 @@ def scan_grid(
     first, *others = trainings.values()
     tasks, scheme = outer_tasks(first.study, folds, seed)
 
-    def scan(model: Sized, later: bool) -> list[np.ndarray]:
-        some = [task for task in tasks if bool(task.repeat) == later]
-        return _aurocs(trainings.get(model[1], first), model, grid, some, seed, n_jobs)
+    def scan(model: Sized, later: bool) -> list[dict[str, np.ndarray]]:
+        (name, size), some = model, [task for task in tasks if bool(task.repeat) == later]
+        training, learner = (
+            trainings.get(size, first),
+            _ForestsOn(name, GridForests(grid, first.positive)),
+        )
+        return pooled(
+            hold_out(training, {"grid": learner}, some, training.source(size), seed, n_jobs)[0]
+        )
+
+    def resampled(votes: dict[str, np.ndarray]) -> np.ndarray:
+        return _aurocs(first, votes["grid"], seed, n_jobs)
 
     models = [*((name, size) for name in ("embedding", "PCA") for size in trainings), ("counts", 0)]
-    aurocs = {model: scan(model, False)[0] for model in models}
+    votes = {model: scan(model, False)[0] for model in models}
+    aurocs = {model: resampled(votes[model]) for model in models}
     means = {model: by_point.mean(axis=0) for model, by_point in aurocs.items()}
     pairs = [
         (("embedding", size), rival) for size in trainings for rival in (("PCA", size), models[-1])
@@ -83,7 +96,7 @@ def scan_grid(
     # Folds are repeated only where the first round sets two representations apart.
     apart = [row for row, lead in enumerate(leads) if _side(lead)]
     repeated = dict.fromkeys(model for row in apart for model in pairs[row])
-    later = {model: np.mean(scan(model, True), axis=1) for model in repeated}
+    later = {model: np.mean(list(map(resampled, scan(model, True))), axis=1) for model in repeated}
     sides = {
         row: _confirmed([leads[row], *(later[pairs[row][0]] - later[pairs[row][1]])])
         for row in apart
@@ -96,11 +109,11 @@ def scan_grid(
         )
     cautions = [caution for other in others for caution in other.record.cautions]
     points = [
-        (name, size or np.nan, *point, auroc)
+        (name, size or np.nan, *point, value)
         for (name, size), by_point in aurocs.items()
-        for point, auroc in zip(grid.points, by_point[:, 0], strict=True)
+        for point, value in zip(grid.points, by_point[:, 0], strict=True)
     ]
-    ends = ["value", "lower", "upper"]
+    ends, is_case = ["value", "lower", "upper"], first.design.labels == first.positive
     return Robustness(
         pd.DataFrame(points, columns=list(GRID_COLUMNS)),
         pd.DataFrame(
@@ -117,33 +130,29 @@ def scan_grid(
         first.record.noting(settings, validation=scheme, cautions=cautions),
         ahead=tuple(row for row, side in sides.items() if side > 0),
         behind=tuple(row for row, side in sides.items() if side < 0),
+        unadjusted={
+            _name(model): float(np.mean([auroc(is_case, point) for point in each[UNADJUSTED].T]))
+            for model, each in votes.items()
+            if UNADJUSTED in each
+        },
     )
 
 
-def _aurocs(
-    training: Training,
-    model: Sized,
-    grid: Grid,
-    tasks: Sequence[Task],
-    seed: int,
-    n_jobs: int | str,
-) -> list[np.ndarray]:
-    """For each round, points of the grid x samples of subjects: as observed, then resampled.
+def _aurocs(training: Training, votes: np.ndarray, seed: int, n_jobs: int | str) -> np.ndarray:
+    """Points of the grid x samples of subjects: as observed, and then in each resample.
 
     The resamples depend on the seed alone, so differences between two calls are paired.
     """
     from q2_patterns.stats.resampled_areas import resampled_aurocs
 
-    (name, size), design = model, training.design
-    learners = {name: _ForestsOn(name, GridForests(grid, training.positive))}
-    folds, _ = hold_out(training, learners, tasks, training.source(size), seed, n_jobs)
+    design = training.design
     drawn = design.bootstrap(RESAMPLES, seeded(seed, "bootstrap"))
     weights, is_case = np.vstack([np.ones(design.size), drawn]), design.labels == training.positive
 
-    def of_point(votes: np.ndarray) -> np.ndarray:
-        return resampled_aurocs(is_case, votes, weights, design.strata)
+    def of_point(own: np.ndarray) -> np.ndarray:
+        return resampled_aurocs(is_case, own, weights, design.strata)
 
-    return [np.array(parallel_map(of_point, each[name].T, n_jobs)) for each in pooled(folds)]
+    return np.array(parallel_map(of_point, votes.T, n_jobs))
 
 
 def _name(model: Sized) -> str:

@@ -32,12 +32,16 @@ class Taxa:
         pairs = members[np.asarray(by_known[known].argmax(axis=1)).ravel()].tocoo()
         return cls(names, known[pairs.row], pairs.col.astype(np.int64))
 
+    def members(self, matched: MatchedStudy) -> sparse.csr_matrix:
+        """The study's features x taxa."""
+        shape = matched.shares.shape[1], self.names.size
+        pairs = self.features, self.taxa
+        return matched.shares @ sparse.csr_matrix((np.ones(self.taxa.size), pairs), shape)
+
     def sums(self, matched: MatchedStudy, taxonomy: pd.Series | None) -> sparse.csr_matrix:
         """Features that the model does not know count too, if `taxonomy` says where."""
         counts, is_new = matched.study.counts, ~matched.is_matched
-        shape = matched.shares.shape[1], self.names.size
-        members = sparse.csr_matrix((np.ones(self.taxa.size), (self.features, self.taxa)), shape)
-        sums = counts @ (matched.shares @ members)
+        sums = counts @ self.members(matched)
         names, new_members = taxon_members(matched.study.feature_ids[is_new], taxonomy)
         if names.size:
             sums += counts[:, is_new] @ (new_members @ equal_shares(names, self.names))

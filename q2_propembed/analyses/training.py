@@ -7,17 +7,21 @@ import numpy as np
 import pandas as pd
 
 from q2_patterns.runtime.messages import some_of
-from q2_patterns.stats.codes import cross_counts
+from q2_patterns.stats.codes import cross_counts, members
 from q2_patterns.stats.design import Design
 from q2_patterns.study import Record, Study
 from q2_patterns.study.training_table import TrainingTable
-from q2_propembed.algorithms.profiles import Profiles
+from q2_propembed.algorithms.attribution import Attribution, passed_to_table
+from q2_propembed.algorithms.profiles import Profiles, proportions_of
 from q2_propembed.algorithms.representations import ColumnGroup
 from q2_propembed.analyses.covariates import describe_covariates
-from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.analyses.embedding import Embedding, Vocabulary
 from q2_propembed.analyses.feature_matching import FeatureMatching
 from q2_propembed.analyses.matching import MatchedStudy, match_to_embedding
 from q2_propembed.analyses.taxa import Taxa
+
+# Reads of one region vary a little in length without any trimming.
+SAME_LENGTH = 0.98
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,14 @@ class Training:
         vectors = self.embedding.vectors
         return ColumnGroup("embedding", np.arange(len(vectors)), vectors)
 
+    def importance(self, attribution: Attribution) -> np.ndarray:
+        """Of each of the table's features, with its parts in the sums of its taxa."""
+        proportions, taxa = proportions_of(self.study.counts), self.intake.taxa
+        own = passed_to_table(attribution.features, proportions, self.matched.shares)
+        if taxa is None:
+            return own
+        return own + passed_to_table(attribution.taxa, proportions, taxa.members(self.matched))
+
 
 def prepare_training(
     reopen: Callable[..., Study],
@@ -64,6 +76,10 @@ def prepare_training(
     if embedding is None:
         matched = MatchedStudy.start(reopen(), sequences, identity)
         record, source = matched.study.record, "learned from the training samples"
+        if (longest := _of_longest_reads(matched)) is not None:
+            matched = matched.against(longest, n_jobs)
+            trimmed = {"read lengths": "shorter reads were matched to the studies with the longest"}
+            record = record.noting(trimmed, parameters={"matched_by": "sequence"})
     else:
         matched = match_to_embedding(
             reopen, embedding, sequences, identity, same_feature_ids, n_jobs
@@ -96,6 +112,20 @@ def prepare_training(
     record = record.noting(settings, cautions=_check_studies(study))
     positive = _positive(study, positive_class)
     return Training(matched, intake, intake.profiles(matched), embedding, positive, record)
+
+
+def _of_longest_reads(matched: MatchedStudy) -> Vocabulary | None:
+    """Studies that were trimmed to other lengths share no feature until matched to these."""
+    study, sequences = matched.study, matched.own.sequences
+    if sequences is None or study.studies is None:
+        return None
+    lengths = np.array([len(sequence) for sequence in sequences])
+    found = np.array(
+        [study.counts[rows].getnnz(axis=0) > 0 for rows in members(study.studies.codes)]
+    )
+    usual = np.array([np.median(lengths[own]) for own in found])
+    is_longest = usual >= SAME_LENGTH * usual.max()
+    return None if is_longest.all() else matched.own.take(found[is_longest].any(axis=0))
 
 
 def _rounded(shares: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from q2_patterns.stats.design import Design
 from q2_patterns.stats.harness import Fold, Learner, Task, as_tasks, cross_predict, repeated_folds
 from q2_patterns.stats.scoring import REPEATS
 from q2_patterns.study import Labels, Record, Study, require_same_study
-from q2_propembed.algorithms.attribution import attribute, passed_to_table
+from q2_propembed.algorithms.attribution import attribute
 from q2_propembed.algorithms.models import Model
 from q2_propembed.algorithms.representations import ColumnGroup, TrainingProfiles
 from q2_propembed.analyses.recipes import (
@@ -115,9 +115,7 @@ def hold_out(
     study = training.study
 
     def top_features(model: Model, data: TrainingProfiles, _: Task) -> tuple[str, ...]:
-        normalized = study.normalized(training.intake.normalization)
-        importance = attribute(model, data.profiles).features
-        importance = passed_to_table(importance, normalized, training.matched.shares)
+        importance = training.importance(attribute(model, data.profiles))
         top = np.argsort(-importance, kind="stable")[:TOP_FEATURES]
         return tuple(study.feature_ids[top[importance[top] > 0]])
 

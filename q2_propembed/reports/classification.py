@@ -6,14 +6,15 @@ import pandas as pd
 
 from q2_patterns.report import Finding, Row, Section, Text
 from q2_propembed.analyses.classifier import FittedModel
+from q2_propembed.analyses.recipes import COVARIATES_ALONE
 from q2_propembed.analyses.scores import Scores
 from q2_propembed.reports.classifier import (
     features_figure,
     features_table,
     model_methods,
+    model_notes,
     named_features,
     rests_on,
-    taxonomy_note,
 )
 from q2_propembed.reports.scores import held_out_finding
 
@@ -21,23 +22,24 @@ from q2_propembed.reports.scores import held_out_finding
 def validated_model_finding(
     fitted: FittedModel, scores: Scores, taxonomy: pd.Series | None
 ) -> Finding:
-    """Features are named up front only if the model that rests on them beats chance."""
+    """Features are named up front only if they are shown to predict something."""
     finding, verdict = held_out_finding(scores), scores.validation.verdict
     assert verdict is not None
     features = named_features(fitted, taxonomy, scores.stability)
     figure, folded = features_figure(fitted, features), features_table(features)
-    if verdict.beats_chance:
+    adds = not fitted.intake.covariates or COVARIATES_ALONE in verdict.better_than
+    if verdict.beats_chance and adds:
         answer = f"{finding.answer} {rests_on(features)}"
         finding = replace(finding, answer=answer, lead=[Row([*finding.lead, *figure])])
     else:
         folded = [
-            Text("The model is not shown to beat chance, so this ranking may be noise."),
+            Text("The features are not shown to predict anything, so this ranking may be noise."),
             *folded,
         ]
     return replace(
         finding,
         record=fitted.record.noting(validation=scores.record.validation),
-        trust=[*finding.trust, *taxonomy_note(fitted, taxonomy)],
+        trust=[*model_notes(fitted, taxonomy), *finding.trust],
         details=[Section("Every feature's importance", folded), *finding.details],
         methods=f"{model_methods(fitted)} {finding.methods}",
     )

@@ -12,19 +12,24 @@ from q2_propembed.analyses.scores import TOP_FEATURES
 NAMED, DRAWN = 3, 10
 MEANINGS = {
     "importance": "The share of the model that rests on the feature, directly or through "
-    "properties: its part in the distance between samples for a rank kernel, Gini importance for "
-    "a forest, and the spread of its term for a linear model.",
+    "properties and taxa: its part in the distance between samples for a rank kernel, Gini "
+    "importance for a forest, and the spread of its term for a linear model.",
     "higher_in": "Where the feature's normalised abundance ranks highest.",
     "prevalence": "The share of the training samples that hold the feature.",
     "stability": f"The share of the folds whose model ranks it in its top {TOP_FEATURES}.",
 }
 COLUMNS = {
     "counts": "abundances",
-    "taxa": "their sums by genus, family, order and phylum",
+    "taxa": "their sums at each rank from genus to phylum",
     "embedding": "the samples' properties in a GloVe embedding [@pennington2014; @tataru2020]",
     "PCA": "principal components",
     "common richness": "the number of features above 0.05% of the reads",
-    "covariates": "the covariates",
+}
+IN_PLAIN_WORDS = {
+    "rank-kernel": "This page's model, the rank kernel, judges a sample by how it compares with "
+    "those of known outcome, in the ranks of the features that matter.",
+    "cross-study-ridge": "This page's model, the cross-study ridge, adds up the features that "
+    "point the same way within several studies.",
 }
 
 
@@ -41,7 +46,7 @@ def model_finding(fitted: FittedModel, taxonomy: pd.Series | None) -> Finding:
         f"whether it predicts better than chance: {steps}.",
         record=record,
         lead=features_figure(fitted, features),
-        trust=taxonomy_note(fitted, taxonomy),
+        trust=model_notes(fitted, taxonomy),
         details=[Section("Every feature's importance", features_table(features))],
         methods=model_methods(fitted),
     )
@@ -66,23 +71,23 @@ def rests_on(features: pd.DataFrame) -> str:
     return f"It rests most on {', and on '.join(parts)}."
 
 
-def taxonomy_note(fitted: FittedModel, taxonomy: pd.Series | None) -> list[Block]:
-    gap = taxonomy_gap(fitted.features.index, taxonomy)
-    return [Text(gap)] if gap else []
+def model_notes(fitted: FittedModel, taxonomy: pd.Series | None) -> list[Block]:
+    kind, ids = fitted.model.recipe.learner, fitted.features.index
+    return [Text(note) for note in (IN_PLAIN_WORDS.get(kind), taxonomy_gap(ids, taxonomy)) if note]
 
 
 def features_figure(fitted: FittedModel, features: pd.DataFrame) -> list[Block]:
     if features.empty:
         return []
     top, shares = features.head(DRAWN), fitted.group_importance
-    sources = listed(f"{name} {text.percent(share)}" for name, share in shares.items())
+    of_covariates = shares.get("covariates", 0)
     sides = fitted.record.class_sizes or features["higher_in"][features["higher_in"] != ""]
     return [
         Figure(
             name="top-features",
             title=f"The {len(top)} most important of {counted(len(features), 'feature')}",
             caption="Importance is neither abundance nor a test of the feature."
-            + f" The model's importance by source: {sources}." * (len(shares) > 1),
+            + f" The covariates have {text.percent(of_covariates)} of it." * (of_covariates > 0),
             plot=plots.ranked_bars(
                 top["name"],
                 top["importance"],
@@ -127,17 +132,19 @@ def model_methods(fitted: FittedModel) -> str:
         "logistic": f"L2-regularised logistic regression (C = {1 / recipe.penalty:.3g})",
         "linear": f"ridge regression (penalty {recipe.penalty:g})",
     }[recipe.learner]
+    predictors = listed(COLUMNS[group] for group in recipe.groups if group in COLUMNS)
     sentences = [
         f"A model of {record.column} was fitted on {counted(record.n_samples or 0, 'sample')} by "
-        f"{learner}. Its predictors were {listed(COLUMNS[group] for group in recipe.groups)}.",
+        f"{learner}. Its predictors were {predictors}.",
         f"Abundances were taken as {NORMALIZATIONS[intake.normalization].description}.",
     ]
     if intake.covariates:
-        sentences.append(f"The covariates were {listed(c.name for c in intake.covariates)}.")
+        sentences.append(
+            f"It also used {listed(c.name for c in intake.covariates)} from the metadata."
+        )
     if record.parameters.get("matched_by") == "sequence":
         sentences.append(
-            f"Sequences were matched to the embedding's at {intake.identity:.1%} identity with "
-            "VSEARCH [@rognes2016]."
+            f"Sequences were matched at {intake.identity:.1%} identity with VSEARCH [@rognes2016]."
         )
     if record.class_sizes and recipe.case_weight is None:
         sentences.append("Classes were weighted equally.")

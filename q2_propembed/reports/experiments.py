@@ -2,7 +2,18 @@
 
 import pandas as pd
 
-from q2_patterns.report import Download, Figure, Finding, Row, Section, Stat, plots, text
+from q2_patterns.report import (
+    Block,
+    Download,
+    Figure,
+    Finding,
+    Row,
+    Section,
+    Stat,
+    Text,
+    plots,
+    text,
+)
 from q2_patterns.report.design import allowing_for
 from q2_patterns.report.validation import METRIC_NAMES, interval
 from q2_patterns.runtime.messages import counted, listed
@@ -35,6 +46,9 @@ def learning_curve_finding(result: LearningCurve) -> Finding:
         )
         for row in ends[min(ends)].itertuples()
     ]
+    unadjusted = {}
+    if result.unadjusted is not None:
+        unadjusted = {f"the embedding at {counted(max(ends), unit)}": result.unadjusted}
     figures = Row([_curve_figure(result.curve, metric) for metric in ("auroc", "aupr")])
     draws = Download("draws.tsv", "The scores of every draw (TSV)", result.draws)
     return Finding(
@@ -42,10 +56,17 @@ def learning_curve_finding(result: LearningCurve) -> Finding:
         record=record,
         stats=stats,
         lead=[figures],
-        trust=[draws],
+        trust=[*_without_confounders(unadjusted), draws],
         methods=f"Models of {record.column} were fitted on {COMPARED}, for growing numbers of "
         f"{unit}s. There were {record.validation}.",
     )
+
+
+def _without_confounders(aurocs: dict[str, float]) -> list[Block]:
+    scores = [f"{text.score(value)} for {name}" for name, value in aurocs.items()]
+    if not scores:
+        return []
+    return [Text(f"Without allowing for the confounders, the AUROC is {listed(scores)}.")]
 
 
 def _by_representation(rows: pd.DataFrame) -> str:
@@ -94,6 +115,7 @@ def robustness_finding(scan: Robustness) -> Finding:
         record=record,
         lead=[Row([_means_figure(means), _differences_figure(differences)])],
         sections=[Section("Over the grid", [_spread_figure(scan)])],
+        trust=_without_confounders(scan.unadjusted),
         methods=f"Random forests [@breiman2001] for {record.column} were fitted on {COMPARED}, at "
         f"{counted(settings, 'combination')} of depth, number of trees and case weight, and scored "
         f"in {record.validation}.",

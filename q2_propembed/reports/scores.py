@@ -80,13 +80,17 @@ def _methods(scores: Scores, verdict: Verdict) -> str:
     record, models = scores.record, list(scores.validation.scores["model"].unique())
     rivals = listed(f"{name.replace(', ', ' (')})" if ", " in name else name for name in models[1:])
     unit = "subjects" if record.n_subjects else "samples"
+    kinds = (
+        " The forests were random forests [@breiman2001], and the embedding was GloVe "
+        "[@pennington2014; @tataru2020]."
+    ) * any(name.startswith("embedding, ") for name in models[1:])
     repeats = (
         f" A model was called better than another only if {counted(verdict.repeats, 'round')} of "
         "cross-validation agreed."
     )
     return (
         f"Predictions of {record.column} were scored in {record.validation}, beside these models: "
-        f"{rivals}. The 95% intervals come from {RESAMPLES:,} resamples of {unit}."
+        f"{rivals}.{kinds} The 95% intervals come from {RESAMPLES:,} bootstrap draws of {unit}."
         + repeats
         * (verdict.repeats > 1)
     )

@@ -216,3 +216,13 @@ def test_covariates_are_used_and_checked(model):
 def test_fitting_refuses(options, message):
     with pytest.raises(ValueError, match=message):
         fit(**options)
+
+
+def test_pooled_studies_with_other_read_lengths_share_their_features():
+    genes, is_short = random_dna(30, 150), np.arange(48)[:, None] >= 24
+    table = build.table_artifact(
+        np.hstack([COUNTS * ~is_short, COUNTS * is_short]), None, genes + [g[:90] for g in genes]
+    )
+    fitted = fit(table, studies=build.column(is_short[:, 0] * 1, name="study"))
+    assert fitted.view(Classifier).intake.known.feature_ids.size == 30
+    assert ((probabilities(fitted, NEW, genes)["ill"] > 0.5) == CLASSES).mean() > 0.8

@@ -13,6 +13,8 @@ from q2_patterns.models.forest import grow_forest
 from q2_patterns.stats.harness import pooled
 from q2_propembed.actions.classifier import fit_classifier
 from q2_propembed.actions.classify import plot_classification
+from q2_propembed.actions.learning_curve import learning_curve
+from q2_propembed.actions.robustness import robustness
 from q2_propembed.actions.training import open_training
 from q2_propembed.actions.validation import merge_validation, validation_shard
 from q2_propembed.analyses.embedding import imported_embedding
@@ -21,6 +23,7 @@ from q2_propembed.analyses.recipes import ModelSettings, choose_recipe
 from q2_propembed.analyses.robustness import Robustness
 from q2_propembed.analyses.validation import hold_out, outer_tasks
 from q2_propembed.reports.classification import validated_model_finding
+from q2_propembed.reports.experiments import robustness_finding
 from q2_propembed.reports.scores import held_out_finding
 from tests.support import build
 from tests.support.build import AWKWARD_TEXT
@@ -312,3 +315,20 @@ def test_robustness_tells_a_useful_embedding_from_one_blind_to_the_signal():
     assert list(learned.means["model"]) == ["embedding 3", "PCA 3", "counts"]
     with pytest.raises(ValueError, match="not both"):
         action("robustness")(*inputs, embeddings, dimensions=[3])
+
+
+def test_the_experiments_allow_for_a_confounder_and_give_the_score_without():
+    sites = np.repeat([0, 1], 60)
+    inputs = (
+        build.table(simulated_counts(sites, effect=3)),
+        build.column((np.arange(120) % 5 == 0) ^ sites),
+    )
+    confounders = columns(site=np.array(["x", "y"])[sites])
+    curve = learning_curve(
+        *inputs, sizes=[60], repeats=3, n_trees=20, dimensions=5, confounders=confounders
+    )
+    assert curve.curve.query("metric == 'auroc'")["value"].max() < 0.62 < curve.unadjusted
+    grid = {"max_depths": [3], "tree_counts": [20], "case_weights": [1.0], "dimensions": [5]}
+    scan = robustness(*inputs, **grid, confounders=confounders)
+    assert scan.means["value"].max() < 0.62 < min(scan.unadjusted.values())
+    assert "Without allowing for the confounders" in robustness_finding(scan).trust[0].text
