@@ -12,6 +12,7 @@ from scipy import sparse
 from q2_nonlinear.analyses.effects import (
     FeatureEffects,
     Scaled,
+    clearest_first,
     feature_table,
     priority,
     relative_to_typical,
@@ -155,10 +156,8 @@ def _with_verdicts(rows: list[dict]) -> pd.DataFrame:
     table = pd.DataFrame(rows).reindex(
         columns=["test", "p_value", "r2", "pseudo_f", "q_value", "kind", "can_tell"]
     )
-    can_tell, differs = (
-        table.pop("can_tell"),
-        table["q_value"].fillna(table["p_value"]) <= SIGNIFICANT,
-    )
+    can_tell = table.pop("can_tell")
+    differs = table["q_value"].fillna(table["p_value"]) <= SIGNIFICANT
     verdicts = np.select([~can_tell, differs], ["cannot tell", "differs"], "no evidence")
     return table.assign(verdict=verdicts.astype(object))
 
@@ -191,6 +190,9 @@ def _effects(
     settings = shuffling.permutations, shuffling.random_state, shuffling.n_jobs
     features = feature_table(scaled, design, poles, *settings)
     features = features.set_axis(pd.Index(study.feature_ids, name="id"))
+    if not study.confounders.empty:
+        unadjusted = feature_table(scaled, design.without_confounders(), poles, *settings)
+        features["unadjusted_q_value"] = unadjusted["q_value"].to_numpy()
     by_sample = pd.DataFrame({"outcome": _outcome(study)}, study.index)
     drawn: list[str] = []
     if changes is not None and times is not None:
@@ -203,9 +205,7 @@ def _effects(
         features["time_q_value"] = tests.q_values
         drawn += list(study.feature_ids[np.argsort(-tests.statistics, kind="stable")[:N_DRAWN]])
         by_sample = by_sample.assign(subject=study.labels["subjects"].values, time=times.to_numpy())
-    # Rounding lets the order of ids, not of sums, decide between equal statistics.
-    order = np.lexsort((-features["statistic"].round(8), features["q_value"]))
-    features = features.iloc[order]
+    features = clearest_first(features, scaled, design)
     drawn = list(dict.fromkeys([*features.index[:N_DRAWN], *drawn]))
     shown = samples.values[:, pd.Index(study.feature_ids).get_indexer(drawn)].toarray()
     return FeatureEffects(

@@ -11,7 +11,7 @@ from q2_nonlinear.algorithms import fold_changes
 from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.design import Design
-from q2_patterns.stats.feature_tests import higher_in, linear_tests, mid_ranks
+from q2_patterns.stats.feature_tests import explained, higher_in, linear_tests, mid_ranks
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record, Study
 from q2_patterns.study.depth import check_depth, matched_depths
@@ -22,6 +22,7 @@ from q2_patterns.study.reads import reads_of, thin
 COMMON = 0.1
 # With fewer common features none is typical, and changes are those of proportions.
 FEWEST_FOR_A_TYPICAL = 5
+FEW_UNITS = 13
 COLUMNS = ("effect", "lower", "upper", "p_value", "q_value", "higher_in", "prevalence")
 
 
@@ -29,7 +30,8 @@ COLUMNS = ("effect", "lower", "upper", "p_value", "q_value", "higher_in", "preva
 @dataclass(frozen=True)
 class FeatureEffects:
     record: Record
-    # By id, the surest first: `COLUMNS`, `statistic`, and with a time also `time_q_value`.
+    # By id, the surest first: `COLUMNS`, `statistic`, and any `unadjusted_q_value` and
+    # `time_q_value`.
     features: pd.DataFrame
     # Where a positive and a negative effect are higher. With more than two classes there are no
     # poles, and an effect compares the class `higher_in` with all the others.
@@ -49,6 +51,13 @@ class FeatureEffects:
     @property
     def discoveries(self) -> pd.DataFrame:
         return self.features[self.features["q_value"] <= SIGNIFICANT]
+
+    @property
+    def confounded(self) -> pd.DataFrame:
+        """The features that stand out without the confounders, and not with them."""
+        unadjusted = self.features.get("unadjusted_q_value", self.features["q_value"])
+        lost = (unadjusted <= SIGNIFICANT) & (self.features["q_value"] > SIGNIFICANT)
+        return self.features.loc[unadjusted[lost].sort_values(kind="stable").index]
 
     @property
     def changing_differently(self) -> pd.DataFrame:
@@ -153,6 +162,17 @@ def feature_table(
         table.loc[table["higher_in"] != by_effect, "q_value"] = 1.0
         table["higher_in"] = by_effect.astype(object)
     return table
+
+
+def clearest_first(table: pd.DataFrame, scaled: Scaled, design: Design) -> pd.DataFrame:
+    clarity, q_values = table["statistic"].to_numpy(), table["q_value"].to_numpy()
+    if design.units.size < min(design.size, FEW_UNITS):
+        # Among so few means hundreds of features separate perfectly, so the samples decide.
+        each = Design.of(design.outcome or design.size)
+        clarity = explained(mid_ranks(scaled.tested), each)(each.labels[np.newaxis])[0]
+        q_values = q_values > SIGNIFICANT
+    # Rounding lets the order of ids, not of sums, decide between equal statistics.
+    return table.iloc[np.lexsort((-clarity.round(8), q_values))]
 
 
 def _comparisons(

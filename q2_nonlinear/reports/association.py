@@ -20,6 +20,15 @@ MEANINGS = {
     "kind": "Whether the row is the overall test, one of its parts, or a further test.",
     "verdict": "At the 5% level. 'cannot tell' means that no result could have reached it.",
 }
+PERMANOVA = "PERMANOVA ("
+# By the start of a part's name.
+SPELLED_OUT = {
+    "whitened Bray": "a PERMANOVA in which the largest principal coordinates were scaled down",
+    "whitened Euclidean": "a PERMANOVA in which the largest principal components were scaled down",
+    "whitened ranks": "a ridge regression on the ranks of the common features",
+    "strongest": "a sum of their rank correlations raised to the sixth power",
+    "richness": "a rank test of how many of them each sample held",
+}
 HEADERS = {"r2": "R²", "pseudo_f": "pseudo-F"}
 
 
@@ -48,7 +57,7 @@ def association_finding(
         stats=_stats(tests, effects),
         lead=[Row([views.forest(), views.volcano()])],
         sections=[section for section in sections if section.blocks],
-        trust=_trust(tests),
+        trust=_trust(tests, views),
         methods=_methods(tests, effects),
     )
 
@@ -74,7 +83,8 @@ def _verdict(tests: CommunityTests) -> str:
 def _change_over_time(tests: CommunityTests) -> str:
     time = tests.record.parameters["time"]
     for _, row in tests.of_kind("time").iterrows():
-        claim = f"the change over {time} depends on {tests.record.column}"
+        who = "the groups" if tests.record.class_sizes else f"high and low {tests.record.column}"
+        claim = f"{who} change differently with {time}"
         if row["verdict"] == "cannot tell":
             return f"Too few subjects were followed to tell whether {claim}."
         lead = "" if row["verdict"] == "differs" else "there is no clear evidence that "
@@ -147,7 +157,7 @@ def _table(name: str, title: str, rows: pd.DataFrame, shown: list[str], caption:
     )
 
 
-def _trust(tests: CommunityTests) -> list[Block]:
+def _trust(tests: CommunityTests, views: EffectViews) -> list[Block]:
     sentences = [_dispersion(tests, row) for _, row in tests.of_kind("dispersion").iterrows()]
     for _, row in tests.of_kind("unadjusted").iterrows():
         if row["verdict"] == "differs" != tests.overall["verdict"]:
@@ -155,6 +165,8 @@ def _trust(tests: CommunityTests) -> list[Block]:
                 f"Ignoring the confounders would give {text.p_value(row['p_value'])}, so they may "
                 "account for what looks like a difference."
             )
+    if confounded := views.confounded():
+        sentences.append(confounded)
     if time := tests.record.parameters["time"]:
         sentences.append(f"Time ({time}) was allowed for in every test.")
     caption = (
@@ -182,10 +194,12 @@ def _dispersion(tests: CommunityTests, row: pd.Series) -> str:
 
 def _methods(tests: CommunityTests, effects: FeatureEffects) -> str:
     record, parts = tests.record, tests.of_kind("part")["test"]
+    distances = [name[len(PERMANOVA) : -1] for name in parts if name.startswith(PERMANOVA)]
+    others = [words for name, words in SPELLED_OUT.items() if parts.str.startswith(name).any()]
     sentences = [
         f"The association of composition with {record.column} was tested by combining "
-        f"permutational multivariate analysis of variance (PERMANOVA) [@anderson2001] with "
-        f"related tests. The statistics were {listed(parts)}, and a weighted sum of their −log "
+        "permutational multivariate analysis of variance (PERMANOVA) [@anderson2001] of each "
+        f"distance ({'; '.join(distances)}) with {listed(others)}. A weighted sum of their −log "
         f"p-values was compared with the same sum in {record.validation}."
     ]
     if record.class_sizes:
@@ -194,16 +208,17 @@ def _methods(tests: CommunityTests, effects: FeatureEffects) -> str:
         sentences.append("Pairs of classes were tested alike, with Benjamini-Hochberg correction.")
     if time := record.parameters["time"]:
         sentences.append(
-            f"All tests allowed for {time}, and the combined test was repeated on each subject's "
-            "linear trend over it."
+            f"Time ({time}) was a confounder in all tests, and the combined test was repeated on "
+            "each subject's linear trend over it."
         )
     sentences.append(
         "Each feature's ranks were tested on permutations of the same kind, which were pooled over "
         "features to estimate false discovery rates."
     )
     sentences.append(
-        "Fold changes of the mean square root of abundance were squared and taken relative to the "
-        "typical feature, by G-estimation [@robins1992] with robust standard errors."
+        "Log2 fold changes, relative to the change that most features shared, were estimated on "
+        "square roots of the abundances and transformed back, by G-estimation [@robins1992] with "
+        "robust standard errors."
         if effects.fold_changes
         else "Effects were estimated by least squares, with robust standard errors."
     )

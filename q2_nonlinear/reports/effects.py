@@ -7,7 +7,7 @@ from q2_nonlinear.analyses.effects import FeatureEffects
 from q2_nonlinear.reports.naming import from_each_side, where_higher
 from q2_patterns.report import Block, Figure, Row, Table, plots, text
 from q2_patterns.report.blocks import Plot
-from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.messages import counted, listed
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study.taxonomy import feature_names
 
@@ -24,6 +24,7 @@ MEANINGS = {
     "higher_in": "Where the feature is more abundant.",
     "prevalence": "The share of samples that hold the feature.",
     "statistic": "The rank statistic that orders the features. It is lowered for rare ones.",
+    "unadjusted_q_value": "The q-value that ignoring the confounders would give.",
     "time_q_value": "The false discovery rate for the groups changing differently over time.",
 }
 
@@ -34,10 +35,11 @@ class EffectViews:
         self._names = feature_names(effects.features.index, taxonomy)
         self._table = effects.features.assign(name=self._names)[["name", *effects.features]]
         self._colors = plots.class_colors(list(effects.record.class_sizes or effects.poles))
+        self._size = "log2 change" if effects.fold_changes else "difference"
         self._meanings = MEANINGS | {"effect": f"The {self._scale()}."}
 
     def _scale(self) -> str:
-        effects, size = self._effects, "log2 change" if self._effects.fold_changes else "difference"
+        effects, size = self._effects, self._size
         if effects.step is not None:
             return f"{size} per {text.number(effects.step)} of {effects.record.column}"
         if effects.poles:
@@ -57,11 +59,22 @@ class EffectViews:
             f"{self._where_higher(closest)}."
         )
 
+    def confounded(self) -> str:
+        """Names the features that stand out only if the confounders are ignored."""
+        names = list(self._names[self._effects.confounded.index])
+        if not names:
+            return ""
+        more = [f"{len(names) - N_NAMED:,} more"] if len(names) > N_NAMED else []
+        named = listed([*names[:N_NAMED], *more])
+        return f"{named} would stand out only if the confounders were ignored."
+
     def _where_higher(self, higher_in: pd.Series) -> str:
         return where_higher(higher_in, self._names, len(self._effects.record.class_sizes))
 
     def forest(self) -> Figure:
-        top = self._table.head(min(len(self._found) or N_IN_FOREST, N_IN_FOREST))
+        top = self._table.head(N_IN_FOREST)
+        if len(self._found):
+            top = self._table.loc[from_each_side(self._found["higher_in"], N_IN_FOREST).index]
         top = top.dropna(subset="effect").sort_values("effect", ascending=False, kind="stable")
         plot = plots.ranked_points(
             top["name"],
@@ -73,15 +86,17 @@ class EffectViews:
             upper=top["upper"],
             legend="higher in",
         )
-        shown = (
-            f"None passes {RATE}, so these may be chance."
-            if self._found.empty
-            else f"The clearest {len(top):,} of the {len(self._found):,} that pass {RATE}."
-        )
+        title = f"Features that differ by {self._effects.record.column}"
+        shown = f"The clearest from each side, of the {len(self._found):,} that pass {RATE}."
+        if self._found.empty:
+            title = f"Features that come closest to differing by {self._effects.record.column}"
+            shown = f"None passes {RATE}, so these may be chance."
+        elif len(self._found) <= N_IN_FOREST:
+            shown = f"These are all that pass {RATE}."
         scale = " Changes are relative to the typical feature."
         return Figure(
             name="clearest-effects",
-            title="The features that come closest" if self._found.empty else "What differs",
+            title=title,
             caption=f"{shown} Lines are 95% intervals.{scale * self._effects.fold_changes}",
             data=top,
             meanings=self._meanings,
@@ -105,9 +120,9 @@ class EffectViews:
         cut = f"The clearest {MOST_IN_VOLCANO:,} of {len(self._table):,} features are drawn. "
         return Figure(
             name="volcano",
-            title="Size against certainty",
+            title="Volcano plot: change against q-value",
             caption=cut * (len(self._table) > MOST_IN_VOLCANO)
-            + "Features that no shuffle matches lie together at the top.",
+            + f"Each point is a feature, and those above the dashed line pass {RATE}.",
             data=drawn,
             meanings=self._meanings,
             plot=plots.with_line(plot, "y", -np.log10(SIGNIFICANT), f"q = {SIGNIFICANT}"),
@@ -121,9 +136,13 @@ class EffectViews:
             data=self._table,
             shown=[column for column in shown if column in self._table],
             hover={"name": "id"},
-            headers={"effect": "effect (95% interval)", "time_q_value": "q value over time"},
+            headers={
+                "effect": f"{self._size} (95% interval)",
+                "time_q_value": "q value, changing differently",
+            },
             intervals={"effect": ("lower", "upper")},
-            formats={"prevalence": text.percent},
+            formats={"prevalence": text.percent}
+            | ({"effect": text.score} if self._effects.fold_changes else {}),
             meanings=self._meanings,
         )
 
@@ -190,7 +209,11 @@ class EffectViews:
         return self._figure_of(feature, "trajectories", plot, "time_q_value")
 
     def _figure_of(self, feature: str, name: str, plot: Plot, test: str) -> Figure:
-        asked = "Thick lines are means. Changing differently: " if test == "time_q_value" else ""
+        asked = (
+            "Thick lines are the groups' arithmetic means. Changing differently: "
+            if test == "time_q_value"
+            else ""
+        )
         return Figure(
             name=name,
             title=self._names[feature],

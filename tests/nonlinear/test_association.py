@@ -144,6 +144,7 @@ def test_a_confounder_gives_no_finding_and_hides_no_effect():
     tests, effects = run(counts_of(logs, rng), labels, confounders=site)
     verdicts = by_test(tests)["verdict"][["overall", "overall, without confounders"]]
     assert (list(verdicts), len(effects.discoveries)) == (["no evidence", "differs"], 0)
+    assert {"f0000", "f0007"} <= set(effects.confounded.index)
     logs[is_case, 3] -= np.log(4)
     effects = run(counts_of(logs, rng), labels, confounders=site, positive_class="case")[1]
     assert effects.discoveries["effect"].to_dict() == pytest.approx({"f0003": -2}, abs=0.5)
@@ -193,7 +194,7 @@ def test_groups_that_change_differently_are_found_and_drawn(open_page, tmp_path)
     assert list(effects.changing_differently.index) == ["f0015"]
     plot_association(str(tmp_path), tests, effects)
     page = open_page(tmp_path)
-    assert "The change over month depends on group" in page.inner_text(".answer")
+    assert "The groups change differently with month" in page.inner_text(".answer")
     assert "Changing differently: q" in page.inner_text("main")
 
 
@@ -219,6 +220,12 @@ def test_three_cages_a_side_cannot_tell(open_page, tmp_path):
     assert (tests.overall["verdict"], tests.overall["p_value"]) == ("cannot tell", 0.1)
     plot_association(str(tmp_path), tests, effects)
     assert "This design cannot tell" in open_page(tmp_path).inner_text(".answer")
+
+
+def test_with_two_subjects_the_samples_say_which_features_come_closest(shared):
+    sites, subjects = (shared.column("moving-pictures", name) for name in ("body-site", "subject"))
+    _, effects = associate(shared.table("moving-pictures"), sites, subjects=subjects)
+    assert effects.features["prevalence"].head(10).min() > 0.2
 
 
 def test_transformed_values_give_plain_differences():
