@@ -15,6 +15,7 @@ from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import open_study
 from q2_patterns.study.samples import design_arguments
 from q2_patterns.study.training_table import sample_digests
+from q2_patterns.study.value_kinds import fitting_normalization
 from q2_propembed.actions import arguments
 from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.analyses.associations import Associations, Scoring
@@ -68,12 +69,15 @@ def score_associations(
             )
         return training_associations(classifier, positive_class, scoring, n_jobs)
     intake = classifier.intake
-    reopen = functools.partial(open_study, table, **design, normalization=intake.normalization)
+    normalization = fitting_normalization(intake.normalization, table.matrix_data, table.type)
+    reopen = functools.partial(open_study, table, **design, normalization=normalization)
     matched = match_to_embedding(
         reopen, classifier.embedding, sequences, intake.identity, same_feature_ids, n_jobs
     )
     digests = np.array(sorted(sample_digests(matched.study)), dtype=object)
-    return table_associations(classifier, matched, digests, positive_class, scoring, n_jobs)
+    return table_associations(
+        classifier, matched, normalization, digests, positive_class, scoring, n_jobs
+    )
 
 
 def plot_associations(

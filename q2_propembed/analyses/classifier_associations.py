@@ -51,12 +51,13 @@ def training_associations(
 def table_associations(
     classifier: Classifier,
     matched: MatchedStudy,
+    normalization: str,
     digests: np.ndarray,
     positive_class: str | None,
     scoring: Scoring,
     n_jobs: int | str,
 ) -> Associations:
-    design, normalization = matched.study.design, classifier.intake.normalization
+    design = matched.study.design
     positive = chosen_class(design.class_names, positive_class, classifier.positive_class)
     cohort = Cohort.of(matched.abundances(normalization), design, classifier.embedding)
     record = matched.matches().record.noting({"normalisation": normalization})
