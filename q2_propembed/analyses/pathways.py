@@ -47,11 +47,17 @@ def pathway_correlations(
 ) -> PathwayCorrelations:
     """`pathways`, `genomes` and `strata` are by feature id. `study` gives the PCA loadings."""
     axes = embedding.frame[rows_shared(embedding, pathways.index, "the pathways", FEWEST_ROWS)]
-    groups = _codes(genomes, axes.index, blanks_apart=True), _codes(strata, axes.index)
-    is_auto = permutations == "auto"
-    most = PERMUTATIONS if is_auto else int(permutations)
-    settings = check_profiles, max_q, most, random_state, n_jobs
-    tester = PathwayTester(pathways.loc[axes.index], *groups, *settings, stops_early=is_auto)
+    tester = PathwayTester(
+        presence=pathways.loc[axes.index],
+        genomes=_codes(genomes, axes.index, blanks_apart=True),
+        strata=_codes(strata, axes.index),
+        check_profiles=check_profiles,
+        max_q=max_q,
+        permutations=PERMUTATIONS if permutations == "auto" else int(permutations),
+        random_state=random_state,
+        n_jobs=n_jobs,
+        stops_early=permutations == "auto",
+    )
     record, loadings = Record(), None
     if study is not None:
         record = study.record.noting({"normalisation for PCA": normalization})
