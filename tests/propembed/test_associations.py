@@ -193,6 +193,8 @@ def test_the_training_table_gives_the_classifiers_own_scores(classifier):
     again = scored_table(classifier, cohort(0)).view(Associations)
     pd.testing.assert_frame_equal(kept.properties, again.properties)
     assert list(kept.sample_digests) == list(again.sample_digests)
+    with pytest.raises(ValueError, match="only those at the default settings.*`table`"):
+        run("score_associations", classifier=classifier, resamples=4)
     with pytest.raises(ValueError, match="Give both `table` and `metadata`, or neither"):
         run("score_associations", classifier=classifier, subjects=build.column(np.arange(80)))
 

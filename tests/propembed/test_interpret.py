@@ -53,7 +53,7 @@ def test_the_whole_report_keeps_names_as_text(inputs, open_page):
         "Methods",
     ]
     answer = page.locator(".answer").inner_text()
-    assert f"property_1, is higher in {CLASSES[0]}" in answer
+    assert f"property_1, is higher in {CLASSES[0]}, whose samples have more " in answer
     assert f"{AWKWARD_TEXT[6]}, r = 0.9" in page.locator(".card").first.inner_text()
     folded = page.locator("summary").all_text_contents()
     assert {"Properties and classes in <i>x", "Properties and classes in =1"} <= set(folded)

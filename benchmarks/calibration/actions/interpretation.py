@@ -72,7 +72,7 @@ def a_real_cohort_carries_one_with_random_labels(seed, quick):
 
 @own_row("correlate-pathways", "pathways_dealt_to_genomes")
 def some_property_follows_a_random_genomes_pathways(seed, quick):
-    presence = pd.read_csv(CORPUS / "pathways.tsv", sep="\t", index_col=0) > 0
+    presence = pd.read_csv(CORPUS / "pathways.tsv", sep="\t", index_col=0)
     genomes = profile_codes(presence.to_numpy())
     firsts = seeded(seed, "genomes").permutation(np.unique(genomes, return_index=True)[1])
     dealt = presence.iloc[firsts[genomes]].set_axis(presence.index)
