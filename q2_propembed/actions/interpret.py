@@ -4,14 +4,13 @@ from typing import Any
 
 import pandas as pd
 from qiime2 import MetadataColumn
-from qiime2.plugin import List, Visualization
+from qiime2.plugin import List, Str, Visualization
 
 from q2_patterns.plugin.parameters import Argument, Count, Table, names_for, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import awaited
 from q2_patterns.report import write_report
 from q2_propembed.actions import agreement as agreement_actions
-from q2_propembed.actions import associations as association_actions
 from q2_propembed.actions import neighbors as neighbor_actions
 from q2_propembed.actions import phylogeny as phylogeny_actions
 from q2_propembed.actions.interpret_inputs import INPUTS
@@ -61,7 +60,8 @@ def interpret(  # type: ignore[no-untyped-def]
         return result
 
     classifiers = list(classifiers or [])
-    embedding = _one_embedding(ctx, embedding, classifiers)
+    fitted = [classifier.view(Classifier) for classifier in classifiers]
+    embedding = _one_embedding(ctx, embedding, fitted)
     names_for(names, len(classifiers), "cohort")
     if pathways is None and (genomes, strata, pathway_names) != (None, None, None):
         raise ValueError("`genomes`, `strata` and `pathway_names` describe `pathways`: give those.")
@@ -70,6 +70,11 @@ def interpret(  # type: ignore[no-untyped-def]
     counts = {"embedding": embedding, "table": table, "missing_samples": missing_samples}
     counts["same_feature_ids"] = same_feature_ids
 
+    positives = [positive_class or classifier.positive_class for classifier in fitted]
+    scores = [
+        run("score_associations", classifier=classifier, positive_class=positive, n_jobs=n_jobs)
+        for classifier, positive in zip(classifiers, positives, strict=True)
+    ]
     parts = {
         "neighbors": run("find_neighbors", **counts, min_prevalence=min_prevalence, n_jobs=n_jobs)
     }
@@ -81,15 +86,6 @@ def interpret(  # type: ignore[no-untyped-def]
     if phylogeny is not None:
         tree = {"phylogeny": phylogeny, **(seeded if permutations == "auto" else test)}
         parts["comparison"] = run("compare_phylogeny", embedding=embedding, **tree)
-    scores = [
-        run(
-            "score_associations",
-            classifier=classifier,
-            positive_class=positive_class,
-            n_jobs=n_jobs,
-        )
-        for classifier in classifiers
-    ]
     if scores:
         parts["associations"] = awaited(scores)
     if len(scores) > 1:
@@ -99,11 +95,11 @@ def interpret(  # type: ignore[no-untyped-def]
     return run("plot_interpretation", embedding=embedding, **parts, **labels, **seeded)
 
 
-def _one_embedding(ctx: Any, embedding: Any, classifiers: list[Any]) -> Any:
+def _one_embedding(ctx: Any, embedding: Any, classifiers: list[Classifier]) -> Any:
     """The embedding, checked before any slow step. A classifier carries its own."""
     if embedding is None and not classifiers:
         raise ValueError("There is nothing to interpret. Give an `embedding`, or `classifiers`.")
-    carried = [classifier.view(Classifier).embedding for classifier in classifiers]
+    carried = [classifier.embedding for classifier in classifiers]
     given = [embedding.view(Embedding)] if embedding is not None and carried else []
     require_one_embedding(one.fingerprint for one in (*given, *carried))
     if embedding is None:
@@ -167,7 +163,9 @@ ARGUMENTS = INPUTS | {
         "pathways as it takes to see which pairs pass, up to 10,000. Labels were shuffled when "
         "each classifier was fitted.",
     ),
-    "positive_class": association_actions.ARGUMENTS["positive_class"],
+    "positive_class": Argument(
+        Str, "The class to set against the rest; by default each classifier's positive class."
+    ),
     "associations": Argument(List[PropertyAssociations], "The scores of each cohort."),
     "agreement": agreement_actions.ARGUMENTS["agreement"],
     "comparison": phylogeny_actions.ARGUMENTS["comparison"],

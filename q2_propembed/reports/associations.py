@@ -62,7 +62,7 @@ def association_finding(associations: Associations, taxonomy: pd.Series | None) 
         record=record,
         stats=stats,
         lead=[Row(figures)],
-        trust=_trust(ranked),
+        trust=_trust(associations),
         details=[Section("Every property's score, and the test", [table, null])],
         methods=(
             "Samples' properties, the abundance-weighted sums of their features' vectors, were "
@@ -76,8 +76,8 @@ def association_finding(associations: Associations, taxonomy: pd.Series | None) 
 
 def _answer(associations: Associations, ranked: pd.DataFrame, drivers: pd.DataFrame) -> str:
     top, found, record = ranked.iloc[0], int(ranked["significant"].sum()), associations.record
-    contrast = f"between {associations.positive_class} and {associations.other_class}"
-    contrast += allowing_for(record)
+    rest = "the other classes" if len(record.class_sizes) > 2 else associations.other_class
+    contrast = f"between {associations.positive_class} and {rest}{allowing_for(record)}"
     if hardly_tells(record) and not found:
         return f"{top.name} differs most {contrast}. {cannot_tell(record)}"
     if not found:
@@ -91,8 +91,13 @@ def _answer(associations: Associations, ranked: pd.DataFrame, drivers: pd.DataFr
     )
 
 
-def _trust(properties: pd.DataFrame) -> list[Block]:
-    sentences = []
+def _trust(associations: Associations) -> list[Block]:
+    properties, sentences = associations.properties, []
+    if len(associations.record.class_sizes) > 2:
+        sentences.append(
+            f"Only {associations.positive_class} was set against the rest. To see another class, "
+            "name it in `positive_class`."
+        )
     if properties["significant"].sum() > 1:
         sentences.append(
             "Properties move together, so those that differ may all tell one story, such as "

@@ -1,4 +1,5 @@
 import re
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ from q2_propembed.analyses.associations import (
 from q2_propembed.analyses.embedding import Embedding
 from tests.propembed.interpreting import embedding, profile, run
 from tests.support import build
+from tests.support.stored import FOLDER
 
 N_FEATURES = 40
 CASE, CONTROL, TIE = [0.2, 0.8], [0.9, 0.1], [0.5, 0.5]
@@ -68,7 +70,7 @@ def design(is_case, subjects=None, **others):
 
 def test_auroc_is_of_the_subjects_mean_ranks():
     rng = np.random.default_rng(0)
-    subjects, properties = np.arange(90) % 20, rng.integers(8, size=(90, 2)).astype(float)
+    subjects, properties = np.arange(80) % 20, rng.integers(8, size=(80, 2)).astype(float)
     found = rank_test(properties, design(subjects < 8, subjects), 9, 0).auroc
     means = pd.DataFrame(properties).rank().groupby(subjects).mean()
     assert found == pytest.approx([roc_auc_score(means.index < 8, means[v]) for v in means])
@@ -197,6 +199,14 @@ def test_the_training_table_gives_the_classifiers_own_scores(classifier):
         run("score_associations", classifier=classifier, resamples=4)
     with pytest.raises(ValueError, match="Give both `table` and `metadata`, or neither"):
         run("score_associations", classifier=classifier, subjects=build.column(np.arange(80)))
+
+
+def test_a_classifier_of_the_first_release_is_scored_at_any_settings_without_its_table(tmp_path):
+    with zipfile.ZipFile(FOLDER / "PropertyClassifierDirFmt-1.zip") as archive:
+        archive.extractall(tmp_path)
+    old = qiime2.Artifact.import_data("PropertyClassifier", tmp_path)
+    found = run("score_associations", classifier=old, resamples=4).view(pd.DataFrame)
+    assert found.loc[0, ["higher_in", "significant"]].tolist() == ["case", True]
 
 
 def test_stored_scores_hold_nothing_by_sample_or_shuffle_but_serve_like_shuffles(vectors):

@@ -87,6 +87,13 @@ def test_it_runs_what_its_inputs_allow(inputs, given, present, tmp_path):
     assert "High end" in page
 
 
+def test_of_several_classes_the_classifiers_positive_one_is_set_against_the_rest(inputs, tmp_path):
+    cohort = {"table": inputs["table"], "metadata": build.column(["a", "b", "a", "c"] * 10)}
+    classifier = run("fit_classifier", embedding=inputs["embedding"], positive_class="a", **cohort)
+    run("interpret", classifiers=[classifier]).export_data(tmp_path)
+    assert "between a and the other classes" in (tmp_path / "index.html").read_text()
+
+
 def test_inputs_that_do_not_belong_together_are_refused(inputs):
     other = embedding(np.eye(30), IDS)
     neighbors = run("find_neighbors", embedding=other)
