@@ -3,6 +3,7 @@
 from q2_patterns.report import text
 from q2_patterns.report.blocks import Block, Caution, Details, Row, Table, Text
 from q2_patterns.runtime.messages import counted, listed
+from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record
 from q2_patterns.study.confounders import CrossTable
 
@@ -92,7 +93,7 @@ def design_methods(record: Record) -> str:
         )
     if record.depth and record.depth.kept is not None:
         sentences.append(
-            f"Because sequencing depth was associated with {record.column}, samples were first "
+            f"To remove any association of sequencing depth with {record.column}, samples were "
             "subsampled without replacement to the lowest depth of any group at their own "
             f"quantile, which kept {text.percent(record.depth.kept)} of the reads."
         )
@@ -131,8 +132,9 @@ def _depth(record: Record) -> str:
         return (
             f"Read depth does not clearly follow {record.column} ({text.p_value(depth.p_value)})."
         )
+    follows = "followed" if depth.p_value <= SIGNIFICANT else "may have followed"
     return (
-        f"Read depth followed {record.column} ({depth_figures(record)}), so deeper samples were "
+        f"Read depth {follows} {record.column} ({depth_figures(record)}), so deeper samples were "
         f"thinned to match, which kept {text.percent(depth.kept)} of the reads."
     )
 

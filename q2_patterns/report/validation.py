@@ -1,6 +1,6 @@
 """The blocks that show a `Validation`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
@@ -39,10 +39,7 @@ def scores_finding(validation: Validation, record: Record, model: str = "The mod
     else:
         how = "better than chance" if verdict.beats_chance else "no better than chance"
         answer = f"{model} predicts {record.column} {how}{allowing_for(record)}: {figure}."
-    standings = {"It beats": verdict.better_than, "It is worse than": verdict.worse_than}
-    answer += "".join(f" {how} {_models(names)}." for how, names in standings.items() if names)
-    if has_rivals and not any(standings.values()):
-        answer += " It is not clearly better or worse than the alternatives."
+    answer += _standing(validation) if has_rivals else ""
     trust: list[Block] = []
     if verdict.unadjusted is not None:
         trust.append(
@@ -70,6 +67,21 @@ def scores_finding(validation: Validation, record: Record, model: str = "The mod
         trust=trust,
         details=details,
     )
+
+
+def _standing(validation: Validation) -> str:
+    """How the model compares. Beating weak rivals must not hide a tie with the best one."""
+    verdict = validation.verdict
+    assert verdict is not None
+    standings = {"It beats": verdict.better_than, "It is worse than": verdict.worse_than}
+    if not any(standings.values()):
+        return " It is not clearly better or worse than the alternatives."
+    said = "".join(f" {how} {_models(names)}." for how, names in standings.items() if names)
+    leads = validation.differences[validation.differences["metric"] == verdict.metric]
+    best = leads.sort_values("value", kind="stable")["model"].iloc[0]
+    if best in (*verdict.better_than, *verdict.worse_than):
+        return said
+    return f"{said} It is not clearly ahead of or behind its best rival, {_models([best])}."
 
 
 def _models(names: Sequence[str]) -> str:
@@ -106,10 +118,15 @@ def _interval_table(
         data=pd.DataFrame(columns, index=pd.Index(scores[by].unique(), name=by)),
         shown=[by, *metrics],
         headers=METRIC_NAMES,
-        formats=dict.fromkeys(metrics, text.score),
+        formats={metric: _writer(metric) for metric in metrics},
         intervals={metric: (f"{metric}_lower", f"{metric}_upper") for metric in metrics},
         meanings=meanings | {"*": "The ends of each 95% interval, and what chance would score."},
     )
+
+
+def _writer(metric: str) -> Callable[[float], str]:
+    """An error is in the outcome's own units, which may be of any size."""
+    return text.number if metric == "mae" else text.score
 
 
 def interval(row: pd.Series) -> str:
@@ -122,12 +139,12 @@ def headline_scores(validation: Validation, metrics: Sequence[str]) -> Stats:
         [
             Stat(
                 METRIC_NAMES[metric],
-                text.score(row["value"]),
-                f"95% interval {text.score(row['lower'])} to {text.score(row['upper'])}; "
-                f"chance {text.score(row['chance'])}",
+                write(row["value"]),
+                f"95% interval {write(row['lower'])} to {write(row['upper'])}; "
+                f"chance {write(row['chance'])}",
             )
             for metric in metrics
-            for row in [validation.score(metric)]
+            for row, write in [(validation.score(metric), _writer(metric))]
         ]
     )
 
@@ -135,12 +152,19 @@ def headline_scores(validation: Validation, metrics: Sequence[str]) -> Stats:
 def models_figure(validation: Validation, metric: str) -> Figure:
     rows = validation.scores[validation.scores["metric"] == metric]
     plot = plots.ranked_points(
-        rows["model"], rows["value"], METRIC_NAMES[metric], lower=rows["lower"], upper=rows["upper"]
+        rows["model"],
+        rows["value"],
+        METRIC_NAMES[metric],
+        groups=["first", *["rival"] * (len(rows) - 1)],
+        colors={"first": plots.BLUE},
+        lower=rows["lower"],
+        upper=rows["upper"],
     )
+    plot = plots.with_layout(plot, showlegend=False)
     return Figure(
         name=f"scores-{metric}",
         title=f"{METRIC_NAMES[metric]} on held-out samples",
-        caption="Bars are 95% intervals. This page's model is first.",
+        caption="Lines are 95% intervals. This page's model is blue, and its rivals are grey.",
         plot=plots.with_line(plot, "x", rows["chance"].iloc[0], "chance"),
         data=validation.scores,
         meanings=_VALUE,
