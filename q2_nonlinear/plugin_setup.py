@@ -8,9 +8,9 @@ registry = Registry(
     short_description="Find groups that PCoA misses, and the features behind them.",
     description=(
         "Start with `explore`, which says whether your groups differ and in which taxa, and finds "
-        "the ordination that shows it best. `mce` gives one nonlinear ordination, and `pc-corr` "
-        "the network of features behind a difference. The other commands are the steps of these, "
-        "their pages, and links from microbes to metabolites."
+        "the ordination that shows it best. `associate` gives the tests and effects alone, and "
+        "`mce` one nonlinear ordination. The other commands are the steps of these, their pages, "
+        "and networks of microbes and metabolites."
     ),
 )
 registry.include(

@@ -7,10 +7,10 @@ registry = Registry(
     paper="tataru2020",
     short_description="Embed ASVs as properties, and classify samples across studies.",
     description=(
-        "Start with `classify-samples`, which fits a model and validates it beside plain "
-        "baselines. `predict` applies the model to new samples, and `interpret` says which taxa "
-        "it relies on. The other commands are the steps of these, their pages, and GloVe "
-        "embeddings of features."
+        "Start with `classify-samples` for classes or `regress-samples` for a number: each fits a "
+        "model and validates it beside plain baselines. `predict` applies a classifier to new "
+        "samples. The other commands are the steps of these, their pages, and GloVe embeddings of "
+        "features with tests of what they mean."
     ),
 )
 registry.include(

@@ -8,8 +8,9 @@ registry = Registry(
     short_description="Turn a table into a few readable rules.",
     description=(
         "Start with `mine-rules`, which finds a few readable rules that tell your classes apart "
-        "and tests them on held-out samples. Without classes, `kpca-cforest` looks for groups and "
-        "for what goes with them. The other commands are the steps of these, and their pages."
+        "and tests them on held-out samples. `scorecard` gives only rules that add up by hand. "
+        "Without classes, `kpca-cforest` looks for groups and for what goes with them. The other "
+        "commands are the steps of these, and their pages."
     ),
 )
 registry.include(

@@ -90,6 +90,59 @@ def test_text_among_numbers_is_blank():
     pd.testing.assert_frame_equal(found, expected)
 
 
+def test_tied_levels_give_rules():
+    for other in (
+        {"variables": metadata("tied-levels/variables.tsv")},
+        {"other_table": table("tied-levels/table_foods.tsv")},
+    ):
+        assert len(association_rules("tied-levels/table.tsv", between_blocks=True, **other)) == 4
+
+
+def test_copies_stay_in_one_fold():
+    case = "duplicate-samples"
+    outputs = ACTIONS["propembed.classify_samples"](table(f"{case}/table.tsv"), groups(case))
+    scores = outputs.scores.view(pd.DataFrame)
+    assert scores.query("metric == 'auroc'")["value"].max() < 0.7
+
+
+def test_a_model_is_not_scored_on_renamed_copies_of_its_samples():
+    values, labels = frame("duplicate-samples/table.tsv").T, groups("duplicate-samples")
+    first, second = (values[values.index.str.startswith(study)] for study in "AB")
+    first, second = (build.table_artifact(v, v.index, v.columns) for v in (first, second))
+    classifier = run("propembed.fit_classifier", first, labels)
+    with pytest.raises(ValueError, match="fitted on"):
+        run("propembed.evaluate_classifier", second, classifier, labels)
+
+
+@pytest.mark.parametrize(
+    ("fit", "predict"),
+    [("rulemine.ripper", "rulemine.predict"), ("propembed.fit_classifier", "propembed.predict")],
+)
+def test_serial_ids_of_another_run_are_refused(fit, predict):
+    case = "renumbered-asvs"
+    model = run(fit, table(f"{case}/table.tsv"), groups(case))
+    assert len(run(predict, table(f"{case}/table.tsv"), model).view(pd.Series)) == 60
+    with pytest.raises(ValueError, match="same_feature_ids"):
+        run(predict, table(f"{case}/table_run2.tsv"), model)
+    calls = run(predict, table(f"{case}/table_run2_same_ids.tsv"), model, same_feature_ids=True)
+    truth = frame(f"{case}/metadata_run2.tsv")["group"]
+    assert (calls.view(pd.Series) == truth).mean() >= 0.9
+
+
+def test_networks_of_two_runs_with_serial_ids_are_not_compared():
+    case = "renumbered-asvs"
+    networks = [
+        run(
+            "nonlinear.pc_corr",
+            table(f"{case}/table{suffix}.tsv"),
+            metadata(f"{case}/metadata{suffix}.tsv").get_column("group"),
+        )
+        for suffix in ("", "_run2")
+    ]
+    with pytest.raises(ValueError, match="same_feature_ids"):
+        run("nonlinear.conserve_networks", networks)
+
+
 def names(case):
     taxonomy = frame(f"{case}/taxonomy.tsv")["Taxon"]
     return feature_names(taxonomy.index, taxonomy).str.replace(r" \[ASV\d+\]", "", regex=True)

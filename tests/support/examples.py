@@ -31,10 +31,11 @@ class _Variable(ExecutionUsageVariable):
         self.use.assertions += 1
         super().assert_output_type(*args, **kwargs)
 
-    def assert_has_line_matching(self, *args, **kwargs):
+    def assert_has_line_matching(self, path, expression):
         self.use.assertions += 1
         if self.use.checks_lines:
-            super().assert_has_line_matching(*args, **kwargs)
+            # Galaxy, unlike QIIME 2, wants the whole line to match.
+            super().assert_has_line_matching(path, f"^{expression}$")
 
 
 class Recording(ExecutionUsage):
