@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import stored
+from q2_patterns.results.stored import require_finite, stored
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study.normalization import NORMALIZATIONS, normalize, sample_totals
@@ -47,6 +47,9 @@ class TrainingTable:
     value_kind: str | None = None  # A value of `ValueKind`.
     usual_totals: tuple[float, ...] = ()  # Near the 5th and 95th percentiles.
     digests: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        require_finite("description of the training table", self.read_shares)
 
     @classmethod
     def of(cls, study: Study) -> "TrainingTable":

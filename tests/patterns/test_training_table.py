@@ -70,3 +70,8 @@ def test_a_model_of_thinned_reads_knows_the_table_that_it_was_given():
     thinned = open_study(build.table(values, feature_ids=SERIAL), groups, depth="match")
     assert thinned.record.depth.kept < 0.1
     TrainingTable.of(thinned).check(study(values[:15], SERIAL), "relative")
+
+
+def test_a_description_that_holds_nan_is_refused():
+    with pytest.raises(ValueError, match="missing or infinite"):
+        TrainingTable(np.array(["a"]), np.array([np.nan]))
