@@ -6,7 +6,6 @@ python -m benchmarks.results.classification [tasks | across | within | halfvarso
 import sys
 import warnings
 
-import biom
 import numpy as np
 import pandas as pd
 import qiime2
@@ -29,32 +28,13 @@ from tests.support.embeddings import (
 )
 
 OUTCOMES = {"gut-ibs-pozuelo": "ibs", "crc-species-multistudy": "crc"}
+DEFAULTS = {"independent_samples": False, "normalization": "asinh-relative"}
 POOLED = ("ibd-otu-multistudy", "crc-species-multistudy")
 
 
-def taxonomy(folder) -> pd.Series | None:
-    path = folder / "taxonomy.tsv"
-    return (
-        pd.read_csv(path, sep="\t", converters={0: str}).set_index("Feature ID")["Taxon"]
-        if path.exists()
-        else None
-    )
-
-
 def task(name: str, kind: str) -> dict[str, object]:
-    folder = data.DATA / "tasks" / name
-    frame = pd.read_csv(folder / "table.tsv.gz", sep="\t", converters={0: str})
-    frame = frame.set_index(frame.columns[0])
-    metadata = qiime2.Metadata.load(str(folder / "metadata.tsv"))
-    return {
-        "table": biom.Table(frame.to_numpy(float), list(frame.index), list(frame.columns)),
-        "metadata": metadata.get_column("target"),
-        "subjects": metadata.get_column("subject") if "subject" in metadata.columns else None,
-        "taxonomy": taxonomy(folder),
-        "outcome_type": "numeric" if kind == "regression" else "classes",
-        "independent_samples": False,
-        "normalization": "asinh-relative",
-    }
+    outcome_type = "numeric" if kind == "regression" else "classes"
+    return data.task(name) | DEFAULTS | {"outcome_type": outcome_type}
 
 
 def default_model(training, tasks) -> list[np.ndarray]:
@@ -111,7 +91,7 @@ def cohort(name: str) -> dict[str, object]:
     }
     if (data.DATA / name / "sequences.fasta.gz").exists():
         arguments["sequences"] = data.sequences(name)
-    arguments["taxonomy"] = taxonomy(data.DATA / name)
+    arguments["taxonomy"] = data.lineages(name)
     return {"table": data.table(name), "missing_samples": "ignore", **arguments}
 
 
@@ -120,13 +100,22 @@ def with_and_without_matching(studies: dict[str, dict[str, object]]) -> pd.DataF
     rows = {}
     for name, arguments in studies.items():
         rows[name] = aurocs(**arguments, depth="keep")
-        rows[name]["default, depth matched"] = aurocs(**arguments, n_trees=1, dimensions=2).iloc[0]
+        training = open_training(DEFAULTS | arguments | {"depth": "match"})
+        first = [task for task in outer_tasks(training.study, None, 0)[0] if not task.repeat]
+        (predicted,), design = default_model(training, first), training.design
+        parts = (
+            [task.split.test for task in first]
+            if "studies" in arguments
+            else [np.arange(design.size)]
+        )
+        scores = (plain_metrics(design.take(p), predicted[p], training.positive) for p in parts)
+        rows[name]["default, depth matched"] = pd.DataFrame(scores)["auroc"].mean()
     return pd.DataFrame(rows).T
 
 
 def across() -> pd.DataFrame:
     five = pooled_cohorts() | {
-        "taxonomy": taxonomy(data.DATA / "gut-asv-corpus"),
+        "taxonomy": data.lineages("gut-asv-corpus"),
         "missing_samples": "ignore",
     }
     studies = {

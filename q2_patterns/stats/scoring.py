@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri, stdtrit
 
 from q2_patterns.results.stored import stored
 from q2_patterns.runtime.work import blocks, parallel_map, seeded
@@ -111,7 +112,7 @@ def score(
     first, *later = pooled(folds)
     ignoring = first.pop(UNADJUSTED, None)
     delivered, *rivals = first
-    widening = 1.0 if splits == "cohort" else WIDENING
+    widening = _for_few_subjects(design) if splits == "cohort" else WIDENING
     resample = _Resampler(design, positive, seed, n_jobs)
     rounds = [{model: resample(p) for model, p in each.items()} for each in (first, *later)]
     values, chance = rounds[0], {model: resample.chance(p) for model, p in first.items()}
@@ -128,7 +129,9 @@ def score(
         for model in rivals
         for name in shown
     ]
-    lower = _interval(values[delivered][metric], widening if unstable else 1.0)[1]
+    lower = _interval(
+        values[delivered][metric], widening if unstable else _for_few_subjects(design)
+    )[1]
     beats_chance = bool(lower > chance[delivered][metric]) and design.can_tell
     verdict = Verdict(metric, beats_chance, design.can_tell, repeats=len(rounds))
     verdict = _ranked(verdict, leads, widening, REPEATS if splits == "random" else 1)
@@ -149,6 +152,12 @@ def score(
     ]
     table = pd.DataFrame(per_class, columns=["class", *SCORE_COLUMNS[1:]])
     return _with_classes(replace(validation, per_class=table), first, design, positive)
+
+
+def _for_few_subjects(design: Design) -> float:
+    """Resamples of few subjects vary too little, by what parts Student's t from the normal."""
+    count = max(design.most_folds, 2)  # The subjects of the smallest class.
+    return min(stdtrit(count - 1, 0.975) / ndtri(0.975) * np.sqrt(count / (count - 1)), WIDENING)
 
 
 def _ranked(

@@ -143,7 +143,8 @@ def test_cross_validated_intervals_are_wider_and_a_perfect_score_has_one():
         for splits in ("cohort", "random")
     ]
     cohort, folds = (row["value"] - row["lower"] for row in rows)
-    assert folds == pytest.approx(cohort * 2**0.5)
+    for_twenty_a_side = 2.093 / 1.96 * (20 / 19) ** 0.5  # Student's t against the normal.
+    assert folds == pytest.approx(cohort / for_twenty_a_side * 2**0.5, rel=1e-3)
     perfect = validate({"model": np.eye(2)[classes]}, classes, "ab").score("accuracy")
     assert perfect["lower"] == pytest.approx(0.912, abs=0.001)
 

@@ -52,18 +52,24 @@ def taxonomy_artifact(dataset):
     return qiime2.Artifact.import_data("FeatureData[Taxonomy]", str(path), "TSVTaxonomyFormat")
 
 
+def lineages(dataset):
+    """Text by feature id, or None if the data set has no taxonomy."""
+    path = DATA / dataset / "taxonomy.tsv"
+    if not path.exists():
+        return None
+    # With `index_col`, pandas would read ids such as 1000188 as numbers.
+    return pd.read_csv(path, sep="\t", dtype=str).set_index("Feature ID")["Taxon"]
+
+
 def task(name):
     """The arguments `table`, `metadata`, `subjects` and `taxonomy` of a prediction task."""
     folder, known = DATA / "tasks" / name, metadata(f"tasks/{name}")
     values = pd.read_csv(folder / "table.tsv.gz", sep="\t", index_col=0, converters={0: str})
-    taxonomy = None
-    if (folder / "taxonomy.tsv").exists():
-        taxonomy = pd.read_csv(folder / "taxonomy.tsv", sep="\t", index_col=0, dtype=str)["Taxon"]
     return {
         "table": biom.Table(values.to_numpy(float), list(values.index), list(values.columns)),
         "metadata": known.get_column("target"),
         "subjects": known.get_column("subject") if "subject" in known.columns else None,
-        "taxonomy": taxonomy,
+        "taxonomy": lineages(f"tasks/{name}"),
     }
 
 
