@@ -71,12 +71,11 @@ class Associations:
         if any(r.members.max(initial=-1) >= len(self.items) for r in (self.rules, self.closest)):
             raise ValueError("A rule holds an item that is not listed.")
 
-    @property
-    def summary(self) -> str:
+    def summary(self, focus: str = "chosen feature") -> str:
         if not self.n_tests:
             return "No rule could be tested: too few items are held by enough samples."
         count = int(first_directions(self.rules.members).sum())
-        around = f" of the {counted(len(self.focus), 'feature')} in focus" if self.focus else ""
+        around = f" with the {counted(len(self.focus), focus)}" if self.focus else ""
         if self.max_q == 1:
             return (
                 f"{counted(count, 'association')}{around} met the thresholds of support, "
@@ -108,5 +107,5 @@ class Associations:
             weight_meaning="How many times likelier the target is, given the source (lift).",
             color_by="block" if nodes["block"].nunique() > 1 else "level",
             size_by="rules",
-            summary=self.summary + longer,
+            summary=self.summary() + longer,
         )

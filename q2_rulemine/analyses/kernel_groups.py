@@ -8,7 +8,7 @@ from scipy import sparse
 
 from q2_patterns.linalg.pca import leading_components
 from q2_patterns.linalg.spectra import Axes, padded
-from q2_patterns.runtime.memory import dense, require_memory
+from q2_patterns.runtime.memory import common_and_rare, dense, require_memory
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.work import thread_count
 from q2_patterns.stats.design import Design
@@ -74,14 +74,13 @@ def find_groups(
     kernel = choice.kernel_for(values)
     gram = adjust_kernel(gram_matrix(values, kernel, n_jobs), design)
     axes = principal_axes(gram, DIMENSIONS, n_jobs)
-    title = f"Kernel PCA: {kernel_title(kernel)}"
-    shown = Projection.of(title, study.index, axes.coordinates, axes.proportions)
+    shown = Projection.of("Kernel PCA", study.index, axes.coordinates, axes.proportions)
     cut, cut_from = Cut(1 if search.n_axes == "auto" else int(search.n_axes)), shown
     if search.n_axes == "auto" and modality.groups_exist:
         # The gaps are cut where the test saw them. A kernel can bend one group into two.
         del gram
         cut, cut_from = cut_at_gaps(pca.coordinates.to_numpy()), pca
-        gram = dense(table @ table.T)
+        gram = _inner_products(table)
     grouping = group_samples(cut_from, cut, search.min_size, joined.record)
     codes = grouping.groups.index.get_indexer(grouping.labels)
     stable = stability(gram, codes, cut, design, search.resamples, seed, n_jobs)
@@ -127,6 +126,13 @@ def _linear_view(joined: JoinedTables, autoscale: bool) -> sparse.csr_matrix:
     return sparse.hstack(parts, format="csr")
 
 
+def _inner_products(table: Matrix) -> np.ndarray:
+    common, rare = common_and_rare(sparse.csr_matrix(table))
+    products = dense(rare @ rare.T, copies=2)
+    products += common @ common.T
+    return products
+
+
 def _tested(
     joined: JoinedTables, table: Matrix, design: Design, seed: int, n_jobs: int | str
 ) -> tuple[Projection, Modality]:
@@ -167,6 +173,7 @@ def _with_design(
         grouping.record,
         column=GROUP,
         class_sizes=sizes.to_dict(),
+        least_p=design.least_p,
         confounders=tuple(cross_table(values, design) for _, values in confounders.items()),
     )
     if linked is None:

@@ -136,7 +136,6 @@ def _cautions(items: pd.DataFrame, states: np.ndarray, design: Design) -> Iterat
         fixed = ~itemizing.changes_within(states, design.subjects) & (items["block"] == METADATA)
         if fixed.any():
             yield (
-                f"Some items never change within a subject ({some_of(items.index[fixed])}), and "
-                "rules are tested within subjects. To compare people, use `kruskal-wallis`, or "
-                "keep one sample per subject."
+                f"Some values never change within a subject ({some_of(items.index[fixed])}), so "
+                "they could not be set against single features, which are compared within subjects."
             )

@@ -44,7 +44,8 @@ def rules_finding(found: Associations, taxonomy: pd.Series | None, brief: bool =
     names = items["feature"].map(feature_names(items["feature"], taxonomy)).astype(object)
     items.insert(0, "name", names + ": " + items["level"])
     rules = found.rules.without_reversals()
-    answer, lead, details = found.summary, list[Block](), []
+    answer = found.summary("top feature") if brief else found.summary()
+    lead, details = list[Block](), []
     if len(rules.table):
         answer += _strongest(rules, items)
         title, listed_rules = "The associations, the clearest first", rules

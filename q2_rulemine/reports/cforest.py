@@ -52,7 +52,7 @@ def forest_finding(scores: ForestScores, taxonomy: pd.Series | None) -> Finding:
 
 
 def leaders(scores: ForestScores, taxonomy: pd.Series | None) -> str:
-    features = named(scores.features, taxonomy).loc[scores.relied_on.index]
+    features = named(scores.features, taxonomy).loc[scores.relied_on.index[:DRAWN_FEATURES]]
     if not scores.numeric:
         return where_highest(features)
     ways = {"high values": "rising", "low values": "falling"}
@@ -76,7 +76,7 @@ def _importance_figure(scores: ForestScores, taxonomy: pd.Series | None) -> Figu
         plot=plots.ranked_bars(
             top["name"],
             top["importance"],
-            f"{scores.importance_method} importance: rise in the {error}",
+            f"importance (rise in the {error})",
             groups=top["higher_in"],
             colors=colors,
             lower=top["importance"] - 2 * top["standard_error"],

@@ -3,13 +3,14 @@
 import pandas as pd
 
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Table, plots
-from q2_patterns.report.design import allowing_for
+from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.group_links import GroupLinks
 from q2_rulemine.analyses.sign_groups import GROUP, Grouping
 from q2_rulemine.reports.leading_features import where_highest
 
+CLOSEST = 3
 MEANINGS = {
     "feature": "The feature of the other table, or the metadata's column.",
     "level": "For a category, the value that is set against the others.",
@@ -30,14 +31,20 @@ def links_findings(grouping: Grouping, taxonomy: pd.Series | None = None) -> lis
     names = tests["feature"].map(feature_names(tests["feature"].unique(), taxonomy))
     tests.insert(0, "name", names.where(tests["level"] == "", names + ": " + tests["level"]))
     found, n_tested = tests.loc[links.found.index], tests["feature"].nunique()
-    count, how = found["feature"].nunique(), f"{allowing_for(grouping.record)} (q ≤ {SIGNIFICANT})"
-    answer = f"Of {n_tested:,} other variables tested, none is found to go with the groups{how}."
-    if n_tested == 1:
-        answer = f"{names[0]} is not found to go with the groups{how}."
-    if count:
-        share = f"{count:,} of {n_tested:,} other variables" if n_tested > 1 else "One variable"
-        verb = "go" if count > 1 else "goes"
-        answer = f"{share} {verb} with the groups{how}: {where_highest(found)}."
+    count, allowing = found["feature"].nunique(), allowing_for(grouping.record)
+    given = f"Of the {n_tested:,} variables tested, " if n_tested > 1 else ""
+    how = f"with the groups{allowing} (q ≤ {SIGNIFICANT})"
+    if not count and hardly_tells(grouping.record):
+        found = tests.head(CLOSEST)
+        closest = f"The groups go most closely with {where_highest(found)}."
+        answer = f"{closest} {cannot_tell(grouping.record)}"
+    elif not count:
+        answer = f"{given}none is found to go {how}."
+        answer = answer if given else f"{names[0]} is not found to go {how}."
+    elif given:
+        answer = f"{given}{count:,} {'go' if count > 1 else 'goes'} {how}: {where_highest(found)}."
+    else:
+        answer = f"The one variable tested goes {how}: {where_highest(found)}."
     table = Table(
         name="variables",
         title="Every variable's test",

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from q2_patterns.report import Finding, Text
+from q2_patterns.report import Finding, Row, Text
+from q2_patterns.runtime.messages import counted
 from q2_patterns.study import LeftOut, Record
 from q2_rulemine.analyses.association_rules import Associations
 from q2_rulemine.analyses.cforest import ForestScores
@@ -17,7 +18,7 @@ from q2_rulemine.reports.kruskal_wallis import tests_finding
 from q2_rulemine.reports.leading_features import taxonomy_note
 from q2_rulemine.reports.sign_groups import groups_finding
 
-BOX_PLOTS_IN_VIEW = 3
+BOX_PLOTS_IN_VIEW = 6
 DESCRIPTIVE = (
     "The groups were made from these same features, so the forest's scores and the features' tests "
     "are descriptive: they show what sets the groups apart, and not that the groups are real."
@@ -40,20 +41,29 @@ def exploration_findings(
     answer = groups.answer
     if len(scores.relied_on):
         answer += f" These differ most in {leaders(scores, taxonomy)}."
-    associations = rules_finding(rules, taxonomy, brief=True)
+    associations, mining = rules_finding(rules, taxonomy, brief=True), _beyond(rules.record, first)
+    # What limits the rules alone must not take the first screen.
+    limits = [note for note in mining.cautions if note not in first.cautions]
+    shallow = [group for group in mining.left_out if group.noun == "sample"]
+    limits += [f"Left out: {counted(len(g.ids), 'sample')} {g.reason}." for g in shallow]
+    others = tuple(group for group in mining.left_out if group.noun != "sample")
     return [
-        replace(groups, answer=answer, record=first),
+        replace(groups, answer=answer, record=first, lead=[Row([*groups.lead, *forest.lead])]),
         Finding(
             title="What sets the groups apart",
             answer="",
             record=_beyond(scores.record, first),
-            lead=[*forest.lead, *ranks.lead],
+            lead=ranks.lead,
             trust=[Text(DESCRIPTIVE), *taxonomy_note(scores.features.index, taxonomy)],
             details=[*ranks.details, *forest.details],
             methods=forest_methods(scores),
         ),
         *links_findings(grouping, taxonomy),
-        replace(associations, record=_beyond(rules.record, first)),
+        replace(
+            associations,
+            record=replace(mining, cautions=(), left_out=others),
+            trust=[*associations.trust, *map(Text, limits)],
+        ),
     ]
 
 

@@ -1,5 +1,6 @@
 """What Kruskal-Wallis tests found."""
 
+import numpy as np
 import pandas as pd
 
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Table, Text, plots, text
@@ -7,7 +8,7 @@ from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_rulemine.analyses.kruskal_wallis import CHI_SQUARE, RankTests
-from q2_rulemine.reports.leading_features import named, taxonomy_note, where_highest
+from q2_rulemine.reports.leading_features import NAMED, named, taxonomy_note, where_highest
 from q2_rulemine.reports.preparation import preparation_methods
 from q2_rulemine.reports.sign_groups import NULL_MEANINGS
 
@@ -60,12 +61,14 @@ def _answer(tests: RankTests, features: pd.DataFrame) -> str:
     record, count = tests.record, len(tests.differing)
     classes = f"between the classes of {record.column}{allowing_for(record)}"
     if not count and hardly_tells(record):
-        closest = f"The features that differ most {classes} are {where_highest(features)}."
+        closest = (
+            f"The features that differ most {classes} are {where_highest(features.head(NAMED))}."
+        )
         return f"{closest} {cannot_tell(record)}"
     among, level = counted(len(features), "feature"), f"(q ≤ {SIGNIFICANT})"
     if not count:
         return f"None of the {among} is found to differ {classes} {level}."
-    clearest = where_highest(features.loc[tests.differing.index])
+    clearest = where_highest(features.loc[tests.differing.index[:MAX_BOX_PLOTS]])
     if count == 1:
         return f"One of the {among} differs {classes} {level}: {clearest}."
     return f"{count:,} of the {among} differ {classes} {level}. The clearest are {clearest}."
@@ -93,12 +96,18 @@ def _tests_table(features: pd.DataFrame) -> Table:
     )
 
 
+def _shown_values(tests: RankTests) -> tuple[pd.DataFrame, pd.Series]:
+    """The top features' values and their units, with proportions as percentages."""
+    units = tests.top_features["unit"]
+    values = tests.top_values * np.where(units == "proportion", 100, 1)
+    table = pd.DataFrame(values, tests.samples.index, units.index)
+    return table, units.replace("proportion", "% of the sample")
+
+
 def _effects_table(tests: RankTests, features: pd.DataFrame) -> Table:
-    values = pd.DataFrame(tests.top_values, tests.samples.index, tests.top_features.index)
+    values, units = _shown_values(tests)
     means = values.groupby(tests.samples["class"]).mean().T.add_prefix("mean in ")
-    table = features[["name", "higher_in", "q_value"]].join(
-        [tests.top_features, means], how="inner"
-    )
+    table = features[["name", "higher_in", "q_value"]].join([units, means], how="inner")
     table = table[table.index.isin(tests.differing.index)]
     return Table(
         name="top-features",
@@ -138,8 +147,9 @@ def _null_blocks(tests: RankTests, null: pd.DataFrame) -> list[Block]:
 
 def _box_plots(tests: RankTests, features: pd.DataFrame) -> list[Figure]:
     colors, figures = plots.class_colors(list(tests.record.class_sizes)), []
-    for place, (feature, unit) in enumerate(tests.top_features["unit"].head(MAX_BOX_PLOTS).items()):
-        test, data = features.loc[feature], tests.samples.assign(value=tests.top_values[:, place])
+    values, units = _shown_values(tests)
+    for place, (feature, unit) in enumerate(units.head(MAX_BOX_PLOTS).items()):
+        test, data = features.loc[feature], tests.samples.assign(value=values[feature])
         plot = plots.boxes(
             data["value"],
             data["class"],

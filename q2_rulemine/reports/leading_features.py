@@ -1,5 +1,6 @@
 """Words for the features that lead a result, and for the taxonomy that names them."""
 
+import numpy as np
 import pandas as pd
 
 from q2_patterns.report import Block, Text
@@ -17,10 +18,15 @@ def named(features: pd.DataFrame, taxonomy: pd.Series | None) -> pd.DataFrame:
 
 
 def where_highest(features: pd.DataFrame, how: str = "highest in ") -> str:
-    """'A and B (highest in gut), and C (highest in skin)', of the first rows."""
+    """'A and B (highest in gut), and C (highest in skin)', of the first rows.
+
+    The best of each class come first, so that one class does not take every name.
+    """
+    places = features.groupby("higher_in", sort=False).cumcount()
+    chosen = features.iloc[np.argsort(places.to_numpy(), kind="stable")[:NAMED]]
     parts = [
         listed(rows["name"]) + (f" ({how}{place})" if place else "")
-        for place, rows in features.head(NAMED).groupby("higher_in", sort=False)
+        for place, rows in chosen.groupby("higher_in", sort=False)
     ]
     return ", ".join(parts[:-1]) + ", and " + parts[-1] if len(parts) > 1 else parts[0]
 

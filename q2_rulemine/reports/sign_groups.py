@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from q2_patterns.report import Block, Figure, Finding, Row, Section, Table, Text, plots, text
+from q2_patterns.report import Block, Figure, Finding, Section, Table, Text, plots, text
 from q2_patterns.report.design import allowing_for
 from q2_patterns.runtime.messages import counted, listed
-from q2_rulemine.analyses.sign_groups import STABLE, GroupChecks, Grouping
+from q2_rulemine.analyses.sign_groups import GROUP, STABLE, GroupChecks, Grouping
 from q2_rulemine.reports.kernel_sweep import projection_widget, sweep_blocks
 from q2_rulemine.reports.preparation import depth_note, preparation_methods
 
@@ -18,16 +18,20 @@ NULL_MEANINGS = {
 
 
 def groups_finding(grouping: Grouping) -> Finding:
-    checks, colorings = grouping.checks, grouping.samples
+    checks, colorings = grouping.checks, grouping.samples.rename(columns={GROUP: "group found"})
     if grouping.colorings is not None:
-        colorings = colorings.join(grouping.colorings)
-    cut = "The groups meet where an axis is zero, whether or not the samples part there."
-    caption = "Each point is a sample. " + ("" if grouping.clustered else cut)
-    lead: Block = projection_widget("ordination", grouping.projection, colorings, caption)
+        colorings = colorings.join(grouping.colorings, rsuffix=" (metadata)")
+    views = {"ordination": grouping.projection} | ({} if checks is None else {"pca": checks.pca})
+    name, caption = "ordination", "The groups meet where an axis is zero, gap or no gap."
+    if grouping.clustered:
+        name, caption = "pca", "The groups were found in this ordination."
+    lead = projection_widget(name, views.pop(name), colorings, f"Each point is a sample. {caption}")
     details = [Section("The groups as a table", [_groups_table(grouping)])]
+    details += [
+        Section(view.title, [projection_widget(other, view, colorings, "With the same groups.")])
+        for other, view in views.items()
+    ]
     if checks is not None:
-        caption = "The same samples. The test of groups looks for a gap along these two axes."
-        lead = Row([lead, projection_widget("pca", checks.pca, colorings, caption)])
         details += _checks(grouping, checks)
     return Finding(
         answer=_answer(grouping),
@@ -90,8 +94,10 @@ def _methods(grouping: Grouping) -> str:
     grouped = f"Samples were grouped by their signs on {axes} [@shiokawa2018]."
     if grouping.clustered:
         grouped = (
-            f"Samples were clustered by k-means on {axes} of the linear ordination, into as many "
-            "clusters as lay apart."
+            f"Samples were clustered by k-means on {axes} of the linear ordination. The number of "
+            "clusters was the largest, up to 8, at which every two clusters' means lay further "
+            "apart than 1.8 times the sum of their standard deviations, with a margin for small "
+            "clusters; failing that, it was 2."
         )
     if grouping.checks is None:
         return grouped

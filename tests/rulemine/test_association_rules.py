@@ -188,13 +188,13 @@ def test_what_only_follows_time_or_people_goes_once_those_are_allowed_for(repeat
     assert ("f0000:high", "f0001:high") in pairs(mined(values, subjects=subjects))
     found = mined(values, subjects=subjects, confounders=build.metadata(age=age))
     assert {left[:5] for left, _ in pairs(found)} == {"f0002", "f0003"}
-    assert found.n_unadjusted >= 4 and "2 associations hold" in found.summary
+    assert found.n_unadjusted >= 4 and "2 associations hold" in found.summary()
 
 
 def test_a_pair_is_counted_and_listed_once_in_its_more_confident_direction():
     rare, common = np.arange(80) < 10, np.arange(80) < 18
     found = mined(np.c_[common, rare, np.ones(80)])
-    assert len(found.rules.table) == 2 and found.summary.startswith("1 association holds")
+    assert len(found.rules.table) == 2 and found.summary().startswith("1 association holds")
     assert found.network().nodes["rules"].tolist() == [1, 1]
     listing = rules_finding(found, None).lead[-1].data
     assert listing[["antecedent", "confidence"]].to_numpy().tolist() == [["f0001:high", 1]]

@@ -11,6 +11,7 @@ from q2_rulemine.actions.kpca import kpca
 from q2_rulemine.actions.kruskal_wallis import kruskal_wallis
 from q2_rulemine.actions.sign_groups import kpca_groups, sign_groups
 from q2_rulemine.algorithms.feature_shuffles import shuffle_features
+from q2_rulemine.reports.group_links import links_findings
 from q2_rulemine.reports.sign_groups import groups_finding
 from tests.support import build
 
@@ -135,6 +136,17 @@ def test_variables_are_tested_between_the_groups_where_they_are_known():
     assert links.loc[("fibre", ""), "samples"] == 50
     highest = links.loc[[("fibre", ""), ("diet", "vegan")], "higher_in"]
     assert set(highest) == {found.labels["s0001"]}
+
+
+def test_with_two_people_the_closest_variable_is_named_and_the_design_cannot_tell():
+    rng, site = np.random.default_rng(0), np.arange(40) % 2
+    found = quick_groups(
+        rng.normal(20, 1, (40, 20)) + 4 * site[:, None],
+        subjects=build.column(np.arange(40) // 20),
+        variables=build.metadata(site=np.array(["gut", "skin"])[site]),
+    )
+    (finding,) = links_findings(found)
+    assert "site: gut" in finding.answer and "cannot tell" in finding.answer
 
 
 def test_groups_in_noise_are_unstable_and_their_tests_match_the_null():

@@ -33,6 +33,21 @@ def some_feature_differs(trial):
     return len(kruskal_wallis(**trial.arguments, **fewer, random_state=trial.seed).differing)
 
 
+@own_row("kruskal-wallis", "thinned_class", "power", slow=True)
+def matching_keeps_real_features(seed, quick):
+    """Power: with IBD thinned to a tenth, matching keeps 80% of the real features found without"""
+    rng, (counts, metadata) = seeded(seed, "thinned class"), source("ibd-agp")
+    classes = (metadata["ibd"] == "IBD").to_numpy().astype(int)
+    shallow = thinned(counts, np.where(classes, 0.1, 1), rng)
+
+    def found(table, depth):
+        arguments = as_arguments(Draw(table, classes)) | {"permutations": 199, "depth": depth}
+        return set(kruskal_wallis(**arguments, random_state=seed).differing.index)
+
+    real = found(counts, "match")
+    return len(real & found(shallow, "match")) >= 0.8 * len(real & found(shallow, "keep")) > 0
+
+
 @calibrated("cforest", numbers=True)
 def the_forest_beats_chance(trial):
     _, scores = cforest(**trial.arguments, **_n_trees(trial), random_state=trial.seed)
