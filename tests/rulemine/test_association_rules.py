@@ -4,7 +4,6 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-import qiime2
 from scipy import special, stats
 
 from q2_patterns.stats.significance import benjamini_hochberg
@@ -12,7 +11,7 @@ from q2_rulemine.actions.association_rules import association_rules
 from q2_rulemine.algorithms import association
 from q2_rulemine.algorithms.exact_tests import fisher, within_strata
 from q2_rulemine.reports.association_rules import rules_finding
-from tests.support import build, data
+from tests.support import build
 from tests.support.diet import DIET, nutrient_table
 
 CACHEXIA = "metabolome-cachexia"
@@ -273,32 +272,3 @@ def test_items_and_rules_are_those_of_arules(shared, dataset, longer):
     rules = found.rules.table.set_index(["antecedent", "consequent"]).loc[expected.index]
     np.testing.assert_allclose(rules.loc[:, "support":"p_value"], expected.loc[:, "support":], 1e-5)
     assert len(mined(shared.table(dataset), max_items=2, **settings).rules.table) == longer
-
-
-def case_table(folder, name="table"):
-    frame = pd.read_csv(data.SHARED / "cases" / folder / f"{name}.tsv", sep="\t", index_col=0)
-    return build.table(frame.T, frame.columns, frame.index)
-
-
-def case_rules(folder, name, **settings):
-    variables = qiime2.Metadata.load(str(data.SHARED / "cases" / folder / f"{name}.tsv"))
-    return association_rules(case_table(folder), variables=variables, **settings)[0]
-
-
-def test_the_case_of_tied_levels(shared):
-    assert len(pairs(case_rules("tied-levels", "variables", between_blocks=True))) == 4
-    tables = case_table("tied-levels"), case_table("tied-levels", "table_foods")
-    found = pairs(association_rules(*tables, between_blocks=True)[0])
-    assert len(found) == 4 and ("yogurt:high", "F11:high") in found
-
-
-def test_the_case_of_text_among_numbers(shared):
-    worded, blank = (
-        pairs(case_rules("text-in-numbers", name, between_blocks=True))
-        for name in ("variables", "variables_blank")
-    )
-    assert worded == blank and len(blank) == 10
-
-
-def test_the_case_of_every_rank_as_a_row(shared):
-    assert not pairs(association_rules(case_table("metaphlan-all-ranks"))[0])

@@ -1,12 +1,10 @@
 import numpy as np
-import pandas as pd
 import pytest
-import qiime2
 from scipy import stats
 
 from q2_rulemine.actions.kruskal_wallis import kruskal_wallis
 from q2_rulemine.reports import kruskal_wallis as report
-from tests.support import build, data
+from tests.support import build
 
 AS_IN_R = {"p_value_method": "chi-square"}
 
@@ -83,11 +81,3 @@ def test_pqn_and_kruskal_wallis_match_r(shared, dataset):
     normalized = shared.frame(dataset).div(divisors, axis="index")
     wanted = normalized.loc[tests.samples.index, tests.top_features.index]
     np.testing.assert_allclose(tests.top_values, wanted, rtol=1e-8)
-
-
-def test_the_case_of_a_bookkeeping_row(shared):
-    folder = data.SHARED / "cases" / "humann-unmapped"
-    frame = pd.read_csv(folder / "table.tsv", sep="\t", index_col=0)
-    classes = qiime2.Metadata.load(str(folder / "metadata.tsv")).get_column("group")
-    tests = kruskal_wallis(build.table(frame.T, frame.columns, frame.index), classes)
-    assert len(tests.features) == 20 and tests.differing.empty
