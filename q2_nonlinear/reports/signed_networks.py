@@ -3,8 +3,8 @@
 import pandas as pd
 
 from q2_nonlinear.analyses.networks import PCCorr
-from q2_nonlinear.reports.naming import from_each_side, where_higher
 from q2_patterns.report import Block, Caution, Figure, Stat, Text, plots
+from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.report.network import network_blocks
 from q2_patterns.study.taxonomy import feature_names
 

@@ -58,7 +58,9 @@ def mcfs(
 
 def plot_mcfs(output_dir: str, network: RankedNetwork, taxonomy: pd.Series = None) -> None:
     findings = ranking_finding(network, taxonomy), gap_finding(network.ranking.index, taxonomy)
-    write_report(output_dir, "Ranked features", *findings, plugin="rulemine")
+    write_report(
+        output_dir, f"Features ranked for {network.record.column}", *findings, plugin="rulemine"
+    )
 
 
 def register(registry: Registry) -> None:

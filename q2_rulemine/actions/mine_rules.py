@@ -89,7 +89,7 @@ def plot_mined_rules(
     mined = Mined(rules, scores, network, curve)
     mined.require_one_run()
     findings = *mined_findings(mined, taxonomy), gap_finding(rules.feature_ids, taxonomy)
-    write_report(output_dir, "Mined rules", *findings, plugin="rulemine")
+    write_report(output_dir, f"Rules for {rules.record.column}", *findings, plugin="rulemine")
 
 
 def plot_ripper_scores(output_dir: str, scores: HeldOutScores, taxonomy: pd.Series = None) -> None:
@@ -97,8 +97,9 @@ def plot_ripper_scores(output_dir: str, scores: HeldOutScores, taxonomy: pd.Seri
         title, findings = "Scorecard", [card_scores_finding(scores, taxonomy)]
         features = scores.card.training_table.feature_ids
     elif isinstance(scores, RuleScores):
-        title, findings = "How well rules predict", rule_scores_findings(scores, taxonomy)
+        title, findings = "Rules", rule_scores_findings(scores, taxonomy)
         features = scores.recurrence.index
+    title += f" for {scores.record.column}"
     write_report(output_dir, title, *findings, gap_finding(features, taxonomy), plugin="rulemine")
 
 

@@ -82,11 +82,12 @@ def predict(
 
 
 def plot_ripper(output_dir: str, rules: RuleModel, taxonomy: pd.Series = None) -> None:
-    gap = gap_finding(rules.trained_on()[0].feature_ids, taxonomy)
     if isinstance(rules, Scorecard):
-        write_report(output_dir, "Scorecard", card_finding(rules, taxonomy), gap, plugin="rulemine")
+        title, finding = f"Scorecard for {rules.record.column}", card_finding(rules, taxonomy)
     elif isinstance(rules, RuleSet):
-        write_report(output_dir, "Rules", ripper_finding(rules, taxonomy), gap, plugin="rulemine")
+        title, finding = f"Rules for {rules.record.column}", ripper_finding(rules, taxonomy)
+    gap = gap_finding(rules.trained_on()[0].feature_ids, taxonomy)
+    write_report(output_dir, title, finding, gap, plugin="rulemine")
 
 
 def register(registry: Registry) -> None:

@@ -84,7 +84,7 @@ class CardLearner:
         training = prepare(data, design, self.normalization, self.sums)
         n_classes = len(design.class_names)
         labels = [self.positive] if n_classes == 2 else np.unique(design.labels).tolist()
-        tallies = fit_tallies(training, labels, self.n_rules)
+        tallies = fit_tallies(training, labels, self.n_rules, self.sums)
         return FittedCard(training.normalizer, self.sums, tallies, n_classes)
 
 

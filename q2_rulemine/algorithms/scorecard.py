@@ -21,6 +21,8 @@ LEAST_SHARE = 0.1
 STEP = 0.15
 # All lines earn the same, so one that is under half as strong as the others would only blur them.
 LEAST_STRENGTH = 0.5
+# A taxon gets no line if a part or a parent has one, and the smaller is this much of the larger.
+MOST_OVERLAP = 0.7
 # In log odds a point. Above zero, so that a card without signal still orders its samples.
 SLOPES = (0.01, 8.0)
 
@@ -34,15 +36,21 @@ class Tally(NamedTuple):
     cut: float
 
 
-def fit_tallies(training: Training, labels: Sequence[int], n_rules: int) -> list[Tally]:
-    """A tally for each of `labels`: one of two classes, or each of several."""
+def fit_tallies(
+    training: Training, labels: Sequence[int], n_rules: int, sums: sparse.spmatrix | None
+) -> list[Tally]:
+    """A tally for each of `labels`: one of two classes, or each of several.
+
+    `sums` has the members of the taxa that are the last columns of `training`.
+    """
     design, tallies = training.design, []
     equal_weights = design.weights(by_subject=True)
     grades = _grades(training.columns, np.bincount(design.labels))
+    overlaps = _overlaps(training.values, sums)
     for label in labels:
         is_member = design.labels == label
         weights = _against_the_rest(equal_weights, design.strata, is_member)
-        conditions, met = _boost(training.columns, grades, is_member, weights, n_rules)
+        conditions, met = _boost(training.columns, grades, overlaps, is_member, weights, n_rules)
         # Totals of several classes are compared, so a short list earns as much as a long one.
         points = round(n_rules / len(conditions)) if conditions and len(labels) > 1 else 1
         cut = round(points * float(weights @ met), 1)
@@ -77,6 +85,17 @@ def _against_the_rest(weights: np.ndarray, strata: np.ndarray, is_member: np.nda
     return weights / (weights.sum() or 1)
 
 
+def _overlaps(values: sparse.csr_matrix, sums: sparse.spmatrix | None) -> np.ndarray:
+    """Two rows, with the pairs of columns of which one is much of the other."""
+    if sums is None:
+        return np.empty((2, 0), dtype=np.int64)
+    totals = np.asarray(values.sum(axis=0)).ravel()
+    parts = sparse.hstack([sparse.identity(sums.shape[0]), sums])
+    shared = sparse.coo_matrix(parts.T @ sparse.diags(totals[: sums.shape[0]]) @ parts)
+    pairs = np.array([shared.row, shared.col])
+    return pairs[:, shared.data > MOST_OVERLAP * totals[pairs].max(axis=0)]
+
+
 def _grades(columns: SortedColumns, class_sizes: np.ndarray) -> sparse.csr_matrix:
     """Features x samples: how many of a feature's candidate thresholds each sample lies above.
 
@@ -85,7 +104,7 @@ def _grades(columns: SortedColumns, class_sizes: np.ndarray) -> sparse.csr_matri
     starts, rows, _, levels = columns
     n_samples, n_classes = class_sizes.sum(), np.count_nonzero(class_sizes)
     # Among many classes, a feature that marks one of them is high in less than a quarter.
-    quantiles = np.array(QUARTILES + (1 - 1 / n_classes,) * (n_classes > 4))
+    quantiles = np.array([*QUARTILES, 1 - 1 / n_classes] if n_classes > 4 else QUARTILES)
     least = min(LEAST_SHARE * n_samples, class_sizes[class_sizes > 0].min() / 2)
     first, end = starts[:-1, None], starts[1:, None]
     at = end - n_samples + (quantiles * (n_samples - 1)).astype(np.int64)
@@ -99,6 +118,7 @@ def _grades(columns: SortedColumns, class_sizes: np.ndarray) -> sparse.csr_matri
 def _boost(
     columns: SortedColumns,
     grades: sparse.csr_matrix,
+    overlaps: np.ndarray,
     is_member: np.ndarray,
     weights: np.ndarray,
     n_rules: int,
@@ -110,14 +130,15 @@ def _boost(
     squares = sparse.csr_matrix((grades.data**2, grades.indices, grades.indptr), grades.shape)
     spreads = _spreads(squares @ weights, grades @ weights)
     target = residuals = is_member - weights @ is_member
-    conditions, strengths, total = [], [], np.zeros(weights.size)
+    strengths: list[np.ndarray] = []
+    conditions, total = [], np.zeros(weights.size)
     for _ in range(n_rules):
         # Rounded, so that of equal features the first wins, whatever the order of the sums.
         fits = np.round(np.abs(grades @ (weights * residuals)) / spreads, 12)
         feature = int(fits.argmax())
         if fits[feature] == 0:
             break
-        spreads[feature] = np.inf
+        spreads[feature] = spreads[overlaps[1, overlaps[0] == feature]] = np.inf
         condition, met = _best_threshold(columns, grades, feature, residuals, weights)
         strength = _correlations(met, target, weights)
         if strengths and strength < LEAST_STRENGTH * np.mean(strengths):

@@ -24,7 +24,7 @@ def shortened(condition: Condition, columns: SortedColumns) -> Condition:
     """
     feature, operator, own = condition
     values = columns.values[columns.starts[feature] : columns.starts[feature + 1]]
-    cut = np.searchsorted(values, own, side="left" if operator == ">=" else "right")
+    cut = int(np.searchsorted(values, own, side="left" if operator == ">=" else "right"))
     low, high = float(values[cut - 1]) if cut else 0.0, float(values[min(cut, values.size - 1)])
     if own == 0 or (high - low == 1 and low.is_integer()):
         return condition

@@ -117,7 +117,7 @@ def judged_ranking(
     features = _with_absent_features(pd.DataFrame(columns, index=study.feature_ids), study)
     edges = _heaviest_edges(ranking.edges, study.feature_ids)
     edges["p_value"] = p_values(edges["weight"].to_numpy(), maxima[:, 1])
-    trees = f"{ranking.n_trees:,}, on {counted(ranking.subset_size, 'feature')} each"
+    trees = f"{ranking.n_trees:,} trees of {counted(ranking.subset_size, 'feature')} each"
     record = study.record.noting(
         {
             "normalisation": training.normalizer.name,

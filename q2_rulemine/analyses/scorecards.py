@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -168,7 +168,7 @@ def validate_card(
 
 
 def card_scores(
-    study: Study, run: CardRun, rivals: dict[str, Learner], seed: int, n_jobs: int
+    study: Study, run: CardRun, rivals: Mapping[str, Learner], seed: int, n_jobs: int
 ) -> CardScores:
     learners, positive = {CARD: run.learner, **rivals}, run.learner.positive
     validation = confirmed_scores(learners, study, run.folds, "auroc", positive, seed, n_jobs)
@@ -180,17 +180,16 @@ def run_card(
     taxonomy: pd.Series | None,
     settings: CardSettings,
     tasks: Sequence[Task],
-    rivals: dict[str, Learner],
+    rivals: Mapping[str, Learner],
     seed: int,
     n_jobs: int,
 ) -> CardRun:
     counts, design, names = study.counts, study.design, study.classes.names
-    normalization, n_rules = settings.normalization, settings.n_rules
     cases = settings.positive_class or _likely_cases(study)
     positive = study.classes.code_of(cases, "positive_class")
     taxon_ids, sums = _taxa_to_sum(study, taxonomy)
     ids = np.r_[study.feature_ids, taxon_ids]
-    learner = CardLearner(normalization, n_rules, positive, sums)
+    learner = CardLearner(settings.normalization, settings.n_rules, positive, sums)
     folds, fold_cards = cross_predict(
         {CARD: learner, **rivals}, counts, design, tasks, seed, n_jobs, note=lambda card, *_: card
     )
@@ -201,41 +200,38 @@ def run_card(
     if design.adjusted:
         ignoring = learner.fit(counts, design.without_confounders(), seed)
         unadjusted = tuple(_lines(ignoring, fold_cards, ids, names)["feature"].unique())
-    # Members that these samples lack count in others, so a taxon takes all that the taxonomy has.
-    known = {
-        *study.feature_ids,
-        *study.zero_feature_ids,
-        *([] if taxonomy is None else taxonomy.index),
-    }
-    described = study.describe_folds(len(tasks), DEFAULT_FOLDS)
     card = Scorecard(
         lines=lines,
         cuts={names[tally.label]: tally.cut for tally in delivered.tallies},
         class_names=names,
         slope=fitted_slope(held_out, design),
-        normalization=normalization,
+        normalization=settings.normalization,
         taxa=_members_of(
-            lines["feature"][lines["feature"].isin(taxon_ids)], sorted(known), taxonomy
+            np.intersect1d(lines["feature"], taxon_ids), _known_ids(study, taxonomy), taxonomy
         ),
         totals=_totals(delivered, held_out, design),
         training_table=TrainingTable.of(study),
-        record=study.record.noting(
-            {
-                "normalisation": normalization,
-                "taxa offered to the card": taxon_ids.size,
-                "seed": seed,
-            },
-            parameters={
-                "n_rules": n_rules,
-                "n_taxa": taxon_ids.size,
-                "folds": described,
-                "random_state": seed,
-            },
-            validation=f"The card was learned again in each fold of {described}.",
-        ),
+        record=_record(study, settings, taxon_ids.size, len(tasks), seed),
         unadjusted_features=unadjusted,
     )
     return CardRun(card, learner, folds)
+
+
+def _record(study: Study, settings: CardSettings, n_taxa: int, n_folds: int, seed: int) -> Record:
+    folds = study.describe_folds(n_folds, DEFAULT_FOLDS)
+    shown = {"normalisation": settings.normalization, "taxa offered to the card": n_taxa}
+    parameters = {"n_rules": settings.n_rules, "n_taxa": n_taxa, "folds": folds}
+    return study.record.noting(
+        shown | {"seed": seed},
+        parameters=parameters | {"random_state": seed},
+        validation=f"The card was learned again in each fold of {folds}.",
+    )
+
+
+def _known_ids(study: Study, taxonomy: pd.Series | None) -> list[str]:
+    """A taxon's members that these samples lack must count in samples that have them."""
+    listed = [] if taxonomy is None else taxonomy.index
+    return sorted({*study.feature_ids, *study.zero_feature_ids, *listed})
 
 
 def _likely_cases(study: Study) -> str:

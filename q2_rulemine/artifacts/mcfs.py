@@ -9,7 +9,9 @@ from q2_rulemine.analyses.ranking import RankedNetwork
 
 def _add_parameters(payload: Payload) -> None:
     labels = {"normalization": "normalisation", "shuffles": "p-values", "random_state": "seed"}
-    add_parameters(payload.content["record"], trees="trees", **labels)
+    record = payload.content["record"]
+    add_parameters(record, **labels)
+    record["parameters"]["trees"] = record["settings"]["trees"].replace(", on ", " trees of ")
 
 
 class MCFSNetworkDirFmt(NetworkDirectoryFormat):

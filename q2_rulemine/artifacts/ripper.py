@@ -23,8 +23,8 @@ def _add_weighed_parts(payload: Payload) -> None:
     labels = [content["class_names"].index(label) for label in content["labels"]]
     content["probabilities"] = class_shares(labels, payload.read("class_counts", np.ndarray))
     content["spread"] = payload.read("spread", pd.DataFrame).assign(samples=1)
-    features = (payload.read(part, np.ndarray) for part in ("feature_ids", "feature_shares"))
-    content["training_table"] = TrainingTable(*features)  # type: ignore[arg-type]
+    ids, shares = (payload.read(part, np.ndarray) for part in ("feature_ids", "feature_shares"))
+    content["training_table"] = TrainingTable(ids, shares)
 
 
 class RipperRuleSetDirFmt(ResultDirectoryFormat):

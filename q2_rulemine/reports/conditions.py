@@ -6,11 +6,12 @@ from decimal import Decimal
 import pandas as pd
 
 from q2_patterns.report import Block, Finding, Text
+from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.runtime.messages import counted, listed
 from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_patterns.study.taxonomy import taxonomy_gap
 
-NAMED_FEATURES = 3
+NAMED_FEATURES = 4
 _SIDES = {">=": "at least", "<=": "at most", ">": "above"}
 
 
@@ -26,10 +27,16 @@ def condition_text(name: str, operator: str, threshold: float, normalization: st
 
 
 def first_few(names: Iterable[str]) -> str:
-    """'a, b, c and 5 more'."""
+    """'a, b, c, d and 5 more'."""
     distinct = list(dict.fromkeys(names))
     more = len(distinct) - NAMED_FEATURES
     return listed([*distinct[:NAMED_FEATURES], f"{more:,} more"] if more > 1 else distinct)
+
+
+def leading_features(higher_in: pd.Series, names: pd.Series, n_classes: int) -> str:
+    """A sentence on the first few of ranked features, and the classes that they are higher in."""
+    first = from_each_side(higher_in[higher_in != ""], NAMED_FEATURES)
+    return f"{where_higher(first, names, n_classes)}." if len(first) else ""
 
 
 def unadjusted_blocks(
@@ -38,12 +45,14 @@ def unadjusted_blocks(
     """What `subject` would use if the confounders were ignored."""
     if unadjusted is None:
         return []
+    if set(used) == set(unadjusted):
+        return [Text(f"Without the confounders, {subject} would use the same features.")]
     others = [names.get(feature, feature) for feature in unadjusted if feature not in used]
-    shared = f"{len(unadjusted) - len(others):,} of the {counted(len(used), 'feature')}"
-    rest = (
-        f", and also {first_few(others)}, which may only follow the confounders" if others else ""
+    kept = f"{len(unadjusted) - len(others):,} of its {counted(len(used), 'feature')}"
+    added = (
+        f", and add {first_few(others)}, which may only follow the confounders" if others else ""
     )
-    return [Text(f"Without the confounders, {subject} would use {shared} here{rest}.")]
+    return [Text(f"Without the confounders, {subject} would keep {kept}{added}.")]
 
 
 def gap_finding(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> Finding:

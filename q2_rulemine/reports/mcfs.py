@@ -10,7 +10,7 @@ from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.ranking import RankedNetwork
-from q2_rulemine.reports.conditions import first_few
+from q2_rulemine.reports.conditions import first_few, leading_features
 
 DRAWN_FEATURES = 15
 MEANINGS = {
@@ -53,7 +53,7 @@ def ranking_finding(network: RankedNetwork, taxonomy: pd.Series | None) -> Findi
         ],
         methods=(
             "Features were ranked by Monte Carlo feature selection [@draminski2008] on "
-            f"{NORMALIZATIONS[parameters['normalization']].description}; the number of trees was "
+            f"{NORMALIZATIONS[parameters['normalization']].description}, with "
             f"{parameters['trees']}. Family-wise p-values came from the highest importance in each "
             f"of {parameters['shuffles']}. The random seed was {parameters['random_state']}."
         ),
@@ -63,14 +63,16 @@ def ranking_finding(network: RankedNetwork, taxonomy: pd.Series | None) -> Findi
 def _answer(network: RankedNetwork, table: pd.DataFrame) -> str:
     record, found = network.record, table.loc[network.standing_out.index]
     about = f"{record.column}{allowing_for(record)}"
+    n_classes = len(record.class_sizes)
     if len(found):
         return (
             f"{counted(len(found), 'feature stands', 'features stand')} out for {about} "
-            f"(p ≤ {SIGNIFICANT}, corrected for all features): {_with_directions(found)}."
+            f"(p ≤ {SIGNIFICANT}, corrected for all features). "
+            + leading_features(found["higher_in"], found["name"], n_classes)
         )
     if not table["importance"].any():
         return f"No tree could use any feature for {about}, so none can stand out."
-    best = f"The most useful feature for {about} is {_with_directions(table.head(1))}."
+    best = f"The most useful feature for {about} is {table['name'].iloc[0]}."
     if hardly_tells(record):
         return f"{best} {cannot_tell(record)}"
     if (network.null_maxima.size + 1) * SIGNIFICANT < 1:
@@ -79,13 +81,6 @@ def _answer(network: RankedNetwork, table: pd.DataFrame) -> str:
     return (
         f"No single features stand out from chance for {about}. The closest is "
         f"{table['name'].iloc[0]} ({text.p_value(table['p_value'].iloc[0])})."
-    )
-
-
-def _with_directions(table: pd.DataFrame) -> str:
-    return first_few(
-        f"{name} (highest in {label})" if label else name
-        for name, label in zip(table["name"], table["higher_in"], strict=True)
     )
 
 

@@ -4,12 +4,24 @@ from dataclasses import replace
 
 import pandas as pd
 
-from q2_patterns.report import Block, Card, Download, Figure, Finding, Row, Section, Text, plots
+from q2_patterns.report import (
+    Block,
+    Card,
+    Download,
+    Figure,
+    Finding,
+    Row,
+    Section,
+    Text,
+    plots,
+    text,
+)
 from q2_patterns.report.validation import models_figure, scores_finding
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study.taxonomy import feature_names
-from q2_rulemine.analyses.held_out import CARD, RULES
+from q2_rulemine.analyses.held_out import CARD, FOREST, RULES
 from q2_rulemine.analyses.mining import Mined, RuleScores
+from q2_rulemine.analyses.scorecards import CardScores
 from q2_rulemine.reports.ifs import curve_finding, curve_section
 from q2_rulemine.reports.mcfs import DRAWN_FEATURES, ranking_finding
 from q2_rulemine.reports.ripper import (
@@ -35,7 +47,7 @@ def mined_findings(mined: Mined, taxonomy: pd.Series | None) -> list[Finding]:
     open_figures = OPEN_FIGURES if scores.recommended == RULES else 0
     by_rules = replace(
         by_rules,
-        answer=f"{rule_summary(rules, names)} {by_rules.answer}",
+        answer=f"{by_rules.answer} {rule_summary(rules, names)}",
         lead=rule_blocks(rules, names, scores.rule_precision, open_figures),
         trust=[*by_rules.trust, *rules_without_confounders(rules, names)],
         details=[*by_rules.details, curve_section(curve, scores.validation.score("mcc")["value"])],
@@ -60,25 +72,39 @@ def _best_first(by_rules: Finding, scores: RuleScores, taxonomy: pd.Series | Non
     if scores.scorecard is None:
         return [replace(by_rules, trust=[comparison, *by_rules.trust])]
     by_card = card_scores_finding(scores.scorecard, taxonomy)
-    saving = Text("To apply this card to new samples, make it with the scorecard action.")
+    saving = Text("To apply this card to new samples, make it with `qiime rulemine scorecard`.")
     by_card = replace(by_card, lead=[*by_card.lead, saving], details=by_card.details[-1:])
     first, second = (by_card, by_rules) if scores.recommended == CARD else (by_rules, by_card)
-    advice = {
-        RULES: "Use the rules rather than the scorecard. ",
-        CARD: "Use the scorecard rather than the rules. ",
-        None: "Neither the rules nor the scorecard can be relied on. " * scores.record.can_tell,
-    }
+    doubled = Text(
+        "Two models were tried, so each counts as better than chance only if it also clears a "
+        "97.5% interval."
+    )
     confounding = [Card(model.title, model.trust) for model in (first, second) if model.trust]
     return [
         replace(
             first,
-            answer=advice[scores.recommended] + first.answer,
-            trust=[comparison, *([Row(confounding)] if confounding else [])],
+            answer=f"{first.answer} {_advice(scores, scores.scorecard)}",
+            trust=[comparison, doubled, *([Row(confounding)] if confounding else [])],
             # The steps are told in their order, whichever model leads.
             methods=f"{by_rules.methods} {card_methods(scores.scorecard.card)}",
         ),
         replace(second, stats=(), trust=(), methods=""),
     ]
+
+
+def _advice(scores: RuleScores, card: CardScores) -> str:
+    if scores.recommended is None:
+        return "Neither the rules nor the scorecard can be relied on." * scores.record.can_tell
+    best, other = (RULES, CARD) if scores.recommended == RULES else (CARD, RULES)
+    mcc = {
+        model: text.score(scores.validation.score("mcc", model)["value"])
+        for model in (RULES, CARD, FOREST)
+    }
+    reason = "" if scores.beats_chance and card.beats_chance else ", which did not beat chance"
+    return (
+        f"Use the {best} rather than the {other}{reason}: their held-out MCCs are {mcc[best]} and "
+        f"{mcc[other]}, and a random forest's is {mcc[FOREST]}."
+    )
 
 
 def _rules_finding(scores: RuleScores, names: pd.Series) -> Finding:

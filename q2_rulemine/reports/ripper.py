@@ -77,7 +77,7 @@ def rule_summary(rules: RuleSet, names: pd.Series) -> str:
 
 
 def rules_without_confounders(rules: RuleSet, names: pd.Series) -> list[Block]:
-    return unadjusted_blocks("the rules", rules.used_features, rules.unadjusted_features, names)
+    return unadjusted_blocks("the rule list", rules.used_features, rules.unadjusted_features, names)
 
 
 def rule_blocks(
@@ -96,10 +96,6 @@ def rule_blocks(
         introduction += " Samples are counted as they were after their depths were matched."
     if held_out is not None:
         table = table.join(held_out.drop(columns="rule"))
-        introduction += (
-            " These rules saw every sample, so a rule's held-out precision is that of the most "
-            "similar rules that were learned without the sample."
-        )
     cards = []
     for row, clause in zip(table.to_dict("records")[:DRAWN_RULES], clauses, strict=False):
         figures: Sequence[Block] = _figures(rules, row["number"], clause, names)
@@ -143,10 +139,10 @@ def _coverage(row: dict) -> str:
     if "held_out" not in row:
         return sentence
     if row["held_out"] == 0:
-        return f"{sentence} Held-out precision unknown: no rule like it took a held-out sample."
+        return f"{sentence} No rule like it took a held-out sample."
     return (
-        f"{sentence} Held-out precision {text.percent(row['precision'])} ({row['right']:,} of "
-        f"{row['held_out']:,}), from similar rules in {counted(row['folds'], 'fold')}."
+        f"{sentence} Held-out precision {text.percent(row['precision'])}: rules like it, learned "
+        f"without the sample, were right {row['right']:,} times in {row['held_out']:,}."
     )
 
 

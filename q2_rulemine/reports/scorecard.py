@@ -23,7 +23,7 @@ from q2_patterns.runtime.messages import counted
 from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.scorecards import CardScores, Scorecard
-from q2_rulemine.reports.conditions import condition_text, first_few, unadjusted_blocks
+from q2_rulemine.reports.conditions import condition_text, leading_features, unadjusted_blocks
 
 # Of more classes than this, the others' lines are folded away.
 OPEN_CLASSES = 4
@@ -46,8 +46,9 @@ def card_finding(card: Scorecard, taxonomy: pd.Series | None) -> Finding:
     answer = f"No feature varies enough to make a scorecard for {card.record.column}."
     if len(card.lines):
         answer = (
-            f"This scorecard for {card.record.column} rests on {card_features(card, names)}. Its "
-            "scores say whether it beats chance: show them with plot-ripper-scores."
+            f"This scorecard calls {card.record.column} from {counted(len(card.lines), 'line')}. "
+            f"In the training samples, {card_features(card, names)} Its scores say whether it "
+            "beats chance: show them with `qiime rulemine plot-ripper-scores`."
         )
     return Finding(
         title="The scorecard",
@@ -64,7 +65,7 @@ def card_scores_finding(scores: CardScores, taxonomy: pd.Series | None) -> Findi
     scored = scores_finding(scores.validation, scores.record, "The scorecard")
     advice = ""
     if scores.beats_chance:
-        advice = f" It rests on {card_features(card, card_names(card, taxonomy))}."
+        advice = f" On its lines, {card_features(card, card_names(card, taxonomy))}"
     elif scores.record.can_tell:
         advice = " Do not rely on its lines."
     calls = Download("held-out.tsv", "Each sample's held-out call (TSV)", scores.predictions)
@@ -91,16 +92,20 @@ def card_names(card: Scorecard, taxonomy: pd.Series | None) -> pd.Series:
 
 
 def card_features(card: Scorecard, names: pd.Series) -> str:
-    """The lines that recur most, as in 'Blautia (lower in CD), ... and 5 more'."""
+    """A sentence on the features whose lines recur most."""
     lines = card.lines.sort_values("recurrence", ascending=False, kind="stable")
-    if len(card.cuts) > 1:  # Each class's best line comes before any class's second.
-        lines = lines.iloc[lines.groupby("class").cumcount().argsort(kind="stable")]
-    lines = lines.drop_duplicates("feature")
-    sides = lines["operator"].map({">": "higher", "<=": "lower"})
-    return first_few(
-        f"{names[feature]} ({side} in {label})"
-        for feature, side, label in zip(lines["feature"], sides, lines["class"], strict=True)
-    )
+    is_higher = lines["operator"] == ">"
+    # Of several classes, a feature that is low in one need not be high in any particular other.
+    other = _other_class(card) if len(card.cuts) == 1 else ""
+    higher_in = lines["class"].where(is_higher, other).set_axis(lines["feature"])
+    higher_in = higher_in[higher_in != ""]
+    return leading_features(higher_in[~higher_in.index.duplicated()], names, n_classes=2)
+
+
+def _other_class(card: Scorecard) -> str:
+    """Of two classes, the one that has no points."""
+    (other,) = set(card.class_names) - set(card.cuts)
+    return other
 
 
 def card_blocks(card: Scorecard, names: pd.Series) -> list[Block]:
@@ -112,10 +117,9 @@ def card_blocks(card: Scorecard, names: pd.Series) -> list[Block]:
     units = " Thresholds are in the table's own units." * (card.normalization == "none")
     if len(card.cuts) == 1:
         ((label, cut),) = card.cuts.items()
-        (other,) = set(card.class_names) - {label}
         how = (
             f"Add a point for each line that holds. Call a sample {label} if it has "
-            f"{counted(math.ceil(cut), 'point')} or more, and otherwise {other}."
+            f"{counted(math.ceil(cut), 'point')} or more, and otherwise {_other_class(card)}."
         )
         return [Text(how + units), Row([*tables, *figures]), download]
     how = (
@@ -139,10 +143,11 @@ def _lines_table(card: Scorecard, label: str, names: pd.Series) -> Table:
     return Table(
         name="scorecard",
         title=f"Points towards {label}{cut}",
+        caption="A line that few folds chose again may be chance, or stand in for a similar one.",
         data=lines,
         shown=["line", "points", "recurrence"],
         hover={"line": "feature"},
-        headers={"line": "if", "recurrence": "in folds"},
+        headers={"line": "if", "recurrence": "chosen again"},
         formats={"recurrence": text.percent},
         meanings=MEANINGS,
     )

@@ -149,7 +149,7 @@ def test_confounders_put_a_real_marker_above_a_sites(open_page):
     assert list(found.standing_out.index) == ["f0004"]
     assert (found.ranking["unadjusted_importance"].nlargest(5).index <= "f0004").all()
     words = open_page(actions("rulemine")["plot_mcfs"](network).visualization).inner_text("body")
-    assert "allowing for site" in words and "f0004 (highest in case)" in words
+    assert "allowing for site" in words and "f0004 is higher in case" in words
 
     arguments["table"] = table_artifact(confounded(0, effect=0)[0]["table"])
     (result,) = ifs(

@@ -188,3 +188,15 @@ def test_a_broken_card_is_refused(change, message):
     card, _ = scorecard(table(shifted(0, classes)), column(classes), folds=2)
     with pytest.raises(ValueError, match=message):
         replace(card, **change(card))
+
+
+def test_a_taxon_and_its_main_part_do_not_both_get_a_line():
+    classes = np.arange(100) % 2
+    counts = shifted(0, classes, 12)
+    counts[:, 0] *= 5
+    genera = [0, 0, *range(1, 11)]
+    lineages = [f"k__B; p__P{g}; c__C{g}; o__O{g}; f__F{g}; g__G{g}" for g in genera]
+    taxonomy = pd.Series(lineages, [f"f{j:04}" for j in range(12)])
+    card, _ = scorecard(table(counts), column(classes), taxonomy=taxonomy, n_rules=12, folds=2)
+    assert card.record.parameters["n_taxa"] == "1"
+    assert len({"f0000", "G0 (genus)"} & set(card.used_features)) == 1
