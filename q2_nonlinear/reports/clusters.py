@@ -43,10 +43,10 @@ def _whether_groups_exist(result: Clustering) -> str:
         return ""
     evidence = f"dip test, {text.p_value(found.p_value)}{allowing_for(result.record)}"
     if found.groups_exist:
-        return f"The samples fall into distinct groups ({evidence})."
+        return f"Apart from any labels, the samples form distinct clusters ({evidence})."
     return (
-        f"The samples show no clear gaps between groups "
-        f"({evidence}), so any clusters may only be slices of one cloud."
+        f"The samples show no clear gaps ({evidence}), so any clusters may only be slices of one "
+        "cloud."
     )
 
 
@@ -125,8 +125,7 @@ def _methods(result: Clustering) -> str:
         )
     if result.test is not None:
         sentences.append(
-            f"The association of the clusters with {record.column} was tested against "
-            f"{record.validation}."
+            f"The association of the clusters with {record.column} was tested by permutation."
         )
     return " ".join(sentences)
 

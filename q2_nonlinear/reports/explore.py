@@ -26,7 +26,10 @@ def findings(
 ) -> list[Finding]:
     """Without an `association`, the scan leads."""
     variables = [clusters.samples["cluster"], association[0].metadata if association else None]
-    scan, grouped = separability.finding(scores, variables), clustering.finding(clusters)
+    scan, grouped = (
+        separability.finding(scores, variables, beside_a_test=association is not None),
+        clustering.finding(clusters),
+    )
     linked = pc_corr.finding(network, taxonomy)
     linked = _supporting(
         replace(linked, lead=()), "The network's component", [Text(linked.answer), *linked.lead]

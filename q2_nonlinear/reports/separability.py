@@ -9,6 +9,10 @@ from q2_patterns.report import Block, Finding, Row, Stat, Text, text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.runtime.messages import counted, listed
 
+TWO_AXES = (
+    "A few axes hold only part of a table, so an ordination misses many real differences. To test "
+    "the whole community, run associate."
+)
 _METHODS = {
     "pca": "principal component analysis (PCA)",
     "pcoa": "principal coordinates analysis (PCoA)",
@@ -19,7 +23,9 @@ _METHODS = {
 }
 
 
-def finding(result: Separability, variables: Colorings = ()) -> Finding:
+def finding(
+    result: Separability, variables: Colorings = (), beside_a_test: bool = False
+) -> Finding:
     """The samples can also be coloured by any further `variables`."""
     widgets = maps(result, variables)
     return Finding(
@@ -28,7 +34,7 @@ def finding(result: Separability, variables: Colorings = ()) -> Finding:
         record=result.record,
         stats=_stats(result),
         lead=[Row(widgets) if len(widgets) > 1 else widgets[0]],
-        trust=[Text(" ".join(_trust(result)))],
+        trust=[Text(" ".join(_trust(result))), *([] if beside_a_test else [Text(TWO_AXES)])],
         details=scores.sections(result),
         methods=_methods(result),
     )
@@ -111,14 +117,11 @@ def _stats(result: Separability) -> list[Stat]:
 
 def _trust(result: Separability) -> list[str]:
     record = result.record
-    sentences = [
-        f"An ordination is scored on {_axes(result)} alone, and so misses many real "
-        "differences that a test of the whole community (associate) finds."
-    ]
+    sentences = []
     if result.scanned:
         sentences.append(
-            "Its p-value allows for the search among ordinations, but does not show that one "
-            "ordination is better than another."
+            "The best ordination's p-value allows for the search, but does not show that it is "
+            "better than the others."
         )
     else:
         sentences.append(
@@ -157,14 +160,15 @@ def _methods(result: Separability) -> str:
         )
     if _averaged(result):
         score += ", after averaging the samples that share a subject and a label"
+    permutations = f"{counted(len(result.null), 'permutation')} of the labels"
     if not result.scanned:
-        return f"The ordination was scored by {score}. It was tested against {record.validation}."
+        return f"The ordination was scored by {score}. It was tested against {permutations}."
     methods = listed(_METHODS[method] for method in record.parameters["methods"].split())
     return (
         f"We compared {counted(len(result.ranking), 'ordination')} by {methods}, of "
         f"{listed(map(normalized_values, record.parameters['normalizations'].split()))}. Each was "
         f"scored by {score}. The best score was tested against the best of all the ordinations in "
-        f"{record.validation}, which allows for the selection."
+        f"{permutations}, which allows for the selection."
     )
 
 

@@ -69,7 +69,7 @@ def test_a_number_is_explored_under_its_confounders(open_page):
 def test_time_reaches_the_test_and_the_ordination(open_page):
     visits = build.column([0, 1] * 24, examples.SAMPLE_IDS, "visit")
     page = open_page(explore(time=visits, methods=["pca"]).visualization)
-    assert "the change over visit depends on group" in page.inner_text(".answer")
+    assert "change differently with visit" in page.inner_text(".answer")
     assert {"visit", "subject", "cluster"} <= set(
         page.locator("select").first.locator("option").all_text_contents()
     )
