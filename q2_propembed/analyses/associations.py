@@ -10,7 +10,7 @@ from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.design import Design
-from q2_patterns.stats.feature_tests import higher_in
+from q2_patterns.stats.feature_tests import higher_in, rank_tests
 from q2_patterns.stats.outcomes import Classes
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record
@@ -20,6 +20,7 @@ from q2_propembed.analyses.embedding import Embedding, leading_features
 VERDICT = ("score", "higher_in", "z", "p_value", "significant")
 # More than a page shows, so that cohorts can be found to share some.
 DRIVERS = 40
+DRIVER_SHUFFLES = 199
 # A classifier with more classes than this stores the scores of its positive class alone.
 MOST_STORED_CLASSES = 10
 
@@ -204,6 +205,9 @@ def _drivers(cohort: Cohort, design: Design, embedding: Embedding, z: np.ndarray
     contrast = units.adjustment.residuals(units.labels.astype(np.float64))
     differences = abundances.T @ contrast / (contrast @ contrast or np.inf)
     higher = higher_in(cohort.abundances, design)
+    alone = rank_tests(cohort.abundances, design, DRIVER_SHUFFLES, seeded(0, "drivers"))
+    # Noise in a variable feature can be a large part too, so a feature must differ on its own.
+    differences *= alone.q_values <= SIGNIFICANT
     # A feature whose mean and ranks disagree owes its difference to a few samples.
     differences *= higher == np.where(differences > 0, *design.class_names[::-1])
     spreads = cohort.properties.std(axis=0)
@@ -214,6 +218,7 @@ def _drivers(cohort: Cohort, design: Design, embedding: Embedding, z: np.ndarray
             "property": np.repeat(np.array(embedding.properties, dtype=object), rows.shape[1]),
             "feature": embedding.feature_ids[rows.ravel()],
             "higher_in": higher[rows.ravel()],
+            "q_value": alone.q_values[rows.ravel()],
             "contribution": np.take_along_axis(parts.T, rows, axis=1).ravel(),
         }
     )

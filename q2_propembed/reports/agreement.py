@@ -9,7 +9,13 @@ from q2_patterns.report.design import hardly_tells
 from q2_patterns.report.plots import class_colors, heatmap, with_layout
 from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.reports.associations import SHOWN
-from q2_propembed.reports.drivers import by_strength, driver_figure, drivers_of, strongest_sentence
+from q2_propembed.reports.drivers import (
+    by_strength,
+    count_sentence,
+    driver_figure,
+    drivers_of,
+    strongest_sentence,
+)
 from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels
 
 COLUMNS = MEANINGS | {
@@ -36,10 +42,8 @@ def agreement_finding(
     drivers = drivers_of(agreement, top.name, taxonomy)
     figures = [_scores(agreement, ranked.index[:SHOWN])]
     if agreed:
-        answer = (
-            f"{agreed:,} of {len(ranked):,} properties {'points' if agreed == 1 else 'point'} to "
-            f"the same class in {cohorts}. {strongest_sentence(top, drivers)}"
-        )
+        opening = count_sentence(agreed, len(ranked), "points", "point")
+        answer = f"{opening} to the same class in {cohorts}. {strongest_sentence(top, drivers)}"
     elif not hardly_tells(record):
         answer = f"No property points clearly to the same class in {cohorts}."
     else:
@@ -49,8 +53,8 @@ def agreement_finding(
         )
     if agreed and not drivers.empty:
         classes = agreement.positive_class, agreement.other_class
-        caption = f"They do so in {cohorts}, and the bar is the least of their parts."
-        figures.append(driver_figure(drivers, classes, caption))
+        where = f" in {cohorts}. A bar is the least of the cohorts' parts"
+        figures.append(driver_figure(drivers, classes, where))
     stats = [
         Stat("Properties that agree", f"{agreed:,} of {len(ranked):,}", f"in {cohorts}"),
         Stat(

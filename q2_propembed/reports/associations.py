@@ -1,21 +1,29 @@
 """The finding on which class each property points to in one cohort."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table, Text, text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
-from q2_patterns.report.plots import class_colors, ranked_bars
+from q2_patterns.report.plots import class_colors, ranked_bars, ranked_points, with_line
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_propembed.analyses.associations import Associations
-from q2_propembed.reports.drivers import by_strength, driver_figure, drivers_of, strongest_sentence
+from q2_propembed.reports.drivers import (
+    by_strength,
+    count_sentence,
+    driver_figure,
+    drivers_of,
+    strongest_sentence,
+)
 from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure
 
 SHOWN = 10
 COLUMNS = MEANINGS | {
     "score": "Points from 200 trees: above 0 where higher values lead to the positive class.",
-    "stability": "The share of resamples whose own score has this sign, and is not 0.",
+    "stability": "The share of resamples whose score has this sign, rather than 0 or the other.",
     "importance": "Gini importance, which has no direction. It adds up to 1.",
     "higher_in": "The class whose samples have the higher values.",
     "auroc": "How often the positive class has the higher value, in pairs of like subjects.",
@@ -31,9 +39,9 @@ def association_finding(associations: Associations, taxonomy: pd.Series | None) 
     top, found = ranked.iloc[0], int(ranked["significant"].sum())
     classes = associations.positive_class, associations.other_class
     drivers = drivers_of(associations, top.name, taxonomy)
-    figures = [_bars(ranked, classes)]
+    figures = [_aurocs(ranked, classes)]
     if found and not drivers.empty:
-        figures.append(driver_figure(drivers, classes, "They were not tested one by one."))
+        figures.append(driver_figure(drivers, classes))
     stats = [
         Stat(
             "Properties that differ",
@@ -43,9 +51,8 @@ def association_finding(associations: Associations, taxonomy: pd.Series | None) 
         Stat(
             f"AUROC of {top.name}",
             text.score(max(top["auroc"], 1 - top["auroc"])),
-            text.p_value(top["p_value"]),
+            f"for {classes[int(top['auroc'] < 0.5)]}; {text.p_value(top['p_value'])}",
         ),
-        Stat("Its stability", text.percent(top["stability"]), "of resamples point the same way"),
     ]
     null = null_figure(
         "association-null",
@@ -63,7 +70,12 @@ def association_finding(associations: Associations, taxonomy: pd.Series | None) 
         stats=stats,
         lead=[Row(figures)],
         trust=_trust(associations),
-        details=[Section("Every property's score, and the test", [table, null])],
+        details=[
+            Section(
+                "Every property's score, and the test",
+                [Row([_scores(ranked, classes), null]), table],
+            )
+        ],
         methods=(
             "Samples' properties, the abundance-weighted sums of their features' vectors, were "
             "given association scores [@tataru2020] by "
@@ -85,10 +97,10 @@ def _answer(associations: Associations, ranked: pd.DataFrame, drivers: pd.DataFr
             f"No single property can be shown to differ {contrast}. The closest is {top.name} "
             f"({text.p_value(top['p_value'])})."
         )
-    return (
-        f"{found:,} of {len(ranked):,} properties {'differs' if found == 1 else 'differ'} "
-        f"{contrast}. {strongest_sentence(top, drivers)}"
-    )
+    count = count_sentence(found, len(ranked), "differs", "differ")
+    answer = f"{count} {contrast}. {strongest_sentence(top, drivers)}"
+    spread = associations.drivers is not None and drivers.empty
+    return answer + " No single feature accounts for that." * spread
 
 
 def _trust(associations: Associations) -> list[Block]:
@@ -112,23 +124,36 @@ def _trust(associations: Associations) -> list[Block]:
     return [Text(" ".join(sentences))] if sentences else []
 
 
-def _bars(ranked: pd.DataFrame, classes: tuple[str, str]) -> Figure:
-    shown = ranked.head(SHOWN).sort_values("score", key=np.abs, ascending=False, kind="stable")
+def _aurocs(ranked: pd.DataFrame, classes: tuple[str, str]) -> Figure:
+    shown = ranked.head(SHOWN)
+    axis = f"AUROC (above 0.5: higher in {classes[0]})"
+    plot = ranked_points(shown.index, shown["auroc"], axis, **_coloring(shown, classes))
     return Figure(
-        name="top-scores",
+        name="top-properties",
         title=f"The properties that best tell {classes[0]} from {classes[1]}",
-        caption=(
-            f"{len(shown)} of {len(ranked):,} are shown. The score counts how often higher values "
-            "lead small decision trees to one class rather than the other."
-        ),
-        plot=ranked_bars(
-            shown.index,
-            shown["score"],
-            f"score (above 0: leads to {classes[0]})",
-            groups=shown["higher_in"].where(shown["significant"], "neither, clearly"),
-            colors=class_colors(classes),
-            legend="higher in",
-        ),
+        caption=f"{len(shown)} of {len(ranked):,} are shown. The best of many look better than they are.",
+        plot=with_line(plot, "x", 0.5),
         data=shown,
         meanings=COLUMNS,
     )
+
+
+def _scores(ranked: pd.DataFrame, classes: tuple[str, str]) -> Figure:
+    shown = ranked.sort_values("score", key=np.abs, ascending=False, kind="stable").head(SHOWN)
+    axis = f"association score (above 0: points to {classes[0]})"
+    return Figure(
+        name="top-scores",
+        title="The highest association scores",
+        caption=(
+            "The score counts how often higher values lead small decision trees to one class "
+            "rather than the other. Properties that carry one signal share its points."
+        ),
+        plot=ranked_bars(shown.index, shown["score"], axis, **_coloring(shown, classes)),
+        data=shown,
+        meanings=COLUMNS,
+    )
+
+
+def _coloring(properties: pd.DataFrame, classes: tuple[str, str]) -> dict[str, Any]:
+    groups = properties["higher_in"].where(properties["significant"], "neither, clearly")
+    return {"groups": groups, "colors": class_colors(classes), "legend": "higher in"}

@@ -14,14 +14,14 @@ from q2_propembed.reports.interpretation_parts import MEANINGS
 NAMED, DRAWN = 3, 10
 COLUMNS = MEANINGS | {
     "higher_in": "The class in which the feature itself is more abundant.",
+    "q_value": "Of a rank test of the feature on its own.",
     "contribution": "Its part of the classes' difference in the property, in standard deviations.",
 }
 
 
 def by_strength(properties: pd.DataFrame) -> pd.DataFrame:
-    """The significant ones by score, then the rest by how close they came."""
-    merit = properties["score"].where(properties["significant"], properties["z"]).abs()
-    return properties.iloc[np.lexsort((-merit, ~properties["significant"]))]
+    """The significant ones first, and each kind by its rank test."""
+    return properties.iloc[np.lexsort((-properties["z"].abs(), ~properties["significant"]))]
 
 
 def drivers_of(
@@ -42,6 +42,12 @@ def more_and_less(drivers: pd.DataFrame, side: str) -> str:
     return ", and ".join(f"{way} {listed(names)}" for way, names in ways.items() if len(names))
 
 
+def count_sentence(found: int, total: int, one: str, several: str) -> str:
+    """Says what a property is, since a page's answer begins with this."""
+    verb = one if found == 1 else several
+    return f"Of {total:,} properties (summaries of features that occur together), {found:,} {verb}"
+
+
 def strongest_sentence(top: pd.Series, drivers: pd.DataFrame) -> str:
     side = top["higher_in"]
     sentence = f"The strongest, {top.name}, is higher in {side}"
@@ -50,12 +56,12 @@ def strongest_sentence(top: pd.Series, drivers: pd.DataFrame) -> str:
     )
 
 
-def driver_figure(drivers: pd.DataFrame, classes: tuple[str, str], caption: str) -> Figure:
+def driver_figure(drivers: pd.DataFrame, classes: tuple[str, str], where: str = "") -> Figure:
     name = drivers["property"].iloc[0]
     return Figure(
         name="drivers",
         title=f"The features behind {name}",
-        caption=f"A property is a sum over features. These add most to its difference. {caption}",
+        caption=f"Of the features that differ on their own (q ≤ 0.05), these add most{where}.",
         plot=ranked_bars(
             drivers["name"],
             drivers["contribution"],

@@ -12,6 +12,7 @@ from q2_propembed.reports.drivers import by_strength, drivers_of, more_and_less
 from q2_propembed.reports.interpretation_parts import pathway_labels, taxonomy_note
 
 CARDS = 4
+CONTRIBUTORS = "Top contributors"
 TAXA, PATHWAYS = 3, 2
 
 
@@ -23,7 +24,10 @@ def card_section(
     pathway_names: MetadataColumn | None,
 ) -> Section:
     if ranking is not None:
-        order, which = by_strength(ranking.properties).index, "most clearly tied to a class"
+        ranked = by_strength(ranking.properties)
+        order, which = ranked.index[ranked["significant"]], "that differ most clearly"
+        if order.empty:
+            order, which = ranked.index[:1], "that come closest to differing"
     elif correlations is not None:
         strength = correlations.links.properties.assign(r=lambda best: -best["r"].abs())
         order, which = strength.sort_values(["q_value", "r"]).index, "that follow a pathway best"
@@ -32,17 +36,21 @@ def card_section(
     leaders = leaders.assign(
         name=leaders["feature"].map(feature_names(leaders["feature"], taxonomy))
     )
-    cards = []
+    cards, has_contributors = [], False
     for name in order[:CARDS]:
         facts = {} if ranking is None else _direction(ranking, name, taxonomy)
+        has_contributors |= CONTRIBUTORS in facts
         for end, rows in leaders[leaders["property"] == name].groupby("end"):
             facts[f"{end.capitalize()} end"] = ", ".join(rows["name"].head(TAXA))
         if correlations is not None:
             facts |= _pathways(correlations, name, pathway_names)
         cards.append(Card(name, [Facts(facts)]))
     introduction = Text(
-        f"The properties {which}. Features at a property's high end raise a sample's value most, "
-        "and those at its low end lower it most, but they need not be common in a given cohort."
+        f"These are the properties {which}. A property's two ends are the features with its "
+        "highest and lowest values. They say what it stands for in the embedding, and may be rare "
+        "in your samples."
+        + " For what differs in your samples, quote the top contributors."
+        * has_contributors
     )
     more: list[Block] = [
         Download("leading-taxa.tsv", "The two ends of every property (TSV)", leaders)
@@ -72,7 +80,7 @@ def _direction(
         return {"Higher in": f"Neither class clearly, though it leans to {side} ({p_value})."}
     facts = {"Higher in": f"{side} ({p_value})"}
     if not (drivers := drivers_of(ranking, name, taxonomy)).empty:
-        facts["Top contributors"] = more_and_less(drivers, side)
+        facts[CONTRIBUTORS] = more_and_less(drivers, side)
     return facts
 
 

@@ -186,8 +186,18 @@ def test_order_threads_and_depth_change_nothing(vectors, classifier):
 def test_the_features_behind_a_property_are_named_with_their_own_direction(north):
     drivers = north.view(Associations).drivers.set_index("property")
     for name in ("property_1", "property_2"):
-        assert drivers.loc[name, "feature"].head(8).max() < "f0010"
-        assert set(drivers.loc[name, "higher_in"].head(8)) == {"ill"}
+        assert drivers.loc[name, "feature"].head(4).max() < "f0010"
+        assert set(drivers.loc[name, "higher_in"].head(4)) == {"ill"}
+
+
+def test_a_feature_that_only_follows_a_confounder_is_not_named(classifier):
+    counts, rng = cohort(0), np.random.default_rng(0)
+    is_north = rng.random(80) < np.resize([0.8, 0.2], 80)
+    counts[:, 20] = is_north * rng.integers(10, 300, 80)
+    site = qiime2.Metadata(build.column(np.where(is_north, "n", "s"), name="site").to_dataframe())
+    for confounders, is_named in ((None, True), (site, False)):
+        scores = scored_table(classifier, counts, confounders=confounders, resamples=2)
+        assert ("f0020" in set(scores.view(Associations).drivers["feature"])) == is_named
 
 
 def test_the_training_table_gives_the_classifiers_own_scores(classifier):
@@ -294,7 +304,7 @@ def test_cohorts_agree_whichever_class_each_calls_positive(vectors, north, south
     agreed = found.properties[found.properties["significant"]]
     assert agreed["higher_in"].to_dict() == {"property_1": "ill", "property_2": "well"}
     assert agreed["score"].iloc[0] == found.cohort_scores.iloc[0].min()
-    assert set(found.drivers.query("property == 'property_1'")["higher_in"].head()) == {"ill"}
+    assert set(found.drivers.query("property == 'property_1'")["higher_in"].head(3)) == {"ill"}
     tied = found.pathways[["pathway", "tied_to", "n_properties", "n_opposed"]]
     assert tied.values.tolist() == [["M0", "ill", 2, 0], ["M1", "well", 2, 0]]
 
