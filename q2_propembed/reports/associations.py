@@ -131,7 +131,7 @@ def _aurocs(ranked: pd.DataFrame, classes: tuple[str, str]) -> Figure:
     return Figure(
         name="top-properties",
         title=f"The properties that best tell {classes[0]} from {classes[1]}",
-        caption=f"{len(shown)} of {len(ranked):,} are shown. The best of many look better than they are.",
+        caption=f"{len(shown)} of {len(ranked):,} are shown. The best of many look too good.",
         plot=with_line(plot, "x", 0.5),
         data=shown,
         meanings=COLUMNS,
