@@ -8,7 +8,6 @@ import warnings
 
 import numpy as np
 import pandas as pd
-import qiime2
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from q2_patterns.stats.harness import pooled
@@ -16,6 +15,7 @@ from q2_propembed.actions.classifier import fit_classifier
 from q2_propembed.actions.prediction import predict
 from q2_propembed.actions.training import model_settings, open_training
 from q2_propembed.actions.validation import merge_validation, validation_shard
+from q2_propembed.analyses.calls import KnownControls
 from q2_propembed.analyses.recipes import choose_recipe
 from q2_propembed.analyses.scores import plain_metrics
 from q2_propembed.analyses.validation import hold_out, outer_tasks
@@ -151,26 +151,24 @@ def cohorts() -> pd.DataFrame:
     rows = {}
     for name in POOLED:
         arguments = cohort(name)
-        whole, classes = arguments.pop("table"), arguments["metadata"].to_series()
-        studies = arguments["studies"].to_series().reindex(whole.ids())
+        whole = arguments.pop("table")
+        classes, studies = (arguments[c].to_series()[whole.ids()] for c in ("metadata", "studies"))
         for study in studies.unique():
             own, others = (
                 whole.filter(studies.index[studies == study], invert=invert, inplace=False)
                 for invert in (False, True)
             )
-            classifier = fit_classifier(others, **arguments)
-            controls = classes[own.ids()].loc[lambda known: known == "control"]
-            if controls.size < 30:
-                continue
-            known = [controls.sample(19, random_state=draw) for draw in range(20)]
-            columns = [None, *(qiime2.CategoricalMetadataColumn(each) for each in known)]
-            calls = [
-                predict(own, classifier, known_controls=c, shifted_cohort="ignore")[0]
-                for c in columns
-            ]
-            wrong = [called[controls.index] != "control" for called in calls]
-            rest = [each.drop(k.index).mean() for each, k in zip(wrong[1:], known, strict=True)]
-            rows[study] = {"as it is": wrong[0].mean(), "with known controls": np.mean(rest)}
+            classifier = fit_classifier(others, **arguments, dimensions=2)
+            options = {"missing_features": "absent", "shifted_cohort": "ignore"}
+            found = predict(own, classifier, taxonomy=arguments["taxonomy"], **options)[1]
+            controls = found[classes[found.index] == "control"].to_numpy()
+            code, rng = classifier.classes.index("control"), np.random.default_rng(0)
+            orders = [rng.permutation(controls) for _ in range(100)]
+            recut = [KnownControls(np.arange(19), code).recut(order)[19:] for order in orders]
+            rows[study] = {
+                "as it is": np.mean(controls.argmax(axis=1) != code),
+                "with known controls": np.mean(np.argmax(recut, axis=2) != code),
+            }
     return pd.DataFrame(rows).T
 
 

@@ -142,7 +142,7 @@ def _gather(
     for word in range((end - start) // 64 + 1):
         bits, marks[word] = marks[word], 0
         while bits:
-            lowest = trailing_zeros(bits)
+            lowest: int = trailing_zeros(bits)  # type: ignore[call-arg]
             found[count] = start + 64 * word + lowest - 1
             count += 1
             bits ^= 1 << lowest

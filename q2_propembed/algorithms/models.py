@@ -59,10 +59,10 @@ class Recipe:
             return Model(self, groups, ranks=ranks, limits=limits)
         values, recipe = side_by_side(groups, data.profiles), self
         if self.learner == "tuned-forest":
-            depth, trees, weight = best_point(
+            depth, count, weight = best_point(
                 grid, values, design, self.positive, seed, data.n_jobs
             )
-            recipe = replace(self, max_depth=depth, n_trees=trees, case_weight=weight)
+            recipe = replace(self, max_depth=depth, n_trees=count, case_weight=weight)
         weights = design.weights()
         if recipe.case_weight is not None:
             weights = case_weights(design, self.positive, recipe.case_weight)
@@ -109,7 +109,7 @@ class Model:
             fitted = self.forest or self.logistic
             assert fitted is not None
             predicted = fitted.predict(side_by_side(self.groups, data))
-        return predicted.clip(*self.limits) if self.limits else predicted
+        return predicted.clip(min(self.limits), max(self.limits)) if self.limits else predicted
 
 
 def _apart(

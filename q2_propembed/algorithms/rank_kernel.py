@@ -116,5 +116,7 @@ def _ridge(
     factor = linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
     duals = linalg.cho_solve(factor, targets - center, check_finite=False)
     sides = np.column_stack([2 * duals / spread, shares]).T
-    sums = sum(sides[:, rows] @ _bits(words[rows]) for rows in blocks(len(words), SAMPLES_AT_ONCE))
+    sums = np.zeros((len(sides), 64 * words.shape[1]))
+    for rows in blocks(len(words), SAMPLES_AT_ONCE):
+        sums += sides[:, rows] @ _bits(words[rows])
     return sums[:-1].T, center - sums[:-1] @ sums[-1]
