@@ -86,3 +86,14 @@ def test_a_second_table_that_lacks_samples_stops_the_run_before_kernel_pca():
     other = qiime2.Artifact.import_data("FeatureTable[Frequency]", short)
     with pytest.raises(ValueError, match="1 sample not found in the other table"):
         run(values, other_table=other, min_group_size=90)
+
+
+def test_the_page_gives_the_result_with_and_without_a_confounder(tmp_path):
+    batch = np.arange(100) % 2
+    values = metabolites_and_diet()[0] + 9 * batch[:, None]
+    found = run(values, confounders=build.metadata(batch=np.array(["a", "b"])[batch]))
+    assert pd.crosstab(found.clusters.view(pd.Series), batch).to_numpy().min() > 15
+    found.visualization.export_data(str(tmp_path))
+    page = (tmp_path / "index.html").read_text(encoding="utf-8")
+    assert "no distinct groups, allowing for batch" in page
+    assert "Without allowing for the confounders, it finds distinct groups" in page
