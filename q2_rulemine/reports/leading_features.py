@@ -1,9 +1,9 @@
 """Words for the features that lead a result, and for the taxonomy that names them."""
 
-import numpy as np
 import pandas as pd
 
 from q2_patterns.report import Block, Text
+from q2_patterns.report.naming import from_each_side
 from q2_patterns.runtime.messages import listed
 from q2_patterns.study.taxonomy import feature_names, taxonomy_gap
 
@@ -18,12 +18,8 @@ def named(features: pd.DataFrame, taxonomy: pd.Series | None) -> pd.DataFrame:
 
 
 def where_highest(features: pd.DataFrame, how: str = "highest in ") -> str:
-    """'A and B (highest in gut), and C (highest in skin)', of the first rows.
-
-    The best of each class come first, so that one class does not take every name.
-    """
-    places = features.groupby("higher_in", sort=False).cumcount()
-    chosen = features.iloc[np.argsort(places.to_numpy(), kind="stable")[:NAMED]]
+    """'A and B (highest in gut), and C (highest in skin)', of the first rows."""
+    chosen = features.loc[from_each_side(features["higher_in"], NAMED).index]
     parts = [
         listed(rows["name"]) + (f" ({how}{place})" if place else "")
         for place, rows in chosen.groupby("higher_in", sort=False)

@@ -33,19 +33,28 @@ def some_feature_differs(trial):
     return len(kruskal_wallis(**trial.arguments, **fewer, random_state=trial.seed).differing)
 
 
-@own_row("kruskal-wallis", "thinned_class", "power", slow=True)
-def matching_keeps_real_features(seed, quick):
-    """Power: with IBD thinned to a tenth, matching keeps 80% of the real features found without"""
-    rng, (counts, metadata) = seeded(seed, "thinned class"), source("ibd-agp")
-    classes = (metadata["ibd"] == "IBD").to_numpy().astype(int)
-    shallow = thinned(counts, np.where(classes, 0.1, 1), rng)
+def real_features_found(seed):
+    """With one class thinned to a tenth: how many with depths matched, and how many without."""
+    rng, (counts, metadata) = seeded(seed, "thinned class"), source("ibd-gevers")
+    sides = [np.flatnonzero(metadata["ibd"] == side) for side in ("control", "IBD")]
+    counts = counts[np.concatenate([rng.permutation(side)[:100] for side in sides])]
+    classes = np.arange(200) // 100
+    shallow = thinned(counts, np.where(classes == seed % 2, 0.1, 1), rng)
 
     def found(table, depth):
         arguments = as_arguments(Draw(table, classes)) | {"permutations": 199, "depth": depth}
-        return set(kruskal_wallis(**arguments, random_state=seed).differing.index)
+        tests = kruskal_wallis(**arguments, independent_samples=True, random_state=seed)
+        return set(tests.differing.index)
 
     real = found(counts, "match")
-    return len(real & found(shallow, "match")) >= 0.8 * len(real & found(shallow, "keep")) > 0
+    return len(real & found(shallow, "match")), len(real & found(shallow, "keep"))
+
+
+@own_row("kruskal-wallis", "thinned_class", "power", slow=True)
+def matching_keeps_real_features(seed, quick):
+    """Power: with one class thinned to a tenth, matching keeps 80% of the real features found"""
+    matched, kept = real_features_found(seed)
+    return matched >= 0.8 * kept > 0
 
 
 @calibrated("cforest", numbers=True)
