@@ -69,7 +69,8 @@ def _header(table: Table, name: Any) -> str:
 
 
 def _cells(table: Table, rows: pd.DataFrame, name: Any, values: pd.Series) -> np.ndarray:
-    write = table.formats.get(name, cell)
+    is_test = values.dtype.kind == "f" and str(name).endswith(("p_value", "q_value"))
+    write = table.formats.get(name, "{:.2g}".format if is_test else cell)
     cells = _written(values, write)
     if name not in table.intervals:
         return cells

@@ -14,6 +14,7 @@ TERMS = {
     "and 1 is perfect.",
     "balanced accuracy": "the share of each class that is called correctly, averaged over the "
     "classes.",
+    "code in brackets": "a short form of a feature's id, which tells apart features of one name.",
     "confounder": "something other than the question, such as site or age, that goes with both "
     "the outcome and the microbes.",
     "dip test": "a test of whether samples pile up in more than one place along an axis, as "
@@ -48,6 +49,7 @@ TERMS = {
 }
 
 _OTHER_FORMS = {
+    "code in brackets": r"\[(?:[0-9a-f]{8}|[A-Za-z_]*\d+)\]",
     "MCE": "ncMCE",
     "log2 change": "log2 fold change",
     "property": "properties",

@@ -81,7 +81,7 @@ def _standing(validation: Validation) -> str:
     best = leads.sort_values("value", kind="stable")["model"].iloc[0]
     if best in (*verdict.better_than, *verdict.worse_than):
         return said
-    return f"{said} It is not clearly ahead of or behind its best rival, {_models([best])}."
+    return f"{said[:-1]}, but does not clearly differ from its best rival, {_models([best])}."
 
 
 def _models(names: Sequence[str]) -> str:

@@ -55,12 +55,12 @@ def test_users_text_stays_text_everywhere(show):
 def test_a_term_is_explained_once_where_a_reader_first_meets_it(show):
     page = show(
         Answer("The held out AUROC is 0.8."),
-        Text("Its AUROCs are uplifting."),
+        Text("Its AUROCs are uplifting for [Prevotella]."),
         Details("More", [Text("The MCC and the AUROC.")]),
-        table_of(AWKWARD, caption="MCC again, at q < 0.05."),
+        table_of(AWKWARD, caption="MCC of Blautia [3fa2c1d0], at q < 0.05."),
     )
     lines = [line.locator("dfn").all_inner_texts() for line in page.locator(".terms").all()]
-    assert lines == [["held-out", "AUROC"], ["MCC"], ["MCC", "q-value"]]
+    assert lines == [["held-out", "AUROC"], ["MCC"], ["MCC", "code in brackets", "q-value"]]
     assert TERMS["AUROC"] in page.locator("p:text('uplifting') + .terms").inner_text()
 
 
