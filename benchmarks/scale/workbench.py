@@ -21,11 +21,12 @@ SAMPLES_PER_SUBJECT = 2
 ALSO_GIVEN = {"taxonomy", "embedding", "correlations", "comparison", "neighbors"}
 
 
-def simulated_table(n_samples: int, n_features: int) -> biom.Table:
+def simulated_table(n_samples: int, n_features: int, cohort: int = 0) -> biom.Table:
     """ASV-like counts, about 1% of them not zero. Odd and even subjects differ on one gradient."""
     rng = np.random.default_rng(0)
     prevalence = np.maximum(0.005, 20 / (np.arange(n_features) + 25))
     niches = rng.normal(0, 0.3, (N_GRADIENTS, n_features))
+    rng = np.random.default_rng(cohort) if cohort else rng
     places = rng.normal(size=(n_samples, N_GRADIENTS))
     places[:, 0] += 3 * (np.arange(n_samples) // SAMPLES_PER_SUBJECT % 2 - 0.5)
     parts = []
@@ -72,7 +73,11 @@ class Workbench:
         samples = pd.DataFrame(columns, pd.Index(table.ids(), name="id"))
         renamed = samples.rename("new-{}".format).assign(subjects=subjects + n_samples)
         self.metadata = qiime2.Metadata(pd.concat([samples, renamed]))
-        new_cohort = biom.Table(table.matrix_data, features, renamed.index)
+        ages = pd.Series(20 * (subjects % 2) + subjects % 37, samples.index, float, "age")
+        self.ages = qiime2.NumericMetadataColumn(ages)
+        new_cohort = biom.Table(
+            simulated_table(n_samples, n_features, cohort=1).matrix_data, features, renamed.index
+        )
         self.new_cohort = qiime2.Artifact.import_data("FeatureTable[Frequency]", new_cohort)
         lineages = [f"k__Bacteria; p__P{i % 7}; g__Genus{i % 300}" for i in range(n_features)]
         profile = np.random.default_rng(0).random((n_features, 148)) < 0.4
@@ -100,9 +105,13 @@ class Workbench:
                 found[key] = _as_list(key, artifact) if listed else artifact
         if name == "propembed.evaluate_classifier":
             found["table"] = self.new_cohort
+        if name == "propembed.score_associations":  # Any but the default settings need the table.
+            found["table"] = self.artifacts[0]
         for key in set(self.metadata.columns) & set(signature.parameters):
             whole = signature.parameters[key].qiime_type.name == "Metadata"
             found[key] = self.metadata if whole else self.metadata.get_column(key)
+        if "regress" in name and "metadata" in found:
+            found["metadata"] = self.ages
         if name in ("rulemine.cforest", "rulemine.kruskal_wallis"):
             groups = [a for a in self.artifacts if str(a.type) == "SampleData[SignGroups]"]
             if not groups:
