@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Runs the three plugins on the ECAM infant study, and leaves the results in the folder given.
+# Runs the three plugins on a simulated study of infants, and leaves the results in the folder given.
 set -euo pipefail
+scripts=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1"
 cd "$1"
 
@@ -9,15 +10,14 @@ run() {
   "$@"
 }
 
-ecam=$(python -c 'import importlib.util as u; print(u.find_spec("q2_sample_classifier").submodule_search_locations[0])')/tests/data
-cp "$ecam/ecam-table-maturity.qza" table.qza
-cp "$ecam/ecam_map_maturity.txt" metadata.tsv
+echo 'The study is SIMULATED: its species are real, but its infants and their counts are not.'
+python "$scripts/demo_study.py"
 
-# 126 of the 875 samples have metadata, and each infant gave several.
-study=(--i-table table.qza
+# Each infant gave three samples, and one hospital has most of the caesarean births.
+study=(--i-table table.qza --i-taxonomy taxonomy.qza
   --m-metadata-file metadata.tsv --m-metadata-column delivery
   --m-subjects-file metadata.tsv --m-subjects-column studyid
-  --p-missing-samples ignore --p-n-jobs auto)
+  --m-confounders-file metadata.tsv --p-confounder-columns hospital --p-n-jobs auto)
 
 run qiime nonlinear explore "${study[@]}" \
   --o-pcoa ordination.qza --o-scores separability.qza --o-clusters clusters.qza \
@@ -37,5 +37,5 @@ for report in explore classify rules; do
   run qiime tools export --input-path "$report.qzv" --output-path "$report"
 done
 
-printf '\nThe artifacts are in %s. Open these pages in a browser:\n' "$PWD"
+printf '\nThe simulated study and its results are in %s. Open these pages in a browser:\n' "$PWD"
 printf '  %s\n' "$PWD"/{explore,classify,rules}/index.html

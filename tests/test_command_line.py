@@ -1,4 +1,4 @@
-"""The real `qiime` command on real data: the demo, the tutorials, and Ctrl-C."""
+"""The real `qiime` command on the demo's study: the demo, the tutorials, and Ctrl-C."""
 
 import importlib.util
 import re
@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 import qiime2
 
+from tests.support import tutorials
+
 pytestmark = pytest.mark.skipif(
     importlib.util.find_spec("q2cli") is None, reason="this environment has no `qiime` command"
 )
@@ -16,21 +18,17 @@ pytestmark = pytest.mark.skipif(
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def bash(script, folder):
-    command = ["bash", "-euo", "pipefail", "-c", script]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
-    return folder, bash(f"'{ROOT}/scripts/demo.sh' .", folder)
+    done = subprocess.run([ROOT / "scripts/demo.sh", folder], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return folder, done.stdout
 
 
 def test_the_demo_shows_its_commands_and_gives_typed_results_and_pages(demo, open_page):
     folder, printed = demo
+    assert "SIMULATED" in printed
     assert "$ qiime nonlinear explore --i-table table.qza" in printed
     types = {qiime2.Artifact.peek(str(path)).type for path in folder.glob("*.qza")}
     assert types >= {
@@ -41,30 +39,47 @@ def test_the_demo_shows_its_commands_and_gives_typed_results_and_pages(demo, ope
     }
     for report in ("explore", "classify", "rules"):
         assert str(folder / report / "index.html") in printed
-        assert "749 samples" in open_page(folder / report).inner_text("main")
+        answer = open_page(folder / report).inner_text("section")
+        assert "Phocaeicola" in answer
+        assert not re.search("[0-9a-f]{8}|Pseudomonas|no better than chance", answer)
 
 
-@pytest.mark.parametrize("plugin", ["nonlinear", "propembed", "rulemine"])
-def test_the_tutorials_commands_run(plugin, demo, open_page):
-    folder, _ = demo
-    tutorial = (ROOT / f"docs/tutorials/{plugin}.md").read_text(encoding="utf-8")
-    # Each starts from one of the demo's commands, which need not run twice.
-    first, *others = re.findall(r"```bash\n(.*?)```", tutorial, flags=re.S)
-    assert " ".join(first.replace("\\\n", " ").split()) in demo[1]
-    bash("".join(others), folder)
-    pages = re.findall(r"--o-visualization (\S+)", "".join(others))
-    assert pages
-    for page in pages:
-        # Other plugins' pages are theirs to test.
-        if not re.match("emperor|confusion", page):
-            open_page(qiime2.Visualization.load(str(folder / page)))
+# What a tutorial says that a page shows, and what it says is gone.
+CLAIMS = {
+    "naive.qzv": ("Pseudomonas fluorescens", None),
+    "adjusted.qzv": ("Phocaeicola vulgatus", "Pseudomonas"),
+    "age.qzv": ("Faecalibacterium", None),
+    "groups.qzv": ("day_of_life", None),
+    "second-scores.qzv": ("better than chance", "no better"),
+}
+
+
+@pytest.mark.parametrize("tutorial", tutorials.TUTORIALS, ids=lambda path: path.stem)
+def test_the_tutorials_commands_run_and_show_what_it_says(tutorial, demo, open_page, monkeypatch):
+    folder, printed = demo
+    monkeypatch.chdir(folder)
+    by_the_demo, by_the_reader = tutorials.follow(tutorial)
+    assert by_the_reader and all(command in printed for command in by_the_demo)
+    for name in set(re.findall(r"--o-visualization (\S+)", " ".join(by_the_reader))) & set(CLAIMS):
+        page, (shown, gone) = open_page(qiime2.Visualization.load(name)), CLAIMS[name]
+        words = " ".join(page.locator(".answer, .answer ~ p, .ytick").all_text_contents())
+        assert shown in words and not (gone and gone in words)
+    for picture in re.findall(r"!\[.*\]\((.+)\)", tutorial.read_text(encoding="utf-8")):
+        assert (tutorial.parent / picture).is_file()
+
+
+def test_the_examples_of_the_page_for_python_run(demo, monkeypatch, capsys):
+    monkeypatch.chdir(demo[0])
+    page = (tutorials.DOCS / "python.md").read_text(encoding="utf-8")
+    exec("".join(re.findall(r"```python\n(.*?)```", page, flags=re.S)), {})
+    assert "+1 if" in capsys.readouterr().out
 
 
 def test_verbose_shows_progress_and_ctrl_c_leaves_no_output(demo, tmp_path):
     folder, _ = demo
     command = (
         f"qiime rulemine mcfs --i-table {folder}/table.qza --m-metadata-file {folder}/metadata.tsv "
-        "--m-metadata-column delivery --p-missing-samples ignore --p-permutations 100000 "
+        "--m-metadata-column delivery --p-permutations 100000 "
         "--p-n-jobs 2 --o-importance importance.qza --o-network network.qza --verbose"
     )
     with subprocess.Popen(
