@@ -29,7 +29,7 @@ def validated_model_finding(
     figure, folded = features_figure(fitted, features), features_table(features)
     adds = not fitted.intake.covariates or COVARIATES_ALONE in verdict.better_than
     if verdict.beats_chance and adds:
-        answer = f"{finding.answer} {rests_on(features)}"
+        answer = f"{finding.answer} {rests_on(fitted, features)}"
         finding = replace(finding, answer=answer, lead=[Row([*finding.lead, *figure])])
     else:
         folded = [

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from q2_patterns.report import Block, Figure, Finding, Section, Table, Text, plots, text
+from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.runtime.messages import counted, listed
 from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_patterns.study.taxonomy import feature_names, taxonomy_gap
@@ -42,8 +43,8 @@ def model_finding(fitted: FittedModel, taxonomy: pd.Series | None) -> Finding:
     )
     return Finding(
         answer=f"This model predicts {record.column}, and was fitted on "
-        f"{counted(record.n_samples or 0, 'sample')}. {rests_on(features)} This page does not say "
-        f"whether it predicts better than chance: {steps}.",
+        f"{counted(record.n_samples or 0, 'sample')}. {rests_on(fitted, features)} This page does "
+        f"not say whether it predicts better than chance: {steps}.",
         record=record,
         lead=features_figure(fitted, features),
         trust=model_notes(fitted, taxonomy),
@@ -63,12 +64,14 @@ def named_features(
     return features.assign(stability=stability["stability"].reindex(features.index, fill_value=0.0))
 
 
-def rests_on(features: pd.DataFrame) -> str:
-    if features.empty:
+def rests_on(fitted: FittedModel, features: pd.DataFrame) -> str:
+    sides = features["higher_in"][features["higher_in"] != ""].head(DRAWN)
+    if sides.empty:
         return "It rests on no feature of the table."
-    by_side = features.head(NAMED).groupby("higher_in", sort=False)["name"]
-    parts = (listed(names) + (f" (higher in {side})" if side else "") for side, names in by_side)
-    return f"It rests most on {', and on '.join(parts)}."
+    named = where_higher(
+        from_each_side(sides, NAMED), features["name"], len(fitted.record.class_sizes)
+    )
+    return f"Of the features that it rests on most, {named}."
 
 
 def model_notes(fitted: FittedModel, taxonomy: pd.Series | None) -> list[Block]:

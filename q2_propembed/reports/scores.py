@@ -33,7 +33,13 @@ def held_out_finding(scores: Scores) -> Finding:
         answer=finding.answer + _added_to_covariates(validation, verdict),
         lead=lead,
         sections=sections,
-        trust=[*finding.trust, *trust, *_embedding_alone(validation, verdict), download],
+        trust=[
+            *finding.trust,
+            *trust,
+            *_embedding_alone(validation, verdict),
+            *_below_chance(validation, verdict),
+            download,
+        ],
         methods=_methods(scores, verdict),
     )
 
@@ -72,6 +78,19 @@ def _embedding_alone(validation: Validation, verdict: Verdict) -> list[Block]:
             f"With one kind of model ({learner}), the embedding on its own scores {embedding}, "
             f"against {counts} for counts, {pca} for PCA and {noise} for random vectors of the "
             "same size."
+        )
+    ]
+
+
+def _below_chance(validation: Validation, verdict: Verdict) -> list[Block]:
+    rows = validation.scores[validation.scores["metric"] == verdict.metric]
+    if not (rows["upper"] < rows["chance"]).any():
+        return []
+    return [
+        Text(
+            "A score below chance means that a model learned nothing that holds in other samples. "
+            "It is common in cross-validation: when there is no real difference, the held-out "
+            "samples must lean the other way from the training samples."
         )
     ]
 

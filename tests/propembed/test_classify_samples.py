@@ -264,7 +264,7 @@ def test_features_are_named_in_the_answer_only_if_the_model_beats_chance():
         fitted = fit_classifier(build.table(counts), build.column(CLASSES), dimensions=5)
         return validated_model_finding(fitted, validated(counts, CLASSES), None).answer
 
-    assert re.search(r"It rests most on f000[0-5]", answer(COUNTS))
+    assert re.search(r"rests on most, f000[0-5].* higher in", answer(COUNTS))
     assert "rests" not in answer(simulated_counts(CLASSES, effect=0))
 
 
