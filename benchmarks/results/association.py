@@ -121,11 +121,8 @@ def power(draws: int = 50) -> pd.DataFrame:
 def tasks(draws: int = 20) -> pd.DataFrame:
     pools = {}
     for name in pd.read_csv(data.DATA / "tasks/index.tsv", sep="\t")["name"]:
-        folder = data.DATA / "tasks" / name
-        frame = pd.read_csv(folder / "table.tsv.gz", sep="\t", index_col=0)
-        table = biom.Table(frame.to_numpy(float), frame.index.astype(str), frame.columns)
         metadata = data.metadata(f"tasks/{name}").to_dataframe()
-        pools[name] = Pool(table, metadata), "target", TASK_SAMPLES // 2
+        pools[name] = Pool(data.task(name)["table"], metadata), "target", TASK_SAMPLES // 2
     return power_of(pools, draws)
 
 

@@ -66,7 +66,10 @@ class EffectViews:
             return ""
         more = [f"{len(names) - N_NAMED:,} more"] if len(names) > N_NAMED else []
         named = listed([*names[:N_NAMED], *more])
-        return f"{named} would stand out only if the confounders were ignored."
+        return (
+            f"Ignoring the confounders would also make {named} stand out. Such features may be "
+            "confounded, or only near the limit."
+        )
 
     def _where_higher(self, higher_in: pd.Series) -> str:
         return where_higher(higher_in, self._names, len(self._effects.record.class_sizes))
