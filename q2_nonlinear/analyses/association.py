@@ -206,7 +206,8 @@ def _effects(
         drawn += list(study.feature_ids[np.argsort(-tests.statistics, kind="stable")[:N_DRAWN]])
         by_sample = by_sample.assign(subject=study.labels["subjects"].values, time=times.to_numpy())
     features = clearest_first(features, scaled, design)
-    drawn = list(dict.fromkeys([*features.index[:N_DRAWN], *drawn]))
+    sides = features["higher_in"].drop_duplicates().index[:N_DRAWN]
+    drawn = list(dict.fromkeys([*features.index[:N_DRAWN], *sides, *drawn]))
     shown = samples.values[:, pd.Index(study.feature_ids).get_indexer(drawn)].toarray()
     return FeatureEffects(
         record=study.record,

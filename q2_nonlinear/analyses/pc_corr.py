@@ -127,7 +127,7 @@ def _summary(network: SignedNetwork, cutoff: float, largest: float) -> str:
     empty = f"No edge passes the cut-off of {cutoff:g}, so the network is empty. "
     if not largest:
         return empty + "No cut-off would give an edge: too few features load on this component."
-    return empty + f"The strongest would weigh {largest:.3f}; a cut-off below that gives a network."
+    return empty + f"The strongest would weigh {largest:.3f}; a lower `cutoff` gives a network."
 
 
 def _record(

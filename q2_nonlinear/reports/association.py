@@ -7,6 +7,7 @@ from q2_nonlinear.analyses.effects import FeatureEffects
 from q2_nonlinear.reports.effects import RATE, EffectViews
 from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Table, Text, text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
+from q2_patterns.report.naming import gap_note
 from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.runtime.messages import listed
 
@@ -57,7 +58,7 @@ def association_finding(
         stats=_stats(tests, effects),
         lead=[Row([views.forest(), views.volcano()])],
         sections=[section for section in sections if section.blocks],
-        trust=_trust(tests, views),
+        trust=[*_trust(tests, views), *gap_note(effects.features.index, taxonomy)],
         methods=_methods(tests, effects),
     )
 

@@ -41,7 +41,8 @@ class EffectViews:
     def _scale(self) -> str:
         effects, size = self._effects, self._size
         if effects.step is not None:
-            return f"{size} per {text.number(effects.step)} of {effects.record.column}"
+            step = text.number(effects.step)
+            return f"{size} per standard deviation of {effects.record.column} ({step})"
         if effects.poles:
             return f"{size}, {effects.poles[0]} against {effects.poles[1]}"
         return f"{size}, the highest class against the rest"
@@ -96,11 +97,15 @@ class EffectViews:
             shown = f"None passes {RATE}, so these may be chance."
         elif len(self._found) <= N_IN_FOREST:
             shown = f"These are all that pass {RATE}."
-        scale = " Changes are relative to the typical feature."
+        notes = [shown, "Lines are 95% intervals."]
+        if self._effects.fold_changes:
+            notes.append("Changes are relative to the typical feature.")
+        if len(self._found) and (top["lower"] * top["upper"] < 0).any():
+            notes.append("The test uses ranks, so a clear feature can have an uncertain size.")
         return Figure(
             name="clearest-effects",
             title=title,
-            caption=f"{shown} Lines are 95% intervals.{scale * self._effects.fold_changes}",
+            caption=" ".join(notes),
             data=top,
             meanings=self._meanings,
             plot=plots.with_line(plot, "x", 0),
@@ -150,7 +155,8 @@ class EffectViews:
         )
 
     def clearest_in_samples(self) -> list[Block]:
-        figures = [self._in_samples(feature) for feature in self._found.index[:N_DRAWN]]
+        named = from_each_side(self._found["higher_in"], N_DRAWN).index
+        figures = [self._in_samples(feature) for feature in named]
         return [Row(figures, narrow=True)] if figures else []
 
     def trajectories(self) -> Row:

@@ -31,6 +31,8 @@ def colors_of(network: PCCorr) -> dict[str, str]:
 
 
 def drawing(network: PCCorr, taxonomy: pd.Series | None) -> list[Block]:
+    if network.nodes.empty:
+        return []
     blocks = network_blocks(network, taxonomy, meanings=NETWORK_MEANINGS, colors=colors_of(network))
     if network.labels_by_own_values:
         return blocks

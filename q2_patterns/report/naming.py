@@ -1,14 +1,24 @@
 """Sentences that name features and say where they are higher."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
+from q2_patterns.report.blocks import Block, Text
 from q2_patterns.runtime.messages import listed
+from q2_patterns.study.taxonomy import taxonomy_gap
 
 
 def from_each_side(higher_in: pd.Series, count: int) -> pd.Series:
     """The first few of ranked features, with every side named even if the first all lie on one."""
     places = higher_in.groupby(higher_in, sort=False).cumcount()
     return higher_in.loc[places.sort_values(kind="stable").index[:count]]
+
+
+def gap_note(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> list[Block]:
+    """A line on the features that the taxonomy lacks, if it lacks any."""
+    gap = taxonomy_gap(feature_ids, taxonomy)
+    return [Text(gap)] if gap else []
 
 
 def where_higher(higher_in: pd.Series, names: pd.Series, n_classes: int) -> str:
