@@ -126,7 +126,7 @@ ARGUMENTS = separability.ARGUMENTS | {
         List[DistanceMatrix],
         "Further distances, such as UniFrac, to try with PCoA and MCE. They may hold other "
         "samples too. They cannot be thinned, so if the table's depths are matched, read depth is "
-        "regressed out of their axes.",
+        "also taken as a confounder.",
     ),
     "names": Argument(List[Str], "A name for each distance matrix, in the same order."),
     "grid": Argument(

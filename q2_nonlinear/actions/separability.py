@@ -108,8 +108,8 @@ def register(registry: Registry) -> None:
             "table": Argument(
                 Table,
                 "The table behind the ordination. Give it so that read depth and repeated "
-                "subjects are checked: if depth follows the outcome, it is regressed out of the "
-                "axes before they are scored. It may hold other samples too.",
+                "subjects are checked: if depth follows the outcome, it is taken as a confounder. "
+                "It may hold other samples too.",
             ),
         },
         outputs={"scores": Argument(SeparabilityScores, "The scores; see `plot-separability`.")},

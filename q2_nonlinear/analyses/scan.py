@@ -57,7 +57,7 @@ def scan(
 ) -> ScanShard:
     given = {name: open_distances(matrix, study.sample_ids) for name, matrix in matrices.items()}
     settings, record = _plan(grid, study, list(matrices))
-    scorer = StudyScorer(study, scoring, n_jobs)
+    scorer = StudyScorer(study, scoring, n_jobs, any_given=bool(matrices))
     context = scorer.context(record)
 
     # Settings with one normalisation and metric share their distances and their tree.
@@ -112,7 +112,7 @@ def _score_family(
     )
     return [
         replace(
-            scorer.scored(setting.name, setting.kind, axes, from_table=normalization is not None),
+            scorer.scored(setting.name, setting.kind, axes),
             normalization=normalization if setting.heeds_scale else None,
             place=place,
         )
@@ -150,7 +150,6 @@ def _plan(
         parameters={
             "methods": " ".join(methods),
             "normalizations": " ".join(grid.normalizations),
-            "n_matrices": len(supplied),
         },
         left_out=[LeftOut("ordination", "unfit for negative values", tuple(s.name for s in unfit))],
     )

@@ -24,6 +24,7 @@ from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record, Samples, Study
+from q2_patterns.study.confounders import design_with
 from q2_patterns.study.normalization import NORMALIZATIONS, sample_totals
 from q2_patterns.study.reads import reads_of
 
@@ -57,6 +58,7 @@ class ScanContext:
     record: Record
     unadjusted_exact: bool = False
     variables: pd.DataFrame | None = None
+    references_exact: bool | None = None  # None stands for `exact`.
 
     def __post_init__(self) -> None:
         require_columns(self.classes, "classes", "class")
@@ -65,19 +67,19 @@ class ScanContext:
 class StudyScorer:
     """Scores a study's ordinations under its design and, if it has confounders, without them."""
 
-    def __init__(self, samples: Samples, scoring: Scoring, n_jobs: int) -> None:
-        design = samples.design
-        self._samples, self._scoring = samples, scoring
-        self._scorer = Scorer(samples, design, scoring, n_jobs)
+    def __init__(self, samples: Samples, scoring: Scoring, n_jobs: int, any_given: bool) -> None:
+        """`any_given` is whether some ordination comes from elsewhere, and so was not thinned."""
+        self._samples, self._scoring, self._design = samples, scoring, samples.design
+        self._scorer = self._of_references = Scorer(samples, samples.design, scoring, n_jobs)
+        if any_given and isinstance(samples, Study) and samples.unthinned is not None:
+            self._design = _allowing_for_depth(samples)
+            self._scorer = Scorer(samples, self._design, scoring, n_jobs)
         self._unadjusted = None
-        if design.adjusted:
-            self._unadjusted = Scorer(samples, design.without_confounders(), scoring, n_jobs)
+        if self._design.adjusted:
+            self._unadjusted = Scorer(samples, self._design.without_confounders(), scoring, n_jobs)
 
-    def scored(self, name: str, kind: str, axes: Axes, from_table: bool = True) -> Scored:
-        """Axes that were not computed `from_table` have escaped any thinning of its reads."""
+    def scored(self, name: str, kind: str, axes: Axes) -> Scored:
         points = axes.coordinates[:, : self._scoring.number_of_dimensions]
-        if not from_table:
-            points = _without_depth(points, self._samples)
         unadjusted = None if self._unadjusted is None else self._unadjusted.score(points)
         return Scored(name, kind, self._scorer.score(points), axes, unadjusted=unadjusted)
 
@@ -88,7 +90,9 @@ class StudyScorer:
         )
         if study.record.depth is not None and study.record.depth.varies:
             points[READ_DEPTH] = _given_depths(study)[:, np.newaxis]
-        return [Scored(name, "reference", self._scorer.score(x)) for name, x in points.items()]
+        return [
+            Scored(name, "reference", self._of_references.score(x)) for name, x in points.items()
+        ]
 
     def context(self, record: Record) -> ScanContext:
         samples, scoring, shuffles = self._samples, self._scoring, self._scorer.shuffles
@@ -96,7 +100,7 @@ class StudyScorer:
         if not samples.design.numeric:
             positive = (samples.classes.names[code] for code in self._scorer.order[:-1])
             settings["positive classes, in order"] = ", ".join(positive)
-        cautions = []
+        record, cautions = replace(record, least_p=self._design.least_p), []
         if record.can_tell and 1 / (len(shuffles.labels) + 1) > SIGNIFICANT:
             cautions.append(f"With {shuffles.description}, no p-value can fall below 0.05.")
         return ScanContext(
@@ -106,10 +110,14 @@ class StudyScorer:
             shuffles.exact,
             record.noting(
                 settings | {"seed": scoring.random_state},
-                parameters={"averaged": self._scorer.averages},
+                parameters={
+                    "averaged": self._scorer.averages,
+                    "depth_is_confounder": self._design is not samples.design,
+                },
                 validation=shuffles.description,
                 cautions=cautions,
             ),
+            references_exact=self._of_references.shuffles.exact,
             unadjusted_exact=self._unadjusted is not None and self._unadjusted.shuffles.exact,
             variables=other_variables(samples),
         )
@@ -120,11 +128,11 @@ def plain_classes(design: Design) -> bool:
     return not design.numeric and not design.adjusted
 
 
-def _without_depth(points: np.ndarray, samples: Samples) -> np.ndarray:
-    """What is left once read depth is regressed out, if the study's table had to be thinned."""
-    if not isinstance(samples, Study) or samples.unthinned is None:
-        return points
-    return Design.of(len(points), numbers=[_given_depths(samples)]).confounders.residuals(points)
+def _allowing_for_depth(study: Study) -> Design:
+    design, confounders = study.design, study.confounders.copy()
+    confounders[READ_DEPTH] = _given_depths(study)
+    assert design.outcome is not None
+    return design_with(design.outcome, design.subjects, design.studies, confounders)
 
 
 def _given_depths(study: Study) -> np.ndarray:
@@ -141,10 +149,12 @@ def score_ordination(
 ) -> Separability:
     """Scores one ordination and, if `samples` come with their table, the references."""
     dimensions = min(scoring.number_of_dimensions, points.shape[1])
-    scorer = StudyScorer(samples, replace(scoring, number_of_dimensions=dimensions), n_jobs)
+    scorer = StudyScorer(
+        samples, replace(scoring, number_of_dimensions=dimensions), n_jobs, any_given=True
+    )
     context = scorer.context(samples.record)
     axes = Axes(points, (points**2).sum(axis=0), proportions)
-    scored = scorer.scored("ordination", "given", axes, from_table=False)
+    scored = scorer.scored("ordination", "given", axes)
     _require_lines(scored, context)
     kept = Axes(points[:, :KEPT_AXES], axes.eigenvalues[:KEPT_AXES], proportions[:KEPT_AXES])
     references = scorer.references(samples, normalization) if isinstance(samples, Study) else []
@@ -175,16 +185,19 @@ def summarize(
 ) -> Separability:
     measure, ordinations = context.measure, ranked(scored, context.measure)
     scores = _score_rows(
-        ordinations, measure, context.exact, stratified=bool(context.record.confounders)
+        ordinations, measure, context.exact, stratified=ordinations[0].unadjusted is not None
     )
     references = [one for one in scored if one.axes is None]
     plain = [replace(one, separation=one.unadjusted) for one in ordinations if one.unadjusted]
+    references_exact = (
+        context.exact if context.references_exact is None else context.references_exact
+    )
     kinds = dict.fromkeys(one.kind for one in ordinations)
     shown = [next(one for one in ordinations if one.kind == kind) for kind in kinds]
     p_value = scores.loc[scores["measure"] == measure, "p_value"].iloc[0]
     return Separability(
         scores=scores,
-        references=_score_rows(references, measure, context.exact, rivals=False),
+        references=_score_rows(references, measure, references_exact, rivals=False),
         measure=measure,
         dimensions=context.dimensions,
         null=pd.DataFrame(

@@ -132,9 +132,11 @@ def _trust(result: Separability) -> list[str]:
         sentences.append(
             "No table was given, so neither read depth nor repeated subjects could be checked."
         )
-    if _depth_was_regressed_out(result):
-        which = "the axes of the given distances" if result.scanned else "the given axes"
-        sentences.append(f"Read depth was regressed out of {which} before scoring.")
+    if record.parameters.get("depth_is_confounder") == "True":
+        given = "distances" if result.scanned else "ordination"
+        sentences.append(
+            f"The given {given} could not be thinned, so read depth was taken as a confounder."
+        )
     if result.unadjusted is not None:
         plain = result.unadjusted[result.unadjusted["measure"] == result.measure].iloc[0]
         sentences.append(
@@ -170,12 +172,6 @@ def _methods(result: Separability) -> str:
         f"scored by {score}. The best score was tested against the best of all the ordinations in "
         f"{permutations}, which allows for the selection."
     )
-
-
-def _depth_was_regressed_out(result: Separability) -> bool:
-    record = result.record
-    given = not result.scanned or int(record.parameters.get("n_matrices", 0)) > 0
-    return given and record.depth is not None and record.depth.kept is not None
 
 
 def _averaged(result: Separability) -> bool:

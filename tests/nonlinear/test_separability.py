@@ -146,6 +146,26 @@ def test_an_axis_that_only_follows_a_confounder_is_no_finding(as_outcome):
     assert list(result.variables) == ["age"]
 
 
+def test_allowing_for_depth_puts_none_into_an_axis_that_only_follows_a_batch():
+    rng, batch = np.random.default_rng(0), np.repeat([0, 1], 40)
+    deep = np.arange(80) % 2
+    depths = 300 * 3.0 ** (deep + 2 * batch) * np.exp(rng.normal(0, 0.5, 80))
+    table = build.table(rng.poisson(np.outer(depths, rng.dirichlet(np.ones(200)))))
+    batches = qiime2.Metadata(build.column(batch, name="batch").to_dataframe())
+    results = [
+        separability(
+            to_ordination("noise", table.ids(), axis[:, np.newaxis], np.ones(1), np.ones(1)),
+            build.column(deep),
+            table,
+            confounders=batches,
+            permutations=99,
+        )
+        for axis in batch + rng.normal(0, 0.01, (6, 80))
+    ]
+    assert results[0].record.depth.kept < 1
+    assert np.mean([result.best["p_value"] for result in results]) > 0.2
+
+
 def test_an_axis_that_only_follows_read_depth_is_no_finding():
     rng = np.random.default_rng(0)
     depths = np.repeat([300, 1000], 30) * np.exp(rng.normal(0, 0.4, 60))
@@ -179,5 +199,5 @@ def test_page_keeps_awkward_labels_and_lists_what_was_left_out(open_page):
         zip(ids, labels, strict=True)
     )
     body = open_page(NONLINEAR["plot_separability"](scores)[0]).text_content("main")
-    for phrase in (labels[-1], "1 sample not found", "Read depth was regressed out"):
+    for phrase in (labels[-1], "1 sample not found", "read depth was taken as a confounder"):
         assert phrase in body
