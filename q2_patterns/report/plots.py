@@ -54,7 +54,8 @@ def abundance_axis(values: Values, title: str) -> tuple[np.ndarray, dict[str, An
     labels = [f"{tick:,.10g}" for tick in ticks]
     if (values == 0).any():
         zero = present.min() / (present.max() / present.min()) ** 0.15
-        values, ticks, labels = np.where(values == 0, zero, values), [zero, *ticks], ["0", *labels]
+        values = np.where(values == 0, zero, values)
+        ticks, labels = np.r_[zero, ticks], ["0", *labels]
     return values, axis(f"{title} (log scale)", type="log", tickvals=ticks, ticktext=labels)
 
 

@@ -81,7 +81,12 @@ def test_an_ellipse_holds_95_percent_of_the_groups_normal_cloud(show):
 def test_lines_join_a_subjects_samples_in_order_or_else_to_their_centre(show):
     page = show(scatter_widget("two", "Two", POINTS, METADATA, join_by="subject", order_by="day"))
     x = POINTS["x"].to_numpy()
-    assert traces(page, "joins")[0]["x"][:5] == pytest.approx([x[1], x[2], x[0], None, x[4]], 1e-5)
+
+    def assert_path_starts(*expected):
+        path = np.array(traces(page, "joins")[0]["x"], dtype=float)
+        np.testing.assert_allclose(path[: len(expected)], expected, rtol=1e-5)
+
+    assert_path_starts(x[1], x[2], x[0], np.nan, x[4])
     assert "Lines join each subject, by day." in svg_texts(page)
     page.get_by_label("in order of").select_option(label="none")
-    assert traces(page, "joins")[0]["x"][:3] == pytest.approx([x[:3].mean(), x[0], None], 1e-5)
+    assert_path_starts(x[:3].mean(), x[0], np.nan)

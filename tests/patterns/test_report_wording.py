@@ -1,0 +1,65 @@
+"""What the shared parts of pages say of scores and of the design."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from q2_patterns.report.design import cautions, design_blocks
+from q2_patterns.report.validation import per_class_table, scores_finding, scores_table
+from q2_patterns.stats.design import Design
+from q2_patterns.stats.harness import one_fold
+from q2_patterns.stats.outcomes import Classes, Numbers
+from q2_patterns.stats.scoring import score
+from q2_patterns.study import Record
+from q2_patterns.study.depth import DepthCheck
+
+RECORD = Record(column="group")
+
+
+@pytest.fixture(scope="module")
+def validation():
+    classes, rng = np.arange(80) % 2, np.random.default_rng(0)
+    signal = {"model": 1, "counts, forest": 1, "richness alone": 0}
+    scores = {name: (size * classes + rng.random(80) * 1.5) / 2.5 for name, size in signal.items()}
+    predictions = {name: np.c_[1 - values, values] for name, values in scores.items()}
+    return score(one_fold(predictions), Design.of(Classes(("a", "b"), classes)))
+
+
+def test_beating_a_weak_rival_does_not_hide_a_tie_with_the_best(validation):
+    def answer(*beaten):
+        verdict = replace(validation.verdict, better_than=beaten)
+        return scores_finding(replace(validation, verdict=verdict), RECORD).answer
+
+    tie = "richness alone, but does not clearly differ from its best rival, counts (forest)."
+    assert answer("richness alone").endswith(tie)
+    assert answer("counts, forest", "richness alone").endswith("(forest) and richness alone.")
+
+
+def test_downloads_of_scores_hold_numbers(validation):
+    for table in (scores_table(validation), per_class_table(validation)):
+        assert all(map(pd.api.types.is_float_dtype, table.data.dtypes))
+    row, expected = scores_table(validation).data.loc["model"], validation.score("auroc")
+    assert row[["auroc", "auroc_lower"]].tolist() == expected[["value", "lower"]].tolist()
+
+
+def test_a_small_error_keeps_its_digits():
+    observed = np.linspace(0.001, 0.002, 30)
+    scores = score(one_fold({"model": observed + 0.000125}), Design.of(Numbers(observed)))
+    assert scores_finding(scores, RECORD).stats[-1].value == "0.000125"
+
+
+@pytest.mark.parametrize(
+    ("p_value", "kept", "words"),
+    [
+        (0.28, None, "does not clearly follow"),
+        (0.08, 0.9, "may have"),
+        (0.01, 0.9, "depth followed"),
+    ],
+)
+def test_read_depth_is_blamed_no_more_than_its_test_allows(p_value, kept, words):
+    depth = DepthCheck(0.8, p_value, {"a": 10.0, "b": 20.0}, varies=True, kept=kept)
+    record = replace(RECORD, depth=depth)
+    assert words in design_blocks(record)[0].text
+    assert cautions(record) == []
