@@ -29,6 +29,8 @@ SCORE_COLUMNS = ("model", "metric", "value", "lower", "upper", "chance")
 # Resampling the test samples misses how much the models vary with their training samples. Widened
 # by this much, intervals of cross-validated scores cover as they should.
 WIDENING = np.sqrt(2)
+# Rules and scorecards hang on a few chosen features, and vary more.
+UNSTABLE_WIDENING = 1.62
 # The rounds of cross-validation that must agree before one model is called better than another.
 REPEATS = 3
 _LOWEST = {"mcc": -1.0, "spearman": -1.0, "r2": -np.inf}
@@ -103,7 +105,7 @@ def score(
         of bag); or 'cohort', for one finished model on new samples.
     unstable
         For learners such as rules, whose score varies so much with their training samples that
-        beating chance must go by the widened interval too.
+        intervals are widened further, and beating chance must go by those too.
     """
     metric = metric or ("spearman" if design.numeric else "auroc")
     if positive is None and not design.numeric:
@@ -112,7 +114,9 @@ def score(
     first, *later = pooled(folds)
     ignoring = first.pop(UNADJUSTED, None)
     delivered, *rivals = first
-    widening = _for_few_subjects(design) if splits == "cohort" else WIDENING
+    widening = UNSTABLE_WIDENING if unstable else WIDENING
+    if splits == "cohort":
+        widening = _for_few_subjects(design)
     resample = _Resampler(design, positive, seed, n_jobs)
     rounds = [{model: resample(p) for model, p in each.items()} for each in (first, *later)]
     values, chance = rounds[0], {model: resample.chance(p) for model, p in first.items()}

@@ -1,5 +1,6 @@
 """Monte Carlo feature selection (Draminski et al. 2008), as the R package rmcfs runs it."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +18,8 @@ TRAINING_SHARE = 0.66
 EDGE_LEVELS = 5
 # A rough ranking of a table with more entries than this makes fewer draws, down to this share.
 ROUGH_ENTRIES, LEAST_ROUGH_DRAWS = 50_000, 0.3
+# With fewer trees than this for each feature, noise would decide the top of a rough ranking.
+FEWEST_TREES = 30
 # A task lasts about a second at most, however dense the table is.
 TREES_PER_TASK, ENTRIES_PER_TASK = 1000, 10**7
 # How hard classes are evened out, by the ratio of the smallest to the largest.
@@ -83,9 +86,12 @@ def rough_ranking(
     *,
     with_edges: bool = False,
 ) -> Ranking:
-    """From a fifth to a seventeenth of the trees, for rankings of which only the top matters."""
+    """For rankings of which only the top matters: by default, from 6% to 20% of the trees."""
     share = np.clip(ROUGH_ENTRIES / max(training.values.nnz, 1), LEAST_ROUGH_DRAWS, 1)
-    fewer = replace(settings, draws=int(np.ceil(share * settings.draws)), splits=1)
+    draws = min(max(math.ceil(share * settings.draws), FEWEST_TREES), settings.draws)
+    fewer = replace(
+        settings, draws=draws, splits=min(math.ceil(FEWEST_TREES / draws), settings.splits)
+    )
     return rank_features(training, fewer, random_state, n_jobs, with_edges=with_edges)
 
 

@@ -1,11 +1,10 @@
 """Scores rules and scorecards on samples that took no part in any choice."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.stats.harness import Fold, Learner, Task, cross_predict, pooled, repeated_folds
@@ -15,8 +14,6 @@ from q2_patterns.study import Record, Study
 RULES, CARD, FOREST = "rules", "scorecard", "random forest"
 # Further rounds only confirm a lead, and each of their folds costs a whole run.
 MOST_FOLDS_IN_REPEATS = 3
-# A 97.5% interval over a 95% one.
-WIDER_FOR_TWO = ndtri(0.9875) / ndtri(0.975)
 
 
 @stored
@@ -64,16 +61,6 @@ def confirmed_scores(
     again = {name: learners[name] for name in names}
     more, _ = cross_predict(again, study.counts, study.design, tasks, seed, n_jobs)
     return scored([*folds, *more])
-
-
-def as_one_of_two(validation: Validation) -> Validation:
-    """Two models have two chances to beat chance by luck, so each must clear a wider interval."""
-    verdict = validation.verdict
-    assert verdict is not None
-    row = validation.score(verdict.metric)
-    if row["value"] - WIDER_FOR_TWO * (row["value"] - row["lower"]) > row["chance"]:
-        return validation
-    return replace(validation, verdict=replace(verdict, beats_chance=False, better_than=()))
 
 
 def held_out_calls(study: Study, folds: Sequence[Fold], model: str) -> pd.DataFrame:

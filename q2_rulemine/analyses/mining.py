@@ -26,7 +26,6 @@ from q2_rulemine.analyses.held_out import (
     FOREST,
     RULES,
     HeldOutScores,
-    as_one_of_two,
     confirmed_scores,
     held_out_calls,
     outer_folds,
@@ -192,13 +191,12 @@ def judge(
     normalization = "relative" if NORMALIZATIONS[settings.normalization].depth_free else "none"
     run = run_card(study, taxonomy, CardSettings(normalization), tasks, {}, seed, n_jobs)
     card = card_scores(study, run, {}, seed, n_jobs)
-    card = replace(card, validation=as_one_of_two(card.validation))
     folds = [
         replace(fold, predictions=fold.predictions | {CARD: other.predictions[CARD]})
         for fold, other in zip(folds, run.folds, strict=True)
     ]
     learners = _learners(settings) | {CARD: run.learner}
-    validation = as_one_of_two(confirmed_scores(learners, study, folds, "mcc", None, seed, n_jobs))
+    validation = confirmed_scores(learners, study, folds, "mcc", None, seed, n_jobs)
     assert validation.verdict is not None
     usable = {RULES: validation.verdict.beats_chance, CARD: card.beats_chance}
     calls = {name: validation.score("mcc", name)["value"] for name in usable if usable[name]}

@@ -75,16 +75,12 @@ def _best_first(by_rules: Finding, scores: RuleScores, taxonomy: pd.Series | Non
     saving = Text("To apply this card to new samples, make it with `qiime rulemine scorecard`.")
     by_card = replace(by_card, lead=[*by_card.lead, saving], details=by_card.details[-1:])
     first, second = (by_card, by_rules) if scores.recommended == CARD else (by_rules, by_card)
-    doubled = Text(
-        "Two models were tried, so each counts as better than chance only if it also clears a "
-        "97.5% interval."
-    )
     confounding = [Card(model.title, model.trust) for model in (first, second) if model.trust]
     return [
         replace(
             first,
             answer=f"{first.answer} {_advice(scores, scores.scorecard)}",
-            trust=[comparison, doubled, *([Row(confounding)] if confounding else [])],
+            trust=[comparison, *([Row(confounding)] if confounding else [])],
             # The steps are told in their order, whichever model leads.
             methods=f"{by_rules.methods} {card_methods(scores.scorecard.card)}",
         ),
@@ -101,9 +97,11 @@ def _advice(scores: RuleScores, card: CardScores) -> str:
         for model in (RULES, CARD, FOREST)
     }
     reason = "" if scores.beats_chance and card.beats_chance else ", which did not beat chance"
+    # The rules' own MCC opens the answer when they lead.
+    own = "" if best == RULES else f"{mcc[best]} for the {best}, "
     return (
-        f"Use the {best} rather than the {other}{reason}: their held-out MCCs are {mcc[best]} and "
-        f"{mcc[other]}, and a random forest's is {mcc[FOREST]}."
+        f"Use the {best} rather than the {other}{reason}: the held-out MCC is {own}{mcc[other]} "
+        f"for the {other} and {mcc[FOREST]} for a random forest."
     )
 
 

@@ -11,6 +11,7 @@ from q2_patterns.report import (
     Download,
     Figure,
     Finding,
+    Row,
     Stat,
     Table,
     Text,
@@ -25,7 +26,8 @@ from q2_rulemine.reports.conditions import condition_text, first_few, unadjusted
 from q2_rulemine.reports.thresholds import PANELS, threshold_plot
 
 # So many rules are in view, and so many of those with their figures.
-OPEN_RULES, OPEN_FIGURES = 5, 2
+OPEN_RULES, OPEN_FIGURES = 6, 2
+FEWEST_HELD_OUT = 5
 MEANINGS = {
     "number": "The rule's place. The first rule that a sample meets decides.",
     "sentence": "The rule in words.",
@@ -119,7 +121,7 @@ def rule_blocks(
     ]
     more = len(table) - OPEN_RULES
     title = f"{counted(more, 'more rule')}, and downloads" if more > 0 else "A table, and downloads"
-    return [Text(introduction), *cards[:OPEN_RULES], Details(title, folded)]
+    return [Text(introduction), Row(cards[:OPEN_RULES]), Details(title, folded)]
 
 
 def _sentences(rules: RuleSet, names: pd.Series) -> list[str]:
@@ -138,11 +140,11 @@ def _coverage(row: dict) -> str:
     sentence = f"Covers {counted(row['covered'], 'sample')}, {row['wrong']:,} wrongly."
     if "held_out" not in row:
         return sentence
-    if row["held_out"] == 0:
-        return f"{sentence} No rule like it took a held-out sample."
+    if row["held_out"] < FEWEST_HELD_OUT:
+        return f"{sentence} Rules like it took too few held-out samples to judge it by."
     return (
         f"{sentence} Held-out precision {text.percent(row['precision'])}: rules like it, learned "
-        f"without the sample, were right {row['right']:,} times in {row['held_out']:,}."
+        f"without the sample, were right for {row['right']:,} of {row['held_out']:,}."
     )
 
 

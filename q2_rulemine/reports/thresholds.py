@@ -11,7 +11,7 @@ from q2_patterns.report.blocks import Plot
 from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_rulemine.analyses.rule_sets import RuleSet
 
-PANELS = 3
+PANELS = 2
 GAP = 0.04
 # The width in pixels of a dot that holds a whole class, and the least of any dot.
 WIDEST_DOT, NARROWEST_DOT = 30, 3
@@ -25,7 +25,7 @@ def threshold_plot(
     rows = {"tickvals": list(range(len(classes))), "ticktext": list(classes), "ticks": ""}
     layout: dict[str, Any] = {"showlegend": False, "height": 85 + 28 * len(classes), "shapes": []}
     layout["yaxis"] = rows | {"range": [len(classes) - 0.4, -0.6]}
-    traces, width = [], 1 / max(len(names), 2)
+    traces, width = [], 1 / len(names)
     for panel, (feature, name) in enumerate(names.items()):
         suffix = str(panel + 1) if panel else ""
         bins = rules.spread[rules.spread["feature"] == feature]

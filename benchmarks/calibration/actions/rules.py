@@ -23,7 +23,7 @@ from q2_rulemine.analyses.mining import hold_out, judge
 from q2_rulemine.analyses.ranking import label_shuffles, training_of
 from q2_rulemine.analyses.scorecards import card_scores, run_card
 
-QUICK_DRAWS, QUICK_FOLDS = 5, 3
+QUICK_DRAWS, QUICK_FOLDS = 10, 3
 
 
 def study_of(trial):
