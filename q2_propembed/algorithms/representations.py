@@ -23,6 +23,8 @@ from q2_propembed.algorithms.vocabulary import (
 # limited to the most prevalent features.
 MAX_COUNTED_FEATURES = 10_000
 MAX_LEARNED_FEATURES = 1_000
+# Further sweeps would double the wait, and the features' similarities have all but settled by then.
+LEARNING_SWEEPS = 5
 
 COVARIATES, TAXA, RANDOM = "covariates", "taxa", "random embedding"
 # The groups of columns in each representation that users can ask for.
@@ -99,7 +101,13 @@ class TrainingProfiles:
                 "samples and features."
             )
         self._learned = train_vectors(
-            abundances, columns, self.source, "harmonic", self.n_jobs, random_state=self.seed
+            abundances,
+            columns,
+            self.source,
+            "harmonic",
+            self.n_jobs,
+            random_state=self.seed,
+            max_sweeps=LEARNING_SWEEPS,
         )
         return self._learned
 
