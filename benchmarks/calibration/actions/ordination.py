@@ -26,9 +26,9 @@ def some_ordination_shows_the_outcome(trial):
 
 @calibrated("separability", numbers=True)
 def pcoa_shows_the_outcome(trial):
-    """On presence alone, which read depth moves most."""
+    """Of the unthinned table, at the defaults of `ordinate`."""
     table = trial.arguments["table"].remove_empty(inplace=False)
-    pcoa = ordinate(table, method="pcoa", metric="jaccard")
+    pcoa = ordinate(table, method="pcoa")
     return separability(pcoa, **_arguments(trial)).beats_chance
 
 
