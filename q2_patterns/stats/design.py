@@ -170,6 +170,11 @@ class Design:
         """Units x samples: the plain mean of all of each unit's samples, however many."""
         return averaging(self._unit_codes)
 
+    @property
+    def even_rows(self) -> np.ndarray:
+        """The rows behind `unit_means`: all, unless one group was sampled more often."""
+        return np.unique(self._averaging.indices)
+
     @cached_property
     def _averaging(self) -> sparse.csr_matrix:
         return even_averaging(self._unit_codes, self.groups)

@@ -47,7 +47,9 @@ class RuleMiner:
 
         selection, learning = self.settings.ifs, self.settings.ripper
         training = prepare(data, design, self.settings.normalization)
-        ranked = best_first(rough_ranking(training, self.settings.mcfs, seed).importance)
+        ranked = best_first(
+            rough_ranking(training.evenly_sampled(), self.settings.mcfs, seed).importance
+        )
         inner = CrossValidation(training, min(selection.folds, MOST_INNER_FOLDS), learning, seed)
         curve = inner.curve(ranked, sizes_to_try(ranked.size, selection))
         selected = ranked[: curve.smallest_within(selection.tolerance)]

@@ -23,6 +23,17 @@ class Training:
     def classes(self) -> np.ndarray:
         return self.design.labels
 
+    def evenly_sampled(self) -> "Training":
+        """With as many samples a subject in every class, so that shuffles keep the classes' sizes.
+
+        A ranking needs that, since the credit that a split earns depends on those sizes.
+        """
+        rows = self.design.even_rows
+        if rows.size == self.design.size:
+            return self
+        values = self.values[rows]
+        return Training(self.normalizer, values, sort_columns(values), self.design.take(rows))
+
     def without_confounders(self) -> "Training":
         return replace(self, design=self.design.without_confounders())
 

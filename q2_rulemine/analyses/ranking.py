@@ -69,7 +69,8 @@ def rank_study(
 
 
 def label_shuffles(design: Design, permutations: int, seed: int) -> Shuffles:
-    return design.shuffles(permutations, seeded(seed, "shuffles"))
+    """Of the rows that `Training.evenly_sampled` keeps."""
+    return design.take(design.even_rows).shuffles(permutations, seeded(seed, "shuffles"))
 
 
 def chance_maxima(
@@ -82,8 +83,10 @@ def chance_maxima(
     """A row for each labelling: its highest importance and its heaviest edge."""
     from q2_rulemine.algorithms.mcfs import largest_by_chance
 
+    even = training.evenly_sampled()
+
     def largest(labels: np.ndarray) -> tuple[float, float]:
-        return largest_by_chance(training, labels, settings, seed)
+        return largest_by_chance(even, labels, settings, seed)
 
     return np.reshape(parallel_map(largest, labellings, n_jobs, "Shuffled labels"), (-1, 2))
 
@@ -104,7 +107,8 @@ def judged_ranking(
         # Labellings that tie with the true one in truth can fall short of it by the trees' noise.
         return np.maximum(shuffles.p_value(observed, null), study.design.least_p)
 
-    ranking, varies = rank_features(training, settings, seed, n_jobs), varying(training.values)
+    even, varies = training.evenly_sampled(), varying(training.values)
+    ranking = rank_features(even, settings, seed, n_jobs)
     columns = {
         "importance": ranking.importance,
         "p_value": p_values(ranking.importance, maxima[:, 0]),
@@ -112,7 +116,7 @@ def judged_ranking(
         "higher_in": np.where(varies, higher_in(training.values, study.design), ""),
     }
     if study.design.adjusted:
-        unadjusted = rough_ranking(training.without_confounders(), settings, seed, n_jobs)
+        unadjusted = rough_ranking(even.without_confounders(), settings, seed, n_jobs)
         columns["unadjusted_importance"] = unadjusted.importance
     features = _with_absent_features(pd.DataFrame(columns, index=study.feature_ids), study)
     edges = _heaviest_edges(ranking.edges, study.feature_ids)

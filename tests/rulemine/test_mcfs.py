@@ -12,8 +12,9 @@ from q2_rulemine.algorithms.c45_kernel import SPLIT
 from q2_rulemine.algorithms.ifs import Curve, sizes_to_try
 from q2_rulemine.algorithms.mcfs import interdependencies, rank_features, rows_per_tree
 from q2_rulemine.algorithms.rule_settings import IFSSettings, MCFSSettings
+from q2_rulemine.algorithms.training import prepare
 from q2_rulemine.algorithms.tree_samples import draw_samples, plan_sampling
-from q2_rulemine.analyses.ranking import RankedNetwork
+from q2_rulemine.analyses.ranking import RankedNetwork, label_shuffles
 from q2_rulemine.analyses.selection import SelectionCurve
 from tests.support.build import actions, column, table_artifact
 from tests.support.rule_data import confounded, planted, trained
@@ -157,6 +158,14 @@ def test_confounders_put_a_real_marker_above_a_sites(open_page):
     )
     curve = result.view(SelectionCurve)
     assert curve.chosen["mcc"] < 0.2 and curve.unadjusted_mcc > 0.4
+
+
+def test_shuffles_keep_the_sizes_of_classes_that_were_sampled_unequally_often():
+    subjects = np.repeat(np.arange(20), [5, 1] * 10)
+    values = np.random.default_rng(0).random((60, 3))
+    training = prepare(values, Design.of_classes(subjects % 2, subjects), "none")
+    sizes = {tuple(np.bincount(row)) for row in label_shuffles(training.design, 20, 0).labels}
+    assert sizes == {tuple(np.bincount(training.evenly_sampled().classes))} == {(10, 10)}
 
 
 def test_three_cages_a_side_cannot_tell(open_page):

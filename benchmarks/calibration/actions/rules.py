@@ -43,7 +43,7 @@ def folds_of(study, trial):
 def a_feature_stands_out(trial):
     """The first shuffle that matches the best feature settles it, and spares the others."""
     study, settings, seed = study_of(trial), ranking_settings(trial), trial.seed
-    training = training_of(study, "relative")
+    training = training_of(study, "relative").evenly_sampled()
     best = rank_features(training, settings, seed, with_edges=False).importance.max()
     for labels in label_shuffles(study.design, PERMUTATIONS, seed).labels:
         if largest_by_chance(training, labels, settings, seed)[0] >= best:
