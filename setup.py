@@ -27,7 +27,7 @@ REQUIREMENTS = [
 
 setup(
     name="q2-patterns",
-    version="0.1.0",
+    version="0.2.0",
     description="QIIME 2 plugins that find the patterns PCoA misses, and say how sure they are.",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

@@ -11,7 +11,7 @@ import warnings
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.calibration.page import RESULTS
+from benchmarks.calibration.page import RESULTS, write_tables
 from benchmarks.calibration.rows import Row, all_rows
 
 HIGHEST_RATE = 0.08
@@ -44,9 +44,8 @@ def main(pattern: str = "") -> None:
                 events, trials = count(row)
             keep(row, events, trials)
             seconds = time.process_time() - start
-            print(
-                f"{row.action} {row.scenario}: {events} of {trials} ({seconds:.0f} s)", flush=True
-            )
+            print(f"{row.action} {row.scenario}: {events}/{trials}, {seconds:.0f} s", flush=True)
+    write_tables()
 
 
 if __name__ == "__main__":

@@ -225,20 +225,6 @@ class Design:
             weights /= np.bincount(self.studies, weights)[self.studies]
         return weights / weights.mean()
 
-    def balanced_rows(self, rng: np.random.Generator) -> np.ndarray:
-        """For learners that take no weights: rows in which no confounder follows the classes.
-
-        Each stratum gives equally many samples of the classes that it holds, if it holds several.
-        Without confounders, these are all the rows.
-        """
-        mixed = varies_within(self.strata, self.labels)
-        if not self.adjusted or not mixed.any():
-            return np.arange(self.size)
-        counts = cross_counts(self.strata, self.labels)
-        fewest = np.where(counts > 0, counts, self.size).min(axis=1)[self.strata] * mixed
-        cells = members(crossed(self.strata, self.labels))
-        return np.sort(np.concatenate([rng.permutation(c)[: fewest[c[0]]] for c in cells]))
-
     # Shuffles
 
     @cached_property

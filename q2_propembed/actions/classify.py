@@ -65,7 +65,7 @@ def plot_classification(
 ) -> None:
     require_own_scores(classifier.record, scores.record, "classifier")
     finding = validated_model_finding(classifier, scores, taxonomy)
-    write_report(output_dir, "Classification", finding, plugin="propembed")
+    write_report(output_dir, f"Predicting {scores.record.column}", finding, plugin="propembed")
 
 
 def register(registry: Registry) -> None:

@@ -75,7 +75,8 @@ def merge_validation(shards: ValidationShard) -> Scores:
 
 
 def plot_scores(output_dir: str, scores: Scores) -> None:
-    write_report(output_dir, "Held-out scores", held_out_finding(scores), plugin="propembed")
+    title = f"Held-out scores for {scores.record.column}"
+    write_report(output_dir, title, held_out_finding(scores), plugin="propembed")
 
 
 def register(registry: Registry) -> None:

@@ -102,6 +102,7 @@ def evaluate(
     fitted_on = counted(classifier.record.n_samples or 0, "other sample")
     record = matches.record.noting(
         {"model": name, "seed": seed},
+        parameters={"cohort": "independent"},
         validation=f"an independent cohort, scored by a model fitted on {fitted_on}",
     )
     if known_controls is None:

@@ -16,7 +16,9 @@ from q2_propembed.analyses.scores import Scores
 def held_out_finding(scores: Scores) -> Finding:
     validation, verdict = scores.validation, scores.validation.verdict
     assert verdict is not None
-    finding = scores_finding(validation, scores.record)
+    is_new = "cohort" in scores.record.parameters
+    model = "In this independent cohort, the model" if is_new else "The model"
+    finding = scores_finding(validation, scores.record, model)
     lead, sections = finding.lead, []
     if not validation.positive_class:
         lead, sections = [_predicted_figure(scores)], [Section("Beside its rivals", lead)]

@@ -99,13 +99,12 @@ def test_shuffles_keep_the_outcomes_ties_to_the_confounders(confounded):
     assert abs(np.mean(design.without_confounders().shuffles(100, seeded(0)).labels @ ages)) < 10
 
 
-def test_weights_and_balanced_rows_free_the_classes_of_the_confounders(confounded):
+def test_weights_free_the_classes_of_the_confounders(confounded):
     design, sites, ages = confounded
-    signs, rows = 2 * design.labels - 1, design.balanced_rows(seeded(0))
+    signs = 2 * design.labels - 1
     assert np.mean(signs * ages) > 0.4
     for confounder in (np.ones(200), sites, ages):
         assert abs(np.average(signs * confounder, weights=design.weights())) < 0.05
-        assert abs(np.mean((signs * confounder)[rows])) < 0.05
 
 
 def test_contrasts_are_orthonormal_and_free_of_the_confounders(confounded):
