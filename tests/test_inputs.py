@@ -199,3 +199,11 @@ def test_transformed_values_and_a_name_that_is_not_ascii_pass_through_a_pipeline
     table = centered.rename(columns={"F01": "β-Alanine"})
     outputs = case.call.again(table=qiime2.Artifact.import_data(TRANSFORMED, table))
     assert re.search(r'"normali[sz]ations?": "none"', stored_text(outputs))
+
+
+@pytest.mark.parametrize("name", [name for name in taking("taxonomy") if ".plot_" in name])
+def test_a_page_says_that_the_taxonomy_lacks_features(name):
+    frame = pd.DataFrame({"Taxon": ["g__Dorea"]}, pd.Index(["another"], name="Feature ID"))
+    taxonomy = qiime2.Artifact.import_data("FeatureData[Taxonomy]", frame)
+    (page,) = example_call(name).again(taxonomy=taxonomy).values()
+    assert "The taxonomy lacks" in payload(page)["index.html"].decode()
