@@ -15,6 +15,7 @@ from q2_nonlinear.reports import pc_corr, separability
 from q2_nonlinear.reports.association import association_finding
 from q2_nonlinear.reports.effects import EffectViews
 from q2_patterns.report import Block, Finding, Row, Section, Stats, Text
+from q2_patterns.report.naming import gap_note
 
 
 def findings(
@@ -35,6 +36,7 @@ def findings(
         replace(linked, lead=()), "The network's component", [Text(linked.answer), *linked.lead]
     )
     if association is None:
+        linked = replace(linked, trust=[*linked.trust, *gap_note(network.tested.index, taxonomy)])
         return [scan, _supporting(grouped, "The clusters", [Text(grouped.answer)]), linked]
 
     test = association_finding(*association, taxonomy, draw_samples=False)
