@@ -12,10 +12,10 @@ ROOT = Path(__file__).parents[1]
 PLUGINS = ["q2_nonlinear", "q2_propembed", "q2_rulemine"]
 ROOMS = [
     "runtime",
-    "results",
     "linalg",
     "stats",
     "study",
+    "results",
     "models",
     "artifacts",
     "report",
@@ -51,10 +51,7 @@ def test_no_package_imports_another_plugin_or_pickle(package):
 @pytest.mark.parametrize("room", ROOMS)
 def test_a_room_of_the_ground_floor_imports_only_those_before_it(room):
     after = [f"q2_patterns.{other}" for other in ROOMS[ROOMS.index(room) + 1 :]]
-    # A network holds a record, and so stands above the study.
-    assert [
-        f for f in offenders(f"q2_patterns/{room}", after) if "results/network.py" not in f
-    ] == []
+    assert offenders(f"q2_patterns/{room}", after) == []
 
 
 @pytest.mark.parametrize("plugin", PLUGINS)

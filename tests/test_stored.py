@@ -10,7 +10,7 @@ import pytest
 import qiime2.sdk
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
-from q2_patterns.results.stored import is_stored
+from q2_patterns.runtime.stored import is_stored
 from tests.support.compare import payload
 from tests.support.examples import ACTIONS
 from tests.support.stored import FOLDER, OWN_TYPES, path_of

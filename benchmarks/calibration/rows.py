@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import inspect
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,6 +22,11 @@ class Row:
     # From a seed, and whether repeat counts may be lowered, to whether that happened.
     happens: Callable[[int, bool], bool]
     trials: int
+
+    @property
+    def description(self) -> str:
+        own = inspect.isfunction(self.happens) and self.happens.__doc__
+        return own or self.scenario.capitalize().replace("ibd", "IBD")
 
 
 _ROWS: list[Row] = []
@@ -62,6 +68,7 @@ def covering(action: str):
 
     def register(interval):
         def misses(seed, quick):
+            """40 people; the truth is their model's score on 399 others"""
             lower, upper, truth = interval(*training_and_rest(seed, quick))
             return not lower <= truth <= upper
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from q2_patterns.results.stored import stored
+from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import blocks, progress, seeded
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.significance import SIGNIFICANT

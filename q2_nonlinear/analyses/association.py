@@ -20,7 +20,7 @@ from q2_nonlinear.analyses.effects import (
 from q2_nonlinear.analyses.labellings import class_order
 from q2_nonlinear.analyses.trajectories import Changes, allowing_for_time, changes_over
 from q2_patterns.linalg.pca import leading_components
-from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.feature_tests import linear_tests, mid_ranks

@@ -10,8 +10,8 @@ from q2_nonlinear.algorithms.settings import DEFAULT_INFLATION, METRICS, GraphSe
 from q2_nonlinear.analyses.agreement import Agreement, ClusterTest, compare_clusters
 from q2_nonlinear.analyses.maps import SampleMap, other_variables, outcome_values, sample_map
 from q2_patterns.linalg.pca import leading_components
-from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, naming_samples
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.stats.codes import crossed
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.modality import N_AXES, Modality, check_modality

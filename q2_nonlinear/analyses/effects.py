@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from q2_nonlinear.algorithms import fold_changes
-from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.feature_tests import explained, higher_in, linear_tests, mid_ranks

@@ -8,8 +8,8 @@ import pandas as pd
 
 from q2_nonlinear.algorithms.enrichment import Library
 from q2_nonlinear.analyses.metabolites import Multilayer
-from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.significance import SIGNIFICANT, permutation_p
 from q2_patterns.study import LeftOut

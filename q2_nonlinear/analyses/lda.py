@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from q2_patterns.linalg.pca import Components, leading_components
-from q2_patterns.results.stored import stored
+from q2_patterns.runtime.stored import stored
 from q2_patterns.stats.codes import members
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.harness import Task, cross_predict, pooled, repeated_folds

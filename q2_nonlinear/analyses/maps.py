@@ -7,7 +7,7 @@ import pandas as pd
 
 from q2_patterns.linalg.ordination import axis_names
 from q2_patterns.linalg.spectra import Axes
-from q2_patterns.results.stored import stored
+from q2_patterns.runtime.stored import stored
 from q2_patterns.study import Samples
 
 

@@ -24,10 +24,10 @@ from q2_nonlinear.analyses.scoring import (
     summarize,
 )
 from q2_nonlinear.analyses.separability import Separability
-from q2_patterns.results.stored import stored
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import naming_samples
 from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard
+from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import progress
 from q2_patterns.study import LeftOut, Record, Study
 

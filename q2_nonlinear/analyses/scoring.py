@@ -19,8 +19,8 @@ from q2_nonlinear.analyses.separability import (
     measures_with,
 )
 from q2_patterns.linalg.spectra import Axes
-from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record, Samples, Study

@@ -7,7 +7,7 @@ import pandas as pd
 from q2_nonlinear.algorithms.settings import MEASURES, R2
 from q2_nonlinear.analyses.lda import LDABaseline
 from q2_nonlinear.analyses.maps import SampleMap
-from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record
 
 WHOLE_TABLE, READ_DEPTH = "HD", "read depth"

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from q2_patterns.results.stored import stored
 from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import seeded
 
 Product = Callable[[np.ndarray], np.ndarray]

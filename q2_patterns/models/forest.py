@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from q2_patterns.models.columns import SortedColumns, round_between, sort_columns
-from q2_patterns.results.stored import require_finite, stored
 from q2_patterns.runtime.memory import DENSE_PREVALENCE, dense
+from q2_patterns.runtime.stored import require_finite, stored
 from q2_patterns.runtime.work import blocks, parallel_map, seeded
 from q2_patterns.stats.design import Design
 from q2_patterns.study.normalization import Matrix

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from q2_patterns.results.stored import require_finite, stored
+from q2_patterns.runtime.stored import require_finite, stored
 from q2_patterns.stats.codes import members
 from q2_patterns.stats.design import Design
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import some_of
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record
 
 if TYPE_CHECKING:

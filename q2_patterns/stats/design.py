@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.results.stored import stored
 from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.stored import stored
 from q2_patterns.stats.codes import (
     averaging,
     cross_counts,

@@ -103,7 +103,7 @@ def pooled_tests(
         return np.array([(null >= reach).sum(axis=0), reaching(null)])
 
     count, found = len(shuffles.labels), reaching(observed)
-    own, anywhere = sum(parallel_map(tally, blocks(count, batch), n_jobs, "Shuffles"))
+    own, anywhere = np.sum(parallel_map(tally, blocks(count, batch), n_jobs, "Shuffles"), axis=0)
     if not shuffles.exact:
         own, anywhere, count = own + 1, anywhere + found, count + 1
     q_values = np.empty(observed.size)

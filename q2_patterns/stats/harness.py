@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from q2_patterns.results.stored import stored
+from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import parallel_map, seeded
 from q2_patterns.stats.design import Design, Split
 
@@ -87,7 +87,8 @@ def cross_predict(
         train, test = task.split
         own, training, testing = design.take(train), data[train], data[test]
         prepared = training if prepare is None else prepare(training, own, task)
-        predictions, noted = {}, None
+        predictions: dict[str, np.ndarray] = {}
+        noted = None
         for name, learner, unadjusted in entries:
             if unadjusted and task.repeat:
                 continue

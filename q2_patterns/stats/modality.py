@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from scipy.stats import rankdata
 
-from q2_patterns.results.stored import stored
+from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import progress, seeded
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.significance import SIGNIFICANT, permutation_p

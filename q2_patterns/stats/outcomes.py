@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.stats import rankdata
 
-from q2_patterns.results.stored import stored
+from q2_patterns.runtime.stored import stored
 
 
 @stored

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from q2_patterns.results.stored import stored
+from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import blocks, parallel_map, seeded
 from q2_patterns.stats.class_metrics import (
     CLASS_METRICS,
@@ -129,7 +129,7 @@ def score(
     leads = {m: [each[delivered] - each[m] for each in rounds if m in each] for m in rivals}
     scores = [(model, *row(model, name, name)) for model in first for name in shown]
     differences = [
-        (model, name, *_interval(sum(leads[model])[name] / len(leads[model]), widening))
+        (model, name, *_interval(_mean([lead[name] for lead in leads[model]]), widening))
         for model in rivals
         for name in shown
     ]
@@ -168,7 +168,9 @@ def _ranked(
     verdict: Verdict, leads: Mapping[str, list[pd.DataFrame]], widening: float, needed: int
 ) -> Verdict:
     """A lead counts if it is clear in the first round and in the mean, and holds in every round."""
-    better, worse, unconfirmed = [], [], []
+    better: list[str] = []
+    worse: list[str] = []
+    unconfirmed = []
     for model, by_round in leads.items():
         rounds = [lead[verdict.metric] for lead in by_round]
         side = _side(rounds[0], widening)
@@ -177,11 +179,15 @@ def _ranked(
             continue
         if len(rounds) < needed:
             unconfirmed.append(model)
-        elif _side(sum(rounds), widening) == side and all(r.iloc[0] * side > 0 for r in rounds):
+        elif _side(_mean(rounds), widening) == side and all(r.iloc[0] * side > 0 for r in rounds):
             (better if side > 0 else worse).append(model)
     return replace(
         verdict, better_than=tuple(better), worse_than=tuple(worse), unconfirmed=tuple(unconfirmed)
     )
+
+
+def _mean(rounds: list[pd.Series]) -> pd.Series:
+    return pd.Series(np.mean(rounds, axis=0))
 
 
 def _side(lead: pd.Series, widening: float) -> int:
@@ -194,8 +200,8 @@ def _with_classes(
 ) -> Validation:
     names, is_case = design.class_names, design.labels == positive
     called = next(iter(predictions.values())).argmax(axis=1)
-    by_study = design.studies is not None
-    trace = functools.partial(mean_curve, studies=design.studies) if by_study else curve
+    studies = design.studies
+    trace = curve if studies is None else functools.partial(mean_curve, studies=studies)
     curves = [trace(model, is_case, p[:, positive]) for model, p in predictions.items()]
     return replace(
         validation,

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import stored
 from q2_patterns.runtime.messages import some_of
+from q2_patterns.runtime.stored import stored
 from q2_patterns.stats.codes import cross_counts, crossed, varies_within
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.outcomes import Outcome, quartile_names, quartiles
@@ -123,4 +123,4 @@ def _fixes(values: pd.Series, design: Design) -> bool:
     in_order = design.labels[np.argsort(values.to_numpy(), kind="stable")]
     if design.numeric:
         return bool((np.diff(in_order) >= 0).all() or (np.diff(in_order) <= 0).all())
-    return np.count_nonzero(np.diff(in_order)) < np.unique(in_order).size
+    return bool(np.count_nonzero(np.diff(in_order)) < np.unique(in_order).size)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import rankdata
 
-from q2_patterns.results.stored import stored
+from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.class_metrics import auroc
 from q2_patterns.stats.codes import crossed, lowest_at_quantile, members

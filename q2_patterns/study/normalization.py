@@ -10,9 +10,9 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.results.stored import stored
 from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.messages import UnusableSamples
+from q2_patterns.runtime.stored import stored
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from q2_patterns.results.stored import stored
+from q2_patterns.runtime.stored import stored
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study.confounders import CrossTable
 from q2_patterns.study.depth import DepthCheck

@@ -138,7 +138,7 @@ class _Likeness:
             values = self._between(rows, later)
             ends = (self._centers[:, rows, None], self._spreads[:, rows, None])
             ends_later = (self._centers[:, None, later], self._spreads[:, None, later])
-            both = sum(((values - at) / by).min(axis=0) for at, by in (ends, ends_later))
+            both = np.add(*(((values - at) / by).min(axis=0) for at, by in (ends, ends_later)))
             scores.append(both[np.triu_indices(len(values), 1, values.shape[1])] / 2)
         return np.concatenate(scores)
 

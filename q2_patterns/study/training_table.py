@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import require_finite, stored
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.stored import require_finite, stored
 from q2_patterns.study.normalization import NORMALIZATIONS, normalize, sample_totals
 from q2_patterns.study.table import Study
 from q2_patterns.study.value_kinds import ValueKind

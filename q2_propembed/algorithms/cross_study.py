@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, lsqr
 
-from q2_patterns.results.stored import require_finite, stored
+from q2_patterns.runtime.stored import require_finite, stored
 from q2_patterns.runtime.work import progress
 from q2_propembed.algorithms.ranks import Groups, Ranking, Steps
 

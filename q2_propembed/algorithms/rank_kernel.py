@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from q2_patterns.results.stored import require_finite, stored
+from q2_patterns.runtime.stored import require_finite, stored
 from q2_patterns.runtime.work import blocks, progress, seeded
 from q2_propembed.algorithms.ranks import Ranking, Steps
 

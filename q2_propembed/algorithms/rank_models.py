@@ -9,7 +9,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from q2_patterns.models.linear import UNSEEN, Linear, fit_linear
-from q2_patterns.results.stored import stored
+from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import progress, seeded
 from q2_patterns.stats.codes import crossed
 from q2_patterns.stats.design import Design, Split

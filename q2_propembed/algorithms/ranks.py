@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from q2_patterns.models.columns import round_between, sort_columns
-from q2_patterns.results.stored import require_finite, stored
+from q2_patterns.runtime.stored import require_finite, stored
 
 MOST_STEPS, SAMPLES_PER_STEP = 32, 3
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from q2_patterns.linalg.pca import leading_components
-from q2_patterns.results.stored import require_finite, stored
 from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.stored import require_finite, stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.study.normalization import Matrix
 from q2_propembed.algorithms.profiles import SUMMARIES, Profiles

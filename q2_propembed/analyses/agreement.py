@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, listed, some_of
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record
 from q2_propembed.algorithms.association_tests import agreed, agreement_test
 from q2_propembed.analyses.associations import VERDICT, Associations

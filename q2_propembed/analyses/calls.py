@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import softmax
 from scipy.stats import hypergeom
 
-from q2_patterns.results.stored import stored
 from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.stored import stored
 
 # The share of a cohort's controls that its own cut calls controls, and the fewest that can set it.
 SPECIFICITY, FEWEST_CONTROLS = 0.8, 4

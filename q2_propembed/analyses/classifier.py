@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record
 from q2_propembed.algorithms.models import Model
 from q2_propembed.analyses.associations import ClassScores

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import stored
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.stored import stored
 from q2_patterns.study import LeftOut, Record, Study
 from q2_patterns.study.training_table import TrainingTable
 from q2_propembed.algorithms.vectors import extreme_rows

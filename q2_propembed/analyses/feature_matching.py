@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_patterns.results.stored import stored
+from q2_patterns.runtime.stored import stored
 from q2_patterns.study.normalization import fit_normalization
 from q2_patterns.study.training_table import TrainingTable
 from q2_propembed.algorithms.profiles import Profiles, summarize

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.codes import varies_within
 from q2_patterns.stats.design import Design, Split

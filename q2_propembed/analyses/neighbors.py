@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record, Study
 from q2_propembed.algorithms.neighbors import Pairs, nearest_neighbors, notable_pairs
 from q2_propembed.analyses.embedding import Embedding, rows_shared

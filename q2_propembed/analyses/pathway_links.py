@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.stats.significance import permutation_p
 from q2_propembed.algorithms import pathways as algorithm
 

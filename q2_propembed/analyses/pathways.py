@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from q2_patterns.linalg.pca import leading_components
-from q2_patterns.results.stored import stored
 from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.stored import stored
 from q2_patterns.study import LeftOut, Record, Study
 from q2_patterns.study.placeholders import without_placeholders
 from q2_propembed.analyses.embedding import Embedding, rows_shared

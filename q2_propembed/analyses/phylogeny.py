@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import skbio
 
-from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import LeftOut, Record

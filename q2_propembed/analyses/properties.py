@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from q2_patterns.results.stored import stored
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import blocks, progress
 from q2_patterns.study import Record
 from q2_propembed.analyses.embedding import Embedding

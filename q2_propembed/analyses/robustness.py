@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import parallel_map, seeded
 from q2_patterns.stats.class_metrics import auroc
 from q2_patterns.stats.design import Design

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.stats.class_metrics import class_metrics
 from q2_patterns.stats.codes import members
 from q2_patterns.stats.design import Design

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import stored
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard
+from q2_patterns.runtime.stored import stored
 from q2_patterns.stats.codes import cross_counts
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.harness import Fold, Learner, Task, as_tasks, cross_predict, repeated_folds

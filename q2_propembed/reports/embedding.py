@@ -12,13 +12,11 @@ from q2_patterns.report import (
     Stat,
     plots,
 )
+from q2_patterns.report.naming import gap_note
 from q2_patterns.runtime.messages import counted
 from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.analyses.feature_map import LabelledMap
 from q2_propembed.reports.feature_map import map_blocks
-from q2_propembed.reports.interpretation_parts import (
-    taxonomy_note,
-)
 
 
 def embedding_finding(
@@ -44,7 +42,7 @@ def embedding_finding(
         ),
         record=embedding.record.noting({"embedding fingerprint": embedding.fingerprint}),
         stats=stats,
-        lead=[*drawn, *taxonomy_note(embedding.feature_ids, taxonomy), vectors],
+        lead=[*drawn, *gap_note(embedding.feature_ids, taxonomy), vectors],
         details=[_loss_section(embedding)] if embedding.losses else [],
         methods=f"{methods} [@tataru2020].",
     )

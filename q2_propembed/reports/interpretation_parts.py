@@ -1,14 +1,11 @@
 """What the pages that interpret an embedding share."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 from qiime2 import MetadataColumn
 
-from q2_patterns.report import Block, Figure, Text
+from q2_patterns.report import Figure
 from q2_patterns.report.plots import null_histogram
-from q2_patterns.study.taxonomy import taxonomy_gap
 
 MEANINGS = {
     "property": "A property: one column of the embedding. Its number and sign are arbitrary.",
@@ -40,8 +37,3 @@ def pathway_labels(pathways: pd.Series | pd.Index, names: MetadataColumn | None)
         f"{known[pathway]} ({pathway})" if pathway in known else pathway for pathway in pathways
     ]
     return np.array(labels, dtype=object)
-
-
-def taxonomy_note(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> list[Block]:
-    gap = taxonomy_gap(feature_ids, taxonomy)
-    return [Text(gap)] if gap else []

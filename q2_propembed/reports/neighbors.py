@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from q2_patterns.report import Block, Download, Finding, Section, Stat, Table, text
+from q2_patterns.report.naming import gap_note
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study.taxonomy import feature_names, lineages
 from q2_propembed.analyses.neighbors import Neighbors
-from q2_propembed.reports.interpretation_parts import BY_ABUNDANCE, taxonomy_note
+from q2_propembed.reports.interpretation_parts import BY_ABUNDANCE
 
 COLUMNS = {
     "neighbor": "The other feature's id.",
@@ -38,7 +39,7 @@ def neighbor_finding(
     lead += [
         _table("nearest", "Each feature's nearest neighbour", pairs, names, BY_ABUNDANCE),
         Download("all-neighbours.tsv", "All neighbours of every feature (TSV)", neighbors.nearest),
-        *taxonomy_note(closest.index, taxonomy),
+        *gap_note(closest.index, taxonomy),
     ]
     methods = "Features were compared by the cosine similarity of their properties [@tataru2020]."
     sections = []

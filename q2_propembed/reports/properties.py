@@ -4,12 +4,12 @@ import pandas as pd
 
 from q2_patterns.report import Figure, Finding, Section, Stat, Table, plots, text
 from q2_patterns.report.blocks import Plot
+from q2_patterns.report.naming import gap_note
 from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study.taxonomy import feature_names
 from q2_propembed.analyses.matching import Matches
 from q2_propembed.analyses.properties import Properties
-from q2_propembed.reports.interpretation_parts import taxonomy_note
 
 SAMPLE_MEANINGS = {
     "matched_reads": "The share of the sample's reads that are in matched features.",
@@ -67,7 +67,7 @@ def matches_finding(matches: Matches, taxonomy: pd.Series | None) -> Finding:
             Stat("Matched features", text.percent(matches.matched_features / n_features), "of all"),
         ],
         lead=[_reads_figure(matches)],
-        sections=[Section("Features", [table, *taxonomy_note(matches.features.index, taxonomy)])],
+        sections=[Section("Features", [table, *gap_note(matches.features.index, taxonomy)])],
         methods=f"In all, {matched} were matched {way}. They held {held}.",
     )
 

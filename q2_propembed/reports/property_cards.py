@@ -4,12 +4,13 @@ import pandas as pd
 from qiime2 import MetadataColumn
 
 from q2_patterns.report import Block, Card, Download, Facts, Row, Section, Text, text
+from q2_patterns.report.naming import gap_note
 from q2_patterns.study.taxonomy import feature_names
 from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.analyses.associations import Associations
 from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.reports.drivers import by_strength, drivers_of, more_and_less
-from q2_propembed.reports.interpretation_parts import pathway_labels, taxonomy_note
+from q2_propembed.reports.interpretation_parts import pathway_labels
 
 CARDS = 4
 CONTRIBUTORS = "Top contributors"
@@ -64,9 +65,7 @@ def card_section(
         more.append(
             Download("all-drivers.tsv", "The features behind every property (TSV)", drivers)
         )
-    return Section(
-        "Top properties", [introduction, Row(cards), *more, *taxonomy_note(named, taxonomy)]
-    )
+    return Section("Top properties", [introduction, Row(cards), *more, *gap_note(named, taxonomy)])
 
 
 def _direction(

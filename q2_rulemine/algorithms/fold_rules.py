@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_patterns.results.stored import stored
+from q2_patterns.runtime.stored import stored
 
 
 @stored

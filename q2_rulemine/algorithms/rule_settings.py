@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from q2_patterns.results.stored import stored
+from q2_patterns.runtime.stored import stored
 
 DEFAULT_FOLDS = 10
 PERMUTATIONS = 20

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from q2_patterns.results.network import Network
-from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, listed
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record
 
 MEASURES = ["support", "confidence", "lift", "p_value"]

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.feature_tests import higher_in
 from q2_patterns.stats.harness import UNADJUSTED, as_tasks, cross_predict, one_fold, pooled

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.codes import crossed, members
 from q2_patterns.stats.design import Design

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.stats.harness import Fold, Learner, Task, cross_predict, pooled, repeated_folds
 from q2_patterns.stats.scoring import REPEATS, SCORE_COLUMNS, Validation, score
 from q2_patterns.study import Record, Study

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from q2_patterns.linalg.ordination import axis_names, to_ordination, with_new_samples
 from q2_patterns.linalg.spectra import Axes
-from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record, Study
 from q2_patterns.study.joined import JoinedTables
 from q2_rulemine.algorithms.feature_values import scaled

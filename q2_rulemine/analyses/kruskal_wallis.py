@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.feature_tests import higher_in, rank_tests

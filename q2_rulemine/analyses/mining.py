@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.stats.design import Split
 from q2_patterns.stats.harness import Fold, Learner, Task, cross_predict
 from q2_patterns.stats.scoring import Validation

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from q2_patterns.results.network import Network
-from q2_patterns.results.stored import require_columns, stored
 from q2_patterns.runtime.messages import counted, naming_samples, some_of
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import parallel_map, seeded
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.feature_tests import higher_in

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import require_columns, require_finite, stored
 from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.stored import require_columns, require_finite, stored
 from q2_patterns.study import Record, Study
 from q2_patterns.study.normalization import NORMALIZATIONS, Normalizer
 from q2_patterns.study.training_table import TrainingTable

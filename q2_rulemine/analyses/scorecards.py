@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 
-from q2_patterns.results.stored import require_columns, require_finite, stored
+from q2_patterns.runtime.stored import require_columns, require_finite, stored
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.harness import Fold, Learner, Task, cross_predict
 from q2_patterns.study import Record, Study

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from q2_patterns.results.stored import require_columns, stored
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.stats.significance import permutation_p
 from q2_patterns.study import Record, Study
 from q2_rulemine.algorithms.rule_settings import DEFAULT_FOLDS, IFSSettings, RipperSettings

@@ -5,12 +5,12 @@ from dataclasses import replace
 import pandas as pd
 
 from q2_patterns.report import Block, Finding, Section, Table, Text, text
+from q2_patterns.report.naming import gap_note
 from q2_patterns.report.network import network_blocks
 from q2_patterns.runtime.messages import counted, listed
 from q2_patterns.study.joined import TABLE
 from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.association_rules import Associations, RuleTable, rule_sides
-from q2_rulemine.reports.leading_features import taxonomy_note
 from q2_rulemine.reports.preparation import depth_note, preparation_methods
 
 NAMED_RULES, DRAWN_RULES, LISTED_IF_BRIEF = 2, 150, 1000
@@ -73,9 +73,7 @@ def rules_finding(found: Associations, taxonomy: pd.Series | None, brief: bool =
         answer=answer,
         record=found.record,
         lead=lead,
-        trust=trust
-        if brief
-        else [*depth_note(found.record), *trust, *taxonomy_note(own, taxonomy)],
+        trust=trust if brief else [*depth_note(found.record), *trust, *gap_note(own, taxonomy)],
         details=details,
         methods=f"{'' if brief else preparation_methods(found.record)} {_methods(found)}".strip(),
     )

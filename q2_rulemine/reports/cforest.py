@@ -7,10 +7,11 @@ import pandas as pd
 
 from q2_patterns.report import Block, Figure, Finding, Section, Table, Text, plots, text
 from q2_patterns.report.blocks import Plot
+from q2_patterns.report.naming import gap_note
 from q2_patterns.report.validation import scores_finding
 from q2_patterns.runtime.messages import counted
 from q2_rulemine.analyses.cforest import ForestScores
-from q2_rulemine.reports.leading_features import named, taxonomy_note, where_highest
+from q2_rulemine.reports.leading_features import named, where_highest
 from q2_rulemine.reports.preparation import preparation_methods
 
 DRAWN_FEATURES = 15
@@ -45,7 +46,7 @@ def forest_finding(scores: ForestScores, taxonomy: pd.Series | None) -> Finding:
         answer=answer,
         lead=lead,
         sections=sections,
-        trust=[*finding.trust, note, *taxonomy_note(scores.features.index, taxonomy)],
+        trust=[*finding.trust, note, *gap_note(scores.features.index, taxonomy)],
         details=[_ranking(scores, taxonomy), *finding.details],
         methods=f"{preparation_methods(scores.record)} {forest_methods(scores)}".strip(),
     )

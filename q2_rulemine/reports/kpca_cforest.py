@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from q2_patterns.report import Finding, Row, Text
+from q2_patterns.report.naming import gap_note
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study import LeftOut, Record
 from q2_rulemine.analyses.association_rules import Associations
@@ -15,7 +16,6 @@ from q2_rulemine.reports.association_rules import rules_finding
 from q2_rulemine.reports.cforest import forest_finding, forest_methods, leaders
 from q2_rulemine.reports.group_links import links_findings
 from q2_rulemine.reports.kruskal_wallis import tests_finding
-from q2_rulemine.reports.leading_features import taxonomy_note
 from q2_rulemine.reports.sign_groups import groups_finding
 
 BOX_PLOTS_IN_VIEW = 6
@@ -54,7 +54,7 @@ def exploration_findings(
             answer="",
             record=_beyond(scores.record, first),
             lead=ranks.lead,
-            trust=[Text(DESCRIPTIVE), *taxonomy_note(scores.features.index, taxonomy)],
+            trust=[Text(DESCRIPTIVE), *gap_note(scores.features.index, taxonomy)],
             details=[*ranks.details, *forest.details],
             methods=forest_methods(scores),
         ),

@@ -5,10 +5,11 @@ import pandas as pd
 
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Table, Text, plots, text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
+from q2_patterns.report.naming import gap_note
 from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_rulemine.analyses.kruskal_wallis import CHI_SQUARE, RankTests
-from q2_rulemine.reports.leading_features import NAMED, named, taxonomy_note, where_highest
+from q2_rulemine.reports.leading_features import NAMED, named, where_highest
 from q2_rulemine.reports.preparation import preparation_methods
 from q2_rulemine.reports.sign_groups import NULL_MEANINGS
 
@@ -39,7 +40,7 @@ def tests_finding(
         details.append(Section("More box plots", [Row(boxes[in_view:], narrow=True)]))
     if tests.null is not None:
         details.append(Section("Tests against shuffled tables", _null_blocks(tests, tests.null)))
-    trust = taxonomy_note(features.index, taxonomy)
+    trust = gap_note(features.index, taxonomy)
     if tests.n_unadjusted is not None:
         comparison = (
             f"With the confounders allowed for, the number of features that differ is "

@@ -2,10 +2,9 @@
 
 import pandas as pd
 
-from q2_patterns.report import Block, Text
 from q2_patterns.report.naming import from_each_side
 from q2_patterns.runtime.messages import listed
-from q2_patterns.study.taxonomy import feature_names, taxonomy_gap
+from q2_patterns.study.taxonomy import feature_names
 
 NAMED = 4
 
@@ -25,8 +24,3 @@ def where_highest(features: pd.DataFrame, how: str = "highest in ") -> str:
         for place, rows in chosen.groupby("higher_in", sort=False)
     ]
     return ", ".join(parts[:-1]) + ", and " + parts[-1] if len(parts) > 1 else parts[0]
-
-
-def taxonomy_note(feature_ids: pd.Index, taxonomy: pd.Series | None) -> list[Block]:
-    gap = taxonomy_gap(feature_ids, taxonomy)
-    return [Text(gap)] if gap else []

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from qiime2.plugin import ValidationError
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat, as_metadata
-from q2_patterns.results.stored import require_columns
+from q2_patterns.runtime.stored import require_columns
 from q2_patterns.study import LeftOut, Record
 from tests.support.build import AWKWARD_TEXT
 

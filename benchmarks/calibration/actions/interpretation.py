@@ -62,6 +62,7 @@ def _real_scores():
 
 @own_row("combine-associations", "one_real_cohort")
 def a_real_cohort_carries_one_with_random_labels(seed, quick):
+    """One cohort is real, and the other has random labels"""
     abundances, _ = _cohort("ibd-agp")
     drawn = abundances[seeded(seed, "cohort").permutation(abundances.shape[0])[:40]]
     noise = _as_a_classifier_keeps(
@@ -72,6 +73,7 @@ def a_real_cohort_carries_one_with_random_labels(seed, quick):
 
 @own_row("correlate-pathways", "pathways_dealt_to_genomes")
 def some_property_follows_a_random_genomes_pathways(seed, quick):
+    """Pathways are dealt to genomes at random"""
     presence = pd.read_csv(CORPUS / "pathways.tsv", sep="\t", index_col=0)
     genomes = profile_codes(presence.to_numpy())
     firsts = seeded(seed, "genomes").permutation(np.unique(genomes, return_index=True)[1])
@@ -83,6 +85,7 @@ def some_property_follows_a_random_genomes_pathways(seed, quick):
 
 @own_row("compare-phylogeny", "shuffled_tips")
 def the_embedding_follows_a_tree_with_shuffled_tips(seed, quick):
+    """The tree's tips are shuffled"""
     tree = skbio.TreeNode.read(str(CORPUS / "tree.nwk"))
     tips = list(tree.tips())
     for tip, name in zip(
