@@ -9,7 +9,7 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-MANUAL = Path(__file__).parents[1] / "docs" / "performance.md"
+MANUAL = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
 GROWTH = Path(__file__).parent / "scale" / "growth.md"
 SLOWEST_ACTIONS = 10
 

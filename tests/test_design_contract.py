@@ -1,6 +1,5 @@
 """Every action that takes subjects keeps them whole, and counts each once."""
 
-import copy
 import io
 
 import biom
@@ -10,6 +9,7 @@ import pytest
 import qiime2
 import skbio
 
+from q2_patterns.linalg.ordination import to_ordination
 from q2_patterns.stats.design import Design
 from tests.support import build
 from tests.support.compare import payload
@@ -72,9 +72,15 @@ def repeated(value, times=3):
         frame = pd.concat(parts)
         return build.table_artifact(frame, frame.index, frame.columns)
     if isinstance(value, qiime2.Artifact) and value.type.name == "PCoAResults":
-        ordination = copy.copy(value.view(skbio.OrdinationResults))
-        axes = ordination.samples
-        ordination.samples = pd.concat(axes.rename(f"{{}}.{n}".format) for n in range(times))
+        once = value.view(skbio.OrdinationResults)
+        axes = pd.concat(once.samples.rename(f"{{}}.{n}".format) for n in range(times))
+        ordination = to_ordination(
+            "PCoA",
+            axes.index,
+            axes.to_numpy(),
+            once.eigvals.values,
+            once.proportion_explained.values,
+        )
         return qiime2.Artifact.import_data("PCoAResults", ordination)
     return value
 

@@ -112,7 +112,7 @@ def mine_shard(
     folds, fold_rules = hold_out(_learners(settings), study, tasks, seed, n_jobs)
     shuffles = label_shuffles(study.design, settings.permutations, seed)
     # Dealt from the other end, so that shards with no fold get shuffles first.
-    labellings = tasks_of_shard(list(shuffles.labels), n_shards - 1 - shard, n_shards)
+    labellings = list(shuffles.labels[n_shards - 1 - shard :: n_shards])
     maxima = chance_maxima(training, labellings, settings.mcfs, seed, n_jobs)
     digest = _fingerprint(study, settings)
     return MiningShard(shard, n_shards, digest, settings, tuple(folds), tuple(fold_rules), maxima)

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -17,6 +18,9 @@ def test_a_kernel_works_after_an_upgrade_that_moved_its_arguments_type(tmp_path)
     for module in ("before", "after"):
         (tmp_path / f"{module}.py").write_text(PAIR)
         (tmp_path / "adding.py").write_text(KERNEL.format(module))
-        printed = subprocess.check_output([sys.executable, "-B", tmp_path / "adding.py"], text=True)
+        command = [sys.executable, "-B", tmp_path / "adding.py"]
+        printed = subprocess.check_output(
+            command, text=True, env=os.environ | {"PYTHONSAFEPATH": ""}
+        )
         assert printed == "42\n"
         (tmp_path / f"{module}.py").unlink()
