@@ -22,6 +22,9 @@ METRIC_NAMES = {
     "mae": "Mean absolute error",
     "spearman": "Spearman correlation",
 }
+TOO_FEW_SUBJECTS = (
+    "This design cannot tell whether that would hold in others: it has too few subjects to test on."
+)
 _VALUE = {"value": "The score on held-out samples."}
 
 
@@ -35,12 +38,20 @@ def scores_finding(validation: Validation, record: Record, model: str = "The mod
     if record.descriptive:
         answer = f"{model} recovers the groups of {record.column} with {figure}."
     elif not verdict.can_tell:
-        answer = f"{model} predicts {record.column} with {figure}. {cannot_tell(record)}"
+        doubt = TOO_FEW_SUBJECTS if record.can_tell else cannot_tell(record)
+        answer = f"{model} predicts {record.column} with {figure}. {doubt}"
     else:
         how = "better than chance" if verdict.beats_chance else "no better than chance"
         answer = f"{model} predicts {record.column} {how}{allowing_for(record)}: {figure}."
     answer += _standing(validation) if has_rivals else ""
     trust: list[Block] = []
+    if verdict.beats_chance and row["lower"] <= row["chance"]:
+        trust.append(
+            Text(
+                "The score's interval reaches chance although the model beats it. The interval is "
+                "wider than the test needs, since it also allows for other training samples."
+            )
+        )
     if verdict.unadjusted is not None:
         trust.append(
             Text(

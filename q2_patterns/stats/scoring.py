@@ -33,6 +33,8 @@ WIDENING = np.sqrt(2)
 UNSTABLE_WIDENING = 1.62
 # The rounds of cross-validation that must agree before one model is called better than another.
 REPEATS = 3
+# With fewer, even a perfect score has an interval that reaches chance.
+FEWEST_SUBJECTS = 6
 _LOWEST = {"mcc": -1.0, "spearman": -1.0, "r2": -np.inf}
 
 
@@ -43,7 +45,7 @@ class Verdict:
 
     metric: str
     beats_chance: bool
-    # False if too few subjects could swap labels for any score to be beyond chance.
+    # False if there are too few subjects for any score to be beyond chance.
     can_tell: bool = True
     better_than: tuple[str, ...] = ()
     worse_than: tuple[str, ...] = ()
@@ -136,8 +138,9 @@ def score(
     lower = _interval(
         values[delivered][metric], widening if unstable else _for_few_subjects(design)
     )[1]
-    beats_chance = bool(lower > chance[delivered][metric]) and design.can_tell
-    verdict = Verdict(metric, beats_chance, design.can_tell, repeats=len(rounds))
+    can_tell = design.can_tell and design.n_subjects >= FEWEST_SUBJECTS
+    beats_chance = bool(lower > chance[delivered][metric]) and can_tell
+    verdict = Verdict(metric, beats_chance, can_tell, repeats=len(rounds))
     verdict = _ranked(verdict, leads, widening, REPEATS if splits == "random" else 1)
     if ignoring is not None:
         plain = _Resampler(design.without_confounders(), positive, seed, n_jobs, resamples=0)

@@ -189,7 +189,7 @@ NORMALIZATIONS = {
         "the values as they are", "table units", _each_value(np.copy), allows_negatives=True
     ),
     "relative": Normalization(
-        "proportions of each sample's total (DRS)",
+        "proportions of each sample's total",
         "proportion",
         _each_value(np.asarray, per_reads=1),
         depth_free=True,
@@ -213,17 +213,17 @@ NORMALIZATIONS = {
         _median_profile,
         depth_free=True,
     ),
-    "log": Normalization("log10(1 + count) (LOG)", "log10(1 + count)", _each_value(_log)),
+    "log": Normalization("log10(1 + count)", "log10(1 + count)", _each_value(_log)),
     "asinh": Normalization("asinh(count)", "asinh(count)", _each_value(np.arcsinh)),
     "sqrt": Normalization("the square root of each count", "sqrt(count)", _each_value(np.sqrt)),
     "feature-sum": Normalization(
-        "each count over its feature's total (DCS)",
+        "each count over its feature's total",
         "share of the feature's total",
         _divide_features,
         lambda counts: np.asarray(counts.sum(axis=0)),
     ),
     "feature-mean": Normalization(
-        "each count over its feature's mean (MANORM)",
+        "each count over its feature's mean",
         "multiple of the feature's mean",
         _divide_features,
         lambda counts: np.asarray(counts.sum(axis=0)) / counts.shape[0],
@@ -236,7 +236,7 @@ NORMALIZATIONS = {
         allows_negatives=True,
     ),
     "zscore-samples": Normalization(
-        "z-scores within each sample (ZSCORE T)",
+        "z-scores within each sample",
         "standard deviations",
         _standardize_samples,
         depth_free=True,
@@ -250,14 +250,14 @@ NORMALIZATIONS = {
         allows_negatives=True,
     ),
     "quantile-samples": Normalization(
-        "one common distribution for all samples (QUANTILE T)",
+        "one common distribution for all samples",
         "quantile-normalised value",
         _quantile_samples,
         lambda counts: np.sort(dense(counts, copies=2), axis=1).mean(axis=0, keepdims=True),
         allows_negatives=True,
     ),
     "quantile-features": Normalization(
-        "one common distribution for all features (QUANTILE)",
+        "one common distribution for all features",
         "quantile-normalised value",
         _quantile_features,
         lambda counts: np.sort(dense(counts, copies=2), axis=0),
@@ -270,4 +270,14 @@ NORMALIZATIONS = {
         lambda counts: np.full((1, counts.shape[1]), abs(counts.min())),
         allows_negatives=True,
     ),
+}
+# As PC-corr's own program calls them.
+ORIGINAL_NAMES = {
+    "relative": "DRS",
+    "log": "LOG",
+    "feature-sum": "DCS",
+    "feature-mean": "MANORM",
+    "zscore-samples": "ZSCORE T",
+    "quantile-samples": "QUANTILE T",
+    "quantile-features": "QUANTILE",
 }

@@ -28,6 +28,10 @@ class HeldOutScores:
         require_columns(self.predictions, "predictions", "fold", "class", "predicted")
 
     @property
+    def can_tell(self) -> bool:
+        return self.validation.verdict is not None and self.validation.verdict.can_tell
+
+    @property
     def beats_chance(self) -> bool:
         assert self.validation.verdict is not None
         return self.validation.verdict.beats_chance

@@ -90,7 +90,7 @@ def _best_first(by_rules: Finding, scores: RuleScores, taxonomy: pd.Series | Non
 
 def _advice(scores: RuleScores, card: CardScores) -> str:
     if scores.recommended is None:
-        return "Neither the rules nor the scorecard can be relied on." * scores.record.can_tell
+        return "Neither the rules nor the scorecard can be relied on." * scores.can_tell
     best, other = (RULES, CARD) if scores.recommended == RULES else (CARD, RULES)
     mcc = {
         model: text.score(scores.validation.score("mcc", model)["value"])

@@ -66,7 +66,7 @@ def card_scores_finding(scores: CardScores, taxonomy: pd.Series | None) -> Findi
     advice = ""
     if scores.beats_chance:
         advice = f" On its lines, {card_features(card, card_names(card, taxonomy))}"
-    elif scores.record.can_tell:
+    elif scores.can_tell:
         advice = " Do not rely on its lines."
     calls = Download("held-out.tsv", "Each sample's held-out call (TSV)", scores.predictions)
     *comparisons, own_calls = scored.details

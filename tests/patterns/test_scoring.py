@@ -171,3 +171,10 @@ def test_three_cages_a_side_cannot_beat_chance():
     cages = np.repeat(np.arange(6), 8)
     verdict = validate({"model": np.eye(2)[cages % 2]}, cages % 2, "ab", cages).verdict
     assert not verdict.can_tell and not verdict.beats_chance
+
+
+def test_two_people_who_gave_every_class_cannot_show_that_a_model_holds_in_others():
+    people, classes = np.arange(40) // 20, np.arange(40) % 4
+    validation = validate({"model": np.eye(4)[classes]}, classes, "abcd", people)
+    assert validation.score("auroc")["lower"] < 0.5
+    assert not validation.verdict.can_tell and not validation.verdict.beats_chance
