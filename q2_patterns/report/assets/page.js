@@ -26,8 +26,11 @@ const drawers = {
     });
     return async () => {
       const size = { width: element.clientWidth, height: element.clientHeight };
-      const address = await Plotly.toImage(element, { format: "svg", ...size });
-      return decodeURIComponent(address.slice(address.indexOf(",") + 1));
+      // plotly 5 saves a name such as "a&amp;b" as "a&b", so those ampersands pass in disguise.
+      const shown = JSON.stringify({ data: element.data, layout: element.layout });
+      const figure = JSON.parse(shown.replace(/&amp;(?=#?\w+;)/g, "\uE000"));
+      const address = await Plotly.toImage(figure, { format: "svg", ...size });
+      return decodeURIComponent(address.slice(address.indexOf(",") + 1)).replaceAll("\uE000", "&amp;");
     };
   },
 };
