@@ -24,7 +24,7 @@ from qiime2.plugin import (
 
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study.labels import MOST_CODED_CLASSES
-from q2_patterns.study.normalization import NORMALIZATIONS, ORIGINAL_NAMES
+from q2_patterns.study.normalization import NORMALIZATIONS, with_original_name
 
 
 class Argument(NamedTuple):
@@ -72,10 +72,7 @@ def names_for(
 
 def normalization_argument(names: Iterable[str] = COMMON_NORMALIZATIONS) -> Argument:
     names = list(names)
-    original = {name: f" ({alias})" for name, alias in ORIGINAL_NAMES.items()}
-    meanings = "; ".join(
-        f"'{name}': {NORMALIZATIONS[name].description}{original.get(name, '')}" for name in names
-    )
+    meanings = "; ".join(f"'{name}': {with_original_name(name)}" for name in names)
     depth_free = ", ".join(f"'{name}'" for name in names if NORMALIZATIONS[name].depth_free)
     return Argument(
         one_of(names),

@@ -281,3 +281,9 @@ ORIGINAL_NAMES = {
     "quantile-samples": "QUANTILE T",
     "quantile-features": "QUANTILE",
 }
+
+
+def with_original_name(name: str) -> str:
+    """A normalisation's description, for help and for files that are read beside other programs."""
+    original = f" ({ORIGINAL_NAMES[name]})" if name in ORIGINAL_NAMES else ""
+    return NORMALIZATIONS[name].description + original

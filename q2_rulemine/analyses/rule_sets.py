@@ -10,7 +10,7 @@ import pandas as pd
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.stored import require_columns, require_finite, stored
 from q2_patterns.study import Record, Study
-from q2_patterns.study.normalization import NORMALIZATIONS, Normalizer
+from q2_patterns.study.normalization import NORMALIZATIONS, Normalizer, with_original_name
 from q2_patterns.study.training_table import TrainingTable
 from q2_rulemine.algorithms.histograms import bin_middles
 from q2_rulemine.algorithms.rule_list import Condition, FittedRules, first_match
@@ -109,7 +109,7 @@ class RuleSet(RuleModel):
         return pd.DataFrame(columns | {"covered": covered, "wrong": covered - right})
 
     def as_text(self) -> str:
-        meaning = NORMALIZATIONS[self.normalizer.name].description
+        meaning = with_original_name(self.normalizer.name)
         lines = [
             f"{number}. {row.rule} => {row.label} ({row.covered} covered, {row.wrong} wrong)\n"
             for number, row in enumerate(self.table().itertuples(), start=1)
