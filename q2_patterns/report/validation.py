@@ -87,15 +87,15 @@ def _standing(validation: Validation) -> str:
     standings = {"It beats": verdict.better_than, "It is worse than": verdict.worse_than}
     if not any(standings.values()):
         return " It is not clearly better or worse than the alternatives."
-    said = "".join(f" {how} {_models(names)}." for how, names in standings.items() if names)
+    said = "".join(f" {how} {listed_models(names)}." for how, names in standings.items() if names)
     leads = validation.differences[validation.differences["metric"] == verdict.metric]
     best = leads.sort_values("value", kind="stable")["model"].iloc[0]
     if best in (*verdict.better_than, *verdict.worse_than):
         return said
-    return f"{said[:-1]}, but does not clearly differ from its best rival, {_models([best])}."
+    return f"{said[:-1]}, but does not clearly differ from its best rival, {listed_models([best])}."
 
 
-def _models(names: Sequence[str]) -> str:
+def listed_models(names: Sequence[str]) -> str:
     """'counts, forest' reads as 'counts (forest)' in a sentence."""
     return listed(f"{name.replace(', ', ' (', 1)})" if ", " in name else name for name in names)
 

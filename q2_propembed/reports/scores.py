@@ -6,8 +6,8 @@ import pandas as pd
 
 from q2_patterns.report import Block, Download, Figure, Finding, Section, Text, plots, text
 from q2_patterns.report.blocks import Plot
-from q2_patterns.report.validation import METRIC_NAMES, interval, scores_finding
-from q2_patterns.runtime.messages import counted, listed
+from q2_patterns.report.validation import METRIC_NAMES, interval, listed_models, scores_finding
+from q2_patterns.runtime.messages import counted
 from q2_patterns.stats.scoring import RESAMPLES, Validation, Verdict
 from q2_propembed.analyses.recipes import COVARIATES_ALONE
 from q2_propembed.analyses.scores import Scores
@@ -99,7 +99,7 @@ def _below_chance(validation: Validation, verdict: Verdict) -> list[Block]:
 
 def _methods(scores: Scores, verdict: Verdict) -> str:
     record, models = scores.record, list(scores.validation.scores["model"].unique())
-    rivals = listed(f"{name.replace(', ', ' (')})" if ", " in name else name for name in models[1:])
+    rivals = listed_models(models[1:])
     unit = "subjects" if record.n_subjects else "samples"
     kinds = (
         " The forests were random forests [@breiman2001], and the embedding was GloVe "
