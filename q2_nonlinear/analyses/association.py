@@ -27,7 +27,6 @@ from q2_patterns.stats.feature_tests import linear_tests, mid_ranks
 from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record, Study
 from q2_patterns.study.normalization import sample_totals
-from q2_patterns.study.reads import reads_of
 
 if TYPE_CHECKING:
     from q2_nonlinear.analyses.community import Community, Shuffling
@@ -85,7 +84,7 @@ def associate(
 
     poles = _poles(study, positive_class)
     values = sparse.csr_matrix(study.normalized(normalization))
-    reads = reads_of(study.unthinned.counts) if study.unthinned else None
+    reads = study.unthinned.reads if study.unthinned else None
     depths = None if reads is None else sample_totals(reads)
     proportions = normalization == "relative"
     samples = Community(study.sample_ids, values, proportions, matrices or {}, depths)

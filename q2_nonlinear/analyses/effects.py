@@ -16,7 +16,7 @@ from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record, Study
 from q2_patterns.study.depth import check_depth, matched_depths
 from q2_patterns.study.normalization import sample_totals
-from q2_patterns.study.reads import reads_of, thin
+from q2_patterns.study.reads import thin
 
 # The share of the samples from which a feature counts as common.
 COMMON = 0.1
@@ -79,7 +79,7 @@ def relative_to_typical(study: Study, common: np.ndarray, may_thin: bool) -> Sca
     proportions, design = study.normalized("relative"), study.design
     sizes = _typical_sizes(proportions[:, common], design)
     values = sparse.csr_matrix(sparse.diags(1 / sizes) @ proportions)
-    reads = reads_of(study.counts) if may_thin and study.value_kind.are_abundances else None
+    reads = study.reads if may_thin else None
     if reads is None:
         return Scaled(values, values, True)
     # A bloom leaves fewer reads for all the rest, which then go unseen as in a shallower sample.

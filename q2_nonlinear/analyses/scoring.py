@@ -26,7 +26,6 @@ from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record, Samples, Study
 from q2_patterns.study.confounders import design_with
 from q2_patterns.study.normalization import NORMALIZATIONS, sample_totals
-from q2_patterns.study.reads import reads_of
 
 # The most axes of a given ordination that its page offers.
 KEPT_AXES = 10
@@ -136,7 +135,7 @@ def _allowing_for_depth(study: Study) -> Design:
 
 
 def _given_depths(study: Study) -> np.ndarray:
-    return sample_totals(reads_of((study.unthinned or study).counts))
+    return sample_totals((study.unthinned or study).reads)
 
 
 def score_ordination(

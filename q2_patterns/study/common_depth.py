@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from q2_patterns.stats.significance import HINT
 from q2_patterns.study.normalization import NORMALIZATIONS, sample_totals
-from q2_patterns.study.reads import reads_of, thin
+from q2_patterns.study.reads import thin
 from q2_patterns.study.table import Study
 
 # A library below this share of the tenth percentile has failed, and sets nobody's depth.
@@ -23,7 +23,7 @@ def at_common_depth(
 
     Otherwise rare features occur together, and samples fall into groups, by depth alone.
     """
-    reads, none = reads_of(study.counts), np.zeros(study.design.size, dtype=bool)
+    reads, none = study.reads, np.zeros(study.design.size, dtype=bool)
     if reads is None or not _detection_follows_depth(reads):
         return study, none
     if depth == "keep" or not NORMALIZATIONS[normalization].depth_free:

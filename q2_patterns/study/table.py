@@ -49,6 +49,11 @@ class Study(Samples):
     def totals(self) -> np.ndarray:
         return sample_totals(self.counts)
 
+    @property
+    def reads(self) -> sparse.csr_matrix | None:
+        """The table as counts of reads, if it shows them. Ones for presence are no reads."""
+        return reads_of(self.counts) if self.value_kind.are_abundances else None
+
     def normalized(self, normalization: str) -> Matrix:
         """Fitted on all samples: inside folds, use `fit_normalization` instead."""
         with naming_samples(self.sample_ids):
@@ -149,7 +154,7 @@ def _with_repeats(study: Study, search: bool) -> Study:
 def _with_depth(study: Study, normalization: str | Iterable[str], depth: str) -> Study:
     if study.design.outcome is None:
         return study
-    reads = reads_of(study.counts) if study.value_kind.are_abundances else None
+    reads = study.reads
     depths = study.totals if reads is None else sample_totals(reads)
     check = check_depth(depths, study.design, known=reads is not None)
     names = [normalization] if isinstance(normalization, str) else normalization

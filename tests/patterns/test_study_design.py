@@ -7,6 +7,7 @@ import qiime2
 
 from q2_patterns.runtime.work import seeded
 from q2_patterns.study import open_study, require_same_study
+from q2_patterns.study.common_depth import at_common_depth
 from tests.support import build
 
 CLASSES = np.array(list("ab" * 30))
@@ -61,6 +62,14 @@ def test_other_tables_are_left_alone(values, options, confounded):
     study = opened(values, **options)
     assert study.counts.sum() == pytest.approx(values.sum())
     assert study.record.depth.confounded == confounded
+
+
+@pytest.mark.parametrize("normalization", ["relative", "none"])
+def test_presence_is_not_taken_for_reads_where_there_is_no_outcome(normalization):
+    present = seeded(0).random((40, 60)) < np.linspace(0.2, 0.8, 40)[:, None]
+    study = open_study(build.table(present), normalization=normalization)
+    evened, _ = at_common_depth(study, normalization, "match")
+    assert evened.counts.sum() == present.sum() and not evened.record.cautions
 
 
 def test_depth_is_matched_for_a_number():
