@@ -204,7 +204,7 @@ def as_arguments(draw, features=FEATURES):
         return qiime2.Metadata(pd.DataFrame({name: values}, index=ids)).get_column(name)
 
     numeric = draw.outcome.dtype.kind == "f"
-    outcome = draw.outcome if numeric else np.array(list("abc"))[draw.outcome.astype(int)]
+    outcome = draw.outcome if numeric else np.array(list("abcd"))[draw.outcome.astype(int)]
     arguments = {
         "table": table,
         "metadata": column("outcome", outcome),

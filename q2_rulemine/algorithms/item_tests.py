@@ -1,7 +1,7 @@
 """Tests whether two items go together for any reason but their subjects and confounders."""
 
 import numpy as np
-from scipy.special import gammaln, ndtr
+from scipy.special import expit, gammaincc, gammaln
 
 from q2_patterns.runtime.work import blocks, progress
 from q2_patterns.stats.codes import crossed
@@ -13,6 +13,7 @@ from q2_rulemine.algorithms.items import HELD, UNKNOWN
 
 # A pair's exact test takes at most the square of the samples in steps.
 STEPS_PER_CALL = 10**9
+LOGISTIC_STEPS = 25
 
 
 class ConditionalTest:
@@ -20,7 +21,7 @@ class ConditionalTest:
 
     Only a long series can be cut by time: an infant has one sample at each age. So a pair must hold
     within subjects, and among samples that are alike in the confounders, by two exact tests. It
-    must also survive a regression on both at once, whose own tail is too rough to go by.
+    must also survive a regression on both at once, whose own tail is only approximate.
     """
 
     def __init__(self, items: np.ndarray, design: Design) -> None:
@@ -55,7 +56,7 @@ class ConditionalTest:
         first, *others = self._exact
         p_values, lifts = first(antecedents, rows, items[columns]).T
         if self._regression is not None:
-            p_values = np.maximum(p_values, self._regression(antecedents, items)[rows, columns])
+            p_values = np.maximum(p_values, self._regression(antecedents, items, (rows, columns)))
         for test in others:
             left = p_values <= max_p
             found = test(antecedents, rows[left], items[columns[left]])[:, 0]
@@ -89,23 +90,43 @@ class _StratifiedTest:
 
 
 class _RegressionTest:
-    """The Cochran-Mantel-Haenszel test, with each sample's chance of an item from a regression."""
+    """The Cochran-Mantel-Haenszel test, with each sample's chance of an item from a model."""
 
     def __init__(self, items: np.ndarray, model: Adjustment) -> None:
         self._model = model
-        self._residuals, self._variances = self._fitted(items)
+        self._moments = self._fitted(items)
 
-    def _fitted(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _fitted(self, states: np.ndarray) -> np.ndarray:
+        """The residuals (items x samples), and the variance and third moment of each."""
         held, known = (states == HELD).T, (states != UNKNOWN).T
-        filled = np.where(known, held, held.sum(axis=0) / known.sum(axis=0))
-        residuals = self._model.residuals(filled)
-        chances = np.clip(filled - residuals, 0, 1)
-        return (residuals * known).T, (chances * (1 - chances) * known).T
+        chances = self._chances(held, known)
+        variances = chances * (1 - chances)
+        moments = np.stack([held - chances, variances, variances * (1 - 2 * chances)]) * known
+        return moments.transpose(0, 2, 1)
 
-    def __call__(self, antecedents: np.ndarray, items: np.ndarray) -> np.ndarray:
-        """One-sided p-values, antecedents x items."""
-        residuals, variances = self._fitted(antecedents)
-        some = items if items.size < len(self._residuals) else slice(None)
+    def _chances(self, held: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """The logistic fit of all items at once, by steps that share one linear model.
+
+        A linear fit would leave the same floor and ceiling in any two items that follow both the
+        subject and time, and so link them.
+        """
+        odds = earlier = np.zeros(held.shape)
+        for step in progress(range(LOGISTIC_STEPS)):
+            ahead = odds + step / (step + 3) * (odds - earlier)  # Nesterov's momentum
+            errors = (held - expit(ahead)) * known
+            # The logistic curve is nowhere steeper than a quarter, so this never overshoots.
+            earlier, odds = odds, ahead + 4 * (errors - self._model.residuals(errors))
+        return expit(odds)
+
+    def __call__(
+        self, antecedents: np.ndarray, items: np.ndarray, pairs: tuple[np.ndarray, np.ndarray]
+    ) -> np.ndarray:
+        """One-sided p-values of `pairs`, which index the antecedents and the items."""
+        some = items if items.size < self._moments.shape[1] else slice(None)
+        products = zip(self._fitted(antecedents), self._moments[:, some], strict=True)
+        total, variance, third = ((left @ right.T)[pairs] for left, right in products)
         overfitting = antecedents.shape[1] / max(self._model.degrees_of_freedom, 1)
-        spread = np.sqrt(overfitting * variances @ self._variances[some].T)
-        return ndtr(-(residuals @ self._residuals[some].T) / np.maximum(spread, 1e-6))
+        spread = np.maximum(np.sqrt(overfitting * variance), 1e-6)
+        # Two unlikely items that meet by chance make a long tail, which a gamma curve follows.
+        shape = 4 / np.maximum(overfitting**2 * third / spread**3, 0.01) ** 2
+        return gammaincc(shape, np.maximum(shape + np.sqrt(shape) * total / spread, 0))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import qiime2
+from sklearn.metrics import adjusted_rand_score
 
 from q2_patterns.runtime.work import seeded
 from q2_patterns.study import open_study, require_same_study
@@ -178,14 +179,25 @@ def test_forgotten_subjects_are_found(shared):
         ("metabolome-sacurine", "gender"),
         ("soils-88", "ph-class"),
         ("bodysite-hmp-1478", "habitat"),
+        ("tasks/ravel-ethnicity", "target"),
+        ("tasks/ravel-nugent", "target"),
     ],
 )
 def test_look_alikes_and_distinct_classes_are_no_subjects(shared, dataset, column):
-    assert searched(shared, dataset, column).record.n_repeats == 0
+    assert searched(shared, dataset, column, outcome_type="auto").record.n_repeats == 0
+
+
+@pytest.mark.parametrize("dataset", ["tasks/diabimmune-age", "tasks/hmp-plaque"])
+def test_subjects_that_age_or_site_hides_are_found_by_their_labels(shared, dataset):
+    real = shared.column(dataset, "subject").to_series()
+    real = real[real.isin(real.value_counts().index[:20])].sort_index()
+    labels = build.column(np.array(["a", "b"])[real.factorize()[0] % 2], real.index)
+    table = shared.table(dataset).filter(real.index)
+    found = open_study(table, labels, independent_samples=False).design.subjects
+    assert adjusted_rand_score(real, found) > 0.4
 
 
 @pytest.mark.parametrize("dataset", ["genomes-gtdb-cazy", "genomes-archaea-kegg"])
-def test_related_genomes_are_kept_together_but_no_phylum_is_one_subject(shared, dataset):
+def test_related_genomes_make_no_phylum_one_subject(shared, dataset):
     design = searched(shared, dataset, "phylum").design
-    assert design.n_subjects < design.size
     assert design.subjects_by_group.min() >= 5

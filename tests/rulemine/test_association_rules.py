@@ -190,6 +190,16 @@ def test_what_only_follows_time_or_people_goes_once_those_are_allowed_for(repeat
     assert found.n_unadjusted >= 4 and "2 associations hold" in found.summary()
 
 
+@pytest.mark.parametrize("strength", [1, 3])
+def test_a_short_series_links_no_features_that_follow_both_subject_and_time(strength):
+    rng, (hosts, visits) = np.random.default_rng(0), np.divmod(np.arange(600), 3)
+    shared, today = strength * (rng.normal(size=200)[hosts] + visits), 3 * rng.normal(size=600)
+    values = np.c_[today, today, np.tile(shared, (10, 1)).T] + rng.normal(size=(600, 12))
+    confounders = build.metadata(age=visits + rng.random(600))
+    found = mined(values, subjects=build.column(hosts), confounders=confounders)
+    assert {left[:5] for left, _ in pairs(found)} == {"f0000", "f0001"}
+
+
 def test_a_pair_is_counted_and_listed_once_in_its_more_confident_direction():
     rare, common = np.arange(80) < 10, np.arange(80) < 18
     found = mined(np.c_[common, rare, np.ones(80)])

@@ -18,8 +18,9 @@ def _table(dataset):
     path = next((DATA / dataset).glob("table.*"))
     if path.suffix == ".biom":
         return biom.load_table(str(path))
+    titles = 0 if dataset.startswith("tasks/") else 1
     frame = pd.read_csv(
-        path, sep="\t", skiprows=1, dtype={"#OTU ID": str}, float_precision="round_trip"
+        path, sep="\t", skiprows=titles, dtype={"#OTU ID": str}, float_precision="round_trip"
     ).set_index("#OTU ID")
     return biom.Table(frame.to_numpy(float), list(frame.index), list(frame.columns))
 

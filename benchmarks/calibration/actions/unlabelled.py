@@ -189,3 +189,17 @@ def rules_by_age(seed, quick):
         between_blocks=True,
     )
     return len(found.rules.table)
+
+
+@own_row("association-rules", "short_series")
+def rules_by_subject_and_time(seed, quick):
+    """30 features follow both the subject and time, in 60 people with three visits"""
+    rng, (people, visits) = seeded(seed, "short series"), np.divmod(np.arange(180), 3)
+    shared = rng.uniform(0.5, 4) * (rng.normal(size=60)[people] + visits)
+    found, _ = association_rules(
+        build.table(shared[:, None] + rng.normal(size=(180, 30))),
+        subjects=build.column(people),
+        confounders=build.metadata(age=visits + rng.random(180)),
+        normalization="none",
+    )
+    return len(found.rules.table)
