@@ -17,6 +17,7 @@ from q2_patterns.plugin.parameters import SHARED, Argument, Count
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import run_shards
 from q2_patterns.report import write_report
+from q2_patterns.runtime.shared_work import shared_work
 from q2_patterns.study import Record, design_arguments, require_same_study
 
 DEFAULT_NORMALIZATION = "log-relative"
@@ -55,35 +56,36 @@ def explore(  # type: ignore[no-untyped-def]
     common = design_arguments(locals()) | {"table": table, "n_jobs": n_jobs}
     common |= {"permutations": permutations, "random_state": random_state}
     given_distances = {"distance_matrices": distance_matrices, "names": names}
-    # The quick steps come first, so that their refusals do not wait for the scan.
-    tests, effects = ctx.get_action("nonlinear", "associate")(
-        **common,
-        **given_distances,
-        time=time,
-        positive_class=positive_class,
-        normalization="none" if normalization == "none" else "relative",
-    )
-    (network,) = ctx.get_action("nonlinear", "pc_corr")(
-        **common,
-        normalization=normalization,
-        component=component,
-        centered=centered,
-        cutoff=cutoff,
-        positive_class=positive_class,
-    )
-    (found,) = ctx.get_action("nonlinear", "mc_mcl")(
-        **common, normalization=normalization, n_clusters=n_clusters, if_unreachable="nearest"
-    )
-    shards = run_shards(
-        ctx.get_action("nonlinear", "scan_shard"),
-        n_shards,
-        **common,
-        **given_distances,
-        grid=grid,
-        methods=methods,
-        normalizations=None if normalization == DEFAULT_NORMALIZATION else [normalization],
-        positive_classes=None if positive_class is None else [positive_class],
-    )
+    with shared_work():
+        # The quick steps come first, so that their refusals do not wait for the scan.
+        tests, effects = ctx.get_action("nonlinear", "associate")(
+            **common,
+            **given_distances,
+            time=time,
+            positive_class=positive_class,
+            normalization="none" if normalization == "none" else "relative",
+        )
+        (network,) = ctx.get_action("nonlinear", "pc_corr")(
+            **common,
+            normalization=normalization,
+            component=component,
+            centered=centered,
+            cutoff=cutoff,
+            positive_class=positive_class,
+        )
+        (found,) = ctx.get_action("nonlinear", "mc_mcl")(
+            **common, normalization=normalization, n_clusters=n_clusters, if_unreachable="nearest"
+        )
+        shards = run_shards(
+            ctx.get_action("nonlinear", "scan_shard"),
+            n_shards,
+            **common,
+            **given_distances,
+            grid=grid,
+            methods=methods,
+            normalizations=None if normalization == DEFAULT_NORMALIZATION else [normalization],
+            positive_classes=None if positive_class is None else [positive_class],
+        )
     pcoa, scores = ctx.get_action("nonlinear", "merge_scans")(shards=shards)
     (page,) = ctx.get_action("nonlinear", "plot_exploration")(
         scores=scores,

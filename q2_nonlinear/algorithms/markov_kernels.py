@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from q2_patterns.runtime.kernels import inner, kernel
+from q2_patterns.runtime.kernels import kernel, light
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # Starts, columns and values.
 
@@ -117,7 +117,7 @@ def _square(
             _keep(amounts[:n_targets], targets, kept, top + lane - first)
 
 
-@inner
+@light
 def _keep(amounts: np.ndarray, targets: np.ndarray, kept: Rows, row: int) -> None:
     starts, columns, values = kept
     floor = PRUNED
@@ -144,7 +144,7 @@ def _above(amounts: np.ndarray, floor: float) -> tuple[int, float]:
     return count, mass
 
 
-@inner
+@light
 def _nth_largest(amounts: np.ndarray, nth: float) -> float:
     """A floor that `nth` amounts reach, and their near ties. Bisection needs no copy to sort."""
     low, high = 0.0, 1.0 / nth

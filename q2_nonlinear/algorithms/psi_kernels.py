@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from q2_patterns.runtime.kernels import inner, kernel
+from q2_patterns.runtime.kernels import kernel, light
 
 # What `score_labellings` gives for a pair. TIES sums t^3 - t over groups of t tied scores.
 AUC, AUPR, MCC, TIES, N_POSITIVE, N_NEGATIVE = range(6)
@@ -101,7 +101,7 @@ def _score(
                 pair += 1
 
 
-@inner
+@light
 def _project_on_medians(
     starts: np.ndarray,
     rows: np.ndarray,
@@ -142,7 +142,7 @@ def _project_on_medians(
                     products[listed[entry]] += median * sorted_values[entry]
 
 
-@inner
+@light
 def _sort(scores: np.ndarray, marks: np.ndarray, count: np.int64, spare: np.ndarray) -> None:
     """Sorts the first row of `scores`, and of `marks` with it, in about linear time.
 
@@ -187,7 +187,7 @@ def _sort(scores: np.ndarray, marks: np.ndarray, count: np.int64, spare: np.ndar
         keys[hole], tags[hole] = key, tag
 
 
-@inner
+@light
 def _measure(
     scores: np.ndarray, marks: np.ndarray, tolerance: float, spare: np.ndarray, found: np.ndarray
 ) -> None:
@@ -225,7 +225,7 @@ def _measure(
     found[TIES], found[N_POSITIVE], found[N_NEGATIVE] = ties, n_positive, count - n_positive
 
 
-@inner
+@light
 def _hits_among_first(
     called: np.ndarray, hits: np.ndarray, groups: np.int64, count: np.int64
 ) -> float:

@@ -7,7 +7,7 @@ and it takes values that differ by less than 1e-7 for equal.
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from q2_patterns.runtime.kernels import inner, kernel
+from q2_patterns.runtime.kernels import kernel, light
 
 # Park and Miller's generator, so that a seed gives the same tree under every NumPy.
 MULTIPLIER, MODULUS = 48_271, 2**31 - 1
@@ -115,7 +115,7 @@ def grow_tree(
     return n_nodes
 
 
-@inner
+@light
 def _gather(
     starts: np.ndarray,
     rows: np.ndarray,

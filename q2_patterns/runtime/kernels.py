@@ -6,27 +6,48 @@ the kernels that it calls live in one module.
 """
 
 import functools
+import gc
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.extending import register_jitable
 
+# A wrapper for calls from C would only take time to compile.
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 # For a kernel's parts: they compile with their caller, in far less time than a kernel each.
-inner = register_jitable(error_model="numpy")
+inner = register_jitable(**_OPTIONS)
+# Quicker still, for a part that makes and returns no array, and so need count no references.
+light = register_jitable(**_OPTIONS, _nrt=False)
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """`@kernel`, or `@kernel(fastmath=True)` with further options of `numba.njit`."""
     if function is None:
         return functools.partial(kernel, **options)
-    options = {"nogil": True, "error_model": "numpy", **options}
+    options = {"nogil": True, **_OPTIONS, **options}
     # An upgrade leaves the old cache behind, and numba unpickles its types, which may be gone,
     # before it sees that it is stale. So each version of a file gets a cache of its own.
     function.__qualname__ += f"_{zlib.crc32(Path(function.__code__.co_filename).read_bytes()):x}"
     try:
-        return numba.njit(cache=True, **options)(function)
+        compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # Neither the install nor the user's cache folder can be written to.
-        return numba.njit(**options)(function)
+        compiled = numba.njit(**options)(function)
+    compiled.compile = _garbage_left_alone()(compiled.compile)
+    return compiled
+
+
+@contextmanager
+def _garbage_left_alone() -> Iterator[None]:
+    """With all of QIIME 2 loaded, the collector's rounds take a sixth of the compiler's time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

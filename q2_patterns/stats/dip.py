@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from q2_patterns.runtime.kernels import inner, kernel
+from q2_patterns.runtime.kernels import kernel, light
 
 
 def dip(values: np.ndarray) -> float:
@@ -42,7 +42,7 @@ def _widest_gap(places: np.ndarray) -> float:
     return widest
 
 
-@inner
+@light
 def _hull(
     places: np.ndarray, low: int, high: int, side: int, corners: np.ndarray, heights: np.ndarray
 ) -> None:

@@ -13,6 +13,9 @@ from q2_patterns.stats.design import Design, Split
 
 # The name under which the first learner is fitted and scored as if there were no confounders.
 UNADJUSTED = "without allowing for confounders"
+# The rounds of cross-validation that must agree before one model is called better than another.
+# The later ones only confirm a lead, so a few folds will do.
+REPEATS, MOST_LATER_FOLDS = 3, 3
 
 
 class Model(Protocol):
@@ -54,6 +57,11 @@ def repeated_folds(
     """The tasks of these rounds, each dealt anew. Round 0 is the one that scores are shown for."""
     rngs = {repeat: seeded(seed, name, *[repeat][:repeat]) for repeat in repeats}
     return [task for r, rng in rngs.items() for task in as_tasks(design.folds(n_folds, rng), r)]
+
+
+def later_rounds(design: Design, n_folds: int, seed: int, name: str = "folds") -> list[Task]:
+    """The tasks that confirm a lead of one model over another in a first round of `n_folds`."""
+    return repeated_folds(design, min(n_folds, MOST_LATER_FOLDS), range(1, REPEATS), seed, name)
 
 
 def cross_predict(

@@ -21,7 +21,7 @@ from q2_patterns.stats.class_metrics import (
 from q2_patterns.stats.codes import members
 from q2_patterns.stats.curves import curve, mean_curve
 from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import UNADJUSTED, Fold, pooled
+from q2_patterns.stats.harness import REPEATS, UNADJUSTED, Fold, pooled
 from q2_patterns.stats.number_metrics import NUMBER_METRICS, number_chance, number_metrics
 
 RESAMPLES = 1000
@@ -31,8 +31,6 @@ SCORE_COLUMNS = ("model", "metric", "value", "lower", "upper", "chance")
 WIDENING = np.sqrt(2)
 # Rules and scorecards hang on a few chosen features, and vary more.
 UNSTABLE_WIDENING = 1.62
-# The rounds of cross-validation that must agree before one model is called better than another.
-REPEATS = 3
 # With fewer, even a perfect score has an interval that reaches chance.
 FEWEST_SUBJECTS = 6
 _LOWEST = {"mcc": -1.0, "spearman": -1.0, "r2": -np.inf}

@@ -47,6 +47,10 @@ def normalize(name: str, counts: Matrix) -> Matrix:
     return fit_normalization(name, counts).apply(counts)
 
 
+def are_whole(values: np.ndarray) -> bool:
+    return np.array_equal(values, np.rint(values))
+
+
 def sample_totals(counts: Matrix) -> np.ndarray:
     return np.asarray(counts.sum(axis=1), dtype=np.float64).ravel()
 

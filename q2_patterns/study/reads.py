@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from q2_patterns.runtime.work import seeded
-from q2_patterns.study.normalization import sample_totals
+from q2_patterns.study.normalization import are_whole, sample_totals
 
 # The rarest feature of a sample has at most so many reads.
 MOST_READS_OF_THE_RAREST = 50
@@ -21,7 +21,7 @@ def reads_of(table: sparse.csr_matrix) -> sparse.csr_matrix | None:
     values, totals = table.data, sample_totals(table)
     if not values.size or values.min() < 0:
         return None
-    if not (values % 1).any():
+    if are_whole(values):
         percentages = totals.min() >= 80 and totals.max() <= 102
         intensities = values.min() > MOST_READS_OF_THE_RAREST or totals.max() >= MOST_READS
         return None if percentages or intensities else table

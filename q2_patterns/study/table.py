@@ -10,6 +10,7 @@ from scipy import sparse
 
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, naming_samples
+from q2_patterns.runtime.shared_work import once
 from q2_patterns.stats.codes import first_rows
 from q2_patterns.study.depth import check_depth, match_depths
 from q2_patterns.study.normalization import (
@@ -122,7 +123,8 @@ def open_study(
     study = _study_of(main, samples, training)
     if independent_samples is not None:
         study = _with_repeats(study, search=subjects is None and not independent_samples)
-    study = _fingerprinted(_with_depth(study, normalization, depth))
+    study = _with_depth(study, normalization, depth)
+    study = replace(study, record=replace(study.record, fingerprint=_digest(study)))
     if other is None:
         return study
     other_study = replace(_study_of(other, samples, training), design=study.design)
@@ -138,17 +140,26 @@ def open_study(
 
 def _with_repeats(study: Study, search: bool) -> Study:
     given = study.design.subjects
-    subjects = with_copies = joined(given, copies(study.counts))
-    if search:
-        # Copies would pass for twins, so the search sees one of each.
-        distinct = first_rows(with_copies)
-        found = repeated_subjects(study.counts[distinct], study.design.take(distinct))
-        subjects = with_copies if found is None else found[with_copies]
+    with_copies, subjects = once(
+        lambda: fingerprint("subjects", search, _digest(study), study.design.confounders.cells),
+        lambda: _subjects_in(study, search),
+    )
     n_copies, n_repeats = given.max() - with_copies.max(), with_copies.max() - subjects.max()
     if not n_copies + n_repeats:
         return study
     study = study.with_subjects(subjects)
     return replace(study, record=replace(study.record, n_copies=n_copies, n_repeats=n_repeats))
+
+
+def _subjects_in(study: Study, search: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Codes that join the copies to the given subjects, and codes that add those that are found."""
+    with_copies = joined(study.design.subjects, copies(study.counts))
+    if not search:
+        return with_copies, with_copies
+    # Copies would pass for twins, so the search sees one of each.
+    distinct = first_rows(with_copies)
+    found = repeated_subjects(study.counts[distinct], study.design.take(distinct))
+    return with_copies, with_copies if found is None else found[with_copies]
 
 
 def _with_depth(study: Study, normalization: str | Iterable[str], depth: str) -> Study:
@@ -165,14 +176,13 @@ def _with_depth(study: Study, normalization: str | Iterable[str], depth: str) ->
     return replace(study, record=replace(study.record, depth=check))
 
 
-def _fingerprinted(study: Study) -> Study:
+def _digest(study: Study) -> str:
     design = study.design
     labels = None if design.outcome is None else (design.labels, design.outcome.group_names)
-    digest = fingerprint(
+    return fingerprint(
         study.sample_ids, study.feature_ids, study.counts, *(labels or ()),
         design.subjects, design.studies, design.strata, design.confounders.columns,
     )  # fmt: skip
-    return replace(study, record=replace(study.record, fingerprint=digest))
 
 
 def _study_of(table: CheckedTable, samples: Samples, training: bool) -> Study:

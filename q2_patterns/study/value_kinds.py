@@ -5,7 +5,7 @@ from enum import Enum
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.study.normalization import NORMALIZATIONS, sample_totals
+from q2_patterns.study.normalization import NORMALIZATIONS, are_whole, sample_totals
 
 
 class ValueKind(str, Enum):
@@ -49,7 +49,7 @@ def value_kind_of(values: sparse.csr_matrix, table_type: str | None = None) -> V
         return ValueKind.PROPORTIONS
     if (values.data == 1).all():
         return ValueKind.PRESENCE
-    if (values.data % 1 == 0).all() and table_type != "Normalized":
+    if are_whole(values.data) and table_type != "Normalized":
         return ValueKind.COUNTS
     # Percentages sum to less where a share was unclassified or filtered out.
     is_percent = totals.max() <= 100 * _ROUNDING and np.median(totals) > 50

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.study.normalization import NORMALIZATIONS
+from q2_patterns.study.normalization import NORMALIZATIONS, are_whole
 from q2_patterns.study.rows import features_only
 from q2_patterns.study.value_kinds import KIND_OF_TYPE, ValueKind, value_kind_of
 
@@ -90,7 +90,7 @@ class CheckedTable:
 
 def _pseudocount(values: sparse.csr_matrix) -> float:
     """What `qiime composition add-pseudocount` added to every count, or 0 if that is unclear."""
-    if values.nnz < np.prod(values.shape) or (values.data % 1).any():
+    if values.nnz < np.prod(values.shape) or not are_whole(values.data):
         return 0
     smallest = values.data.min()
     return smallest if np.count_nonzero(values.data == smallest) > 1 else 0

@@ -31,7 +31,7 @@ def learning_curve(
     sequences: pd.Series = None,
     subjects: MetadataColumn = None,
     sizes: list = None,
-    repeats: int = 10,
+    repeats: int = None,
     model: str = "forest",
     positive_class: str = None,
     n_trees: int = 200,
@@ -64,7 +64,11 @@ def register(registry: Registry) -> None:
             "The numbers of subjects to train on, or of samples if there are no `subjects`; each "
             "class's part is rounded. By default 20%, 40%, 60% and 80% of them.",
         ),
-        "repeats": Argument(Count, "The number of random draws at each size. The paper made 100."),
+        "repeats": Argument(
+            Count,
+            "The number of random draws at each size. By default 10, falling to 3 as a study grows "
+            "past 1,000 subjects, since its draws then agree closely. The paper made 100.",
+        ),
         "model": Argument(
             one_of(["forest", "tuned-forest", "logistic", "rank-kernel"]),
             "'forest': a random forest with the settings given; 'tuned-forest': tuned in each "

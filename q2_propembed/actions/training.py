@@ -9,6 +9,7 @@ from qiime2 import Metadata
 
 from q2_patterns.plugin.sharding import run_shards
 from q2_patterns.runtime.messages import some_of
+from q2_patterns.runtime.shared_work import shared_work
 from q2_patterns.study import design_arguments, open_study
 from q2_propembed.analyses.classifier import FittedModel
 from q2_propembed.analyses.prediction import Cohort
@@ -63,8 +64,9 @@ def fit_and_validate(arguments: Mapping[str, Any], fit: str, outcome_type: str) 
     fitting = dict(arguments)
     ctx, folds, n_shards = (fitting.pop(name) for name in ("ctx", "folds", "n_shards"))
     validate = ctx.get_action("propembed", "validation_shard")
-    shards = run_shards(validate, n_shards, folds=folds, outcome_type=outcome_type, **fitting)
-    (fitted,) = ctx.get_action("propembed", fit)(**fitting)
+    with shared_work():
+        shards = run_shards(validate, n_shards, folds=folds, outcome_type=outcome_type, **fitting)
+        (fitted,) = ctx.get_action("propembed", fit)(**fitting)
     (scores,) = ctx.get_action("propembed", "merge_validation")(shards=shards)
     return fitted, scores
 

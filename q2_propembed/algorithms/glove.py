@@ -14,6 +14,7 @@ from q2_patterns.linalg.ordination import orient
 from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
 
 ROWS_PER_TASK = 256
+MAX_FEATURES_WITH_KEPT_WEIGHTS = 3000
 BIAS_PASSES = 4
 OVERSAMPLING = 10
 # Overshooting each side's optimum makes the alternation converge in fewer sweeps.
@@ -59,12 +60,15 @@ class GloveFit:
 
 
 class _Cells:
-    """ln X, from which the weights are made block by block, so that one matrix is held."""
+    """ln X. A large one's weights are made anew block by block, so that one matrix is held."""
 
     def __init__(self, matrix: np.ndarray, x_max: float, alpha: float, n_jobs: int | str) -> None:
         self.logs, self._n_jobs = matrix, n_jobs
         self._log_max, self._alpha = float(np.log(x_max)), float(alpha)
         self.filled = int(self.by_rows(self._take_logs).sum())
+        self._kept: np.ndarray | None = None
+        if len(matrix) <= MAX_FEATURES_WITH_KEPT_WEIGHTS:
+            self._kept = self.by_rows(self.weights)
 
     def _take_logs(self, rows: slice) -> np.ndarray:
         block = self.logs[rows]
@@ -74,6 +78,8 @@ class _Cells:
         return np.array([filled])
 
     def weights(self, rows: slice) -> np.ndarray:
+        if self._kept is not None:
+            return self._kept[rows]
         weights = np.minimum(self.logs[rows], self._log_max)
         weights -= self._log_max
         weights *= self._alpha

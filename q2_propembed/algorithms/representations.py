@@ -23,6 +23,8 @@ from q2_propembed.algorithms.vocabulary import (
 # limited to the most prevalent features.
 MAX_COUNTED_FEATURES = 10_000
 MAX_LEARNED_FEATURES = 1_000
+# Where it is only a rival, half as many predict as well, in a quarter of the time.
+MAX_RIVAL_FEATURES = 500
 # Further sweeps would double the wait, and the features' similarities have all but settled by then.
 LEARNING_SWEEPS = 5
 
@@ -82,6 +84,7 @@ class TrainingProfiles:
     source: ColumnGroup | int  # An embedding, or the number of properties to learn.
     seed: int
     n_jobs: int | str = 1
+    most_features: int = MAX_LEARNED_FEATURES
     _learned: TrainedVectors | None = None
 
     def learned(self) -> TrainedVectors:
@@ -92,7 +95,7 @@ class TrainingProfiles:
         assert isinstance(self.source, int)
         abundances = self.profiles.abundances
         min_prevalence = int(np.clip(abundances.shape[0] // 10, 2, 10))
-        columns = prevalent_features(abundances, min_prevalence, MAX_LEARNED_FEATURES)
+        columns = prevalent_features(abundances, min_prevalence, self.most_features)
         if columns.size < FEWEST_FEATURES:
             raise ValueError(
                 f"Learning an embedding needs {FEWEST_FEATURES} features that are each in at least "

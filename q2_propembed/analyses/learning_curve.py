@@ -23,6 +23,8 @@ from q2_propembed.analyses.validation import hold_out
 
 COMPARED = ("embedding", "counts", "PCA")
 DEFAULT_SHARES = (0.2, 0.4, 0.6, 0.8)
+# Draws of many subjects agree closely, so by default a large study gets fewer of them.
+DEFAULT_REPEATS, SUBJECTS_DRAWN_FROM = (3, 10), 10_000
 CURVE_COLUMNS = ("representation", "subjects", "samples", "metric", "value", "lower", "upper")
 
 
@@ -53,11 +55,12 @@ def draw_learning_curve(
     training: Training,
     settings: ModelSettings,
     sizes: list[int] | None,
-    repeats: int,
+    repeats: int | None,
     n_jobs: int | str = 1,
 ) -> LearningCurve:
     """Draws subjects by class and without replacement, and tests on all the others."""
     design, seed, recipe = training.design, settings.random_state, choose_recipe(training, settings)
+    repeats = repeats or int(np.clip(SUBJECTS_DRAWN_FROM // design.n_subjects, *DEFAULT_REPEATS))
     draws = [
         _draw(design, size, repeat, seed)
         for size, repeat in itertools.product(_sizes(sizes, training.record), range(repeats))

@@ -13,12 +13,24 @@ from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard
 from q2_patterns.runtime.stored import stored
 from q2_patterns.stats.codes import cross_counts
 from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import Fold, Learner, Task, as_tasks, cross_predict, repeated_folds
-from q2_patterns.stats.scoring import REPEATS
+from q2_patterns.stats.harness import (
+    Fold,
+    Learner,
+    Task,
+    as_tasks,
+    cross_predict,
+    later_rounds,
+    repeated_folds,
+)
 from q2_patterns.study import Labels, Record, Study, require_same_study
 from q2_propembed.algorithms.attribution import attribute
 from q2_propembed.algorithms.models import Model
-from q2_propembed.algorithms.representations import ColumnGroup, TrainingProfiles
+from q2_propembed.algorithms.representations import (
+    MAX_LEARNED_FEATURES,
+    MAX_RIVAL_FEATURES,
+    ColumnGroup,
+    TrainingProfiles,
+)
 from q2_propembed.analyses.recipes import (
     ModelSettings,
     choose_recipe,
@@ -81,7 +93,8 @@ def validate_shard(
         for is_later in (False, True)
     )
     source, seed = training.source(settings.dimensions), settings.random_state
-    held_out, top_features = hold_out(training, everyone, first, source, seed, n_jobs, True)
+    most = MAX_LEARNED_FEATURES if "embedding" in recipe.groups else MAX_RIVAL_FEATURES
+    held_out, top_features = hold_out(training, everyone, first, source, seed, n_jobs, True, most)
     record = describe(training, recipe, settings).noting(validation=scheme)
     return ValidationShard(
         shard=shard,
@@ -110,6 +123,7 @@ def hold_out(
     seed: int,
     n_jobs: int | str = 1,
     note_features: bool = False,
+    most_features: int = MAX_LEARNED_FEATURES,
 ) -> tuple[list[Fold], list[tuple[str, ...]]]:
     """The folds and, if asked for, the features that the first learner rests most on in each."""
     study = training.study
@@ -126,7 +140,7 @@ def hold_out(
         tasks,
         seed,
         n_jobs,
-        prepare=lambda profiles, *_: TrainingProfiles(profiles, source, seed),
+        prepare=lambda profiles, *_: TrainingProfiles(profiles, source, seed, 1, most_features),
         note=top_features if note_features else None,
     )
 
@@ -139,7 +153,7 @@ def outer_tasks(study: Study, folds: int | None, seed: int) -> tuple[list[Task],
         splits = design.leave_one_study_out()
         return as_tasks(splits), f"leave-one-study-out validation over {len(splits)} studies"
     count = study.fold_count(folds, FOLDS)
-    tasks = repeated_folds(design, count, range(REPEATS), seed)
+    tasks = repeated_folds(design, count, [0], seed) + later_rounds(design, count, seed)
     needed = 1 if design.numeric else len(design.class_names)
     if any(np.unique(design.labels[task.split.train]).size < needed for task in tasks):
         raise ValueError(

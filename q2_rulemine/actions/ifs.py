@@ -12,9 +12,9 @@ from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import design_arguments, open_study
 from q2_rulemine.actions.rule_inputs import ARGUMENTS, read_importance
 from q2_rulemine.algorithms.rule_settings import (
-    DEFAULT_FOLDS,
     IFSSettings,
     RipperSettings,
+    default_folds,
 )
 from q2_rulemine.analyses.ranking import top_columns, training_of
 from q2_rulemine.analyses.selection import SelectionCurve, trace_curve
@@ -55,7 +55,7 @@ def ifs(
     equal_classes: bool = RipperSettings.equal_classes,
 ) -> SelectionCurve:
     study = open_study(table, **design_arguments(locals()), normalization=normalization)
-    n_folds = study.fold_count(folds, DEFAULT_FOLDS)
+    n_folds = study.fold_count(folds, default_folds(study.design))
     return trace_curve(
         study,
         training_of(study, normalization),

@@ -7,6 +7,7 @@ from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import run_shards
 from q2_patterns.report import write_report
+from q2_patterns.runtime.shared_work import shared_work
 from q2_patterns.study import design_arguments
 from q2_rulemine.actions.ifs import CURVE
 from q2_rulemine.actions.mcfs import IMPORTANCE, NETWORK
@@ -68,10 +69,11 @@ def mine_rules(  # type: ignore[no-untyped-def]
 ):
     # The shards take every other argument as it is, and `run_shards` takes `n_shards`.
     given = {name: value for name, value in locals().items() if name not in ("ctx", "taxonomy")}
-    shards = run_shards(ctx.get_action("rulemine", "mine_rules_shard"), **given)
-    importance, rules, scores, network, curve = ctx.get_action("rulemine", "merge_rule_shards")(
-        table=table, shards=shards, taxonomy=taxonomy, n_jobs=n_jobs, **design_arguments(given)
-    )
+    with shared_work():
+        shards = run_shards(ctx.get_action("rulemine", "mine_rules_shard"), **given)
+        importance, rules, scores, network, curve = ctx.get_action("rulemine", "merge_rule_shards")(
+            table=table, shards=shards, taxonomy=taxonomy, n_jobs=n_jobs, **design_arguments(given)
+        )
     (page,) = ctx.get_action("rulemine", "plot_mined_rules")(
         rules=rules, scores=scores, network=network, curve=curve, taxonomy=taxonomy
     )

@@ -7,7 +7,7 @@ from qiime2.plugin import Bool, Int, Range
 
 from q2_patterns.plugin.parameters import Argument, Count, Share, one_of
 from q2_patterns.runtime.messages import some_of
-from q2_rulemine.algorithms.rule_settings import DEFAULT_FOLDS
+from q2_rulemine.algorithms.rule_settings import DEFAULT_FOLDS, FOLDS_OF_MANY, MANY_SUBJECTS
 
 TAXA = Argument(
     FeatureData[Taxonomy],
@@ -33,8 +33,8 @@ ARGUMENTS = {
     "step": Argument(Count, "The number of features added between two points of the curve."),
     "folds": Argument(
         Int % Range(2, None),
-        f"The number of cross-validation folds. By default {DEFAULT_FOLDS}, or as many as the "
-        "smallest class has subjects.",
+        f"The number of cross-validation folds. By default {DEFAULT_FOLDS}, or {FOLDS_OF_MANY} "
+        f"from {MANY_SUBJECTS:,} subjects on, and no more than the smallest class has subjects.",
     ),
     "tolerance": Argument(
         Share,

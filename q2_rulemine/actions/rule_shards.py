@@ -14,12 +14,12 @@ from q2_rulemine.actions.mcfs import IMPORTANCE, NETWORK
 from q2_rulemine.actions.ripper import RULE_SET
 from q2_rulemine.actions.rule_inputs import ARGUMENTS, TAXA
 from q2_rulemine.algorithms.rule_settings import (
-    DEFAULT_FOLDS,
     PERMUTATIONS,
     IFSSettings,
     MCFSSettings,
     MiningSettings,
     RipperSettings,
+    default_folds,
 )
 from q2_rulemine.analyses.mining import MiningShard, RuleScores, merge_shards, mine_shard
 from q2_rulemine.analyses.ranking import RankedNetwork
@@ -76,7 +76,7 @@ def mine_rules_shard(
     equal_classes: bool = RipperSettings.equal_classes,
 ) -> MiningShard:
     study = open_study(table, **design_arguments(locals()), normalization=normalization)
-    n_folds = study.fold_count(folds, DEFAULT_FOLDS)
+    n_folds = study.fold_count(folds, default_folds(study.design))
     settings = MiningSettings(
         normalization,
         MCFSSettings(subset_size, draws, splits, balance),

@@ -7,14 +7,10 @@ An entry is one integer: `level << 32 | class << 24 | sample`.
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from q2_patterns.models.columns import SortedColumns
-from q2_patterns.runtime.kernels import kernel
+from q2_patterns.runtime.kernels import kernel, light
 from q2_rulemine.algorithms.tree_samples import TreeSamples
-
-# Compiled only as part of their caller. They allocate nothing, so they need count no references.
-inner = register_jitable(error_model="numpy", _nrt=False)
 
 TIE = 1e-6
 Z = 0.67449  # The normal quantile of C4.5's 25% confidence level.
@@ -53,7 +49,7 @@ class Scratch(NamedTuple):
     cuts: np.ndarray  # the first entry on the right.
 
 
-@inner
+@light
 def _describe(node: np.void, counts: np.ndarray, first: int, last: int) -> None:
     most = 0
     for label in range(counts.size):
@@ -62,12 +58,12 @@ def _describe(node: np.void, counts: np.ndarray, first: int, last: int) -> None:
     node["errors"] = last - first - counts[most]
 
 
-@inner
+@light
 def _is_done(node: np.void) -> bool:
     return bool(node["last"] - node["first"] < 4 or node["errors"] == 0)
 
 
-@inner
+@light
 def _hand_down(tree: Tree, number: int, spare: np.ndarray) -> None:
     """Gives a node's samples to its children, keeping their order."""
     node, members, counts = tree.nodes[number], tree.members, tree.counts
@@ -89,7 +85,7 @@ def _hand_down(tree: Tree, number: int, spare: np.ndarray) -> None:
     _describe(tree.nodes[node.left + 1], right, middle, node.last)
 
 
-@inner
+@light
 def _leaf_of(tree: Tree, number: int, sample: int) -> int:
     node = tree.nodes[np.uint64(number)]
     while node.column != LEAF:
@@ -98,7 +94,7 @@ def _leaf_of(tree: Tree, number: int, sample: int) -> int:
     return number
 
 
-@inner
+@light
 def _best_cuts(
     entries: np.ndarray, spans: np.ndarray, counts: np.ndarray, size: int, scratch: Scratch
 ) -> None:
@@ -142,7 +138,7 @@ def _best_cuts(
             gains[column], cuts[column] = (best - x_log_x[candidates] / candidates) / size, cut
 
 
-@inner
+@light
 def _choose_split(node: np.void, spans: np.ndarray, scratch: Scratch) -> None:
     """The highest gain ratio among the columns of at least average gain."""
     gains, total, useful = scratch.gains, 0.0, 0
@@ -158,7 +154,7 @@ def _choose_split(node: np.void, spans: np.ndarray, scratch: Scratch) -> None:
                 node["column"], node["gain"], node["gain_ratio"] = column, gains[column], ratio
 
 
-@inner
+@light
 def _share_entries(
     entries: np.ndarray, spans: np.ndarray, tree: Tree, number: int, spare: np.ndarray
 ) -> None:
@@ -186,7 +182,7 @@ def _share_entries(
         spans[left + 1, column, 0], spans[left + 1, column, 1] = middle, last
 
 
-@inner
+@light
 def _collapse(tree: Tree, n_nodes: int) -> None:
     """Makes a leaf of each subtree that gets no more training samples right than a leaf."""
     for number in range(n_nodes - 1, -1, -1):
@@ -198,7 +194,7 @@ def _collapse(tree: Tree, n_nodes: int) -> None:
                 node.column = LEAF
 
 
-@inner
+@light
 def _expected_errors(size: int, errors: int) -> float:
     if errors == 0:
         return size * (1 - 0.25 ** (1 / size))
@@ -207,7 +203,7 @@ def _expected_errors(size: int, errors: int) -> float:
     return size * (rate + Z * Z / (2 * size) + spread) / (1 + Z * Z / size)
 
 
-@inner
+@light
 def _cost_if_raised(
     tree: Tree, larger: int, smaller: int, added: np.ndarray, reached: np.ndarray
 ) -> float:
@@ -232,7 +228,7 @@ def _cost_if_raised(
     return cost
 
 
-@inner
+@light
 def _prune(tree: Tree, stack: np.ndarray, added: np.ndarray, spare: np.ndarray) -> None:
     """Bottom up, with subtree raising. A node is stacked as `~number` below its children."""
     stack[0], depth = 0, 1
@@ -270,7 +266,7 @@ def _prune(tree: Tree, stack: np.ndarray, added: np.ndarray, spare: np.ndarray) 
             node.cost = kept
 
 
-@inner
+@light
 def _mean_recall(tree: Tree, n_training: int, tested: np.ndarray, right: np.ndarray) -> float:
     for label in range(tested.size):
         tested[label] = right[label] = 0
@@ -285,7 +281,7 @@ def _mean_recall(tree: Tree, n_training: int, tested: np.ndarray, right: np.ndar
     return total / max(present, 1)
 
 
-@inner
+@light
 def _gather_entries(
     columns: SortedColumns,
     features: np.ndarray,

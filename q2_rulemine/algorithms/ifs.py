@@ -34,12 +34,12 @@ class Curve:
         return int(self.sizes[np.argmax(scores >= scores.max() - tolerance - 1e-12)])
 
 
-def sizes_to_try(n_ranked: int, settings: IFSSettings) -> np.ndarray:
+def sizes_to_try(n_ranked: int, settings: IFSSettings, growth: float = GROWTH) -> np.ndarray:
     """step, 2 step, ... and the last; only 0 if no feature is ranked."""
     largest = min(n_ranked, settings.max_features)
     if settings.step is not None:
         return np.r_[np.arange(settings.step, largest, settings.step), largest]
-    sizes = np.round(GROWTH ** np.arange(np.emath.logn(GROWTH, largest + 1))).astype(np.int64)
+    sizes = np.round(growth ** np.arange(np.emath.logn(growth, largest + 1))).astype(np.int64)
     return np.unique(np.r_[sizes[sizes < largest], largest])
 
 

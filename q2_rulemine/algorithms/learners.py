@@ -16,8 +16,8 @@ from q2_rulemine.algorithms.rule_settings import MiningSettings
 from q2_rulemine.algorithms.scorecard import Tally, fit_tallies, margins
 from q2_rulemine.algorithms.training import prepare, rule_values
 
-# More folds inside an outer one choose the number of features no better.
-MOST_INNER_FOLDS = 5
+# Inside an outer fold, more folds and closer sizes choose the number of features no better.
+MOST_INNER_FOLDS, INNER_GROWTH = 3, 1.7
 
 
 @dataclass(frozen=True)
@@ -42,16 +42,14 @@ class RuleMiner:
 
     def fit(self, data: Matrix, design: Design, seed: int) -> MinedRules:
         from q2_rulemine.algorithms.ifs import CrossValidation, sizes_to_try
-        from q2_rulemine.algorithms.mcfs import best_first, rough_ranking
+        from q2_rulemine.algorithms.mcfs import leading_features
         from q2_rulemine.algorithms.ripper import fit_rules
 
         selection, learning = self.settings.ifs, self.settings.ripper
         training = prepare(data, design, self.settings.normalization)
-        ranked = best_first(
-            rough_ranking(training.evenly_sampled(), self.settings.mcfs, seed).importance
-        )
+        ranked = leading_features(training.evenly_sampled(), self.settings.mcfs, seed)
         inner = CrossValidation(training, min(selection.folds, MOST_INNER_FOLDS), learning, seed)
-        curve = inner.curve(ranked, sizes_to_try(ranked.size, selection))
+        curve = inner.curve(ranked, sizes_to_try(ranked.size, selection, INNER_GROWTH))
         selected = ranked[: curve.smallest_within(selection.tolerance)]
         rules = fit_rules(training, selected, learning, seed)
         return MinedRules(training.normalizer, selected, rules)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.runtime.work import blocks, parallel_map, seeded
+from q2_patterns.runtime.work import blocks, parallel_map, seeded, task_seed
 from q2_rulemine.algorithms import c45
 from q2_rulemine.algorithms.balancing import matched_sizes
 from q2_rulemine.algorithms.rule_settings import MCFSSettings
@@ -20,6 +20,8 @@ EDGE_LEVELS = 5
 ROUGH_ENTRIES, LEAST_ROUGH_DRAWS = 50_000, 0.3
 # With fewer trees than this for each feature, noise would decide the top of a rough ranking.
 FEWEST_TREES = 30
+# So many trees for each feature pick the contenders for the top: this share of the features.
+TRIAL_TREES, CONTENDERS, FEWEST_CONTENDERS = 5, 0.1, 300
 # A task lasts about a second at most, however dense the table is.
 TREES_PER_TASK, ENTRIES_PER_TASK = 1000, 10**7
 # How hard classes are evened out, by the ratio of the smallest to the largest.
@@ -43,12 +45,13 @@ def rank_features(
     settings: MCFSSettings,
     random_state: int,
     n_jobs: int | str = 1,
-    *,
     with_edges: bool = True,
+    among: np.ndarray | None = None,
 ) -> Ranking:
-    """Each feature's relative importance in trees on random subsets of the features."""
+    """Each feature's relative importance in trees on random subsets, drawn `among` some or all."""
     n_features, design = training.values.shape[1], training.design
-    size, n_subsets = _subset_size(settings, n_features), _subset_count(settings, n_features)
+    pool = np.arange(n_features) if among is None else among
+    size, n_subsets = _subset_size(settings, pool.size), _subset_count(settings, pool.size)
     matched = matched_sizes(design, np.bincount(design.labels))
     sizes = matched.sum(axis=0)
     drawn = np.ceil(matched * rows_per_tree(sizes, settings.balance) / np.maximum(sizes, 1) - 1e-9)
@@ -56,7 +59,7 @@ def rank_features(
 
     def grow_block(block: slice) -> tuple[sparse.csr_matrix, sparse.coo_matrix | None]:
         rng = seeded(random_state, "trees", block.start)
-        subsets = draw_subsets(n_features, size, block.stop - block.start, rng)
+        subsets = pool[draw_subsets(pool.size, size, block.stop - block.start, rng)]
         features = rng.permuted(subsets.repeat(settings.splits, axis=0), axis=1)
         splits, recalls = c45.grow(training, features, draw_samples(sampling, len(features), rng))
         credit = recalls[splits["tree"]] * splits["gain_ratio"] * splits["share"]
@@ -67,7 +70,7 @@ def rank_features(
         edges = interdependencies(splits, n_features) if with_edges else None
         return sparse.csr_matrix(np.array(totals)), edges
 
-    entries_per_tree = 1 + size * training.values.nnz // n_features
+    entries_per_tree = 1 + size * int(np.diff(training.columns.starts)[pool].sum()) // pool.size
     trees_per_task = min(TREES_PER_TASK, ENTRIES_PER_TASK // entries_per_tree)
     tasks = blocks(n_subsets, trees_per_task // settings.splits)
     parts = parallel_map(grow_block, tasks, n_jobs, "Growing trees")
@@ -87,12 +90,32 @@ def rough_ranking(
     with_edges: bool = False,
 ) -> Ranking:
     """For rankings of which only the top matters: by default, from 6% to 20% of the trees."""
+    return rank_features(training, _fewer(training, settings), random_state, n_jobs, with_edges)
+
+
+def leading_features(training: Training, settings: MCFSSettings, random_state: int) -> np.ndarray:
+    """The top of a rough ranking, best first. On a wide table, a few trees first pick contenders.
+
+    Their subsets shrink in proportion, so a contender meets as many strong rivals as before. This
+    will not do for shuffles, where the highest importance is often a chance that few trees miss.
+    """
+    n_features, fewer, contenders = training.values.shape[1], _fewer(training, settings), None
+    count = max(round(CONTENDERS * n_features), FEWEST_CONTENDERS)
+    if 2 * count <= n_features and fewer.draws >= FEWEST_TREES:
+        trial, seed = replace(fewer, draws=TRIAL_TREES), task_seed(random_state, "contenders")
+        importance = rank_features(training, trial, seed, with_edges=False).importance
+        contenders = np.sort(np.argsort(-importance, kind="stable")[:count])
+        size = math.ceil(_subset_size(settings, n_features) * count / n_features)
+        fewer = replace(fewer, subset_size=size)
+    ranking = rank_features(training, fewer, random_state, with_edges=False, among=contenders)
+    return best_first(ranking.importance)
+
+
+def _fewer(training: Training, settings: MCFSSettings) -> MCFSSettings:
     share = np.clip(ROUGH_ENTRIES / max(training.values.nnz, 1), LEAST_ROUGH_DRAWS, 1)
     draws = min(max(math.ceil(share * settings.draws), FEWEST_TREES), settings.draws)
-    fewer = replace(
-        settings, draws=draws, splits=min(math.ceil(FEWEST_TREES / draws), settings.splits)
-    )
-    return rank_features(training, fewer, random_state, n_jobs, with_edges=with_edges)
+    splits = min(math.ceil(FEWEST_TREES / draws), settings.splits)
+    return replace(settings, draws=draws, splits=splits)
 
 
 def _subset_size(settings: MCFSSettings, n_features: int) -> int:

@@ -10,7 +10,7 @@ from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.work import seeded, task_seed
 from q2_patterns.stats.class_metrics import standardizing
 from q2_rulemine.algorithms.balancing import learning_rows
-from q2_rulemine.algorithms.ripper_kernel import MEMO, Search, fit_prefixes
+from q2_rulemine.algorithms.ripper_kernel import MEMO, Classes, Search, fit_prefixes
 from q2_rulemine.algorithms.rule_list import Condition, FittedRules, Rule, tidy_rules
 from q2_rulemine.algorithms.rule_settings import RipperSettings
 from q2_rulemine.algorithms.thresholds import shortened
@@ -41,10 +41,11 @@ class Ripper:
     ) -> None:
         self._columns, self._settings, self._seed = columns, settings, java_seed
         self._training = training.astype(np.int64)
-        self._labels = np.argsort(np.bincount(classes[training]), kind="stable")
-        members = np.zeros((self._labels.size, -(-classes.size // 64) * 64), dtype=bool)
-        members[:, training] = classes[training] == self._labels[:, None]
-        self._class_rows = np.packbits(members, axis=1, bitorder="little").view("<i8")
+        labels = np.argsort(np.bincount(classes[training]), kind="stable")
+        members = np.zeros((labels.size, -(-classes.size // 64) * 64), dtype=bool)
+        members[:, training] = classes[training] == labels[:, None]
+        class_rows = np.packbits(members, axis=1, bitorder="little").view("<i8")
+        self._classes = Classes(labels, class_rows, members.argmax(axis=0))
         self._log2 = np.log2(np.arange(classes.size + 2).clip(1))
         self._n_samples = classes.size
         self._abandoned = np.zeros(1, dtype=np.int64)
@@ -70,7 +71,7 @@ class Ripper:
 
     def try_prefixes(self, features: np.ndarray, sizes: np.ndarray, test: np.ndarray) -> PrefixFits:
         """Predicts `test` from the first `size` features, for each of the ascending `sizes`."""
-        settings, shape = self._settings, (int(sizes[-1]), self._class_rows.shape[1])
+        settings, shape = self._settings, (int(sizes[-1]), self._classes.rows.shape[1])
         if (needed := 8 * shape[0] * shape[1]) > LARGE_INDEX_BYTES:
             fix = "Give an `importance` and `n_features`, or lower `max_features`."
             require_memory(needed, f"Learning rules from {shape[0]:,} features", fix)
@@ -90,8 +91,7 @@ class Ripper:
             search,
             sizes.astype(np.int64),
             self._training,
-            self._class_rows,
-            self._labels,
+            self._classes,
             settings.prune_folds * settings.prune,
             settings.optimizations * settings.prune,
             settings.check_error_rate,

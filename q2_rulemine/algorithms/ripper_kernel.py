@@ -13,7 +13,7 @@ import numpy as np
 from numba.extending import intrinsic
 
 from q2_patterns.models.columns import SortedColumns
-from q2_patterns.runtime.kernels import inner, kernel
+from q2_patterns.runtime.kernels import inner, kernel, light
 
 SAME_GAIN = 1e-9
 # A class gets no further rule once its description is this many bits above the shortest so far.
@@ -44,6 +44,14 @@ class Search(NamedTuple):
     abandoned: np.ndarray  # Another thread sets this one flag to end the search.
 
 
+class Classes(NamedTuple):
+    """Ranked from the smallest."""
+
+    labels: np.ndarray
+    rows: np.ndarray  # The training rows of each.
+    rank_of_row: np.ndarray
+
+
 class Goal(NamedTuple):
     """One class to be told from the rest, and what its description length depends on."""
 
@@ -61,7 +69,7 @@ def _emit_popcount(_: Any, word: Any) -> Any:
 _popcount: Any = intrinsic(_emit_popcount)
 
 
-@inner
+@light
 def _count(rows: np.ndarray, others: np.ndarray) -> int:
     total = 0
     for word in range(rows.size):
@@ -97,7 +105,7 @@ def _meeting(rows: np.ndarray, condition: int, columns: SortedColumns) -> np.nda
     return above
 
 
-@inner
+@light
 def _mark(marks: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> bool:
     for row in range(marks.size):
         word, bit = np.uint64(row >> 6), row & 63
@@ -105,7 +113,7 @@ def _mark(marks: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> bo
     return True
 
 
-@inner
+@light
 def _best_condition(search: Search, positives: np.ndarray, negatives: np.ndarray) -> Any:
     """The condition of highest gain and the positives that it covers; none if nothing gains."""
     key = 0
@@ -208,7 +216,7 @@ def _prune(
     return best
 
 
-@inner
+@light
 def _subset_bits(total: int, chosen: int, chance: float) -> float:
     # 0 * log(0) is left as NaN, and so fails every comparison, as it does in JRip.
     if total == 0:
@@ -217,7 +225,7 @@ def _subset_bits(total: int, chosen: int, chance: float) -> float:
     return bits - (total - chosen) * np.log2(1 - chance)
 
 
-@inner
+@light
 def _rule_bits(rule: Rule, goal: Goal) -> float:
     size = rule.conditions.size
     if size == 0:
@@ -229,7 +237,7 @@ def _rule_bits(rule: Rule, goal: Goal) -> float:
     return 0.5 * (bits + _subset_bits(possible, size, size / possible))
 
 
-@inner
+@light
 def _error_bits(covered: int, hits: int, goal: Goal) -> float:
     """The bits that name the mistakes of rules that cover so many rows and positives."""
     total = _count(goal.rows, goal.rows)
@@ -280,7 +288,7 @@ def _added_bits(rules: list[Rule], place: int, goal: Goal) -> float:
     return with_rule - _drop_rules(rules, goal, place, later)[0]
 
 
-@inner
+@light
 def _next_below(state: int, bound: int) -> tuple[int, int]:
     """`java.util.Random.nextInt`: the next state, and the number."""
     while True:
@@ -295,21 +303,23 @@ def _next_below(state: int, bound: int) -> tuple[int, int]:
 
 @inner
 def _split(
-    order: np.ndarray, rows: np.ndarray, class_rows: np.ndarray, folds: int, state: int
+    order: np.ndarray, rows: np.ndarray, classes: Classes, folds: int, state: int
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """Deals `rows`, taken in `order`, into stratified folds.
 
     Gives their new order, the rows to grow on, and the generator's next state.
     """
     size = _count(rows, rows)
-    bagged, end = np.empty(size + 1, np.int64), 0
-    for label in range(len(class_rows)):
-        members, start = _select(rows, class_rows[label], True), end
-        if _count(members, members) == 0:
-            continue
-        for row in order:
-            bagged[np.uint64(end)] = row
-            end += members[np.uint64(row >> 6)] >> (row & 63) & 1
+    bagged, ends = np.empty(size, np.int64), _filled(len(classes.rows) + 1, 0)
+    for rank in range(len(classes.rows)):
+        ends[rank + 1] = ends[rank] + _count(rows, classes.rows[rank])
+    for row in order:
+        if rows[np.uint64(row >> 6)] >> (row & 63) & 1:
+            bagged[np.uint64(ends[classes.rank_of_row[row]])] = row
+            ends[classes.rank_of_row[row]] += 1
+    end = 0
+    for rank in range(len(classes.rows)):
+        start, end = end, ends[rank]
         for last in range(end - 1, start, -1):
             state, other = _next_below(state, last - start + 1)
             here, there = np.uint64(last), np.uint64(start + other)
@@ -329,7 +339,7 @@ def _rules_for_class(
     goal: Goal,
     search: Search,
     training: np.ndarray,
-    class_rows: np.ndarray,
+    classes: Classes,
     folds: int,
     optimizations: int,
     state: int,
@@ -346,7 +356,7 @@ def _rules_for_class(
             is_idle = not is_new and _count(left, rules[place].cover) == 0
             growing = left
             if folds:
-                dealt, growing, state = _split(order, left, class_rows, folds, state)
+                dealt, growing, state = _split(order, left, classes, folds, state)
                 # JRip deals from whichever order its own bookkeeping last left the rows in.
                 if is_idle or sweep == place == 0:
                     order = dealt
@@ -425,8 +435,7 @@ def fit_prefixes(
     search: Search,
     sizes: np.ndarray,
     training: np.ndarray,
-    class_rows: np.ndarray,
-    labels: np.ndarray,
+    classes: Classes,
     folds: int,
     optimizations: int,
     check_error: bool,
@@ -437,10 +446,10 @@ def fit_prefixes(
 ) -> list[tuple[int, int]]:
     """Learns rules from the first `size` features, for each of the ascending `sizes`.
 
-    `class_rows` holds the training rows of each class of `labels`, from the smallest. No `folds`
-    means no pruning. Fills a row of `predicted` (for `test`) and a `rule_counts` per size, and
-    gives the last rules as (label, condition), each rule closed by the condition -1.
+    No `folds` means no pruning. Fills a row of `predicted` (for `test`) and a `rule_counts` per
+    size, and gives the last rules as (label, condition), each rule closed by the condition -1.
     """
+    labels, class_rows, _ = classes
     columns, features, present, log2, marks, memo, min_covered, abandoned = search
     everything = _filled(class_rows.shape[1], -1)
     training_rows = _filled(everything.size, 0)
@@ -462,7 +471,7 @@ def fit_prefixes(
             rules = [Rule(_filled(0, 0), everything)]
             if rank < labels.size - 1:
                 rules, state = _rules_for_class(
-                    goal, search, training, class_rows, folds, optimizations, state
+                    goal, search, training, classes, folds, optimizations, state
                 )
             for rule in rules:
                 taken = _select(left, rule.cover, True)

@@ -3,11 +3,18 @@
 from dataclasses import dataclass, field
 
 from q2_patterns.runtime.stored import stored
+from q2_patterns.stats.design import Design
 
 DEFAULT_FOLDS = 10
+# With so many subjects, a fold that holds out a fifth of them still learns nearly as much.
+MANY_SUBJECTS, FOLDS_OF_MANY = 1000, 5
 PERMUTATIONS = 20
 # Only in these can features be summed, and a threshold be read off a table by hand.
 CARD_NORMALIZATIONS = ("relative", "none")
+
+
+def default_folds(design: Design) -> int:
+    return DEFAULT_FOLDS if design.n_subjects < MANY_SUBJECTS else FOLDS_OF_MANY
 
 
 @stored

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from q2_patterns.runtime.kernels import kernel
+from q2_patterns.runtime.kernels import kernel, light
 from q2_patterns.stats.codes import cross_counts
 from q2_patterns.stats.design import Design
 from q2_rulemine.algorithms.balancing import cells_of
@@ -74,7 +73,7 @@ def draw_subsets(n_features: int, size: int, count: int, rng: np.random.Generato
     return draw_samples(Sampling(features, drawn, _strata(nobody, nobody), nobody), count, rng).rows
 
 
-@register_jitable(_nrt=False)
+@light
 def _draw(strata: Strata, state: int) -> int:
     """Moves a random draw to the front of each stratum, and gives the generator's next state."""
     members, starts, drawn = strata

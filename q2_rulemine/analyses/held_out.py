@@ -7,13 +7,20 @@ import numpy as np
 import pandas as pd
 
 from q2_patterns.runtime.stored import require_columns, stored
-from q2_patterns.stats.harness import Fold, Learner, Task, cross_predict, pooled, repeated_folds
-from q2_patterns.stats.scoring import REPEATS, SCORE_COLUMNS, Validation, score
+from q2_patterns.stats.harness import (
+    Fold,
+    Learner,
+    Task,
+    cross_predict,
+    later_rounds,
+    pooled,
+    repeated_folds,
+)
+from q2_patterns.stats.scoring import SCORE_COLUMNS, Validation, score
 from q2_patterns.study import Record, Study
 
 RULES, CARD, FOREST = "rules", "scorecard", "random forest"
-# Further rounds only confirm a lead, and each of their folds costs a whole run.
-MOST_FOLDS_IN_REPEATS = 3
+_OUTER = "outer folds"
 
 
 @stored
@@ -37,8 +44,8 @@ class HeldOutScores:
         return self.validation.verdict.beats_chance
 
 
-def outer_folds(study: Study, n_folds: int, seed: int, repeats: Sequence[int] = (0,)) -> list[Task]:
-    return repeated_folds(study.design, n_folds, repeats, seed, "outer folds")
+def outer_folds(study: Study, n_folds: int, seed: int) -> list[Task]:
+    return repeated_folds(study.design, n_folds, [0], seed, _OUTER)
 
 
 def confirmed_scores(
@@ -61,7 +68,7 @@ def confirmed_scores(
     if not validation.verdict.unconfirmed:
         return validation
     names = next(iter(learners)), *validation.verdict.unconfirmed
-    tasks = outer_folds(study, min(len(folds), MOST_FOLDS_IN_REPEATS), seed, range(1, REPEATS))
+    tasks = later_rounds(study.design, len(folds), seed, _OUTER)
     again = {name: learners[name] for name in names}
     more, _ = cross_predict(again, study.counts, study.design, tasks, seed, n_jobs)
     return scored([*folds, *more])

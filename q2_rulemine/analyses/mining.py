@@ -19,7 +19,7 @@ from q2_patterns.study.record import require_same_study
 from q2_rulemine.algorithms.fold_rules import FoldRules, credit_rules, recurrence
 from q2_rulemine.algorithms.learners import ForestLearner, MinedRules, RuleMiner
 from q2_rulemine.algorithms.rule_list import first_match
-from q2_rulemine.algorithms.rule_settings import DEFAULT_FOLDS, CardSettings, MiningSettings
+from q2_rulemine.algorithms.rule_settings import CardSettings, MiningSettings, default_folds
 from q2_rulemine.algorithms.training import Training
 from q2_rulemine.analyses.held_out import (
     CARD,
@@ -158,7 +158,7 @@ def merge_shards(
     fold_rules = sorted((f for part in parts for f in part.fold_rules), key=lambda f: f.number)
     validation, card, recommended = judge(study, folds, settings, taxonomy, n_jobs)
     sizes = [(fold.number + 1, fold.selected.size, len(fold.shares)) for fold in fold_rules]
-    described = study.describe_folds(len(folds), DEFAULT_FOLDS)
+    described = study.describe_folds(len(folds), default_folds(study.design))
     scores = RuleScores(
         validation=validation,
         predictions=held_out_calls(study, folds, RULES),

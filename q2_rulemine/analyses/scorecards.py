@@ -24,7 +24,7 @@ from q2_rulemine.algorithms.learners import (
     held_out_margins,
 )
 from q2_rulemine.algorithms.rule_list import Condition
-from q2_rulemine.algorithms.rule_settings import CARD_NORMALIZATIONS, DEFAULT_FOLDS, CardSettings
+from q2_rulemine.algorithms.rule_settings import CARD_NORMALIZATIONS, CardSettings, default_folds
 from q2_rulemine.algorithms.scorecard import Tally, fitted_slope, margins
 from q2_rulemine.algorithms.training import rule_values
 from q2_rulemine.analyses.held_out import (
@@ -161,7 +161,7 @@ def validate_card(
     n_jobs: int = 1,
 ) -> CardScores:
     """The card, scored beside a random forest."""
-    tasks = outer_folds(study, study.fold_count(n_folds, DEFAULT_FOLDS), seed)
+    tasks = outer_folds(study, study.fold_count(n_folds, default_folds(study.design)), seed)
     rivals = {FOREST: ForestLearner(settings.normalization)}
     run = run_card(study, taxonomy, settings, tasks, rivals, seed, n_jobs)
     return card_scores(study, run, rivals, seed, n_jobs)
@@ -218,7 +218,7 @@ def run_card(
 
 
 def _record(study: Study, settings: CardSettings, n_taxa: int, n_folds: int, seed: int) -> Record:
-    folds = study.describe_folds(n_folds, DEFAULT_FOLDS)
+    folds = study.describe_folds(n_folds, default_folds(study.design))
     shown = {"normalisation": settings.normalization, "taxa offered to the card": n_taxa}
     parameters = {"n_rules": settings.n_rules, "n_taxa": n_taxa, "folds": folds}
     return study.record.noting(

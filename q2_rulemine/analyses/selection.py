@@ -8,7 +8,7 @@ import pandas as pd
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.stats.significance import permutation_p
 from q2_patterns.study import Record, Study
-from q2_rulemine.algorithms.rule_settings import DEFAULT_FOLDS, IFSSettings, RipperSettings
+from q2_rulemine.algorithms.rule_settings import IFSSettings, RipperSettings, default_folds
 from q2_rulemine.algorithms.training import Training
 from q2_rulemine.analyses.rule_sets import ripper_facts
 
@@ -68,7 +68,7 @@ def trace_curve(
     if study.design.adjusted:
         ignoring = CrossValidation(training.without_confounders(), settings.folds, learning, seed)
         unadjusted = float(ignoring.curve(ranked, np.array([chosen]), n_jobs).mcc[0])
-    folds = study.describe_folds(settings.folds, DEFAULT_FOLDS)
+    folds = study.describe_folds(settings.folds, default_folds(study.design))
     record = study.record.noting(
         {
             "normalisation": training.normalizer.name,

@@ -1,6 +1,12 @@
+import gc
 import os
 import subprocess
 import sys
+
+import numpy as np
+import pytest
+
+from q2_patterns.stats import dip
 
 PAIR = "from typing import NamedTuple\nclass Pair(NamedTuple):\n    first: int\n    second: int\n"
 KERNEL = """from {} import Pair
@@ -24,3 +30,14 @@ def test_a_kernel_works_after_an_upgrade_that_moved_its_arguments_type(tmp_path)
         )
         assert printed == "42\n"
         (tmp_path / f"{module}.py").unlink()
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_compiling_leaves_the_garbage_collector_as_it_was(collecting):
+    dip.dip(np.arange(5.0))
+    (gc.enable if collecting else gc.disable)()
+    try:
+        dip._widest_gap.compile(dip._widest_gap.signatures[0])
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()

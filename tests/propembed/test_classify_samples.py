@@ -283,6 +283,14 @@ def test_splits_that_cannot_be_honest_are_refused(roles, message):
         )
 
 
+@pytest.mark.parametrize(("size", "draws"), [(60, 10), (2500, 4)])
+def test_a_large_study_gets_fewer_draws(size, draws):
+    counts = np.random.default_rng(0).poisson(1, (size, 12)) + np.eye(12)[0]
+    labels = build.column(np.array(["a", "b"])[np.arange(size) % 2])
+    curve = learning_curve(build.table(counts), labels, sizes=[20], n_trees=2, dimensions=2)
+    assert set(curve.draws.groupby(["representation", "metric"]).size()) == {draws}
+
+
 def test_learning_curve_rises_and_reports_skipped_draws():
     classes = (np.arange(120) % 4 == 0).astype(int)
     inputs = build.table_artifact(simulated_counts(classes, effect=1)), build.column(classes)

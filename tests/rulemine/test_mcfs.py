@@ -10,8 +10,13 @@ from q2_patterns.stats.design import Design
 from q2_rulemine.algorithms import c45
 from q2_rulemine.algorithms.c45_kernel import SPLIT
 from q2_rulemine.algorithms.ifs import Curve, sizes_to_try
-from q2_rulemine.algorithms.mcfs import interdependencies, rank_features, rows_per_tree
-from q2_rulemine.algorithms.rule_settings import IFSSettings, MCFSSettings
+from q2_rulemine.algorithms.mcfs import (
+    interdependencies,
+    leading_features,
+    rank_features,
+    rows_per_tree,
+)
+from q2_rulemine.algorithms.rule_settings import IFSSettings, MCFSSettings, default_folds
 from q2_rulemine.algorithms.training import prepare
 from q2_rulemine.algorithms.tree_samples import draw_samples, plan_sampling
 from q2_rulemine.analyses.ranking import RankedNetwork, label_shuffles
@@ -175,3 +180,17 @@ def test_three_cages_a_side_cannot_tell(open_page):
     assert network.view(RankedNetwork).ranking["p_value"].min() >= 0.1
     page = open_page(actions("rulemine")["plot_mcfs"](network).visualization)
     assert "cannot tell" in page.inner_text(".answer")
+
+
+def test_a_fold_of_a_wide_table_ranks_only_contenders_and_keeps_the_markers():
+    classes = np.arange(100) % 2
+    values = np.random.default_rng(0).lognormal(size=(100, 900))
+    values[:, 500:505] *= 1 + 4 * classes[:, None]
+    leading = leading_features(trained(values, classes), MCFSSettings(), 0)
+    assert set(leading[:5]) == set(range(500, 505)) and leading.size <= 300
+
+
+def test_default_folds_go_by_subjects_not_samples():
+    classes = np.arange(1000) % 2
+    assert default_folds(Design.of_classes(classes)) == 5
+    assert default_folds(Design.of_classes(classes, np.arange(1000) % 500)) == 10
