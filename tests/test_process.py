@@ -1,11 +1,15 @@
 """Actions in processes of their own: read-only installs, several at once, and memory caps."""
 
+import atexit
+import gc
 import os
 import re
 import subprocess
 import sys
 
 import pytest
+
+from q2_patterns.plugin.command_line import spare_full_collections
 
 KERNEL = """
 from q2_patterns.runtime.kernels import kernel
@@ -82,3 +86,17 @@ def test_quadratic_steps_refuse_under_a_memory_cap_and_name_the_fix():
     assert len(refusals) == 4
     for refusal in refusals:
         assert re.search(r"needs about [\d.]+ GB .* has [012]\.\d GB left\. .*`", refusal)
+
+
+@pytest.mark.parametrize(
+    ("words", "spared"),
+    [(["/bin/qiime", "rulemine"], True), (["/bin/qiime", "tools"], False), (["mine.py"], False)],
+)
+def test_only_our_own_commands_change_the_garbage_collector(monkeypatch, words, spared):
+    before, at_exit = gc.get_threshold(), []
+    monkeypatch.setattr(sys, "argv", words)
+    monkeypatch.setattr(atexit, "register", at_exit.append)
+    spare_full_collections("rulemine")
+    after = gc.get_threshold()
+    gc.set_threshold(*before)
+    assert (after != before) == bool(at_exit) == spared

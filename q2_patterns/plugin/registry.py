@@ -14,6 +14,7 @@ from qiime2.sdk.util import is_semantic_type
 
 from q2_patterns import __version__
 from q2_patterns.artifacts.formats import ResultDirectoryFormat, as_metadata
+from q2_patterns.plugin.command_line import spare_full_collections
 from q2_patterns.plugin.parameters import SHARED, Argument
 from q2_patterns.plugin.tables import reading_tables
 
@@ -24,6 +25,7 @@ class Registry:
     """A plugin under construction. Each of its modules has a `register(registry)`."""
 
     def __init__(self, name: str, paper: str, short_description: str, description: str) -> None:
+        spare_full_collections(name)
         self.citations = Citations.load("citations.bib", package=f"q2_{name}")
         self.plugin = Plugin(
             name=name,

@@ -46,15 +46,15 @@ DISTINCT_CLASSES = 0.45
 
 def copies(table: sparse.csr_matrix) -> np.ndarray:
     """A code for each sample, shared by those with the same proportions."""
-    digests = []
-    for row in range(table.shape[0]):
+    digests = list(map(str, range(table.shape[0])))
+    # Only samples that hold the same features need to be compared.
+    holdings = crossed(table.sign() @ np.sqrt(np.arange(1, table.shape[1] + 1)))
+    for row in np.flatnonzero(np.bincount(holdings)[holdings] > 1):
         entries = slice(table.indptr[row], table.indptr[row + 1])
         values = table.data[entries]
-        if np.unique(values).size < FEWEST_VALUES_OF_A_COPY:
-            digests.append(str(row))
-        else:
+        if np.unique(values).size >= FEWEST_VALUES_OF_A_COPY:
             shares = (values / np.abs(values).sum()).astype(np.float32)
-            digests.append(fingerprint(table.indices[entries], shares))
+            digests[row] = fingerprint(table.indices[entries], shares)
     return crossed(np.array(digests))
 
 
