@@ -40,6 +40,19 @@ class Row:
         }
 
 
+@dataclass(frozen=True)
+class ActionCell:
+    """One cell of a table that has a line for every action."""
+
+    action: str
+    column: str
+    outcome: str
+
+    def cells(self) -> dict[str, str]:
+        command = self.action.replace(".", " ").replace("_", "-")
+        return {"action": f"`{command}`", self.column: self.outcome}
+
+
 def figure(number: float) -> str:
     """Two significant digits below 10, and whole numbers from there."""
     return f"{number:.2g}" if number < 10 else f"{number:,.0f}"

@@ -10,7 +10,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 MANUAL = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
-GROWTH = Path(__file__).parent / "scale" / "growth.md"
+# These tables have a line for every action, and the manual shows only the slowest.
+WHOLE_TABLES = {
+    name: Path(__file__).parent / "scale" / f"{name}.md" for name in ("survey", "growth")
+}
 SLOWEST_ACTIONS = 10
 
 Line = dict[str, str]
@@ -18,9 +21,9 @@ Line = dict[str, str]
 
 def record(table: str, benchmark: str, lines: list[Line], order: list[str]) -> None:
     """`order` lists the table's benchmarks; the rows of any other are dropped."""
-    if table == "growth":
-        merged = with_columns(read(GROWTH, table), lines)
-        write(GROWTH, table, markdown(merged))
+    if page := WHOLE_TABLES.get(table):
+        merged = with_columns(read(page, table), lines)
+        write(page, table, markdown(merged))
         write(MANUAL, table, markdown(slowest(merged)))
     else:
         write(MANUAL, table, markdown(with_rows(read(MANUAL, table), benchmark, lines, order)))

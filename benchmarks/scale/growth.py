@@ -6,10 +6,9 @@ import re
 import signal
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.harness import case, figure
+from benchmarks.harness import ActionCell, case, figure
 
 PATIENCE = 900
 # Time is in proportion to each of these counts, so small ones show the growth as well.
@@ -34,17 +33,6 @@ SETTINGS = {
     "rulemine.mcfs": {"permutations": 1},
     "rulemine.mine_rules_shard": {"permutations": 1, "step": 20},
 }
-
-
-@dataclass(frozen=True)
-class Growth:
-    action: str
-    size: str
-    outcome: str
-
-    def cells(self) -> dict[str, str]:
-        command = self.action.replace(".", " ").replace("_", "-")
-        return {"action": f"`{command}`", self.size: self.outcome}
 
 
 class OutOfPatience(BaseException):
@@ -99,11 +87,11 @@ def measure(bench, name: str, parameters) -> str:
     return outcome + (f" (Ctrl-C: {deaf[0]:.0f} s)" if deaf[0] > 3 else "")
 
 
-def growth(n_samples: int, n_features: int, skipped: tuple[str, ...] = ()) -> list[Growth]:
+def growth(n_samples: int, n_features: int, skipped: tuple[str, ...] = ()) -> list[ActionCell]:
     from benchmarks.scale.workbench import Workbench
     from tests.support.examples import ACTIONS, PIPELINES, example_call
 
-    bench = Workbench(n_samples, n_features)
+    bench = Workbench.simulated(n_samples, n_features)
     outcomes = {name: "not run" for name in ACTIONS if name not in PIPELINES}
     for name in bench.in_working_order():
         if name in skipped:
@@ -112,30 +100,30 @@ def growth(n_samples: int, n_features: int, skipped: tuple[str, ...] = ()) -> li
         outcomes[name] = measure(bench, name, ACTIONS[name].signature.parameters)
         print(name, outcomes[name], flush=True)
     size = f"{n_samples:,} x {n_features:,}"
-    return [Growth(name, size, outcomes[name]) for name in sorted(outcomes)]
+    return [ActionCell(name, size, outcomes[name]) for name in sorted(outcomes)]
 
 
 @case
-def growth_usual() -> list[Growth]:
+def growth_usual() -> list[ActionCell]:
     return growth(200, 10_000)
 
 
 @case
-def growth_2000_samples() -> list[Growth]:
+def growth_2000_samples() -> list[ActionCell]:
     return growth(2000, 10_000)
 
 
 @case
-def growth_20000_samples() -> list[Growth]:
+def growth_20000_samples() -> list[ActionCell]:
     return growth(20_000, 10_000)
 
 
 @case
-def growth_100000_features() -> list[Growth]:
+def growth_100000_features() -> list[ActionCell]:
     return growth(200, 100_000)
 
 
 @case
-def growth_in_both() -> list[Growth]:
+def growth_in_both() -> list[ActionCell]:
     # These two spend their time writing a matrix as text, which is the same for any features.
     return growth(20_000, 100_000, ("nonlinear.mc_distance", "propembed.property_distances"))

@@ -1,4 +1,4 @@
-"""A simulated study of any size, on which every action can be run in turn."""
+"""A study, real or simulated at any size, on which every action can be run in turn."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -65,19 +65,15 @@ def _as_list(key: str, artifact: qiime2.Artifact) -> list[qiime2.Artifact]:
 class Workbench:
     """Gives each action the first artifact so far that has the type it needs."""
 
-    def __init__(self, n_samples: int, n_features: int) -> None:
-        table = simulated_table(n_samples, n_features)
+    def __init__(self, table: biom.Table, new_cohort: biom.Table, samples: pd.DataFrame) -> None:
+        """`samples` has the classes of both tables as `metadata`, and may have `subjects`."""
         features = pd.Index(table.ids("observation"), name="Feature ID")
-        subjects = np.arange(n_samples) // SAMPLES_PER_SUBJECT
-        columns = {"metadata": np.where(subjects % 2, "case", "control"), "subjects": subjects}
-        samples = pd.DataFrame(columns, pd.Index(table.ids(), name="id"))
-        renamed = samples.rename("new-{}".format).assign(subjects=subjects + n_samples)
-        self.metadata = qiime2.Metadata(pd.concat([samples, renamed]))
-        ages = pd.Series(20 * (subjects % 2) + subjects % 37, samples.index, float, "age")
-        self.ages = qiime2.NumericMetadataColumn(ages)
-        new_cohort = biom.Table(
-            simulated_table(n_samples, n_features, cohort=1).matrix_data, features, renamed.index
-        )
+        n_features, samples = features.size, samples.rename_axis("id")
+        self.metadata = qiime2.Metadata(samples)
+        self._first_class = samples["metadata"].iloc[0]
+        subjects = pd.factorize(samples.get("subjects", samples.index))[0]
+        ages = 20 * pd.factorize(samples["metadata"])[0] + subjects % 37
+        self.ages = qiime2.NumericMetadataColumn(pd.Series(ages, samples.index, float, "age"))
         self.new_cohort = qiime2.Artifact.import_data("FeatureTable[Frequency]", new_cohort)
         lineages = [f"k__Bacteria; p__P{i % 7}; g__Genus{i % 300}" for i in range(n_features)]
         profile = np.random.default_rng(0).random((n_features, 148)) < 0.4
@@ -91,6 +87,16 @@ class Workbench:
         self.artifacts.append(example_call("nonlinear.link_metabolites").arguments["interactions"])
         self.artifacts.append(example_call("nonlinear.enrich_pathways").arguments["pathways"])
 
+    @classmethod
+    def simulated(cls, n_samples: int, n_features: int) -> "Workbench":
+        table, new_cohort = (simulated_table(n_samples, n_features, cohort) for cohort in (0, 1))
+        new_cohort.update_ids({name: f"new-{name}" for name in new_cohort.ids()})
+        subjects = np.arange(n_samples) // SAMPLES_PER_SUBJECT
+        columns = {"metadata": np.where(subjects % 2, "case", "control"), "subjects": subjects}
+        samples = pd.DataFrame(columns, table.ids())
+        renamed = samples.rename("new-{}".format).assign(subjects=subjects + n_samples)
+        return cls(table, new_cohort, pd.concat([samples, renamed]))
+
     def arguments(self, name: str) -> dict | None:
         """None if no action so far has given one of its inputs."""
         signature, found = ACTIONS[name].signature, {}
@@ -100,13 +106,14 @@ class Workbench:
                 if not fitting:
                     return None
                 # A page that joins several results needs those of one run, which came last.
-                artifact = fitting[-1 if key in ("rules", "scores") else 0]
+                is_last = key in ("rules", "scores") and name != "nonlinear.plot_exploration"
+                artifact = fitting[-1 if is_last else 0]
                 listed = is_collection_type(spec.qiime_type)
                 found[key] = _as_list(key, artifact) if listed else artifact
         if name == "propembed.evaluate_classifier":
-            found["table"] = self.new_cohort
+            found |= {"table": self.new_cohort, "missing_samples": "ignore"}
         if name == "propembed.score_associations":  # Any but the default settings need the table.
-            found["table"] = self.artifacts[0]
+            found |= {"table": self.artifacts[0], "positive_class": self._first_class}
         for key in set(self.metadata.columns) & set(signature.parameters):
             whole = signature.parameters[key].qiime_type.name == "Metadata"
             found[key] = self.metadata if whole else self.metadata.get_column(key)
@@ -126,9 +133,9 @@ class Workbench:
         self.artifacts += [result for result in results if isinstance(result, qiime2.Artifact)]
         return dict(zip(results._fields, results, strict=True))
 
-    def in_working_order(self) -> Iterator[str]:
+    def in_working_order(self, *further: type) -> Iterator[str]:
         """Each method once its inputs exist, then each visualizer. Run one before the next."""
-        for kind in (qiime2.sdk.Method, qiime2.sdk.Visualizer):
+        for kind in (qiime2.sdk.Method, qiime2.sdk.Visualizer, *further):
             waiting = [name for name, action in ACTIONS.items() if isinstance(action, kind)]
             while ready := next((n for n in waiting if self.arguments(n) is not None), None):
                 waiting.remove(ready)

@@ -23,7 +23,8 @@ from q2_propembed.algorithms.vocabulary import (
 # limited to the most prevalent features.
 MAX_COUNTED_FEATURES = 10_000
 MAX_LEARNED_FEATURES = 1_000
-# Where it is only a rival, half as many predict as well, in a quarter of the time.
+# As a rival within one study, half as many predict as well, in a quarter of the time. Across
+# studies they do not.
 MAX_RIVAL_FEATURES = 500
 # Further sweeps would double the wait, and the features' similarities have all but settled by then.
 LEARNING_SWEEPS = 5

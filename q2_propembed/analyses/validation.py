@@ -93,7 +93,8 @@ def validate_shard(
         for is_later in (False, True)
     )
     source, seed = training.source(settings.dimensions), settings.random_state
-    most = MAX_LEARNED_FEATURES if "embedding" in recipe.groups else MAX_RIVAL_FEATURES
+    is_lesser_rival = "embedding" not in recipe.groups and study.studies is None
+    most = MAX_RIVAL_FEATURES if is_lesser_rival else MAX_LEARNED_FEATURES
     held_out, top_features = hold_out(training, everyone, first, source, seed, n_jobs, True, most)
     record = describe(training, recipe, settings).noting(validation=scheme)
     return ValidationShard(

@@ -10,13 +10,13 @@ from q2_rulemine.actions.mcfs import mcfs
 from q2_rulemine.algorithms.learners import RuleMiner
 from q2_rulemine.algorithms.mcfs import largest_by_chance, rank_features
 from q2_rulemine.algorithms.rule_settings import (
-    DEFAULT_FOLDS,
     PERMUTATIONS,
     CardSettings,
     IFSSettings,
     MCFSSettings,
     MiningSettings,
     RipperSettings,
+    default_folds,
 )
 from q2_rulemine.analyses.held_out import RULES, outer_folds
 from q2_rulemine.analyses.mining import hold_out, judge
@@ -35,7 +35,7 @@ def ranking_settings(trial):
 
 
 def folds_of(study, trial):
-    count = study.fold_count(None, QUICK_FOLDS if trial.quick else DEFAULT_FOLDS)
+    count = study.fold_count(None, QUICK_FOLDS if trial.quick else default_folds(study.design))
     return outer_folds(study, count, trial.seed)
 
 
