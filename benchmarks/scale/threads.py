@@ -104,7 +104,7 @@ def two_threads(*sizes: tuple[int, int]) -> list[Scaling]:
 
     lines = []
     for size in sizes:
-        bench = Workbench(*size)
+        bench = Workbench.simulated(*size)
         for name, settings in RUNS[size].items():
             if settings is None:
                 bench.run(name)

@@ -19,6 +19,7 @@ N_GRADIENTS = 10
 SAMPLES_PER_SUBJECT = 2
 # Inputs that are optional, but usually given.
 ALSO_GIVEN = {"taxonomy", "embedding", "correlations", "comparison", "neighbors"}
+LATEST = {"rules", "scores", "network", "curve"}
 
 
 def simulated_table(n_samples: int, n_features: int, cohort: int = 0) -> biom.Table:
@@ -106,7 +107,7 @@ class Workbench:
                 if not fitting:
                     return None
                 # A page that joins several results needs those of one run, which came last.
-                is_last = key in ("rules", "scores") and name != "nonlinear.plot_exploration"
+                is_last = key in LATEST and not name.startswith("nonlinear.")
                 artifact = fitting[-1 if is_last else 0]
                 listed = is_collection_type(spec.qiime_type)
                 found[key] = _as_list(key, artifact) if listed else artifact

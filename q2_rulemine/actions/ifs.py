@@ -39,7 +39,7 @@ def ifs(
     step: int = 1,
     folds: int = None,
     tolerance: float = IFSSettings.tolerance,
-    random_subsets: int = 1000,
+    random_subsets: int = 100,
     prune: bool = RipperSettings.prune,
     prune_folds: int = RipperSettings.prune_folds,
     min_covered: int = RipperSettings.min_covered,
