@@ -10,7 +10,7 @@ from q2_patterns.linalg.pca import leading_components
 from q2_patterns.linalg.spectra import Axes, padded
 from q2_patterns.runtime.memory import common_and_rare, dense, require_memory
 from q2_patterns.runtime.messages import counted
-from q2_patterns.runtime.work import thread_count
+from q2_patterns.runtime.work import blocks, parallel_map, thread_count
 from q2_patterns.stats.design import Design
 from q2_patterns.stats.modality import Modality, check_modality
 from q2_patterns.stats.outcomes import Classes
@@ -33,6 +33,7 @@ from q2_rulemine.analyses.kernel_pca import (
 from q2_rulemine.analyses.sign_groups import GROUP, GroupChecks, Grouping, group_samples
 
 LINEAR_AXES = MOST_AXES + 1
+PRODUCTS_PER_TASK = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def find_groups(
         # The gaps are cut where the test saw them. A kernel can bend one group into two.
         del gram
         cut, cut_from = cut_at_gaps(pca.coordinates.to_numpy()), pca
-        gram = _inner_products(table)
+        gram = _inner_products(table, n_jobs)
     grouping = group_samples(cut_from, cut, search.min_size, joined.record)
     codes = grouping.groups.index.get_indexer(grouping.labels)
     stable = stability(gram, codes, cut, design, search.resamples, seed, n_jobs)
@@ -126,10 +127,16 @@ def _linear_view(joined: JoinedTables, autoscale: bool) -> sparse.csr_matrix:
     return sparse.hstack(parts, format="csr")
 
 
-def _inner_products(table: Matrix) -> np.ndarray:
+def _inner_products(table: Matrix, n_jobs: int | str) -> np.ndarray:
+    """In bands, so that no second matrix of all pairs is held."""
     common, rare = common_and_rare(sparse.csr_matrix(table))
-    products = dense(rare @ rare.T, copies=2)
-    products += common @ common.T
+    size, by_feature = len(common), rare.T.tocsr()
+    products = np.empty((size, size))
+
+    def fill(rows: slice) -> None:
+        products[rows] = (rare[rows] @ by_feature).toarray() + common[rows] @ common.T
+
+    parallel_map(fill, blocks(size, PRODUCTS_PER_TASK // size), n_jobs)
     return products
 
 

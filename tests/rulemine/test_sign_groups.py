@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from q2_rulemine.actions.kpca import kpca
 from q2_rulemine.actions.kruskal_wallis import kruskal_wallis
 from q2_rulemine.actions.sign_groups import kpca_groups, sign_groups
 from q2_rulemine.algorithms.feature_shuffles import shuffle_features
+from q2_rulemine.analyses import kernel_groups
 from q2_rulemine.reports.group_links import links_findings
 from q2_rulemine.reports.sign_groups import groups_finding
 from tests.support import build
@@ -208,3 +211,14 @@ def test_groups_match_kernlab(shared, dataset):
     found = sign_groups(kpca(shared.table(dataset), sigma=0.135, normalization=normalization))
     expected = shared.reference(f"rulemine/{dataset}.kpca-scores.tsv", index_col=0)
     assert found.labels.to_dict() == expected["anova_group"].to_dict()
+
+
+def test_inner_products_hold_no_second_matrix_of_all_pairs(monkeypatch):
+    monkeypatch.setattr(kernel_groups, "PRODUCTS_PER_TASK", 50_000)
+    table = sparse.hstack([sparse.random(1000, 300, 0.05, random_state=0), np.ones((1000, 2))])
+    tracemalloc.start()
+    products = kernel_groups._inner_products(table, 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_allclose(products, (table @ table.T).toarray())
+    assert peak < 1.25 * products.nbytes
