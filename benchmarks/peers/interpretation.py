@@ -13,6 +13,7 @@ def pathway_permutations() -> list[Row]:
     n, n_pathways, dimensions, permutations, sampled = 11_893, 148, 100, 10_000, 500
     rng = np.random.default_rng(0)
     vectors, presence = rng.normal(size=(n, dimensions)), rng.random((n, n_pathways)) < 0.4
+    vectors += presence[:, :dimensions]  # A property without a pathway would stop early.
     ours, test = timed(
         lambda: pathways.correlate(
             vectors, pathways.pathway_matrix(presence), None, permutations, 0
@@ -22,6 +23,7 @@ def pathway_permutations() -> list[Row]:
     left, right = vectors.astype(np.float32), presence.astype(np.float32)
     products, _ = timed(lambda: [left.T @ right for _ in range(sampled)])
     assert np.allclose(test.r, np.corrcoef(vectors.T, presence.T)[:dimensions, dimensions:])
+    assert np.allclose(test.p_values.min(axis=1), 1 / (permutations + 1))
     return [
         Row(
             "10,000 shuffles of 11,893 features x 148 pathways x 100 properties, simulated",
@@ -30,7 +32,8 @@ def pathway_permutations() -> list[Row]:
             products * permutations / sampled,
             "correlations equal NumPy's",
             peak,
-            note=f"No two features share a profile, our worst case. {sampled} products were timed.",
+            note="Our worst case: no two features share a profile, and every property takes every "
+            f"shuffle. {sampled} products were timed.",
         )
     ]
 
