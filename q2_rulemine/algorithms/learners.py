@@ -16,8 +16,9 @@ from q2_rulemine.algorithms.rule_settings import MiningSettings
 from q2_rulemine.algorithms.scorecard import Tally, fit_tallies, margins
 from q2_rulemine.algorithms.training import prepare, rule_values
 
-# Inside an outer fold, more folds and closer sizes choose the number of features no better.
-MOST_INNER_FOLDS, INNER_GROWTH = 3, 1.7
+# The folds of the curve inside an outer fold, and the ratio of one of its sizes to the last. The
+# coarse curve costs about 0.01 of MCC, which is worth it only where the fine one takes long.
+MOST_INNER_FOLDS, COARSE_CURVE = 5, (3, 1.7)
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,17 @@ class RuleMiner:
     settings: MiningSettings
 
     def fit(self, data: Matrix, design: Design, seed: int) -> MinedRules:
-        from q2_rulemine.algorithms.ifs import CrossValidation, sizes_to_try
-        from q2_rulemine.algorithms.mcfs import leading_features
+        from q2_rulemine.algorithms.ifs import GROWTH, CrossValidation, sizes_to_try
+        from q2_rulemine.algorithms.mcfs import ROUGH_ENTRIES, leading_features
         from q2_rulemine.algorithms.ripper import fit_rules
 
         selection, learning = self.settings.ifs, self.settings.ripper
         training = prepare(data, design, self.settings.normalization)
         ranked = leading_features(training.evenly_sampled(), self.settings.mcfs, seed)
-        inner = CrossValidation(training, min(selection.folds, MOST_INNER_FOLDS), learning, seed)
-        curve = inner.curve(ranked, sizes_to_try(ranked.size, selection, INNER_GROWTH))
+        is_large = training.values.nnz > ROUGH_ENTRIES
+        folds, growth = COARSE_CURVE if is_large else (MOST_INNER_FOLDS, GROWTH)
+        inner = CrossValidation(training, min(selection.folds, folds), learning, seed)
+        curve = inner.curve(ranked, sizes_to_try(ranked.size, selection, growth))
         selected = ranked[: curve.smallest_within(selection.tolerance)]
         rules = fit_rules(training, selected, learning, seed)
         return MinedRules(training.normalizer, selected, rules)
