@@ -19,8 +19,8 @@ from q2_nonlinear.algorithms.settings import (
     GraphSetting,
     Setting,
 )
+from q2_patterns.data.normalization import NORMALIZATIONS, Matrix, fit_normalization
 from q2_patterns.models.estimator import TableEstimator, require_abundances, require_one_of
-from q2_patterns.study.normalization import NORMALIZATIONS, Matrix, fit_normalization
 
 
 class _Curvilinear(TableEstimator):

@@ -16,11 +16,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, check_scalar
 
+from q2_patterns.data.normalization import normalize
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes, Numbers, Outcome
 from q2_patterns.models.estimator import TableEstimator, require_one_of
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.outcomes import Classes, Numbers, Outcome
-from q2_patterns.study.normalization import normalize
 from q2_propembed.algorithms.glove import NothingToLearn
 from q2_propembed.algorithms.profiles import proportions_of
 from q2_propembed.algorithms.rank_models import fit_rank_model

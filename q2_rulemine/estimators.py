@@ -16,11 +16,11 @@ from sklearn.utils.validation import (
     check_scalar,
 )
 
+from q2_patterns.data.normalization import NORMALIZATIONS, Matrix
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Numbers
+from q2_patterns.inference.harness import cross_predict, repeated_folds
 from q2_patterns.models.estimator import TableEstimator, require_abundances, require_one_of
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import cross_predict, repeated_folds
-from q2_patterns.stats.outcomes import Numbers
-from q2_patterns.study.normalization import NORMALIZATIONS, Matrix
 from q2_rulemine.algorithms import cforest
 from q2_rulemine.algorithms.forest_settings import IMPORTANCE_METHODS, N_TREES, settings_for
 from q2_rulemine.algorithms.learners import CardLearner, MinedRules, held_out_margins

@@ -6,9 +6,9 @@ import pytest
 import qiime2
 from qiime2.plugin import ValidationError
 
+from q2_patterns.data.normalization import shows_depth
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.study import open_study
-from q2_patterns.study.normalization import shows_depth
-from q2_patterns.study.taxonomy import feature_names
 from tests.support import build
 from tests.support.compare import payload
 from tests.support.data import SHARED

@@ -9,8 +9,8 @@ import pytest
 import qiime2
 import skbio
 
+from q2_patterns.design.design import Design
 from q2_patterns.linalg.ordination import to_ordination
-from q2_patterns.stats.design import Design
 from tests.support import build
 from tests.support.compare import payload
 from tests.support.examples import ACTIONS, example_call, taking

@@ -13,7 +13,9 @@ PLUGINS = ["q2_nonlinear", "q2_propembed", "q2_rulemine"]
 ROOMS = [
     "runtime",
     "linalg",
-    "stats",
+    "data",
+    "design",
+    "inference",
     "study",
     "results",
     "models",
@@ -56,7 +58,7 @@ def test_a_room_of_the_ground_floor_imports_only_those_before_it(room):
 
 @pytest.mark.parametrize("plugin", PLUGINS)
 def test_only_the_design_deals_folds_and_shuffles(plugin):
-    means = ["stats.folds", "stats.shuffles.shuffle_within"]
+    means = ["design.folds", "design.shuffles.shuffle_within"]
     assert (
         offenders(plugin, ["sklearn.model_selection", *(f"q2_patterns.{m}" for m in means)]) == []
     )
@@ -95,7 +97,12 @@ def test_artifacts_import_nothing_that_comes_after_them(plugin):
 
 @pytest.mark.parametrize("plugin", PLUGINS)
 def test_reports_have_no_means_to_compute_statistics(plugin):
-    means = [f"{plugin}.algorithms", "q2_patterns.stats.feature_tests", "scipy.stats", "sklearn"]
+    means = [
+        f"{plugin}.algorithms",
+        "q2_patterns.inference.feature_tests",
+        "scipy.stats",
+        "sklearn",
+    ]
     assert offenders(f"{plugin}/reports", [*means, f"{plugin}.actions"]) == []
 
 

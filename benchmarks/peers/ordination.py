@@ -18,10 +18,10 @@ from q2_nonlinear.algorithms.markov import MarkovFlow
 from q2_nonlinear.algorithms.psi import separation
 from q2_nonlinear.algorithms.similarity import similarity_graph
 from q2_nonlinear.algorithms.tree import spanning_tree
+from q2_patterns.data.normalization import normalize
+from q2_patterns.design.design import Design
 from q2_patterns.linalg.ordination import orient
 from q2_patterns.runtime.work import blocks
-from q2_patterns.stats.design import Design
-from q2_patterns.study.normalization import normalize
 from tests.support import data
 
 N_FEATURES = 500

@@ -7,9 +7,9 @@ from scipy import sparse
 
 from benchmarks.harness import Row, case, peak_gb, timed
 from benchmarks.results.classification import default_model, usual_forest
+from q2_patterns.design.design import Design
+from q2_patterns.inference.harness import cross_predict, pooled
 from q2_patterns.models.forest import RandomForest
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import cross_predict, pooled
 from q2_propembed.actions.training import open_training
 from q2_propembed.algorithms.rank_models import fit_rank_model
 from q2_propembed.algorithms.representations import TrainingProfiles

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import CONDA_R, Row, case, peak_gb, run_peer, timed
-from q2_patterns.stats.design import Design
+from q2_patterns.design.design import Design
 from q2_rulemine.actions.association_rules import association_rules
 from q2_rulemine.actions.cforest import cforest
 from q2_rulemine.actions.kpca import kpca

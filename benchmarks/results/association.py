@@ -16,7 +16,7 @@ from q2_nonlinear.algorithms.community import permanova, unit_kernel
 from q2_nonlinear.algorithms.distances import table_distances
 from q2_nonlinear.analyses.association import associate
 from q2_nonlinear.analyses.community import CombinedTest, Community, Shuffling
-from q2_patterns.stats.significance import SIGNIFICANT, benjamini_hochberg
+from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg
 from q2_patterns.study import Study, open_study
 from tests.support import build, data
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from q2_patterns.stats.harness import pooled
+from q2_patterns.inference.harness import pooled
 from q2_propembed.actions.classifier import fit_classifier
 from q2_propembed.actions.prediction import predict
 from q2_propembed.actions.training import model_settings, open_training

@@ -9,7 +9,7 @@ from q2_nonlinear.actions.conservation import conserve_networks
 from q2_nonlinear.actions.pc_corr import pc_corr
 from q2_nonlinear.algorithms.enrichment import Library
 from q2_nonlinear.artifacts.metabolite_files import read_interactions, read_pathway_sets
-from q2_patterns.stats.significance import permutation_p
+from q2_patterns.design.significance import permutation_p
 from tests.support import data
 
 AMIR4 = "gastric-fluid-amir4"

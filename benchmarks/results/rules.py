@@ -8,9 +8,9 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import balanced_accuracy_score
 
+from q2_patterns.inference.class_metrics import auroc, confusion_matrix, mcc
+from q2_patterns.inference.harness import cross_predict, pooled, repeated_folds
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.class_metrics import auroc, confusion_matrix, mcc
-from q2_patterns.stats.harness import cross_predict, pooled, repeated_folds
 from q2_patterns.study import open_study
 from q2_rulemine.algorithms.ifs import CrossValidation, sizes_to_try
 from q2_rulemine.algorithms.learners import ForestLearner, RuleMiner

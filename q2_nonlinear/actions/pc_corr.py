@@ -9,6 +9,7 @@ from q2_nonlinear.analyses.component_choice import ScanSettings
 from q2_nonlinear.analyses.networks import PCCorr
 from q2_nonlinear.artifacts.networks import PCCorrNetwork
 from q2_nonlinear.examples import networks as examples
+from q2_patterns.data.normalization import NORMALIZATIONS
 from q2_patterns.plugin.parameters import (
     Argument,
     Column,
@@ -20,7 +21,6 @@ from q2_patterns.plugin.parameters import (
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import design_arguments, open_study
-from q2_patterns.study.normalization import NORMALIZATIONS
 
 
 @single_blas_thread

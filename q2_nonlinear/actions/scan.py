@@ -20,13 +20,13 @@ from q2_nonlinear.analyses.separability import Separability
 from q2_nonlinear.artifacts.scan import OrdinationScanShard
 from q2_nonlinear.artifacts.separability import SeparabilityScores
 from q2_nonlinear.examples import scan as examples
+from q2_patterns.data.kinds import fitting_normalization
 from q2_patterns.plugin.parameters import Argument, Count, names_for, normalization_argument, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import require_classes
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import open_study
 from q2_patterns.study.samples import design_arguments
-from q2_patterns.study.value_kinds import fitting_normalization
 
 
 @single_blas_thread

@@ -5,12 +5,12 @@ from scipy import optimize, sparse
 from scipy.sparse import csgraph
 
 from q2_nonlinear.algorithms.tree import SpanningTree
+from q2_patterns.data.normalization import Matrix, varying
 from q2_patterns.linalg.pca import leading_components
 from q2_patterns.linalg.spectra import Axes, padded, shares
 from q2_patterns.linalg.symmetric import centered_axes
 from q2_patterns.runtime.kernels import kernel
 from q2_patterns.runtime.work import blocks, parallel_map, progress, task_seed
-from q2_patterns.study.normalization import Matrix, varying
 
 SAMMON_STEPS, SAMMON_POLISHING_STEPS = 100, 300
 SAMMON_STEP_SIZE = 0.2

@@ -11,9 +11,9 @@ from q2_nonlinear.algorithms.markov import MarkovFlow, Partition
 from q2_nonlinear.algorithms.settings import GraphSetting
 from q2_nonlinear.algorithms.similarity import require_room_for_graph, similarity_graph
 from q2_nonlinear.algorithms.tree import spanning_tree
+from q2_patterns.data.normalization import Matrix
 from q2_patterns.linalg.ordination import orient
 from q2_patterns.linalg.spectra import Axes
-from q2_patterns.study.normalization import Matrix
 
 
 @dataclass(frozen=True)

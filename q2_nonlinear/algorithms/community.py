@@ -12,12 +12,12 @@ import numpy as np
 from scipy import linalg, sparse
 
 from q2_nonlinear.algorithms.distances import TILE, Distances, require_square
+from q2_patterns.design.confounders import Adjustment
+from q2_patterns.design.design import Design
+from q2_patterns.design.shuffles import Shuffles
+from q2_patterns.design.significance import TIE, permutation_p
 from q2_patterns.linalg.spectra import NOISE
 from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
-from q2_patterns.stats.confounders import Adjustment
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.shuffles import Shuffles
-from q2_patterns.stats.significance import TIE, permutation_p
 
 VALUES_PER_TASK = 4_000_000
 # Past this many units a full eigendecomposition would take longer than all the rest.

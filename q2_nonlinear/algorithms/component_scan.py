@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from q2_patterns.design.shuffles import Shuffles
+from q2_patterns.design.significance import standardized
 from q2_patterns.linalg.ordination import orient
 from q2_patterns.runtime.work import blocks, parallel_map
-from q2_patterns.stats.shuffles import Shuffles
-from q2_patterns.stats.significance import standardized
 
 LABELS_PER_TASK = 500_000
 

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from q2_nonlinear.algorithms.settings import ABUNDANCE_METRICS
+from q2_patterns.data.normalization import Matrix, sample_totals
 from q2_patterns.runtime.kernels import kernel
 from q2_patterns.runtime.memory import common_and_rare, dense, require_memory
 from q2_patterns.runtime.messages import UnusableSamples
 from q2_patterns.runtime.work import blocks, parallel_map
-from q2_patterns.study.normalization import Matrix, sample_totals
 
 TILE = 1000
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import hypergeom
 
-from q2_patterns.stats.significance import benjamini_hochberg
+from q2_patterns.design.significance import benjamini_hochberg
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse, stats
 
+from q2_patterns.design.design import Design
 from q2_patterns.runtime.work import blocks, progress
-from q2_patterns.stats.design import Design
 
 VALUES_PER_BLOCK = 2_000_000
 MOST_STEPS = 60

@@ -15,10 +15,10 @@ from q2_nonlinear.algorithms.distances import (
 )
 from q2_nonlinear.algorithms.settings import Setting
 from q2_nonlinear.algorithms.tree import spanning_tree
+from q2_patterns.data.normalization import Matrix
 from q2_patterns.linalg.ordination import orient
 from q2_patterns.linalg.spectra import Axes
 from q2_patterns.runtime.work import parallel_map, thread_count
-from q2_patterns.study.normalization import Matrix
 
 # How many n x n matrices a method holds at its peak.
 _MATRICES = {"pcoa": 2, "isomap": 3, "sammon": 3.5, "tsne": 4}

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.data.normalization import Matrix
 from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.work import blocks, parallel_map, progress
-from q2_patterns.study.normalization import Matrix
 
 MAX_EDGES = 1_000_000
 FEATURES_PER_TILE = 512

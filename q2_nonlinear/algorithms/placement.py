@@ -12,9 +12,9 @@ from q2_nonlinear.algorithms.curvilinear import drift_from_the_tree
 from q2_nonlinear.algorithms.distances import TILE, Distances, table_distances
 from q2_nonlinear.algorithms.settings import TRANSFORMS, Setting
 from q2_nonlinear.algorithms.tree import SpanningTree, with_ties
+from q2_patterns.data.normalization import Matrix
 from q2_patterns.linalg.spectra import Axes
 from q2_patterns.runtime.work import blocks, parallel_map
-from q2_patterns.study.normalization import Matrix
 
 # These centre a sample on its mean over the features, so a further feature would change them.
 _CORRELATIONS = ("pearson", "spearman")

@@ -9,8 +9,8 @@ from scipy import sparse, special
 
 from q2_nonlinear.algorithms import psi_kernels as kernels
 from q2_nonlinear.algorithms.ranking import Separation
+from q2_patterns.data.normalization import Matrix
 from q2_patterns.runtime.work import blocks, parallel_map
-from q2_patterns.study.normalization import Matrix
 
 # Mann and Whitney's test is exact when a class is this small and no scores are tied.
 EXACT_CLASS_SIZE = 8

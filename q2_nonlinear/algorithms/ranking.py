@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from q2_nonlinear.algorithms.settings import MEASURES
+from q2_patterns.design.significance import permutation_p, standardized
 from q2_patterns.runtime.stored import stored
-from q2_patterns.stats.significance import permutation_p, standardized
 
 # Where the last axis of scores has the one measure for which smaller is better, if it has it.
 _P = np.s_[..., MEASURES.index("p") :]

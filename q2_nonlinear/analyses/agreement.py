@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
+from q2_patterns.design.design import Design
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import blocks, progress, seeded
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.significance import SIGNIFICANT
 
 _VALUES_PER_BLOCK = 2_000_000
 

@@ -19,14 +19,14 @@ from q2_nonlinear.analyses.effects import (
 )
 from q2_nonlinear.analyses.labellings import class_order
 from q2_nonlinear.analyses.trajectories import Changes, allowing_for_time, changes_over
+from q2_patterns.data.normalization import sample_totals
+from q2_patterns.design.design import Design
+from q2_patterns.design.significance import SIGNIFICANT
+from q2_patterns.inference.feature_tests import linear_tests, mid_ranks
 from q2_patterns.linalg.pca import leading_components
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.feature_tests import linear_tests, mid_ranks
-from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record, Study
-from q2_patterns.study.normalization import sample_totals
 
 if TYPE_CHECKING:
     from q2_nonlinear.analyses.community import Community, Shuffling

@@ -9,14 +9,14 @@ import pandas as pd
 from q2_nonlinear.algorithms.settings import DEFAULT_INFLATION, METRICS, GraphSetting, Setting
 from q2_nonlinear.analyses.agreement import Agreement, ClusterTest, compare_clusters
 from q2_nonlinear.analyses.maps import SampleMap, other_variables, outcome_values, sample_map
+from q2_patterns.data.normalization import Matrix
+from q2_patterns.design.codes import crossed
+from q2_patterns.design.design import Design
+from q2_patterns.inference.modality import N_AXES, Modality, check_modality
 from q2_patterns.linalg.pca import leading_components
 from q2_patterns.runtime.messages import counted, naming_samples
 from q2_patterns.runtime.stored import require_columns, stored
-from q2_patterns.stats.codes import crossed
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.modality import N_AXES, Modality, check_modality
 from q2_patterns.study import Record, Study
-from q2_patterns.study.normalization import Matrix
 
 if TYPE_CHECKING:
     from q2_nonlinear.algorithms.clustering import SampleClusters

@@ -15,13 +15,13 @@ from q2_nonlinear.algorithms.community import Labellings, Part
 from q2_nonlinear.algorithms.distances import Distances, table_distances
 from q2_nonlinear.analyses.effects import COMMON
 from q2_nonlinear.analyses.ordination import open_distances
+from q2_patterns.data.normalization import normalize
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes
+from q2_patterns.design.significance import benjamini_hochberg
+from q2_patterns.inference.feature_tests import mid_ranks
 from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.work import progress, seeded
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.feature_tests import mid_ranks
-from q2_patterns.stats.outcomes import Classes
-from q2_patterns.stats.significance import benjamini_hochberg
-from q2_patterns.study.normalization import normalize
 
 # Alone, these find fewer real differences than the other tests, so they count for less.
 MINOR_WEIGHT = 1 / 3

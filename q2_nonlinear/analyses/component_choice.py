@@ -10,14 +10,14 @@ import pandas as pd
 from q2_nonlinear.algorithms import component_scan
 from q2_nonlinear.algorithms.component_scan import Poles
 from q2_nonlinear.analyses.labellings import class_order
+from q2_patterns.data.normalization import Matrix, varying
+from q2_patterns.design.shuffles import Shuffles
+from q2_patterns.design.significance import TIE
 from q2_patterns.linalg.pca import leading_components
 from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.shuffles import Shuffles
-from q2_patterns.stats.significance import TIE
 from q2_patterns.study import Study
-from q2_patterns.study.normalization import Matrix, varying
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from q2_nonlinear.analyses.networks import (
     overlap_verdict,
     own_directions,
 )
+from q2_patterns.design.significance import permutation_p
 from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.stats.significance import permutation_p
 from q2_patterns.study import LeftOut, Record
 from q2_patterns.study.training_table import MOST_READS_WITH_SERIAL_IDS, serial_ids
 

@@ -8,15 +8,15 @@ import pandas as pd
 from scipy import sparse
 
 from q2_nonlinear.algorithms import fold_changes
+from q2_patterns.data.normalization import sample_totals
+from q2_patterns.data.reads import thin
+from q2_patterns.design.design import Design
+from q2_patterns.design.significance import SIGNIFICANT
+from q2_patterns.inference.feature_tests import explained, higher_in, linear_tests, mid_ranks
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.feature_tests import explained, higher_in, linear_tests, mid_ranks
-from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record, Study
 from q2_patterns.study.depth import check_depth, matched_depths
-from q2_patterns.study.normalization import sample_totals
-from q2_patterns.study.reads import thin
 
 # The share of the samples from which a feature counts as common.
 COMMON = 0.1

@@ -8,10 +8,10 @@ import pandas as pd
 
 from q2_nonlinear.algorithms.enrichment import Library
 from q2_nonlinear.analyses.metabolites import Multilayer
+from q2_patterns.design.significance import SIGNIFICANT, permutation_p
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.significance import SIGNIFICANT, permutation_p
 from q2_patterns.study import LeftOut
 
 N_SHOWN = 3

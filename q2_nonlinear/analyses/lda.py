@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.data.normalization import Normalizer, fit_normalization
+from q2_patterns.design.codes import members
+from q2_patterns.design.design import Design
+from q2_patterns.inference.harness import Task, cross_predict, pooled, repeated_folds
 from q2_patterns.linalg.pca import Components, leading_components
 from q2_patterns.runtime.stored import stored
-from q2_patterns.stats.codes import members
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import Task, cross_predict, pooled, repeated_folds
 from q2_patterns.study import Study
-from q2_patterns.study.normalization import Normalizer, fit_normalization
 
 FOLDS = 5
 # With more features than samples LDA is not defined, so it sees only the leading components.

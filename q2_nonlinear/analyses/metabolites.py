@@ -7,16 +7,16 @@ import pandas as pd
 
 from q2_nonlinear.analyses.interactions import ACTIVITIES
 from q2_nonlinear.analyses.networks import PCCorr
-from q2_patterns.results.network import Network
-from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.runtime.stored import require_columns, stored
-from q2_patterns.study import LeftOut, Record
-from q2_patterns.study.lineage import genus_of_species, plain_genera, without_candidatus
-from q2_patterns.study.taxonomy import (
+from q2_patterns.data.lineage import genus_of_species, plain_genera, without_candidatus
+from q2_patterns.data.taxonomy import (
     feature_names,
     lineages,
     named_ranks,
 )
+from q2_patterns.results.network import Network
+from q2_patterns.runtime.messages import counted, some_of
+from q2_patterns.runtime.stored import require_columns, stored
+from q2_patterns.study import LeftOut, Record
 
 
 @stored

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from q2_nonlinear.algorithms.pc_corr import SignedNetwork
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.results.network import Network
 from q2_patterns.runtime.stored import require_columns, stored
-from q2_patterns.stats.significance import SIGNIFICANT
 
 
 @stored

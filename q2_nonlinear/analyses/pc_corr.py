@@ -26,11 +26,11 @@ from q2_nonlinear.analyses.networks import (
     component_verdict,
     network_fields,
 )
+from q2_patterns.data.normalization import normalize
+from q2_patterns.inference.feature_tests import higher_in
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted
-from q2_patterns.stats.feature_tests import higher_in
 from q2_patterns.study import LeftOut, Record, Study
-from q2_patterns.study.normalization import normalize
 from q2_patterns.study.training_table import TrainingTable
 
 NODE_COLUMNS = ["loading", "higher_in", "mean_difference", "abundance", "prevalence"]

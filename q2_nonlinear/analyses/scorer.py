@@ -8,10 +8,10 @@ import numpy as np
 
 from q2_nonlinear.algorithms.ranking import Separation
 from q2_nonlinear.analyses.labellings import class_order
+from q2_patterns.data.normalization import Matrix
+from q2_patterns.design.design import Design
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.design import Design
 from q2_patterns.study import Samples
-from q2_patterns.study.normalization import Matrix
 
 # With fewer means than this in a class, many shuffles would separate the classes perfectly too.
 FEWEST_MEANS = 5

@@ -18,14 +18,14 @@ from q2_nonlinear.analyses.separability import (
     Separability,
     measures_with,
 )
+from q2_patterns.data.normalization import NORMALIZATIONS, sample_totals
+from q2_patterns.design.design import Design
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.linalg.spectra import Axes
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import require_columns, stored
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record, Samples, Study
 from q2_patterns.study.confounders import design_with
-from q2_patterns.study.normalization import NORMALIZATIONS, sample_totals
 
 # The most axes of a given ordination that its page offers.
 KEPT_AXES = 10

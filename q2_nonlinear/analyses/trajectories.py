@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_patterns.stats.codes import crossed
-from q2_patterns.stats.confounders import Adjustment, adjustment_for
-from q2_patterns.stats.design import Design
+from q2_patterns.design.codes import crossed
+from q2_patterns.design.confounders import Adjustment, adjustment_for
+from q2_patterns.design.design import Design
 from q2_patterns.study import Study
 from q2_patterns.study.confounders import is_category
 

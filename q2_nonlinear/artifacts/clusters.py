@@ -9,8 +9,8 @@ from q2_nonlinear.analyses.clusters import Clustering
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.artifacts.migrations import add_parameters
 from q2_patterns.artifacts.storage import Payload
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.stats.significance import SIGNIFICANT
 
 MarkovClusters = SemanticType("MarkovClusters", variant_of=SampleData.field["type"])
 

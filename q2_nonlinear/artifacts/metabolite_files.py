@@ -10,8 +10,8 @@ from qiime2.plugin import SemanticType, ValidationError, model
 
 from q2_nonlinear.analyses.interactions import ACTIVITIES
 from q2_patterns.artifacts.delimited import Row, bare, read_rows
+from q2_patterns.data.lineage import genus_of_species
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.study.lineage import genus_of_species
 
 MicrobeMetaboliteInteractions = SemanticType("MicrobeMetaboliteInteractions")
 MetabolitePathwaySets = SemanticType("MetabolitePathwaySets")

@@ -9,8 +9,8 @@ from q2_nonlinear.algorithms.settings import METHODS
 from q2_nonlinear.analyses.separability import WHOLE_TABLE, Separability
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.artifacts.storage import Payload
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.stats.significance import SIGNIFICANT
 
 SeparabilityScores = SemanticType("SeparabilityScores")
 

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from q2_nonlinear.analyses.effects import FeatureEffects
+from q2_patterns.data.taxonomy import feature_names
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import Block, Figure, Row, Table, plots, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.runtime.messages import counted, listed
-from q2_patterns.stats.significance import SIGNIFICANT
-from q2_patterns.study.taxonomy import feature_names
 
 N_NAMED, N_CLOSEST, N_IN_FOREST, N_DRAWN = 4, 2, 15, 3
 TIME_BINS = 6

@@ -6,10 +6,10 @@ import pandas as pd
 from q2_nonlinear.analyses.enrichment import Enrichment
 from q2_nonlinear.analyses.metabolites import Multilayer
 from q2_nonlinear.reports.signed_networks import NETWORK_MEANINGS
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Block, Figure, Finding, Section, Stat, Table, Text, plots
 from q2_patterns.report.network import network_blocks
 from q2_patterns.runtime.messages import listed
-from q2_patterns.study.taxonomy import feature_names
 
 N_NAMED, N_RANKED = 3, 15
 LINKS = Text(

@@ -4,11 +4,11 @@ import pandas as pd
 
 from q2_nonlinear.analyses.networks import ComponentScan, PCCorr
 from q2_nonlinear.reports import signed_networks
+from q2_patterns.data.normalization import NORMALIZATIONS
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table, plots, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.runtime.messages import counted
-from q2_patterns.study.normalization import NORMALIZATIONS
 
 COUNT_TICKS = [step * 10**power for power in range(7) for step in (1, 3)]
 MEASURES = {"auc": "AUROC", "spearman": "Spearman's correlation"}

@@ -3,10 +3,10 @@
 import pandas as pd
 
 from q2_nonlinear.analyses.networks import PCCorr
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Block, Caution, Figure, Stat, Text, plots
 from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.report.network import network_blocks
-from q2_patterns.study.taxonomy import feature_names
 
 N_NAMED, N_RANKED = 4, 15
 NETWORK_MEANINGS = {

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from q2_patterns.artifacts.storage import Payload
-from q2_patterns.stats.scoring import Verdict
+from q2_patterns.inference.scoring import Verdict
 
 
 def add_verdict(payload: Payload, metric: str) -> None:

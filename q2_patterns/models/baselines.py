@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.data.normalization import sample_totals, shows_depth
+from q2_patterns.design.design import Design
 from q2_patterns.models.linear import Linear, fit_linear
-from q2_patterns.stats.design import Design
-from q2_patterns.study.normalization import sample_totals, shows_depth
 
 Summary = Callable[[sparse.csr_matrix], np.ndarray]
 

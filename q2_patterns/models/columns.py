@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.data.normalization import Matrix
 from q2_patterns.runtime.memory import dense, require_memory
-from q2_patterns.study.normalization import Matrix
 
 
 class SortedColumns(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import validation
 
-from q2_patterns.study.normalization import NORMALIZATIONS, Matrix, sample_totals
+from q2_patterns.data.normalization import NORMALIZATIONS, Matrix, sample_totals
 
 # It was a method before scikit-learn 1.6.
 _validate_data = getattr(validation, "validate_data", None) or BaseEstimator._validate_data

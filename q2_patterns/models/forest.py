@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.data.normalization import Matrix
+from q2_patterns.design.design import Design
 from q2_patterns.models.columns import SortedColumns, round_between, sort_columns
 from q2_patterns.runtime.memory import DENSE_PREVALENCE, dense
 from q2_patterns.runtime.stored import require_finite, stored
 from q2_patterns.runtime.work import blocks, parallel_map, seeded
-from q2_patterns.stats.design import Design
-from q2_patterns.study.normalization import Matrix
 
 LEAF = -1
 TREES_PER_TASK = 20

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from q2_patterns.design.codes import members
+from q2_patterns.design.design import Design
 from q2_patterns.runtime.stored import require_finite, stored
-from q2_patterns.stats.codes import members
-from q2_patterns.stats.design import Design
 
 # The log odds of a class that no training sample has.
 UNSEEN = -30.0

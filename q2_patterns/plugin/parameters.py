@@ -22,9 +22,9 @@ from qiime2.plugin import (
     Str,
 )
 
+from q2_patterns.data.labels import MOST_CODED_CLASSES
+from q2_patterns.data.normalization import NORMALIZATIONS, with_original_name
 from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.study.labels import MOST_CODED_CLASSES
-from q2_patterns.study.normalization import NORMALIZATIONS, with_original_name
 
 
 class Argument(NamedTuple):

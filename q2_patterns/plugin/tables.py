@@ -12,7 +12,7 @@ import h5py
 from q2_types.feature_table import BIOMV210Format
 from scipy import sparse
 
-from q2_patterns.study.value_kinds import fitting_normalization
+from q2_patterns.data.kinds import fitting_normalization
 
 _TABLE_OF_PARAMETER = {
     "normalization": "table",

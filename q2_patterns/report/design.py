@@ -1,9 +1,9 @@
 """What every page says about the design of its study: subjects, read depth and confounders."""
 
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import text
 from q2_patterns.report.blocks import Block, Caution, Details, Row, Table, Text
 from q2_patterns.runtime.messages import counted, listed
-from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record
 from q2_patterns.study.confounders import CrossTable
 

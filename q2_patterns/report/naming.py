@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from q2_patterns.data.taxonomy import taxonomy_gap
 from q2_patterns.report.blocks import Block, Text
 from q2_patterns.runtime.messages import listed
-from q2_patterns.study.taxonomy import taxonomy_gap
 
 
 def from_each_side(higher_in: pd.Series, count: int) -> pd.Series:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.taxonomy import feature_names, lineages, rank_table
 from q2_patterns.report.blocks import Block, Details, Download, Table, Text, Widget
 from q2_patterns.report.escaping import spreadsheet_tsv
 from q2_patterns.report.network_layout import ring_layout, spread_layout
@@ -13,7 +14,6 @@ from q2_patterns.report.scatter import coloring
 from q2_patterns.report.text import cell
 from q2_patterns.results.network import Network
 from q2_patterns.runtime.messages import counted
-from q2_patterns.study.taxonomy import feature_names, lineages, rank_table
 
 MAX_EDGES = 2000
 MAX_NODES = 400

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
+from q2_patterns.inference.scoring import Validation
 from q2_patterns.report import plots, text
 from q2_patterns.report.blocks import Block, Figure, Plot, Row, Section, Stat, Stats, Table, Text
 from q2_patterns.report.design import allowing_for, cannot_tell
 from q2_patterns.report.finding import Finding
 from q2_patterns.runtime.messages import listed
-from q2_patterns.stats.scoring import Validation
 from q2_patterns.study import Record
 
 METRIC_NAMES = {

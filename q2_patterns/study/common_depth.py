@@ -7,10 +7,10 @@ from scipy import sparse
 from scipy.special import ndtr
 from scipy.stats import rankdata
 
-from q2_patterns.stats.significance import HINT
-from q2_patterns.study.normalization import NORMALIZATIONS, sample_totals
-from q2_patterns.study.reads import thin
-from q2_patterns.study.table import Study
+from q2_patterns.data.normalization import NORMALIZATIONS, sample_totals
+from q2_patterns.data.reads import thin
+from q2_patterns.design.significance import HINT
+from q2_patterns.study.study import Study
 
 # A library below this share of the tenth percentile has failed, and sets nobody's depth.
 FAILED_BELOW = 0.5

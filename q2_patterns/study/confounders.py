@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.codes import cross_counts, crossed, varies_within
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Outcome, quartile_names, quartiles
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.stored import stored
-from q2_patterns.stats.codes import cross_counts, crossed, varies_within
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.outcomes import Outcome, quartile_names, quartiles
 
 # Numbers that recur this much are codes, such as those of batches, and have no order to rely on.
 MOST_CODES, SAMPLES_PER_CODE = 30, 5

@@ -7,14 +7,14 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import rankdata
 
+from q2_patterns.data.normalization import sample_totals
+from q2_patterns.data.reads import thin
+from q2_patterns.design.codes import crossed, lowest_at_quantile, members
+from q2_patterns.design.design import Design
+from q2_patterns.design.significance import HINT, SIGNIFICANT
+from q2_patterns.inference.class_metrics import auroc
 from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.class_metrics import auroc
-from q2_patterns.stats.codes import crossed, lowest_at_quantile, members
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.significance import HINT, SIGNIFICANT
-from q2_patterns.study.normalization import sample_totals
-from q2_patterns.study.reads import thin
 
 PERMUTATIONS = 999
 # Depth is also checked inside each study or batch that has so many units.

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.data.normalization import fit_normalization, varying
 from q2_patterns.runtime.messages import counted, naming_samples
 from q2_patterns.study import LeftOut, Record, Study, open_study
 from q2_patterns.study.common_depth import at_common_depth
 from q2_patterns.study.new_samples import normalized_like
-from q2_patterns.study.normalization import fit_normalization, varying
 
 if TYPE_CHECKING:
     import biom

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.data.normalization import sample_totals
+from q2_patterns.design.codes import crossed, members
+from q2_patterns.design.design import Design
+from q2_patterns.inference.feature_tests import mid_ranks
 from q2_patterns.runtime.work import blocks, progress, seeded
-from q2_patterns.stats.codes import crossed, members
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.feature_tests import mid_ranks
-from q2_patterns.study.normalization import sample_totals
 
 FEWEST_PEERS = 12
 FEWEST_FEATURES, MOST_FEATURES = 40, 3000

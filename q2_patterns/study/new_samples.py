@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.normalization import Matrix, fit_normalization
 from q2_patterns.runtime.messages import counted, naming_samples, some_of
-from q2_patterns.study.normalization import Matrix, fit_normalization
-from q2_patterns.study.table import Study
+from q2_patterns.study.study import Study
 
 
 def normalized_like(study: Study, new: Study, normalization: str) -> Matrix:

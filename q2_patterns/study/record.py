@@ -3,18 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
+from q2_patterns.data.decisions import Decision, LeftOut
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.runtime.stored import stored
-from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study.confounders import CrossTable
 from q2_patterns.study.depth import DepthCheck
-
-
-@stored
-@dataclass(frozen=True)
-class LeftOut:
-    noun: str  # "sample", "feature", ...
-    reason: str  # Follows "3 samples", as in "with no reads".
-    ids: tuple[str, ...]
 
 
 @stored
@@ -43,6 +36,7 @@ class Record:
     descriptive: bool = False
     # Of the samples, their values and their design.
     fingerprint: str | None = None
+    decisions: tuple[Decision, ...] = ()
 
     @property
     def can_tell(self) -> bool:
@@ -56,6 +50,7 @@ class Record:
         validation: str | None = None,
         cautions: Iterable[str] = (),
         left_out: Iterable[LeftOut] = (),
+        decisions: Iterable[Decision] = (),
     ) -> "Record":
         """This record with more in it. A page shows `cautions` above its answer's details."""
         return replace(
@@ -65,6 +60,7 @@ class Record:
             validation=validation or self.validation,
             cautions=(*self.cautions, *cautions),
             left_out=(*self.left_out, *(group for group in left_out if group.ids)),
+            decisions=tuple(dict.fromkeys((*self.decisions, *decisions))),
         )
 
 

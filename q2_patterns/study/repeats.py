@@ -7,12 +7,12 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 
+from q2_patterns.design.codes import crossed, first_rows
+from q2_patterns.design.design import Design
+from q2_patterns.design.significance import HINT
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.codes import crossed, first_rows
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.significance import HINT
 from q2_patterns.study.likeness import (
     Likeness,
     as_profiles,

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from q2_patterns.data.decisions import LeftOut
+from q2_patterns.data.placeholders import without_placeholders
 from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.study.placeholders import without_placeholders
-from q2_patterns.study.record import LeftOut
 
 
 class Roster:

@@ -7,16 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from q2_patterns.runtime.messages import counted
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.outcomes import Classes, Numbers, Outcome
-from q2_patterns.study.confounders import (
-    chosen_columns,
-    cross_table,
-    design_with,
-    require_comparisons,
-)
-from q2_patterns.study.labels import (
+from q2_patterns.data.labels import (
     Labels,
     is_numeric,
     label_cautions,
@@ -24,6 +15,15 @@ from q2_patterns.study.labels import (
     read_labels,
     read_numbers,
     require_classes,
+)
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes, Numbers, Outcome
+from q2_patterns.runtime.messages import counted
+from q2_patterns.study.confounders import (
+    chosen_columns,
+    cross_table,
+    design_with,
+    require_comparisons,
 )
 from q2_patterns.study.record import Record
 from q2_patterns.study.roster import Roster

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.kinds import ValueKind
+from q2_patterns.data.normalization import NORMALIZATIONS, normalize, sample_totals
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import require_finite, stored
-from q2_patterns.study.normalization import NORMALIZATIONS, normalize, sample_totals
-from q2_patterns.study.table import Study
-from q2_patterns.study.value_kinds import ValueKind
+from q2_patterns.study.study import Study
 
 _SERIAL = re.compile(
     r"(asv|[ez]?sv|z?otu|denovo|seq(uence)?|sq|uniq|cluster|bin|mag|new\.(cleanup\.)?referenceotu)"

@@ -8,6 +8,7 @@ import pandas as pd
 from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import Int, Range, Str
 
+from q2_patterns.data.kinds import fitting_normalization
 from q2_patterns.plugin.parameters import Argument, Column, Positive, PositiveShare, Table, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
@@ -15,7 +16,6 @@ from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import open_study
 from q2_patterns.study.samples import design_arguments
 from q2_patterns.study.training_table import sample_digests
-from q2_patterns.study.value_kinds import fitting_normalization
 from q2_propembed.actions import arguments
 from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.analyses.associations import Associations, Scoring

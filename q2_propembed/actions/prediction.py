@@ -6,10 +6,10 @@ from q2_sample_classifier import ClassifierPredictions, Probabilities
 from q2_types.sample_data import SampleData
 from qiime2 import Metadata, MetadataColumn
 
+from q2_patterns.data.placeholders import without_placeholders
 from q2_patterns.plugin.parameters import Argument, Column, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study.placeholders import without_placeholders
 from q2_propembed.actions.arguments import COHORT_ARGUMENTS, MATCHES, SCORES
 from q2_propembed.actions.cautions import warn_of
 from q2_propembed.actions.training import open_cohort

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
+from q2_patterns.design.codes import members
+from q2_patterns.design.design import Design
+from q2_patterns.design.significance import permutation_p, standardized
+from q2_patterns.inference.feature_tests import mid_ranks
 from q2_patterns.runtime.work import blocks, seeded
-from q2_patterns.stats.codes import members
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.feature_tests import mid_ranks
-from q2_patterns.stats.significance import permutation_p, standardized
 
 LABELS_AT_ONCE = 2_000_000
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from q2_patterns.design.codes import crossed, first_rows
+from q2_patterns.design.design import Design
 from q2_patterns.models.forest import LEAF, Forest, grow_forest
 from q2_patterns.runtime.work import parallel_map, seeded, task_seed
-from q2_patterns.stats.codes import crossed, first_rows
-from q2_patterns.stats.design import Design
 
 TREES = 50
 # The paper adds up four forests, and its cut-off of 8 is on that scale.

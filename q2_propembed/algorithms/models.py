@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.design.design import Design
 from q2_patterns.models.forest import Forest, RandomForest, grow_forest
 from q2_patterns.models.linear import Linear, fit_linear
 from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.stored import stored
-from q2_patterns.stats.design import Design
 from q2_propembed.algorithms.profiles import Profiles
 from q2_propembed.algorithms.rank_models import RankModel, fit_rank_model
 from q2_propembed.algorithms.representations import (

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import svd
 
+from q2_patterns.design.significance import benjamini_hochberg, permutation_p
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
-from q2_patterns.stats.significance import benjamini_hochberg, permutation_p
 from q2_propembed.algorithms.vectors import unit_columns, unit_rows
 
 # Shuffles run in single precision, and one that ties with the observed value must count.

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.significance import permutation_p
 from q2_patterns.runtime.kernels import kernel
 from q2_patterns.runtime.work import blocks, parallel_map, seeded
-from q2_patterns.stats.significance import permutation_p
 from q2_propembed.algorithms.upgma import average_linkage
 from q2_propembed.algorithms.vectors import unit_rows
 

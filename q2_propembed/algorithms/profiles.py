@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.data.normalization import normalize, sample_totals
 from q2_patterns.models.baselines import log_depth, log_richness
-from q2_patterns.study.normalization import normalize, sample_totals
 
 # Features above this proportion show up at any usual depth, so their number is no measure of it.
 COMMON_PROPORTION = 0.0005

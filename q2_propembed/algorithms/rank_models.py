@@ -8,11 +8,11 @@ from scipy import sparse
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
+from q2_patterns.design.codes import crossed
+from q2_patterns.design.design import Design, Split
 from q2_patterns.models.linear import UNSEEN, Linear, fit_linear
 from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import progress, seeded
-from q2_patterns.stats.codes import crossed
-from q2_patterns.stats.design import Design, Split
 from q2_propembed.algorithms.cross_study import CrossStudyRidge, fit_cross_study
 from q2_propembed.algorithms.rank_kernel import BITS, RankKernel, fit_rank_kernel
 from q2_propembed.algorithms.ranks import Groups, fit_ranking

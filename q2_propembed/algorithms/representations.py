@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.data.normalization import Matrix
 from q2_patterns.linalg.pca import leading_components
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.stored import require_finite, stored
 from q2_patterns.runtime.work import seeded
-from q2_patterns.study.normalization import Matrix
 from q2_propembed.algorithms.profiles import SUMMARIES, Profiles
 from q2_propembed.algorithms.vocabulary import (
     FEWEST_FEATURES,

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from q2_patterns.data.normalization import Matrix
+from q2_patterns.design.design import Design
+from q2_patterns.inference.class_metrics import aupr
+from q2_patterns.inference.harness import as_tasks, cross_predict
 from q2_patterns.models.forest import Forest, grow_forest
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.class_metrics import aupr
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import as_tasks, cross_predict
-from q2_patterns.study.normalization import Matrix
 
 INNER_FOLDS, INNER_DRAWS = 10, 3
 

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes
+from q2_patterns.design.significance import SIGNIFICANT
+from q2_patterns.inference.feature_tests import higher_in, rank_tests
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.feature_tests import higher_in, rank_tests
-from q2_patterns.stats.outcomes import Classes
-from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import Record
 from q2_propembed.algorithms.association_tests import normal_shuffles, rank_test
 from q2_propembed.analyses.embedding import Embedding, leading_features

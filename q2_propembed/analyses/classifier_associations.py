@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.outcomes import Classes
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes
 from q2_propembed.analyses.associations import (
     Associations,
     Cohort,

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.design import Design
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import stored
-from q2_patterns.stats.design import Design
 from q2_patterns.study import Study
 
 MAX_LEVELS = 50

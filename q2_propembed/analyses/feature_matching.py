@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.data.normalization import fit_normalization
 from q2_patterns.runtime.stored import stored
-from q2_patterns.study.normalization import fit_normalization
 from q2_patterns.study.training_table import TrainingTable
 from q2_propembed.algorithms.profiles import Profiles, summarize
 from q2_propembed.analyses.covariates import Covariate, covariate_values

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from q2_patterns.stats.feature_tests import higher_in
-from q2_patterns.stats.harness import as_tasks, cross_predict, pooled
+from q2_patterns.inference.feature_tests import higher_in
+from q2_patterns.inference.harness import as_tasks, cross_predict, pooled
 from q2_patterns.study import Record
 from q2_propembed.algorithms.attribution import attribute
 from q2_propembed.algorithms.models import Model

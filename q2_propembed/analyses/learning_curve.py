@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.codes import varies_within
+from q2_patterns.design.design import Design, Split
+from q2_patterns.inference.harness import UNADJUSTED, Fold, Task
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.codes import varies_within
-from q2_patterns.stats.design import Design, Split
-from q2_patterns.stats.harness import UNADJUSTED, Fold, Task
 from q2_patterns.study import Record
 from q2_propembed.algorithms.models import Model, Recipe
 from q2_propembed.algorithms.representations import TrainingProfiles

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.data.normalization import sample_totals
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record, Study
-from q2_patterns.study.normalization import sample_totals
 from q2_propembed.algorithms.matching import best_shares, equal_shares
 from q2_propembed.algorithms.profiles import proportions_of
 from q2_propembed.analyses.embedding import Embedding, Vocabulary, sequences_of

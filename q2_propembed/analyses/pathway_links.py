@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.significance import permutation_p
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.stored import require_columns, stored
-from q2_patterns.stats.significance import permutation_p
 from q2_propembed.algorithms import pathways as algorithm
 
 FEWEST_ROWS = 5

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.placeholders import without_placeholders
 from q2_patterns.linalg.pca import leading_components
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import stored
 from q2_patterns.study import LeftOut, Record, Study
-from q2_patterns.study.placeholders import without_placeholders
 from q2_propembed.analyses.embedding import Embedding, rows_shared
 from q2_propembed.analyses.pathway_links import (
     FEW_WHOLE_SHUFFLES,

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import skbio
 
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import LeftOut, Record
 from q2_propembed.analyses.embedding import Embedding, rows_shared
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes
+from q2_patterns.inference.harness import UNADJUSTED, one_fold
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.work import blocks, parallel_map
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import UNADJUSTED, one_fold
-from q2_patterns.stats.outcomes import Classes
 from q2_patterns.study import Study
 from q2_propembed.algorithms.models import Model
 from q2_propembed.analyses.calls import KnownControls, check_calls

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.design import Design
+from q2_patterns.inference.class_metrics import auroc
+from q2_patterns.inference.harness import UNADJUSTED, pooled
+from q2_patterns.inference.scoring import WIDENING
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import parallel_map, seeded
-from q2_patterns.stats.class_metrics import auroc
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import UNADJUSTED, pooled
-from q2_patterns.stats.scoring import WIDENING
 from q2_patterns.study import Record
 from q2_propembed.algorithms.profiles import Profiles
 from q2_propembed.algorithms.representations import ColumnGroup, TrainingProfiles
@@ -143,7 +143,7 @@ def _aurocs(training: Training, votes: np.ndarray, seed: int, n_jobs: int | str)
 
     The resamples depend on the seed alone, so differences between two calls are paired.
     """
-    from q2_patterns.stats.resampled_areas import resampled_aurocs
+    from q2_patterns.inference.resampled_areas import resampled_aurocs
 
     design = training.design
     drawn = design.bootstrap(RESAMPLES, seeded(seed, "bootstrap"))

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.codes import members
+from q2_patterns.design.design import Design
+from q2_patterns.inference.class_metrics import class_metrics
+from q2_patterns.inference.harness import UNADJUSTED, Fold, pooled
+from q2_patterns.inference.number_metrics import number_metrics
+from q2_patterns.inference.scoring import SCORE_COLUMNS, Validation, score
 from q2_patterns.runtime.stored import require_columns, stored
-from q2_patterns.stats.class_metrics import class_metrics
-from q2_patterns.stats.codes import members
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import UNADJUSTED, Fold, pooled
-from q2_patterns.stats.number_metrics import number_metrics
-from q2_patterns.stats.scoring import SCORE_COLUMNS, Validation, score
 from q2_patterns.study import Labels, Record
 
 # A feature's stability is how often it is among this many of a model's most important.

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.data.taxonomy import taxon_members
 from q2_patterns.runtime.stored import stored
-from q2_patterns.study.taxonomy import taxon_members
 from q2_propembed.algorithms.matching import equal_shares
 from q2_propembed.analyses.matching import MatchedStudy
 

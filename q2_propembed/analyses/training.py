@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.codes import cross_counts, members
+from q2_patterns.design.design import Design
 from q2_patterns.runtime.messages import some_of
-from q2_patterns.stats.codes import cross_counts, members
-from q2_patterns.stats.design import Design
 from q2_patterns.study import Record, Study
 from q2_patterns.study.training_table import TrainingTable
 from q2_propembed.algorithms.attribution import Attribution, passed_to_table

@@ -7,13 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from q2_patterns.runtime.fingerprint import fingerprint
-from q2_patterns.runtime.messages import some_of
-from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard
-from q2_patterns.runtime.stored import stored
-from q2_patterns.stats.codes import cross_counts
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import (
+from q2_patterns.design.codes import cross_counts
+from q2_patterns.design.design import Design
+from q2_patterns.inference.harness import (
     Fold,
     Learner,
     Task,
@@ -22,6 +18,10 @@ from q2_patterns.stats.harness import (
     later_rounds,
     repeated_folds,
 )
+from q2_patterns.runtime.fingerprint import fingerprint
+from q2_patterns.runtime.messages import some_of
+from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard
+from q2_patterns.runtime.stored import stored
 from q2_patterns.study import Labels, Record, Study, require_same_study
 from q2_propembed.algorithms.attribution import attribute
 from q2_propembed.algorithms.models import Model

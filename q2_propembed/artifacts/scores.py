@@ -6,9 +6,9 @@ from qiime2.plugin import SemanticType
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.artifacts.migrations import add_verdict
 from q2_patterns.artifacts.storage import Payload
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.outcomes import Classes
 from q2_patterns.study import Labels
 from q2_propembed.analyses.scores import Scores
 from q2_propembed.analyses.validation import ValidationShard

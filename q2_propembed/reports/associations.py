@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table, Text, text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.report.plots import class_colors, ranked_bars, ranked_points, with_line
 from q2_patterns.runtime.messages import counted
-from q2_patterns.stats.significance import SIGNIFICANT
 from q2_propembed.analyses.associations import Associations
 from q2_propembed.reports.drivers import (
     by_strength,

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
+from q2_patterns.data.normalization import NORMALIZATIONS
+from q2_patterns.data.taxonomy import feature_names, taxonomy_gap
 from q2_patterns.report import Block, Figure, Finding, Section, Table, Text, plots, text
 from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.runtime.messages import counted, listed
-from q2_patterns.study.normalization import NORMALIZATIONS
-from q2_patterns.study.taxonomy import feature_names, taxonomy_gap
 from q2_propembed.analyses.classifier import FittedModel
 from q2_propembed.analyses.scores import TOP_FEATURES
 

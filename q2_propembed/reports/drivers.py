@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Figure
 from q2_patterns.report.plots import class_colors, ranked_bars
 from q2_patterns.runtime.messages import listed
-from q2_patterns.study.taxonomy import feature_names
 from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.analyses.associations import Associations
 from q2_propembed.reports.interpretation_parts import MEANINGS

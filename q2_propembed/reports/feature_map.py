@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from q2_patterns.data.taxonomy import feature_names, rank_table
 from q2_patterns.report import Block, Text
 from q2_patterns.report.scatter import scatter_widget
-from q2_patterns.study.taxonomy import feature_names, rank_table
 from q2_propembed.analyses.feature_map import LabelledMap
 from q2_propembed.reports.interpretation_parts import BY_ABUNDANCE
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from q2_patterns.data.taxonomy import feature_names, lineages
 from q2_patterns.report import Block, Download, Finding, Section, Stat, Table, text
 from q2_patterns.report.naming import gap_note
 from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.study.taxonomy import feature_names, lineages
 from q2_propembed.analyses.neighbors import Neighbors
 from q2_propembed.reports.interpretation_parts import BY_ABUNDANCE
 

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Figure, Finding, Section, Stat, Table, plots, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.naming import gap_note
 from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.runtime.messages import counted
-from q2_patterns.study.taxonomy import feature_names
 from q2_propembed.analyses.matching import Matches
 from q2_propembed.analyses.properties import Properties
 

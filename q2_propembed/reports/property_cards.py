@@ -3,9 +3,9 @@
 import pandas as pd
 from qiime2 import MetadataColumn
 
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Block, Card, Download, Facts, Row, Section, Text, text
 from q2_patterns.report.naming import gap_note
-from q2_patterns.study.taxonomy import feature_names
 from q2_propembed.analyses.agreement import Agreement
 from q2_propembed.analyses.associations import Associations
 from q2_propembed.analyses.pathways import PathwayCorrelations

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pandas as pd
 
+from q2_patterns.inference.scoring import RESAMPLES, Validation, Verdict
 from q2_patterns.report import Block, Download, Figure, Finding, Section, Text, plots, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.validation import METRIC_NAMES, interval, listed_models, scores_finding
 from q2_patterns.runtime.messages import counted
-from q2_patterns.stats.scoring import RESAMPLES, Validation, Verdict
 from q2_propembed.analyses.recipes import COVARIATES_ALONE
 from q2_propembed.analyses.scores import Scores
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
+from q2_patterns.design.design import Design
+from q2_patterns.design.significance import benjamini_hochberg
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.work import blocks, parallel_map
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.significance import benjamini_hochberg
 from q2_rulemine.algorithms.exact_tests import fisher
 from q2_rulemine.algorithms.item_tests import ConditionalTest
 from q2_rulemine.algorithms.items import HELD, UNKNOWN

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from q2_patterns.stats.codes import cross_counts, members
-from q2_patterns.stats.design import Design
+from q2_patterns.design.codes import cross_counts, members
+from q2_patterns.design.design import Design
 
 # RIPPER learns from so many times the middle class's samples of any class, or from this many.
 LARGEST_RATIO, ALWAYS_KEPT = 2, 30

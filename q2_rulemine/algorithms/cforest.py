@@ -7,12 +7,12 @@ import numpy as np
 from scipy import sparse
 from scipy.special import chdtri
 
+from q2_patterns.data.normalization import Matrix
+from q2_patterns.design.codes import cross_counts
+from q2_patterns.design.design import UNMATCHED_WEIGHT, Design
 from q2_patterns.models.columns import sort_columns
 from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.work import progress, seeded
-from q2_patterns.stats.codes import cross_counts
-from q2_patterns.stats.design import UNMATCHED_WEIGHT, Design
-from q2_patterns.study.normalization import Matrix
 from q2_rulemine.algorithms.ctree_kernel import (
     LEAF,
     ConditionalTree,

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import chdtrc
 
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.feature_tests import explained, mid_ranks
+from q2_patterns.design.design import Design
+from q2_patterns.inference.feature_tests import explained, mid_ranks
 
 
 def chi_square_tests(values: sparse.csr_matrix, design: Design) -> tuple[np.ndarray, np.ndarray]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.vq import kmeans, vq
 
+from q2_patterns.design.codes import members
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.codes import members
 from q2_rulemine.algorithms.orthants import orthant_codes
 
 MOST_CLUSTERS, MOST_AXES = 8, 4

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.design.design import Design
 from q2_patterns.runtime.kernels import inner, kernel
-from q2_patterns.stats.design import Design
 
 # Members in groups, each group's first place among them, and how many of each are drawn so far.
 Urns = tuple[np.ndarray, np.ndarray, np.ndarray]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.study.normalization import varying
+from q2_patterns.data.normalization import varying
 
 SIGNIFICANT_DIGITS = 10
 # The normalisations whose values share a total.

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.data.normalization import normalize, varying
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.linalg.symmetric import CELLS_PER_TASK, centered_axes
 from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.outcomes import Classes
-from q2_patterns.stats.significance import SIGNIFICANT
-from q2_patterns.study.normalization import normalize, varying
 from q2_rulemine.algorithms.chi_square import chi_square_tests
 from q2_rulemine.algorithms.clusters import Cut
 from q2_rulemine.algorithms.feature_shuffles import shuffle_features

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from q2_patterns.inference.class_metrics import mcc, standardizing
 from q2_patterns.runtime.work import blocks, parallel_map, seeded, task_seed
-from q2_patterns.stats.class_metrics import mcc, standardizing
 from q2_rulemine.algorithms.balancing import learning_rows
 from q2_rulemine.algorithms.ripper import Ripper
 from q2_rulemine.algorithms.rule_settings import IFSSettings, RipperSettings

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.special import expit, gammaincc, gammaln
 
+from q2_patterns.design.codes import crossed
+from q2_patterns.design.confounders import Adjustment
+from q2_patterns.design.design import Design
+from q2_patterns.design.strata import cut_strata
 from q2_patterns.runtime.work import blocks, progress
-from q2_patterns.stats.codes import crossed
-from q2_patterns.stats.confounders import Adjustment
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.strata import cut_strata
 from q2_rulemine.algorithms.exact_tests import within_strata
 from q2_rulemine.algorithms.items import HELD, UNKNOWN
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.design.design import Design
 from q2_patterns.linalg.ordination import orient
 from q2_patterns.linalg.spectra import Axes, shares
 from q2_patterns.linalg.symmetric import CELLS_PER_TASK, centered_axes, triangle_product
 from q2_patterns.runtime.work import blocks, parallel_map, progress
-from q2_patterns.stats.design import Design
 from q2_rulemine.algorithms.gram import gram_matrix, kernel_products
 from q2_rulemine.algorithms.kernel_settings import Kernel
 from q2_rulemine.algorithms.orthants import evenness, orthant_codes

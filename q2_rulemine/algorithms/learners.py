@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
+from q2_patterns.data.normalization import Matrix, Normalizer, fit_normalization
+from q2_patterns.design.design import Design
+from q2_patterns.inference.harness import Fold
 from q2_patterns.models.forest import Forest, RandomForest
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import Fold
-from q2_patterns.study.normalization import Matrix, Normalizer, fit_normalization
 from q2_rulemine.algorithms.rule_list import FittedRules, first_match
 from q2_rulemine.algorithms.rule_settings import MiningSettings
 from q2_rulemine.algorithms.scorecard import Tally, fit_tallies, margins

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from q2_patterns.design.design import Design
 from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
-from q2_patterns.stats.design import Design
 from q2_rulemine.algorithms.cforest import Grower, GrownTree
 from q2_rulemine.algorithms.ctree_kernel import ForestTable
 from q2_rulemine.algorithms.forest_importance import Disturber

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from q2_patterns.inference.class_metrics import standardizing
 from q2_patterns.models.columns import SortedColumns
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.work import seeded, task_seed
-from q2_patterns.stats.class_metrics import standardizing
 from q2_rulemine.algorithms.balancing import learning_rows
 from q2_rulemine.algorithms.ripper_kernel import MEMO, Classes, Search, fit_prefixes
 from q2_rulemine.algorithms.rule_list import Condition, FittedRules, Rule, tidy_rules

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.study.normalization import Matrix
+from q2_patterns.data.normalization import Matrix
 
 COMPARISONS = {"<=": np.less_equal, ">=": np.greater_equal, ">": np.greater}
 

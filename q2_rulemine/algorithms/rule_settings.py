@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from q2_patterns.design.design import Design
 from q2_patterns.runtime.stored import stored
-from q2_patterns.stats.design import Design
 
 DEFAULT_FOLDS = 10
 # With so many subjects, a fold that holds out a fifth of them still learns nearly as much.

@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
+from q2_patterns.design.design import Design
 from q2_patterns.models.columns import SortedColumns
-from q2_patterns.stats.design import Design
 from q2_rulemine.algorithms.rule_list import Condition, conditions_met
 from q2_rulemine.algorithms.thresholds import shortened
 from q2_rulemine.algorithms.training import Training

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.data.normalization import Matrix, Normalizer, fit_normalization
+from q2_patterns.design.design import Design
 from q2_patterns.models.columns import SortedColumns, sort_columns
-from q2_patterns.stats.design import Design
-from q2_patterns.study.normalization import Matrix, Normalizer, fit_normalization
 
 SIGNIFICANT_DIGITS = 12
 

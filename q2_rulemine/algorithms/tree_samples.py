@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from q2_patterns.design.codes import cross_counts
+from q2_patterns.design.design import Design
 from q2_patterns.runtime.kernels import kernel, light
-from q2_patterns.stats.codes import cross_counts
-from q2_patterns.stats.design import Design
 from q2_rulemine.algorithms.balancing import cells_of
 
 

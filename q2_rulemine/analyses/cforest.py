@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.design.design import Design
+from q2_patterns.inference.feature_tests import higher_in
+from q2_patterns.inference.harness import UNADJUSTED, as_tasks, cross_predict, one_fold, pooled
+from q2_patterns.inference.scoring import SCORE_COLUMNS, Validation, score
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.stored import require_columns, stored
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.feature_tests import higher_in
-from q2_patterns.stats.harness import UNADJUSTED, as_tasks, cross_predict, one_fold, pooled
-from q2_patterns.stats.scoring import SCORE_COLUMNS, Validation, score
 from q2_patterns.study import LeftOut, Record
 from q2_patterns.study.joined import JoinedTables, require_subjects
 from q2_rulemine.algorithms.feature_values import rounded

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.design.codes import crossed, members
+from q2_patterns.design.design import Design
+from q2_patterns.design.significance import SIGNIFICANT
+from q2_patterns.inference.feature_tests import higher_in, rank_tests
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.codes import crossed, members
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.feature_tests import higher_in, rank_tests
-from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study.joined import METADATA, OTHER_TABLE, JoinedTables, distinct_names
 
 # Text with more values than this names samples or subjects, and no kind of them.

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from q2_patterns.runtime.stored import require_columns, stored
-from q2_patterns.stats.harness import (
+from q2_patterns.inference.harness import (
     Fold,
     Learner,
     Task,
@@ -16,7 +15,8 @@ from q2_patterns.stats.harness import (
     pooled,
     repeated_folds,
 )
-from q2_patterns.stats.scoring import SCORE_COLUMNS, Validation, score
+from q2_patterns.inference.scoring import SCORE_COLUMNS, Validation, score
+from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record, Study
 
 RULES, CARD, FOREST = "rules", "scorecard", "random forest"

@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.data.normalization import Matrix, normalize
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes
+from q2_patterns.design.significance import permutation_p
+from q2_patterns.inference.modality import Modality, check_modality
 from q2_patterns.linalg.pca import leading_components
 from q2_patterns.linalg.spectra import Axes, padded
 from q2_patterns.runtime.memory import common_and_rare, dense, require_memory
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.work import blocks, parallel_map, thread_count
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.modality import Modality, check_modality
-from q2_patterns.stats.outcomes import Classes
-from q2_patterns.stats.significance import permutation_p
 from q2_patterns.study import Record, Study
 from q2_patterns.study.confounders import cross_table, design_with
 from q2_patterns.study.joined import TABLE, JoinedTables, require_subjects
-from q2_patterns.study.normalization import Matrix, normalize
 from q2_rulemine.algorithms.clusters import MOST_AXES, Cut, cut_at_gaps
 from q2_rulemine.algorithms.feature_values import PROPORTIONS, deviations, scaled
 from q2_rulemine.analyses.group_links import link_to_groups

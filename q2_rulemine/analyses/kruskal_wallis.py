@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.data.normalization import NORMALIZATIONS, varying
+from q2_patterns.design.design import Design
+from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg, permutation_p
+from q2_patterns.inference.feature_tests import higher_in, rank_tests
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.feature_tests import higher_in, rank_tests
-from q2_patterns.stats.significance import SIGNIFICANT, benjamini_hochberg, permutation_p
 from q2_patterns.study import Record, Study
 from q2_patterns.study.joined import JoinedTables
-from q2_patterns.study.normalization import NORMALIZATIONS, varying
 from q2_rulemine.algorithms.chi_square import chi_square_tests
 from q2_rulemine.algorithms.feature_values import rounded
 from q2_rulemine.analyses.sign_groups import Grouping

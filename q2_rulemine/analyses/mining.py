@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.normalization import NORMALIZATIONS
+from q2_patterns.design.design import Split
+from q2_patterns.inference.harness import Fold, Learner, Task, cross_predict
+from q2_patterns.inference.scoring import Validation
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard
 from q2_patterns.runtime.stored import require_columns, stored
-from q2_patterns.stats.design import Split
-from q2_patterns.stats.harness import Fold, Learner, Task, cross_predict
-from q2_patterns.stats.scoring import Validation
 from q2_patterns.study import Study
-from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_patterns.study.record import require_same_study
 from q2_rulemine.algorithms.fold_rules import FoldRules, credit_rules, recurrence
 from q2_rulemine.algorithms.learners import ForestLearner, MinedRules, RuleMiner

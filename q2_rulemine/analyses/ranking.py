@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.data.normalization import varying
+from q2_patterns.design.design import Design
+from q2_patterns.design.shuffles import Shuffles
+from q2_patterns.design.significance import SIGNIFICANT
+from q2_patterns.inference.feature_tests import higher_in
 from q2_patterns.results.network import Network
 from q2_patterns.runtime.messages import counted, naming_samples, some_of
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import parallel_map, seeded
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.feature_tests import higher_in
-from q2_patterns.stats.shuffles import Shuffles
-from q2_patterns.stats.significance import SIGNIFICANT
 from q2_patterns.study import LeftOut, Study
-from q2_patterns.study.normalization import varying
 from q2_rulemine.algorithms.rule_settings import MCFSSettings
 from q2_rulemine.algorithms.training import Training, prepare
 

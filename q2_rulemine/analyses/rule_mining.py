@@ -7,9 +7,9 @@ from dataclasses import asdict, replace
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.codes import crossed, first_rows, varies_within
+from q2_patterns.design.design import Design
 from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.stats.codes import crossed, first_rows, varies_within
-from q2_patterns.stats.design import Design
 from q2_patterns.study import LeftOut
 from q2_patterns.study.joined import METADATA, JoinedTables, distinct_names
 from q2_rulemine.algorithms import items as itemizing

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.normalization import NORMALIZATIONS, Normalizer, with_original_name
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.stored import require_columns, require_finite, stored
 from q2_patterns.study import Record, Study
-from q2_patterns.study.normalization import NORMALIZATIONS, Normalizer, with_original_name
 from q2_patterns.study.training_table import TrainingTable
 from q2_rulemine.algorithms.histograms import bin_middles
 from q2_rulemine.algorithms.rule_list import Condition, FittedRules, first_match

@@ -10,12 +10,12 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 
+from q2_patterns.data.normalization import NORMALIZATIONS, fit_normalization
+from q2_patterns.data.taxonomy import SUMMED_RANKS, taxon_members
+from q2_patterns.design.design import Design
+from q2_patterns.inference.harness import Fold, Learner, Task, cross_predict
 from q2_patterns.runtime.stored import require_columns, require_finite, stored
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import Fold, Learner, Task, cross_predict
 from q2_patterns.study import Record, Study
-from q2_patterns.study.normalization import NORMALIZATIONS, fit_normalization
-from q2_patterns.study.taxonomy import SUMMED_RANKS, taxon_members
 from q2_patterns.study.training_table import TrainingTable
 from q2_rulemine.algorithms.learners import (
     CardLearner,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.significance import permutation_p
 from q2_patterns.runtime.stored import require_columns, stored
-from q2_patterns.stats.significance import permutation_p
 from q2_patterns.study import Record, Study
 from q2_rulemine.algorithms.rule_settings import IFSSettings, RipperSettings, default_folds
 from q2_rulemine.algorithms.training import Training

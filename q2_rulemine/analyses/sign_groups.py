@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.codes import averaging
+from q2_patterns.inference.modality import Modality
 from q2_patterns.linalg.ordination import orient
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import require_columns, stored
-from q2_patterns.stats.codes import averaging
-from q2_patterns.stats.modality import Modality
 from q2_patterns.study import Record
 from q2_rulemine.algorithms import orthants
 from q2_rulemine.algorithms.clusters import Cut

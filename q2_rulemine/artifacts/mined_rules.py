@@ -7,8 +7,8 @@ from qiime2.plugin import SemanticType
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.artifacts.migrations import add_verdict
 from q2_patterns.artifacts.storage import Payload
+from q2_patterns.inference.harness import Fold
 from q2_patterns.plugin.registry import Registry
-from q2_patterns.stats.harness import Fold
 from q2_rulemine.algorithms.fold_rules import FoldRules
 from q2_rulemine.analyses.held_out import FOREST, RULES, HeldOutScores
 from q2_rulemine.analyses.mining import MiningShard, RuleScores

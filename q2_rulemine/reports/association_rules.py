@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pandas as pd
 
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Block, Finding, Section, Table, Text, text
 from q2_patterns.report.naming import gap_note
 from q2_patterns.report.network import network_blocks
 from q2_patterns.runtime.messages import counted, listed
 from q2_patterns.study.joined import TABLE
-from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.association_rules import Associations, RuleTable, rule_sides
 from q2_rulemine.reports.preparation import depth_note, preparation_methods
 

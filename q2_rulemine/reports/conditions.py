@@ -5,11 +5,11 @@ from decimal import Decimal
 
 import pandas as pd
 
+from q2_patterns.data.normalization import NORMALIZATIONS
+from q2_patterns.data.taxonomy import taxonomy_gap
 from q2_patterns.report import Block, Finding, Text
 from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.runtime.messages import counted, listed
-from q2_patterns.study.normalization import NORMALIZATIONS
-from q2_patterns.study.taxonomy import taxonomy_gap
 
 NAMED_FEATURES = 4
 _SIDES = {">=": "at least", "<=": "at most", ">": "above"}

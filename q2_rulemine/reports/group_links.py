@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from q2_patterns.data.taxonomy import feature_names
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Table, plots
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
-from q2_patterns.stats.significance import SIGNIFICANT
-from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.group_links import GroupLinks
 from q2_rulemine.analyses.sign_groups import GROUP, Grouping
 from q2_rulemine.reports.leading_features import where_highest

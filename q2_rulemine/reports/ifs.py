@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table, Text, plots, text
 from q2_patterns.runtime.messages import counted
-from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.selection import SelectionCurve
 from q2_rulemine.reports.conditions import first_few
 

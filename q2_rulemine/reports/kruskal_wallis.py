@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Table, Text, plots, text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.report.naming import gap_note
 from q2_patterns.runtime.messages import counted
-from q2_patterns.stats.significance import SIGNIFICANT
 from q2_rulemine.analyses.kruskal_wallis import CHI_SQUARE, RankTests
 from q2_rulemine.reports.leading_features import NAMED, named, where_highest
 from q2_rulemine.reports.preparation import preparation_methods

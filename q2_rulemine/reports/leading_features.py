@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report.naming import from_each_side
 from q2_patterns.runtime.messages import listed
-from q2_patterns.study.taxonomy import feature_names
 
 NAMED = 4
 

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
+from q2_patterns.data.normalization import NORMALIZATIONS
+from q2_patterns.data.taxonomy import feature_names
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import Block, Figure, Finding, Section, Stat, Table, Text, plots, text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.report.network import network_blocks
 from q2_patterns.runtime.messages import counted
-from q2_patterns.stats.significance import SIGNIFICANT
-from q2_patterns.study.normalization import NORMALIZATIONS
-from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.ranking import RankedNetwork
 from q2_rulemine.reports.conditions import first_few, leading_features
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import (
     Block,
     Card,
@@ -18,7 +19,6 @@ from q2_patterns.report import (
 )
 from q2_patterns.report.validation import models_figure, scores_finding
 from q2_patterns.runtime.messages import counted
-from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.held_out import CARD, FOREST, RULES
 from q2_rulemine.analyses.mining import Mined, RuleScores
 from q2_rulemine.analyses.scorecards import CardScores

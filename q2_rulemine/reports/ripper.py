@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from q2_patterns.data.normalization import NORMALIZATIONS
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import (
     Block,
     Card,
@@ -19,8 +21,6 @@ from q2_patterns.report import (
 )
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.work import blocks
-from q2_patterns.study.normalization import NORMALIZATIONS
-from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.rule_sets import DRAWN_RULES, RuleSet
 from q2_rulemine.reports.conditions import condition_text, first_few, unadjusted_blocks
 from q2_rulemine.reports.thresholds import PANELS, threshold_plot

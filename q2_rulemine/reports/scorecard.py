@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
+from q2_patterns.data.normalization import NORMALIZATIONS
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import (
     Block,
     Details,
@@ -20,8 +22,6 @@ from q2_patterns.report import (
 )
 from q2_patterns.report.validation import scores_finding
 from q2_patterns.runtime.messages import counted
-from q2_patterns.study.normalization import NORMALIZATIONS
-from q2_patterns.study.taxonomy import feature_names
 from q2_rulemine.analyses.scorecards import CardScores, Scorecard
 from q2_rulemine.reports.conditions import condition_text, leading_features, unadjusted_blocks
 

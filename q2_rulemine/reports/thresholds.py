@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.normalization import NORMALIZATIONS
 from q2_patterns.report import plots
 from q2_patterns.report.blocks import Plot
-from q2_patterns.study.normalization import NORMALIZATIONS
 from q2_rulemine.analyses.rule_sets import RuleSet
 
 PANELS = 2

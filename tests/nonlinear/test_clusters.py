@@ -14,6 +14,7 @@ from q2_nonlinear.algorithms.markov import Partition
 from q2_nonlinear.analyses.agreement import compare_clusters
 from q2_nonlinear.analyses.clusters import Clustering
 from q2_nonlinear.reports import clusters as report
+from q2_patterns.design.design import Design
 from q2_patterns.plugin.examples import (
     FEATURE_IDS,
     IS_CASE,
@@ -22,7 +23,6 @@ from q2_patterns.plugin.examples import (
     simulated_table,
 )
 from q2_patterns.runtime import memory
-from q2_patterns.stats.design import Design
 from tests.support import build
 from tests.support.gastric import MUCOSA
 

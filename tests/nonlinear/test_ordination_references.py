@@ -17,8 +17,8 @@ from q2_nonlinear.algorithms.ranking import best_null, p_values
 from q2_nonlinear.algorithms.settings import Setting
 from q2_nonlinear.algorithms.similarity import similarity_graph
 from q2_nonlinear.algorithms.tree import spanning_tree
+from q2_patterns.design.design import Design
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.design import Design
 from tests.support.gastric import AMIR4, MUCOSA, classes, normalized
 
 

@@ -11,9 +11,9 @@ from q2_nonlinear.actions.pc_corr import pc_corr
 from q2_nonlinear.algorithms import pc_corr as algorithm
 from q2_nonlinear.algorithms.component_scan import compare_with_shuffles
 from q2_nonlinear.analyses.networks import PCCorr
+from q2_patterns.data.normalization import NORMALIZATIONS
+from q2_patterns.design.design import Design
 from q2_patterns.plugin import examples
-from q2_patterns.stats.design import Design
-from q2_patterns.study.normalization import NORMALIZATIONS
 from tests.support import build
 from tests.support.networks import NORMALIZATION_OF, reference_study, run
 

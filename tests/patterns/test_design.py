@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes, Numbers
+from q2_patterns.inference.harness import UNADJUSTED, cross_predict, pooled, repeated_folds
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import UNADJUSTED, cross_predict, pooled, repeated_folds
-from q2_patterns.stats.outcomes import Classes, Numbers
 
 
 def one_value_each(values, codes):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes, Numbers
+from q2_patterns.inference.feature_tests import higher_in, rank_tests
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.feature_tests import higher_in, rank_tests
-from q2_patterns.stats.outcomes import Classes, Numbers
 
 
 def tied_values(size, features=20):

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from q2_patterns.stats import dip
+from q2_patterns.inference import dip
 
 PAIR = "from typing import NamedTuple\nclass Pair(NamedTuple):\n    first: int\n    second: int\n"
 KERNEL = """from {} import Pair

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.dip import dip
-from q2_patterns.stats.modality import check_modality
+from q2_patterns.design.design import Design
+from q2_patterns.inference.dip import dip
+from q2_patterns.inference.modality import check_modality
 
 
 def groups_exist(scores, subjects=None):

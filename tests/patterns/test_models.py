@@ -10,13 +10,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from q2_patterns.artifacts.storage import read_result, write_result
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes, Numbers
+from q2_patterns.inference.class_metrics import auroc
 from q2_patterns.models.baselines import BASELINES
 from q2_patterns.models.forest import Forest, RandomForest, grow_forest
 from q2_patterns.models.linear import fit_linear
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.class_metrics import auroc
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.outcomes import Classes, Numbers
 
 
 def abundances(classes, seed=0, effect=0.8):

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from q2_patterns.data.normalization import NORMALIZATIONS, fit_normalization, normalize, varying
 from q2_patterns.runtime.memory import dense
 from q2_patterns.study import open_study
-from q2_patterns.study.normalization import NORMALIZATIONS, fit_normalization, normalize, varying
 from tests.support import build
 
 COUNTS = np.array([[1.0, 0, 9], [3, 6, 3], [2, 4, 2]])

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from q2_patterns.study.placeholders import without_placeholders
+from q2_patterns.data.placeholders import without_placeholders
 
 BLANK = np.nan
 

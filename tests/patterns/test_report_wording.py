@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes, Numbers
+from q2_patterns.inference.harness import one_fold
+from q2_patterns.inference.scoring import score
 from q2_patterns.report.design import cautions, design_blocks
 from q2_patterns.report.validation import per_class_table, scores_finding, scores_table
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import one_fold
-from q2_patterns.stats.outcomes import Classes, Numbers
-from q2_patterns.stats.scoring import score
 from q2_patterns.study import Record
 from q2_patterns.study.depth import DepthCheck
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from q2_patterns.study.rows import features_only
+from q2_patterns.data.rows import features_only
 
 PHYLUM, GENUS, OTHER_GENUS = "d__B|p__F", "d__B|p__F|g__Dorea", "d__B|p__F|g__Blautia"
 

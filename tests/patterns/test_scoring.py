@@ -4,13 +4,13 @@ from scipy.stats import spearmanr
 from sklearn import metrics
 from sklearn.metrics import auc
 
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes, Numbers
+from q2_patterns.inference.class_metrics import aupr, auroc
+from q2_patterns.inference.harness import Fold, one_fold
+from q2_patterns.inference.resampled_areas import resampled_areas
+from q2_patterns.inference.scoring import score
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.class_metrics import aupr, auroc
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import Fold, one_fold
-from q2_patterns.stats.outcomes import Classes, Numbers
-from q2_patterns.stats.resampled_areas import resampled_areas
-from q2_patterns.stats.scoring import score
 
 
 def validate(predictions, classes, names, subjects=None, studies=None, **options):

@@ -1,7 +1,7 @@
 import pytest
 
 from q2_patterns.runtime.shared_work import once, shared_work
-from q2_patterns.study import table
+from q2_patterns.study import study as table
 from tests.support.examples import example_call
 
 

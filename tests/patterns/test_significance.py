@@ -1,6 +1,6 @@
 import numpy as np
 
-from q2_patterns.stats.significance import benjamini_hochberg, permutation_p, standardized
+from q2_patterns.design.significance import benjamini_hochberg, permutation_p, standardized
 
 
 def test_ties_count_against_the_observed_value():

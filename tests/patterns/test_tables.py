@@ -4,8 +4,8 @@ import pytest
 import qiime2
 from scipy import sparse
 
+from q2_patterns.data.kinds import ValueKind, fitting_normalization, value_kind_of
 from q2_patterns.study import open_samples, open_study
-from q2_patterns.study.value_kinds import ValueKind, fitting_normalization, value_kind_of
 from tests.support import build
 from tests.support.examples import example_call
 

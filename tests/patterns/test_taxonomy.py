@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from q2_patterns.study.lineage import plain_genera
-from q2_patterns.study.taxonomy import (
+from q2_patterns.data.lineage import plain_genera
+from q2_patterns.data.taxonomy import (
     feature_names,
     named_ranks,
     rank_table,

@@ -8,9 +8,9 @@ import qiime2
 from scipy import sparse
 from sklearn.metrics import roc_auc_score
 
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes
 from q2_patterns.models.forest import LEAF, Forest
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.outcomes import Classes
 from q2_patterns.study import Record
 from q2_propembed.algorithms.association_tests import agreement_test, rank_test
 from q2_propembed.algorithms.associations import count_directions, score_directions

@@ -9,8 +9,8 @@ import qiime2
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
 
+from q2_patterns.inference.harness import pooled
 from q2_patterns.models.forest import grow_forest
-from q2_patterns.stats.harness import pooled
 from q2_propembed.actions.classifier import fit_classifier
 from q2_propembed.actions.classify import plot_classification
 from q2_propembed.actions.learning_curve import learning_curve

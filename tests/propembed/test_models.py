@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from q2_patterns.design.design import Design
 from q2_patterns.models.forest import grow_forest
-from q2_patterns.stats.design import Design
 from q2_propembed.algorithms.attribution import attribute, passed_to_table
 from q2_propembed.algorithms.models import Recipe
 from q2_propembed.algorithms.profiles import Profiles, summarize

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from q2_patterns.stats.significance import benjamini_hochberg, permutation_p
+from q2_patterns.design.significance import benjamini_hochberg, permutation_p
 from q2_propembed.algorithms import pathways
 from q2_propembed.analyses.pathways import PathwayCorrelations
 from tests.propembed import interpreting

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import special, stats
 
-from q2_patterns.stats.significance import benjamini_hochberg
+from q2_patterns.design.significance import benjamini_hochberg
 from q2_rulemine.actions.association_rules import association_rules
 from q2_rulemine.algorithms import association
 from q2_rulemine.algorithms.exact_tests import fisher, within_strata

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from q2_patterns.design.design import Design
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.design import Design
 from q2_patterns.study.joined import open_joined
 from q2_rulemine.actions.cforest import cforest
 from q2_rulemine.algorithms.cforest import Grower, forest_table

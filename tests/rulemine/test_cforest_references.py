@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.outcomes import Numbers
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Numbers
 from q2_rulemine.actions.cforest import cforest
 from q2_rulemine.algorithms.cforest import Grower, forest_table
 from q2_rulemine.algorithms.ctree_kernel import LEAF

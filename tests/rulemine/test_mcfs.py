@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import qiime2
 
-from q2_patterns.stats.design import Design
+from q2_patterns.design.design import Design
 from q2_rulemine.algorithms import c45
 from q2_rulemine.algorithms.c45_kernel import SPLIT
 from q2_rulemine.algorithms.ifs import Curve, sizes_to_try

@@ -6,9 +6,9 @@ import pytest
 import qiime2
 
 from benchmarks.results.rules import shuffled_scores
+from q2_patterns.design.design import Split
+from q2_patterns.inference.harness import Task
 from q2_patterns.plugin.examples import simulated_metadata, simulated_table
-from q2_patterns.stats.design import Split
-from q2_patterns.stats.harness import Task
 from q2_patterns.study import open_study
 from q2_rulemine.algorithms.fold_rules import FoldRules, credit_rules
 from q2_rulemine.algorithms.learners import RuleMiner

@@ -10,7 +10,7 @@ import qiime2
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from q2_patterns.stats.design import Design
+from q2_patterns.design.design import Design
 from q2_rulemine.actions import ripper as plain
 from q2_rulemine.algorithms.balancing import learning_rows
 from q2_rulemine.algorithms.histograms import bin_middles

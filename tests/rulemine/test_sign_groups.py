@@ -6,9 +6,9 @@ import pytest
 import qiime2
 from scipy import sparse, stats
 
+from q2_patterns.design.design import Design
 from q2_patterns.linalg.ordination import to_ordination
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.design import Design
 from q2_rulemine.actions.kpca import kpca
 from q2_rulemine.actions.kruskal_wallis import kruskal_wallis
 from q2_rulemine.actions.sign_groups import kpca_groups, sign_groups

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from q2_patterns.stats.design import Design
+from q2_patterns.design.design import Design
 from q2_rulemine.algorithms.cforest import forest_table
 from tests.support import data
 from tests.support.rule_data import LABELS

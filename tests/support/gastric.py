@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from q2_patterns.study.normalization import normalize
+from q2_patterns.data.normalization import normalize
 from tests.support import data
 
 MUCOSA, AMIR4 = "gastric-mucosa-paroni-sterbini", "gastric-fluid-amir4"

@@ -8,7 +8,7 @@ import re
 import numpy as np
 import qiime2
 
-from q2_patterns.stats.design import Design
+from q2_patterns.design.design import Design
 from q2_rulemine.algorithms.rule_list import tidy_rules
 from q2_rulemine.algorithms.training import prepare
 from tests.support import build, data

@@ -7,8 +7,8 @@ import pandas as pd
 import skbio
 
 from benchmarks.calibration.rows import calibrated, own_row
+from q2_patterns.design.design import Design
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.design import Design
 from q2_patterns.study import Record, open_study
 from q2_propembed.actions.agreement import combine_associations
 from q2_propembed.actions.embedding import train_embedding

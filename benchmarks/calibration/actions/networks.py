@@ -12,8 +12,8 @@ from q2_nonlinear.actions.enrichment import enrich_pathways
 from q2_nonlinear.actions.metabolites import link_metabolites
 from q2_nonlinear.actions.pc_corr import pc_corr
 from q2_nonlinear.artifacts.metabolite_files import read_interactions, read_pathway_sets
+from q2_patterns.data.taxonomy import named_ranks
 from q2_patterns.runtime.work import seeded
-from q2_patterns.study.taxonomy import named_ranks
 from tests.support import data
 from tests.support.networks import made_network
 

@@ -20,9 +20,9 @@ from benchmarks.calibration.trials import (
     thinned,
     unbalanced,
 )
+from q2_patterns.inference.class_metrics import auroc
+from q2_patterns.inference.scoring import score
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.class_metrics import auroc
-from q2_patterns.stats.scoring import score
 from q2_propembed.actions.classifier import fit_classifier
 from q2_propembed.actions.prediction import evaluate_classifier, predict
 from q2_propembed.actions.robustness import robustness

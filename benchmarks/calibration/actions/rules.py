@@ -4,7 +4,7 @@ These run the steps behind each verdict, and leave out those that have no part i
 """
 
 from benchmarks.calibration.rows import calibrated, covering
-from q2_patterns.stats.class_metrics import auroc, confusion_matrix, mcc
+from q2_patterns.inference.class_metrics import auroc, confusion_matrix, mcc
 from q2_patterns.study import open_study
 from q2_rulemine.actions.mcfs import mcfs
 from q2_rulemine.algorithms.learners import RuleMiner

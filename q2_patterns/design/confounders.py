@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import rankdata
 
+from q2_patterns.design.codes import averaging, crossed, varies_within
 from q2_patterns.runtime.stored import stored
-from q2_patterns.stats.codes import averaging, crossed, varies_within
 
 # A category is crossed with those before it if this share of the comparable units stays so.
 KEPT_BY_CROSSING = 0.7

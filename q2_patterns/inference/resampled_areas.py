@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from q2_patterns.design.codes import members
 from q2_patterns.runtime.kernels import kernel
-from q2_patterns.stats.codes import members
 
 
 def resampled_areas(is_case: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.data.kinds import KIND_OF_TYPE, ValueKind, value_kind_of
+from q2_patterns.data.normalization import NORMALIZATIONS, are_whole
+from q2_patterns.data.rows import features_only
 from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.study.normalization import NORMALIZATIONS, are_whole
-from q2_patterns.study.rows import features_only
-from q2_patterns.study.value_kinds import KIND_OF_TYPE, ValueKind, value_kind_of
 
 if TYPE_CHECKING:
     import biom

@@ -8,9 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.runtime.memory import require_memory
-from q2_patterns.runtime.stored import stored
-from q2_patterns.stats.codes import (
+from q2_patterns.design.codes import (
     averaging,
     cross_counts,
     crossed,
@@ -18,13 +16,15 @@ from q2_patterns.stats.codes import (
     members,
     varies_within,
 )
-from q2_patterns.stats.confounders import Adjustment, adjustment_for, no_adjustment
-from q2_patterns.stats.folds import deal_subjects
-from q2_patterns.stats.outcomes import Classes, Numbers, Outcome
-from q2_patterns.stats.shuffles import Shuffles, count_labellings, count_renamings, shuffle_within
-from q2_patterns.stats.significance import SIGNIFICANT
-from q2_patterns.stats.strata import cut_strata, slopes_matter
-from q2_patterns.stats.units import even_averaging
+from q2_patterns.design.confounders import Adjustment, adjustment_for, no_adjustment
+from q2_patterns.design.folds import deal_subjects
+from q2_patterns.design.outcomes import Classes, Numbers, Outcome
+from q2_patterns.design.shuffles import Shuffles, count_labellings, count_renamings, shuffle_within
+from q2_patterns.design.significance import SIGNIFICANT
+from q2_patterns.design.strata import cut_strata, slopes_matter
+from q2_patterns.design.units import even_averaging
+from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.stored import stored
 
 Values = TypeVar("Values", np.ndarray, sparse.csr_matrix)
 

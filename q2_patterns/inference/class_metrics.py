@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from q2_patterns.stats.design import Design
+from q2_patterns.design.design import Design
 
 OVERALL_METRICS = ("auroc", "aupr", "mcc", "accuracy", "balanced_accuracy")
 CLASS_METRICS = ("recall", "precision", "specificity", "mcc")
@@ -55,7 +55,7 @@ def class_metrics(
     With confounders like is compared with like: AUROC counts only pairs of one stratum, and the
     other metrics weigh samples so that every stratum has the same mix of classes.
     """
-    from q2_patterns.stats.resampled_areas import resampled_areas, resampled_aurocs
+    from q2_patterns.inference.resampled_areas import resampled_areas, resampled_aurocs
 
     classes, counted = design.labels, weights * standardizing(design)
     n_classes = probabilities.shape[1]

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from scipy.stats import rankdata
 
+from q2_patterns.design.design import Design
+from q2_patterns.design.significance import SIGNIFICANT, permutation_p
 from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import progress, seeded
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.significance import SIGNIFICANT, permutation_p
 
 N_AXES = 2
 SIMULATIONS = 999
@@ -30,7 +30,7 @@ def check_modality(scores: np.ndarray, design: Design, random_state: int) -> Mod
 
     Nonlinear axes will not do: they pile the samples of one cloud up at their ends.
     """
-    from q2_patterns.stats.dip import dip
+    from q2_patterns.inference.dip import dip
 
     axes = scores.T[:N_AXES]
     dips = [dip(axis) for axis in axes]

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.data.normalization import are_whole, sample_totals
 from q2_patterns.runtime.work import seeded
-from q2_patterns.study.normalization import are_whole, sample_totals
 
 # The rarest feature of a sample has at most so many reads.
 MOST_READS_OF_THE_RAREST = 50

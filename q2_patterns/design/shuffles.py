@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from q2_patterns.stats.significance import permutation_p
+from q2_patterns.design.significance import permutation_p
 
 # No test tells more labellings than these from infinitely many.
 COUNTLESS = 10**200

@@ -9,20 +9,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from q2_patterns.runtime.stored import stored
-from q2_patterns.runtime.work import blocks, parallel_map, seeded
-from q2_patterns.stats.class_metrics import (
+from q2_patterns.design.codes import members
+from q2_patterns.design.design import Design
+from q2_patterns.inference.class_metrics import (
     CLASS_METRICS,
     OVERALL_METRICS,
     class_chance,
     class_metrics,
     confusion_matrix,
 )
-from q2_patterns.stats.codes import members
-from q2_patterns.stats.curves import curve, mean_curve
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.harness import REPEATS, UNADJUSTED, Fold, pooled
-from q2_patterns.stats.number_metrics import NUMBER_METRICS, number_chance, number_metrics
+from q2_patterns.inference.curves import curve, mean_curve
+from q2_patterns.inference.harness import REPEATS, UNADJUSTED, Fold, pooled
+from q2_patterns.inference.number_metrics import NUMBER_METRICS, number_chance, number_metrics
+from q2_patterns.runtime.stored import stored
+from q2_patterns.runtime.work import blocks, parallel_map, seeded
 
 RESAMPLES = 1000
 SCORE_COLUMNS = ("model", "metric", "value", "lower", "upper", "chance")

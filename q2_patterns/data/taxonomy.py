@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.data.lineage import RANKS, Lineage, read_lineage
 from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.study.lineage import RANKS, Lineage, read_lineage
 
 MAX_NAME_LENGTH = 60
 SUMMED_RANKS = ("genus", "family", "order", "phylum")

@@ -8,24 +8,24 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_patterns.runtime.fingerprint import fingerprint
-from q2_patterns.runtime.messages import counted, naming_samples
-from q2_patterns.runtime.shared_work import once
-from q2_patterns.stats.codes import first_rows
-from q2_patterns.study.depth import check_depth, match_depths
-from q2_patterns.study.normalization import (
+from q2_patterns.data.dataset import CheckedTable
+from q2_patterns.data.decisions import LeftOut
+from q2_patterns.data.kinds import ValueKind
+from q2_patterns.data.normalization import (
     NORMALIZATIONS,
     Matrix,
     normalize,
     sample_totals,
     varying,
 )
-from q2_patterns.study.reads import reads_of
-from q2_patterns.study.record import LeftOut
+from q2_patterns.data.reads import reads_of
+from q2_patterns.design.codes import first_rows
+from q2_patterns.runtime.fingerprint import fingerprint
+from q2_patterns.runtime.messages import counted, naming_samples
+from q2_patterns.runtime.shared_work import once
+from q2_patterns.study.depth import check_depth, match_depths
 from q2_patterns.study.repeats import copies, joined, repeated_subjects
 from q2_patterns.study.samples import Samples, open_samples
-from q2_patterns.study.value_kinds import ValueKind
-from q2_patterns.study.values import CheckedTable
 
 if TYPE_CHECKING:
     import biom

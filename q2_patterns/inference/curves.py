@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from q2_patterns.stats.class_metrics import tallies
+from q2_patterns.inference.class_metrics import tallies
 
 CURVE_POINTS = 400
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from q2_patterns.design.design import Design, Split
 from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import parallel_map, seeded
-from q2_patterns.stats.design import Design, Split
 
 # The name under which the first learner is fitted and scored as if there were no confounders.
 UNADJUSTED = "without allowing for confounders"

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import kruskal
 
+from q2_patterns.design.codes import averaging, first_rows, lowest_at_quantile, members
+from q2_patterns.design.significance import HINT
 from q2_patterns.runtime.work import seeded
-from q2_patterns.stats.codes import averaging, first_rows, lowest_at_quantile, members
-from q2_patterns.stats.significance import HINT
 
 
 def even_averaging(units: np.ndarray, groups: np.ndarray) -> sparse.csr_matrix:

@@ -5,7 +5,7 @@ from enum import Enum
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.study.normalization import NORMALIZATIONS, are_whole, sample_totals
+from q2_patterns.data.normalization import NORMALIZATIONS, are_whole, sample_totals
 
 
 class ValueKind(str, Enum):

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.design.design import Design
+from q2_patterns.design.shuffles import Shuffles
 from q2_patterns.runtime.memory import DENSE_PREVALENCE, dense, require_memory
 from q2_patterns.runtime.work import blocks, parallel_map
-from q2_patterns.stats.design import Design
-from q2_patterns.stats.shuffles import Shuffles
 
 # Of labellings x columns x (units + features), in one task.
 VALUES_AT_ONCE = 2_000_000

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.data.decisions import LeftOut
+from q2_patterns.data.lineage import read_lineage, split_path
+from q2_patterns.data.normalization import sample_totals
 from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.study.lineage import read_lineage, split_path
-from q2_patterns.study.normalization import sample_totals
-from q2_patterns.study.record import LeftOut
 
 # Of HUMAnN, MetaPhlAn, Kraken, mOTUs, CoverM, samtools, HTSeq and STAR.
 _BOOKKEEPING = re.compile(

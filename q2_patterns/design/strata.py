@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import fdtrc
 
-from q2_patterns.stats.codes import members
-from q2_patterns.stats.confounders import Adjustment
-from q2_patterns.stats.significance import HINT
+from q2_patterns.design.codes import members
+from q2_patterns.design.confounders import Adjustment
+from q2_patterns.design.significance import HINT
 
 # Halving leaves strata of about eight units. Wider ones let a confounder through.
 LARGEST_STRATUM = 11

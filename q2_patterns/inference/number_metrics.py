@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from q2_patterns.stats.design import Design
+from q2_patterns.design.design import Design
 
 NUMBER_METRICS = ("r2", "mae", "spearman")
 

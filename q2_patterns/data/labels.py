@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.placeholders import may_be_placeholder
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import stored
-from q2_patterns.study.placeholders import may_be_placeholder
 
 MAX_CLASSES = 100
 MOST_CODED_CLASSES = 10

@@ -1,0 +1,1 @@
+"""The design of a study: its outcome, subjects and confounders, and its folds and draws."""

@@ -1,0 +1,1 @@
+"""Tests, sizes and held-out scores, under any design."""

@@ -1,1 +1,0 @@
-"""The design of a study, and the resampling, tests and scores that respect it."""
