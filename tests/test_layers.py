@@ -103,7 +103,7 @@ def test_reports_have_no_means_to_compute_statistics(plugin):
         "scipy.stats",
         "sklearn",
     ]
-    assert offenders(f"{plugin}/reports", [*means, f"{plugin}.actions"]) == []
+    assert offenders(f"{plugin}/reports", [*means, "sklearn", f"{plugin}.actions"]) == []
 
 
 def test_loading_the_plugins_imports_neither_numba_nor_plotly():
