@@ -62,8 +62,8 @@ class MCE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Curvilinear):
         how remote a sample is in the tree.
     edge_transform : {"none", "sqrt", "log"}, default="none"
         Applied to each edge of the tree before paths are summed.
-    n_jobs : int, default=1
-        The number of threads; 0 uses every core.
+    n_jobs : int or None, default=1
+        The number of threads; -1 uses every core.
 
     Attributes
     ----------
@@ -99,7 +99,7 @@ class MCE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Curvilinear):
         normalization: str = "none",
         centered: bool = False,
         edge_transform: str = "none",
-        n_jobs: int = 1,
+        n_jobs: int | None = 1,
     ) -> None:
         self.n_components = n_components
         self.metric = metric
@@ -114,7 +114,7 @@ class MCE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Curvilinear):
         self._values = self._fit_table(X)
         self._setting = Setting("mce", None, self.metric, self.centered, self.edge_transform)
         (self._axes,) = ordinations(
-            self._values, [self._setting], self.n_components, n_jobs=self.n_jobs
+            self._values, [self._setting], self.n_components, n_jobs=self._threads()
         )
         self._n_features_out = self.n_components
         self.embedding_ = self._on_every_axis(self._axes.coordinates)
@@ -130,7 +130,7 @@ class MCE(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Curvilinear):
         check_is_fitted(self)
         values = self._normalized(self._checked(X, reset=False))
         return self._on_every_axis(
-            place(self._values, values, self._setting, self._axes, self.n_jobs)
+            place(self._values, values, self._setting, self._axes, self._threads())
         )
 
     def _on_every_axis(self, found: np.ndarray) -> np.ndarray:
@@ -160,8 +160,8 @@ class MCMCL(ClusterMixin, _Curvilinear):
         Whether the highest cut-off that keeps the samples connected is taken off every similarity.
     edge_transform : {"none", "sqrt", "log"}, default="none"
         Applied to each edge of the tree before paths are summed.
-    n_jobs : int, default=1
-        The number of threads; 0 uses every core.
+    n_jobs : int or None, default=1
+        The number of threads; -1 uses every core.
 
     Attributes
     ----------
@@ -192,7 +192,7 @@ class MCMCL(ClusterMixin, _Curvilinear):
         curvilinear: bool = True,
         cut_off: bool = True,
         edge_transform: str = "none",
-        n_jobs: int = 1,
+        n_jobs: int | None = 1,
     ) -> None:
         self.n_clusters = n_clusters
         self.inflation = inflation
@@ -213,7 +213,7 @@ class MCMCL(ClusterMixin, _Curvilinear):
             GraphSetting(self.metric, self.curvilinear, self.cut_off, self.edge_transform),
             n_clusters=self.n_clusters,
             inflation=self.inflation,
-            n_jobs=self.n_jobs,
+            n_jobs=self._threads(),
         ).chosen
         if self.n_clusters not in (None, found.count):
             warnings.warn(

@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from q2_patterns.data.normalization import normalize
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes, Numbers, Outcome
-from q2_patterns.models.estimator import TableEstimator, require_one_of
+from q2_patterns.models.estimator import Seed, TableEstimator, require_one_of
 from q2_patterns.runtime.work import single_blas_thread
 from q2_propembed.algorithms.glove import NothingToLearn
 from q2_propembed.algorithms.profiles import proportions_of
@@ -52,10 +52,10 @@ class GloVe(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator):
     normalization : str, default="asinh-relative"
         What `transform` weighs the vectors by: asinh of counts per 10,000. Or "asinh",
         "log-relative", "relative" or "none".
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
         The seed.
-    n_jobs : int, default=1
-        The number of threads; 0 uses every core.
+    n_jobs : int or None, default=1
+        The number of threads; -1 uses every core.
 
     Attributes
     ----------
@@ -96,8 +96,8 @@ class GloVe(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator):
         min_prevalence: int = 10,
         max_features: int = 50_000,
         normalization: str = "asinh-relative",
-        random_state: int = 0,
-        n_jobs: int = 1,
+        random_state: Seed = 0,
+        n_jobs: int | None = 1,
     ) -> None:
         self.n_components = n_components
         self.weighting = weighting
@@ -125,8 +125,8 @@ class GloVe(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator):
                 self.vocabulary_,
                 self.n_components,
                 self.weighting,
-                self.n_jobs,
-                random_state=self.random_state,
+                self._threads(),
+                random_state=self._seed(),
             )
         except NothingToLearn as reason:
             # scikit-learn expects a transformer to fit any table.
@@ -145,7 +145,7 @@ class GloVe(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator):
 
 class _RankKernel(TableEstimator):
     def __init__(
-        self, penalty: float = 1.0, *, normalization: str = "auto", random_state: int = 0
+        self, penalty: float = 1.0, *, normalization: str = "auto", random_state: Seed = 0
     ) -> None:
         self.penalty = penalty
         self.normalization = normalization
@@ -162,7 +162,7 @@ class _RankKernel(TableEstimator):
         self.normalization_ = "relative" if is_relative else "none"
         design = Design.of(outcome, None if groups is None else np.asarray(groups))
         self.model_ = fit_rank_model(
-            *self._columns(table), design, self.random_state, penalty=self.penalty
+            *self._columns(table), design, self._seed(), penalty=self.penalty
         )
         self.feature_importances_ = self.model_.scorer.importance
 
@@ -191,7 +191,7 @@ class RankKernelClassifier(ClassifierMixin, _RankKernel):
     normalization : {"auto", "relative", "none"}, default="auto"
         Whether proportions of each sample's total are ranked, or the values as they are. "auto"
         takes proportions unless the training table has negative values.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
         The seed.
 
     Attributes
@@ -252,7 +252,7 @@ class RankKernelRegressor(RegressorMixin, _RankKernel):
     normalization : {"auto", "relative", "none"}, default="auto"
         Whether proportions of each sample's total are ranked, or the values as they are. "auto"
         takes proportions unless the training table has negative values.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
         The seed.
 
     Attributes

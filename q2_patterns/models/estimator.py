@@ -1,6 +1,7 @@
 """The base of our scikit-learn estimators, which hides how its releases differ."""
 
 from collections.abc import Collection
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import validation
 
 from q2_patterns.data.normalization import NORMALIZATIONS, Matrix, sample_totals
+from q2_patterns.runtime.work import thread_count
+
+Seed = int | np.random.RandomState | None
 
 # It was a method before scikit-learn 1.6.
 _validate_data = getattr(validation, "validate_data", None) or BaseEstimator._validate_data
@@ -26,6 +30,21 @@ class TableEstimator(BaseEstimator):
             table = checked[0] if isinstance(checked, tuple) else checked
             validation.check_non_negative(table, type(self).__name__)
         return checked
+
+    def _seed(self) -> int:
+        """`random_state` as a whole number. From None or a `RandomState`, each call draws one."""
+        given = self.random_state
+        if isinstance(given, Integral):
+            return int(validation.check_scalar(given, "random_state", Integral, min_val=0))
+        return int(validation.check_random_state(given).randint(2**31 - 1))
+
+    def _threads(self) -> int:
+        """`n_jobs` as scikit-learn reads it: None is one, -1 every core, and -2 all but one."""
+        if self.n_jobs is None:
+            return 1
+        if isinstance(self.n_jobs, Integral) and self.n_jobs < 0:
+            return max(1, thread_count("auto") + 1 + int(self.n_jobs))
+        return thread_count(self.n_jobs)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

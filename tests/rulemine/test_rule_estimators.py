@@ -9,11 +9,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from q2_patterns.plugin.examples import FEATURE_IDS, IS_CASE, SAMPLE_IDS, simulated_table
-from q2_rulemine import estimators
 from q2_rulemine.actions.mcfs import mcfs
 from q2_rulemine.actions.ripper import ripper
 from q2_rulemine.actions.scorecard import scorecard
-from q2_rulemine.estimators import MCFS, RipperClassifier, ScorecardClassifier
+from q2_rulemine.estimators import (
+    MCFS,
+    RipperClassifier,
+    ScorecardClassifier,
+    conditional_forests,
+    rule_learners,
+)
 from tests.support.build import column
 
 COUNTS = simulated_table().matrix_data.T.toarray()
@@ -26,8 +31,9 @@ def test_scikit_learns_checks(estimator):
     check_estimator(estimator)
 
 
-def test_the_docstrings_examples():
-    outcome = doctest.testmod(estimators)
+@pytest.mark.parametrize("family", [rule_learners, conditional_forests])
+def test_the_docstrings_examples(family):
+    outcome = doctest.testmod(family)
     assert outcome.attempted > 0 and outcome.failed == 0
 
 

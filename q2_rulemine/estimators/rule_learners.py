@@ -1,31 +1,26 @@
-"""Feature ranking, rules, scorecards and forests as scikit-learn estimators, without QIIME 2."""
+"""Feature ranking, rule lists and scorecards as scikit-learn estimators."""
 
 from collections.abc import Iterable
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_consistent_length,
     check_is_fitted,
-    check_random_state,
     check_scalar,
 )
 
 from q2_patterns.data.normalization import NORMALIZATIONS, Matrix
 from q2_patterns.design.design import Design
-from q2_patterns.design.outcomes import Numbers
 from q2_patterns.inference.harness import cross_predict, repeated_folds
-from q2_patterns.models.estimator import TableEstimator, require_abundances, require_one_of
-from q2_rulemine.algorithms import cforest
-from q2_rulemine.algorithms.forest_settings import IMPORTANCE_METHODS, N_TREES, settings_for
+from q2_patterns.models.estimator import Seed, TableEstimator, require_abundances, require_one_of
 from q2_rulemine.algorithms.learners import CardLearner, MinedRules, held_out_margins
 from q2_rulemine.algorithms.mcfs import best_first, rank_features
-from q2_rulemine.algorithms.out_of_bag import out_of_bag
 from q2_rulemine.algorithms.ripper import fit_rules
 from q2_rulemine.algorithms.rule_list import Condition
 from q2_rulemine.algorithms.rule_settings import CARD_NORMALIZATIONS, MCFSSettings, RipperSettings
@@ -85,9 +80,10 @@ class MCFS(SelectorMixin, _OfClasses):
         How many random subsets each feature is in, on average.
     splits : int, default=5
         Trees per subset, each on a new split into training and test samples.
-    random_state : int, default=0
-    n_jobs : int, default=1
-        The number of threads, which does not change the result.
+    random_state : int, RandomState or None, default=0
+        The seed.
+    n_jobs : int or None, default=1
+        The number of threads, which does not change the result; -1 uses every core.
 
     Attributes
     ----------
@@ -116,8 +112,8 @@ class MCFS(SelectorMixin, _OfClasses):
         subset_size: int | None = None,
         draws: int = MCFSSettings.draws,
         splits: int = MCFSSettings.splits,
-        random_state: int = 0,
-        n_jobs: int = 1,
+        random_state: Seed = 0,
+        n_jobs: int | None = 1,
     ) -> None:
         self.n_features = n_features
         self.normalization = normalization
@@ -132,9 +128,7 @@ class MCFS(SelectorMixin, _OfClasses):
         X, design = self._training(X, y, groups, n_features=1, subset_size=1, draws=1, splits=1)
         settings = MCFSSettings(self.subset_size, self.draws, self.splits)
         training = prepare(X, design, self.normalization)
-        ranking = rank_features(
-            training, settings, self.random_state, self.n_jobs, with_edges=False
-        )
+        ranking = rank_features(training, settings, self._seed(), self._threads(), with_edges=False)
         self.feature_importances_ = ranking.importance
         return self
 
@@ -165,7 +159,8 @@ class RipperClassifier(ClassifierMixin, _OfClasses):
         How many times each rule is revised.
     equal_classes : bool, default=True
         Whether classes weigh the same in calls and probabilities. False is as in JRip.
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
+        The seed.
 
     Attributes
     ----------
@@ -196,7 +191,7 @@ class RipperClassifier(ClassifierMixin, _OfClasses):
         min_covered: int = RipperSettings.min_covered,
         optimizations: int = RipperSettings.optimizations,
         equal_classes: bool = RipperSettings.equal_classes,
-        random_state: int = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.normalization = normalization
         self.prune = prune
@@ -216,7 +211,7 @@ class RipperClassifier(ClassifierMixin, _OfClasses):
             equal_classes=self.equal_classes,
         )
         training, features = prepare(X, design, self.normalization), np.arange(X.shape[1])
-        rules = fit_rules(training, features, settings, self.random_state)
+        rules = fit_rules(training, features, settings, self._seed())
         self.model_ = MinedRules(training.normalizer, features, rules)
         self.rules_ = [
             f"{' and '.join(self._worded(rule)) or 'otherwise'} => {self.classes_[label]}"
@@ -244,7 +239,7 @@ class ScorecardClassifier(ClassifierMixin, _OfClasses):
         The most lines on the card; with more than two classes, for each class.
     normalization : {"none", "relative"}, default="none"
         For read counts use "relative".
-    random_state : int, default=0
+    random_state : int, RandomState or None, default=0
         Deals the folds that calibrate the probabilities. The card does not depend on it.
 
     Attributes
@@ -273,7 +268,7 @@ class ScorecardClassifier(ClassifierMixin, _OfClasses):
     """
 
     def __init__(
-        self, n_rules: int = 8, *, normalization: str = "none", random_state: int = 0
+        self, n_rules: int = 8, *, normalization: str = "none", random_state: Seed = 0
     ) -> None:
         self.n_rules = n_rules
         self.normalization = normalization
@@ -283,7 +278,7 @@ class ScorecardClassifier(ClassifierMixin, _OfClasses):
         """`groups` names each sample's subject, whose samples then share one sample's weight."""
         require_one_of("normalization", self.normalization, CARD_NORMALIZATIONS)
         X, design = self._training(X, y, groups, n_rules=1)
-        learner, seed = CardLearner(self.normalization, self.n_rules, positive=1), self.random_state
+        learner, seed = CardLearner(self.normalization, self.n_rules, positive=1), self._seed()
         self.model_ = learner.fit(X, design, seed)
         tasks = repeated_folds(design, CALIBRATION_FOLDS, [0], seed)
         folds, cards = cross_predict(
@@ -304,164 +299,3 @@ class ScorecardClassifier(ClassifierMixin, _OfClasses):
     def predict(self, X: Any) -> np.ndarray:
         called = self.predict_proba(X).argmax(axis=1)
         return self.classes_[called]
-
-
-class _ConditionalForest(TableEstimator):
-    def __init__(
-        self,
-        n_trees: int = N_TREES,
-        *,
-        mtry: int | None = None,
-        min_split: int | None = None,
-        min_bucket: int | None = None,
-        min_criterion: float = 0.0,
-        importance_method: str = "marginal",
-        balanced: bool = True,
-        random_state: Any = 0,
-        n_jobs: int = 1,
-    ) -> None:
-        self.n_trees = n_trees
-        self.mtry = mtry
-        self.min_split = min_split
-        self.min_bucket = min_bucket
-        self.min_criterion = min_criterion
-        self.importance_method = importance_method
-        self.balanced = balanced
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-
-    def _grow(self, X: Any, design: Design) -> np.ndarray:
-        """Gives the out-of-bag predictions."""
-        check_consistent_length(X, design.subjects)
-        check_scalar(self.n_trees, "n_trees", Integral, min_val=1)
-        for name in ("mtry", "min_split", "min_bucket"):
-            if getattr(self, name) is not None:
-                check_scalar(getattr(self, name), name, Integral, min_val=1)
-        check_scalar(self.min_criterion, "min_criterion", Real, min_val=0, max_val=1)
-        require_one_of("importance_method", self.importance_method, IMPORTANCE_METHODS)
-        sizes = self.n_trees, self.mtry, self.min_split, self.min_bucket
-        settings = settings_for(X.shape, *sizes, self.min_criterion, self.balanced)
-        seed = self.random_state
-        if not isinstance(seed, int):
-            seed = check_random_state(seed).randint(2**31 - 1)
-        table = cforest.forest_table(X)
-        forest = out_of_bag(table, design, settings, seed, self.n_jobs, self.importance_method)
-        self.trees_, self.feature_importances_ = forest.trees, forest.importance
-        return forest.predictions
-
-    def _leaf_means(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        return cforest.predict(self.trees_, self._checked(X, reset=False))
-
-
-class ConditionalForestClassifier(ClassifierMixin, _ConditionalForest):
-    """A conditional inference forest (Hothorn et al. 2006), as `qiime rulemine cforest` grows it.
-
-    Each split's feature is chosen by a permutation test, which favours no kind of feature.
-
-    Parameters
-    ----------
-    n_trees : int, default=500
-        The number of trees. Each draws 63.2% of the subjects, without replacement.
-    mtry : int, default=None
-        The features tried at each split; by default the root of their number, and at least 5.
-    min_split, min_bucket : int, default=None
-        The fewest samples in a node that is split, and in a leaf; by default 20 and 7, or fewer
-        with under 45 samples.
-    min_criterion : float, default=0.0
-        The 1 - p that a feature must exceed to be split on.
-    importance_method : {"marginal", "conditional", "permimp"}, default="marginal"
-        The last two credit only what a feature adds to those that are related to it.
-    balanced : bool, default=True
-        Whether trees draw from every class, and weigh classes and subjects equally. False gives
-        the forest of R's party.
-    random_state : int, RandomState or None, default=0
-        One seed gives one forest, whatever `n_jobs`.
-    n_jobs : int, default=1
-        The number of threads; 0 uses every core.
-
-    Attributes
-    ----------
-    classes_ : ndarray of shape (n_classes,)
-    feature_importances_ : ndarray of shape (n_features,)
-        The rise in the out-of-bag error rate when a feature is disturbed. It can be negative.
-    oob_decision_function_ : ndarray of shape (n_samples, n_classes)
-        Probabilities from the trees that did not draw the sample; NaN if every tree did.
-
-    Notes
-    -----
-    Values are taken as they are, so turn read counts into proportions first. The tests look for
-    a shift in a feature's mean: they miss an effect that shows only in combination, and one
-    outlier can hide a shift. Balanced probabilities are those of equally common classes. A forest
-    that predicts no better than chance still ranks the features, and that ranking is noise.
-
-    Examples
-    --------
-    >>> X = [[value, value % 3] for value in range(40)]
-    >>> forest = ConditionalForestClassifier(50).fit(X, ["low"] * 20 + ["high"] * 20)
-    >>> forest.predict([[2.5, 1], [99, 1]]).tolist()
-    ['low', 'high']
-    >>> int(forest.feature_importances_.argmax())
-    0
-    """
-
-    def fit(self, X: Any, y: Any, groups: Any = None) -> "ConditionalForestClassifier":
-        """`X` is samples x features. `groups` names the subjects, which trees keep whole."""
-        X, y = self._checked(X, y)
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        self.oob_decision_function_ = self._grow(X, Design.of_classes(codes, groups))
-        return self
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The mean, over the trees, of the classes' shares in each sample's leaf."""
-        return self._leaf_means(X)
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The class of highest probability."""
-        calls = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[calls]
-
-
-class ConditionalForestRegressor(RegressorMixin, _ConditionalForest):
-    """A conditional inference forest (Hothorn et al. 2006) that predicts a number.
-
-    Parameters
-    ----------
-    n_trees, mtry, min_split, min_bucket, min_criterion, importance_method, random_state, n_jobs
-        As for `ConditionalForestClassifier`.
-    balanced : bool, default=True
-        Whether trees draw from every quartile of the number, and weigh subjects equally. False
-        gives the forest of R's party.
-
-    Attributes
-    ----------
-    feature_importances_ : ndarray of shape (n_features,)
-        The rise in the out-of-bag mean squared error when a feature is disturbed.
-    oob_prediction_ : ndarray of shape (n_samples,)
-        From the trees that did not draw the sample; NaN if every tree did.
-
-    Notes
-    -----
-    Values are taken as they are, so turn read counts into proportions first. The tests look for a
-    straight-line trend, and miss a feature whose effect rises and then falls. Predictions lean
-    towards the middle, and never leave the range of the training numbers.
-
-    Examples
-    --------
-    >>> X = [[value] for value in range(60)]
-    >>> forest = ConditionalForestRegressor(50).fit(X, [1.0] * 30 + [5.0] * 30)
-    >>> forest.predict([[3], [1000]]).round().tolist()
-    [1.0, 5.0]
-    """
-
-    def fit(self, X: Any, y: Any, groups: Any = None) -> "ConditionalForestRegressor":
-        """`X` is samples x features. `groups` names the subjects, which trees keep whole."""
-        X, y = self._checked(X, y, y_numeric=True)
-        design = Design.of(Numbers(y.astype(np.float64)), groups)
-        self.oob_prediction_ = self._grow(X, design)[:, 0]
-        return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The mean, over the trees, of the mean in each sample's leaf."""
-        return self._leaf_means(X)[:, 0]
