@@ -9,12 +9,14 @@ import functools
 import gc
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.extending import register_jitable
+
+from q2_patterns.runtime.kernel_cache import ForgivingCache
 
 # A wrapper for calls from C would only take time to compile.
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
@@ -33,10 +35,9 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     # An upgrade leaves the old cache behind, and numba unpickles its types, which may be gone,
     # before it sees that it is stale. So each version of a file gets a cache of its own.
     function.__qualname__ += f"_{zlib.crc32(Path(function.__code__.co_filename).read_bytes()):x}"
-    try:
-        compiled = numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # Neither the install nor the user's cache folder can be written to.
-        compiled = numba.njit(**options)(function)
+    compiled = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # Neither the install nor the user's folder can be written to.
+        compiled._cache = ForgivingCache(function)
     compiled.compile = _garbage_left_alone()(compiled.compile)
     return compiled
 
