@@ -26,6 +26,10 @@ _INTERACTION_HEADERS = {
 }
 _EDGE_HEADERS = {name: (name,) for name in ("pathway", "metabolite_a", "metabolite_b")}
 _MEMBER_HEADERS = {name: (name,) for name in ("pathway", "metabolite")}
+_TITLE_HEADERS = ("title", "description")
+_GMT_HEADER = re.compile(
+    r"(pathway|set|term)?(id|name)?|(metabolite|compound|member)(id|name)?s?1?"
+)
 _SEPARATORS = "\t;,|"
 _NEGATIVE = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(
     ("false", "no", "0", ""), False
@@ -158,9 +162,9 @@ def _members_by_line(rows: list[Row]) -> list[tuple[str, str, str]]:
     found: list[tuple[str, str, str]] = []
     seen: dict[str, Row] = {}
     for row in rows:
-        is_title = len(row.cells) == 1 and not seen
-        is_header = not seen and bare("".join(row.cells[1:2])) in ("title", "description")
-        if is_title or is_header or row.cells[0].startswith("#"):
+        is_above = not seen and (len(row.cells) == 1 or _is_gmt_header(row))
+        is_empty_set = len(row.cells) == 2 or (len(row.cells) == 1 and row.is_padded)
+        if is_above or is_empty_set or row.cells[0].startswith("#"):
             continue
         if len(row.cells) < 3 or not row.cells[0]:
             raise row.error(
@@ -170,11 +174,17 @@ def _members_by_line(rows: list[Row]) -> list[tuple[str, str, str]]:
         first = seen.setdefault(pathway, row)
         if first.cells != row.cells:
             raise row.error(f"the pathway {pathway!r} is already on line {first.line}.")
-        # Many GMT files hold a web address or "na" in the place of a title.
-        if title.casefold() in ("", "na") or "://" in title:
+        # Many GMT files hold a web address or a filler in the place of a title.
+        if title.casefold() in ("", "na", *_TITLE_HEADERS) or "://" in title:
             title = pathway
         found += [(pathway, title, member) for member in members if member]
     return found
+
+
+def _is_gmt_header(row: Row) -> bool:
+    """The second cell alone does not tell: some programs write "description" there in every row."""
+    first, second, *members = map(bare, row.cells)
+    return second in _TITLE_HEADERS and any(map(_GMT_HEADER.fullmatch, [first, *members[:1]]))
 
 
 def _with_lists_split(table: pd.DataFrame) -> pd.DataFrame:

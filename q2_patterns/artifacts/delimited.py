@@ -28,6 +28,8 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 class Row:
     line: int
     cells: list[str]
+    # Whether empty cells were removed from its end.
+    is_padded: bool = False
 
     def error(self, problem: str) -> ValidationError:
         return ValidationError(f"Line {self.line}: {problem}")
@@ -63,7 +65,7 @@ def read_rows(path: str | Path, separators: str = "\t;,| ") -> Iterator[Row]:
                 cells.pop()
             # Directives of Excel, such as "sep=;", and of QIIME 2's metadata files.
             if cells and not cells[0].lower().startswith(("sep=", "#q2:")):
-                yield Row(reader.line_num, cells)
+                yield Row(reader.line_num, cells, len(raw) > len(cells))
     except csv.Error as error:
         raise ValidationError(f"Line {reader.line_num}: {error}. Is a quote left open?") from error
 
@@ -72,8 +74,10 @@ def _with_stray_quotes_as_text(text: str, separator: str) -> str:
     """A quote that opens a cell and does not close it would swallow the lines after it."""
     if '"' not in text:
         return text
-    mark, inside = re.escape(separator), r'[^"\t]*' if separator == "\t" else '[^"]*'
-    closed = rf'"{inside}(?:""{inside})*" *(?={mark}|$)'
+    mark = re.escape(separator)
+    # A cell may hold tabs or line breaks. With both, it is two stray quotes on different lines.
+    insides = (r'[^"\t]*', r'[^"\n]*') if separator == "\t" else ('[^"]*',)
+    closed = "|".join(rf'"{inside}(?:""{inside})*" *(?={mark}|$)' for inside in insides)
     cells = re.compile(rf'(?:^|(?<={mark})) *(?:{closed}|("[^{mark}\n]*))', re.MULTILINE)
     return cells.sub(
         lambda cell: '"' + cell[1].replace('"', '""') + '"' if cell[1] else cell[0], text

@@ -16,7 +16,7 @@ from q2_patterns import __version__
 from q2_patterns.artifacts.formats import ResultDirectoryFormat, as_metadata
 from q2_patterns.plugin.command_line import spare_full_collections
 from q2_patterns.plugin.parameters import SHARED, Argument
-from q2_patterns.plugin.tables import reading_tables
+from q2_patterns.plugin.tables import pass_tables_as_artifacts, reading_tables
 
 WEBSITE = "https://library.qiime2.org"
 
@@ -83,6 +83,7 @@ class Registry:
         if not hasattr(function, "__wrapped__"):
             raise TypeError(f"Decorate {function.__name__} with @single_blas_thread.")
         self._action(self.plugin.methods, _refusing_nan(reading_tables(function)), **details)
+        pass_tables_as_artifacts(self.plugin.methods[function.__name__].signature)
 
     def visualizer(self, function: Callable[..., None], **details: Any) -> None:
         self._action(self.plugin.visualizers, function, **details)

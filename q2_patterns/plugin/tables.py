@@ -2,13 +2,12 @@
 
 import functools
 import inspect
-import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import biom
 import h5py
+import qiime2
 from q2_types.feature_table import BIOMV210Format
 from scipy import sparse
 
@@ -22,11 +21,22 @@ _TABLE_OF_PARAMETER = {
 }
 
 
-def read_table(file: BIOMV210Format) -> biom.Table:
-    """The table of an artifact, whose `type` is the 'Frequency' of FeatureTable[Frequency]."""
-    path = Path(str(file))
+def read_table(artifact: qiime2.Artifact) -> biom.Table:
+    """Reads a feature table together with its type.
+
+    Parameters
+    ----------
+    artifact : qiime2.Artifact
+        A `FeatureTable` of any type.
+
+    Returns
+    -------
+    biom.Table
+        Its `type` is the 'Frequency' of FeatureTable[Frequency].
+    """
+    file = artifact.view(BIOMV210Format)
     # biom's own reader fails on any id that is not ASCII, such as β-Alanine.
-    with h5py.File(path) as stored:
+    with h5py.File(str(file)) as stored:
         features, samples = (
             [name.decode() for name in stored[f"{axis}/ids"][:]]
             for axis in ("observation", "sample")
@@ -35,13 +45,23 @@ def read_table(file: BIOMV210Format) -> biom.Table:
             stored[f"observation/matrix/{name}"][:] for name in ("data", "indices", "indptr")
         )
     values = sparse.csr_matrix(arrays, shape=(len(features), len(samples)))
-    # QIIME 2 tells a method nothing of an input's type, but its archive does.
-    archive = (path.parents[1] / "metadata.yaml").read_text(encoding="utf-8")
-    return biom.Table(values, features, samples, type=re.findall(r"Table\[(\w+)", archive)[0])
+    return biom.Table(values, features, samples, type=artifact.type.fields[0].name)
+
+
+def pass_tables_as_artifacts(signature: Any) -> None:
+    """Has QIIME 2 hand a registered method each table's artifact, which alone knows its type.
+
+    A view says nothing of the type. QIIME 2 leaves an input that has no view as it is, but
+    registers no such method, so the view is taken off afterwards.
+    """
+    for name, spec in signature.inputs.items():
+        if spec.view_type is biom.Table:
+            as_given = spec.duplicate(view_type=spec.NOVALUE)
+            signature.inputs[name] = signature.signature_order[name] = as_given
 
 
 def reading_tables(action: Callable[..., Any]) -> Callable[..., Any]:
-    """The method as QIIME 2 calls it: with files where it takes a `biom.Table`."""
+    """The method as QIIME 2 calls it: with artifacts where it takes a `biom.Table`."""
     signature = inspect.signature(action)
     tables = [name for name, spec in signature.parameters.items() if spec.annotation is biom.Table]
     if not tables:
@@ -55,18 +75,13 @@ def reading_tables(action: Callable[..., Any]) -> Callable[..., Any]:
                 arguments[parameter] = _fitted(arguments[parameter], arguments[table])
         return action(**arguments)
 
-    taking_files = [
-        spec.replace(annotation=BIOMV210Format) if name in tables else spec
-        for name, spec in signature.parameters.items()
-    ]
-    with_tables.__signature__ = signature.replace(parameters=taking_files)  # type: ignore[attr-defined]
     return with_tables
 
 
-def _read(files: BIOMV210Format | list[BIOMV210Format] | None) -> Any:
-    if isinstance(files, list):
-        return [read_table(file) for file in files]
-    return None if files is None else read_table(files)
+def _read(given: qiime2.Artifact | list[qiime2.Artifact] | None) -> Any:
+    if isinstance(given, list):
+        return [read_table(artifact) for artifact in given]
+    return None if given is None else read_table(given)
 
 
 def _fitted(names: str | list[str], table: biom.Table) -> str | list[str]:

@@ -66,7 +66,14 @@ class Network:
 
         stream = io.BytesIO()
         nx.write_graphml(self.graph(), stream, prettyprint=False, named_key_ids=False)
-        return _NOT_IN_XML.sub("\ufffd", stream.getvalue().decode("utf-8"))
+        text = stream.getvalue().decode("utf-8")
+        # networkx writes Python's True and False, which XML Schema does not take for booleans.
+        for key in re.findall(r'<key id="(\w+)"[^<>]* attr.type="boolean"', text):
+            for value in ("True", "False"):
+                text = text.replace(
+                    f'<data key="{key}">{value}<', f'<data key="{key}">{value.lower()}<'
+                )
+        return _NOT_IN_XML.sub("\ufffd", text)
 
 
 def _attributes(table: pd.DataFrame) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Aligns sequences with vsearch."""
 
 import io
+import re
 import shutil
 import subprocess
 import tempfile
@@ -26,17 +27,20 @@ OPTIONS = {
     "--maxrejects": "16",
 }
 BASES = frozenset("ACGT")
+_COMPLEMENTS = str.maketrans("ACGT", "TGCA")
+_CIGAR_STEP = re.compile(r"(\d*)([MID])")
 
 
 def align(queries: np.ndarray, targets: np.ndarray, identity: float, n_jobs: int | str) -> Hits:
     """The alignments that come near `identity`, with sequences known by their positions."""
     ambiguous = not all(map(BASES.issuperset, (*queries, *targets)))
-    fields = ["query", "target", "ids", "alnlen", *(["qrow", "trow"] if ambiguous else [])]
+    fields = ["query", "target", "ids", "alnlen", *(["caln", "qstrand"] if ambiguous else [])]
     found = _search(queries, targets, fields, identity, n_jobs)
     query, target, matches, columns = found[fields[:4]].to_numpy(np.int64).T
     if ambiguous:
         # vsearch lets N match any base. Here such a column is no evidence, for or against.
-        certain = np.fromiter(map(_equal_bases, found["qrow"], found["trow"]), np.int64)
+        pairs = queries[query], targets[target], found["caln"], found["qstrand"]
+        certain = np.fromiter(map(_equal_bases, *pairs), np.int64)
         matches, columns = certain, columns - (matches - certain)
     query_lengths, target_lengths = (
         np.array([len(s) for s in side]) for side in (queries, targets)
@@ -45,10 +49,30 @@ def align(queries: np.ndarray, targets: np.ndarray, identity: float, n_jobs: int
     return Hits(query, target, matches, columns, shorter)
 
 
-def _equal_bases(one: str, other: str) -> int:
-    return sum(
-        base == opposite and base in BASES for base, opposite in zip(one, other, strict=True)
-    )
+def _equal_bases(query: str, target: str, alignment: str, strand: str) -> int:
+    """The columns of an alignment in which both sequences have the same one of A, C, G and T.
+
+    `alignment` is a CIGAR string such as 3I90MD, or = for sequences that are alike throughout.
+    vsearch can also print the aligned rows, but 2.30.1 to 2.30.4 shift them after a gap.
+    """
+    if strand == "-":
+        query = query[::-1].translate(_COMPLEMENTS)
+    n_equal = in_query = in_target = 0
+    for digits, step in _CIGAR_STEP.findall(alignment.replace("=", f"{len(query)}M")):
+        length = int(digits or 1)
+        if step == "M":
+            columns = zip(
+                query[in_query : in_query + length],
+                target[in_target : in_target + length],
+                strict=True,
+            )
+            n_equal += sum(base == opposite and base in BASES for base, opposite in columns)
+        # To vsearch, I is a gap in the query, and D a gap in the target.
+        if step != "I":
+            in_query += length
+        if step != "D":
+            in_target += length
+    return n_equal
 
 
 def _search(

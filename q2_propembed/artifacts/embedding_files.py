@@ -90,8 +90,14 @@ def _starts_vectors(row: Row, width: int) -> bool:
     numeric = sum(is_number(cell) or cell.lower() in _NOT_A_VALUE for cell in values)
     if len(row.cells) == width:
         return 2 * numeric >= len(values)
+    if _is_comment(row):
+        return False
+    # An id that holds the separator leaves a whole vector at the row's end.
+    ending = values[1 - width :]
+    if len(row.cells) > width and all(map(is_number, ending)) and not "".join(ending).isdecimal():
+        return True
     # A title may end in one number, such as a year.
-    return numeric == len(values) > 1 and not _is_comment(row)
+    return numeric == len(values) > 1
 
 
 def _is_numbered_header(row: Row) -> bool:

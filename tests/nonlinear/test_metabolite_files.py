@@ -81,3 +81,20 @@ def test_njc19s_workbook_saved_as_text_has_a_legend_and_a_blank_first_column(tmp
     )
     (record,) = read_interactions(tmp_path / "table.csv").to_numpy().tolist()
     assert record == ["Dorea longicatena", "microbe", "Dorea", "Acetate", "production", False]
+
+
+@pytest.mark.parametrize("header", ["", "id\tdescription\tmembers\n", "KEGG\tTitle\tCompounds\n"])
+@pytest.mark.parametrize("filler", ["description", "Title", "na"])
+def test_a_filler_in_the_place_of_titles_loses_no_pathway(tmp_path, header, filler):
+    (tmp_path / "sets").write_text(f"{header}TCA\t{filler}\ta\tb\nUrea\t{filler}\tc\td\n")
+    sets = read_pathway_sets(tmp_path / "sets")
+    assert sets["pathway"].tolist() == sets["title"].tolist() == ["TCA", "TCA", "Urea", "Urea"]
+
+
+@pytest.mark.parametrize("place", range(3))
+@pytest.mark.parametrize("empty", ["WP0\tNo members", "WP0\tNo members\t", "WP0\t\t"])
+def test_an_empty_set_is_passed_over(tmp_path, empty, place):
+    lines = ["WP1\tTCA\ta\tb", "WP2\tUrea\tc"]
+    lines.insert(place, empty)
+    (tmp_path / "sets").write_text("\n".join(lines))
+    assert read_pathway_sets(tmp_path / "sets")["metabolite"].tolist() == ["a", "b", "c"]

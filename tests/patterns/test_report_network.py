@@ -131,3 +131,13 @@ def test_nodes_of_a_dense_core_do_not_cover_one_another():
     pairs = [*itertools.combinations(range(15), 2), *zip(range(14, 59), range(15, 60), strict=True)]
     places = spread_layout(pd.RangeIndex(60), pd.DataFrame(pairs, columns=["source", "target"]))
     assert pdist(places).min() > 0.9 * GAP
+
+
+def test_graphml_has_the_booleans_of_xml_and_leaves_text_alone():
+    written = network(
+        ["a", "b"], [(0, 1)], [0.5], note=["True", "False"], hub=[True, False]
+    ).graphml()
+    assert (written.count(">true<"), written.count(">false<")) == (1, 2)
+    graph = nx.parse_graphml(written)
+    assert graph.nodes["a"] == {"kind": "up", "note": "True", "hub": True}
+    assert graph.edges["a", "b"]["frustrated"] is False

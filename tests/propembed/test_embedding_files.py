@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import arrays
 from qiime2.plugin import ValidationError
 
 from q2_propembed.analyses.embedding import Embedding
-from q2_propembed.artifacts.embedding_files import read_embedding
+from q2_propembed.artifacts.embedding_files import read_embedding, read_vectors
 from tests.support.build import AWKWARD_TEXT
 from tests.support.embeddings import STANFORD, stanford_embedding
 
@@ -119,3 +119,19 @@ def test_a_data_frame_keeps_awkward_ids_and_refuses_gaps():
     assert back.to_dict() == frame.to_dict()
     with pytest.raises(ValueError, match="missing or infinite values for 1 feature: '0012'"):
         qiime2.Artifact.import_data(TYPE, frame.replace(0.0, np.nan))
+
+
+@pytest.mark.parametrize("place", range(3))
+@pytest.mark.parametrize("separator", "\t,; ")
+def test_an_id_may_hold_a_quoted_separator(tmp_path, separator, place):
+    ids = ["b", "c"]
+    ids.insert(place, f"a{separator}z")
+    vectors = pd.DataFrame([[0.5, 1.5], [2.5, 3.5], [4.5, 5.5]], index=ids)
+    vectors.to_csv(tmp_path / "vectors", sep=separator, header=False)
+    assert read_vectors(tmp_path / "vectors").index.tolist() == ids
+
+
+def test_a_first_id_that_the_separator_splits_is_not_taken_for_a_title(tmp_path):
+    (tmp_path / "vectors").write_text("Escherichia coli 0.5 1.5\nb 2.5 3.5\nc 4.5 5.5\n")
+    with pytest.raises(ValidationError, match="Line 1: 'Escherichia' has 3 values"):
+        read_vectors(tmp_path / "vectors")
