@@ -1,52 +1,63 @@
-"""python -m benchmarks.calibration [pattern]: reruns the rows whose 'action scenario' matches.
+"""Calibrates the actions on drawn studies, and on the listed ones that the generator lacks.
 
-Counts go to results/, a file for each action, and from there into docs/study-design.md.
+    python -m benchmarks.calibration run FOLDER --actions associate --seeds 0 300
+    python -m benchmarks.calibration summary FOLDER
+
+A run goes on from what its folder holds, so take a new folder when the code has changed.
 """
 
-import re
+import argparse
 import sys
-import time
 import warnings
+from pathlib import Path
 
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.calibration.page import RESULTS, write_tables
-from benchmarks.calibration.rows import Row, all_rows
+from benchmarks.calibration import draws, summary
+from benchmarks.calibration.claims import ACTIONS
 
-HIGHEST_RATE = 0.08
-
-
-def count(row: Row) -> tuple[int, int]:
-    """Among this many rows some pass 8% by chance, so those get three times the trials."""
-    events = sum(row.happens(seed, False) for seed in range(row.trials))
-    if row.kind == "power" or not HIGHEST_RATE < events / row.trials < 2 * HIGHEST_RATE:
-        return events, row.trials
-    more = range(row.trials, 3 * row.trials)
-    return events + sum(row.happens(seed, False) for seed in more), 3 * row.trials
+BASELINE = Path(__file__).with_name("results") / "659ddb6"
 
 
-def keep(row: Row, events: int, trials: int) -> None:
-    path = RESULTS / f"{row.action}.tsv"
-    empty = pd.DataFrame(columns=["scenario", "kind", "events", "trials"])
-    table = pd.read_csv(path, sep="\t", keep_default_na=False) if path.exists() else empty
-    table = table.set_index("scenario")
-    table.loc[row.scenario] = row.kind, events, trials
-    table.to_csv(path, sep="\t")
+def run(options: argparse.Namespace) -> None:
+    if options.checkout:
+        # No plugin has been imported yet.
+        sys.path.insert(0, str(options.checkout.resolve()))
+    wanted = dict(pair.split("=") for pair in options.where)
+    for action in options.actions:
+        seeds = draws.fitting_seeds(action, range(*options.seeds), wanted)
+        draws.run(options.folder, action, seeds, options.planted)
 
 
-def main(pattern: str = "") -> None:
-    warnings.simplefilter("ignore")
-    for row in all_rows():
-        if re.search(pattern, f"{row.action} {row.scenario}"):
-            start = time.process_time()
-            with threadpool_limits(1):
-                events, trials = count(row)
-            keep(row, events, trials)
-            seconds = time.process_time() - start
-            print(f"{row.action} {row.scenario}: {events}/{trials}, {seconds:.0f} s", flush=True)
-    write_tables()
+def summarise(options: argparse.Namespace) -> None:
+    print(summary.report(draws.read(options.folder), draws.read(BASELINE)))
+
+
+def parser() -> argparse.ArgumentParser:
+    main = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    commands = main.add_subparsers(required=True)
+
+    running = commands.add_parser("run", help="Try actions on drawn studies.")
+    running.set_defaults(command=run)
+    running.add_argument("folder", type=Path)
+    running.add_argument("--actions", nargs="+", choices=ACTIONS, default=list(ACTIONS))
+    running.add_argument("--seeds", nargs=2, type=int, default=(0, 300), metavar=("FROM", "TO"))
+    running.add_argument("--planted", action="store_true", help="Plant effects, to measure power.")
+    running.add_argument(
+        "--where", nargs="+", default=[], help="Only the seeds with, say, kind=rpk depth=shifted."
+    )
+    running.add_argument("--checkout", type=Path, help="Measure the plugins in this folder.")
+
+    summarising = commands.add_parser("summary", help="Print the rates of a folder of runs.")
+    summarising.set_defaults(command=summarise)
+    summarising.add_argument("folder", type=Path)
+    return main
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    warnings.simplefilter("ignore")
+    chosen = parser().parse_args()
+    with threadpool_limits(1):
+        chosen.command(chosen)
