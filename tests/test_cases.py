@@ -8,8 +8,8 @@ from qiime2.plugin import ValidationError
 
 from q2_patterns.data.normalization import shows_depth
 from q2_patterns.data.taxonomy import feature_names
-from q2_patterns.study import open_study
 from tests.support import build
+from tests.support.build import open_study
 from tests.support.compare import payload
 from tests.support.data import SHARED
 from tests.support.examples import ACTIONS

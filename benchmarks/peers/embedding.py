@@ -9,10 +9,10 @@ from scipy import sparse
 
 from benchmarks.harness import CONDA_R, Row, case, peak_gb, run_peer, timed
 from q2_patterns.runtime.work import blocks
-from q2_patterns.study import open_study
 from q2_propembed.actions.embedding import train_embedding
 from q2_propembed.algorithms.glove import ROWS_PER_TASK, fit_glove
 from tests.support import data
+from tests.support.build import open_study
 from tests.support.embeddings import corpus_cooccurrence, glove_loss
 
 DIMENSIONS = 100

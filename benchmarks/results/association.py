@@ -17,8 +17,9 @@ from q2_nonlinear.algorithms.distances import table_distances
 from q2_nonlinear.analyses.association import associate
 from q2_nonlinear.analyses.community import CombinedTest, Community, Shuffling
 from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg
-from q2_patterns.study import Study, open_study
+from q2_patterns.study import Study
 from tests.support import build, data
+from tests.support.build import open_study
 
 # The data set, its column, the samples drawn from each class, and the study if it has several.
 COMPARISONS = [
@@ -171,7 +172,7 @@ def planted_trials(
             counts, truth = _with_changes(pool.counts[samples["row"]].toarray(), how, rng)
             labels = pd.Series(np.resize(["before", "after"], len(samples)), samples.index)
             study = pool.study(labels, "match", counts)
-            features = associate(study, positive_class="after", permutations=199)[1].features
+            features = associate(study, permutations=199)[1].features
             features = features.join(pd.Series(truth, pool.features, name="truth"))
             real, found = features["truth"] != 0, features["q_value"] <= SIGNIFICANT
             covered = features["truth"].between(features["lower"], features["upper"])

@@ -11,7 +11,6 @@ from sklearn.metrics import balanced_accuracy_score
 from q2_patterns.inference.class_metrics import auroc, confusion_matrix, mcc
 from q2_patterns.inference.harness import cross_predict, pooled, repeated_folds
 from q2_patterns.runtime.work import seeded
-from q2_patterns.study import open_study
 from q2_rulemine.algorithms.ifs import CrossValidation, sizes_to_try
 from q2_rulemine.algorithms.learners import ForestLearner, RuleMiner
 from q2_rulemine.algorithms.mcfs import best_first, rank_features
@@ -26,7 +25,7 @@ from q2_rulemine.analyses.held_out import CARD, FOREST, RULES
 from q2_rulemine.analyses.mining import RuleScores
 from q2_rulemine.analyses.scorecards import run_card
 from tests.support import data
-from tests.support.build import actions
+from tests.support.build import actions, open_study
 from tests.support.rule_data import LABELS, answers, as_stored, ranking_agreement, trained
 
 JRIP = RipperSettings(equal_classes=False)

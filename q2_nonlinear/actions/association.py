@@ -19,7 +19,7 @@ from q2_patterns.plugin.parameters import Argument, Column, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import design_arguments, open_study, require_same_study
+from q2_patterns.study import Dataset, Question, open_study, require_same_study
 
 
 @single_blas_thread
@@ -41,12 +41,29 @@ def associate(
     missing_samples: str = "error",
     random_state: int = 0,
     n_jobs: int = 1,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: qiime2.MetadataColumn = None,
 ) -> (CommunityTests, FeatureEffects):  # type: ignore[syntax]
+    question = Question(
+        metadata=metadata,
+        outcome_type=outcome_type,
+        reference_class=reference_class,
+        positive_class=positive_class,
+        subjects=subjects,
+        time=time,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
     matrices = scan.named_matrices(distance_matrices, names)
     study = open_study(
-        table,
-        **design_arguments(locals()),
-        normalization=normalization,
+        Dataset.of(table, table_kind),
+        question,
+        normalization,
         variables=None if time is None else qiime2.Metadata(time.to_dataframe()),
         also_in={f"the distance matrix {name!r}": matrix.ids for name, matrix in matrices.items()},
     )
@@ -56,7 +73,6 @@ def associate(
         depth=depth,
         matrices=matrices,
         time=None if time is None else time.name,
-        positive_class=positive_class,
         permutations=permutations,
         random_state=random_state,
         n_jobs=n_jobs,
@@ -88,8 +104,8 @@ ARGUMENTS = {
     ),
     "positive_class": Argument(
         Str,
-        "Of two classes, the one that is higher when an effect is positive. By default the "
-        "reference is a class with a name like 'control' or 'before', or else the larger.",
+        "Of two classes, the one that is higher when an effect is positive. By default it is the "
+        "one that is not the `reference_class`.",
     ),
     "normalization": Argument(
         one_of(["relative", "none"]),

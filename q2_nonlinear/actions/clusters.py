@@ -15,8 +15,7 @@ from q2_patterns.plugin.parameters import Argument, Column, Count, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import open_study
-from q2_patterns.study.samples import design_arguments
+from q2_patterns.study import Dataset, Question, open_study
 
 
 @single_blas_thread
@@ -41,8 +40,23 @@ def mc_mcl(
     depth: str = "match",
     independent_samples: bool = False,
     outcome_type: str = "auto",
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> Clustering:
-    study = open_study(table, **design_arguments(locals()), normalization=normalization)
+    question = Question(
+        metadata=metadata,
+        outcome_type=outcome_type,
+        reference_class=reference_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    study = open_study(Dataset.of(table, table_kind), question, normalization)
     graph = GraphSetting(metric, curvilinear, sparsify, transform)
     target = Target(n_clusters, inflation, if_unreachable)
     return find_clusters(study, normalization, graph, target, permutations, random_state, n_jobs)

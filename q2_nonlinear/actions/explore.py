@@ -1,8 +1,9 @@
 """`explore`: from one table to one report on whether the groups differ, and how."""
 
-import itertools
+from typing import Any
 
 import pandas as pd
+from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import Visualization
 
 from q2_nonlinear.actions import association, clusters, pc_corr, scan
@@ -18,7 +19,7 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import run_shards
 from q2_patterns.report import write_report
 from q2_patterns.runtime.shared_work import shared_work
-from q2_patterns.study import Record, design_arguments, require_same_study
+from q2_patterns.study import require_same_inputs
 
 DEFAULT_NORMALIZATION = "log-relative"
 
@@ -50,11 +51,29 @@ def explore(  # type: ignore[no-untyped-def]
     independent_samples=False,
     outcome_type="auto",
     time=None,
+    table_kind="auto",
+    reference_class=None,
+    read_depths=None,
 ):
     if outcome_type == "auto" and positive_class is not None:
         outcome_type = "classes"
-    common = design_arguments(locals()) | {"table": table, "n_jobs": n_jobs}
-    common |= {"permutations": permutations, "random_state": random_state}
+    common = {
+        "table": table,
+        "table_kind": table_kind,
+        "metadata": metadata,
+        "outcome_type": outcome_type,
+        "reference_class": reference_class,
+        "subjects": subjects,
+        "confounders": confounders,
+        "confounder_columns": confounder_columns,
+        "depth": depth,
+        "read_depths": read_depths,
+        "independent_samples": independent_samples,
+        "missing_samples": missing_samples,
+        "permutations": permutations,
+        "random_state": random_state,
+        "n_jobs": n_jobs,
+    }
     given_distances = {"distance_matrices": distance_matrices, "names": names}
     with shared_work():
         # The quick steps come first, so that their refusals do not wait for the scan.
@@ -65,6 +84,8 @@ def explore(  # type: ignore[no-untyped-def]
             positive_class=positive_class,
             normalization="none" if normalization == "none" else "relative",
         )
+        if time is not None:
+            common |= _with_time(confounders, confounder_columns, time)
         (network,) = ctx.get_action("nonlinear", "pc_corr")(
             **common,
             normalization=normalization,
@@ -98,6 +119,18 @@ def explore(  # type: ignore[no-untyped-def]
     return pcoa, scores, found, network, page
 
 
+def _with_time(
+    confounders: Metadata | None, columns: list[str] | None, time: MetadataColumn
+) -> dict[str, Any]:
+    """The steps that take no `time` allow for it as one more of their confounders."""
+    frame = time.to_dataframe()
+    if confounders is not None:
+        others = confounders.to_dataframe().drop(columns=time.name, errors="ignore")
+        frame = others.join(frame, how="outer").rename_axis("id")
+    named = [*columns, time.name] if columns else None
+    return {"confounders": Metadata(frame), "confounder_columns": named}
+
+
 def plot_exploration(
     output_dir: str,
     scores: Separability,
@@ -116,23 +149,9 @@ def plot_exploration(
             (tests, effects),
             records | {"tests": tests.record, "effects": effects.record},
         )
-    _require_one_study(records)
+    require_same_inputs(**records)
     findings = report.findings(scores, clusters, network, taxonomy, both)
     write_report(output_dir, f"Exploring {scores.record.column}", *findings, plugin="nonlinear")
-
-
-def _require_one_study(records: dict[str, Record]) -> None:
-    """Steps can differ in whether they thin reads, and in the samples that their inputs lack."""
-
-    def preparation(record: Record) -> object:
-        lacking = [group.ids for group in record.left_out if group.noun == "sample"]
-        return record.depth and record.depth.kept, lacking
-
-    with_outcome = [(name, record) for name, record in records.items() if record.column]
-    for pair in itertools.combinations(with_outcome, 2):
-        (_, one), (_, other) = pair
-        if one.column != other.column or preparation(one) == preparation(other):
-            require_same_study(**dict(pair))
 
 
 ARGUMENTS = {
@@ -142,11 +161,7 @@ ARGUMENTS = {
         "Further distances, such as UniFrac. They join the overall test, and are tried with PCoA "
         "and MCE. They are used as they are, so make them from a rarefied table.",
     ),
-    "time": Argument(
-        association.ARGUMENTS["time"].type,
-        f"{association.ARGUMENTS['time'].help} For the ordinations, clusters and network to allow "
-        "for it too, also name it in `confounder_columns`.",
-    ),
+    "time": association.ARGUMENTS["time"],
     **{name: pc_corr.ARGUMENTS[name] for name in ("component", "centered", "cutoff")},
     "normalization": Argument(
         SHARED["normalization"].type,

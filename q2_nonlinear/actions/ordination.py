@@ -18,7 +18,7 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import Study, open_samples, open_study
+from q2_patterns.study import Dataset, Question, Study, open_samples, open_study
 from q2_patterns.study.training_table import TrainingTable
 
 
@@ -34,9 +34,12 @@ def mce(
     new_table: biom.Table = None,
     same_feature_ids: bool = False,
     missing_features: str = "error",
+    table_kind: str = "auto",
 ) -> OrdinationResults:
     setting = Setting("mce", normalization, metric, centered, transform)
-    study, new = _open(table, new_table, normalization, same_feature_ids, missing_features)
+    study, new = _open(
+        table, new_table, table_kind, normalization, same_feature_ids, missing_features
+    )
     return ordinate_study(study, setting, number_of_dimensions, new, n_jobs=n_jobs)
 
 
@@ -74,11 +77,14 @@ def ordinate(
     new_table: biom.Table = None,
     same_feature_ids: bool = False,
     missing_features: str = "error",
+    table_kind: str = "auto",
 ) -> OrdinationResults:
     if metric == "auto":
         metric = "braycurtis" if method == "pcoa" else "euclidean"
     setting = Setting(method, normalization, metric, centered, "none", neighbors, perplexity)
-    study, new = _open(table, new_table, normalization, same_feature_ids, missing_features)
+    study, new = _open(
+        table, new_table, table_kind, normalization, same_feature_ids, missing_features
+    )
     return ordinate_study(study, setting, number_of_dimensions, new, random_state, n_jobs)
 
 
@@ -91,7 +97,10 @@ def plot_ordination(
 ) -> None:
     coordinates = coordinates_of(pcoa)
     samples = open_samples(
-        coordinates.index, variables=metadata, blank_variables=True, missing_samples=missing_samples
+        coordinates.index,
+        Question(missing_samples=missing_samples),
+        variables=metadata,
+        blank_variables=True,
     )
     columns = [] if metadata is None else list(metadata.columns)
     if color_by is not None and color_by not in columns:
@@ -106,14 +115,15 @@ def plot_ordination(
 def _open(
     table: biom.Table,
     new_table: biom.Table | None,
+    table_kind: str,
     normalization: str,
     same_feature_ids: bool,
     missing_features: str,
 ) -> tuple[Study, Study | None]:
-    study = open_study(table, normalization=normalization)
+    study = open_study(Dataset.of(table, table_kind), Question(), normalization)
     if new_table is None:
         return study, None
-    new = open_study(new_table, normalization=normalization, training=False)
+    new = open_study(Dataset.of(new_table, table_kind), Question(), normalization, training=False)
     TrainingTable.of(study).check(
         new, normalization, same_feature_ids=same_feature_ids, missing_features=missing_features
     )

@@ -20,7 +20,7 @@ from q2_patterns.plugin.parameters import (
 )
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import design_arguments, open_study
+from q2_patterns.study import Dataset, Question, open_study
 
 
 @single_blas_thread
@@ -45,14 +45,28 @@ def pc_corr(
     confounder_columns: list = None,
     depth: str = "match",
     independent_samples: bool = False,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> PCCorr:
+    question = Question(
+        metadata=metadata,
+        outcome_type=outcome_type,
+        reference_class=reference_class,
+        positive_class=positive_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
     normalizations = list(dict.fromkeys([normalization, *(scan_normalizations or [])]))
     centerings = [centered, not centered] if scan_centering else [centered]
-    if outcome_type == "auto" and positive_class is not None:
-        outcome_type = "classes"
-    study = open_study(table, **design_arguments(locals()), normalization=normalizations)
+    study = open_study(Dataset.of(table, table_kind), question, normalizations)
     scan = ScanSettings(normalizations, centerings, component, scan_components)
-    return analysis.pc_corr(study, scan, cutoff, positive_class, permutations, random_state, n_jobs)
+    return analysis.pc_corr(study, scan, cutoff, permutations, random_state, n_jobs)
 
 
 ARGUMENTS = {

@@ -1,8 +1,6 @@
 """Compares many ordinations, in one step or as shards and their merge."""
 
 from collections.abc import Sequence
-from dataclasses import fields
-from typing import Any
 
 import biom
 import skbio
@@ -13,7 +11,7 @@ from qiime2.plugin import Float, List, Range, Str
 from skbio import OrdinationResults
 
 from q2_nonlinear.actions import separability
-from q2_nonlinear.algorithms.settings import GRIDS, MEASURES, METHODS, METRICS
+from q2_nonlinear.algorithms.settings import GRIDS, MEASURES, METHODS, METRICS, OrdinationGrid
 from q2_nonlinear.analyses.scan import ScanShard, merge, scan
 from q2_nonlinear.analyses.scorer import Scoring
 from q2_nonlinear.analyses.separability import Separability
@@ -25,8 +23,7 @@ from q2_patterns.plugin.parameters import Argument, Count, names_for, normalizat
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import require_classes
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import open_study
-from q2_patterns.study.samples import design_arguments
+from q2_patterns.study import Dataset, Question, Study, open_study
 
 
 @single_blas_thread
@@ -54,8 +51,33 @@ def compare_ordinations(
     depth: str = "match",
     independent_samples: bool = False,
     outcome_type: str = "auto",
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> (OrdinationResults, Separability):  # type: ignore[syntax]
-    return merge([_scan(locals())])
+    question = Question(
+        metadata=metadata,
+        outcome_type=outcome_type,
+        reference_class=reference_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    chosen = GRIDS[grid].changed(
+        methods=methods,
+        normalizations=normalizations,
+        metrics=metrics,
+        neighbors=neighbors,
+        perplexities=perplexities,
+    )
+    scoring = Scoring(positive_classes, measure, number_of_dimensions, permutations, random_state)
+    matrices = named_matrices(distance_matrices, names)
+    study, chosen = _open(table, table_kind, question, chosen, matrices)
+    return merge([scan(study, chosen, matrices, scoring, 0, 1, n_jobs)])
 
 
 @single_blas_thread
@@ -85,9 +107,34 @@ def scan_shard(
     depth: str = "match",
     independent_samples: bool = False,
     outcome_type: str = "auto",
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> ScanShard:
     require_classes(metadata)
-    return _scan(locals(), shard, n_shards)
+    question = Question(
+        metadata=metadata,
+        outcome_type=outcome_type,
+        reference_class=reference_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    chosen = GRIDS[grid].changed(
+        methods=methods,
+        normalizations=normalizations,
+        metrics=metrics,
+        neighbors=neighbors,
+        perplexities=perplexities,
+    )
+    scoring = Scoring(positive_classes, measure, number_of_dimensions, permutations, random_state)
+    matrices = named_matrices(distance_matrices, names)
+    study, chosen = _open(table, table_kind, question, chosen, matrices)
+    return scan(study, chosen, matrices, scoring, shard, n_shards, n_jobs)
 
 
 @single_blas_thread
@@ -95,22 +142,21 @@ def merge_scans(shards: ScanShard) -> (OrdinationResults, Separability):  # type
     return merge(shards)  # type: ignore[arg-type]
 
 
-def _scan(given: dict[str, Any], shard: int = 0, n_shards: int = 1) -> ScanShard:
-    """`given` holds the arguments of `compare_ordinations`."""
-    table, grid = given["table"], GRIDS[given["grid"]].changed(given)
+def _open(
+    table: biom.Table,
+    table_kind: str,
+    question: Question,
+    grid: OrdinationGrid,
+    matrices: dict[str, skbio.DistanceMatrix],
+) -> tuple[Study, OrdinationGrid]:
+    """The study, and the grid with normalisations that fit its table."""
     fitting = [
         fitting_normalization(name, table.matrix_data, table.type) for name in grid.normalizations
     ]
-    grid = grid.changed({"normalizations": fitting})
-    matrices = named_matrices(given["distance_matrices"], given["names"])
-    study = open_study(
-        table,
-        **design_arguments(given),
-        normalization=grid.normalizations,
-        also_in={f"the distances {name!r}": matrix.ids for name, matrix in matrices.items()},
-    )
-    scoring = Scoring(**{field.name: given[field.name] for field in fields(Scoring)})
-    return scan(study, grid, matrices, scoring, shard, n_shards, given["n_jobs"])
+    grid = grid.changed(normalizations=fitting)
+    also_in = {f"the distances {name!r}": matrix.ids for name, matrix in matrices.items()}
+    dataset = Dataset.of(table, table_kind)
+    return open_study(dataset, question, grid.normalizations, also_in=also_in), grid
 
 
 def named_matrices(

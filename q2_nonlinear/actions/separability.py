@@ -1,7 +1,6 @@
 """Scores how well one ordination separates classes, and shows any such scores."""
 
 from dataclasses import replace
-from typing import Any
 
 import biom
 import pandas as pd
@@ -21,8 +20,7 @@ from q2_patterns.plugin.parameters import Argument, Column, Count, Table
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import Samples, open_samples, open_study
-from q2_patterns.study.samples import design_arguments
+from q2_patterns.study import Dataset, Question, Samples, open_samples, open_study
 
 
 @single_blas_thread
@@ -43,9 +41,24 @@ def separability(
     depth: str = "match",
     independent_samples: bool = False,
     outcome_type: str = "auto",
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> Separability:
-    design, coordinates = design_arguments(locals()), coordinates_of(pcoa)
-    samples = _join(coordinates.index, table, normalization, **design)
+    question = Question(
+        metadata=metadata,
+        outcome_type=outcome_type,
+        reference_class=reference_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    coordinates = coordinates_of(pcoa)
+    samples = _join(coordinates.index, table, table_kind, question, normalization)
     points = coordinates.loc[samples.index].to_numpy(dtype=float)
     scoring = Scoring(positive_classes, "roc", number_of_dimensions, permutations, random_state)
     return score_ordination(samples, points, axis_shares(pcoa), normalization, scoring, n_jobs)
@@ -59,22 +72,16 @@ def plot_separability(output_dir: str, scores: Separability) -> None:
 def _join(
     sample_ids: pd.Index,
     table: biom.Table | None,
+    table_kind: str,
+    question: Question,
     normalization: str,
-    depth: str,
-    independent_samples: bool,
-    **design: Any,
 ) -> Samples:
     """The ordination's samples; the table, like the metadata, may hold others too."""
     if table is None:
-        return open_samples(sample_ids, **design)
-    samples = open_samples(sample_ids, **design, also_in={"the table": table.ids()})
-    study = open_study(
-        table.filter(set(samples.sample_ids), inplace=False),
-        **design,
-        normalization=normalization,
-        depth=depth,
-        independent_samples=independent_samples,
-    )
+        return open_samples(sample_ids, question)
+    samples = open_samples(sample_ids, question, also_in={"the table": table.ids()})
+    dataset = Dataset.of(table.filter(set(samples.sample_ids), inplace=False), table_kind)
+    study = open_study(dataset, question, normalization)
     settings = {"normalisation of the whole table": normalization}
     return replace(study, record=study.record.noting(settings, left_out=samples.record.left_out))
 

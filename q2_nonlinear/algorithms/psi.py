@@ -17,13 +17,6 @@ EXACT_CLASS_SIZE = 8
 _STEPS_PER_TASK = 20_000_000
 
 
-def positive_order(class_sizes: Sequence[int], first: Sequence[int] = ()) -> list[int]:
-    """The classes `first`, then the others in order with the largest last."""
-    largest = max(reversed(range(len(class_sizes))), key=lambda code: class_sizes[code])
-    rest = sorted(range(len(class_sizes)), key=lambda code: code == largest)
-    return list(dict.fromkeys([*first, *rest]))
-
-
 def separation(
     points: Matrix,
     classes: np.ndarray,

@@ -1,7 +1,7 @@
 """The choices that make one ordination, and the grids of them that a scan tries."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -106,9 +106,11 @@ class OrdinationGrid:
     neighbors: Sequence[int]
     perplexities: Sequence[float]
 
-    def changed(self, parts: Mapping[str, Any]) -> "OrdinationGrid":
+    def changed(self, **parts: Sequence[Any] | None) -> "OrdinationGrid":
         """This grid, with those of its lists replaced that `parts` gives."""
-        lists = {name: tuple(dict.fromkeys(parts[name])) for name in vars(self) if parts.get(name)}
+        lists: dict[str, Any] = {
+            name: tuple(dict.fromkeys(given)) for name, given in parts.items() if given
+        }
         return replace(self, **lists)
 
     def settings(self, n_samples: int, supplied: Sequence[str] = ()) -> list[Setting]:

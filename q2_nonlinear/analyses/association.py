@@ -17,7 +17,6 @@ from q2_nonlinear.analyses.effects import (
     priority,
     relative_to_typical,
 )
-from q2_nonlinear.analyses.labellings import class_order
 from q2_nonlinear.analyses.trajectories import Changes, allowing_for_time, changes_over
 from q2_patterns.data.normalization import sample_totals
 from q2_patterns.design.design import Design
@@ -33,11 +32,6 @@ if TYPE_CHECKING:
 
 MOST_CLASSES_IN_PAIRS = 12
 N_DRAWN, N_AXES = 6, 3
-# Readers expect a change to be measured from a class with one of these names.
-REFERENCE_CLASSES = {
-    "0", "baseline", "before", "control", "controls", "ctrl", "false", "healthy", "negative", "no",
-    "normal", "placebo", "pre", "untreated",
-}  # fmt: skip
 
 
 @stored
@@ -74,7 +68,6 @@ def associate(
     depth: str = "match",
     matrices: Mapping[str, skbio.DistanceMatrix] | None = None,
     time: str | None = None,
-    positive_class: str | None = None,
     permutations: int = 999,
     random_state: int = 0,
     n_jobs: int | str = 1,
@@ -82,7 +75,7 @@ def associate(
     """`time` names a column of the study's `variables`."""
     from q2_nonlinear.analyses.community import Community, Shuffling
 
-    poles = _poles(study, positive_class)
+    poles = _poles(study)
     values = sparse.csr_matrix(study.normalized(normalization))
     reads = study.unthinned.reads if study.unthinned else None
     depths = None if reads is None else sample_totals(reads)
@@ -104,16 +97,13 @@ def associate(
     return tests, _effects(study, samples, poles, times, changes, shuffling)
 
 
-def _poles(study: Study, positive_class: str | None) -> tuple[str, ...]:
+def _poles(study: Study) -> tuple[str, ...]:
     if study.design.numeric:
-        if positive_class is not None:
-            raise ValueError("A numeric outcome has no classes, so leave out `positive_class`.")
         return f"high {study.record.column}", f"low {study.record.column}"
-    order = class_order(study, [] if positive_class is None else [positive_class], "positive_class")
-    names = [study.classes.names[code] for code in order]
-    if positive_class is None:
-        names.sort(key=lambda name: name.casefold() in REFERENCE_CLASSES)
-    return tuple(names) if len(names) == 2 else ()
+    classes = study.design.classes
+    return (
+        tuple(classes.names[c] for c in classes.positive_order) if len(classes.names) == 2 else ()
+    )
 
 
 def _community_tests(

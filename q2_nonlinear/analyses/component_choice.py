@@ -9,7 +9,6 @@ import pandas as pd
 
 from q2_nonlinear.algorithms import component_scan
 from q2_nonlinear.algorithms.component_scan import Poles
-from q2_nonlinear.analyses.labellings import class_order
 from q2_patterns.data.normalization import Matrix, varying
 from q2_patterns.design.shuffles import Shuffles
 from q2_patterns.design.significance import TIE
@@ -33,10 +32,9 @@ class ClassTarget:
 
     measure = "auc"
 
-    def __init__(self, study: Study, positive_class: str | None) -> None:
+    def __init__(self, study: Study) -> None:
         self.labels, self.shown = study.classes.codes.astype(np.uint8), study.classes.values
-        named = [] if positive_class is None else [positive_class]
-        self._order = class_order(study, named, "positive_class")
+        self._order = study.design.classes.positive_order
 
     def measures(self, scores: np.ndarray) -> dict:
         """The paper's figures for one component, as plain means over pairs of classes."""

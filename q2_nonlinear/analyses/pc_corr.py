@@ -40,14 +40,11 @@ def pc_corr(
     study: Study,
     scan: ScanSettings,
     cutoff: float,
-    positive_class: str | None,
     permutations: int,
     random_state: int,
     n_jobs: int | str,
 ) -> PCCorr:
-    if study.design.numeric and positive_class is not None:
-        raise ValueError("A numeric outcome has no classes, so leave out `positive_class`.")
-    outcome = NumberTarget(study) if study.design.numeric else ClassTarget(study, positive_class)
+    outcome = NumberTarget(study) if study.design.numeric else ClassTarget(study)
     choice = choose_component(study, outcome, scan, permutations, random_state, n_jobs)
     record = _record(study, choice, scan.component, cutoff, random_state)
     network = _network_of(study, outcome, choice, cutoff, record, n_jobs)

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from q2_nonlinear.algorithms.ranking import Separation
-from q2_nonlinear.analyses.labellings import class_order
 from q2_patterns.data.normalization import Matrix
 from q2_patterns.design.design import Design
 from q2_patterns.runtime.work import seeded
@@ -46,7 +45,9 @@ class Scorer:
         self._design, self._n_jobs = design, n_jobs
         self._units = design.units if self.averages else design
         named = scoring.positive_classes or ()
-        self.order = [] if design.numeric else class_order(samples, named, "positive_classes")
+        first = [samples.classes.code_of(name, "positive_classes") for name in named]
+        rest = () if design.numeric else design.classes.positive_order
+        self.order = list(dict.fromkeys([*first, *rest]))
         rng = seeded(scoring.random_state, "shuffles")
         self.shuffles = self._units.shuffles(scoring.permutations, rng)
 

@@ -132,7 +132,7 @@ def _trust(result: Separability) -> list[str]:
         sentences.append(
             "No table was given, so neither read depth nor repeated subjects could be checked."
         )
-    if record.parameters.get("depth_is_confounder") == "True":
+    if str(record.parameters.get("depth_is_confounder")) == "True":
         given = "distances" if result.scanned else "ordination"
         sentences.append(
             f"The given {given} could not be thinned, so read depth was taken as a confounder."
@@ -175,7 +175,7 @@ def _methods(result: Separability) -> str:
 
 
 def _averaged(result: Separability) -> bool:
-    return result.record.parameters.get("averaged") == "True"
+    return str(result.record.parameters.get("averaged")) == "True"
 
 
 def _chance(result: Separability) -> str:

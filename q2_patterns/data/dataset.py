@@ -1,16 +1,20 @@
-"""Checks a table's ids and values, before it is joined to anything."""
+"""A feature table, checked and read once. It knows no outcome."""
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.data.decisions import Decision, LeftOut
 from q2_patterns.data.kinds import KIND_OF_TYPE, ValueKind, value_kind_of
 from q2_patterns.data.normalization import NORMALIZATIONS, are_whole
 from q2_patterns.data.rows import features_only
+from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, some_of
 
 if TYPE_CHECKING:
@@ -19,73 +23,115 @@ if TYPE_CHECKING:
 _FEATURE_ID = re.compile(r"[ACGT]{50,}|(asv|z?otu)_?\d+|numOtus|label", re.IGNORECASE)
 
 
-class CheckedTable:
-    """A table as samples x features, without the rows that are not features."""
+@dataclass(frozen=True)
+class Dataset:
+    """A table as samples x features, both sorted by id, without the rows that are no features."""
 
-    def __init__(self, table: "biom.Table", name: str, normalization: str | Iterable[str]) -> None:
+    name: str  # As in "the other table".
+    table_type: str | None  # The 'Frequency' of FeatureTable[Frequency].
+    sample_ids: pd.Index
+    feature_ids: np.ndarray
+    counts: sparse.csr_matrix
+    value_kind: ValueKind
+    left_out: tuple[LeftOut, ...]
+    decisions: tuple[Decision, ...]
+
+    @classmethod
+    def of(cls, table: "biom.Table", table_kind: str = "auto", name: str = "table") -> "Dataset":
+        """Checks a table's ids and values, and decides what they are.
+
+        Parameters
+        ----------
+        table
+            Its `type` is that of its artifact, if it came from one.
+        table_kind
+            The actions' parameter, which overrules the reading unless it is 'auto'.
+        name
+            What messages call the table.
+
+        Returns
+        -------
+        Dataset
+        """
         if table.is_empty():
             raise ValueError(f"The {name} has no samples or no features.")
-        self.name = name
-        self.sample_ids = pd.Index([str(sample) for sample in table.ids("sample")], dtype=object)
+        sample_ids = pd.Index([str(sample) for sample in table.ids("sample")], dtype=object)
         row_ids = np.array([str(row) for row in table.ids("observation")], dtype=object)
-        self._check_ids(row_ids)
-        values = sparse.csr_matrix(table.matrix_data.T, dtype=np.float64, copy=True)
+        _check_ids(name, sample_ids, row_ids)
+        by_id = sample_ids.argsort()
+        sample_ids = sample_ids[by_id]
+        values = sparse.csr_matrix(table.matrix_data.T, dtype=np.float64)[by_id]
         values.eliminate_zeros()
-        self._refuse(values, ~np.isfinite(values.data), "NaN or infinite", "Fill or remove them.")
+        bad = ~np.isfinite(values.data)
+        _refuse(name, sample_ids, values, bad, "NaN or infinite", "Fill or remove them.")
 
-        self._require_abundances(values, table.type, normalization)
-
-        self.settings = {}
+        about, decisions = f"The {name}", []
         if table.type == "Composition" and (pseudocount := _pseudocount(values)):
             # Left in, it would be a larger share of shallow samples, and hide which are absent.
             values.data -= pseudocount
             values.eliminate_zeros()
-            self.settings[f"pseudocount taken off the {name}"] = f"{pseudocount:g}"
+            reading = f"a pseudocount of {pseudocount:g} was taken off"
+            decisions.append(
+                Decision("table", about, reading, "It is a FeatureTable[Composition].")
+            )
         features = features_only(row_ids, values)
-        self.feature_ids, self.counts, self.left_out = (
-            features.ids,
-            features.values,
-            features.left_out,
+        by_id = np.argsort(features.ids)
+        counts = features.values[:, by_id].sorted_indices()
+        kind = value_kind_of(counts, table.type)
+        decisions.append(
+            Decision("table", about, kind.value, "Its values show that.", "`table_kind`")
         )
-        self.value_kind = value_kind_of(self.counts, table.type)
+        return cls(
+            name, table.type, sample_ids, features.ids[by_id], counts, kind, features.left_out,
+            tuple(decisions),
+        )  # fmt: skip
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for any order of the samples and features."""
+        return fingerprint(self.sample_ids.to_numpy(), self.feature_ids, self.counts)
 
     def empty_samples(self) -> pd.Index:
         return self.sample_ids[self.counts.getnnz(axis=1) == 0]
 
-    def _check_ids(self, row_ids: np.ndarray) -> None:
-        for noun, ids in (("sample id", self.sample_ids), ("feature id", row_ids)):
-            if broken := [name for name in ids if re.search(r"[\t\r\n]", name)]:
-                raise ValueError(
-                    f"The {self.name} has {counted(len(broken), noun)} with a tab or a line "
-                    f"break, which QIIME 2's files cannot hold: {some_of(broken)}. Rename them."
-                )
-        if all(map(_FEATURE_ID.fullmatch, self.sample_ids)):
-            raise ValueError(
-                f"The {self.name}'s samples are {some_of(self.sample_ids)}, which look like "
-                "features. DADA2 in R and mothur write a row for each sample: turn the table "
-                "round with `qiime feature-table transpose`."
-            )
-
-    def _require_abundances(
-        self, values: sparse.csr_matrix, table_type: str | None, normalization: str | Iterable[str]
-    ) -> None:
-        names = [normalization] if isinstance(normalization, str) else normalization
-        strict = [name for name in names if not NORMALIZATIONS[name].allows_negatives]
+    def require_fit_for(self, normalizations: Iterable[str]) -> None:
+        """Stops if any of the normalisations needs abundances, and these are none."""
+        strict = [name for name in normalizations if not NORMALIZATIONS[name].allows_negatives]
         if not strict:
             return
         need = f"normalisation {strict[0]!r} needs abundances. Give counts or proportions"
-        if KIND_OF_TYPE.get(table_type) is ValueKind.TRANSFORMED:
-            raise ValueError(f"The {self.name} is a FeatureTable[{table_type}], and the {need}.")
-        fix = f"The {need} or, for values that are already transformed, the normalisation 'none'."
-        self._refuse(values, values.data < 0, "negative", fix)
-
-    def _refuse(self, values: sparse.csr_matrix, bad: np.ndarray, kind: str, fix: str) -> None:
-        if bad.any():
-            rows = np.unique(np.searchsorted(values.indptr, np.flatnonzero(bad), "right") - 1)
+        if KIND_OF_TYPE.get(self.table_type) is ValueKind.TRANSFORMED:
             raise ValueError(
-                f"The {self.name} has {counted(bad.sum(), kind + ' value')}, in "
-                f"{counted(rows.size, 'sample')}: {some_of(sorted(self.sample_ids[rows]))}. {fix}"
+                f"The {self.name} is a FeatureTable[{self.table_type}], and the {need}."
             )
+        fix = f"The {need} or, for values that are already transformed, the normalisation 'none'."
+        _refuse(self.name, self.sample_ids, self.counts, self.counts.data < 0, "negative", fix)
+
+
+def _check_ids(name: str, sample_ids: pd.Index, row_ids: np.ndarray) -> None:
+    for noun, ids in (("sample id", sample_ids), ("feature id", row_ids)):
+        if broken := [one for one in ids if re.search(r"[\t\r\n]", one)]:
+            raise ValueError(
+                f"The {name} has {counted(len(broken), noun)} with a tab or a line "
+                f"break, which QIIME 2's files cannot hold: {some_of(broken)}. Rename them."
+            )
+    if all(map(_FEATURE_ID.fullmatch, sample_ids)):
+        raise ValueError(
+            f"The {name}'s samples are {some_of(sample_ids)}, which look like "
+            "features. DADA2 in R and mothur write a row for each sample: turn the table "
+            "round with `qiime feature-table transpose`."
+        )
+
+
+def _refuse(
+    name: str, sample_ids: pd.Index, values: sparse.csr_matrix, bad: np.ndarray, kind: str, fix: str
+) -> None:
+    if bad.any():
+        rows = np.unique(np.searchsorted(values.indptr, np.flatnonzero(bad), "right") - 1)
+        raise ValueError(
+            f"The {name} has {counted(bad.sum(), kind + ' value')}, in "
+            f"{counted(rows.size, 'sample')}: {some_of(sample_ids[rows])}. {fix}"
+        )
 
 
 def _pseudocount(values: sparse.csr_matrix) -> float:

@@ -44,28 +44,14 @@ class Labels:
         return self.names.index(name)
 
 
-def is_numeric(values: pd.Series, outcome_type: str) -> bool:
-    if outcome_type != "auto" or values.dtype.kind != "f":
-        return outcome_type == "numeric"
-    return bool((values % 1).any()) or values.nunique() > MOST_CODED_CLASSES
-
-
 def made_by_us(classes: Labels) -> bool:
     """By name and labels, which still hold once the groups are exported to a metadata file."""
     pattern = MADE_GROUPS.get(classes.column)
     return pattern is not None and all(re.fullmatch(pattern, name) for name in classes.names)
 
 
-def read_labels(values: pd.Series, role: str) -> Labels:
-    if values.dtype.kind == "f":
-        # Past 2^53 a float no longer holds every whole number, so labels may have merged.
-        if not ((values % 1 == 0) & (values.abs() < 2**53)).all():
-            raise ValueError(
-                f"The column {values.name!r} was read as numbers that are not all whole, so it "
-                f"cannot give {role}. If they are names, mark the column 'categorical' in a "
-                "`#q2:types` row under the metadata's header."
-            )
-        values = values.astype(np.int64).astype(str)
+def read_labels(values: pd.Series) -> Labels:
+    """Of a column of text without blanks."""
     names, codes = np.unique(values.to_numpy(dtype=object), return_inverse=True)
     return Labels(str(values.name), tuple(names), codes.astype(np.int64))
 

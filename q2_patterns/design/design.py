@@ -112,10 +112,14 @@ class Design:
         return self.outcome.labels
 
     @property
+    def classes(self) -> Classes:
+        assert isinstance(self.outcome, Classes)
+        return self.outcome
+
+    @property
     def class_names(self) -> tuple[str, ...]:
         """Of the whole study, whether or not these samples hold them all."""
-        assert isinstance(self.outcome, Classes)
-        return self.outcome.names
+        return self.classes.names
 
     @property
     def groups(self) -> np.ndarray:

@@ -16,6 +16,23 @@ class Classes:
 
     names: tuple[str, ...]
     codes: np.ndarray
+    # The codes as they count as positive, so with the reference last. Empty for classes that came
+    # without names, such as an estimator's.
+    order: tuple[int, ...] = ()
+
+    @property
+    def positive_order(self) -> tuple[int, ...]:
+        """`order`, or else from the smallest class to the largest."""
+        sizes = np.bincount(self.codes, minlength=len(self.names))
+        return self.order or tuple(np.argsort(-sizes, kind="stable")[::-1].tolist())
+
+    @property
+    def positive(self) -> int:
+        return self.positive_order[0]
+
+    @property
+    def reference(self) -> int:
+        return self.positive_order[-1]
 
     @property
     def labels(self) -> np.ndarray:
@@ -31,7 +48,7 @@ class Classes:
         return self.names
 
     def with_labels(self, labels: np.ndarray) -> "Classes":
-        return Classes(self.names, labels.astype(np.int64))
+        return Classes(self.names, labels.astype(np.int64), self.order)
 
     def columns(self, labels: np.ndarray) -> np.ndarray:
         """Labellings (rows) as numbers to regress on: labellings x samples x columns."""

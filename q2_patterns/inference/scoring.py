@@ -99,7 +99,7 @@ def score(
     metric
         What the verdict goes by: by default AUROC, or Spearman's correlation for a number.
     positive
-        With two classes, the one that AUPR and the curves are of; by default the rarer.
+        With two classes, the one that AUPR and the curves are of; by default the design's.
     splits
         'random' folds; 'fixed' ones, which repeating would not change (by study, by subject, out
         of bag); or 'cohort', for one finished model on new samples.
@@ -109,8 +109,7 @@ def score(
     """
     metric = metric or ("spearman" if design.numeric else "auroc")
     if positive is None and not design.numeric:
-        sizes = np.bincount(design.labels, minlength=len(design.class_names))
-        positive = int(np.flatnonzero(sizes == sizes.min())[-1])
+        positive = design.classes.positive
     first, *later = pooled(folds)
     ignoring = first.pop(UNADJUSTED, None)
     delivered, *rivals = first

@@ -106,13 +106,32 @@ SHARED = {
         "are then compared only with others that are alike in these.",
     ),
     "confounder_columns": Argument(
-        List[Str], "The columns of `confounders` to allow for; by default, all of them."
+        List[Str],
+        "The columns of `confounders` to allow for; by default, all but the outcome and the "
+        "subjects.",
     ),
     "depth": Argument(
         one_of(["match", "keep"]),
         "What to do when read depth follows the outcome. 'match' thins the deeper samples until it "
         "does not, since deeper samples detect more features; 'keep' uses every read. A "
         "`normalization` that read depth affects always keeps them.",
+    ),
+    "read_depths": Argument(
+        MetadataColumn[Numeric],
+        "The column with the number of reads behind each sample, for a table that does not show "
+        "them, such as MetaPhlAn's percentages. Read depth is then allowed for.",
+    ),
+    "table_kind": Argument(
+        one_of(["auto", "counts", "profile", "absolute", "log2"]),
+        "What the table's values are, if the report shows that they were misread. 'counts': reads, "
+        "perhaps estimated or scaled; 'profile': shares of a sample, whose totals mean nothing; "
+        "'absolute': amounts whose totals are real, such as cells per gram or a panel of "
+        "metabolites; 'log2': logarithms of amounts.",
+    ),
+    "reference_class": Argument(
+        Str,
+        "The class that the others are measured from. By default it is one with a name like "
+        "'control' or 'before', or else the largest.",
     ),
     "independent_samples": Argument(
         Bool,

@@ -84,7 +84,7 @@ def design_blocks(*records: Record) -> list[Block]:
 
 
 def design_methods(record: Record) -> str:
-    sentences = []
+    sentences = [decision.method for decision in record.decisions if decision.method]
     if record.n_subjects is not None and record.n_subjects != record.n_samples:
         found = "" if record.subject_column else ", inferred from the likeness of their samples,"
         sentences.append(

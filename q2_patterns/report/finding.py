@@ -7,7 +7,7 @@ from q2_patterns.report.blocks import Answer, Block, Details, Section, Stat, Sta
 from q2_patterns.report.design import cautions, design_blocks
 from q2_patterns.report.methods import methods_blocks
 from q2_patterns.report.page import write_page
-from q2_patterns.report.run import record_blocks
+from q2_patterns.report.run import decision_blocks, record_blocks
 from q2_patterns.study import Record
 
 
@@ -51,6 +51,7 @@ def write_report(output_dir: str, title: str, *findings: Finding, plugin: str) -
     paragraph = [finding.methods for finding in findings]
     sections += [
         Section("How far to trust it", trust),
+        Section("How your data were read", decision_blocks(*records)),
         Section("Details", details),
         Section("Methods", methods_blocks(paragraph, records, plugin)),
     ]

@@ -24,6 +24,16 @@ def record_blocks(*records: Record) -> list[Block]:
     return blocks
 
 
+def decision_blocks(*records: Record) -> list[Block]:
+    """What was guessed about the data, from what, and how to overrule it."""
+    facts: dict[str, list[str]] = {}
+    for decision in dict.fromkeys(d for record in records for d in record.decisions):
+        overrule = f" To change that, use {decision.overruled_by}." * bool(decision.overruled_by)
+        reading = decision.reading
+        facts.setdefault(decision.about, []).append(f"{reading}. {decision.reason}{overrule}")
+    return [Facts({about: " ".join(said) for about, said in facts.items()})] if facts else []
+
+
 def _facts(record: Record) -> dict[str, str]:
     facts = {}
     if record.n_samples is not None:

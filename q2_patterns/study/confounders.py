@@ -1,6 +1,6 @@
 """Reads the columns to allow for, and says how the outcome lies across them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,9 +12,6 @@ from q2_patterns.design.outcomes import Outcome, quartile_names, quartiles
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.stored import stored
 
-# Numbers that recur this much are codes, such as those of batches, and have no order to rely on.
-MOST_CODES, SAMPLES_PER_CODE = 30, 5
-MOST_VISITS = 8
 MOST_COLUMNS = 20
 MOST_SLOPES = 500
 SHOWN_LEVELS = 12
@@ -34,7 +31,10 @@ class CrossTable:
         return pd.DataFrame.from_dict(self.counts, orient="index").rename_axis(self.column)
 
 
-def chosen_columns(frame: pd.DataFrame | None, columns: Sequence[str] | None) -> list[pd.Series]:
+def chosen_columns(
+    frame: pd.DataFrame | None, columns: Sequence[str] | None, in_other_roles: Collection[str]
+) -> list[pd.Series]:
+    """The columns to allow for: those that were named, or else all that have no other role."""
     if frame is None:
         if columns:
             raise ValueError("`confounder_columns` names columns of `confounders`: give that too.")
@@ -44,7 +44,7 @@ def chosen_columns(frame: pd.DataFrame | None, columns: Sequence[str] | None) ->
             f"`confounder_columns` names {some_of(unknown)}, which `confounders` lacks. Its "
             f"columns are {some_of(frame.columns)}."
         )
-    chosen = sorted(set(columns or frame.columns))
+    chosen = sorted(set(columns) if columns else set(frame.columns) - set(in_other_roles))
     if len(chosen) > MOST_COLUMNS:
         raise ValueError(
             f"There are {len(chosen):,} confounders, and the limit is {MOST_COLUMNS}. Name those "
@@ -54,9 +54,8 @@ def chosen_columns(frame: pd.DataFrame | None, columns: Sequence[str] | None) ->
 
 
 def is_category(values: pd.Series) -> bool:
-    if values.dtype.kind != "f":
-        return True
-    return values.nunique() <= max(3, min(MOST_CODES, values.size // SAMPLES_PER_CODE))
+    """Of a column that has been read, whose numbers are floats."""
+    return values.dtype.kind != "f"
 
 
 def design_with(
@@ -65,20 +64,8 @@ def design_with(
     studies: np.ndarray | None,
     confounders: pd.DataFrame,
 ) -> Design:
-    categories, numbers = [], []
-    for _, values in confounders.items():
-        codes = crossed(values.to_numpy())
-        # Many numbers that change within subjects are a time, and a curve serves that best.
-        is_time = (
-            values.dtype.kind == "f"
-            and subjects is not None
-            and codes.max() >= MOST_VISITS
-            and varies_within(subjects, codes).any()
-        )
-        if is_category(values) and not is_time:
-            categories.append(codes)
-        else:
-            numbers.append(values.to_numpy())
+    categories = [crossed(v.to_numpy()) for _, v in confounders.items() if is_category(v)]
+    numbers = [values.to_numpy() for _, values in confounders.items() if not is_category(values)]
     if sum(sorted(codes.max() for codes in categories)[:-1]) > MOST_SLOPES:
         raise ValueError(
             f"Besides the one with the most, the confounders may have {MOST_SLOPES} levels in all. "
@@ -88,12 +75,11 @@ def design_with(
 
 
 def cross_table(values: pd.Series, design: Design) -> CrossTable:
-    numeric, levels = not is_category(values), np.unique(values.to_numpy())
+    numeric = not is_category(values)
     if numeric:
         codes, names = quartiles(values.to_numpy()), quartile_names(values.to_numpy())
     else:
-        codes = crossed(values.to_numpy())
-        names = tuple(level if isinstance(level, str) else f"{level:.10g}" for level in levels)
+        codes, names = crossed(values.to_numpy()), tuple(np.unique(values.to_numpy()))
     groups = ("samples",) if design.outcome is None else design.outcome.group_names
     rows = cross_counts(codes, design.groups).tolist()
     counts = {n: dict(zip(groups, r, strict=True)) for n, r in zip(names, rows, strict=True)}

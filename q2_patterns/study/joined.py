@@ -10,7 +10,7 @@ from scipy import sparse
 
 from q2_patterns.data.normalization import fit_normalization, varying
 from q2_patterns.runtime.messages import counted, naming_samples
-from q2_patterns.study import LeftOut, Record, Study, open_study
+from q2_patterns.study import Dataset, LeftOut, Question, Record, Study, open_study
 from q2_patterns.study.common_depth import at_common_depth
 from q2_patterns.study.new_samples import normalized_like
 
@@ -66,26 +66,40 @@ class JoinedTables:
 
 
 def open_joined(
-    table: "biom.Table",
+    dataset: Dataset,
     other_table: "biom.Table | None",
+    question: Question,
     normalization: str,
     other_normalization: str,
-    **design: Any,
+    **joining: Any,
 ) -> JoinedTables:
-    """`design` goes to `open_study`. Without an outcome, its `depth` asks for one common depth."""
+    """Asks a question of a dataset and of any second table, and joins their normalised values.
+
+    Parameters
+    ----------
+    dataset, question, normalization, other_normalization, **joining
+        As for `open_study`. Without an outcome, the question's `depth` asks for one common depth.
+    other_table
+        A second table of the same samples.
+
+    Returns
+    -------
+    JoinedTables
+    """
     study = open_study(
-        table,
-        normalization=normalization,
-        other_table=other_table,
+        dataset,
+        question,
+        normalization,
+        other=None if other_table is None else Dataset.of(other_table, name=OTHER_TABLE),
         other_normalization=other_normalization,
-        **design,
+        **joining,
     )
     too_shallow = np.zeros(study.design.size, dtype=bool)
-    if study.design.outcome is None and "depth" in design:
-        study, too_shallow = at_common_depth(study, normalization, design["depth"])
+    if study.design.outcome is None and question.depth is not None:
+        study, too_shallow = at_common_depth(study, normalization, question.depth)
         if study.other is not None:
             other = replace(study.other, record=study.record)
-            other, also = at_common_depth(other, other_normalization, design["depth"], OTHER_TABLE)
+            other, also = at_common_depth(other, other_normalization, question.depth, OTHER_TABLE)
             record = replace(other.record, n_features=study.record.n_features)
             study, too_shallow = replace(study, other=other, record=record), too_shallow | also
     parts, normalizations = [study.normalized(normalization)], {TABLE: normalization}

@@ -1,23 +1,25 @@
 """Joins sample ids to their metadata."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.columns import as_names, read_outcome, read_variable
+from q2_patterns.data.decisions import Decision
 from q2_patterns.data.labels import (
     Labels,
-    is_numeric,
     label_cautions,
     made_by_us,
     read_labels,
-    read_numbers,
     require_classes,
 )
+from q2_patterns.data.reference import order_classes
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes, Numbers, Outcome
+from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study.confounders import (
     chosen_columns,
@@ -25,18 +27,14 @@ from q2_patterns.study.confounders import (
     design_with,
     require_comparisons,
 )
+from q2_patterns.study.question import Question
 from q2_patterns.study.record import Record
 from q2_patterns.study.roster import Roster
 
 if TYPE_CHECKING:
-    from qiime2 import Metadata, MetadataColumn
+    from qiime2 import Metadata
 
 Known = TypeVar("Known", bound="Samples")
-
-DESIGN_ARGUMENTS = (
-    "metadata", "subjects", "studies", "confounders", "confounder_columns", "depth",
-    "independent_samples", "outcome_type", "missing_samples",
-)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -105,59 +103,58 @@ def _described(record: Record, design: Design, subjects_known: bool) -> Record:
     )
 
 
-def design_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of an action's `locals()` that describe its study, so that none can be forgotten."""
-    return {name: arguments[name] for name in DESIGN_ARGUMENTS if name in arguments}
-
-
 def open_samples(
     sample_ids: Iterable[str],
-    metadata: "MetadataColumn | None" = None,
-    subjects: "MetadataColumn | None" = None,
+    question: Question,
     *,
-    missing_samples: str | None = None,
-    studies: "MetadataColumn | None" = None,
-    confounders: "Metadata | None" = None,
-    confounder_columns: Sequence[str] | None = None,
-    outcome_type: str = "classes",
     variables: "Metadata | None" = None,
     blank_variables: bool = False,
     smallest_class: int = 2,
     also_in: Mapping[str, Iterable[str]] | None = None,
     unusable: Mapping[str, Iterable[str]] | None = None,
 ) -> Samples:
-    """The samples that have all that is asked for.
+    """Joins samples to the columns of a question, and builds their design.
 
     Parameters
     ----------
-    metadata, outcome_type
-        The outcome, and how to read it: 'classes', 'numeric' or 'auto'.
-    missing_samples
-        'error' or 'ignore'; None for an action without that parameter, which always stops.
+    sample_ids
+        The samples of a table or an ordination, in any order.
+    question
+        What is asked of them.
     variables, blank_variables
         Further metadata, and whether a sample may have blank cells in it.
+    smallest_class
+        The fewest samples that a class may have.
     also_in
         The ids of other inputs that must hold each sample, by a name such as "the table".
     unusable
         Ids to treat as missing, by a reason such as "with no reads".
+
+    Returns
+    -------
+    Samples
+        Those that have all that is asked for.
     """
-    roster = Roster(sample_ids, missing_samples)
-    columns = {
-        role: column
-        for role, column in (("classes", metadata), ("subjects", subjects), ("studies", studies))
+    roster = Roster(sample_ids, question.missing_samples)
+    roles = {
+        "classes": question.metadata,
+        "subjects": question.subjects,
+        "studies": question.studies,
+    }
+    by_role = {
+        role: roster.read(column.to_series(), keep_text=role != "classes")
+        for role, column in roles.items()
         if column is not None
     }
-    series = {
-        role: roster.read(column.to_series(), keep_text=role != "classes")
-        for role, column in columns.items()
-    }
+    allowed = [roster.read(values) for values in _confounders_of(question)]
     frame = None if variables is None else variables.to_dataframe()
     if frame is not None:
         frame = pd.DataFrame({name: roster.read(frame[name]) for name in frame}, frame.index)
-    given = None if confounders is None else confounders.to_dataframe()
-    allowed = [roster.read(values) for values in chosen_columns(given, confounder_columns)]
+    given_design = fingerprint(
+        *(values.reindex(roster.ids).to_numpy() for values in (*by_role.values(), *allowed))
+    )
 
-    for values in series.values():
+    for values in by_role.values():
         roster.keep_those_in("the metadata", values.index)
     for values in allowed:
         roster.keep_those_in("the confounders", values.index)
@@ -166,36 +163,92 @@ def open_samples(
     for name, ids in (also_in or {}).items():
         roster.keep_those_in(name, ids)
     complete = [] if frame is None or blank_variables else [frame[name] for name in frame]
-    for values in (*series.values(), *allowed, *complete):
+    for values in (*by_role.values(), *allowed, *complete):
         roster.leave_out_blanks(values)
     for reason, ids in (unusable or {}).items():
         roster.leave_out(reason, ids)
 
-    series = {role: values.loc[roster.ids] for role, values in series.items()}
+    samples = _read_design(
+        roster.ids,
+        question,
+        {role: values.loc[roster.ids] for role, values in by_role.items()},
+        [values.loc[roster.ids] for values in allowed],
+        smallest_class,
+    )
+    return replace(
+        samples,
+        record=replace(samples.record, left_out=tuple(roster.left_out), given_design=given_design),
+        variables=None if frame is None else frame.loc[roster.ids],
+    )
+
+
+def _confounders_of(question: Question) -> list[pd.Series]:
+    """Sorted by name, with the time among them."""
+    with_roles = question.metadata, question.subjects, question.studies
+    given = None if question.confounders is None else question.confounders.to_dataframe()
+    taken = [column.name for column in with_roles if column is not None]
+    by_name = {v.name: v for v in chosen_columns(given, question.confounder_columns, taken)}
+    if question.time is not None:
+        by_name[question.time.name] = question.time.to_series()
+    return [by_name[name] for name in sorted(by_name)]
+
+
+def _read_design(
+    ids: pd.Index,
+    question: Question,
+    by_role: dict[str, pd.Series],
+    allowed: list[pd.Series],
+    smallest_class: int,
+) -> Samples:
+    """From columns that hold these samples, without blanks."""
     outcome: Outcome | None = None
-    if metadata is not None and is_numeric(series["classes"], outcome_type):
-        outcome = Numbers(read_numbers(series.pop("classes")))
-    labels = {role: read_labels(values, role) for role, values in series.items()}
-    if "classes" in labels:
-        require_classes(labels["classes"], smallest_class)
-        outcome = Classes(labels["classes"].names, labels["classes"].codes)
-    allowed_for = pd.DataFrame({v.name: v.loc[roster.ids] for v in allowed}, index=roster.ids)
+    labels: dict[str, Labels] = {}
+    decisions: list[Decision] = []
+    if "classes" in by_role:
+        outcome, classes, decisions = _read_outcome(
+            by_role.pop("classes"), question, smallest_class
+        )
+        labels = {} if classes is None else {"classes": classes}
+    labels |= {role: read_labels(as_names(values, role)) for role, values in by_role.items()}
     codes = {role: column.codes for role, column in labels.items()}
+    columns = [read_variable(values, codes.get("subjects")) for values in allowed]
+    confounders = pd.DataFrame({c.values.name: c.values for c in columns}, index=ids)
     design = design_with(
-        outcome or len(roster.ids), codes.get("subjects"), codes.get("studies"), allowed_for
+        outcome or ids.size, codes.get("subjects"), codes.get("studies"), confounders
     )
-    if allowed and metadata is not None:
-        require_comparisons(design, allowed_for, metadata.name)
+    if columns and question.metadata is not None:
+        require_comparisons(design, confounders, question.metadata.name)
     record = Record(
-        n_samples=len(roster.ids),
-        column=None if metadata is None else metadata.name,
-        class_sizes=labels["classes"].sizes if "classes" in labels else {},
-        subject_column=None if subjects is None else subjects.name,
-        left_out=tuple(roster.left_out),
+        n_samples=ids.size,
+        column=None if question.metadata is None else question.metadata.name,
+        subject_column=None if question.subjects is None else question.subjects.name,
         cautions=tuple(caution for column in labels.values() for caution in label_cautions(column)),
-        confounders=tuple(cross_table(values, design) for _, values in allowed_for.items()),
-        descriptive="classes" in labels and made_by_us(labels["classes"]),
+        confounders=tuple(cross_table(values, design) for _, values in confounders.items()),
+        decisions=(*decisions, *(column.decision for column in columns)),
     )
-    record = _described(record, design, subjects is not None)
-    kept = None if frame is None else frame.loc[roster.ids]
-    return Samples(roster.ids.to_numpy(dtype=object), record, labels, design, kept, allowed_for)
+    if "classes" in labels:
+        record = replace(
+            record,
+            class_sizes=labels["classes"].sizes,
+            reference_class=design.class_names[design.classes.reference],
+            descriptive=made_by_us(labels["classes"]),
+        )
+    record = _described(record, design, question.subjects is not None)
+    return Samples(ids.to_numpy(dtype=object), record, labels, design, None, confounders)
+
+
+def _read_outcome(
+    values: pd.Series, question: Question, smallest_class: int
+) -> tuple[Outcome, Labels | None, list[Decision]]:
+    outcome_type = question.outcome_type
+    if question.names_a_class and outcome_type == "numeric":
+        raise ValueError(
+            "A numeric outcome has no classes, so leave out `positive_class` and `reference_class`."
+        )
+    column = read_outcome(values, "classes" if question.names_a_class else outcome_type)
+    if column.is_number:
+        return Numbers(column.values.to_numpy()), None, [column.decision]
+    classes = read_labels(column.values)
+    require_classes(classes, smallest_class)
+    order, reference = order_classes(classes, question.reference_class, question.positive_class)
+    return Classes(classes.names, classes.codes, order), classes, [column.decision, reference]

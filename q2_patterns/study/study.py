@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_patterns.data.dataset import CheckedTable
+from q2_patterns.data.dataset import Dataset
 from q2_patterns.data.decisions import LeftOut
 from q2_patterns.data.kinds import ValueKind
 from q2_patterns.data.normalization import (
@@ -24,12 +24,9 @@ from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, naming_samples
 from q2_patterns.runtime.shared_work import once
 from q2_patterns.study.depth import check_depth, match_depths
+from q2_patterns.study.question import Question
 from q2_patterns.study.repeats import copies, joined, repeated_subjects
 from q2_patterns.study.samples import Samples, open_samples
-
-if TYPE_CHECKING:
-    import biom
-    from qiime2 import MetadataColumn
 
 
 @dataclass(frozen=True)
@@ -89,50 +86,62 @@ class Study(Samples):
 
 
 def open_study(
-    table: "biom.Table",
-    metadata: "MetadataColumn | None" = None,
-    subjects: "MetadataColumn | None" = None,
-    *,
+    dataset: Dataset,
+    question: Question,
     normalization: str | Iterable[str] = "relative",
-    other_table: "biom.Table | None" = None,
+    *,
+    other: Dataset | None = None,
     other_normalization: str = "none",
     training: bool = True,
-    depth: str = "keep",
-    independent_samples: bool | None = None,
     **joining: Any,
 ) -> Study:
-    """Checks a table and joins it to its metadata; `joining` goes to `open_samples`.
+    """Asks a dataset a question.
 
-    The normalisations that will be used decide whether negative values are allowed, and whether
-    `depth='match'` may thin reads: those that keep depth leave the table alone. A table that is
-    only to be scored (not `training`) may have one sample, or nothing that varies. An action that
-    takes no `independent_samples` has no use for subjects, and none are looked for.
+    Parameters
+    ----------
+    dataset, question
+        What the data are, and what is asked of them.
+    normalization
+        Those that will be used. They decide whether negative values are allowed, and whether reads
+        may be thinned: one that keeps depth leaves the table alone.
+    other, other_normalization
+        A second table of the same samples.
+    training
+        False for a table that is only to be scored, which may have one sample, or nothing that
+        varies.
+    **joining
+        Goes to `open_samples`.
+
+    Returns
+    -------
+    Study
     """
-    main = CheckedTable(table, "table", normalization)
-    unusable = {"with no reads": main.empty_samples(), **joining.pop("unusable", {})}
+    normalizations = [normalization] if isinstance(normalization, str) else list(normalization)
+    dataset.require_fit_for(normalizations)
+    unusable = {"with no reads": dataset.empty_samples(), **joining.pop("unusable", {})}
     also_in = dict(joining.pop("also_in", None) or {})
-    other = None
-    if other_table is not None:
-        other = CheckedTable(other_table, "other table", other_normalization)
+    if other is not None:
+        other.require_fit_for([other_normalization])
         also_in["the other table"] = other.sample_ids
         if other_normalization != "none":
             unusable["with only zeros in the other table"] = other.empty_samples()
     samples = open_samples(
-        main.sample_ids, metadata, subjects, also_in=also_in, unusable=unusable, **joining
+        dataset.sample_ids, question, also_in=also_in, unusable=unusable, **joining
     )
-    study = _study_of(main, samples, training)
-    if independent_samples is not None:
-        study = _with_repeats(study, search=subjects is None and not independent_samples)
-    study = _with_depth(study, normalization, depth)
+    study = _study_of(dataset, samples, training)
+    if question.independent_samples is not None:
+        search = question.subjects is None and not question.independent_samples
+        study = _with_repeats(study, search)
+    study = _with_depth(study, normalizations, question)
     study = replace(study, record=replace(study.record, fingerprint=_digest(study)))
     if other is None:
         return study
     other_study = replace(_study_of(other, samples, training), design=study.design)
-    other_study = _with_depth(other_study, other_normalization, depth)
-    dropped = other_study.record.left_out[len(samples.record.left_out) :]
+    other_study = _with_depth(other_study, [other_normalization], question)
     record = study.record.noting(
-        {"features of the other table": other_study.feature_ids.size, **other.settings},
-        left_out=dropped,
+        {"features of the other table": other_study.feature_ids.size},
+        left_out=other_study.record.left_out[len(samples.record.left_out) :],
+        decisions=other_study.record.decisions,
     )
     digest = fingerprint(record.fingerprint, other_study.feature_ids, other_study.counts)
     return replace(study, other=other_study, record=replace(record, fingerprint=digest))
@@ -162,14 +171,14 @@ def _subjects_in(study: Study, search: bool) -> tuple[np.ndarray, np.ndarray]:
     return with_copies, with_copies if found is None else found[with_copies]
 
 
-def _with_depth(study: Study, normalization: str | Iterable[str], depth: str) -> Study:
+def _with_depth(study: Study, normalizations: list[str], question: Question) -> Study:
     if study.design.outcome is None:
         return study
     reads = study.reads
     depths = study.totals if reads is None else sample_totals(reads)
     check = check_depth(depths, study.design, known=reads is not None)
-    names = [normalization] if isinstance(normalization, str) else normalization
-    may_thin = depth == "match" and all(NORMALIZATIONS[name].depth_free for name in names)
+    depth_free = all(NORMALIZATIONS[name].depth_free for name in normalizations)
+    may_thin = question.depth == "match" and depth_free
     if reads is not None and may_thin and check.calls_for_matching:
         reads, check = match_depths(reads, study.design, study.sample_ids, check)
         study = study.thinned_to(reads)
@@ -185,23 +194,27 @@ def _digest(study: Study) -> str:
     )  # fmt: skip
 
 
-def _study_of(table: CheckedTable, samples: Samples, training: bool) -> Study:
+def _study_of(table: Dataset, samples: Samples, training: bool) -> Study:
     counts = table.counts[table.sample_ids.get_indexer(samples.sample_ids)]
-    order = np.argsort(table.feature_ids)
-    present = counts.getnnz(axis=0)[order] > 0
-    counts = counts[:, order[present]].sorted_indices()
-    feature_ids, zero_ids = table.feature_ids[order[present]], table.feature_ids[order[~present]]
+    present = counts.getnnz(axis=0) > 0
+    counts = counts[:, present].sorted_indices()
+    feature_ids, zero_ids = table.feature_ids[present], table.feature_ids[~present]
     if training and not (feature_ids.size and varying(counts).any()):
         raise ValueError(
             f"No feature varies across the {counted(counts.shape[0], 'sample')} of the "
             f"{table.name}, so there is nothing to learn. Give a table with samples that differ."
         )
     zeros = LeftOut("feature", f"zero throughout the {table.name}", tuple(zero_ids))
-    record = replace(samples.record, n_features=feature_ids.size)
+    record = replace(
+        samples.record,
+        n_features=feature_ids.size,
+        decisions=(*table.decisions, *samples.record.decisions),
+        given_table=table.fingerprint,
+    )
     return Study(
         **{
             **vars(samples),
-            "record": record.noting(table.settings, left_out=[*table.left_out, zeros]),
+            "record": record.noting(left_out=[*table.left_out, zeros]),
         },
         counts=counts,
         feature_ids=feature_ids,

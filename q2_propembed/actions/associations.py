@@ -13,8 +13,7 @@ from q2_patterns.plugin.parameters import Argument, Column, Positive, PositiveSh
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import open_study
-from q2_patterns.study.samples import design_arguments
+from q2_patterns.study import Dataset, Question, open_study
 from q2_patterns.study.training_table import sample_digests
 from q2_propembed.actions import arguments
 from q2_propembed.actions.interpret_inputs import INPUTS
@@ -53,8 +52,23 @@ def score_associations(
     independent_samples: bool = False,
     missing_samples: str = "error",
     same_feature_ids: bool = False,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> Associations:
-    design = design_arguments(locals())
+    question = Question(
+        metadata=metadata,
+        reference_class=reference_class,
+        positive_class=positive_class,
+        subjects=subjects,
+        studies=studies,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
     scoring = Scoring(resamples, fraction, case_weight, permutations, random_state)
     if table is None or metadata is None:
         of_samples = table, metadata, sequences, subjects, studies, confounders, confounder_columns
@@ -70,7 +84,7 @@ def score_associations(
         return training_associations(classifier, positive_class, scoring, n_jobs)
     intake = classifier.intake
     normalization = fitting_normalization(intake.normalization, table.matrix_data, table.type)
-    reopen = functools.partial(open_study, table, **design, normalization=normalization)
+    reopen = functools.partial(open_study, Dataset.of(table, table_kind), question, normalization)
     matched = match_to_embedding(
         reopen, classifier.embedding, sequences, intake.identity, same_feature_ids, n_jobs
     )

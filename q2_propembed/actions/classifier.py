@@ -50,6 +50,9 @@ def fit_classifier(
     depth: str = "match",
     independent_samples: bool = False,
     same_feature_ids: bool = False,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> Classifier:
     classifier = fitting.fit_classifier(open_training(locals()), model_settings(locals()), n_jobs)
     warn_of(classifier.record)

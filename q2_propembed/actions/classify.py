@@ -54,6 +54,9 @@ def classify_samples(  # type: ignore[no-untyped-def]
     depth="match",
     independent_samples=False,
     same_feature_ids=False,
+    table_kind="auto",
+    reference_class=None,
+    read_depths=None,
 ):
     classifier, scores = fit_and_validate(locals(), "fit_classifier", "classes")
     plot = ctx.get_action("propembed", "plot_classification")

@@ -9,7 +9,7 @@ from q2_patterns.plugin.parameters import Argument, Count, Positive, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import open_study
+from q2_patterns.study import Dataset, Question, open_study
 from q2_propembed.actions.arguments import ARGUMENTS
 from q2_propembed.actions.cautions import warn_of
 from q2_propembed.algorithms.vocabulary import (
@@ -42,7 +42,7 @@ def train_embedding(
     random_state: int = 0,
     n_jobs: int = 1,
 ) -> Embedding:
-    study = open_study(table, missing_samples=missing_samples)
+    study = open_study(Dataset.of(table), Question(missing_samples=missing_samples))
     embedding = trained_embedding(
         study,
         sequences,

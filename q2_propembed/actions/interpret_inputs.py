@@ -6,7 +6,7 @@ from q2_types.tree import Phylogeny, Rooted, Unrooted
 from qiime2.plugin import List, Str
 
 from q2_patterns.plugin.parameters import Argument, Column
-from q2_patterns.study import Study, open_study
+from q2_patterns.study import Dataset, Question, Study, open_study
 from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.artifacts.embedding import PropertyEmbedding
 from q2_propembed.artifacts.pathway_profile import PathwayProfile
@@ -48,7 +48,7 @@ def own_study(
     """A table with the embedding's own feature ids, if one was given."""
     if table is None:
         return None
-    study = open_study(table, normalization=normalization, missing_samples=missing_samples)
+    study = open_study(Dataset.of(table), Question(missing_samples=missing_samples), normalization)
     if not same_feature_ids:
         embedding.require_same_run(study)
     return study

@@ -47,6 +47,9 @@ def learning_curve(
     depth: str = "match",
     independent_samples: bool = False,
     same_feature_ids: bool = False,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> LearningCurve:
     training, settings = open_training(locals()), model_settings(locals())
     return draw_learning_curve(training, settings, sizes, repeats, n_jobs)

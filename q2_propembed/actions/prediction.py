@@ -33,6 +33,7 @@ def predict(
     missing_features: str = "error",
     known_controls: MetadataColumn = None,
     shifted_cohort: str = "error",
+    table_kind: str = "auto",
 ) -> (pd.Series, pd.DataFrame, Matches):  # type: ignore[syntax]
     cohort, stop = open_cohort(locals(), classifier), shifted_cohort == "error"
     probabilities, matches = predict_classes(cohort, classifier, _series(known_controls), stop)
@@ -59,6 +60,9 @@ def evaluate_classifier(
     confounder_columns: list = None,
     depth: str = "match",
     independent_samples: bool = False,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> (Scores, Matches):  # type: ignore[syntax]
     cohort = open_cohort(locals(), classifier)
     scores, matches = evaluate(cohort, classifier, _series(known_controls), random_state)

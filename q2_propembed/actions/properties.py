@@ -15,7 +15,7 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import open_study
+from q2_patterns.study import Dataset, Question, open_study
 from q2_propembed.actions.arguments import ARGUMENTS, MATCHES
 from q2_propembed.actions.cautions import warn_of
 from q2_propembed.analyses.embedding import Embedding
@@ -39,9 +39,9 @@ def embed(
 ) -> (Properties, Matches):  # type: ignore[syntax]
     reopen = functools.partial(
         open_study,
-        table,
+        Dataset.of(table),
+        Question(missing_samples=missing_samples),
         normalization=normalization,
-        missing_samples=missing_samples,
         training=False,
     )
     matched = match_to_embedding(reopen, embedding, sequences, identity, same_feature_ids, n_jobs)

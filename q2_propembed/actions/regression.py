@@ -71,6 +71,8 @@ def regress_samples(  # type: ignore[no-untyped-def]
     depth="match",
     independent_samples=False,
     same_feature_ids=False,
+    table_kind="auto",
+    read_depths=None,
 ):
     regressor, scores = fit_and_validate(locals(), "fit_regressor", "numeric")
     plot = ctx.get_action("propembed", "plot_regression")
@@ -103,6 +105,8 @@ def fit_regressor(
     depth: str = "match",
     independent_samples: bool = False,
     same_feature_ids: bool = False,
+    table_kind: str = "auto",
+    read_depths: MetadataColumn = None,
 ) -> Regressor:
     training = open_training(locals() | {"outcome_type": "numeric"})
     regressor = fitting.fit_regressor(training, model_settings(locals()), n_jobs)
@@ -121,6 +125,7 @@ def predict_regression(
     taxonomy: pd.Series = None,
     same_feature_ids: bool = False,
     missing_features: str = "error",
+    table_kind: str = "auto",
 ) -> (pd.Series, Matches):  # type: ignore[syntax]
     predictions, matches = predict_numbers(open_cohort(locals(), regressor), regressor)
     warn_of(matches.record)

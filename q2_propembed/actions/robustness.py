@@ -54,6 +54,9 @@ def robustness(
     depth: str = "match",
     independent_samples: bool = False,
     same_feature_ids: bool = False,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> Robustness:
     trainings = _by_dimensions(locals(), embeddings, dimensions)
     grid = Grid(

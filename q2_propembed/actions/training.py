@@ -10,7 +10,7 @@ from qiime2 import Metadata
 from q2_patterns.plugin.sharding import run_shards
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.shared_work import shared_work
-from q2_patterns.study import design_arguments, open_study
+from q2_patterns.study import Dataset, Question, open_study
 from q2_propembed.analyses.classifier import FittedModel
 from q2_propembed.analyses.prediction import Cohort
 from q2_propembed.analyses.recipes import ModelSettings
@@ -23,12 +23,12 @@ def open_training(arguments: Mapping[str, Any]) -> Training:
     """`arguments` are an action's `locals()`, here and below."""
     reopen = functools.partial(
         open_study,
-        arguments["table"],
-        **design_arguments(arguments),
+        Dataset.of(arguments["table"], arguments.get("table_kind", "auto")),
+        Question(**_those(arguments, *(field.name for field in dataclasses.fields(Question)))),
         normalization=arguments["normalization"],
         variables=arguments.get("covariates"),
     )
-    names = *_OF_MATCHING, "positive_class", "normalization", "identity"
+    names = *_OF_MATCHING, "normalization", "identity"
     return prepare_training(reopen, **_those(arguments, *names))
 
 
@@ -50,8 +50,8 @@ def open_cohort(arguments: Mapping[str, Any], fitted: FittedModel) -> Cohort:
         raise ValueError("The model was fitted without covariates. Leave `covariates` out.")
     reopen = functools.partial(
         open_study,
-        arguments["table"],
-        **design_arguments(arguments),
+        Dataset.of(arguments["table"], arguments.get("table_kind", "auto")),
+        Question(**_those(arguments, *(field.name for field in dataclasses.fields(Question)))),
         normalization=fitted.intake.normalization,
         variables=None if covariates is None else Metadata(covariates.to_dataframe()[names]),
         training=False,

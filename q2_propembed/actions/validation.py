@@ -63,6 +63,9 @@ def validation_shard(
     independent_samples: bool = False,
     same_feature_ids: bool = False,
     outcome_type: str = "classes",
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> ValidationShard:
     require_classes(metadata)
     training, settings = open_training(locals()), model_settings(locals())

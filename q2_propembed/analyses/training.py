@@ -63,7 +63,6 @@ def prepare_training(
     sequences: pd.Series | None = None,
     taxonomy: pd.Series | None = None,
     *,
-    positive_class: str | None = None,
     normalization: str = "asinh-relative",
     identity: float = 0.99,
     same_feature_ids: bool = False,
@@ -110,7 +109,7 @@ def prepare_training(
         sizes = ", ".join(f"{name} ({size:,})" for name, size in study.studies.sizes.items())
         settings["studies"] = f"{study.studies.column}: {sizes}"
     record = record.noting(settings, cautions=_check_studies(study))
-    positive = _positive(study, positive_class)
+    positive = 0 if study.design.numeric else study.design.classes.positive
     return Training(matched, intake, intake.profiles(matched), embedding, positive, record)
 
 
@@ -131,15 +130,6 @@ def _of_longest_reads(matched: MatchedStudy) -> Vocabulary | None:
 def _rounded(shares: np.ndarray) -> np.ndarray:
     """To a power of two: the mean of a feature that only one sample has is that sample's value."""
     return np.where(shares > 0, 2 ** np.rint(np.log2(shares.clip(min=1e-300))), 0)
-
-
-def _positive(study: Study, name: str | None) -> int:
-    if study.design.numeric:
-        return 0
-    if name is not None:
-        return study.classes.code_of(name, "positive_class")
-    sizes = np.bincount(study.classes.codes)
-    return int(np.flatnonzero(sizes == sizes.min())[-1])
 
 
 def _check_studies(study: Study) -> list[str]:

@@ -11,7 +11,7 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.results.network import Network
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import design_arguments
+from q2_patterns.study import Dataset, Question
 from q2_patterns.study.joined import open_joined
 from q2_rulemine.actions.unlabelled_arguments import COMMON_DEPTH, OTHER_TABLE_ARGUMENTS
 from q2_rulemine.algorithms.rule_search import RuleSearch
@@ -92,11 +92,29 @@ def association_rules(
     confounder_columns: list = None,
     depth: str = "match",
     independent_samples: bool = False,
+    table_kind: str = "auto",
+    read_depths: MetadataColumn = None,
 ) -> (Associations, Network):  # type: ignore[syntax]
+    question = Question(
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
     if between_blocks and other_table is None and variables is None:
         raise ValueError("`between_blocks` needs a second block: `other_table` or `variables`.")
-    design = design_arguments(locals()) | {"variables": variables, "blank_variables": True}
-    joined = open_joined(table, other_table, normalization, other_normalization, **design)
+    joined = open_joined(
+        Dataset.of(table, table_kind),
+        other_table,
+        question,
+        normalization,
+        other_normalization,
+        variables=variables,
+        blank_variables=True,
+    )
     thresholds = min_support, min_confidence, min_lift, max_q
     search = RuleSearch(*thresholds, max_items, max_rules, between_blocks)
     found = find_associations(joined, search, quantile, focus or (), n_jobs)

@@ -11,7 +11,7 @@ from q2_patterns.plugin.parameters import Argument, Column, Count, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import design_arguments
+from q2_patterns.study import Dataset, Question
 from q2_patterns.study.joined import open_joined
 from q2_rulemine.actions.unlabelled_arguments import OTHER_TABLE_ARGUMENTS
 from q2_rulemine.algorithms.forest_settings import (
@@ -113,10 +113,25 @@ def cforest(
     independent_samples: bool = False,
     outcome_type: str = "auto",
     balance_classes: bool = True,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> (pd.DataFrame, ForestScores):  # type: ignore[syntax]
+    question = Question(
+        metadata=metadata,
+        outcome_type=outcome_type,
+        reference_class=reference_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
     require_subject_column(validation, subjects)
     joined = open_joined(
-        table, other_table, normalization, other_normalization, **design_arguments(locals())
+        Dataset.of(table, table_kind), other_table, question, normalization, other_normalization
     )
     settings = settings_for(
         joined.values.shape, n_trees, mtry, min_split, min_bucket, min_criterion, balance_classes

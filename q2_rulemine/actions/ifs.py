@@ -9,7 +9,7 @@ from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import design_arguments, open_study
+from q2_patterns.study import Dataset, Question, open_study
 from q2_rulemine.actions.rule_inputs import ARGUMENTS, read_importance
 from q2_rulemine.algorithms.rule_settings import (
     IFSSettings,
@@ -53,8 +53,22 @@ def ifs(
     depth: str = "match",
     independent_samples: bool = False,
     equal_classes: bool = RipperSettings.equal_classes,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> SelectionCurve:
-    study = open_study(table, **design_arguments(locals()), normalization=normalization)
+    question = Question(
+        metadata=metadata,
+        reference_class=reference_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    study = open_study(Dataset.of(table, table_kind), question, normalization)
     n_folds = study.fold_count(folds, default_folds(study.design))
     return trace_curve(
         study,

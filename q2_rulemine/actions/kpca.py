@@ -9,8 +9,8 @@ from q2_patterns.plugin.parameters import Argument, Positive, Table, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import open_study
-from q2_patterns.study.joined import open_joined
+from q2_patterns.study import Dataset, Question, open_study
+from q2_patterns.study.joined import OTHER_TABLE, open_joined
 from q2_patterns.study.training_table import TrainingTable
 from q2_rulemine.actions.unlabelled_arguments import OTHER_TABLE_ARGUMENTS
 from q2_rulemine.analyses.kernel_pca import (
@@ -76,14 +76,18 @@ def kpca(
     new_table: biom.Table = None,
     same_feature_ids: bool = False,
     missing_features: str = "error",
+    table_kind: str = "auto",
 ) -> OrdinationResults:
     choice = KernelChoice(kernel, sigma, degree, order, autoscale)
-    joined, new = open_joined(table, other_table, normalization, other_normalization), None
+    dataset = Dataset.of(table, table_kind)
+    joined = open_joined(dataset, other_table, Question(), normalization, other_normalization)
+    new = None
     if new_table is not None:
         new = open_study(
-            new_table,
-            normalization=normalization,
-            other_table=other_table,
+            Dataset.of(new_table, table_kind),
+            Question(),
+            normalization,
+            other=None if other_table is None else Dataset.of(other_table, name=OTHER_TABLE),
             other_normalization=other_normalization,
             training=False,
         )
@@ -106,9 +110,14 @@ def kpca_sweep(
     other_normalization: str = "none",
     missing_samples: str = "error",
     n_jobs: int = 1,
+    table_kind: str = "auto",
 ) -> Sweep:
     joined = open_joined(
-        table, other_table, normalization, other_normalization, missing_samples=missing_samples
+        Dataset.of(table, table_kind),
+        other_table,
+        Question(missing_samples=missing_samples),
+        normalization,
+        other_normalization,
     )
     names = kernels or KERNEL_NAMES
     choices = [KernelChoice(name, "auto", degree, order, autoscale) for name in names]

@@ -8,7 +8,6 @@ from q2_patterns.plugin.parameters import SHARED, Argument, Count
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.messages import counted
-from q2_patterns.study import design_arguments
 from q2_rulemine.actions import association_rules as mining
 from q2_rulemine.actions import cforest, kpca, kruskal_wallis, sign_groups
 from q2_rulemine.algorithms.forest_settings import MARGINAL, N_TREES
@@ -61,9 +60,23 @@ def kpca_cforest(  # type: ignore[no-untyped-def]
     depth="match",
     independent_samples=False,
     balance_classes=True,
+    table_kind="auto",
+    read_depths=None,
 ):
-    common = design_arguments(locals()) | {"table": table, "n_jobs": n_jobs}
-    common |= {"normalization": normalization, "other_normalization": other_normalization}
+    common = {
+        "table": table,
+        "table_kind": table_kind,
+        "normalization": normalization,
+        "other_normalization": other_normalization,
+        "subjects": subjects,
+        "confounders": confounders,
+        "confounder_columns": confounder_columns,
+        "depth": depth,
+        "read_depths": read_depths,
+        "independent_samples": independent_samples,
+        "missing_samples": missing_samples,
+        "n_jobs": n_jobs,
+    }
     linked = common | {"other_table": other_table, "variables": variables}
     cforest.require_subject_column(validation, subjects)
     pcoa, clusters = ctx.get_action("rulemine", "kpca_groups")(

@@ -10,7 +10,7 @@ from q2_patterns.plugin.parameters import Argument, Count, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import design_arguments
+from q2_patterns.study import Dataset, Question
 from q2_patterns.study.joined import open_joined
 from q2_rulemine.actions.rule_inputs import read_importance
 from q2_rulemine.actions.sign_groups import CLUSTERS
@@ -64,9 +64,23 @@ def kruskal_wallis(
     depth: str = "match",
     independent_samples: bool = False,
     p_value_method: str = SHUFFLES,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> RankTests:
+    question = Question(
+        metadata=metadata,
+        reference_class=reference_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
     joined = open_joined(
-        table, other_table, normalization, other_normalization, **design_arguments(locals())
+        Dataset.of(table, table_kind), other_table, question, normalization, other_normalization
     )
     return compare_classes(
         joined,

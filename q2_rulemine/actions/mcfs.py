@@ -11,7 +11,7 @@ from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import design_arguments, open_study
+from q2_patterns.study import Dataset, Question, open_study
 from q2_rulemine.actions.rule_inputs import ARGUMENTS
 from q2_rulemine.algorithms.rule_settings import PERMUTATIONS, MCFSSettings
 from q2_rulemine.analyses.ranking import RankedNetwork, rank_study
@@ -49,8 +49,22 @@ def mcfs(
     confounder_columns: list = None,
     depth: str = "match",
     independent_samples: bool = False,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> (pd.DataFrame, RankedNetwork):  # type: ignore[syntax]
-    study = open_study(table, **design_arguments(locals()), normalization=normalization)
+    question = Question(
+        metadata=metadata,
+        reference_class=reference_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    study = open_study(Dataset.of(table, table_kind), question, normalization)
     settings = MCFSSettings(subset_size, draws, splits, balance)
     network = rank_study(study, normalization, settings, permutations, random_state, n_jobs)
     return network.importance, network

@@ -8,7 +8,6 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import run_shards
 from q2_patterns.report import write_report
 from q2_patterns.runtime.shared_work import shared_work
-from q2_patterns.study import design_arguments
 from q2_rulemine.actions.ifs import CURVE
 from q2_rulemine.actions.mcfs import IMPORTANCE, NETWORK
 from q2_rulemine.actions.ripper import RULE_SET
@@ -66,13 +65,50 @@ def mine_rules(  # type: ignore[no-untyped-def]
     depth="match",
     independent_samples=False,
     equal_classes=RipperSettings.equal_classes,
+    table_kind="auto",
+    reference_class=None,
+    read_depths=None,
 ):
-    # The shards take every other argument as it is, and `run_shards` takes `n_shards`.
-    given = {name: value for name, value in locals().items() if name not in ("ctx", "taxonomy")}
+    study = {
+        "table": table,
+        "table_kind": table_kind,
+        "metadata": metadata,
+        "reference_class": reference_class,
+        "subjects": subjects,
+        "confounders": confounders,
+        "confounder_columns": confounder_columns,
+        "depth": depth,
+        "read_depths": read_depths,
+        "independent_samples": independent_samples,
+        "missing_samples": missing_samples,
+        "n_jobs": n_jobs,
+    }
     with shared_work():
-        shards = run_shards(ctx.get_action("rulemine", "mine_rules_shard"), **given)
+        shards = run_shards(
+            ctx.get_action("rulemine", "mine_rules_shard"),
+            n_shards,
+            **study,
+            normalization=normalization,
+            folds=folds,
+            max_features=max_features,
+            step=step,
+            tolerance=tolerance,
+            random_subsets=random_subsets,
+            permutations=permutations,
+            subset_size=subset_size,
+            draws=draws,
+            splits=splits,
+            balance=balance,
+            prune=prune,
+            prune_folds=prune_folds,
+            min_covered=min_covered,
+            optimizations=optimizations,
+            check_error_rate=check_error_rate,
+            random_state=random_state,
+            equal_classes=equal_classes,
+        )
         importance, rules, scores, network, curve = ctx.get_action("rulemine", "merge_rule_shards")(
-            table=table, shards=shards, taxonomy=taxonomy, n_jobs=n_jobs, **design_arguments(given)
+            **study, shards=shards, taxonomy=taxonomy
         )
     (page,) = ctx.get_action("rulemine", "plot_mined_rules")(
         rules=rules, scores=scores, network=network, curve=curve, taxonomy=taxonomy

@@ -12,7 +12,7 @@ from q2_patterns.plugin.parameters import Argument, Column, Count
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import design_arguments, open_study
+from q2_patterns.study import Dataset, Question, open_study
 from q2_rulemine.actions.rule_inputs import ARGUMENTS, read_importance
 from q2_rulemine.algorithms.rule_settings import RipperSettings
 from q2_rulemine.analyses.prediction import RuleModel, predict_classes
@@ -53,13 +53,27 @@ def ripper(
     depth: str = "match",
     independent_samples: bool = False,
     equal_classes: bool = RipperSettings.equal_classes,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> RuleSet:
+    question = Question(
+        metadata=metadata,
+        reference_class=reference_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
     if n_features is not None and importance is None:
         raise ValueError(
             "`n_features` takes the top of a ranking, so it needs `importance`. Make one with "
             "`qiime rulemine mcfs`, or leave `n_features` out to use every feature."
         )
-    study = open_study(table, **design_arguments(locals()), normalization=normalization)
+    study = open_study(Dataset.of(table, table_kind), question, normalization)
     features = np.arange(study.feature_ids.size)
     if importance is not None:
         features = top_columns(study, read_importance(importance), n_features)
@@ -76,8 +90,11 @@ def predict(
     missing_features: str = "error",
     same_feature_ids: bool = False,
     taxonomy: pd.Series = None,
+    table_kind: str = "auto",
 ) -> (pd.Series, pd.DataFrame):  # type: ignore[syntax]
-    study = open_study(table, normalization=rules.trained_on()[1], training=False)
+    study = open_study(
+        Dataset.of(table, table_kind), Question(), rules.trained_on()[1], training=False
+    )
     return predict_classes(rules, study, taxonomy, missing_features, same_feature_ids)
 
 

@@ -8,7 +8,7 @@ from qiime2.plugin import List
 from q2_patterns.plugin.parameters import Argument, Count
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import design_arguments, open_study
+from q2_patterns.study import Dataset, Question, open_study
 from q2_rulemine.actions.ifs import CURVE
 from q2_rulemine.actions.mcfs import IMPORTANCE, NETWORK
 from q2_rulemine.actions.ripper import RULE_SET
@@ -74,8 +74,22 @@ def mine_rules_shard(
     depth: str = "match",
     independent_samples: bool = False,
     equal_classes: bool = RipperSettings.equal_classes,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> MiningShard:
-    study = open_study(table, **design_arguments(locals()), normalization=normalization)
+    question = Question(
+        metadata=metadata,
+        reference_class=reference_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    study = open_study(Dataset.of(table, table_kind), question, normalization)
     n_folds = study.fold_count(folds, default_folds(study.design))
     settings = MiningSettings(
         normalization,
@@ -103,10 +117,24 @@ def merge_rule_shards(
     depth: str = "match",
     independent_samples: bool = False,
     taxonomy: pd.Series = None,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> (pd.DataFrame, RuleSet, RuleScores, RankedNetwork, SelectionCurve):  # type: ignore[syntax]
+    question = Question(
+        metadata=metadata,
+        reference_class=reference_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
     parts: list[MiningShard] = shards  # type: ignore[assignment]
     normalization = parts[0].settings.normalization
-    study = open_study(table, **design_arguments(locals()), normalization=normalization)
+    study = open_study(Dataset.of(table, table_kind), question, normalization)
     mined = merge_shards(study, parts, taxonomy, n_jobs)
     return mined.network.importance, *mined
 

@@ -8,7 +8,7 @@ from qiime2.plugin import Int, Range, Str
 from q2_patterns.plugin.parameters import Argument, normalization_argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import design_arguments, open_study
+from q2_patterns.study import Dataset, Question, open_study
 from q2_rulemine.actions.rule_inputs import ARGUMENTS, TAXA
 from q2_rulemine.algorithms.rule_settings import CARD_NORMALIZATIONS, CardSettings
 from q2_rulemine.analyses.scorecards import (
@@ -39,9 +39,24 @@ def scorecard(
     missing_samples: str = "error",
     random_state: int = 0,
     n_jobs: int = 1,
+    table_kind: str = "auto",
+    reference_class: str = None,
+    read_depths: MetadataColumn = None,
 ) -> (Scorecard, CardScores):  # type: ignore[syntax]
-    study = open_study(table, **design_arguments(locals()), normalization=normalization)
-    settings = CardSettings(normalization, n_rules, positive_class)
+    question = Question(
+        metadata=metadata,
+        reference_class=reference_class,
+        positive_class=positive_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    study = open_study(Dataset.of(table, table_kind), question, normalization)
+    settings = CardSettings(normalization, n_rules)
     scores = validate_card(study, taxonomy, settings, folds, random_state, n_jobs)
     return scores.card, scores
 

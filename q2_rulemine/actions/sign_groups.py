@@ -12,7 +12,7 @@ from q2_patterns.plugin.parameters import Argument, Count, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import design_arguments
+from q2_patterns.study import Dataset, Question
 from q2_patterns.study.joined import open_joined
 from q2_rulemine.actions import kpca
 from q2_rulemine.actions.unlabelled_arguments import COMMON_DEPTH
@@ -107,21 +107,31 @@ def kpca_groups(
     independent_samples: bool = False,
     variables: Metadata = None,
     join_other_table: bool = True,
+    table_kind: str = "auto",
+    read_depths: MetadataColumn = None,
 ) -> (OrdinationResults, Grouping):  # type: ignore[syntax]
-    design, normalizations = design_arguments(locals()), (normalization, other_normalization)
+    question = Question(
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    dataset, normalizations = Dataset.of(table, table_kind), (normalization, other_normalization)
     choice = KernelChoice(kernel, sigma, degree, order, autoscale)
     shaping, tested = (other_table, None) if join_other_table else (None, other_table)
-    joined, linked = open_joined(table, shaping, *normalizations, **design), None
+    joined, linked = open_joined(dataset, shaping, question, *normalizations), None
     if tested is not None or variables is not None:
         # Opened apart, so that a sample without a record of its diet still gets a group.
         linked = open_joined(
-            table,
+            dataset,
             tested,
+            Question(depth=depth, read_depths=read_depths, missing_samples=missing_samples),
             *normalizations,
             variables=variables,
             blank_variables=True,
-            depth=depth,
-            missing_samples=missing_samples,
         )
     search = GroupSearch(
         number_of_dimensions, min_group_size, resamples, permutations, random_state

@@ -63,4 +63,3 @@ class MiningSettings:
 class CardSettings:
     normalization: str = "relative"
     n_rules: int = 8
-    positive_class: str | None = None

@@ -1,6 +1,5 @@
 """Learns a scorecard, and says how it does on held-out samples."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -39,10 +38,6 @@ from q2_rulemine.analyses.prediction import RuleModel
 
 # A taxon with this share in one of its parts would only repeat that part's line.
 LARGEST_PART = 0.95
-_CONTROLS = re.compile(
-    r"0|no|false|neg(ative)?|h[cv]|ctrl|wt|placebo|baseline|.*(control|healthy).*|(non|normal).*",
-    re.IGNORECASE,
-)
 
 
 @stored
@@ -185,8 +180,7 @@ def run_card(
     n_jobs: int,
 ) -> CardRun:
     counts, design, names = study.counts, study.design, study.classes.names
-    cases = settings.positive_class or _likely_cases(study)
-    positive = study.classes.code_of(cases, "positive_class")
+    positive = design.classes.positive
     taxon_ids, sums = _taxa_to_sum(study, taxonomy)
     ids = np.r_[study.feature_ids, taxon_ids]
     learner = CardLearner(settings.normalization, settings.n_rules, positive, sums)
@@ -232,12 +226,6 @@ def _known_ids(study: Study, taxonomy: pd.Series | None) -> list[str]:
     """A taxon's members that these samples lack must count in samples that have them."""
     listed = [] if taxonomy is None else taxonomy.index
     return sorted({*study.feature_ids, *study.zero_feature_ids, *listed})
-
-
-def _likely_cases(study: Study) -> str:
-    """The rarest class that is not named like controls."""
-    sizes = study.classes.sizes
-    return min(sizes, key=lambda name: (bool(_CONTROLS.fullmatch(name)), sizes[name]))
 
 
 def _taxa_to_sum(

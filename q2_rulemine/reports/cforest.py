@@ -131,7 +131,7 @@ def forest_methods(scores: ForestScores) -> str:
     given = scores.record.parameters
     size = f" of {given['n_trees']} trees, trying {given['mtry']} features at each split,"
     drawn = "samples" if scores.record.n_subjects is None else "subjects"
-    balanced = given["balanced"] == "True" and not scores.numeric
+    balanced = str(given["balanced"]) == "True" and not scores.numeric
     outcome = "the groups" if scores.descriptive else scores.record.column
     return (
         f"A conditional inference forest [@hothorn2006]{size} was grown to predict "

@@ -30,6 +30,6 @@ def preparation_methods(record: Record) -> str:
     if given.get("normalization") in NORMALIZED:
         steps.append(NORMALIZED[given["normalization"]])
     sentences = [f"Abundances were {' and '.join(steps)}."] if steps else []
-    if given.get("autoscale") == "True":
+    if str(given.get("autoscale")) == "True":
         sentences.append("Each feature was scaled to unit variance.")
     return " ".join(sentences)

@@ -187,7 +187,7 @@ def _totals_figure(card: Scorecard, label: str) -> Figure:
 
 def card_methods(card: Scorecard) -> str:
     parameters = card.record.parameters
-    sums = " and their sums by genus, family, order and phylum" * (parameters["n_taxa"] != "0")
+    sums = " and their sums by genus, family, order and phylum" * (str(parameters["n_taxa"]) != "0")
     each = " for each class" * (len(card.cuts) > 1)
     return (
         f"A scorecard of at most {parameters['n_rules']} threshold rules{each} was learned by "

@@ -207,7 +207,7 @@ def test_time_needs_subjects_that_were_followed():
     counts, labels = counts_of(*noise(20)), np.resize(list("ab"), 20)
     with pytest.raises(ValueError, match="sampled at two or more values of 'day'"):
         run(counts, labels, time=build.column(np.arange(20.0), name="day"))
-    with pytest.raises(ValueError, match="fixed by the time 'day'"):
+    with pytest.raises(ValueError, match="fixed by 'day'"):
         run(counts, labels, time=build.column(np.resize([0, 7], 20), name="day"))
 
 
@@ -233,7 +233,7 @@ def test_transformed_values_give_plain_differences():
     values[labels == "a", 7] += 2
     tests, effects = run(values, labels, normalization="none")
     assert tests.rows["test"][1] == "PERMANOVA (Euclidean)"
-    expected = values[labels == "a", 7].mean() - values[labels == "b", 7].mean()
+    expected = values[labels == "b", 7].mean() - values[labels == "a", 7].mean()
     assert effects.discoveries["effect"]["f0007"] == pytest.approx(expected)
 
 

@@ -12,12 +12,13 @@ from q2_nonlinear.algorithms.curvilinear import curvilinear_distances
 from q2_nonlinear.algorithms.distances import table_distances
 from q2_nonlinear.algorithms.markov import MarkovFlow
 from q2_nonlinear.algorithms.ordinations import ordinations
-from q2_nonlinear.algorithms.psi import positive_order, separation
+from q2_nonlinear.algorithms.psi import separation
 from q2_nonlinear.algorithms.ranking import best_null, p_values
 from q2_nonlinear.algorithms.settings import Setting
 from q2_nonlinear.algorithms.similarity import similarity_graph
 from q2_nonlinear.algorithms.tree import spanning_tree
 from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes
 from q2_patterns.runtime.work import seeded
 from tests.support.gastric import AMIR4, MUCOSA, classes, normalized
 
@@ -73,7 +74,7 @@ def test_every_psi_row(shared):
     for row in rows(shared, "psi", 120):
         names, codes = classes(row.dataset, row.column)
         first = [names.index(name) for name in row.positive_order.split(",")]
-        order = positive_order(np.bincount(codes), first)
+        order = list(dict.fromkeys([*first, *Classes(tuple(names), codes).positive_order]))
         scored = points(row.dataset, row.normalisation, row.method, row.metric)
         found = separation(scored, codes, order, np.empty((0, codes.size), int))
         wanted = [row.psi_roc, row.psi_pr, row.psi_mcc, row.psi_p]

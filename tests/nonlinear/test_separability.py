@@ -13,7 +13,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import roc_auc_score
 
 from q2_nonlinear.actions.separability import separability
-from q2_nonlinear.algorithms.psi import positive_order, separation
+from q2_nonlinear.algorithms.psi import separation
 from q2_nonlinear.analyses.separability import Separability
 from q2_nonlinear.reports import separability as report
 from q2_patterns.linalg.ordination import to_ordination
@@ -66,12 +66,6 @@ def test_auc_and_p_agree_with_scipy_on_skewed_sparse_and_tied_points(seed, many,
     p_value = mannwhitneyu(scores[classes == 0], scores[classes == 1]).pvalue
     found = observed(sparse.csr_matrix(points), classes)
     assert found.psi[[0, 3]] == pytest.approx([max(auc, 1 - auc), p_value])
-
-
-def test_positive_order_puts_the_largest_last_unless_it_is_named():
-    assert positive_order([5, 9, 7]) == [0, 2, 1]
-    assert positive_order([8, 8]) == [0, 1]
-    assert positive_order([5, 9, 7], first=[1]) == [1, 0, 2]
 
 
 def test_the_papers_headline_through_the_actions(shared):
@@ -178,7 +172,7 @@ def test_an_axis_that_only_follows_read_depth_is_no_finding():
 
 def test_errors_name_the_cause():
     classes = build.column("aaabbb")
-    with pytest.raises(ValueError, match="'a', 'b' have the same median"):
+    with pytest.raises(ValueError, match="'b', 'a' have the same median"):
         NONLINEAR["separability"](on_a_line([1, 5, 9, 4, 5, 6]), classes)
     with pytest.raises(ValueError, match="`positive_classes` names 'A'.*'a', 'b'"):
         NONLINEAR["separability"](on_a_line(range(6)), classes, positive_classes=["A"])

@@ -6,8 +6,8 @@ from scipy import sparse
 
 from q2_patterns.data.normalization import NORMALIZATIONS, fit_normalization, normalize, varying
 from q2_patterns.runtime.memory import dense
-from q2_patterns.study import open_study
 from tests.support import build
+from tests.support.build import open_study
 
 COUNTS = np.array([[1.0, 0, 9], [3, 6, 3], [2, 4, 2]])
 

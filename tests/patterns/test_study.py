@@ -4,8 +4,8 @@ import pytest
 import qiime2
 from scipy import sparse
 
-from q2_patterns.study import open_samples, open_study
 from tests.support import build
+from tests.support.build import open_samples, open_study
 
 COUNTS = np.array([[1, 0, 5, 0], [2, 0, 1, 3], [0, 0, 4, 4], [7, 0, 1, 1]])
 IDS = ["d", "b", "a", "c"]

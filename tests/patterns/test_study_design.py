@@ -7,9 +7,10 @@ import qiime2
 from sklearn.metrics import adjusted_rand_score
 
 from q2_patterns.runtime.work import seeded
-from q2_patterns.study import open_study, require_same_study
+from q2_patterns.study import require_same_study
 from q2_patterns.study.common_depth import at_common_depth
 from tests.support import build
+from tests.support.build import open_study
 
 CLASSES = np.array(list("ab" * 30))
 

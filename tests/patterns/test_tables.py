@@ -5,8 +5,8 @@ import qiime2
 from scipy import sparse
 
 from q2_patterns.data.kinds import ValueKind, fitting_normalization, value_kind_of
-from q2_patterns.study import open_samples, open_study
 from tests.support import build
+from tests.support.build import open_samples, open_study
 from tests.support.examples import example_call
 
 
@@ -59,7 +59,7 @@ def test_a_pseudocount_is_taken_off():
     counts = np.array([[0, 5, 2], [3, 0, 0]])
     study = open_study(typed(counts + 1, "Composition"))
     assert (study.counts.toarray() == counts).all()
-    assert study.record.settings == {"pseudocount taken off the table": "1"}
+    assert study.record.decisions[0].reading == "a pseudocount of 1 was taken off"
 
 
 @pytest.mark.parametrize("table_type", ["PresenceAbsence", "PercentileNormalized"])

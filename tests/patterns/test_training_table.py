@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from q2_patterns.study import open_study
 from q2_patterns.study.training_table import TrainingTable, serial_ids
 from tests.support import build
+from tests.support.build import open_study
 
 TRAINING, NEW = np.random.default_rng(0).poisson(200, (2, 30, 20)).astype(float)
 SERIAL = [f"ASV{number}" for number in range(1, 21)]

@@ -9,11 +9,11 @@ import qiime2
 import skbio
 from scipy.spatial.distance import pdist
 
-from q2_patterns.study import open_study
 from q2_propembed.analyses.embedding import Vocabulary, imported_embedding
 from q2_propembed.analyses.matching import MatchedStudy, Matches
 from tests.propembed.interpreting import profile
 from tests.support import build
+from tests.support.build import open_study
 from tests.support.embeddings import (
     embedding_artifact,
     random_dna,

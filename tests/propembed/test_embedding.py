@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
 
-from q2_patterns.study import open_study
 from q2_propembed.algorithms.cooccurrence import cooccurrence
 from q2_propembed.algorithms.glove import GloveFit, fit_glove
 from q2_propembed.algorithms.vocabulary import in_sentence_order, prevalent_features
 from q2_propembed.analyses.embedding import Embedding
 from tests.support import build
+from tests.support.build import open_study
 from tests.support.embeddings import corpus_cooccurrence, glove_loss, stanford_embedding
 
 

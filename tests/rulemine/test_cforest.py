@@ -4,6 +4,7 @@ import pytest
 
 from q2_patterns.design.design import Design
 from q2_patterns.runtime.work import seeded
+from q2_patterns.study import Dataset, Question
 from q2_patterns.study.joined import open_joined
 from q2_rulemine.actions.cforest import cforest
 from q2_rulemine.algorithms.cforest import Grower, forest_table
@@ -144,7 +145,10 @@ def test_held_out_predictions_belong_to_their_samples():
 def test_pqn_is_fitted_without_the_held_out_samples():
     counts = np.random.default_rng(0).integers(1, 99, (9, 5))
     changed = np.r_[counts[:6], counts[6:] * [50, 1, 1, 1, 1]]
-    one, other = (open_joined(build.table(c), None, "pqn", "none") for c in (counts, changed))
+    one, other = (
+        open_joined(Dataset.of(build.table(c)), None, Question(), "pqn", "none")
+        for c in (counts, changed)
+    )
     assert one.learns_from_samples and (one.values[:6] != other.values[:6]).nnz
     assert not (one.normalized_by(np.arange(6)) != other.normalized_by(np.arange(6)))[:6].nnz
 

@@ -9,7 +9,6 @@ from benchmarks.results.rules import shuffled_scores
 from q2_patterns.design.design import Split
 from q2_patterns.inference.harness import Task
 from q2_patterns.plugin.examples import simulated_metadata, simulated_table
-from q2_patterns.study import open_study
 from q2_rulemine.algorithms.fold_rules import FoldRules, credit_rules
 from q2_rulemine.algorithms.learners import RuleMiner
 from q2_rulemine.algorithms.rule_settings import (
@@ -20,7 +19,7 @@ from q2_rulemine.algorithms.rule_settings import (
 )
 from q2_rulemine.analyses.mining import MiningShard, RuleScores, hold_out, merge_shards, mine_shard
 from q2_rulemine.analyses.rule_sets import RuleSet
-from tests.support.build import AWKWARD_IDS, actions, column, table, table_artifact
+from tests.support.build import AWKWARD_IDS, actions, column, open_study, table, table_artifact
 from tests.support.rule_data import confounded, planted
 from tests.support.stored import FOLDER
 

@@ -6,6 +6,8 @@ import pandas as pd
 import qiime2
 import qiime2.sdk
 
+from q2_patterns import study
+
 # Text that turns into something else in careless code.
 AWKWARD_TEXT = [
     "0012",
@@ -36,6 +38,24 @@ def table(values, sample_ids=None, feature_ids=None):
     if feature_ids is None:
         feature_ids = [f"f{column:04}" for column in range(values.shape[1])]
     return biom.Table(values.T, list(feature_ids), list(sample_ids))
+
+
+def open_study(table, metadata=None, subjects=None, *, other_table=None, table_kind="auto", **rest):
+    """A study from the arguments as an action takes them."""
+    question = _question(metadata, subjects, rest)
+    other = None if other_table is None else study.Dataset.of(other_table, name="other table")
+    return study.open_study(study.Dataset.of(table, table_kind), question, other=other, **rest)
+
+
+def open_samples(sample_ids, metadata=None, subjects=None, **rest):
+    question = _question(metadata, subjects, rest)
+    return study.open_samples(sample_ids, question, **rest)
+
+
+def _question(metadata, subjects, arguments):
+    """Takes the question's own out of `arguments`."""
+    own = {name: arguments.pop(name) for name in vars(study.Question()) if name in arguments}
+    return study.Question(metadata=metadata, subjects=subjects, **own)
 
 
 def table_artifact(values, sample_ids=None, feature_ids=None):

@@ -9,7 +9,7 @@ import skbio
 from benchmarks.calibration.rows import calibrated, own_row
 from q2_patterns.design.design import Design
 from q2_patterns.runtime.work import seeded
-from q2_patterns.study import Record, open_study
+from q2_patterns.study import Record
 from q2_propembed.actions.agreement import combine_associations
 from q2_propembed.actions.embedding import train_embedding
 from q2_propembed.actions.pathways import correlate_pathways
@@ -18,6 +18,7 @@ from q2_propembed.algorithms.pathways import profile_codes
 from q2_propembed.analyses.associations import default_scores, stored_associations
 from q2_propembed.analyses.matching import match_to_embedding
 from tests.support import data
+from tests.support.build import open_study
 from tests.support.embeddings import stanford_embedding
 
 CORPUS = data.DATA / "gut-asv-corpus"

@@ -8,7 +8,7 @@ from benchmarks.calibration.rows import own_row
 from benchmarks.calibration.trials import SAMPLES, Draw, as_arguments, source, subjects_of
 from q2_nonlinear.actions.association import associate
 from q2_patterns.runtime.work import seeded
-from q2_patterns.study import open_study
+from tests.support.build import open_study
 
 # Real labels, which look-alikes tend to share: a data set, its label and its subjects, if any.
 ONE_SAMPLE_EACH = (

@@ -5,7 +5,6 @@ These run the steps behind each verdict, and leave out those that have no part i
 
 from benchmarks.calibration.rows import calibrated, covering
 from q2_patterns.inference.class_metrics import auroc, confusion_matrix, mcc
-from q2_patterns.study import open_study
 from q2_rulemine.actions.mcfs import mcfs
 from q2_rulemine.algorithms.learners import RuleMiner
 from q2_rulemine.algorithms.mcfs import largest_by_chance, rank_features
@@ -22,6 +21,7 @@ from q2_rulemine.analyses.held_out import RULES, outer_folds
 from q2_rulemine.analyses.mining import hold_out, judge
 from q2_rulemine.analyses.ranking import label_shuffles, training_of
 from q2_rulemine.analyses.scorecards import card_scores, run_card
+from tests.support.build import open_study
 
 QUICK_DRAWS, QUICK_FOLDS = 10, 3
 
