@@ -1,3 +1,4 @@
+import importlib.util
 import os
 
 import pytest
@@ -31,6 +32,8 @@ def shared():
 
 @pytest.fixture(scope="session")
 def tab():
+    if importlib.util.find_spec("playwright") is None:
+        _do_without("needs the Python package playwright")
     if pages.CHROMIUM is None:
         _do_without("needs chromium on the PATH")
     with pages.browser_tab() as page:

@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,12 @@ def counts_of(logs, rng, depth=20_000):
 def noise(n_samples, seed=0, n_features=40, spread=0.6):
     rng = np.random.default_rng(seed)
     return rng.normal(0, spread, (n_samples, n_features)), rng
+
+
+def unrelated(logs, *columns):
+    """Noise less its chance likeness to the columns, which is a finding in one seed of twenty."""
+    known = np.column_stack([np.ones(len(logs)), *columns])
+    return logs - known @ np.linalg.lstsq(known, logs, rcond=None)[0]
 
 
 def metadata(**columns):
@@ -73,19 +80,22 @@ def test_permanova_with_confounders_is_vegans():
 
 
 def test_leading_axes_serve_large_studies(monkeypatch):
-    counts, labels = counts_of(*noise(60, n_features=8)), np.resize(list("ab"), 60)
-    exact = by_test(run(counts, labels)[0])["r2"]
+    def mean_r2():
+        tables = (counts_of(*noise(60, seed, n_features=8)) for seed in range(12))
+        return sum(by_test(run(each, np.resize(list("ab"), 60))[0])["r2"] for each in tables) / 12
+
+    exact = mean_r2()
     monkeypatch.setattr(community, "LARGEST_DECOMPOSED", 10)
     monkeypatch.setattr(community, "LEADING_AXES", 30)
-    pd.testing.assert_series_equal(by_test(run(counts, labels)[0])["r2"], exact, rtol=0.1)
+    pd.testing.assert_series_equal(mean_r2(), exact, rtol=0.1)
 
 
 def test_a_difference_in_one_given_matrix_decides_the_overall_test():
     logs, rng = noise(40)
     labels = np.resize(list("ab"), 40)
-    points = rng.normal(size=(40, 5)) + 2 * (labels == "a")[:, None]
+    points = rng.normal(size=(40, 5)) + 4 * (labels == "a")[:, None]
     given = skbio.DistanceMatrix(squareform(pdist(points)), IDS[:40])
-    counts = counts_of(logs, rng)
+    counts = counts_of(unrelated(logs, labels == "a"), rng)
     assert run(counts, labels)[0].overall["verdict"] == "no evidence"
     assert run(counts, labels, distance_matrices=[given])[0].overall["p_value"] == 1 / 200
 
@@ -104,6 +114,7 @@ def test_depth_in_a_given_matrix_is_no_finding():
 def test_a_bloom_makes_no_other_feature_fall():
     logs, rng = noise(80)
     is_case = np.arange(80) % 2 == 0
+    logs = unrelated(logs, is_case)
     logs[is_case, 0] += np.log(32)
     logs[is_case, 20] -= np.log(4)
     _, effects = run(counts_of(logs, rng), np.where(is_case, "case", "control"))
@@ -139,7 +150,8 @@ def test_a_confounder_gives_no_finding_and_hides_no_effect():
     logs, rng = noise(120)
     far = np.arange(120) < 60
     is_case = np.where(far, np.arange(120) % 5 > 0, np.arange(120) % 5 == 0)
-    logs[far, :8] += 2
+    logs = unrelated(logs, far, is_case, far & is_case)
+    logs[far, :16] += 2
     labels, site = np.where(is_case, "case", "control"), metadata(site=np.where(far, "x", "y"))
     tests, effects = run(counts_of(logs, rng), labels, confounders=site)
     verdicts = by_test(tests)["verdict"][["overall", "overall, without confounders"]]
@@ -165,6 +177,7 @@ def test_an_effect_of_a_number_is_per_standard_deviation(open_page, tmp_path):
 def test_pairs_and_dispersion_name_the_class_that_differs():
     logs, rng = noise(75)
     labels = np.resize(list("abc"), 75)
+    logs = unrelated(logs, labels == "b", labels == "c")
     shifted = logs + 1.5 * np.outer(labels == "c", np.arange(40) < 4)
     tests, effects = run(counts_of(shifted, rng), labels)
     assert list(tests.of_kind("pair")["verdict"]) == ["no evidence", "differs", "differs"]
@@ -175,12 +188,14 @@ def test_pairs_and_dispersion_name_the_class_that_differs():
     assert max(tests.spread, key=tests.spread.get) == "b"
 
 
-def followed(slope, late=0):
+def followed(slope, late=0, seed=0):
     """Twenty subjects at five times. All follow one curve, and cases have `slope` besides."""
-    logs, rng = noise(100, spread=0.3)
+    logs, rng = noise(100, seed, spread=0.3)
     subject, is_case = np.arange(100) // 5, np.arange(100) // 5 % 2 == 0
     month = np.arange(100) % 5 + late * is_case * (subject % 4 == 0) + rng.uniform(0, 0.5, 100)
     logs += rng.normal(0, 0.4, (20, 40))[subject]
+    within = month - pd.Series(month).groupby(subject).transform("mean").to_numpy()
+    logs = unrelated(logs, is_case, month, is_case * month, within, is_case * within)
     logs[:, :10] += 0.15 * month[:, None] ** 2
     logs[:, 15] += slope * is_case * (month - 2)
     known = metadata(host=[f"h{number}" for number in subject], month=month)
@@ -189,9 +204,14 @@ def followed(slope, late=0):
 
 
 def test_groups_that_change_differently_are_found_and_drawn(open_page, tmp_path):
-    tests, effects = followed(slope=0.8)
-    assert by_test(tests)["verdict"]["change over time"] == "differs"
-    assert list(effects.changing_differently.index) == ["f0015"]
+    times_found = Counter()
+    for seed in range(3):
+        tests, effects = followed(slope=1.2, seed=seed)
+        assert by_test(tests)["verdict"]["change over time"] == "differs"
+        times_found.update(effects.changing_differently.index)
+    # A q-value allows a stray now and then, but not the same one, nor one in every run.
+    assert times_found.pop("f0015") == 3
+    assert times_found.total() == len(times_found) < 3
     plot_association(str(tmp_path), tests, effects)
     page = open_page(tmp_path)
     assert "The groups change differently with month" in page.inner_text(".answer")

@@ -11,8 +11,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
 
-from playwright.sync_api import sync_playwright
-
 from q2_patterns.report import Section
 from q2_patterns.report.page import write_page
 
@@ -25,6 +23,9 @@ CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
 @contextmanager
 def browser_tab():
     """One Playwright page for all reports. `page.problems` gathers what goes wrong."""
+    # Imported here, so that tests which open no page run without it.
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         browser = playwright.chromium.launch(
             executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic", "--disable-3d-apis"]
