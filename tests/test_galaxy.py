@@ -63,3 +63,10 @@ def test_no_argument_is_a_union_of_lists(name):
     for key, spec in {**signature.inputs, **signature.parameters}.items():
         members = spec.qiime_type.members if is_union(spec.qiime_type) else ()
         assert not any(map(is_collection_type, members)), key
+
+
+@pytest.mark.parametrize("name", ACTIONS)
+def test_no_menu_is_of_the_plain_kind_whose_help_galaxy_drops(name):
+    for key, spec in ACTIONS[name].signature.parameters.items():
+        if spec.qiime_type.name == "Str" and spec.qiime_type.predicate is not None:
+            assert is_union(spec.qiime_type.predicate), key

@@ -1,5 +1,6 @@
 """What every action must offer to the command line and to Python."""
 
+import itertools
 import re
 from collections import Counter
 from pathlib import Path
@@ -115,3 +116,26 @@ def test_the_index_lists_every_module_that_registers_something(plugin):
     registering = [p.stem for p in package.glob("*/*.py") if "\ndef register(" in p.read_text()]
     listed = re.findall(r'"(\w+)",?[\s)]', (package / "plugin_setup.py").read_text())
     assert registering and not Counter(registering) - Counter(listed)
+
+
+def test_results_of_different_types_merge_as_metadata():
+    manager = qiime2.sdk.PluginManager()
+    as_metadata = {
+        kind
+        for plugin in PLUGINS
+        for kind, record in manager.plugins[plugin].artifact_classes.items()
+        if qiime2.Metadata in manager.transformers[record.format]
+    }
+    views = [
+        (str(spec.qiime_type), example_call(name).outputs[key].view(qiime2.Metadata))
+        for name, action in ACTIONS.items()
+        for key, spec in action.signature.outputs.items()
+        if str(spec.qiime_type) in as_metadata
+    ]
+    shared = {
+        (kind, other_kind): set(view.columns) & set(other.columns)
+        for (kind, view), (other_kind, other) in itertools.combinations(views, 2)
+        if kind != other_kind and set(view.ids) & set(other.ids)
+    }
+    assert len(shared) > 30
+    assert {pair: names for pair, names in shared.items() if names} == {}

@@ -152,8 +152,8 @@ def _missed(found: "SampleClusters", target: Target) -> list[str]:
     )
     if target.if_unreachable == "error":
         raise ValueError(
-            f"{problem} It reached {counts}. The graph has "
-            f"{counted(found.n_components, 'connected piece')}, and there cannot be fewer "
-            "clusters. Set `n_clusters` to one of those counts, or `if_unreachable` to 'nearest'."
+            f"{problem} Set `n_clusters` to a count that it reached, or `if_unreachable` to "
+            f"'nearest'. It reached {counts}. The graph has "
+            f"{counted(found.n_components, 'connected piece')}, and there cannot be fewer clusters."
         )
     return [f"{problem} The nearest count, {found.chosen.count:,}, was taken."]

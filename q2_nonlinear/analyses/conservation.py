@@ -41,8 +41,8 @@ class AlignedNetworks:
                 f"{name} has {some_of(network.tested.index[:2])}" for name, network in self.named()
             )
             raise ValueError(
-                f"No feature id was tested in all the networks: {examples}. Give the tables the "
-                "same ids first, as `qiime taxa collapse` does with one taxonomy."
+                "No feature id was tested in all the networks. Give the tables the same ids "
+                f"first, as `qiime taxa collapse` does with one taxonomy. Their ids are {examples}."
             )
         pairs = list(zip(networks, self._positives, strict=True))
         self.numbered = [numbered(network, self.ids, positive) for network, positive in pairs]
@@ -60,11 +60,11 @@ class AlignedNetworks:
             _share_samples(first, other) for other in others
         ):
             raise ValueError(
-                f"Ids such as {some_of(self.ids[at_risk][:3])} only number the features of one "
-                "run, and name other sequences in another. If the networks' tables are parts of "
-                "one table, set `same_feature_ids` (--p-same-feature-ids). Otherwise name the "
-                "features by their sequences, or collapse the tables with `qiime taxa collapse`, "
-                "and make the networks again."
+                "Serial ids only number the features of one run. If the networks' tables are "
+                "parts of one table, set `same_feature_ids` (--p-same-feature-ids). Otherwise "
+                "name the features by their sequences, or collapse the tables with `qiime taxa "
+                "collapse`, and make the networks again. Ids such as "
+                f"{some_of(self.ids[at_risk][:3])} name other sequences in another run."
             )
 
     def _match(self, classes: list | None) -> list[str]:
@@ -74,8 +74,8 @@ class AlignedNetworks:
         if classes is None:
             if any(set(own) != set(poles[0]) for own in poles):
                 raise ValueError(
-                    f"The networks name their groups differently ({contrasts}). In "
-                    "`matching_classes`, give one group of each network, all with the same meaning."
+                    "The networks name their groups differently. In `matching_classes`, give one "
+                    f"group of each network, all with the same meaning. They have {contrasts}."
                 )
             return [poles[0][0]] * len(poles)
         if len(classes) != len(poles) or not all(map(tuple.__contains__, poles, classes)):

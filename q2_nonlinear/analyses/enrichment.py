@@ -104,9 +104,9 @@ def _respelled(names: pd.Series, known: Iterable[str], source: str | None = None
     names = names.map(lambda name: name if name in known else by_letters.get(name.casefold(), name))
     if source and known.isdisjoint(names):
         raise ValueError(
-            f"No metabolite of `{source}` is in the interaction table. It has "
-            f"{some_of(names.unique())}; the table has {some_of(sorted(known))}. Metabolites are "
-            "matched by name, so give both the same names."
+            f"No metabolite of `{source}` is in the interaction table. Metabolites are matched by "
+            f"name, so give both the same names. It has {some_of(names.unique())}; the table has "
+            f"{some_of(sorted(known))}."
         )
     return names
 
@@ -146,8 +146,8 @@ def _pathway_groups(pathways: pd.DataFrame, significant: pd.Index, shown: list |
     titles = pathways.groupby("pathway")["title"].first()
     if unknown := [name for name in shown or [] if name not in titles.index]:
         raise ValueError(
-            f"`shown_pathways` names {some_of(unknown)}, and the pathways' ids are "
-            f"{some_of(titles.index)}."
+            f"Give `shown_pathways` only ids of `pathways`. It names {some_of(unknown)}, and the "
+            f"pathways' ids are {some_of(titles.index)}."
         )
     shown = list(dict.fromkeys(shown or significant[:N_SHOWN]))
     labels = {name: f"{place}. {titles[name]}" for place, name in enumerate(shown, start=1)}
@@ -176,8 +176,9 @@ def _with_pathway_edges(
 ) -> pd.DataFrame:
     if not pairs["pathway"].isin(pathways["pathway"]).any():
         raise ValueError(
-            f"`metabolite_edges` is for the pathways {some_of(pairs['pathway'].unique())}, and "
-            f"`pathways` has {some_of(pathways['pathway'].unique())}. Their ids must be the same."
+            "`metabolite_edges` and `pathways` must use the same ids. The first is for the "
+            f"pathways {some_of(pairs['pathway'].unique())}, and `pathways` has "
+            f"{some_of(pathways['pathway'].unique())}."
         )
     node_of = {name: node for node, name in network.metabolites.items()}
     pairs = pairs[pairs["pathway"].isin(significant)]

@@ -91,8 +91,8 @@ def _require_overlap(known: pd.Series, genera: Set[str], has_taxonomy: bool) -> 
     fix = "Check that the `taxonomy` is this table's" if has_taxonomy else "Give a `taxonomy`"
     raise ValueError(
         "None of the features that the network's study tested belongs to a genus of the "
-        f"interaction table. They are known as {some_of(known)}; the table's genera are "
-        f"{some_of(sorted(map(str.capitalize, genera)))}. {fix}, with names down to the genus."
+        f"interaction table. {fix}, with names down to the genus. They are known as "
+        f"{some_of(known)}; the table's genera are {some_of(sorted(map(str.capitalize, genera)))}."
     )
 
 

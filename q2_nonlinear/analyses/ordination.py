@@ -79,9 +79,9 @@ def open_distances(matrix: skbio.DistanceMatrix, sample_ids: np.ndarray) -> "Dis
     bad = np.flatnonzero(~((matrix.data.min(axis=1) >= 0) & (matrix.data.max(axis=1) < np.inf)))
     if bad.size:
         raise ValueError(
-            f"The distance matrix has negative, infinite or missing distances for "
-            f"{counted(bad.size, 'sample')}: {some_of(matrix.ids[row] for row in bad)}. "
-            "Remove them with `qiime diversity filter-distance-matrix`."
+            "The distance matrix has negative, infinite or missing distances for "
+            f"{counted(bad.size, 'sample')}. Remove them with `qiime diversity "
+            f"filter-distance-matrix`: {some_of(matrix.ids[row] for row in bad)}."
         )
     return GivenDistances(matrix.data, np.array([matrix.index(name) for name in sample_ids]))
 

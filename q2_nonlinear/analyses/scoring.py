@@ -165,8 +165,9 @@ def _require_lines(scored: Scored, context: ScanContext) -> None:
     if flat.size:
         pair = _pair_rows(scored, context).loc[flat[0], ["positive", "negative"]]
         raise ValueError(
-            f"The classes {some_of(pair)} have the same median on every scored axis, so there is "
-            "no line to project them on. Raise `number_of_dimensions`, or use another ordination."
+            "Two classes have the same median on every scored axis, so there is no line to "
+            "project them on. Raise `number_of_dimensions`, or use another ordination. They are "
+            f"{some_of(pair)}."
         )
 
 

@@ -46,6 +46,7 @@ def register(registry: Registry) -> None:
         "Features that move together between two groups: a PC-corr network, or several combined.",
         views=network_views(),
         metadata=lambda network: network.nodes,
+        metadata_prefix="pc_corr_",
     )
     registry.result(
         MicrobeMetaboliteNetwork,

@@ -10,6 +10,12 @@ from qiime2.plugin import ValidationError, model
 
 from q2_patterns.artifacts import storage
 
+# The columns that several of our results have. QIIME 2 merges no metadata that share a name.
+COMMON_COLUMNS = frozenset({
+    "effect", "lower", "upper", "statistic", "p_value", "q_value", "higher_in", "prevalence",
+    "importance", "fold", "class", "observed", "predicted",
+})  # fmt: skip
+
 
 class PatternsDataFormat(model.BinaryFileFormat):
     """A file of a stored result. Only `result.json` can say what it should hold."""
@@ -64,9 +70,24 @@ class ResultDirectoryFormat(model.DirectoryFormat):
             raise ValidationError(str(error)) from error
 
 
-def as_metadata(table: pd.DataFrame | pd.Series) -> qiime2.Metadata:
-    """A table indexed by sample or feature id. Empty text becomes a missing value."""
+def as_metadata(table: pd.DataFrame | pd.Series, prefix: str = "") -> qiime2.Metadata:
+    """Makes a result's table usable as a metadata file.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame or pandas.Series
+        Indexed by sample or feature id. Empty text becomes a missing value.
+    prefix : str
+        Put before those of its columns that are `COMMON_COLUMNS`, or a contrast of one.
+
+    Returns
+    -------
+    qiime2.Metadata
+    """
     frame = pd.DataFrame(table).rename_axis("id")
+    frame = frame.rename(
+        columns=lambda name: prefix + name if name.split(":")[0] in COMMON_COLUMNS else name
+    )
     for name, values in frame.items():
         if values.dtype.kind == "b":
             frame = frame.assign(**{name: values.map({True: "true", False: "false"})})

@@ -70,8 +70,8 @@ def coordinates_of(ordination: "OrdinationResults") -> pd.DataFrame:
     ):
         if bad.any():
             raise ValueError(
-                f"The ordination has {counted(bad.sum(), 'sample')} {problem}: "
-                f"{some_of(samples.index[bad])}. Compute it again without them."
+                f"The ordination has {counted(bad.sum(), 'sample')} {problem}. Compute it again "
+                f"without them: {some_of(samples.index[bad])}."
             )
     return samples.set_axis(axis_names(samples.shape[1]), axis="columns")
 

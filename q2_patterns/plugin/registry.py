@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 import qiime2
-from qiime2.plugin import Citations, Plugin
+from qiime2.plugin import Choices, Citations, Plugin, Str
 from qiime2.sdk.util import is_semantic_type
 
 from q2_patterns import __version__
@@ -51,11 +51,23 @@ class Registry:
         description: str,
         views: Mapping[type, Callable[[Any], Any]] | None = None,
         metadata: Callable[[Any], pd.DataFrame | pd.Series] | None = None,
+        metadata_prefix: str = "",
     ) -> None:
-        """A type that stores `directory_format.result`.
+        """Registers a type that stores `directory_format.result`.
 
-        `views` turn that result into other things. `metadata` gives its table by sample or
-        feature id, which makes the artifact usable as a metadata file.
+        Parameters
+        ----------
+        semantic_type : SemanticType
+        directory_format : type
+        description : str
+            What an artifact of the type holds, for users.
+        views : mapping of type to function, optional
+            Each turns the result into that type.
+        metadata : function, optional
+            Gives the result's table by sample or feature id, which makes the artifact usable as
+            a metadata file.
+        metadata_prefix : str
+            Sets that table's common columns, such as `p_value`, apart from other results'.
         """
         symbol = semantic_type.fields[0] if semantic_type.fields else semantic_type
         self.plugin.register_semantic_types(symbol)
@@ -65,7 +77,9 @@ class Registry:
 
         all_views = {directory_format.result: lambda result: result, **(views or {})}
         if metadata is not None:
-            all_views[qiime2.Metadata] = lambda result: as_metadata(metadata(result))
+            all_views[qiime2.Metadata] = lambda result: as_metadata(
+                metadata(result), metadata_prefix
+            )
         for view, convert in all_views.items():
             self.transformer(directory_format, view, _after_reading(convert))
 
@@ -127,12 +141,21 @@ class Registry:
             description=description,
             inputs={key: a.type for key, a in inputs.items()},
             input_descriptions={key: a.help for key, a in inputs.items()},
-            parameters={key: a.type for key, a in parameters.items()},
+            parameters={key: _with_help_in_galaxy(a.type) for key, a in parameters.items()},
             parameter_descriptions={key: a.help for key, a in parameters.items()},
             citations=[self.citations[key] for key in citations],
             examples={example.__name__: example for example in examples},
             **results,
         )
+
+
+def _with_help_in_galaxy(kind: Any) -> Any:
+    """q2galaxy drops the help of a plain menu, and keeps that of a union of two."""
+    described = kind.to_ast()
+    choices = (described.get("predicate") or {}).get("choices", [])
+    if described.get("name") != "Str" or len(choices) < 2:
+        return kind
+    return Str % (Choices(choices[:1]) | Choices(choices[1:]))
 
 
 def _refusing_nan(action: Callable[..., Any]) -> Callable[..., Any]:

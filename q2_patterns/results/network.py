@@ -49,7 +49,10 @@ class Network:
             raise ValueError("Nodes must be indexed by a distinct 'id'.")
         unknown = {*self.edges["source"], *self.edges["target"]} - set(self.nodes.index)
         if unknown:
-            raise ValueError(f"Edges join nodes that are not listed: {some_of(sorted(unknown))}.")
+            raise ValueError(
+                "Edges join nodes that are not listed. Add them to the nodes: "
+                f"{some_of(sorted(unknown))}."
+            )
 
     def graph(self) -> "nx.Graph":
         import networkx as nx

@@ -33,7 +33,7 @@ class UnusableSamples(ValueError):
         self.rows, self.problem, self.fix = rows, problem, fix
 
     def message(self, names: Iterable[object]) -> str:
-        return f"{self.problem} ({counted(len(self.rows), 'sample')}: {some_of(names)}). {self.fix}"
+        return f"{self.problem}. {self.fix} ({counted(len(self.rows), 'sample')}: {some_of(names)})"
 
     def __str__(self) -> str:
         return self.message(f"row {row}" for row in self.rows)

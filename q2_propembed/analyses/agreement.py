@@ -97,9 +97,10 @@ def _sign(cohort: Associations, first: Associations) -> int:
     if cohort.positive_class == first.other_class or cohort.other_class == first.positive_class:
         return -1
     raise ValueError(
-        f"One cohort compares {some_of([first.positive_class, first.other_class])} and another "
-        f"{some_of([cohort.positive_class, cohort.other_class])}, so their directions cannot be "
-        "matched. Spell the shared class alike in the metadata of both, and fit them again."
+        "The cohorts' directions cannot be matched. Spell the shared class alike in the metadata "
+        "of both, and fit them again. One cohort compares "
+        f"{some_of([first.positive_class, first.other_class])} and another "
+        f"{some_of([cohort.positive_class, cohort.other_class])}."
     )
 
 
@@ -109,8 +110,8 @@ def _contrast(cohorts: dict[str, Associations], signs: dict[str, int]) -> tuple[
     positive, other = (dict.fromkeys(side) for side in zip(*pairs, strict=True))
     if both := [name for name in positive if name in other]:
         raise ValueError(
-            f"The cohorts put {some_of(both)} on both sides, so they do not share a contrast. "
-            "Combine only cohorts that set their classes against the same one."
+            "The cohorts do not share a contrast. Combine only cohorts that set their classes "
+            f"against the same one. These put {some_of(both)} on both sides."
         )
     return " or ".join(positive), " or ".join(other)
 

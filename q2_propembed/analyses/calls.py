@@ -68,9 +68,10 @@ def check_calls(
     called = f"{counts[code]:,} of {counted(size, 'sample')} are called {classes[code]!r}"
     if stop and held_out is not None and held_out.lies_outside(probabilities, code):
         raise ValueError(
-            f"{called}, and their scores lie beyond those that this class had in training. {CURE} "
-            "To take the calls as they are, set `shifted_cohort` to 'ignore' "
-            "(--p-shifted-cohort ignore)."
+            f"{called}, and their scores lie beyond those that this class had in training. Give "
+            "some of the cohort's controls as `known_controls`. Scores shift between studies, and "
+            "these will set the cut. If the cohort really is of one class, set `shifted_cohort` "
+            "to 'ignore' (--p-shifted-cohort ignore)."
         )
     return [f"{called}. {CURE}"]
 
@@ -91,9 +92,9 @@ class KnownControls:
             )
         if names.nunique() > 1 or names.iloc[0] not in classes:
             raise ValueError(
-                f"The column {column.name!r} holds {some_of(names.unique())}. `known_controls` "
-                f"takes one of {some_of(classes)} for the samples that are known to be controls, "
-                "and blanks for all others."
+                "`known_controls` takes one class for the samples that are known to be controls, "
+                f"and blanks for all others. The column {column.name!r} holds "
+                f"{some_of(names.unique())}, and the classes are {some_of(classes)}."
             )
         return cls(pd.Index(ids).get_indexer(known.index), classes.index(names.iloc[0]))
 

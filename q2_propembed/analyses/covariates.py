@@ -67,7 +67,8 @@ def covariate_values(study: Study, covariates: Sequence[Covariate]) -> np.ndarra
             if values.dtype.kind != "f":
                 raise ValueError(
                     f"The covariate {covariate.name!r} was a number in training, and here holds "
-                    f"text ({some_of(values.unique())}). Check its cells and the `#q2:types` row."
+                    "text. Check its cells and the `#q2:types` row. It has "
+                    f"{some_of(values.unique())}."
                 )
             columns.append(values.to_numpy()[:, None])
             continue
@@ -75,8 +76,8 @@ def covariate_values(study: Study, covariates: Sequence[Covariate]) -> np.ndarra
         if unknown:
             raise ValueError(
                 f"The covariate {covariate.name!r} has {counted(len(unknown), 'value')} that the "
-                f"model never saw: {some_of(unknown)}. It knows {some_of(covariate.levels)}, "
-                "as text. Recode them, or mark the column 'categorical' in a `#q2:types` row."
+                "model never saw. Recode them, or mark the column 'categorical' in a `#q2:types` "
+                f"row. They are {some_of(unknown)}. It knows {some_of(covariate.levels)}, as text."
             )
         columns.append(values.to_numpy()[:, None] == np.array(covariate.levels, dtype=object))
     return np.hstack(columns)

@@ -66,13 +66,15 @@ class Embedding:
             if index.has_duplicates:
                 repeated = index[index.duplicated()].unique()
                 raise ValueError(
-                    f"The embedding repeats {counted(len(repeated), noun)}: {some_of(repeated)}."
+                    f"The embedding repeats {counted(len(repeated), noun)}. Keep one of each: "
+                    f"{some_of(repeated)}."
                 )
         broken = ~np.isfinite(self.vectors).all(axis=1)
         if broken.any():
             raise ValueError(
-                f"The embedding has missing or infinite values for "
-                f"{counted(broken.sum(), 'feature')}: {some_of(self.feature_ids[broken])}."
+                "The embedding has missing or infinite values for "
+                f"{counted(broken.sum(), 'feature')}. Remove them: "
+                f"{some_of(self.feature_ids[broken])}."
             )
 
     @property
@@ -114,8 +116,8 @@ def sequences_of(feature_ids: np.ndarray, given: Mapping[str, str] | None) -> np
     lacking = [feature for feature in feature_ids if feature not in given]
     if lacking:
         raise ValueError(
-            f"The sequences lack {counted(len(lacking), 'feature')}: {some_of(lacking)}. Their "
-            f"own ids are {some_of(given.keys())}. Give the sequences of these features."
+            f"The sequences lack {counted(len(lacking), 'feature')}. Give the sequences of these "
+            f"too: {some_of(lacking)}. Their own ids are {some_of(given.keys())}."
         )
     texts = [str(given[feature]).upper().replace("U", "T") for feature in feature_ids]
     return np.array(texts, dtype=object)
@@ -147,8 +149,9 @@ def rows_shared(embedding: Embedding, ids: Iterable[str], source: str, fewest: i
     if shared.sum() < fewest:
         raise ValueError(
             f"The embedding shares {counted(shared.sum(), 'feature')} with {source}, and at least "
-            f"{fewest} are needed. The embedding's ids are {some_of(embedding.feature_ids)}; those "
-            f"of {source} are {some_of(ids)}. Make {source} from the embedding's own features."
+            f"{fewest} are needed. Make {source} from the embedding's own features. The "
+            f"embedding's ids are {some_of(embedding.feature_ids)}; those of {source} are "
+            f"{some_of(ids)}."
         )
     return shared
 
@@ -157,9 +160,9 @@ def require_one_embedding(fingerprints: Iterable[str]) -> None:
     distinct = dict.fromkeys(fingerprints)
     if len(distinct) > 1:
         raise ValueError(
-            f"The inputs come from different embeddings (fingerprints {some_of(distinct)}), and a "
-            "property of one has nothing to do with that of another. Give the same `embedding` "
-            "to `fit-classifier` for every cohort, and to every later step."
+            "The inputs come from different embeddings. Give the same `embedding` to "
+            "`fit-classifier` for every cohort, and to every later step: a property of one has "
+            f"nothing to do with that of another. Their fingerprints are {some_of(distinct)}."
         )
 
 

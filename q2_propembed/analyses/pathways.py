@@ -77,8 +77,9 @@ def _codes(
     values = without_placeholders(column).reindex(features)
     if values.isna().all():
         raise ValueError(
-            f"The column {column.name!r} has a value for none of the features. Its ids are "
-            f"{some_of(column.index)}, and the features are {some_of(features)}."
+            f"The column {column.name!r} has a value for none of the features. Give it the "
+            f"features' ids. Its ids are {some_of(column.index)}, and the features are "
+            f"{some_of(features)}."
         )
     if values.dtype.kind == "f" and (values.dropna() % 1 != 0).any():
         raise ValueError(

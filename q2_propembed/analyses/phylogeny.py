@@ -76,8 +76,8 @@ def _tips_by_feature(phylogeny: skbio.TreeNode, embedding: Embedding) -> dict[st
     repeated = [feature for feature in embedding.feature_ids if names[tip_of.get(feature, "")] > 1]
     if repeated:
         raise ValueError(
-            f"The phylogeny has several tips for {counted(len(repeated), 'feature')}: "
-            f"{some_of(repeated)}. Each may occur once."
+            f"The phylogeny has several tips for {counted(len(repeated), 'feature')}. Keep one tip "
+            f"of each: {some_of(repeated)}."
         )
     return tip_of
 

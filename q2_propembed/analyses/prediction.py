@@ -155,9 +155,9 @@ def _in_classifiers_terms(study: Study, classifier: Classifier) -> Design:
     unknown = [name for name in classes.names if name not in classifier.classes]
     if unknown:
         raise ValueError(
-            f"The column {classes.column!r} has classes that the classifier does not know: "
-            f"{some_of(unknown)}. It knows {some_of(classifier.classes)}. Rename them to match, "
-            "or remove their samples."
+            f"The column {classes.column!r} has classes that the classifier does not know. Rename "
+            f"them to match, or remove their samples. They are {some_of(unknown)}. It knows "
+            f"{some_of(classifier.classes)}."
         )
     codes = np.array([classifier.classes.index(name) for name in classes.names])
     return replace(study.design, outcome=Classes(classifier.classes, codes[classes.codes]))

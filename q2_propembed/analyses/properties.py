@@ -47,8 +47,8 @@ def sample_distances(properties: Properties, metric: str) -> np.ndarray:
     at_origin = samples.index[(samples == 0).all(axis="columns")]
     if metric == "cosine" and at_origin.size:
         raise ValueError(
-            f"Cosine distance is undefined for samples whose properties are all zero: "
-            f"{some_of(at_origin)}. Set `metric` to 'euclidean'."
+            "Cosine distance is undefined for samples whose properties are all zero. Set `metric` "
+            f"to 'euclidean', or remove them: {some_of(at_origin)}."
         )
     points, distances = np.ascontiguousarray(samples), np.empty((len(samples), len(samples)))
     for rows in progress(blocks(len(points), 256), "Distances"):

@@ -142,9 +142,9 @@ def _check_studies(study: Study) -> list[str]:
     if (held == 1).any():
         noun = "value" if design.numeric else "class"
         raise ValueError(
-            f"These studies hold only one {noun} of {study.record.column!r}, so their {noun} "
-            f"cannot be told from their batch: {some_of(names[held == 1])}. Remove them with "
-            "`qiime feature-table filter-samples`."
+            f"Some studies hold only one {noun} of {study.record.column!r}, so their {noun} cannot "
+            "be told from their batch. Remove them with `qiime feature-table filter-samples`: "
+            f"{some_of(names[held == 1])}."
         )
     if design.numeric or (held > levels.max()).all():
         return []

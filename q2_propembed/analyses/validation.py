@@ -183,10 +183,10 @@ def _require_separate_studies(study: Study) -> None:
     if is_shared.any():
         names = np.array(study.labels["subjects"].names, dtype=object)[is_shared]
         raise ValueError(
-            f"These subjects, or copies of these samples, are in more than one study: "
-            f"{some_of(names)}. If they are different people, give `subjects` with the study's "
-            "name in their ids. If not, keep each in one study, or the model would be tested on "
-            "people that it has seen."
+            "Some subjects, or copies of samples, are in more than one study. If they are "
+            "different people, give `subjects` with the study's name in their ids. If not, keep "
+            "each in one study, or the model would be tested on people that it has seen. They are "
+            f"{some_of(names)}."
         )
 
 

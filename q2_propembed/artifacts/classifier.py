@@ -26,6 +26,7 @@ def register(registry: Registry) -> None:
         "A fitted classifier as plain data. As a table, the features that it rests on.",
         views={pd.DataFrame: lambda classifier: classifier.features},
         metadata=lambda classifier: classifier.features,
+        metadata_prefix="classifier_",
     )
     registry.result(
         PropertyRegressor,
@@ -33,4 +34,5 @@ def register(registry: Registry) -> None:
         "A fitted model of a number as plain data. As a table, the features that it rests on.",
         views={pd.DataFrame: lambda regressor: regressor.features},
         metadata=lambda regressor: regressor.features,
+        metadata_prefix="regressor_",
     )

@@ -140,11 +140,13 @@ def checked_profile(counts: pd.DataFrame) -> pd.DataFrame:
     for noun, names in (("feature id", counts.index), ("pathway", counts.columns)):
         if names.has_duplicates:
             repeated = names[names.duplicated()].unique()
-            raise ValueError(f"{counted(len(repeated), noun)} repeated: {some_of(repeated)}.")
+            raise ValueError(
+                f"{counted(len(repeated), noun)} repeated. Keep one of each: {some_of(repeated)}."
+            )
         if "" in names:
             raise ValueError(f"A {noun} is blank.")
         if totals := [name for name in names if name.lower() in TOTALS]:
-            raise ValueError(f"{some_of(totals)} holds totals, and is no {noun}. Remove it.")
+            raise ValueError(f"Remove what holds totals, and is no {noun}: {some_of(totals)}.")
     bad = [name for name, kind in counts.dtypes.items() if kind.kind not in "biuf"]
     bad = bad or list(counts.columns[~(counts >= 0).fillna(False).all()])
     if bad:

@@ -83,7 +83,7 @@ def _look_up(wanted: str, ids: pd.Index, taxonomy: pd.Series | None) -> Sequence
     if found.empty:
         raise ValueError(
             f"`features` names {wanted!r}, which is neither a feature id nor part of a lineage in "
-            f"`taxonomy`. The embedding's ids are {some_of(ids)}."
+            f"`taxonomy`. Give one of those. The embedding's ids are {some_of(ids)}."
         )
     return found
 

@@ -129,8 +129,9 @@ def _null_of(clusters: Grouping, study: Study) -> pd.DataFrame | None:
     differs = clusters.labels.reindex(study.index) != study.classes.values
     if differs.any():
         raise ValueError(
-            f"`metadata` and `clusters` disagree on the group of {counted(differs.sum(), 'sample')}"
-            f": {some_of(study.index[differs])}. Give the same artifact for both."
+            "`metadata` and `clusters` disagree on the group of "
+            f"{counted(differs.sum(), 'sample')}. Give the same artifact for both. They differ for "
+            f"{some_of(study.index[differs])}."
         )
     return None if clusters.checks is None else clusters.checks.null
 
@@ -143,8 +144,8 @@ def _top_features(
         return features.index[:count]
     if not ranking.index.isin([*features.index, *zero_ids]).any():
         raise ValueError(
-            f"None of the features of `importance` is in the table: {some_of(ranking.index)}. "
-            "Give the table that was ranked."
+            "None of the features of `importance` is in the table. Give the table that was "
+            f"ranked, with {some_of(ranking.index)}."
         )
     ranking = ranking.reindex(features.index).fillna(0).clip(lower=0)
     return ranking.sort_values(ascending=False, kind="stable").index[:count]

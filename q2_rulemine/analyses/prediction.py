@@ -38,19 +38,19 @@ def predict_classes(
     table, normalization = model.trained_on()
     if len(study.lacking(table.feature_ids)) == table.feature_ids.size:
         raise ValueError(
-            "The table shares no feature with the one that the rules were learned from. Its "
-            f"features are {some_of(study.feature_ids)}; those were {some_of(table.feature_ids)}. "
-            "Process both alike, with the same trimming length or the same reference."
+            "The table shares no feature with the one that the rules were learned from. Process "
+            "both alike, with the same trimming length or the same reference. Its features are "
+            f"{some_of(study.feature_ids)}; those were {some_of(table.feature_ids)}."
         )
     table.check(
         study, normalization, same_feature_ids=same_feature_ids, missing_features=missing_features
     )
     if missing_features == "error" and (lacking := model.lacking_in(study, taxonomy)):
         raise ValueError(
-            f"The table lacks {counted(len(lacking), 'feature')} that the rules use: "
-            f"{some_of(lacking)}. If they were looked for and not found, set `missing_features` to "
-            "'absent' (--p-missing-features absent). If they were filtered out, give the whole "
-            "table."
+            f"The table lacks {counted(len(lacking), 'feature')} that the rules use. If they were "
+            "filtered out, give the whole table. If they were looked for and not found, set "
+            "`missing_features` to 'absent' (--p-missing-features absent). They are "
+            f"{some_of(lacking)}."
         )
     with naming_samples(study.sample_ids):
         codes, probabilities = model.classify(study, taxonomy)

@@ -161,9 +161,9 @@ def top_columns(study: Study, importance: pd.Series, limit: int | None) -> np.nd
     wanted = ranked.index[~ranked.index.isin(study.zero_feature_ids)][:limit]
     if lacking := study.lacking(wanted):
         raise ValueError(
-            f"The table lacks {counted(len(lacking), 'top feature')} of `importance`: "
-            f"{some_of(lacking)}. Give the table that was ranked, or rank this one with "
-            "`qiime rulemine mcfs`."
+            f"The table lacks {counted(len(lacking), 'top feature')} of `importance`. Give the "
+            "table that was ranked, or rank this one with `qiime rulemine mcfs`. It lacks "
+            f"{some_of(lacking)}."
         )
     return pd.Index(study.feature_ids).get_indexer(wanted)
 

@@ -42,8 +42,8 @@ def find_associations(
         design = _parted_by_traits(design, states[items["block"] == METADATA])
     if unknown := sorted(set(focus) - {*names, *joined.zero_feature_ids}):
         raise ValueError(
-            f"`focus` names what is neither a feature id nor a column of `variables`: "
-            f"{some_of(unknown)}. Those are spelled like {some_of(names)}."
+            "`focus` names what is neither a feature id nor a column of `variables`. Correct or "
+            f"remove {some_of(unknown)}. Those are spelled like {some_of(names)}."
         )
     variables, blocks = (pd.factorize(items[kind])[0] for kind in ("feature", "block"))
     baskets = Baskets(states, variables, blocks, items["feature"].isin(focus or names).to_numpy())

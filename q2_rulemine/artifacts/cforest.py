@@ -34,4 +34,5 @@ def register(registry: Registry) -> None:
         "How a conditional inference forest does on unseen samples, and its features' importance.",
         views={pd.DataFrame: lambda scores: scores.validation.scores},
         metadata=lambda scores: scores.predictions,
+        metadata_prefix="cforest_",
     )

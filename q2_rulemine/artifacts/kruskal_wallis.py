@@ -31,4 +31,5 @@ def register(registry: Registry) -> None:
         "Each feature's Kruskal-Wallis test between classes, and the values of the top features.",
         views={pd.DataFrame: lambda tests: tests.features},
         metadata=lambda tests: tests.features,
+        metadata_prefix="kruskal_wallis_",
     )

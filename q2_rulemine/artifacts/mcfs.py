@@ -26,4 +26,5 @@ def register(registry: Registry) -> None:
         "Features that decision trees use one below the other, with the ranking of all features.",
         views=network_views(),
         metadata=lambda network: network.ranking,
+        metadata_prefix="mcfs_",
     )

@@ -58,6 +58,7 @@ def register(registry: Registry) -> None:
         "Held-out scores of mined rules, a scorecard and a random forest.",
         views={pd.DataFrame: lambda scores: scores.validation.scores, HeldOutScores: lambda s: s},
         metadata=lambda scores: scores.predictions,
+        metadata_prefix="rules_",
     )
     registry.result(
         RipperShard, RipperShardDirFmt, "Some of the outer folds and shuffles of rule mining."

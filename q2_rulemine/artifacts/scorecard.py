@@ -40,4 +40,5 @@ def register(registry: Registry) -> None:
         "How a scorecard and a random forest do on samples that took no part in any choice.",
         views={pd.DataFrame: lambda scores: scores.validation.scores, HeldOutScores: lambda s: s},
         metadata=lambda scores: scores.predictions,
+        metadata_prefix="scorecard_",
     )

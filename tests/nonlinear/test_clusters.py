@@ -73,7 +73,7 @@ def test_a_wide_flow_is_capped_but_never_pruned_to_nothing(size, decay, kept):
 
 def test_a_missed_count_is_an_error_or_the_nearest_with_a_caution():
     table = build.table_artifact(ISLANDS)
-    with pytest.raises(ValueError, match=r"gives 2 clusters\. It reached 3 .*3 connected pieces"):
+    with pytest.raises(ValueError, match=r"gives 2 clusters.* It reached 3 .*3 connected pieces"):
         clustering(table, n_clusters=2)
     found = clustering(table, n_clusters=2, if_unreachable="nearest")
     assert list(found.samples["cluster"]) == ["C1", "C1", "C2", "C2", "C3", "C3"]

@@ -77,7 +77,7 @@ def test_says_what_is_wrong(networks, options, message):
 def test_serial_ids_of_different_runs_are_refused():
     one, other = (made_network({"ASV1": value, "ASV2": -value}) for value in (0.9, 0.8))
     for combine in (unite_networks, conserve_networks):
-        with pytest.raises(ValueError, match="'ASV1'.*only number the features of one run"):
+        with pytest.raises(ValueError, match="only number the features of one run.*'ASV1'"):
             combine([one, other])
         assert len(combine([one, other], same_feature_ids=True).nodes) == 2
         assert len(combine([one, one]).nodes) == 2

@@ -264,7 +264,7 @@ def test_awkward_ids_and_labels_come_back_unchanged(open_page):
     artifact = run("pc_corr", table=table, metadata=build.column(labels), cutoff=0.0)
     directions = dict(artifact.view(nx.Graph).nodes(data="higher_in"))
     assert [directions[feature] for feature in ids[:8]] == ["01"] * 4 + ["<b>NA</b>"] * 4
-    assert artifact.view(qiime2.Metadata).get_column("higher_in").get_value("0012") == "01"
+    assert artifact.view(qiime2.Metadata).get_column("pc_corr_higher_in").get_value("0012") == "01"
     page = open_page(run("plot_network", network=artifact))
     assert "higher in <b>NA</b>" in page.inner_text(".stats")
 

@@ -63,7 +63,7 @@ def test_sparse_stays_sparse(name):
 
 def test_pqn_names_the_sample_that_shares_nothing_with_the_median():
     study = open_study(build.table([[1, 1, 0], [2, 1, 0], [0, 0, 5]], ["a", "b", "odd"]))
-    with pytest.raises(ValueError, match="1 sample: 'odd'.*'relative'"):
+    with pytest.raises(ValueError, match="'relative'.*1 sample: 'odd'"):
         study.normalized("pqn")
 
 

@@ -194,7 +194,7 @@ def test_covariates_are_used_and_checked(model):
             "1 sample with 'not provided'",
         ),
         (None, "needs the covariates 'age', 'diet'"),
-        (covariates(age=age, diet="c"), "never saw: 'c'"),
+        (covariates(age=age, diet="c"), "never saw.* They are 'c'"),
         (covariates(age="old", diet="a"), "was a number in training"),
     ):
         with pytest.raises(ValueError, match=message):

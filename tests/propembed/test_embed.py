@@ -165,7 +165,7 @@ def test_a_sample_without_a_match_stops_or_is_left_out():
         (["x"], ["a"], None, "has a known id. Its ids are 'x'; the known ones are 'a'"),
         (["x"], [GENE], None, "Give `sequences`"),
         ([OTHER], [GENE], None, "is 0.99 identical to a known one"),
-        (["x"], [GENE], {"y": GENE}, "sequences lack 1 feature: 'x'"),
+        (["x"], [GENE], {"y": GENE}, "sequences lack 1 feature.*: 'x'"),
     ],
 )
 def test_no_match_is_an_error(ids, known, sequences, message):

@@ -59,7 +59,7 @@ def test_every_layout_reads_the_same(tmp_path, text, first_name):
         ("a 1 5\nb 1 2 3\nc 1 2 3\n", "Line 1: 'a' has 2 values"),
         ("a 1 NA 3\nb 1 2 3\n", "Line 1: column 3 has 'NA'"),
         ("a 1 2 4\nb inf 2 3\n", "Line 2: column 2 has 'inf'"),
-        ("a 1 2 4\na 4 5 6\n", "repeats 1 feature id: 'a'"),
+        ("a 1 2 4\na 4 5 6\n", "repeats 1 feature id.*: 'a'"),
         ("9 3\na 1 2 4\nb 4 5 6\n", "announces 9 vectors"),
         ("0.5 1.5 2.5\n0.25 5 6\n", "no feature ids"),
         ("id,x,note\na,0.5,checked\nb,2,new\n", "Line 3: column 3 has the text 'new'"),
@@ -117,7 +117,7 @@ def test_a_data_frame_keeps_awkward_ids_and_refuses_gaps():
     frame = pd.DataFrame(np.arange(20.0).reshape(10, 2), index=AWKWARD_TEXT, columns=["a", "b"])
     back = qiime2.Artifact.import_data(TYPE, frame).view(pd.DataFrame)
     assert back.to_dict() == frame.to_dict()
-    with pytest.raises(ValueError, match="missing or infinite values for 1 feature: '0012'"):
+    with pytest.raises(ValueError, match="missing or infinite values for 1 feature.*: '0012'"):
         qiime2.Artifact.import_data(TYPE, frame.replace(0.0, np.nan))
 
 

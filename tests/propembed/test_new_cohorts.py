@@ -55,7 +55,7 @@ def test_an_independent_cohort_is_scored_beside_the_baselines(classifier):
     assert validation.score("auroc")["value"] == pytest.approx((wins.mean() + 1) / 2)
     assert list(validation.scores["model"].unique()[1:]) == ["richness alone", "read depth alone"]
     assert validation.verdict.beats_chance
-    with pytest.raises(ValueError, match="does not know: 'Control', 'Ill'"):
+    with pytest.raises(ValueError, match="does not know.* 'Control', 'Ill'"):
         evaluate_classifier(cohort(NEW), classifier, build.column(np.char.title(NAMES), NEW_IDS))
 
 
@@ -123,7 +123,7 @@ def test_known_controls_set_the_cut_at_the_sixteenth_of_nineteen(classifier):
     ("known", "message"),
     [
         (controls(3), "at least 4"),
-        (TRUTH, "holds 'control', 'ill'.*blanks for all others"),
+        (TRUTH, "blanks for all others.*holds 'control', 'ill'"),
         (controls(60), "leaves a class without samples"),
     ],
 )

@@ -119,7 +119,7 @@ def test_order_threads_and_underscores_change_nothing(tmp_path):
     [
         ("((a,b),(c,d));", "no usable branch lengths"),
         ("((a:1,b:1):1,(c:1,x:1):1);", "shares 3 features with the phylogeny"),
-        ("((a:1,b:1):1,(c:1,d:1,a:1):1);", "several tips for 1 feature: 'a'"),
+        ("((a:1,b:1):1,(c:1,d:1,a:1):1);", "several tips for 1 feature.*: 'a'"),
     ],
 )
 def test_unusable_trees_name_the_cause(tmp_path, newick, message):

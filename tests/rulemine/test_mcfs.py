@@ -101,7 +101,7 @@ def test_planted_features_lead_and_no_other_stands_out(ranked):
     assert table.columns[0] == "importance" and len(table) == 14
     assert list(table.index[table["p_value"] <= 0.05]) == ["f0000", "f0001"]
     assert table.loc[["f0012", "f0013"], ["importance", "p_value"]].values.tolist() == [[0, 1]] * 2
-    directions = network.view(qiime2.Metadata).to_dataframe()["higher_in"]
+    directions = network.view(qiime2.Metadata).to_dataframe()["mcfs_higher_in"]
     assert list(directions[:2]) == ["case", "control"]
     assert network.view(nx.Graph).has_edge("f0000", "f0001")
 

@@ -116,7 +116,7 @@ def test_subjects_stay_whole_and_recognising_them_earns_nothing():
     )
     scores = mine_rules(table, classes, column(subjects, name="subject"), **QUICK).scores
 
-    folds = scores.view(qiime2.Metadata).to_dataframe()["fold"]
+    folds = scores.view(qiime2.Metadata).to_dataframe()["rules_fold"]
     assert folds.groupby(subjects).nunique().max() == 1
     assert scores.view(RuleScores).validation.score("mcc")["lower"] < 0
     assert by_sample.validation.score("mcc")["lower"] > 0.4

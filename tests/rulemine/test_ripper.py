@@ -181,7 +181,7 @@ def test_a_lacking_feature_stops_prediction_unless_it_is_absent(planted_rules):
     counts, _, rules = planted_rules
     kept = [0, *range(2, 12)]
     table = table_artifact(counts[:, kept], feature_ids=[f"f{c:04}" for c in kept])
-    with pytest.raises(ValueError, match="lacks 1 feature .*'f0001'.*--p-missing-features absent"):
+    with pytest.raises(ValueError, match="lacks 1 feature .*--p-missing-features absent.*'f0001'"):
         predict(table, rules)
     predicted = predict(table, rules, missing_features="absent").predictions.view(pd.Series)
     assert list(predicted == "case") == list(counts[:, 0] >= 6)
