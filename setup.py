@@ -1,7 +1,9 @@
+import runpy
 from pathlib import Path
 
 from setuptools import find_packages, setup
 
+ROOT = Path(__file__).parent
 PLUGINS = ["nonlinear", "propembed", "rulemine"]
 
 # Bounds stay loose, and QIIME 2 itself is left out, so that installing into a
@@ -27,9 +29,9 @@ REQUIREMENTS = [
 
 setup(
     name="q2-patterns",
-    version="0.2.0",
+    version=runpy.run_path(str(ROOT / "q2_patterns/__init__.py"))["__version__"],
     description="QIIME 2 plugins that find the patterns PCoA misses, and say how sure they are.",
-    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description=(ROOT / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="BSD-3-Clause",
     python_requires=">=3.10",

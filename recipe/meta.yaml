@@ -1,6 +1,6 @@
 package:
   name: q2-patterns
-  version: 0.2.0
+  version: 0.3.0
 
 source:
   path: ..

@@ -1,13 +1,14 @@
 """What q2galaxy needs to write a tool for each action, and a test for each usage example."""
 
 import importlib.metadata
+import inspect
 
 import pytest
 import qiime2.sdk
 from qiime2.sdk.usage import DiagnosticUsage, UsageVariable
 from qiime2.sdk.util import is_collection_type, is_union
 
-from tests.support.examples import ACTIONS, PLUGINS
+from tests.support.examples import ACTIONS, PLUGINS, taking
 
 EXAMPLES = [(name, example) for name, action in ACTIONS.items() for example in action.examples]
 
@@ -70,3 +71,46 @@ def test_no_menu_is_of_the_plain_kind_whose_help_galaxy_drops(name):
     for key, spec in ACTIONS[name].signature.parameters.items():
         if spec.qiime_type.name == "Str" and spec.qiime_type.predicate is not None:
             assert is_union(spec.qiime_type.predicate), key
+
+
+@pytest.mark.parametrize("name", taking("subjects", "confounders"))
+def test_a_form_asks_for_the_design_first_and_python_keeps_its_order(name):
+    signature = ACTIONS[name].signature
+    on_form = [key for key in signature.parameters if key != "metadata"]
+    assert on_form[:3] == ["subjects", "confounders", "confounder_columns"]
+    in_python = list(inspect.signature(ACTIONS[name].__call__).parameters)
+    assert in_python == list(signature.signature_order)
+
+
+@pytest.mark.parametrize(
+    ("words", "wanted"),
+    [
+        ("differential abundance", ["explore", "associate", "kruskal_wallis"]),
+        ("beta diversity", ["associate"]),
+        ("PERMANOVA", ["associate"]),
+        ("ordination", ["explore", "compare_ordinations", "ordinate"]),
+        ("enterotypes", ["mc_mcl"]),
+        ("correlation network", ["pc_corr"]),
+        ("co-occurrence", ["association_rules"]),
+        ("machine learning", ["classify_samples", "regress_samples"]),
+        ("cross-validation", ["classify_samples", "regress_samples"]),
+        ("regression", ["regress_samples"]),
+        ("biomarkers", ["scorecard"]),
+        ("feature selection", ["mcfs"]),
+    ],
+)
+def test_the_usual_words_find_their_tools(words, wanted):
+    texts = {action.id: f"{action.name} {action.description}" for action in ACTIONS.values()}
+    assert [tool for tool in wanted if words.lower() not in texts[tool].lower()] == []
+
+
+def test_the_titles_of_actions_with_like_names_say_how_they_differ():
+    subjects = {
+        "nonlinear.associate": "differential abundance",
+        "rulemine.association_rules": "go together",
+        "propembed.score_associations": "embedding",
+        "propembed.predict": "classifier",
+        "rulemine.predict": "scorecard",
+    }
+    for name, words in subjects.items():
+        assert [other for other in subjects if words in ACTIONS[other].name] == [name]

@@ -54,9 +54,17 @@ def test_the_help_names_the_commands_to_start_with(plugin):
     assert all(f"{plugin}.{command.replace('-', '_')}" in ACTIONS for command in commands)
 
 
-@pytest.mark.parametrize("name", [name for name in ACTIONS if re.search(r"_shard$|\.merge_", name)])
-def test_an_internal_step_says_that_it_is_one(name):
-    assert ACTIONS[name].name.startswith("Internal step")
+@pytest.mark.parametrize("name", ACTIONS)
+def test_an_internal_step_is_hidden_and_says_once_that_it_is_one(name):
+    action = ACTIONS[name]
+    is_internal = bool(re.search(r"_shard$|merge_|plot_mined_rules", name))
+    assert action.id.startswith("_") == action.name.startswith("Internal step: ") == is_internal
+    assert f"{action.name} {action.description}".lower().count("internal") == is_internal
+
+
+def test_no_two_actions_share_a_title():
+    titles = Counter(action.name for action in ACTIONS.values())
+    assert [title for title, count in titles.items() if count > 1] == []
 
 
 @pytest.mark.parametrize("name", ACTIONS)
@@ -100,7 +108,7 @@ def test_every_type_that_an_action_gives_can_be_shown_or_merged(plugin):
     own = qiime2.sdk.PluginManager().plugins[plugin].artifact_classes
     specs = [spec for name in ACTIONS for spec in ACTIONS[name].signature.outputs.values()]
     given = {spec.qiime_type for spec in specs if str(spec.qiime_type) in own}
-    readers = [name for name in ACTIONS if name in VISUALIZERS or ".merge_" in name]
+    readers = [name for name in ACTIONS if name in VISUALIZERS or "._merge_" in name]
     accepted = [
         spec.qiime_type.fields[0] if is_collection_type(spec.qiime_type) else spec.qiime_type
         for name in readers

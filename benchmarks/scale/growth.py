@@ -24,14 +24,14 @@ FEWER_REPEATS = {
 SMALL_SCAN = {"normalizations": ["log-relative"], "metrics": ["pearson"]}
 SETTINGS = {
     "nonlinear.compare_ordinations": SMALL_SCAN,
-    "nonlinear.scan_shard": SMALL_SCAN,
+    "nonlinear._scan_shard": SMALL_SCAN,
     "nonlinear.mc_mcl": {"inflation": 1.5},
     "propembed.train_embedding": {"max_sweeps": 3, "max_features": 10_000},
     "propembed.robustness": {"dimensions": [100], "max_depths": [2], "tree_counts": [20]},
     "rulemine.ifs": {"step": 20},
     "rulemine.kpca_groups": {"permutations": 1},
     "rulemine.mcfs": {"permutations": 1},
-    "rulemine.mine_rules_shard": {"permutations": 1, "step": 20},
+    "rulemine._mine_rules_shard": {"permutations": 1, "step": 20},
 }
 
 

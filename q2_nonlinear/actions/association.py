@@ -128,12 +128,13 @@ CITATIONS = ["anderson2001", "anderson2006", "robins1992"]
 def register(registry: Registry) -> None:
     registry.method(
         associate,
-        name="Test whether the groups differ, and in which features",
+        name="Test group differences in the community and differential abundance",
         description=(
-            "Gives one p-value for the whole community, by combining PERMANOVA with five tests "
-            "that see what it misses, and a log2 change for every feature. It takes classes or a "
-            "number, and allows for confounders, subjects and read depth. `plot-association` "
-            "shows the results."
+            "Gives one p-value for the whole community (beta diversity), by combining PERMANOVA "
+            "with five tests that see what it misses, and a log2 change for every feature. It "
+            "takes classes or a number, and allows for confounders, subjects and read depth. "
+            "`plot-association` shows the results. For pairs of features use `association-rules`, "
+            "and for the properties of an embedding `score-associations`."
         ),
         arguments=ARGUMENTS,
         outputs=OUTPUTS,

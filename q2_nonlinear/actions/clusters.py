@@ -107,11 +107,12 @@ OUTPUTS = {
 def register(registry: Registry) -> None:
     registry.method(
         mc_mcl,
-        name="Minimum curvilinear Markov clustering",
+        name="Cluster samples into community types (MC-MCL)",
         description=(
-            "Clusters samples by where random walks on their similarities get trapped, and tests "
-            "whether the samples fall into groups at all, and whether the clusters go with any "
-            "classes or number. See the result with `plot-clusters`."
+            "Minimum curvilinear Markov clustering looks for enterotypes and the like. It clusters "
+            "samples by where random walks on their similarities get trapped, and tests whether "
+            "the samples fall into groups at all, and whether the clusters go with any classes or "
+            "number. See the result with `plot-clusters`."
         ),
         arguments=ARGUMENTS,
         outputs=OUTPUTS,

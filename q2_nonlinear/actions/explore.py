@@ -98,7 +98,7 @@ def explore(  # type: ignore[no-untyped-def]
             **common, normalization=normalization, n_clusters=n_clusters, if_unreachable="nearest"
         )
         shards = run_shards(
-            ctx.get_action("nonlinear", "scan_shard"),
+            ctx.get_action("nonlinear", "_scan_shard"),
             n_shards,
             **common,
             **given_distances,
@@ -107,7 +107,7 @@ def explore(  # type: ignore[no-untyped-def]
             normalizations=None if normalization == DEFAULT_NORMALIZATION else [normalization],
             positive_classes=None if positive_class is None else [positive_class],
         )
-    pcoa, scores = ctx.get_action("nonlinear", "merge_scans")(shards=shards)
+    pcoa, scores = ctx.get_action("nonlinear", "_merge_scans")(shards=shards)
     (page,) = ctx.get_action("nonlinear", "plot_exploration")(
         scores=scores,
         clusters=found,
@@ -188,12 +188,12 @@ OUTPUTS = scan.OUTPUTS | clusters.OUTPUTS | pc_corr.OUTPUTS
 def register(registry: Registry) -> None:
     registry.pipeline(
         explore,
-        name="Test whether the groups differ, and show how",
+        name="Start here: group differences, differential abundance and ordination",
         description=(
-            "Start here, with classes or a number. One report gives a p-value for the whole "
-            "community and the features that differ (as `associate` does), the ordination that "
-            "shows the difference best, whether the samples form clusters, and the PC-corr network "
-            "of the features. It allows for confounders, subjects and read depth."
+            "Takes classes or a number. One report gives a p-value for the whole community and the "
+            "features that differ (as `associate` does), the ordination that shows the difference "
+            "best, whether the samples form clusters, and the PC-corr network of the features. It "
+            "allows for confounders, subjects and read depth."
         ),
         arguments=ARGUMENTS,
         outputs=OUTPUTS | {"visualization": Argument(Visualization, "The report.")},

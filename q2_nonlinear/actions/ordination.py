@@ -105,8 +105,8 @@ def plot_ordination(
     columns = [] if metadata is None else list(metadata.columns)
     if color_by is not None and color_by not in columns:
         raise ValueError(
-            f"`color_by` names {color_by!r}, which is not a column of `metadata`. "
-            + (f"Its columns are {some_of(columns)}." if columns else "Give a metadata file.")
+            f"`color_by` names {color_by!r}, which is not a column of `metadata`. Give a metadata "
+            f"file that has it, or another column. Its columns are {some_of(columns) or 'none'}."
         )
     shown = report.finding(coordinates.loc[samples.index], axis_shares(pcoa), samples, color_by)
     write_report(output_dir, "Ordination", shown, plugin="nonlinear")
@@ -193,7 +193,7 @@ _PLOT_ARGUMENTS = {
 def register(registry: Registry) -> None:
     registry.method(
         mce,
-        name="Minimum curvilinear embedding",
+        name="Ordinate samples by minimum curvilinear embedding",
         description=(
             "Maps samples by their distances along a minimum spanning tree, which can unfold "
             "gradients and groups that PCA and PCoA lay over one another. It never sees labels."

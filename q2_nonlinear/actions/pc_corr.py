@@ -111,10 +111,10 @@ OUTPUTS = {
 def register(registry: Registry) -> None:
     registry.method(
         pc_corr,
-        name="Build the network of features that tell groups apart (PC-corr)",
+        name="Build a correlation network of the features that tell groups apart",
         description=(
-            "Finds the principal component that follows the classes or a numeric outcome, and "
-            "joins the features that load on it wherever they also correlate. Its p-value is "
+            "PC-corr finds the principal component that follows the classes or a numeric outcome, "
+            "and joins the features that load on it wherever they also correlate. Its p-value is "
             "corrected for the choice of component. Edges are correlations over all samples, not "
             "ecological interactions."
         ),

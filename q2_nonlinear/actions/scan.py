@@ -228,7 +228,8 @@ def register(registry: Registry) -> None:
     registry.method(
         scan_shard,
         name="Run part of a comparison of ordinations",
-        description="An internal step of `explore`: one part of `compare-ordinations`.",
+        internal=True,
+        description="`explore` runs this for each part of `compare-ordinations`.",
         arguments=ARGUMENTS,
         outputs={"part": Argument(OrdinationScanShard, "This part's ordinations and scores.")},
         citations=["duran2021", "cannistraci2013"],
@@ -237,7 +238,8 @@ def register(registry: Registry) -> None:
     registry.method(
         merge_scans,
         name="Join the parts of a comparison of ordinations",
-        description="An internal step of `explore`: joins every part of `scan-shard`.",
+        internal=True,
+        description="`explore` runs this to join the parts that `_scan-shard` gave.",
         arguments={"shards": Argument(List[OrdinationScanShard], "Every part, in any order.")},
         outputs=OUTPUTS,
         citations=["duran2021"],

@@ -18,7 +18,7 @@ def find_the_best_ordination(use: Any) -> None:
 
 def _part(use: Any) -> Any:
     arguments = {**example_study(use), "methods": ["pca"], "permutations": 99}
-    return run_example(use, "nonlinear", "scan_shard", "part", **arguments)[0]
+    return run_example(use, "nonlinear", "_scan_shard", "part", **arguments)[0]
 
 
 def scan_one_part(use: Any) -> None:
@@ -27,5 +27,5 @@ def scan_one_part(use: Any) -> None:
 
 def merge_the_parts(use: Any) -> None:
     shards = [earlier(use, "part", _part)]
-    _, scores = run_example(use, "nonlinear", "merge_scans", "pcoa scores", shards=shards)
+    _, scores = run_example(use, "nonlinear", "_merge_scans", "pcoa scores", shards=shards)
     scores.assert_output_type("SeparabilityScores")

@@ -9,11 +9,12 @@ from typing import Any
 
 import pandas as pd
 import qiime2
-from qiime2.plugin import Choices, Citations, Plugin, Str
+from qiime2.plugin import Citations, Plugin
 from qiime2.sdk.util import is_semantic_type
 
 from q2_patterns import __version__
 from q2_patterns.artifacts.formats import ResultDirectoryFormat, as_metadata
+from q2_patterns.plugin import galaxy
 from q2_patterns.plugin.command_line import spare_full_collections
 from q2_patterns.plugin.parameters import SHARED, Argument
 from q2_patterns.plugin.tables import pass_tables_as_artifacts, reading_tables
@@ -93,11 +94,11 @@ class Registry:
         self.plugin.register_transformer(transform)
 
     def method(self, function: Callable[..., Any], **details: Any) -> None:
-        """See `_action` for the details."""
+        """See `_action` for the details, which `visualizer` and `pipeline` take too."""
         if not hasattr(function, "__wrapped__"):
             raise TypeError(f"Decorate {function.__name__} with @single_blas_thread.")
-        self._action(self.plugin.methods, _refusing_nan(reading_tables(function)), **details)
-        pass_tables_as_artifacts(self.plugin.methods[function.__name__].signature)
+        as_called = _refusing_nan(reading_tables(function))
+        pass_tables_as_artifacts(self._action(self.plugin.methods, as_called, **details).signature)
 
     def visualizer(self, function: Callable[..., None], **details: Any) -> None:
         self._action(self.plugin.visualizers, function, **details)
@@ -116,12 +117,33 @@ class Registry:
         examples: Sequence[Callable[[Any], None]],
         arguments: Mapping[str, Argument] | None = None,
         outputs: Mapping[str, Argument] | None = None,
-    ) -> None:
-        """`arguments` describes inputs and parameters, beyond or instead of the shared ones.
+        internal: bool = False,
+    ) -> Any:
+        """Registers `function` among `actions`.
 
-        It may describe more than `function` takes, so that a family of actions can share it.
+        Parameters
+        ----------
+        name : str
+            The title, which Galaxy searches and lists. Use the words that people look for.
+        description : str
+        citations : sequence of str
+            Keys of the plugin's citations.bib.
+        examples : sequence of functions
+            Usage examples, which are also Galaxy's tests.
+        arguments : mapping, optional
+            Inputs and parameters, beyond or instead of the shared ones. It may describe more than
+            `function` takes, so that a family of actions can share it.
+        outputs : mapping, optional
+            In the order that `function` returns them. A visualizer has none.
+        internal : bool
+            Whether only pipelines call it. Its id then begins with `_`, which hides it.
+
+        Returns
+        -------
+        qiime2.sdk.Action
         """
-        if function.__name__.endswith("_shard") or function.__name__.startswith("merge_"):
+        if internal:
+            function.__name__ = f"_{function.__name__}"
             name = f"Internal step: {name[0].lower()}{name[1:]}"
         known = {**SHARED, **(arguments or {})}
         taken = {
@@ -141,21 +163,15 @@ class Registry:
             description=description,
             inputs={key: a.type for key, a in inputs.items()},
             input_descriptions={key: a.help for key, a in inputs.items()},
-            parameters={key: _with_help_in_galaxy(a.type) for key, a in parameters.items()},
+            parameters={key: galaxy.keeping_help(a.type) for key, a in parameters.items()},
             parameter_descriptions={key: a.help for key, a in parameters.items()},
             citations=[self.citations[key] for key in citations],
             examples={example.__name__: example for example in examples},
             **results,
         )
-
-
-def _with_help_in_galaxy(kind: Any) -> Any:
-    """q2galaxy drops the help of a plain menu, and keeps that of a union of two."""
-    described = kind.to_ast()
-    choices = (described.get("predicate") or {}).get("choices", [])
-    if described.get("name") != "Str" or len(choices) < 2:
-        return kind
-    return Str % (Choices(choices[:1]) | Choices(choices[1:]))
+        action = actions[function.__name__]
+        galaxy.put_design_first(action.signature)
+        return action
 
 
 def _refusing_nan(action: Callable[..., Any]) -> Callable[..., Any]:

@@ -71,7 +71,7 @@ ARGUMENTS = INPUTS | {
 def register(registry: Registry) -> None:
     registry.method(
         combine_associations,
-        name="Find properties that agree across cohorts",
+        name="Find an embedding's properties that agree across cohorts",
         description=(
             "Keeps the properties that point to the same class in every cohort, more strongly than "
             "shuffled labels would have any do. With `correlations`, lists the pathways that "

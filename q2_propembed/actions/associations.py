@@ -144,12 +144,13 @@ ARGUMENTS = INPUTS | {
 def register(registry: Registry) -> None:
     registry.method(
         score_associations,
-        name="Score which class each property points to",
+        name="Score which class each property of an embedding points to",
         description=(
-            "Grows forests of depth 2 on resamples of a cohort's subjects, and counts "
-            "how often higher values of each property lead to the positive class. Gives each "
-            "score's stability, and a rank test against shuffled labels that is corrected over "
-            "properties. The cohort is the classifier's own unless a `table` is given."
+            "Grows forests of depth 2 on resamples of a cohort's subjects, and counts how often "
+            "higher values of each property lead to the positive class. Gives each score's "
+            "stability, and a rank test against shuffled labels that is corrected over properties. "
+            "The cohort is the classifier's own unless a `table` is given. To test taxa, use "
+            "`associate`."
         ),
         arguments=ARGUMENTS,
         outputs={"associations": Argument(PropertyAssociations, "A score for each property.")},
@@ -158,8 +159,11 @@ def register(registry: Registry) -> None:
     )
     registry.visualizer(
         plot_associations,
-        name="Plot association scores",
-        description="The scores, their test, and the taxa behind the top properties.",
+        name="Show which class each property of an embedding points to",
+        description=(
+            "The scores of `score-associations`, their test, and the taxa behind the top "
+            "properties."
+        ),
         arguments=ARGUMENTS,
         citations=["tataru2020"],
         examples=[examples.plot_scores],

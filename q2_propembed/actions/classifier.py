@@ -66,7 +66,7 @@ def plot_classifier(output_dir: str, classifier: Classifier, taxonomy: pd.Series
 def register(registry: Registry) -> None:
     registry.method(
         fit_classifier,
-        name="Fit a classifier",
+        name="Fit a classifier, without validating it",
         description=(
             "Fits a model that calls each sample's class, and that holds no sample's values. It "
             "says nothing of accuracy: `classify-samples` fits the same model and validates it."

@@ -74,7 +74,7 @@ def plot_classification(
 def register(registry: Registry) -> None:
     registry.pipeline(
         classify_samples,
-        name="Predict a class, and see how well that works",
+        name="Predict a class by machine learning, with cross-validation",
         description=(
             "Fits a classifier and validates it by subject, or by study if `studies` is given, "
             "beside a random forest, the paper's embedding model, richness alone and read depth "

@@ -91,7 +91,7 @@ def register(registry: Registry) -> None:
     }
     registry.method(
         predict,
-        name="Predict the classes of new samples",
+        name="Predict the classes of new samples with a fitted classifier",
         description=(
             "Matches a table's features to the classifier's, by sequence or by id, and scores "
             "each sample on its own. Calls weigh the classes equally."

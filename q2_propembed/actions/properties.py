@@ -61,8 +61,9 @@ def plot_properties(
     colorings = None if sample_metadata is None else sample_metadata.to_dataframe()
     if colorings is not None and not properties.samples.index.isin(colorings.index).any():
         raise ValueError(
-            f"None of the samples ({some_of(properties.samples.index)}) is in the metadata, whose "
-            f"ids are {some_of(colorings.index)}. Ids must be spelled exactly alike."
+            "None of the samples is in the metadata. Ids must be spelled exactly alike. The "
+            f"samples are {some_of(properties.samples.index)}, and the metadata has "
+            f"{some_of(colorings.index)}."
         )
     finding = properties_finding(properties, colorings)
     write_report(output_dir, "Samples' properties", finding, plugin="propembed")

@@ -146,11 +146,12 @@ def plot_regression(
 def register(registry: Registry) -> None:
     registry.pipeline(
         regress_samples,
-        name="Predict a number, and see how well that works",
+        name="Predict a number by machine learning, with cross-validation",
         description=(
-            "Fits a model of a number such as age or pH, and validates it by subject, or by study "
-            "if `studies` is given, beside a random forest, the paper's embedding model, richness "
-            "alone and read depth alone. All that is learned is learned again within each fold."
+            "Fits a regression model of a number such as age or pH, and validates it by subject, "
+            "or by study if `studies` is given, beside a random forest, the paper's embedding "
+            "model, richness alone and read depth alone. All that is learned is learned again "
+            "within each fold."
         ),
         arguments=REGRESSION_ARGUMENTS,
         outputs={
@@ -163,7 +164,7 @@ def register(registry: Registry) -> None:
     )
     registry.method(
         fit_regressor,
-        name="Fit a model of a number",
+        name="Fit a model of a number, without validating it",
         description=(
             "Fits a model that predicts a number, and that holds no sample's values. It says "
             "nothing of accuracy: `regress-samples` fits the same model and validates it."

@@ -63,11 +63,11 @@ def fit_and_validate(arguments: Mapping[str, Any], fit: str, outcome_type: str) 
     """The steps that both pipelines share. They give the model that `fit` fits, and its scores."""
     fitting = dict(arguments)
     ctx, folds, n_shards = (fitting.pop(name) for name in ("ctx", "folds", "n_shards"))
-    validate = ctx.get_action("propembed", "validation_shard")
+    validate = ctx.get_action("propembed", "_validation_shard")
     with shared_work():
         shards = run_shards(validate, n_shards, folds=folds, outcome_type=outcome_type, **fitting)
         (fitted,) = ctx.get_action("propembed", fit)(**fitting)
-    (scores,) = ctx.get_action("propembed", "merge_validation")(shards=shards)
+    (scores,) = ctx.get_action("propembed", "_merge_validation")(shards=shards)
     return fitted, scores
 
 

@@ -83,14 +83,15 @@ def plot_scores(output_dir: str, scores: Scores) -> None:
 
 
 def register(registry: Registry) -> None:
-    internal = "An internal step of `classify-samples` and `regress-samples`, which run it for you."
+    internal = "`classify-samples` and `regress-samples` run this for you."
     model = Argument(
         one_of(dict.fromkeys(["auto", *CLASS_LEARNERS, *NUMBER_LEARNERS])),
         "As in the pipeline that runs this step.",
     )
     registry.method(
         validation_shard,
-        name="Internal: validate a model on some folds",
+        name="Validate a model on some folds",
+        internal=True,
         description=(
             f"{internal} It fits the model and its rivals on the training part of some folds, and "
             "predicts the rest."
@@ -102,7 +103,8 @@ def register(registry: Registry) -> None:
     )
     registry.method(
         merge_validation,
-        name="Internal: merge the shards of a validation",
+        name="Join the parts of a validation",
+        internal=True,
         description=f"{internal} It scores the held-out predictions of all folds.",
         arguments={"shards": Argument(List[PropertyValidationShard], "Every shard of one run.")},
         outputs={"scores": SCORES},

@@ -83,12 +83,12 @@ def show_classification(use: Any) -> None:
 
 def _shard(use: Any) -> Any:
     inputs = {**example_training(use), "model": "logistic", "n_trees": 10, "folds": 2}
-    return run_example(use, "propembed", "validation_shard", "part", **inputs)[0]
+    return run_example(use, "propembed", "_validation_shard", "part", **inputs)[0]
 
 
 def _merged(use: Any) -> Any:
     shards = [earlier(use, "part", _shard)]
-    return run_example(use, "propembed", "merge_validation", "scores", shards=shards)[0]
+    return run_example(use, "propembed", "_merge_validation", "scores", shards=shards)[0]
 
 
 def validate_every_fold(use: Any) -> None:

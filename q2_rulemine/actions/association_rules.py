@@ -130,11 +130,12 @@ def plot_association_rules(
 def register(registry: Registry) -> None:
     registry.method(
         association_rules,
-        name="Find features, foods and traits that go together",
+        name="Find features, foods and traits that go together, without classes",
         description=(
-            "Marks each feature as high or low in each sample, and finds rules such as "
-            "'fibre:high => Prevotella:high'. Each gets an exact test, and a q-value over all "
-            "the rules that were looked at. `qiime nonlinear plot-network` draws the network."
+            "Marks each feature as high or low in each sample, and finds rules of co-occurrence "
+            "such as 'fibre:high => Prevotella:high'. Each gets an exact test, and a q-value over "
+            "all the rules that were looked at. `qiime nonlinear plot-network` draws the network. "
+            "To compare groups, use `associate`."
         ),
         arguments=ARGUMENTS,
         outputs={
@@ -146,8 +147,10 @@ def register(registry: Registry) -> None:
     )
     registry.visualizer(
         plot_association_rules,
-        name="Show association rules",
-        description="The rules and their network or, if there are none, what came closest.",
+        name="Show the features, foods and traits that go together",
+        description=(
+            "The association rules and their network or, if there are none, what came closest."
+        ),
         arguments={"rules": RULES},
         citations=CITATIONS,
         examples=[show_rules],

@@ -102,7 +102,7 @@ def plot_kruskal_wallis(output_dir: str, tests: RankTests, taxonomy: pd.Series =
 def register(registry: Registry) -> None:
     registry.method(
         kruskal_wallis,
-        name="Test every feature between classes",
+        name="Test differential abundance by ranks, feature by feature",
         description=(
             "Kruskal-Wallis tests, with false discovery rates from shuffles that respect subjects "
             "and confounders. Between groups made from the same table, such as sign groups, the "

@@ -85,7 +85,7 @@ def mine_rules(  # type: ignore[no-untyped-def]
     }
     with shared_work():
         shards = run_shards(
-            ctx.get_action("rulemine", "mine_rules_shard"),
+            ctx.get_action("rulemine", "_mine_rules_shard"),
             n_shards,
             **study,
             normalization=normalization,
@@ -107,10 +107,10 @@ def mine_rules(  # type: ignore[no-untyped-def]
             random_state=random_state,
             equal_classes=equal_classes,
         )
-        importance, rules, scores, network, curve = ctx.get_action("rulemine", "merge_rule_shards")(
-            **study, shards=shards, taxonomy=taxonomy
-        )
-    (page,) = ctx.get_action("rulemine", "plot_mined_rules")(
+        importance, rules, scores, network, curve = ctx.get_action(
+            "rulemine", "_merge_rule_shards"
+        )(**study, shards=shards, taxonomy=taxonomy)
+    (page,) = ctx.get_action("rulemine", "_plot_mined_rules")(
         rules=rules, scores=scores, network=network, curve=curve, taxonomy=taxonomy
     )
     return importance, rules, scores, page
@@ -144,7 +144,7 @@ def plot_ripper_scores(output_dir: str, scores: HeldOutScores, taxonomy: pd.Seri
 def register(registry: Registry) -> None:
     registry.pipeline(
         mine_rules,
-        name="Turn a table into a few readable rules",
+        name="Turn a table into a few readable, cross-validated rules",
         description=(
             "Ranks the features (`mcfs`), chooses how many to keep (`ifs`) and learns rules from "
             "them (`ripper`). It repeats all three inside each outer fold, so its scores come "
@@ -164,8 +164,9 @@ def register(registry: Registry) -> None:
     results = {"rules": RULE_SET, "scores": SCORES, "network": NETWORK, "curve": CURVE}
     registry.visualizer(
         plot_mined_rules,
-        name="Internal step of mine-rules: the report",
-        description="An internal step of `mine-rules`: its report, from `merge-rule-shards`.",
+        name="Show mined rules",
+        internal=True,
+        description="`mine-rules` runs this for its report, from `_merge-rule-shards`.",
         arguments=results,
         citations=CITATIONS,
         examples=[examples.show_mined_rules],

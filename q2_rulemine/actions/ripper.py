@@ -126,7 +126,7 @@ def register(registry: Registry) -> None:
     )
     registry.method(
         ripper,
-        name="Learn rules with RIPPER",
+        name="Learn rules with RIPPER, without validating them",
         description=(
             "Learns an ordered list of if-then rules for any number of classes, as Weka's JRip "
             "does. Its counts are of training samples: `mine-rules` says how well rules hold."
@@ -138,7 +138,7 @@ def register(registry: Registry) -> None:
     )
     registry.method(
         predict,
-        name="Classify samples with rules or a scorecard",
+        name="Predict the classes of new samples with rules or a scorecard",
         description=(
             "Normalises each sample as the training samples were, and applies the first rule that "
             "it meets, or adds up its points. Give the whole table, since proportions depend on "

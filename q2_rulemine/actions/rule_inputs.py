@@ -72,5 +72,7 @@ def read_importance(importance: ImportanceFormat) -> pd.Series:
     ids = pd.Index(table.iloc[:, 0], dtype=object)
     if ids.has_duplicates:
         repeated = some_of(ids[ids.duplicated()].unique())
-        raise ValueError(f"`importance` lists {repeated} more than once. Give each one row.")
+        raise ValueError(
+            f"`importance` lists features more than once. Give each one row: {repeated}."
+        )
     return pd.Series([float(text) for text in table.iloc[:, 1]], index=ids)

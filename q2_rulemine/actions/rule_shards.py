@@ -142,8 +142,9 @@ def merge_rule_shards(
 def register(registry: Registry) -> None:
     registry.method(
         mine_rules_shard,
-        name="Internal step of mine-rules: some folds and shuffles",
-        description="An internal step of `mine-rules`, which QIIME 2 can spread over a cluster.",
+        name="Mine rules in some folds and shuffles",
+        internal=True,
+        description="`mine-rules` runs this in parts, which QIIME 2 can spread over a cluster.",
         arguments=MINING,
         outputs={"part": Argument(RipperShard, "This shard's outer folds and shuffles.")},
         citations=["draminski2008", "liu1998", "cohen1995", "breiman2001"],
@@ -151,10 +152,11 @@ def register(registry: Registry) -> None:
     )
     registry.method(
         merge_rule_shards,
-        name="Internal step of mine-rules: join the shards",
+        name="Join the folds and shuffles of mined rules",
+        internal=True,
         description=(
-            "An internal step of `mine-rules`. Ranks, chooses features and learns rules on all "
-            "samples, with the shards' settings, and scores that by the shards' outer folds."
+            "`mine-rules` runs this. It ranks, chooses features and learns rules on all samples, "
+            "with the shards' settings, and scores that by the shards' outer folds."
         ),
         arguments={
             "shards": Argument(List[RipperShard], "Every shard of one run."),

@@ -78,7 +78,7 @@ def register(registry: Registry) -> None:
     }
     registry.method(
         scorecard,
-        name="Learn a scorecard to add up by hand",
+        name="Learn a scorecard of biomarkers to add up by hand",
         description=(
             "Finds a few lines such as 'Bacteroides is above 5% of the sample', each worth a "
             "point, whose total tells classes apart. It learns the card again in each fold, to "

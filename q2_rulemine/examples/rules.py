@@ -85,7 +85,7 @@ def show_rules(use: Any) -> None:
 
 def _shard(use: Any, shard: int) -> Any:
     arguments = example_study(use) | SMALL_RUN | {"shard": shard, "n_shards": 2}
-    return run_example(use, "rulemine", "mine_rules_shard", f"part=part_{shard}", **arguments).part
+    return run_example(use, "rulemine", "_mine_rules_shard", f"part=part_{shard}", **arguments).part
 
 
 def first_of_two_shards(use: Any) -> None:
@@ -98,7 +98,7 @@ def _merge(use: Any) -> Any:
         earlier(use, "part_1", lambda hidden: _shard(hidden, 1)),
     ]
     outputs, study = "importance rules scores network curve", example_study(use)
-    return run_example(use, "rulemine", "merge_rule_shards", outputs, **study, shards=shards)
+    return run_example(use, "rulemine", "_merge_rule_shards", outputs, **study, shards=shards)
 
 
 def merge_two_shards(use: Any) -> None:
@@ -121,7 +121,7 @@ def rules_for_groups(use: Any) -> None:
 
 def show_mined_rules(use: Any) -> None:
     parts = {name: _output(use, name, _merge) for name in ("rules", "scores", "network", "curve")}
-    page = show_example(use, "rulemine", "plot_mined_rules", **parts)
+    page = show_example(use, "rulemine", "_plot_mined_rules", **parts)
     page.assert_has_line_matching("index.html", ".*Held-out precision.*")
 
 

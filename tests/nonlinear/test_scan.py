@@ -174,8 +174,8 @@ def test_merged_shards_equal_the_whole_scan():
         "permutations": 49,
     }
     whole = NONLINEAR["compare_ordinations"](**arguments)
-    parts = run_shards(NONLINEAR["scan_shard"], 7, **arguments)  # One more than there are tasks.
-    merged = NONLINEAR["merge_scans"](parts[::-1])
+    parts = run_shards(NONLINEAR["_scan_shard"], 7, **arguments)  # One more than there are tasks.
+    merged = NONLINEAR["_merge_scans"](parts[::-1])
     ours, theirs = merged.scores.view(Separability), whole.scores.view(Separability)
     for name in ("scores", "references", "null", "pairs"):
         pd.testing.assert_frame_equal(getattr(ours, name), getattr(theirs, name), check_exact=True)
@@ -186,10 +186,10 @@ def test_merged_shards_equal_the_whole_scan():
     assert "ncMCE (<b>Canberra)" in set(ours.ranking["ordination"])
 
     with pytest.raises(ValueError, match="Each of the shards 0 to 6"):
-        NONLINEAR["merge_scans"](parts[1:])
-    (stranger,) = NONLINEAR["scan_shard"](**arguments, shard=0, n_shards=7, random_state=1)
+        NONLINEAR["_merge_scans"](parts[1:])
+    (stranger,) = NONLINEAR["_scan_shard"](**arguments, shard=0, n_shards=7, random_state=1)
     with pytest.raises(ValueError, match="different inputs or parameters"):
-        NONLINEAR["merge_scans"]([stranger, *parts[1:]])
+        NONLINEAR["_merge_scans"]([stranger, *parts[1:]])
 
 
 def test_signed_values_leave_out_bray_curtis_and_mce_unrolls_the_swiss_roll(shared):

@@ -185,13 +185,13 @@ def test_shards_merge_only_with_their_own_run():
     counts, labels = planted(0, n_samples=40)
     table, classes = table_artifact(counts), column(labels)
     first, second = (
-        rulemine["mine_rules_shard"](table, classes, shard=shard, n_shards=2, **QUICK).part
+        rulemine["_mine_rules_shard"](table, classes, shard=shard, n_shards=2, **QUICK).part
         for shard in range(2)
     )
     with pytest.raises(ValueError, match="shards 0 to 1 is needed once"):
-        rulemine["merge_rule_shards"](table, [first], classes)
+        rulemine["_merge_rule_shards"](table, [first], classes)
     with pytest.raises(ValueError, match="that the shards were given"):
-        rulemine["merge_rule_shards"](table, [first, second], column(labels[::-1]))
+        rulemine["_merge_rule_shards"](table, [first, second], column(labels[::-1]))
 
 
 def test_results_of_different_studies_make_no_page():
