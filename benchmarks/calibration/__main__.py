@@ -2,6 +2,7 @@
 
     python -m benchmarks.calibration run FOLDER --actions associate --seeds 0 300
     python -m benchmarks.calibration summary FOLDER
+    python -m benchmarks.calibration listed kpca-groups
 
 A run goes on from what its folder holds, so take a new folder when the code has changed.
 """
@@ -13,15 +14,16 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.calibration import draws, summary
+from benchmarks.calibration import draws, page, summary
 from benchmarks.calibration.claims import ACTIONS
+from benchmarks.calibration.listed import counts
 
 BASELINE = Path(__file__).with_name("results") / "659ddb6"
 
 
 def run(options: argparse.Namespace) -> None:
     if options.checkout:
-        # No plugin has been imported yet.
+        assert "q2_patterns" not in sys.modules, "Two checkouts' code would be mixed."
         sys.path.insert(0, str(options.checkout.resolve()))
     wanted = dict(pair.split("=") for pair in options.where)
     for action in options.actions:
@@ -30,7 +32,10 @@ def run(options: argparse.Namespace) -> None:
 
 
 def summarise(options: argparse.Namespace) -> None:
-    print(summary.report(draws.read(options.folder), draws.read(BASELINE)))
+    tries, baseline = draws.read(options.folder), draws.read(BASELINE)
+    print(summary.report(tries, baseline))
+    if options.publish:
+        page.write_tables(tries, baseline)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -53,6 +58,11 @@ def parser() -> argparse.ArgumentParser:
     summarising = commands.add_parser("summary", help="Print the rates of a folder of runs.")
     summarising.set_defaults(command=summarise)
     summarising.add_argument("folder", type=Path)
+    summarising.add_argument("--publish", action="store_true", help="Write them into the manual.")
+
+    listing = commands.add_parser("listed", help="Rerun the listed trials, and keep their counts.")
+    listing.set_defaults(command=lambda options: counts.rerun(options.pattern))
+    listing.add_argument("pattern", nargs="?", default="", help="Of the action and the study.")
     return main
 
 

@@ -39,8 +39,8 @@ def call(name: str, **given: Any) -> Any:
         if spec.has_default()
     }
     for key, value in given.items():
-        is_stored = isinstance(value, qiime2.Artifact)
-        arguments[key] = value.view(inputs[key].view_type) if is_stored else value
+        is_viewed = isinstance(value, qiime2.Artifact) and inputs[key].has_view_type()
+        arguments[key] = value.view(inputs[key].view_type) if is_viewed else value
     return action._callable(**arguments)
 
 

@@ -1,14 +1,13 @@
-"""The search for forgotten subjects, where they are hard to see and where there are none."""
+"""The search for subjects that no id names, where they are hard to see and where there are none."""
 
 import functools
 
 import numpy as np
 
-from benchmarks.calibration.rows import own_row
-from benchmarks.calibration.trials import SAMPLES, Draw, as_arguments, source, subjects_of
-from q2_nonlinear.actions.association import associate
-from q2_patterns.runtime.work import seeded
-from tests.support.build import open_study
+from benchmarks.calibration.generator.factors import stream
+from benchmarks.calibration.listed.rows import listed
+from benchmarks.calibration.listed.trials import SAMPLES, Draw, as_arguments, source, subjects_of
+from benchmarks.calibration.registered import call
 
 # Real labels, which look-alikes tend to share: a data set, its label and its subjects, if any.
 ONE_SAMPLE_EACH = (
@@ -26,11 +25,13 @@ ONE_SAMPLE_EACH = (
 
 
 def random_labels_differ(dataset, column, visits, seed, quick):
-    (counts, metadata), rng = source(dataset), seeded(seed, dataset)
+    (counts, metadata), rng = source(dataset), stream(seed, dataset)
     known = metadata[column].notna()
     rows, subjects = subjects_of(metadata, known, rng, SAMPLES // visits, visits, 3, column)
     arguments = as_arguments(Draw(counts[rows], rng.permutation(subjects.max() + 1)[subjects] % 2))
-    tests, _ = associate(**arguments, permutations=99 if quick else 999, random_state=seed)
+    tests, _ = call(
+        "nonlinear associate", **arguments, permutations=99 if quick else 999, random_state=seed
+    )
     return tests.overall["verdict"] == "differs"
 
 
@@ -41,18 +42,19 @@ for scenario, *study in (
     ("dental plaque", "tasks/hmp-plaque", "subject", 4),
     ("twelve mice that share cages", "mice-parkinsons", "mouse_id", 4),
 ):
-    own_row("associate", f"no `subjects` given for {scenario}")(
+    listed("associate", f"No `subjects` given for {scenario}")(
         functools.partial(random_labels_differ, *study)
     )
 
 
-@own_row("associate", "one_sample_each")
+@listed("associate")
 def subjects_are_inferred(seed, quick):
     """Subjects are inferred, in ten studies with real labels and one sample a person"""
     dataset, label, subject = ONE_SAMPLE_EACH[seed % len(ONE_SAMPLE_EACH)]
-    (counts, metadata), rng = source(dataset), seeded(seed, dataset)
+    (counts, metadata), rng = source(dataset), stream(seed, dataset)
     metadata = metadata.assign(person=metadata[subject] if subject else metadata.index)
     rows, _ = subjects_of(metadata, metadata[label].notna(), rng, SAMPLES, column="person")
     classes = np.unique(metadata[label].to_numpy()[rows], return_inverse=True)[1]
     arguments = as_arguments(Draw(counts[rows], classes))
-    return open_study(**arguments, independent_samples=False).record.n_repeats > 0
+    tests, _ = call("nonlinear associate", **arguments, permutations=99)
+    return tests.record.n_repeats > 0

@@ -9,19 +9,11 @@ import pandas as pd
 import qiime2
 from scipy import sparse
 
-from q2_patterns.runtime.work import seeded
+from benchmarks.calibration.generator.factors import stream
 from tests.support import data
 
 SAMPLES, FEATURES = 100, 300
-
-
-@dataclass(frozen=True)
-class Trial:
-    # table, metadata and missing_samples, and any of subjects and confounders
-    arguments: dict
-    seed: int
-    # In the test suite, where an action may lower its repeat counts.
-    quick: bool = False
+CLASS_NAMES = np.array(["control", "case", *"cdefgh"])
 
 
 @dataclass(frozen=True)
@@ -55,7 +47,7 @@ def thinned(counts, shares, rng):
     return counts
 
 
-def _adults(rng, count=SAMPLES):
+def adults(rng, count=SAMPLES):
     counts, _ = source("ibd-agp")
     return counts[rng.permutation(counts.shape[0])[:count]]
 
@@ -71,29 +63,20 @@ def _two_sites(rng, count, most=1):
     return counts[np.r_[one, other]], site, np.r_[first, second + count]
 
 
-def _following(values, rng):
-    """Two classes, the second likelier where `values` are high."""
-    return (rng.random(values.size) < 1 / (1 + np.exp(-2 * _scaled(values)))).astype(int)
-
-
-def _scaled(values):
-    return (values - values.mean()) / values.std()
-
-
 def small(rng):
     """40 samples, with random classes"""
-    return Draw(_adults(rng, 40), np.arange(40) % 2)
+    return Draw(adults(rng, 40), np.arange(40) % 2)
 
 
 def unbalanced(rng):
     """10 samples against 90"""
-    return Draw(_adults(rng), (np.arange(SAMPLES) < 10).astype(int))
+    return Draw(adults(rng), (np.arange(SAMPLES) < 10).astype(int))
 
 
 def shallow(rng):
     """One class has a tenth of the reads"""
     classes = np.arange(SAMPLES) % 2
-    return Draw(thinned(_adults(rng), np.where(classes, 0.1, 1), rng), classes)
+    return Draw(thinned(adults(rng), np.where(classes, 0.1, 1), rng), classes)
 
 
 def site(rng):
@@ -101,57 +84,6 @@ def site(rng):
     counts, sites, subjects = _two_sites(rng, 30, most=2)
     classes = (subjects % 5 == 0) ^ sites
     return Draw(counts, classes, subjects, {"site": np.array(["north", "south"])[sites]})
-
-
-def acidity(rng):
-    """The classes follow the pH of soils"""
-    counts, metadata = source("soils-88")
-    rows = np.flatnonzero(counts.sum(axis=1).A1 >= 100)
-    ph = metadata["ph"].to_numpy()[rows]
-    return Draw(counts[rows], _following(ph, rng), None, {"ph": ph})
-
-
-def age(rng):
-    """The classes follow the age and diet of infants"""
-    counts, metadata = source("infants-he")
-    rows, _ = subjects_of(metadata, metadata["Age"].notna(), rng, 80, column="Subject")
-    ages, diets = metadata["Age"].to_numpy(float)[rows], metadata["diet"].to_numpy()[rows]
-    classes = _following(_scaled(np.log(ages)) + _scaled(diets == "Breast milk"), rng)
-    return Draw(counts[rows], classes, None, {"age": ages, "diet": diets})
-
-
-def forgotten(rng):
-    """Five samples a person, and no `subjects` given"""
-    counts, metadata = source("ibd-halfvarson")
-    rows, subjects = subjects_of(metadata, metadata["subject"].notna(), rng, 20, most=5, least=5)
-    return Draw(counts[rows], subjects % 2)
-
-
-def crossover(rng):
-    """A crossover with daily samples"""
-    counts, metadata = source("diet-johnson2019")
-    rows, subjects = subjects_of(metadata, metadata["subject"].notna(), rng, 12, most=8, least=8)
-    later = pd.Series(metadata["study_day"].to_numpy()[rows]).groupby(subjects).rank() > 4
-    return Draw(counts[rows], later.to_numpy() ^ rng.integers(2, size=12)[subjects], subjects)
-
-
-def resampled(rng):
-    """One class gives five samples a person, and the other one"""
-    counts, metadata = source("ibd-halfvarson")
-    rows, subjects = subjects_of(metadata, metadata["subject"].notna(), rng, 34, most=5, least=5)
-    kept = (subjects % 2 == 1) | (np.arange(rows.size) % 5 == 0)
-    # Features chosen from the draw would be those of the class with more samples.
-    common = np.argsort(-counts.getnnz(axis=0), kind="stable")[:FEATURES]
-    return Draw(counts[rows[kept]][:, common], subjects[kept] % 2, subjects[kept])
-
-
-def three_classes(rng):
-    """Three classes that follow a site, one of them shallower"""
-    counts, sites, _ = _two_sites(rng, 45)
-    shares = np.array([[0.55, 0.3, 0.15], [0.15, 0.3, 0.55]])
-    classes = np.array([rng.choice(3, p=shares[own]) for own in sites])
-    counts = thinned(counts, np.where(classes == 1, 0.1, 1), rng)
-    return Draw(counts, classes, None, {"site": np.array(["north", "south"])[sites]})
 
 
 def number(rng):
@@ -163,7 +95,7 @@ def number(rng):
 
 
 def real_ibd(rng):
-    """Power: real IBD, 32:8 in one study and 8:32 in another"""
+    """Real IBD, 32:8 in one study and 8:32 in another"""
     counts, metadata = source("ibd-otu-multistudy")
     cells = {("halfvarson", "IBD"): 32, ("halfvarson", "control"): 8}
     cells |= {("risk", "IBD"): 8, ("risk", "control"): 32}
@@ -178,25 +110,10 @@ def real_ibd(rng):
     return Draw(counts[rows], classes, None, {"site": chosen["study"].to_numpy()})
 
 
-NULLS = (
-    small,
-    unbalanced,
-    shallow,
-    site,
-    acidity,
-    age,
-    forgotten,
-    crossover,
-    resampled,
-    three_classes,
-    number,
-)
-
-
 def as_arguments(draw, features=FEATURES):
     """With the features that are found most often. Ids carry no trace of the draw's order."""
     size = draw.outcome.size
-    ids = pd.Index([f"s{n:04}" for n in seeded(size, "ids").permutation(size)], name="id")
+    ids = pd.Index([f"s{n:04}" for n in stream(size, "ids").permutation(size)], name="id")
     kept = np.sort(np.argsort(-draw.counts.getnnz(axis=0), kind="stable")[:features])
     table = biom.Table(draw.counts[:, kept].T.astype(float), [f"taxon-{f}" for f in kept], ids)
 
@@ -204,7 +121,7 @@ def as_arguments(draw, features=FEATURES):
         return qiime2.Metadata(pd.DataFrame({name: values}, index=ids)).get_column(name)
 
     numeric = draw.outcome.dtype.kind == "f"
-    outcome = draw.outcome if numeric else np.array(list("abcd"))[draw.outcome.astype(int)]
+    outcome = draw.outcome if numeric else CLASS_NAMES[draw.outcome.astype(int)]
     arguments = {
         "table": table,
         "metadata": column("outcome", outcome),
@@ -217,14 +134,14 @@ def as_arguments(draw, features=FEATURES):
     return arguments
 
 
-def make_trial(scenario, seed, quick=False):
-    return Trial(as_arguments(scenario(seeded(seed, scenario.__name__))), seed, quick)
+def arguments_of(scenario, seed):
+    return as_arguments(scenario(stream(seed, scenario.__name__)))
 
 
-def training_and_rest(seed, quick=False):
+def training_and_rest(seed):
     """40 people, half with IBD, and the `table` and `metadata` of the study's other 399."""
     counts, metadata = source("ibd-agp")
-    rng, classes = seeded(seed, "coverage"), (metadata["ibd"] == "IBD").to_numpy().astype(int)
+    rng, classes = stream(seed, "coverage"), (metadata["ibd"] == "IBD").to_numpy().astype(int)
     own = np.concatenate([rng.permutation(np.flatnonzero(classes == c))[:20] for c in (0, 1)])
     whole = as_arguments(Draw(counts, classes))
     ids = whole["table"].ids()[own]
@@ -232,4 +149,4 @@ def training_and_rest(seed, quick=False):
         whole | {"table": whole["table"].filter(ids, invert=invert, inplace=False)}
         for invert in (False, True)
     )
-    return Trial(training, seed, quick), rest
+    return training, rest
