@@ -1,7 +1,7 @@
 SHELL := /bin/bash
 RUN := source scripts/activate.sh &&
 
-.PHONY: demo test env lint bench check-install
+.PHONY: demo test docs figures env lint bench check-install
 
 demo: env
 	@$(RUN) scripts/demo.sh demo
@@ -10,6 +10,14 @@ demo: env
 test:
 	@scripts/setup-env.sh test
 	@$(RUN) export TMPDIR=$$(mktemp -d) && trap 'rm -rf "$$TMPDIR"' EXIT && python -m pytest $(ARGS)
+
+docs:
+	@scripts/setup-env.sh docs
+	@$(RUN) python -m scripts.site.build $(ARGS)
+
+figures:
+	@scripts/setup-env.sh docs
+	@$(RUN) python -m scripts.site.figures
 
 env:
 	@scripts/setup-env.sh

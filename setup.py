@@ -38,7 +38,10 @@ setup(
     packages=find_packages(include=["q2_*"]),
     package_data={"": ["citations.bib"], "q2_patterns.report": ["assets/*"]},
     install_requires=REQUIREMENTS,
-    extras_require={"test": ["hypothesis", "playwright", "pytest", "pyyaml", "build"]},
+    extras_require={
+        "test": ["hypothesis", "playwright", "pytest", "pyyaml", "build"],
+        "docs": ["furo", "myst-parser", "playwright", "pyyaml", "sphinx>=7.3"],
+    },
     entry_points={
         "qiime2.plugins": [f"q2-{name}=q2_{name}.plugin_setup:plugin" for name in PLUGINS],
     },

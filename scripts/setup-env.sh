@@ -1,13 +1,12 @@
 #!/usr/bin/env bash
 # Installs q2-patterns into the active QIIME 2 environment, or into .venv on Debian's QIIME 2.
-# With the argument "test", also installs what the tests need.
+# With the argument "test" or "docs", also installs what the tests or the manual need.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/debian.sh
 source scripts/activate.sh
 
-project=.
-[ "${1:-}" = test ] && project='.[test]'
+extra=${1:-}
 
 build_debian_venv() {
   # Without OpenBLAS, Debian's numpy multiplies matrices with the far slower reference BLAS.
@@ -30,10 +29,10 @@ MESSAGE
 if [ -z "$ACTIVE_QIIME" ] && [ ! -x .venv/bin/qiime ]; then
   build_debian_venv
 fi
-if [ "${1:-}" = test ] && ! command -v chromium-headless-shell chromium >/dev/null; then
+if [ -n "$extra" ] && ! command -v chromium-headless-shell chromium >/dev/null; then
   apt_install chromium-headless-shell fonts-liberation ||
-    echo 'Chromium was not found, so the tests of the pages will be skipped.'
+    echo 'Chromium was not found, so the tests of the pages will be skipped, and the manual cannot be built.'
 fi
 
-python -m pip install --quiet --editable "$project"
+python -m pip install --quiet --editable ".${extra:+[$extra]}"
 qiime dev refresh-cache

@@ -20,7 +20,8 @@ ROOT = Path(__file__).resolve().parents[1]
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("demo")
+    # .ci/run draws the manual's figures from the folder of this name.
+    folder = tmp_path_factory.mktemp("demo", numbered=False)
     done = subprocess.run([ROOT / "scripts/demo.sh", folder], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return folder, done.stdout

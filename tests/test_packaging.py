@@ -90,3 +90,10 @@ def test_the_installed_wheel_is_under_test_and_has_every_file():
         return {path.relative_to(root) for path in paths if "__pycache__" not in path.parts}
 
     assert files(site) == files(ROOT)
+
+
+def test_the_citation_and_the_changelog_are_of_this_version():
+    citation = yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))
+    assert citation["version"] == q2_patterns.__version__
+    changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert changelog.startswith(f"# Changelog\n\n## {q2_patterns.__version__}\n")

@@ -87,7 +87,7 @@ class MCFS(SelectorMixin, _OfClasses):
 
     Attributes
     ----------
-    feature_importances_ : ndarray of shape (n_features_in_,)
+    feature_importances_ : ndarray with a value for each feature of X
         Each feature's mean credit in the trees that could use it.
 
     Notes
