@@ -1,5 +1,6 @@
 import ast
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -97,3 +98,11 @@ def test_the_citation_and_the_changelog_are_of_this_version():
     assert citation["version"] == q2_patterns.__version__
     changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
     assert changelog.startswith(f"# Changelog\n\n## {q2_patterns.__version__}\n")
+
+
+def test_the_manual_creates_a_cache_before_it_uses_one():
+    pages = [path.read_text(encoding="utf-8") for path in (ROOT / "docs").rglob("*.md")]
+    uses = [use for page in pages for use in re.finditer(r"--use-cache (\S+)", page)]
+    assert uses
+    for use in uses:
+        assert f"qiime tools cache-create --cache {use[1]}\n" in use.string[: use.start()]

@@ -14,6 +14,8 @@ import numpy as np
 from qiime2.plugin import ValidationError
 
 _SNIFFED_LINES = 50
+# A judgement: over half, so that a mark within some names loses, yet with room for titles.
+_SHARE_OF_SPLITS = 0.6
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
 _ID_HEADER = re.compile(r"(feature|z?otu|asv|seq|sequence|taxon|genome|word)?(id|name)?s?")
 # What users get in the place of a file that they meant to download.
@@ -40,6 +42,17 @@ def read_rows(path: str | Path, separators: str = "\t;,| ") -> Iterator[Row]:
 
     The separator is the first of `separators` that splits most lines. Titles and comments are
     rows like any other: only the caller knows what its header or first record looks like.
+
+    Parameters
+    ----------
+    path : str or Path
+        A file in UTF-8, UTF-16 or Windows' encoding.
+    separators : str
+        The characters that may part cells, the likeliest first.
+
+    Yields
+    ------
+    Row
     """
     readings = charset_normalizer.from_bytes(
         Path(str(path)).read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
@@ -89,24 +102,50 @@ def _separator(lines: Sequence[str], separators: str) -> str:
     # Titles stand at the top, so the last lines speak best for the table.
     sample = [re.sub(r'"[^"]*"', "", line) for line in filled[-_SNIFFED_LINES:]]
     splits = Counter(mark for line in sample for mark in separators if mark in line)
-    enough = max(splits.values(), default=0) * 0.6
+    enough = max(splits.values(), default=0) * _SHARE_OF_SPLITS
     return next(mark for mark in separators if splits[mark] >= enough)
 
 
 def bare(header: str) -> str:
-    """Without the case and punctuation that R and spreadsheets change in a header."""
+    """Strips a header of the case and punctuation that R and spreadsheets change.
+
+    Parameters
+    ----------
+    header : str
+
+    Returns
+    -------
+    str
+        Its letters and digits, in lower case.
+    """
     return "".join(filter(str.isalnum, header)).casefold()
 
 
 def names_ids(header: str) -> bool:
-    """Whether this is a usual header of the column of feature ids, which may be blank."""
+    """Tells whether a header is a usual one for the column of feature ids.
+
+    Parameters
+    ----------
+    header : str
+        A blank one counts.
+
+    Returns
+    -------
+    bool
+    """
     return bool(_ID_HEADER.fullmatch(bare(header)))
 
 
 def refuse_row_numbers(header: Row, names: Sequence[str], ids: Sequence[str]) -> None:
-    """pandas and R number the rows unless told not to, and the numbers would pass for ids.
+    """Stops if the ids are only the row numbers that pandas and R write unless told not to.
 
-    `names` are those of the columns after the first, and `ids` the cells of the first.
+    Parameters
+    ----------
+    header : Row
+    names : sequence of str
+        Those of the columns after the first.
+    ids : sequence of str
+        The cells of the first column.
     """
     is_unnamed = len(header.cells) == len(names) or bare(header.cells[0]) in ("", "unnamed0", "x")
     if not (is_unnamed and len(ids) > 1 and all(map(str.isdecimal, ids))):
@@ -121,6 +160,16 @@ def refuse_row_numbers(header: Row, names: Sequence[str], ids: Sequence[str]) ->
 
 
 def is_number(cell: str) -> bool:
+    """Tells whether a cell is a number, with a decimal point or comma.
+
+    Parameters
+    ----------
+    cell : str
+
+    Returns
+    -------
+    bool
+    """
     try:
         float(cell.replace(",", ".", 1).replace("−", "-"))
     except ValueError:
@@ -129,7 +178,19 @@ def is_number(cell: str) -> bool:
 
 
 def numbers(row: Row, start: int) -> np.ndarray:
-    """The finite numbers in a row from the cell `start` on. Decimal commas are understood."""
+    """Reads the numbers of a row, and stops at any that is not finite.
+
+    Parameters
+    ----------
+    row : Row
+        Decimal commas are understood.
+    start : int
+        The place of the first cell to read.
+
+    Returns
+    -------
+    ndarray
+    """
     cells = row.cells[start:]
     try:
         values = np.array(cells, dtype=np.float64)

@@ -25,7 +25,13 @@ class NetworkDirectoryFormat(ResultDirectoryFormat):
 
 
 def network_views() -> dict[type, Any]:
-    """The views of every network type, for `Registry.result`."""
+    """Lists the views of every network type.
+
+    Returns
+    -------
+    dict
+        The `views` of `Registry.result`.
+    """
     import networkx as nx
 
     return {

@@ -22,10 +22,33 @@ def axis_signs(axes: np.ndarray) -> np.ndarray:
 
 
 def orient(axes: np.ndarray) -> np.ndarray:
+    """Turns each axis so that its entry of largest magnitude is positive.
+
+    Parameters
+    ----------
+    axes : ndarray
+        Samples x axes.
+
+    Returns
+    -------
+    ndarray
+        Of the same shape.
+    """
     return axes * axis_signs(axes)
 
 
 def axis_names(count: int) -> list[str]:
+    """Names the axes of an ordination.
+
+    Parameters
+    ----------
+    count : int
+
+    Returns
+    -------
+    list of str
+        'Axis 1', 'Axis 2' and so on.
+    """
     return [f"Axis {number}" for number in range(1, count + 1)]
 
 
@@ -36,7 +59,21 @@ def to_ordination(
     eigenvalues: np.ndarray,
     proportions: np.ndarray,
 ) -> "OrdinationResults":
-    """An oriented ordination. Emperor crashes without proportions, so every method gives some."""
+    """Makes QIIME 2's form of an ordination, with its axes oriented.
+
+    Parameters
+    ----------
+    method : str
+    sample_ids : sequence of str
+    coordinates : ndarray
+        Samples x axes.
+    eigenvalues, proportions : ndarray
+        One for each axis. Emperor crashes without proportions, so give zeros for none.
+
+    Returns
+    -------
+    skbio.OrdinationResults
+    """
     from skbio import OrdinationResults  # Slow to import, and the estimators have no use for it.
 
     axes = axis_names(coordinates.shape[1])
@@ -52,7 +89,20 @@ def to_ordination(
 def with_new_samples(
     ordination: "OrdinationResults", sample_ids: np.ndarray, coordinates: np.ndarray
 ) -> "OrdinationResults":
-    """The ordination with further samples after its own, placed on its axes as they are turned."""
+    """Adds further samples to an ordination, after its own.
+
+    Parameters
+    ----------
+    ordination : skbio.OrdinationResults
+    sample_ids : ndarray
+    coordinates : ndarray
+        New samples x axes, on the ordination's axes as they are turned.
+
+    Returns
+    -------
+    skbio.OrdinationResults
+        A copy.
+    """
     placed = pd.DataFrame(coordinates, sample_ids, ordination.samples.columns)
     widened = copy.copy(ordination)
     widened.samples = pd.concat([ordination.samples, placed])
@@ -60,7 +110,17 @@ def with_new_samples(
 
 
 def coordinates_of(ordination: "OrdinationResults") -> pd.DataFrame:
-    """The checked sample coordinates of any plugin's ordination, sorted by id."""
+    """Checks the sample coordinates of any plugin's ordination.
+
+    Parameters
+    ----------
+    ordination : skbio.OrdinationResults
+
+    Returns
+    -------
+    DataFrame
+        Samples x axes, sorted by id, with the columns of `axis_names`.
+    """
     samples = ordination.samples.rename(index=str).sort_index().rename_axis("id")
     if samples.empty:
         raise ValueError("The ordination has no sample coordinates.")
@@ -77,7 +137,17 @@ def coordinates_of(ordination: "OrdinationResults") -> pd.DataFrame:
 
 
 def axis_shares(ordination: "OrdinationResults") -> np.ndarray:
-    """A share for each axis; 0 where the ordination gives none."""
+    """Reads the share of the variance on each axis.
+
+    Parameters
+    ----------
+    ordination : skbio.OrdinationResults
+
+    Returns
+    -------
+    ndarray
+        One for each axis, and 0 where the ordination gives none.
+    """
     proportions = np.zeros(ordination.samples.shape[1])
     if ordination.proportion_explained is not None:
         given = np.nan_to_num(np.asarray(ordination.proportion_explained, float))[

@@ -36,6 +36,19 @@ def leading_components(
     """The first `count` components, or all that the table has if those are fewer.
 
     Features are not scaled. Each component is turned so that its most extreme score is positive.
+
+    Parameters
+    ----------
+    values : ndarray or csr_matrix
+        Samples x features.
+    centered : bool
+        Whether each feature's mean is subtracted.
+    count : int
+    n_jobs : int or str
+
+    Returns
+    -------
+    Components
     """
     side = min(values.shape)
     count = min(count, side)

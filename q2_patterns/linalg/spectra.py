@@ -14,7 +14,8 @@ Product = Callable[[np.ndarray], np.ndarray]
 
 # Up to this many samples, a full decomposition is as quick as Lanczos's.
 FEW_SAMPLES = 60
-# An eigenvalue this far below the largest is rounding error.
+# An eigenvalue this far below the largest is rounding error: a double's precision of 2e-16,
+# times the thousands of terms in a sum.
 NOISE = 1e-12
 
 
@@ -28,7 +29,18 @@ class Axes:
 
 
 def centered_product(product: Product) -> Product:
-    """The product with the matrix whose row and column means are removed."""
+    """Removes the row and column means of a matrix that is known by its products.
+
+    Parameters
+    ----------
+    product : function
+        Multiplies a symmetric matrix by a vector.
+
+    Returns
+    -------
+    function
+        The same for the centred matrix.
+    """
 
     def apply(vector: np.ndarray) -> np.ndarray:
         image = product(vector - vector.mean())
@@ -40,9 +52,23 @@ def centered_product(product: Product) -> Product:
 def leading_axes(
     product: Product, size: int, dimensions: int, by_magnitude: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Coordinates and eigenvalues of the largest positive eigenvalues, or the largest of any sign.
+    """Finds the leading axes of a symmetric matrix, leaving out those of mere rounding error.
 
-    Axes that are only rounding error are left out.
+    Parameters
+    ----------
+    product : function
+        Multiplies the matrix by a vector.
+    size, dimensions : int
+        The matrix's side, and the most axes to find.
+    by_magnitude : bool
+        Whether negative eigenvalues count too, by their size.
+
+    Returns
+    -------
+    coordinates : ndarray
+        Samples x axes.
+    eigenvalues : ndarray
+        Their sizes, the largest first.
     """
     pairs = eigenpairs(product, size, dimensions, by_magnitude)
     return as_axes(product, *pairs, dimensions, by_magnitude)
@@ -67,12 +93,36 @@ def as_axes(
 
 
 def padded(by_axis: np.ndarray, dimensions: int) -> np.ndarray:
-    """With zeros up to two axes, which Emperor needs, if so many were asked for."""
+    """Adds zeros up to the two axes that Emperor needs.
+
+    Parameters
+    ----------
+    by_axis : ndarray
+        Its last dimension is the axes.
+    dimensions : int
+        How many were asked for. One axis is not padded to two.
+
+    Returns
+    -------
+    ndarray
+    """
     missing = max(min(dimensions, 2) - by_axis.shape[-1], 0)
     return np.concatenate([by_axis, np.zeros((*by_axis.shape[:-1], missing))], axis=-1)
 
 
 def shares(parts: np.ndarray, whole: float) -> np.ndarray:
+    """Divides parts by their whole, so that rounding cannot take their sum above 1.
+
+    Parameters
+    ----------
+    parts : ndarray
+    whole : float
+
+    Returns
+    -------
+    ndarray
+        Zeros if the whole is zero.
+    """
     return parts / (max(whole, parts.sum()) or 1)
 
 

@@ -16,7 +16,20 @@ MOST_BANDS = 32
 def centered_axes(
     matrix: np.ndarray, dimensions: int, n_jobs: int | str = 1
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Coordinates and eigenvalues of `matrix` once its row and column means are removed."""
+    """Finds the leading axes of a matrix once its row and column means are removed.
+
+    Parameters
+    ----------
+    matrix : ndarray
+        Symmetric.
+    dimensions : int
+    n_jobs : int or str
+
+    Returns
+    -------
+    coordinates, eigenvalues : ndarray
+        As from `spectra.leading_axes`.
+    """
     pairs = eigenpairs(centered_product(triangle_product(matrix, n_jobs)), len(matrix), dimensions)
     return as_axes(centered_product(product_by_rows(matrix, n_jobs)), *pairs, dimensions)
 
@@ -29,7 +42,19 @@ def product_by_rows(matrix: np.ndarray, n_jobs: int | str = 1) -> Product:
 
 
 def triangle_product(matrix: np.ndarray, n_jobs: int | str = 1) -> Product:
-    """Reads only the lower half: the memory's speed, which threads share, limits a product."""
+    """Reads only the lower half: the memory's speed, which threads share, limits a product.
+
+    Parameters
+    ----------
+    matrix : ndarray
+        Symmetric.
+    n_jobs : int or str
+
+    Returns
+    -------
+    function
+        Multiplies the matrix by a vector.
+    """
     size = len(matrix)
     count = min(2 ** (matrix.size // (2 * CELLS_PER_TASK)).bit_length(), MOST_BANDS)
     of_equal_area = np.round(size * np.sqrt(np.arange(count + 1) / count)).astype(int)

@@ -13,8 +13,10 @@ from scipy.special import entr, softmax
 from q2_patterns.runtime.kernels import kernel
 from q2_patterns.runtime.work import blocks, parallel_map, progress
 
+# The usual settings, as in scikit-learn's TSNE, but for its 1,000 steps.
 PERPLEXITY = 30
 EXAGGERATION, EXAGGERATED_STEPS, STEPS = 12, 250, 750
+# This only shares out the work, and changes no result.
 PAIRS_PER_TASK = 2_000_000
 
 
@@ -47,6 +49,21 @@ def _with_perplexity(squares: np.ndarray, perplexity: float) -> np.ndarray:
 
 
 def tsne(units: np.ndarray, rng: np.random.Generator, n_jobs: int | str = 1) -> np.ndarray:
+    """Maps vectors to a plane, keeping neighbours by cosine distance together.
+
+    Parameters
+    ----------
+    units : ndarray
+        Points x dimensions, each row of length 1.
+    rng : numpy.random.Generator
+        Draws the starting positions.
+    n_jobs : int or str
+
+    Returns
+    -------
+    ndarray
+        Points x 2.
+    """
     size, joint = len(units), affinities(units, n_jobs)
     links = joint.indptr.astype(np.int64), joint.indices.astype(np.uint32), joint.data
     points = rng.normal(0, 1e-4, (2, size)).astype(np.float32)

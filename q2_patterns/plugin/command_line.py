@@ -5,6 +5,7 @@ import gc
 import sys
 from pathlib import Path
 
+# Python's own threshold for a full collection is 10.
 RARELY = 1000
 
 

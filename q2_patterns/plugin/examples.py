@@ -18,7 +18,13 @@ IS_CASE = np.repeat(np.arange(N_SUBJECTS) % 2 == 1, 2)
 
 
 def simulated_table() -> biom.Table:
-    """Two samples per subject. Cases have more of F01 to F04, and less of F05 to F08."""
+    """Simulates the examples' counts, with two samples for each subject.
+
+    Returns
+    -------
+    biom.Table
+        Cases have more of F01 to F04, and less of F05 to F08.
+    """
     rng = seeded(0, "example")
     log_abundance = np.repeat(rng.normal(0, 0.5, (N_SUBJECTS, N_FEATURES)), 2, axis=0)
     log_abundance += rng.normal(0, 0.5, log_abundance.shape) - np.linspace(0, 5, N_FEATURES)
@@ -31,6 +37,13 @@ def simulated_table() -> biom.Table:
 
 
 def simulated_metadata() -> qiime2.Metadata:
+    """Describes the samples of `simulated_table`.
+
+    Returns
+    -------
+    qiime2.Metadata
+        The columns `group`, `subject` and `age`.
+    """
     ages = seeded(0, "age").integers(20, 70, N_SUBJECTS)
     columns = {
         "group": np.where(IS_CASE, "case", "control"),
@@ -49,24 +62,76 @@ def simulated_taxonomy() -> pd.DataFrame:
 
 
 def example_artifact(use: Any, name: str, semantic_type: str, make: Any) -> Any:
-    """A usage variable for the artifact that importing `make()` gives."""
+    """Declares an artifact that an example imports.
+
+    Parameters
+    ----------
+    use : Usage
+    name, semantic_type : str
+    make : function
+        Gives the data. It is called only if the example is run.
+
+    Returns
+    -------
+    UsageVariable
+    """
     return use.init_artifact(name, lambda: qiime2.Artifact.import_data(semantic_type, make()))
 
 
 def example_table(use: Any) -> Any:
+    """Declares `simulated_table` as the artifact `table`.
+
+    Parameters
+    ----------
+    use : Usage
+
+    Returns
+    -------
+    UsageVariable
+    """
     return example_artifact(use, "table", "FeatureTable[Frequency]", simulated_table)
 
 
 def example_taxonomy(use: Any) -> Any:
+    """Declares the simulated features' lineages as the artifact `taxonomy`.
+
+    Parameters
+    ----------
+    use : Usage
+
+    Returns
+    -------
+    UsageVariable
+    """
     return example_artifact(use, "taxonomy", "FeatureData[Taxonomy]", simulated_taxonomy)
 
 
 def example_metadata(use: Any) -> Any:
+    """Declares `simulated_metadata` as the file `sample_metadata`.
+
+    Parameters
+    ----------
+    use : Usage
+
+    Returns
+    -------
+    UsageVariable
+    """
     return use.init_metadata("sample_metadata", simulated_metadata)
 
 
 def example_study(use: Any) -> dict[str, Any]:
-    """The arguments `table`, `metadata` and `subjects`."""
+    """Declares the simulated study.
+
+    Parameters
+    ----------
+    use : Usage
+
+    Returns
+    -------
+    dict
+        The arguments `table`, `metadata` and `subjects`.
+    """
     metadata = example_metadata(use)
     return {
         "table": example_table(use),
@@ -76,7 +141,22 @@ def example_study(use: Any) -> dict[str, Any]:
 
 
 def run_example(use: Any, plugin: str, action: str, outputs: str, **arguments: Any) -> Any:
-    """Runs an action. `outputs` lists its outputs' names, each as `name` or `name=variable`."""
+    """Runs an action in an example.
+
+    Parameters
+    ----------
+    use : Usage
+    plugin, action : str
+        Their ids.
+    outputs : str
+        The outputs' names with spaces between, each as `name` or `name=variable`.
+    **arguments
+        The action's.
+
+    Returns
+    -------
+    UsageOutputs
+    """
     names = {output.partition("=")[0]: output.rpartition("=")[2] for output in outputs.split()}
     return use.action(
         use.UsageAction(plugin, action), use.UsageInputs(**arguments), use.UsageOutputNames(**names)
@@ -87,12 +167,34 @@ def earlier(use: Any, name: str, step: Callable[[Any], Any]) -> Any:
     """A usage variable for the artifact that `step(use)` makes, out of the example's sight.
 
     Galaxy turns an example into a test of one tool, so an example may show only one action.
+
+    Parameters
+    ----------
+    use : Usage
+    name : str
+    step : function
+        An example that gives the usage variable of one artifact.
+
+    Returns
+    -------
+    UsageVariable
     """
     return use.init_artifact(name, lambda: step(ExecutionUsage()).execute())
 
 
 def show_example(use: Any, plugin: str, visualizer: str, **arguments: Any) -> Any:
-    """Runs a visualizer, and gives its page."""
+    """Runs a visualizer in an example.
+
+    Parameters
+    ----------
+    use, plugin, visualizer, **arguments
+        As for `run_example`.
+
+    Returns
+    -------
+    UsageVariable
+        Its page.
+    """
     (page,) = run_example(use, plugin, visualizer, "visualization=page", **arguments)
     page.assert_output_type("Visualization")
     return page

@@ -53,13 +53,37 @@ COMMON_NORMALIZATIONS = ("none", "relative", "log-relative", "log", "feature-sum
 
 
 def one_of(choices: Iterable[str]) -> Any:
+    """Makes the type of a parameter that is a menu.
+
+    Parameters
+    ----------
+    choices : iterable of str
+
+    Returns
+    -------
+    a primitive type of QIIME 2
+    """
     return Str % Choices(list(choices))
 
 
 def names_for(
     names: Sequence[str] | None, count: int, noun: str, plural: str | None = None
 ) -> list[str]:
-    """The checked `names` of a list of artifacts, which lose their own; by default, numbers."""
+    """Checks the `names` of a list of artifacts, which lose their own.
+
+    Parameters
+    ----------
+    names : sequence of str or None
+    count : int
+        The number of artifacts.
+    noun, plural : str
+        What they are, such as 'network'.
+
+    Returns
+    -------
+    list of str
+        By default 'network 1', 'network 2' and so on.
+    """
     if not names:
         return [f"{noun} {number}" for number in range(1, count + 1)]
     if not len(names) == len(set(names)) == count:
@@ -71,6 +95,18 @@ def names_for(
 
 
 def normalization_argument(names: Iterable[str] = COMMON_NORMALIZATIONS) -> Argument:
+    """Describes an action's `normalization`.
+
+    Parameters
+    ----------
+    names : iterable of str
+        The keys of `NORMALIZATIONS` that it offers.
+
+    Returns
+    -------
+    Argument
+        A menu whose help explains each.
+    """
     names = list(names)
     meanings = "; ".join(f"'{name}': {with_original_name(name)}" for name in names)
     depth_free = ", ".join(f"'{name}'" for name in names if NORMALIZATIONS[name].depth_free)

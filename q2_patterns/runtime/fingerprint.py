@@ -7,7 +7,18 @@ from scipy import sparse
 
 
 def fingerprint(*parts: object) -> str:
-    """Of arrays, CSR matrices, and plain values whose `repr` says all there is to them."""
+    """A short digest that changes whenever any of the parts does.
+
+    Parameters
+    ----------
+    *parts : object
+        Arrays, CSR matrices, and plain values whose `repr` says all there is to them.
+
+    Returns
+    -------
+    str
+        Sixteen hexadecimal digits.
+    """
     digest = hashlib.sha256()
     for part in parts:
         if isinstance(part, sparse.csr_matrix):

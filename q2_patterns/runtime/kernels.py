@@ -28,7 +28,19 @@ light = register_jitable(**_OPTIONS, _nrt=False)
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """`@kernel`, or `@kernel(fastmath=True)` with further options of `numba.njit`."""
+    """Compiles a function, as `@kernel` or `@kernel(fastmath=True)`.
+
+    Parameters
+    ----------
+    function : function, optional
+    **options
+        Further options of `numba.njit`.
+
+    Returns
+    -------
+    function
+        It compiles at its first call, and is cached on disk where that can be done.
+    """
     if function is None:
         return functools.partial(kernel, **options)
     options = {"nogil": True, **_OPTIONS, **options}

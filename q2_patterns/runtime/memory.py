@@ -15,7 +15,17 @@ DENSE_PREVALENCE = 0.1
 
 
 def require_memory(needed: float, step: str, fix: str) -> None:
-    """Stops if `step` needs more bytes than are left. `fix` names what shrinks it."""
+    """Stops at once if a step needs more memory than is left.
+
+    Parameters
+    ----------
+    needed : float
+        In bytes.
+    step : str
+        The subject of the error's first sentence.
+    fix : str
+        A sentence that says what shrinks it.
+    """
     available = available_memory()
     if needed > available:
         raise MemoryError(
@@ -25,7 +35,19 @@ def require_memory(needed: float, step: str, fix: str) -> None:
 
 
 def dense(matrix: np.ndarray | sparse.spmatrix, copies: float = 1) -> np.ndarray:
-    """`matrix` as an array, if there is room for `copies` of it."""
+    """Makes a matrix dense, if there is room.
+
+    Parameters
+    ----------
+    matrix : ndarray or sparse matrix
+    copies : float
+        How many arrays of that size the caller will hold at once.
+
+    Returns
+    -------
+    ndarray
+        `matrix` itself, if it is one already.
+    """
     if not sparse.issparse(matrix):
         return np.asarray(matrix)
     require_dense(matrix.shape, copies * matrix.dtype.itemsize)
@@ -33,7 +55,20 @@ def dense(matrix: np.ndarray | sparse.spmatrix, copies: float = 1) -> np.ndarray
 
 
 def common_and_rare(table: sparse.csr_matrix) -> tuple[np.ndarray, sparse.csr_matrix]:
-    """A new dense array of the common features, and a sparse table of the rest."""
+    """Parts a table's features by the form in which they are quicker to multiply.
+
+    Parameters
+    ----------
+    table : csr_matrix
+        Samples x features.
+
+    Returns
+    -------
+    common : ndarray
+        A new array of the features in more than `DENSE_PREVALENCE` of the samples.
+    rare : csr_matrix
+        The others.
+    """
     is_common = table.getnnz(axis=0) > DENSE_PREVALENCE * table.shape[0]
     return dense(table if is_common.all() else table[:, is_common]), table[:, ~is_common]
 

@@ -5,12 +5,23 @@ from contextlib import contextmanager
 
 import numpy as np
 
+# Enough to see how ids are spelled, and to tell sequences apart, without filling the screen.
 MAX_EXAMPLES = 5
 MAX_EXAMPLE_LENGTH = 120
 
 
 def some_of(ids: Iterable[object]) -> str:
-    """At most five ids, quoted, and how many more there are."""
+    """Lists a few ids for a message. They can be long, so put them after the remedy.
+
+    Parameters
+    ----------
+    ids : iterable
+
+    Returns
+    -------
+    str
+        At most five, quoted, and how many more there are.
+    """
     names = [str(name) for name in ids]
     shown = ", ".join(
         repr(name if len(name) <= MAX_EXAMPLE_LENGTH else name[:MAX_EXAMPLE_LENGTH] + "...")
@@ -21,7 +32,20 @@ def some_of(ids: Iterable[object]) -> str:
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """'1 sample', '2,000 samples'."""
+    """Words a count with its noun.
+
+    Parameters
+    ----------
+    count : int
+    noun : str
+    plural : str, optional
+        By default the noun with an s.
+
+    Returns
+    -------
+    str
+        Such as '1 sample' or '2,000 samples'.
+    """
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
@@ -41,6 +65,13 @@ class UnusableSamples(ValueError):
 
 @contextmanager
 def naming_samples(sample_ids: Sequence[str] | np.ndarray) -> Iterator[None]:
+    """Turns an `UnusableSamples` inside the block into an error that names the samples.
+
+    Parameters
+    ----------
+    sample_ids : sequence of str
+        The id of each row.
+    """
     try:
         yield
     except UnusableSamples as error:
@@ -48,6 +79,18 @@ def naming_samples(sample_ids: Sequence[str] | np.ndarray) -> Iterator[None]:
 
 
 def listed(words: Iterable[str], conjunction: str = "and") -> str:
-    """'a, b and c'."""
+    """Joins words as a sentence would.
+
+    Parameters
+    ----------
+    words : iterable of str
+        At least one.
+    conjunction : str
+
+    Returns
+    -------
+    str
+        Such as 'a, b and c'.
+    """
     *most, last = words
     return f"{', '.join(most)} {conjunction} {last}" if most else last

@@ -13,6 +13,7 @@ _done: ContextVar[dict[str, Any] | None] = ContextVar("done", default=None)
 
 @contextmanager
 def shared_work() -> Iterator[None]:
+    """Within this block, `once` remembers what it has computed."""
     token = _done.set({})
     try:
         yield
@@ -21,7 +22,19 @@ def shared_work() -> Iterator[None]:
 
 
 def once(key: Callable[[], str], work: Callable[[], Outcome]) -> Outcome:
-    """The outcome of `work`, which depends on nothing that `key` leaves out. Do not change it."""
+    """Does some work, unless an earlier step of the same pipeline has.
+
+    Parameters
+    ----------
+    key : function
+        Names the work, by all that its outcome depends on. Only called inside `shared_work`.
+    work : function
+
+    Returns
+    -------
+    object
+        The outcome of `work`. Others may hold it too, so do not change it.
+    """
     if (done := _done.get()) is None:
         return work()
     if (name := key()) not in done:

@@ -11,7 +11,18 @@ _STORED: set[type] = set()
 
 
 def stored(kind: Kind) -> Kind:
-    """A field may be added if it has a default. Any other change needs a migration."""
+    """Marks a dataclass whose field names are part of a format.
+
+    Parameters
+    ----------
+    kind : type
+        A field may be added to it if it has a default. Any other change needs a migration.
+
+    Returns
+    -------
+    type
+        The same class.
+    """
     _STORED.add(kind)
     return kind
 
@@ -21,13 +32,28 @@ def is_stored(kind: type) -> bool:
 
 
 def require_columns(table: pd.DataFrame, what: str, *columns: str) -> None:
-    """For a result's `__post_init__`, which is how its format validates its content."""
+    """Stops if a result's table lacks a column. It is for `__post_init__`.
+
+    Parameters
+    ----------
+    table : DataFrame
+    what : str
+        What the rows are, for the message.
+    *columns : str
+    """
     lacking = [column for column in columns if column not in table.columns]
     if lacking:
         raise ValueError(f"The table of {what} lacks the columns {', '.join(lacking)}.")
 
 
 def require_finite(what: str, *arrays: np.ndarray) -> None:
-    """A model that holds NaN would call every sample its first class."""
+    """Stops if a model holds NaN, with which it would call every sample its first class.
+
+    Parameters
+    ----------
+    what : str
+        The model's name, for the message.
+    *arrays : ndarray
+    """
     if not all(np.isfinite(array).all() for array in arrays):
         raise ValueError(f"The {what} holds missing or infinite numbers. Fit it again.")

@@ -30,25 +30,69 @@ _stop_signal: ContextVar[threading.Event | None] = ContextVar("stop_signal", def
 
 
 def seeded(random_state: int, *task: int | str) -> np.random.Generator:
-    """The generator of one task, such as `seeded(0, "fold", 3)`, whatever ran before it."""
+    """Gives a task random numbers of its own, whatever ran before it.
+
+    Parameters
+    ----------
+    random_state : int
+        The run's seed.
+    *task : int or str
+        Names the task, as in `seeded(0, "fold", 3)`.
+
+    Returns
+    -------
+    numpy.random.Generator
+    """
     key = [zlib.crc32(part.encode()) if isinstance(part, str) else int(part) for part in task]
     return np.random.default_rng(np.random.SeedSequence(random_state, spawn_key=key))
 
 
 def task_seed(random_state: int, *task: int | str) -> int:
-    """`seeded`, for libraries and kernels that take an integer."""
+    """Gives a task a seed, for libraries and kernels that take no generator.
+
+    Parameters
+    ----------
+    random_state, *task
+        As for `seeded`.
+
+    Returns
+    -------
+    int
+    """
     return int(seeded(random_state, *task).integers(2**31 - 1))
 
 
 def thread_count(n_jobs: int | str) -> int:
-    """`n_jobs` as a count: 0 and 'auto' mean every core that this process may use."""
+    """Reads an action's `n_jobs`.
+
+    Parameters
+    ----------
+    n_jobs : int or str
+        0 and 'auto' mean every core that this process may use.
+
+    Returns
+    -------
+    int
+    """
     if n_jobs not in (0, "auto"):
         return int(n_jobs)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def blocks(length: int, size: int) -> list[slice]:
-    """Consecutive slices of at most `size` that cover `length`."""
+    """Cuts a range into pieces.
+
+    Parameters
+    ----------
+    length : int
+    size : int
+        The most in one piece. Less than 1 counts as 1.
+
+    Returns
+    -------
+    list of slice
+        Consecutive slices that cover `length`.
+    """
     size = max(1, size)
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
@@ -59,6 +103,19 @@ def progress(
     """The items in turn, until an enclosing `parallel_map` has failed or met Ctrl-C.
 
     Work that outlasts two seconds gets a bar on standard error, which `qiime --verbose` shows.
+
+    Parameters
+    ----------
+    items : iterable
+    description : str, optional
+        The bar's label. Without one there is no bar.
+    total : int, optional
+        The number of items, if they have no length.
+
+    Yields
+    ------
+    object
+        Each item.
     """
     stop = _stop_signal.get()
     if description and not stop:
@@ -79,6 +136,20 @@ def parallel_map(
 
     Inside a map that has several threads, another map runs on its caller's alone. Ctrl-C waits
     for the running tasks, so a task that lasts more than a second or so loops through `progress`.
+
+    Parameters
+    ----------
+    task : function
+    items : iterable
+    n_jobs : int or str
+        As for `thread_count`.
+    description : str, optional
+        The label of a progress bar.
+
+    Returns
+    -------
+    list
+        The outcome for each item.
     """
     items = list(items)
     n_threads = min(thread_count(n_jobs), len(items))
@@ -133,7 +204,17 @@ _blas_limit = _BlasLimit()
 
 
 def single_blas_thread(function: Function) -> Function:
-    """Decorates a QIIME 2 method so that BLAS and OpenMP start no threads, and Ctrl-C is safe."""
+    """Decorates a QIIME 2 method so that BLAS and OpenMP start no threads, and Ctrl-C is safe.
+
+    Parameters
+    ----------
+    function : function
+
+    Returns
+    -------
+    function
+        With the same signature.
+    """
 
     @functools.wraps(function)
     def limited(*args: Any, **kwargs: Any) -> Any:
