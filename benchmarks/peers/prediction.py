@@ -9,12 +9,12 @@ from benchmarks.harness import Row, case, peak_gb, timed
 from benchmarks.results.classification import default_model, usual_forest
 from q2_patterns.design.design import Design
 from q2_patterns.inference.harness import cross_predict, pooled
+from q2_patterns.inference.scoring import plain_scores
 from q2_patterns.models.forest import RandomForest
 from q2_propembed.actions.training import open_training
 from q2_propembed.algorithms.rank_models import fit_rank_model
 from q2_propembed.algorithms.representations import TrainingProfiles
 from q2_propembed.analyses.recipes import ModelSettings, choose_recipe
-from q2_propembed.analyses.scores import plain_metrics
 from q2_propembed.analyses.validation import outer_tasks
 from tests.support import data
 
@@ -51,8 +51,7 @@ def default_classifier() -> list[Row]:
         peer_seconds, theirs = timed(functools.partial(usual_forest, training, tasks))
         for task, (seconds, predicted) in results.items():
             own, other = (
-                plain_metrics(training.design, each[0], training.positive)["auroc"]
-                for each in (predicted, theirs)
+                plain_scores(training.design, each[0])["auroc"] for each in (predicted, theirs)
             )
             agreement = f"AUROC {own:.3f} against {other:.3f}"
             rows.append(

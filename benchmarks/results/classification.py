@@ -11,13 +11,13 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from q2_patterns.inference.harness import pooled
+from q2_patterns.inference.scoring import plain_scores
 from q2_propembed.actions.classifier import fit_classifier
 from q2_propembed.actions.prediction import predict
 from q2_propembed.actions.training import model_settings, open_training
 from q2_propembed.actions.validation import merge_validation, validation_shard
 from q2_propembed.analyses.calls import KnownControls
 from q2_propembed.analyses.recipes import choose_recipe
-from q2_propembed.analyses.scores import plain_metrics
 from q2_propembed.analyses.validation import hold_out, outer_tasks
 from tests.support import data
 from tests.support.embeddings import (
@@ -71,7 +71,7 @@ def tasks() -> pd.DataFrame:
         metrics, rows[name] = ["r2"] if kept.design.numeric else ["auroc", "balanced_accuracy"], {}
         for model, (predictions, training) in models.items():
             rounds = predictions(training, outer_tasks(training.study, None, 0)[0])
-            scores = pd.DataFrame(plain_metrics(kept.design, p, kept.positive) for p in rounds)
+            scores = pd.DataFrame(plain_scores(kept.design, p) for p in rounds)
             rows[name] |= {(metric, model): scores[metric].mean() for metric in metrics}
     table = pd.DataFrame(rows)
     return table.assign(mean=table.mean(axis="columns")).T
@@ -108,7 +108,7 @@ def with_and_without_matching(studies: dict[str, dict[str, object]]) -> pd.DataF
             if "studies" in arguments
             else [np.arange(design.size)]
         )
-        scores = (plain_metrics(design.take(p), predicted[p], training.positive) for p in parts)
+        scores = (plain_scores(design.take(p), predicted[p]) for p in parts)
         rows[name]["default, depth matched"] = pd.DataFrame(scores)["auroc"].mean()
     return pd.DataFrame(rows).T
 

@@ -23,13 +23,20 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from q2_patterns.runtime.stored import stored_name
+
 Result = TypeVar("Result")
 
 MANIFEST = "result.json"
 _DTYPES = {"text": object, "integer": np.int64, "real": np.float64, "boolean": bool}
 _KINDS = {"i": "integer", "u": "integer", "f": "real", "b": "boolean"}
 
-_field_types: Callable[[Any], dict[str, Any]] = functools.cache(typing.get_type_hints)
+
+@functools.cache
+def _fields(kind: Any) -> dict[str, tuple[str, Any]]:
+    """Each field's name and type, by the name that it is stored under."""
+    hints = typing.get_type_hints(kind)
+    return {stored_name(f): (f.name, hints[f.name]) for f in dataclasses.fields(kind)}
 
 
 def write_result(result: Any, folder: Path, name: str, version: int) -> None:
@@ -120,10 +127,8 @@ def _encode(value: Any, kind: Any, folder: Path, place: str) -> Any:
         return {"shape": list(value.shape)}
     if dataclasses.is_dataclass(kind):
         return {
-            f.name: _encode(
-                getattr(value, f.name), _field_types(kind)[f.name], folder, _within(place, f.name)
-            )
-            for f in dataclasses.fields(kind)
+            key: _encode(getattr(value, name), inner, folder, _within(place, key))
+            for key, (name, inner) in _fields(kind).items()
         }
     # Files are named by position, since keys may be users' text.
     if typing.get_origin(kind) is tuple:
@@ -141,9 +146,7 @@ def _encode(value: Any, kind: Any, folder: Path, place: str) -> Any:
 def _decode(stored: Any, kind: Any, folder: Path, place: str) -> Any:
     if type(stored) in _options(kind):
         return stored
-    kind, optional = _without_none(
-        kind, lambda option: {*(stored or ())} <= {*_field_types(option)}
-    )
+    kind, optional = _without_none(kind, lambda option: {*(stored or ())} <= {*_fields(option)})
     if stored is None and optional:
         return None
     if kind is float and (type(stored) in (int, float) or stored in ("nan", "inf", "-inf")):
@@ -158,12 +161,11 @@ def _decode(stored: Any, kind: Any, folder: Path, place: str) -> Any:
             raise ValueError(f"{place}.npy has shape {array.shape}, not {stored['shape']}.")
         return array
     if isinstance(kind, type) and dataclasses.is_dataclass(kind) and isinstance(stored, dict):
-        return kind(
-            **{
-                name: _decode(item, _field_types(kind)[name], folder, _within(place, name))
-                for name, item in stored.items()
-            }
-        )
+        parts = {}
+        for key, item in stored.items():
+            name, inner = _fields(kind)[key]
+            parts[name] = _decode(item, inner, folder, _within(place, key))
+        return kind(**parts)
     if typing.get_origin(kind) is tuple and isinstance(stored, list | tuple):
         inner = typing.get_args(kind)[0]
         return tuple(_decode(x, inner, folder, _within(place, i)) for i, x in enumerate(stored))

@@ -47,6 +47,16 @@ class Classes:
     def group_names(self) -> tuple[str, ...]:
         return self.names
 
+    @property
+    def targets(self) -> np.ndarray:
+        """What a linear model is fitted to: samples x classes, of zeros and ones."""
+        return np.eye(len(self.names))[self.codes]
+
+    def with_positive(self, code: int) -> "Classes":
+        """For classes that a stored model has already put in order."""
+        others = (other for other in self.positive_order if other != code)
+        return Classes(self.names, self.codes, (code, *others))
+
     def with_labels(self, labels: np.ndarray) -> "Classes":
         return Classes(self.names, labels.astype(np.int64), self.order)
 
@@ -71,6 +81,10 @@ class Numbers:
     @property
     def group_names(self) -> tuple[str, ...]:
         return quartile_names(self.values)
+
+    @property
+    def targets(self) -> np.ndarray:
+        return self.values[:, None]
 
     def with_labels(self, labels: np.ndarray) -> "Numbers":
         return Numbers(labels.astype(np.float64))

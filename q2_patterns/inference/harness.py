@@ -18,13 +18,13 @@ UNADJUSTED = "without allowing for confounders"
 REPEATS, MOST_LATER_FOLDS = 3, 3
 
 
-class Model(Protocol):
+class Predictor(Protocol):
     def predict(self, data: Any) -> np.ndarray:
         """A number for each sample, or a probability for each sample and class of the study."""
 
 
 class Learner(Protocol):
-    def fit(self, data: Any, design: Design, seed: int) -> Model:
+    def fit(self, data: Any, design: Design, seed: int) -> Predictor:
         """Everything that is learned is learned here: normalising, selecting and tuning too."""
 
 
@@ -54,13 +54,41 @@ def as_tasks(splits: Sequence[Split], repeat: int = 0) -> list[Task]:
 def repeated_folds(
     design: Design, n_folds: int, repeats: Sequence[int], seed: int, name: str = "folds"
 ) -> list[Task]:
-    """The tasks of these rounds, each dealt anew. Round 0 is the one that scores are shown for."""
-    rngs = {repeat: seeded(seed, name, *[repeat][:repeat]) for repeat in repeats}
-    return [task for r, rng in rngs.items() for task in as_tasks(design.folds(n_folds, rng), r)]
+    """Deals the subjects into folds, anew for each round.
+
+    Parameters
+    ----------
+    design, n_folds
+        What is split, and into how many parts.
+    repeats
+        The numbers of the rounds. Round 0 is the one that scores are shown for.
+    seed, name
+        Together they fix the deals.
+
+    Returns
+    -------
+    list of Task
+    """
+    tasks = []
+    for repeat in repeats:
+        # Round 0 has no key of its own, so that it is the deal of a run that has no further rounds.
+        rng = seeded(seed, name, repeat) if repeat else seeded(seed, name)
+        tasks += as_tasks(design.folds(n_folds, rng), repeat)
+    return tasks
 
 
 def later_rounds(design: Design, n_folds: int, seed: int, name: str = "folds") -> list[Task]:
-    """The tasks that confirm a lead of one model over another in a first round of `n_folds`."""
+    """The rounds that confirm a lead of one model over another.
+
+    Parameters
+    ----------
+    design, n_folds, seed, name
+        Those that `repeated_folds` was given for the first round.
+
+    Returns
+    -------
+    list of Task
+    """
     return repeated_folds(design, min(n_folds, MOST_LATER_FOLDS), range(1, REPEATS), seed, name)
 
 
@@ -75,10 +103,15 @@ def cross_predict(
     prepare: Callable[[Any, Design, Task], Any] | None = None,
     note: Callable[[Any, Any, Task], Any] | None = None,
 ) -> tuple[list[Fold], list[Any]]:
-    """A fold and a note for each task. The first learner is the delivered one.
+    """Fits every learner on the training part of every task, and predicts the rest.
 
     Parameters
     ----------
+    learners
+        By name. The first is the delivered one, which is also fitted as `UNADJUSTED` if there are
+        confounders.
+    design, tasks, seed, n_jobs
+        Of all the samples; the splits; the seed of every fit; and the threads.
     data
         Anything that `data[rows]` takes samples from.
     prepare
@@ -86,6 +119,11 @@ def cross_predict(
         they can share an embedding or sorted columns. Models predict from plain `data[rows]`.
     note
         `note(model, prepared, task)` keeps something of the first learner's model in each fold.
+
+    Returns
+    -------
+    folds, notes : list
+        One of each for each task.
     """
     entries = [(name, learner, False) for name, learner in learners.items()]
     if design.adjusted:
@@ -111,12 +149,34 @@ def cross_predict(
 
 
 def one_fold(predictions: Mapping[str, np.ndarray]) -> list[Fold]:
-    """For scoring predictions of every sample that were made out of bag, or for a new cohort."""
-    return [Fold(0, 0, np.arange(len(next(iter(predictions.values())))), dict(predictions))]
+    """Lets `score` take predictions that were made out of bag, or for a new cohort.
+
+    Parameters
+    ----------
+    predictions
+        Of every sample, by model.
+
+    Returns
+    -------
+    list of Fold
+    """
+    n_samples = len(next(iter(predictions.values())))
+    return [Fold(0, 0, np.arange(n_samples), dict(predictions))]
 
 
 def pooled(folds: Sequence[Fold]) -> list[dict[str, np.ndarray]]:
-    """For each round in turn, each model's held-out predictions in the order of the samples."""
+    """Joins the folds of each round.
+
+    Parameters
+    ----------
+    folds
+        In any order.
+
+    Returns
+    -------
+    list of dict
+        For each round in turn, each model's held-out predictions in the order of the samples.
+    """
     rounds = []
     in_order = sorted(folds, key=lambda fold: (fold.repeat, fold.number))
     for _, members in itertools.groupby(in_order, key=lambda fold: fold.repeat):

@@ -4,36 +4,39 @@ import functools
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtrit
 
 from q2_patterns.design.codes import members
 from q2_patterns.design.design import Design
-from q2_patterns.inference.class_metrics import (
-    CLASS_METRICS,
-    OVERALL_METRICS,
-    class_chance,
-    class_metrics,
-    confusion_matrix,
-)
+from q2_patterns.inference.class_metrics import CLASS_METRICS, ClassMetrics, confusion_matrix
 from q2_patterns.inference.curves import curve, mean_curve
 from q2_patterns.inference.harness import REPEATS, UNADJUSTED, Fold, pooled
-from q2_patterns.inference.number_metrics import NUMBER_METRICS, number_chance, number_metrics
+from q2_patterns.inference.intervals import (
+    UNSTABLE_WIDENING,
+    WIDENING,
+    Interval,
+    clear_side,
+    cohort_widening,
+    interval,
+)
+from q2_patterns.inference.number_metrics import NumberMetrics
 from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import blocks, parallel_map, seeded
 
+# The ends of a 95% interval then move by about 2% of its width from seed to seed.
 RESAMPLES = 1000
 SCORE_COLUMNS = ("model", "metric", "value", "lower", "upper", "chance")
-# Resampling the test samples misses how much the models vary with their training samples. Widened
-# by this much, intervals of cross-validated scores cover as they should.
-WIDENING = np.sqrt(2)
-# Rules and scorecards hang on a few chosen features, and vary more.
-UNSTABLE_WIDENING = 1.62
-# With fewer, even a perfect score has an interval that reaches chance.
+# With fewer, even a perfect score has an interval that reaches chance: 0.025 ** (1 / 5) < 0.5.
 FEWEST_SUBJECTS = 6
+# Pages give scores to two decimals, and an interval must be seen to leave out chance.
+VISIBLE_MARGIN = 0.005
+WEIGHTS_AT_ONCE = 1_000_000
 _LOWEST = {"mcc": -1.0, "spearman": -1.0, "r2": -np.inf}
+
+Splits = Literal["random", "fixed", "cohort"]
 
 
 @stored
@@ -72,6 +75,10 @@ class Validation:
     # model, false_positive_rate, recall, precision: of `positive_class`
     curves: pd.DataFrame = field(default_factory=pd.DataFrame)
     positive_class: str = ""
+    # By how much the resamples' intervals were stretched. None where an earlier release stored it.
+    widening: float | None = None
+    # The number of studies that each score is a mean over.
+    n_studies: int = 1
 
     def score(self, metric: str, model: str | None = None) -> pd.Series:
         """One row of `scores`, by default the delivered model's."""
@@ -84,8 +91,7 @@ def score(
     design: Design,
     *,
     metric: str | None = None,
-    positive: int | None = None,
-    splits: str = "random",
+    splits: Splits = "random",
     unstable: bool = False,
     seed: int = 0,
     n_jobs: int | str = 1,
@@ -96,58 +102,71 @@ def score(
     ----------
     folds
         Rounds after the first may hold only the first model and those to be confirmed.
+    design
+        Of all the samples. AUPR and the curves are of its positive class.
     metric
         What the verdict goes by: by default AUROC, or Spearman's correlation for a number.
-    positive
-        With two classes, the one that AUPR and the curves are of; by default the design's.
     splits
         'random' folds; 'fixed' ones, which repeating would not change (by study, by subject, out
         of bag); or 'cohort', for one finished model on new samples.
     unstable
         For learners such as rules, whose score varies so much with their training samples that
-        intervals are widened further, and beating chance must go by those too.
+        intervals are widened further.
+    seed, n_jobs
+        Of the resamples.
+
+    Returns
+    -------
+    Validation
+        Its first model beats chance only if the interval that it shows leaves chance out.
     """
-    metric = metric or ("spearman" if design.numeric else "auroc")
-    if positive is None and not design.numeric:
-        positive = design.classes.positive
+    resample = _Resampler(design, seed, n_jobs)
+    metric = metric or resample.metrics.headline
     first, *later = pooled(folds)
     ignoring = first.pop(UNADJUSTED, None)
     delivered, *rivals = first
     widening = UNSTABLE_WIDENING if unstable else WIDENING
     if splits == "cohort":
-        widening = _for_few_subjects(design)
-    resample = _Resampler(design, positive, seed, n_jobs)
+        widening = cohort_widening(design)
     rounds = [{model: resample(p) for model, p in each.items()} for each in (first, *later)]
-    values, chance = rounds[0], {model: resample.chance(p) for model, p in first.items()}
-    shown = NUMBER_METRICS if design.numeric else OVERALL_METRICS
+    chance = {model: resample.chance(predicted) for model, predicted in first.items()}
 
     def row(model: str, name: str, key: str) -> tuple[str, float, float, float, float]:
-        interval = _bounded(_interval(values[model][key], widening), name, design.n_subjects)
-        return name, *interval, chance[model][key]
+        found = interval(rounds[0][model][key].to_numpy(), widening)
+        return name, *_bounded(found, name, design.n_subjects), chance[model][key]
 
-    leads = {m: [each[delivered] - each[m] for each in rounds if m in each] for m in rivals}
-    scores = [(model, *row(model, name, name)) for model in first for name in shown]
-    differences = [
-        (model, name, *_interval(_mean([lead[name] for lead in leads[model]]), widening))
-        for model in rivals
-        for name in shown
+    def leads(rival: str, name: str) -> list[np.ndarray]:
+        shared = [each for each in rounds if rival in each]
+        return [(each[delivered][name] - each[rival][name]).to_numpy() for each in shared]
+
+    scores = [
+        (model, *row(model, name, name)) for model in first for name in resample.metrics.names
     ]
-    lower = _interval(
-        values[delivered][metric], widening if unstable else _for_few_subjects(design)
-    )[1]
+    differences = [
+        (rival, name, *interval(np.mean(leads(rival, name), axis=0), widening))
+        for rival in rivals
+        for name in resample.metrics.names
+    ]
+    _, _, lower, _, by_chance = row(delivered, metric, metric)
     can_tell = design.can_tell and design.n_subjects >= FEWEST_SUBJECTS
-    beats_chance = bool(lower > chance[delivered][metric]) and can_tell
-    verdict = Verdict(metric, beats_chance, can_tell, repeats=len(rounds))
-    verdict = _ranked(verdict, leads, widening, REPEATS if splits == "random" else 1)
+    beats_chance = can_tell and bool(lower > by_chance + VISIBLE_MARGIN)
+    verdict = _ranked(
+        Verdict(metric, beats_chance, can_tell, repeats=len(rounds)),
+        {rival: leads(rival, metric) for rival in rivals},
+        widening,
+        needed_rounds=REPEATS if splits == "random" else 1,
+    )
     if ignoring is not None:
-        plain = _Resampler(design.without_confounders(), positive, seed, n_jobs, resamples=0)
-        verdict = replace(verdict, unadjusted=float(plain(ignoring)[metric].iloc[0]))
+        unadjusted = plain_scores(design.without_confounders(), ignoring)[metric]
+        verdict = replace(verdict, unadjusted=float(unadjusted))
     validation = Validation(
         pd.DataFrame(scores, columns=SCORE_COLUMNS),
         pd.DataFrame(differences, columns=SCORE_COLUMNS[:-1]),
         verdict,
+        widening=widening,
+        n_studies=len(resample.studies),
     )
-    if positive is None:
+    if design.numeric:
         return validation
     per_class = [
         (label, *row(delivered, name, f"{name} {code}"))
@@ -155,52 +174,53 @@ def score(
         for name in CLASS_METRICS
     ]
     table = pd.DataFrame(per_class, columns=["class", *SCORE_COLUMNS[1:]])
-    return _with_classes(replace(validation, per_class=table), first, design, positive)
+    return _with_curves(replace(validation, per_class=table), first, design)
 
 
-def _for_few_subjects(design: Design) -> float:
-    """Resamples of few subjects vary too little, by what parts Student's t from the normal."""
-    count = max(design.most_folds, 2)  # The subjects of the smallest class.
-    return min(stdtrit(count - 1, 0.975) / ndtri(0.975) * np.sqrt(count / (count - 1)), WIDENING)
+def plain_scores(design: Design, predicted: np.ndarray) -> pd.Series:
+    """One model's scores, without intervals.
+
+    Parameters
+    ----------
+    design
+        Of the samples. With studies, the scores are means over them.
+    predicted
+        A number for each sample, or a probability for each sample and class.
+
+    Returns
+    -------
+    pd.Series
+        By metric.
+    """
+    return _Resampler(design, seed=0, n_jobs=1, resamples=0)(predicted).iloc[0]
 
 
 def _ranked(
-    verdict: Verdict, leads: Mapping[str, list[pd.DataFrame]], widening: float, needed: int
+    verdict: Verdict, leads: Mapping[str, list[np.ndarray]], widening: float, needed_rounds: int
 ) -> Verdict:
-    """A lead counts if it is clear in the first round and in the mean, and holds in every round."""
-    better: list[str] = []
-    worse: list[str] = []
-    unconfirmed = []
+    better, worse, unconfirmed = [], [], []
     for model, by_round in leads.items():
-        rounds = [lead[verdict.metric] for lead in by_round]
-        side = _side(rounds[0], widening)
+        side = clear_side(by_round, widening)
         # A baseline without signal can fall below chance, and to pass it then means nothing.
         if not side or not verdict.can_tell or (side > 0 and not verdict.beats_chance):
             continue
-        if len(rounds) < needed:
+        if len(by_round) < needed_rounds:
             unconfirmed.append(model)
-        elif _side(_mean(rounds), widening) == side and all(r.iloc[0] * side > 0 for r in rounds):
-            (better if side > 0 else worse).append(model)
+        elif side > 0:
+            better.append(model)
+        else:
+            worse.append(model)
     return replace(
         verdict, better_than=tuple(better), worse_than=tuple(worse), unconfirmed=tuple(unconfirmed)
     )
 
 
-def _mean(rounds: list[pd.Series]) -> pd.Series:
-    return pd.Series(np.mean(rounds, axis=0))
-
-
-def _side(lead: pd.Series, widening: float) -> int:
-    _, lower, upper = _interval(lead, widening)
-    return int(lower > 0) - int(upper < 0)
-
-
-def _with_classes(
-    validation: Validation, predictions: Mapping[str, np.ndarray], design: Design, positive: int
+def _with_curves(
+    validation: Validation, predictions: Mapping[str, np.ndarray], design: Design
 ) -> Validation:
-    names, is_case = design.class_names, design.labels == positive
+    names, positive = design.class_names, design.classes.positive
+    is_case, studies = design.labels == positive, design.studies
     called = next(iter(predictions.values())).argmax(axis=1)
-    studies = design.studies
     trace = curve if studies is None else functools.partial(mean_curve, studies=studies)
     curves = [trace(model, is_case, p[:, positive]) for model, p in predictions.items()]
     return replace(
@@ -219,30 +239,24 @@ class _Resampler:
     """Gives a model's metrics: row 0 as observed, and then a row for each resample."""
 
     def __init__(
-        self,
-        design: Design,
-        positive: int | None,
-        seed: int,
-        n_jobs: int | str,
-        resamples: int = RESAMPLES,
+        self, design: Design, seed: int, n_jobs: int | str, resamples: int = RESAMPLES
     ) -> None:
-        self._n_jobs, self._ranked, self._studies = n_jobs, [], []
-        if positive is not None:
-            count = len(design.class_names)
-            self._ranked = [positive] if count == 2 else list(range(count))
-        studies = 0 * design.subjects if design.studies is None else design.studies
-        for rows in members(studies):
+        self.metrics = NumberMetrics() if design.numeric else ClassMetrics.of(design.classes)
+        self._n_jobs, self.studies = n_jobs, []
+        codes = np.zeros(design.size, np.int64) if design.studies is None else design.studies
+        for rows in members(codes):
             study, weights = design.take(rows), [np.ones((1, rows.size))]
             if resamples:
-                rng = seeded(seed, "bootstrap", studies[rows[0]])
-                weights.append(study.bootstrap(resamples, rng))
-            self._studies.append((rows, study, np.vstack(weights)))
+                weights.append(
+                    study.bootstrap(resamples, seeded(seed, "bootstrap", codes[rows[0]]))
+                )
+            self.studies.append((rows, study, np.vstack(weights)))
 
     def __call__(self, predicted: np.ndarray) -> pd.DataFrame:
         parts = []
-        for rows, study, weights in self._studies:
-            measure = functools.partial(self._metrics, study, predicted[rows])
-            some = [weights[block] for block in blocks(len(weights), 1_000_000 // rows.size)]
+        for rows, study, weights in self.studies:
+            measure = functools.partial(self.metrics.resampled, study, predicted[rows])
+            some = [weights[block] for block in blocks(len(weights), WEIGHTS_AT_ONCE // rows.size)]
             with warnings.catch_warnings():
                 # A resample may lack a class; its metrics are NaN, and left out of the intervals.
                 warnings.simplefilter("ignore", RuntimeWarning)
@@ -251,34 +265,15 @@ class _Resampler:
                 )
         return parts[0] if len(parts) == 1 else pd.concat(parts).groupby(level=0).mean()
 
-    def _metrics(self, study: Design, predicted: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
-        if study.numeric:
-            return number_metrics(study, predicted, weights)
-        return class_metrics(study, predicted, weights, self._ranked)
-
     def chance(self, predicted: np.ndarray) -> pd.Series:
-        levels = [
-            number_chance(study)
-            if study.numeric
-            else class_chance(study, predicted[rows], self._ranked)
-            for rows, study, _ in self._studies
-        ]
+        levels = [self.metrics.chance(study, predicted[rows]) for rows, study, _ in self.studies]
         return pd.DataFrame(levels).mean()
 
 
-def _interval(values: pd.Series, widening: float) -> tuple[float, float, float]:
-    value, resampled = values.iloc[0], values.iloc[1:].dropna()
-    ends = np.percentile(resampled, [2.5, 97.5]) if len(resampled) else np.full(2, np.nan)
-    lower, upper = value + widening * (ends - value)
-    return value, lower, upper
-
-
-def _bounded(
-    interval: tuple[float, float, float], metric: str, n_subjects: int
-) -> tuple[float, float, float]:
-    value, lower, upper = interval
+def _bounded(found: Interval, metric: str, n_subjects: int) -> Interval:
+    value, lower, upper = found
     if metric == "mae":
-        return value, max(lower, 0), upper
+        return Interval(value, max(lower, 0), upper)
     # Every resample of a perfect score is perfect, though few subjects cannot prove one.
     provable = 0.025 ** (1 / n_subjects)
-    return value, min(max(lower, _LOWEST.get(metric, 0)), provable), min(upper, 1)
+    return Interval(value, min(max(lower, _LOWEST.get(metric, 0)), provable), min(upper, 1))

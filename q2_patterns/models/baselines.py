@@ -1,16 +1,15 @@
-"""Models that know one number of each sample. To be of interest, a model must beat them."""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+"""What one number of each sample can predict. To be of interest, a model must beat that."""
 
 import numpy as np
 from scipy import sparse
 
 from q2_patterns.data.normalization import sample_totals, shows_depth
-from q2_patterns.design.design import Design
-from q2_patterns.models.linear import Linear, fit_linear
+from q2_patterns.study import Study
 
-Summary = Callable[[sparse.csr_matrix], np.ndarray]
+RICHNESS, READ_DEPTH = "richness", "read depth"
+# Where the median sample holds this share of all features, as in a metabolome, their number says
+# only how many values are missing.
+NEARLY_ALL_FEATURES = 0.9
 
 
 def log_richness(counts: sparse.csr_matrix) -> np.ndarray:
@@ -23,27 +22,23 @@ def log_depth(counts: sparse.csr_matrix) -> np.ndarray:
     return np.log1p(totals if shows_depth(totals) else np.full_like(totals, totals[0]))
 
 
-@dataclass(frozen=True)
-class SummaryModel:
-    summary: Summary
-    linear: Linear
+def baselines_for(study: Study) -> list[str]:
+    """The baselines that mean something in a study.
 
-    def predict(self, data: sparse.csr_matrix) -> np.ndarray:
-        return self.linear.predict(self.summary(data)[:, None])
+    Parameters
+    ----------
+    study
+        The samples that are scored.
 
-
-@dataclass(frozen=True)
-class SummaryLearner:
-    """A regression on one summary of a table that was not normalised."""
-
-    summary: Summary
-
-    def fit(self, data: sparse.csr_matrix, design: Design, seed: int) -> SummaryModel:
-        values = self.summary(data)[:, None]
-        return SummaryModel(self.summary, fit_linear(values, design, design.weights()))
-
-
-BASELINES = {
-    "richness alone": SummaryLearner(log_richness),
-    "read depth alone": SummaryLearner(log_depth),
-}
+    Returns
+    -------
+    list of str
+        `RICHNESS` unless nearly every sample holds every feature, and `READ_DEPTH` if the table
+        shows reads that differ between samples and were not matched.
+    """
+    names, depth = [], study.record.depth
+    if np.median(study.counts.getnnz(axis=1)) < NEARLY_ALL_FEATURES * study.feature_ids.size:
+        names.append(RICHNESS)
+    if study.reads is not None and depth is not None and depth.varies and depth.kept is None:
+        names.append(READ_DEPTH)
+    return names

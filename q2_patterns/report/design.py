@@ -77,7 +77,8 @@ def design_blocks(*records: Record) -> list[Block]:
         return []
     sentences = _subjects(record), _depth(record), _confounders(record)
     blocks: list[Block] = [Text(" ".join(filter(None, sentences)))]
-    if record.confounders and record.column:
+    # A model's record has the confounders' names alone.
+    if record.column and any(table.counts for table in record.confounders):
         tables = [_cross_table(table, record.column) for table in record.confounders]
         blocks.append(Details(f"How {record.column} lies across the confounders", [Row(tables)]))
     return blocks
@@ -106,7 +107,8 @@ def design_methods(record: Record) -> str:
 def depth_figures(record: Record) -> str:
     assert record.depth is not None
     medians = ", ".join(f"{name} {text.number(m)}" for name, m in record.depth.medians.items())
-    return f"{text.p_value(record.depth.p_value)}; median reads: {medians}"
+    p_value = text.p_value(record.depth.p_value)
+    return f"{p_value}; median reads: {medians}" if medians else p_value
 
 
 def _subjects(record: Record) -> str:

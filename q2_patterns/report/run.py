@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from q2_patterns.report import text
 from q2_patterns.report.blocks import Block, Download, Facts
 from q2_patterns.report.design import depth_figures
 from q2_patterns.runtime.messages import counted, some_of
@@ -51,9 +50,7 @@ def _facts(record: Record) -> dict[str, str]:
     elif record.column:
         facts["Subjects"] = "None given: every sample was taken as independent."
     if record.depth and record.depth.varies:
-        facts["Read depth alone"] = (
-            f"AUROC {text.score(record.depth.auroc)}, {depth_figures(record)}"
-        )
+        facts["Read depth against the outcome"] = depth_figures(record)
     if record.confounders:
         facts["Confounders"] = ", ".join(table.column for table in record.confounders)
     if record.validation:

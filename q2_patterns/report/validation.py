@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from q2_patterns.inference.scoring import Validation
+from q2_patterns.inference.scoring import RESAMPLES, Validation, Verdict
 from q2_patterns.report import plots, text
 from q2_patterns.report.blocks import Block, Figure, Plot, Row, Section, Stat, Stats, Table, Text
 from q2_patterns.report.design import allowing_for, cannot_tell
@@ -25,38 +25,41 @@ METRIC_NAMES = {
 TOO_FEW_SUBJECTS = (
     "This design cannot tell whether that would hold in others: it has too few subjects to test on."
 )
+# An interval that reaches from chance to this share of the way to a perfect score (an AUROC of 0.8,
+# which is commonly called good) cannot tell a useless model from a good one.
+GOOD_SHARE = 0.6
 _VALUE = {"value": "The score on held-out samples."}
 
 
 def scores_finding(validation: Validation, record: Record, model: str = "The model") -> Finding:
-    """The one wording of held-out scores. `model` is the subject of its first sentence."""
+    """The one wording of held-out scores.
+
+    Parameters
+    ----------
+    validation, record
+        Of a `HeldOutScores`.
+    model
+        The subject of the first sentence, as in 'The scorecard'.
+
+    Returns
+    -------
+    Finding
+        Its `methods` say how the scores and intervals were made, and name no model.
+    """
     verdict, has_rivals = validation.verdict, len(validation.differences) > 0
     assert verdict is not None
-    row = validation.score(verdict.metric)
-    chance = round(row["chance"], 2) + 0
-    figure = f"{METRIC_NAMES[verdict.metric]} {interval(row)}, where chance is {chance:g}"
-    if record.descriptive:
-        answer = f"{model} recovers the groups of {record.column} with {figure}."
-    elif not verdict.can_tell:
-        doubt = TOO_FEW_SUBJECTS if record.can_tell else cannot_tell(record)
-        answer = f"{model} predicts {record.column} with {figure}. {doubt}"
-    else:
-        how = "better than chance" if verdict.beats_chance else "no better than chance"
-        answer = f"{model} predicts {record.column} {how}{allowing_for(record)}: {figure}."
-    answer += _standing(validation) if has_rivals else ""
+    answer = _against_chance(validation, verdict, record, model)
+    if not validation.positive_class:
+        answer += _usual_error(validation, record)
+    if has_rivals:
+        answer += _standing(validation, verdict)
     trust: list[Block] = []
-    if verdict.beats_chance and row["lower"] <= row["chance"]:
-        trust.append(
-            Text(
-                "The score's interval reaches chance although the model beats it. The interval is "
-                "wider than the test needs, since it also allows for other training samples."
-            )
-        )
     if verdict.unadjusted is not None:
+        adjusted = text.score(validation.score(verdict.metric)["value"])
         trust.append(
             Text(
                 f"With the confounders allowed for, the {METRIC_NAMES[verdict.metric]} is "
-                f"{text.score(row['value'])}. Without, it is {text.score(verdict.unadjusted)}."
+                f"{adjusted}. Without, it is {text.score(verdict.unadjusted)}."
             )
         )
     details = [Section("Every model's scores", [scores_table(validation)])]
@@ -67,7 +70,7 @@ def scores_finding(validation: Validation, record: Record, model: str = "The mod
     metrics = ["r2", "spearman", "mae"]
     if validation.positive_class:
         metrics = list(dict.fromkeys([verdict.metric, "auroc", "balanced_accuracy"]))
-        calls = Row([confusion_figure(validation), per_class_table(validation)])
+        calls = Row([confusion_figure(validation), per_class_table(validation, record)])
         details.append(Section("Held-out predictions", [curve_figures(validation), calls]))
     return Finding(
         title="How well it predicts",
@@ -77,22 +80,74 @@ def scores_finding(validation: Validation, record: Record, model: str = "The mod
         lead=[models_figure(validation, verdict.metric)] if has_rivals else [],
         trust=trust,
         details=details,
+        methods=_methods(validation, verdict, record),
     )
 
 
-def _standing(validation: Validation) -> str:
+def _against_chance(validation: Validation, verdict: Verdict, record: Record, model: str) -> str:
+    row = validation.score(verdict.metric)
+    chance = round(row["chance"], 2) + 0
+    figure = f"{METRIC_NAMES[verdict.metric]} {interval(row)}, where chance is {chance:g}"
+    if validation.n_studies > 1:
+        figure = f"mean {figure}"
+    if record.descriptive:
+        return f"{model} recovers the groups of {record.column} with {figure}."
+    if not verdict.can_tell:
+        doubt = TOO_FEW_SUBJECTS if record.can_tell else cannot_tell(record)
+        return f"{model} predicts {record.column} with {figure}. {doubt}"
+    ending = f"than chance{allowing_for(record)}: {figure}."
+    if row["lower"] > row["chance"] and verdict.beats_chance:
+        return f"{model} predicts {record.column} better {ending}"
+    if row["upper"] < row["chance"] + GOOD_SHARE * (1 - row["chance"]):
+        return f"{model} predicts {record.column} no better {ending}"
+    whether = f"{model[0].lower()}{model[1:]} predicts {record.column}"
+    return f"These samples cannot tell whether {whether} better {ending}"
+
+
+def _usual_error(validation: Validation, record: Record) -> str:
+    row = validation.score("mae")
+    guess = "the confounders alone" if record.confounders else "always guessing the median"
+    return (
+        f" It is off by {text.number(row['value'])} on average, in the units of {record.column}, "
+        f"against {text.number(row['chance'])} for {guess}."
+    )
+
+
+def _methods(validation: Validation, verdict: Verdict, record: Record) -> str:
+    unit = "subjects" if record.n_subjects else "samples"
+    widened = "" if validation.widening is None else f", widened by {validation.widening:.2f}"
+    sentences = [
+        f"The 95% intervals are percentile intervals from {RESAMPLES:,} bootstrap draws of "
+        f"{unit}{widened}, since such draws understate how much a score varies."
+        if widened
+        else f"The 95% intervals come from {RESAMPLES:,} bootstrap draws of {unit}."
+    ]
+    if validation.n_studies > 1:
+        sentences.append(f"Scores are means over the {validation.n_studies:,} studies.")
+    if verdict.repeats > 1:
+        sentences.append(
+            f"A model was called better than another only if {verdict.repeats} rounds of "
+            "cross-validation agreed."
+        )
+    return " ".join(sentences)
+
+
+def _standing(validation: Validation, verdict: Verdict) -> str:
     """How the model compares. Beating weak rivals must not hide a tie with the best one."""
-    verdict = validation.verdict
-    assert verdict is not None
-    standings = {"It beats": verdict.better_than, "It is worse than": verdict.worse_than}
-    if not any(standings.values()):
-        return " It is not clearly better or worse than the alternatives."
-    said = "".join(f" {how} {listed_models(names)}." for how, names in standings.items() if names)
     leads = validation.differences[validation.differences["metric"] == verdict.metric]
     best = leads.sort_values("value", kind="stable")["model"].iloc[0]
-    if best in (*verdict.better_than, *verdict.worse_than):
-        return said
-    return f"{said[:-1]}, but does not clearly differ from its best rival, {listed_models([best])}."
+    sentences = []
+    if verdict.better_than:
+        sentences.append(f" It beats {listed_models(verdict.better_than)}.")
+    if verdict.worse_than:
+        sentences.append(f" It is worse than {listed_models(verdict.worse_than)}.")
+    if best not in (*verdict.better_than, *verdict.worse_than):
+        rival = text.score(validation.score(verdict.metric, best)["value"])
+        sentences.append(
+            f" It ties with its best rival, {listed_models([best])}, whose {rival} does not "
+            "clearly differ."
+        )
+    return "".join(sentences)
 
 
 def listed_models(names: Sequence[str]) -> str:
@@ -146,18 +201,13 @@ def interval(row: pd.Series) -> str:
 
 
 def headline_scores(validation: Validation, metrics: Sequence[str]) -> Stats:
-    return Stats(
-        [
-            Stat(
-                METRIC_NAMES[metric],
-                write(row["value"]),
-                f"95% interval {write(row['lower'])} to {write(row['upper'])}; "
-                f"chance {write(row['chance'])}",
-            )
-            for metric in metrics
-            for row, write in [(validation.score(metric), _writer(metric))]
-        ]
-    )
+    stats = []
+    for metric in metrics:
+        row, write = validation.score(metric), _writer(metric)
+        ends = f"95% interval {write(row['lower'])} to {write(row['upper'])}"
+        note = f"{ends}; chance {write(row['chance'])}"
+        stats.append(Stat(METRIC_NAMES[metric], write(row["value"]), note))
+    return Stats(stats)
 
 
 def models_figure(validation: Validation, metric: str) -> Figure:
@@ -175,7 +225,8 @@ def models_figure(validation: Validation, metric: str) -> Figure:
     return Figure(
         name=f"scores-{metric}",
         title=f"{METRIC_NAMES[metric]} on held-out samples",
-        caption="Lines are 95% intervals. This page's model is blue, and its rivals are grey.",
+        caption=f"Lines are 95% intervals. Blue is {listed_models(rows['model'][:1])}, and its "
+        "rivals are grey.",
         plot=plots.with_line(plot, "x", rows["chance"].iloc[0], "chance"),
         data=validation.scores,
         meanings=_VALUE,
@@ -184,7 +235,8 @@ def models_figure(validation: Validation, metric: str) -> Figure:
 
 def differences_figure(validation: Validation, metric: str) -> Figure:
     rows = validation.differences[validation.differences["metric"] == metric]
-    title = f"{METRIC_NAMES[metric]}: the lead of this page's model"
+    delivered = listed_models(validation.scores["model"][:1])
+    title = f"{METRIC_NAMES[metric]}: the lead of {delivered}"
     plot = plots.ranked_points(
         rows["model"], rows["value"], title, lower=rows["lower"], upper=rows["upper"]
     )
@@ -195,7 +247,7 @@ def differences_figure(validation: Validation, metric: str) -> Figure:
         "than another only if the interval leaves out zero and repeated folds agree.",
         plot=plots.with_line(plot, "x", 0, "no difference"),
         data=validation.differences,
-        meanings={"value": "The score of this page's model minus the row's, on the same samples."},
+        meanings={"value": f"The score of {delivered} minus the row's, on the same samples."},
     )
 
 
@@ -203,22 +255,31 @@ def confusion_figure(validation: Validation) -> Figure:
     return Figure(
         name="confusion-matrix",
         title="Confusion matrix",
-        caption="Counts of held-out samples, shaded by their share of the true class.",
+        caption="Counts of held-out samples, shaded by their share of the true class."
+        + (" The studies are pooled here." if validation.n_studies > 1 else ""),
         plot=plots.cross_table(validation.confusion, "true class", "predicted class"),
         data=validation.confusion,
         meanings={"true class": "The class in the metadata.", "*": "Samples predicted as this."},
     )
 
 
-def per_class_table(validation: Validation) -> Table:
+def per_class_table(validation: Validation, record: Record) -> Table:
+    """Says how its shares were weighted, where they are not those of the confusion matrix."""
+    title, weighting = "Each class against the rest", ""
+    if validation.n_studies > 1:
+        title += f", as means over {validation.n_studies:,} studies"
+        weighting = " Each study counts the same, unlike in the confusion matrix."
+    elif record.confounders:
+        title += ", allowing for the confounders"
+        weighting = " Samples are weighted, unlike in the confusion matrix."
     return _interval_table(
         validation.per_class,
         "class",
         name="per-class-scores",
-        title="Each class against the rest",
+        title=title,
         caption="Recall is the share of a class that is found, precision the share of its calls "
         "that are right, and specificity the share of the other samples that are not called it. "
-        "Brackets hold 95% intervals.",
+        f"Brackets hold 95% intervals.{weighting}",
         meanings={
             "recall": "The share of the class's samples that were predicted as it.",
             "precision": "The share of the samples predicted as the class that belong to it.",

@@ -1,6 +1,7 @@
 """Marks the dataclasses that artifacts hold, whose field names are part of a format."""
 
-from typing import TypeVar
+from dataclasses import Field, field
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,15 @@ def stored(kind: Kind) -> Kind:
     """
     _STORED.add(kind)
     return kind
+
+
+def stored_as(name: str) -> Any:
+    """For a field that artifacts hold under another name than the code's."""
+    return field(metadata={"stored as": name})
+
+
+def stored_name(part: Field) -> str:
+    return part.metadata.get("stored as", part.name)
 
 
 def is_stored(kind: type) -> bool:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from q2_patterns.data.kinds import ValueKind
 from q2_patterns.data.normalization import NORMALIZATIONS, normalize, sample_totals
+from q2_patterns.design.privacy import pooled_means
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import require_finite, stored
@@ -43,7 +44,7 @@ class TrainingTable:
     """It holds no sample's values. The defaults are for a model that knows only its features."""
 
     feature_ids: np.ndarray
-    read_shares: np.ndarray  # Each feature's mean share of a sample.
+    read_shares: np.ndarray  # Each feature's mean share of a sample; rare ones share one mean.
     value_kind: str | None = None  # A value of `ValueKind`.
     usual_totals: tuple[float, ...] = ()  # Near the 5th and 95th percentiles.
     digests: tuple[str, ...] = ()
@@ -56,7 +57,7 @@ class TrainingTable:
         totals = np.quantile(_totals(study), [0.05, 0.95])
         return cls(
             study.feature_ids,
-            np.asarray(normalize("relative", abs(study.counts)).mean(axis=0)).ravel(),
+            pooled_means(normalize("relative", abs(study.counts)), study.design),
             study.value_kind.value,
             tuple(float(f"{total:.2g}") for total in totals),
             tuple(sorted(set(sample_digests(study)))),
@@ -143,7 +144,7 @@ class TrainingTable:
         )
 
     def _share(self, features: np.ndarray) -> float:
-        return float(self.read_shares[features].sum() / self.read_shares.sum())
+        return float(self.read_shares[features].sum() / (self.read_shares.sum() or 1))
 
 
 def _may_be_alike(trained: ValueKind, given: ValueKind) -> bool:

@@ -9,6 +9,7 @@ import pandas as pd
 from q2_patterns.design.codes import varies_within
 from q2_patterns.design.design import Design, Split
 from q2_patterns.inference.harness import UNADJUSTED, Fold, Task
+from q2_patterns.inference.scoring import plain_scores
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
@@ -17,7 +18,6 @@ from q2_propembed.algorithms.models import Model, Recipe
 from q2_propembed.algorithms.representations import TrainingProfiles
 from q2_propembed.algorithms.tuning import LEARNING_CURVE_GRID
 from q2_propembed.analyses.recipes import ModelSettings, choose_recipe, describe
-from q2_propembed.analyses.scores import plain_metrics
 from q2_propembed.analyses.training import Training
 from q2_propembed.analyses.validation import hold_out
 
@@ -74,9 +74,7 @@ def draw_learning_curve(
         (name, fold.number, design.size - fold.rows.size, metric, scored[metric])
         for fold in folds
         for name in COMPARED
-        for scored in [
-            plain_metrics(design.take(fold.rows), fold.predictions[name], training.positive)
-        ]
+        for scored in [plain_scores(design.take(fold.rows), fold.predictions[name])]
         for metric in ("auroc", "aupr")
     ]
     table = pd.DataFrame(rows, columns=list(CURVE_COLUMNS[:5]))
@@ -96,7 +94,7 @@ def _unadjusted(training: Training, folds: list[Fold]) -> float | None:
         return None
     design, largest = training.design.without_confounders(), folds[-1].number
     scores = [
-        plain_metrics(design.take(fold.rows), fold.predictions[UNADJUSTED], training.positive)
+        plain_scores(design.take(fold.rows), fold.predictions[UNADJUSTED])
         for fold in folds
         if fold.number == largest
     ]

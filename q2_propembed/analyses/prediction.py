@@ -121,7 +121,6 @@ def evaluate(
         design.take(rows),
         study.sample_ids[rows],
         None,
-        classifier.classes.index(classifier.positive_class),
         record,
         splits="cohort",
         seed=seed,
@@ -160,4 +159,6 @@ def _in_classifiers_terms(study: Study, classifier: Classifier) -> Design:
             f"{some_of(classifier.classes)}."
         )
     codes = np.array([classifier.classes.index(name) for name in classes.names])
-    return replace(study.design, outcome=Classes(classifier.classes, codes[classes.codes]))
+    positive = classifier.classes.index(classifier.positive_class)
+    outcome = Classes(classifier.classes, codes[classes.codes]).with_positive(positive)
+    return replace(study.design, outcome=outcome)

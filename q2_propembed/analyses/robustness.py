@@ -9,7 +9,7 @@ import pandas as pd
 from q2_patterns.design.design import Design
 from q2_patterns.inference.class_metrics import auroc
 from q2_patterns.inference.harness import UNADJUSTED, pooled
-from q2_patterns.inference.scoring import WIDENING
+from q2_patterns.inference.intervals import WIDENING, clear_side, interval
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import parallel_map, seeded
 from q2_patterns.study import Record
@@ -94,11 +94,11 @@ def scan_grid(
     ]
     leads = [means[one] - means[other] for one, other in pairs]
     # Folds are repeated only where the first round sets two representations apart.
-    apart = [row for row, lead in enumerate(leads) if _side(lead)]
+    apart = [row for row, lead in enumerate(leads) if clear_side([lead], WIDENING)]
     repeated = dict.fromkeys(model for row in apart for model in pairs[row])
     later = {model: np.mean(list(map(resampled, scan(model, True))), axis=1) for model in repeated}
     sides = {
-        row: _confirmed([leads[row], *(later[pairs[row][0]] - later[pairs[row][1]])])
+        row: clear_side([leads[row], *(later[pairs[row][0]] - later[pairs[row][1]])], WIDENING)
         for row in apart
     }
 
@@ -117,12 +117,15 @@ def scan_grid(
     return Robustness(
         pd.DataFrame(points, columns=list(GRID_COLUMNS)),
         pd.DataFrame(
-            [(_name(model), *np.clip(_interval(mean), 0, 1)) for model, mean in means.items()],
+            [
+                (_name(model), *np.clip(interval(mean, WIDENING), 0, 1))
+                for model, mean in means.items()
+            ],
             columns=["model", *ends],
         ),
         pd.DataFrame(
             [
-                (*map(_name, pair), *_interval(lead))
+                (*map(_name, pair), *interval(lead, WIDENING))
                 for pair, lead in zip(pairs, leads, strict=True)
             ],
             columns=["model", "baseline", *ends],
@@ -158,18 +161,3 @@ def _aurocs(training: Training, votes: np.ndarray, seed: int, n_jobs: int | str)
 def _name(model: Sized) -> str:
     name, size = model
     return f"{name} {size}" if size else name
-
-
-def _interval(resampled: np.ndarray) -> tuple[float, ...]:
-    value = resampled[0]
-    return value, *(value + WIDENING * (np.nanpercentile(resampled[1:], [2.5, 97.5]) - value))
-
-
-def _side(lead: np.ndarray) -> int:
-    _, lower, upper = _interval(lead)
-    return int(lower > 0) - int(upper < 0)
-
-
-def _confirmed(rounds: list[np.ndarray]) -> int:
-    side = _side(np.mean(rounds, axis=0))
-    return side if all(lead[0] * side > 0 for lead in rounds) else 0

@@ -198,12 +198,14 @@ def merge_shards(parts: Sequence[ValidationShard]) -> Scores:
         Fold(0, number, split.rows, dict(zip(first.models, split.probabilities, strict=True)))
         for number, split in enumerate(splits)
     ]
+    design = first.design
+    if not design.numeric:
+        design = replace(design, outcome=design.classes.with_positive(first.positive))
     scores = score_models(
         folds + [fold for part in parts for fold in part.repeats],
-        first.design,
+        design,
         first.sample_ids,
         first.labels.get("studies"),
-        first.positive,
         first.record,
         splits="random" if first.design.studies is None else "fixed",
         seed=first.random_state,

@@ -43,7 +43,7 @@ def register(registry: Registry) -> None:
         PropertyClassifierScoresDirFmt,
         "Held-out scores of a model and its rivals: a row per model and metric.",
         views={pd.DataFrame: lambda scores: scores.validation.scores},
-        metadata=lambda scores: scores.samples,
+        metadata=lambda scores: scores.predictions,
     )
     registry.result(
         PropertyValidationShard,

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from q2_patterns.inference.scoring import RESAMPLES, Validation, Verdict
+from q2_patterns.inference.scoring import Validation, Verdict
 from q2_patterns.report import Block, Download, Figure, Finding, Section, Text, plots, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.validation import METRIC_NAMES, interval, listed_models, scores_finding
-from q2_patterns.runtime.messages import counted
 from q2_propembed.analyses.recipes import COVARIATES_ALONE
 from q2_propembed.analyses.scores import Scores
 
@@ -28,7 +27,7 @@ def held_out_finding(scores: Scores) -> Finding:
         )
     trust = [Text(f"The scores come from {scores.record.validation}.{_known_controls(scores)}")]
     download = Download(
-        "predictions.tsv", "Each sample's held-out prediction (TSV)", scores.samples
+        "predictions.tsv", "Each sample's held-out prediction (TSV)", scores.predictions
     )
     return replace(
         finding,
@@ -42,7 +41,7 @@ def held_out_finding(scores: Scores) -> Finding:
             *_below_chance(validation, verdict),
             download,
         ],
-        methods=_methods(scores, verdict),
+        methods=f"{_methods(scores)} {finding.methods}",
     )
 
 
@@ -97,28 +96,19 @@ def _below_chance(validation: Validation, verdict: Verdict) -> list[Block]:
     ]
 
 
-def _methods(scores: Scores, verdict: Verdict) -> str:
-    record, models = scores.record, list(scores.validation.scores["model"].unique())
-    rivals = listed_models(models[1:])
-    unit = "subjects" if record.n_subjects else "samples"
-    kinds = (
-        " The forests were random forests [@breiman2001], and the embedding was GloVe "
-        "[@pennington2014; @tataru2020]."
-    ) * any(name.startswith("embedding, ") for name in models[1:])
-    repeats = (
-        f" A model was called better than another only if {counted(verdict.repeats, 'round')} of "
-        "cross-validation agreed."
-    )
-    return (
-        f"Predictions of {record.column} were scored in {record.validation}, beside these models: "
-        f"{rivals}.{kinds} The 95% intervals come from {RESAMPLES:,} bootstrap draws of {unit}."
-        + repeats
-        * (verdict.repeats > 1)
-    )
+def _methods(scores: Scores) -> str:
+    record, (_, *rivals) = scores.record, scores.validation.scores["model"].unique()
+    beside = f", beside these models: {listed_models(rivals)}" if rivals else ""
+    sentences = [f"Predictions of {record.column} were scored in {record.validation}{beside}."]
+    if any(name.endswith("forest") for name in rivals):
+        sentences.append("The forests were random forests [@breiman2001].")
+    if any(name.startswith("embedding, ") for name in rivals):
+        sentences.append("The embedding was GloVe [@pennington2014; @tataru2020].")
+    return " ".join(sentences)
 
 
 def _predicted_figure(scores: Scores) -> Figure:
-    samples, name = scores.samples, scores.record.column
+    samples, name = scores.predictions, scores.record.column
     low, high = samples["observed"].min(), samples["observed"].max()
     points = {
         "mode": "markers",

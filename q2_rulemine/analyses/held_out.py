@@ -60,7 +60,7 @@ def confirmed_scores(
     """Scores one round of folds, and runs more if one model seems better than another."""
 
     def scored(rounds: Sequence[Fold]) -> Validation:
-        options = {"metric": metric, "positive": positive, "seed": seed, "n_jobs": n_jobs}
+        options = {"metric": metric, "seed": seed, "n_jobs": n_jobs}
         return score(rounds, study.design, unstable=True, **options)  # type: ignore[arg-type]
 
     validation = scored(folds)

@@ -13,7 +13,6 @@ from q2_patterns.artifacts.storage import read_result, write_result
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes, Numbers
 from q2_patterns.inference.class_metrics import auroc
-from q2_patterns.models.baselines import BASELINES
 from q2_patterns.models.forest import Forest, RandomForest, grow_forest
 from q2_patterns.models.linear import fit_linear
 from q2_patterns.runtime.work import seeded
@@ -78,9 +77,8 @@ def test_the_forest_learns_a_site_less_when_it_is_a_confounder():
     assert gap(Design.of(outcome, categories=[sites])) < 0.8 * gap(Design.of(outcome))
 
 
-@pytest.mark.parametrize("learner", [RandomForest(10), *BASELINES.values()])
-def test_learners_take_a_number_and_a_class_that_training_lacks(learner):
-    amounts = np.arange(1, 61)
+def test_the_forest_takes_a_number_and_a_class_that_training_lacks():
+    learner, amounts = RandomForest(10), np.arange(1, 61)
     table = sparse.csr_matrix(np.tril(np.full((60, 60), 100.0)))
     predicted = learner.fit(table, Design.of(Numbers(amounts * 1.0)), 0).predict(table)
     assert np.corrcoef(predicted, amounts)[0, 1] > 0.85

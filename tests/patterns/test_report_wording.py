@@ -32,13 +32,13 @@ def test_beating_a_weak_rival_does_not_hide_a_tie_with_the_best(validation):
         verdict = replace(validation.verdict, better_than=beaten)
         return scores_finding(replace(validation, verdict=verdict), RECORD).answer
 
-    tie = "richness alone, but does not clearly differ from its best rival, counts (forest)."
-    assert answer("richness alone").endswith(tie)
+    tie = "richness alone. It ties with its best rival, counts (forest), whose"
+    assert tie in answer("richness alone")
     assert answer("counts, forest", "richness alone").endswith("(forest) and richness alone.")
 
 
 def test_downloads_of_scores_hold_numbers(validation):
-    for table in (scores_table(validation), per_class_table(validation)):
+    for table in (scores_table(validation), per_class_table(validation, Record())):
         assert all(map(pd.api.types.is_float_dtype, table.data.dtypes))
     row, expected = scores_table(validation).data.loc["model"], validation.score("auroc")
     assert row[["auroc", "auroc_lower"]].tolist() == expected[["value", "lower"]].tolist()

@@ -10,7 +10,9 @@ from q2_patterns.inference.class_metrics import aupr, auroc
 from q2_patterns.inference.harness import Fold, one_fold
 from q2_patterns.inference.resampled_areas import resampled_areas
 from q2_patterns.inference.scoring import score
+from q2_patterns.report.validation import scores_finding
 from q2_patterns.runtime.work import seeded
+from q2_patterns.study import Record
 
 
 def validate(predictions, classes, names, subjects=None, studies=None, **options):
@@ -96,9 +98,7 @@ def test_curves_enclose_the_mean_areas_of_the_studies():
     studies = np.repeat([0, 1], 60)
     classes = np.r_[np.arange(60) < 15, np.arange(60) < 45].astype(int)
     scores = (np.random.default_rng(0).normal(classes - 3 * studies).round() + 10) / 20
-    result = validate(
-        {"model": np.c_[1 - scores, scores]}, classes, ["a", "b"], positive=1, studies=studies
-    )
+    result = validate({"model": np.c_[1 - scores, scores]}, classes, ["a", "b"], studies=studies)
     rate, recall, precision = result.curves.drop(columns="model").to_numpy().T
     assert auc(rate, recall) == pytest.approx(result.score("auroc")["value"], abs=0.005)
     assert auc(recall, precision) == pytest.approx(result.score("aupr")["value"], abs=0.005)
@@ -147,6 +147,38 @@ def test_cross_validated_intervals_are_wider_and_a_perfect_score_has_one():
     assert folds == pytest.approx(cohort / for_twenty_a_side * 2**0.5, rel=1e-3)
     perfect = validate({"model": np.eye(2)[classes]}, classes, "ab").score("accuracy")
     assert perfect["lower"] == pytest.approx(0.912, abs=0.001)
+
+
+@pytest.mark.parametrize(("unstable", "factor"), [(False, 2**0.5), (True, 1.62)])
+def test_intervals_are_the_bootstraps_percentiles_widened_as_documented(unstable, factor):
+    classes = np.arange(200) % 2
+    probabilities, design = noisy(classes, 2), Design.of_classes(classes)
+    right = probabilities.argmax(axis=1) == classes
+    resampled = design.bootstrap(1000, seeded(0, "bootstrap", 0)) @ right / 200
+    offsets = np.percentile(resampled, [2.5, 97.5]) - right.mean()
+    rivals = {"model": probabilities, "perfect": np.eye(2)[classes]}
+    found = score(one_fold(rivals), design, unstable=unstable)
+    ends = found.score("accuracy")[["lower", "upper"]].tolist()
+    assert ends == pytest.approx(right.mean() + factor * offsets)
+    lead = found.differences.set_index("metric").loc["accuracy", ["lower", "upper"]].tolist()
+    assert lead == pytest.approx(right.mean() - 1 + factor * offsets)
+    methods = scores_finding(found, Record(column="group")).methods
+    assert f"widened by {factor:.2f}" in methods
+
+
+def test_the_verdict_and_its_words_follow_the_interval_that_is_shown():
+    classes, said = np.arange(40) % 2, set()
+    noise = seeded(0).normal(size=40)
+    noise -= np.array([noise[classes == c].mean() for c in (0, 1)])[classes]
+    for effect in np.arange(0, 1.5, 0.15):
+        found = validate({"model": as_probabilities(noise + effect * classes)}, classes, "ab")
+        lower, upper = found.score("auroc")[["lower", "upper"]]
+        assert found.verdict.beats_chance == (round(lower, 2) > 0.5)
+        words = "cannot tell" if upper >= 0.8 else "no better"
+        words = "The model predicts group better" if found.verdict.beats_chance else words
+        assert words in scores_finding(found, Record(column="group")).answer
+        said.add(words)
+    assert len(said) == 3
 
 
 def test_one_model_beats_another_only_if_repeated_folds_agree():
