@@ -94,7 +94,7 @@ def test_taxa_match_by_genus_from_a_taxonomy_or_their_ids(interactions):
     assert list(nodes["suffix"][alike.index]) == [" [asv1]", " [asv2]"]
     pooled = link_metabolites(network, interactions, pd.Series(lineages), match_higher_ranks=True)
     assert set(pooled.graph()["order"]) == {"asv1", "L-Lactate", "Starch (metabolite)"}
-    with pytest.raises(ValueError, match="'asv1'.*'Alpha', 'Beta'. Give a `taxonomy`"):
+    with pytest.raises(ValueError, match="Give a `taxonomy`.*'asv1'.*'Alpha', 'Beta'"):
         link_metabolites(made_network({"asv1": 0.9}), interactions)
 
 
@@ -131,7 +131,7 @@ HEADER = "organism\tmetabolite\tactivity\n"
             "Line 2: an edge",
         ),
         (files.read_pathway_sets, "P\tt\tx\nP\tt\ty\n", "Line 2.*'P' is already on line 1"),
-        (files.read_pathway_sets, "P\tt\tx\nQ\ty\n", "Line 2: a pathway needs"),
+        (files.read_pathway_sets, "P\tt\tx\nQ y z\n", "Line 2: a pathway needs"),
         (files.read_pathway_sets, "P t x y\n", "no pathway.*tabs"),
     ],
 )
@@ -260,7 +260,7 @@ def test_groups_shares_edges_and_classes():
     for options, message in [
         ({"pathways": pathways.assign(metabolite="C00031")}, "No metabolite of `pathways`"),
         ({"shown_pathways": ["P9"]}, "names 'P9'"),
-        ({"metabolite_edges": pairs.assign(pathway="Q")}, "ids must be the same"),
+        ({"metabolite_edges": pairs.assign(pathway="Q")}, "must use the same ids"),
     ]:
         with pytest.raises(ValueError, match=message):
             enrich_pathways(network, **{"pathways": pathways} | options)

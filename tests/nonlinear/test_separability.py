@@ -172,7 +172,7 @@ def test_an_axis_that_only_follows_read_depth_is_no_finding():
 
 def test_errors_name_the_cause():
     classes = build.column("aaabbb")
-    with pytest.raises(ValueError, match="'b', 'a' have the same median"):
+    with pytest.raises(ValueError, match="have the same median.*'b', 'a'"):
         NONLINEAR["separability"](on_a_line([1, 5, 9, 4, 5, 6]), classes)
     with pytest.raises(ValueError, match="`positive_classes` names 'A'.*'a', 'b'"):
         NONLINEAR["separability"](on_a_line(range(6)), classes, positive_classes=["A"])

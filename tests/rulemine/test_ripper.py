@@ -203,7 +203,7 @@ def test_importance_limits_the_features():
     importance = importance_artifact({"f0001": 0.2, "f0000": 0.9, "f0002": 0.0, "gone": 0.1})
     (rules,) = ripper(table, classes, importance, n_features=1, normalization="none")
     assert rules.view(RuleSet).used_features == ["f0000"]
-    with pytest.raises(ValueError, match="lacks 1 top feature of `importance`: 'gone'"):
+    with pytest.raises(ValueError, match="lacks 1 top feature of `importance`.* 'gone'"):
         ripper(table, classes, importance)
     with pytest.raises(ValueError, match="needs `importance`"):
         ripper(table, classes, n_features=3)
