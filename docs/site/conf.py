@@ -16,6 +16,8 @@ default_role = "literal"
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
+# Without this, an attribute such as `embedding_` loses its underscore.
+strip_signature_backslash = True
 # scikit-learn adds these, with links into its own manual.
 autodoc_default_options = {"exclude-members": "set_fit_request, set_score_request, set_output"}
 
