@@ -11,12 +11,12 @@ from q2_patterns.design.design import Design
 from q2_patterns.inference.harness import cross_predict, pooled
 from q2_patterns.inference.scoring import plain_scores
 from q2_patterns.models.forest import RandomForest
-from q2_propembed.actions.training import open_training
 from q2_propembed.algorithms.rank_models import fit_rank_model
 from q2_propembed.algorithms.representations import TrainingProfiles
 from q2_propembed.analyses.recipes import ModelSettings, choose_recipe
 from q2_propembed.analyses.validation import outer_tasks
 from tests.support import data
+from tests.support.models import open_training
 
 STUDIES = {"ibd-halfvarson": "ibd", "bodysite-hmp-1478": "habitat", "ibd-otu-multistudy": "ibd"}
 PEER = "scikit-learn's forest of 100 trees, five folds"
@@ -40,7 +40,7 @@ def default_classifier() -> list[Row]:
         metadata = data.metadata(name)
         subjects = metadata.get_column("subject") if "subject" in metadata.columns else None
         labelled = {"table": data.table(name), "metadata": metadata.get_column(column)}
-        training = open_training(labelled | {"subjects": subjects, "normalization": "relative"})
+        training = open_training(**labelled, subjects=subjects, normalization="relative")
         tasks = [task for task in outer_tasks(training.study, None, 0)[0] if not task.repeat]
         size = "{:,} x {:,}".format(*training.study.counts.shape)
         ours = {"Rank kernel, five folds and the fit": validate_and_fit, "Our forest": our_forest}

@@ -14,10 +14,9 @@ from q2_patterns.inference.harness import pooled
 from q2_patterns.inference.scoring import plain_scores
 from q2_propembed.actions.classifier import fit_classifier
 from q2_propembed.actions.prediction import predict
-from q2_propembed.actions.training import model_settings, open_training
 from q2_propembed.actions.validation import merge_validation, validation_shard
 from q2_propembed.analyses.calls import KnownControls
-from q2_propembed.analyses.recipes import choose_recipe
+from q2_propembed.analyses.recipes import ModelSettings, choose_recipe
 from q2_propembed.analyses.validation import hold_out, outer_tasks
 from tests.support import data
 from tests.support.embeddings import (
@@ -26,6 +25,7 @@ from tests.support.embeddings import (
     pooled_cohorts,
     stanford_embedding,
 )
+from tests.support.models import open_training
 
 OUTCOMES = {"gut-ibs-pozuelo": "ibs", "crc-species-multistudy": "crc"}
 DEFAULTS = {"independent_samples": False, "normalization": "asinh-relative"}
@@ -39,7 +39,7 @@ def task(name: str, kind: str) -> dict[str, object]:
 
 def default_model(training, tasks) -> list[np.ndarray]:
     """Its held-out predictions in each round of `tasks`."""
-    learners = {"default": choose_recipe(training, model_settings({}))}
+    learners = {"default": choose_recipe(training, ModelSettings())}
     folds, _ = hold_out(training, learners, tasks, training.source(100), seed=0)
     return [each["default"] for each in pooled(folds)]
 
@@ -62,7 +62,7 @@ def tasks() -> pd.DataFrame:
     """Means over three rounds of five folds; the two with depth left alone share their folds."""
     index, rows = pd.read_csv(data.DATA / "tasks/index.tsv", sep="\t"), {}
     for name, kind in zip(index["name"], index["kind"], strict=True):
-        kept, matched = (open_training(task(name, kind) | {"depth": d}) for d in ("keep", "match"))
+        kept, matched = (open_training(**task(name, kind), depth=d) for d in ("keep", "match"))
         models = {
             "forest": (usual_forest, kept),
             "ours": (default_model, kept),
@@ -100,7 +100,7 @@ def with_and_without_matching(studies: dict[str, dict[str, object]]) -> pd.DataF
     rows = {}
     for name, arguments in studies.items():
         rows[name] = aurocs(**arguments, depth="keep")
-        training = open_training(DEFAULTS | arguments | {"depth": "match"})
+        training = open_training(**DEFAULTS | arguments, depth="match")
         first = [task for task in outer_tasks(training.study, None, 0)[0] if not task.repeat]
         (predicted,), design = default_model(training, first), training.design
         parts = (

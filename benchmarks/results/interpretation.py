@@ -7,7 +7,7 @@ import skbio
 from sklearn.metrics import roc_auc_score
 
 from q2_propembed.algorithms.pathways import profile_codes
-from q2_propembed.analyses.agreement import Agreement
+from q2_propembed.analyses.agreement import CohortAgreement
 from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.analyses.pathway_links import PathwayTester
 from q2_propembed.analyses.pathways import PathwayCorrelations
@@ -92,14 +92,14 @@ def associations(
     for names in (COHORTS[:2], COHORTS[:3:2], COHORTS):
         inputs = {"associations": [scores[name] for name in names], "correlations": correlations}
         for rule in ({}, {"min_score": 8, "max_p": 1}):
-            result = run("combine_associations", **rule, **inputs).view(Agreement)
+            result = run("combine_associations", **rule, **inputs).view(CohortAgreement)
             agreed, tied = result.properties["significant"].sum(), result.pathways["pathway"]
             print(f"{names} {rule}: {agreed} agree, {tied.nunique()} pathways")
             if len(tied) and "ibd-gevers" in names:
                 tied_pathways(result, profile, "ibd-gevers")
 
 
-def tied_pathways(agreement: Agreement, profile: qiime2.Artifact, cohort: str) -> None:
+def tied_pathways(agreement: CohortAgreement, profile: qiime2.Artifact, cohort: str) -> None:
     """Whether the carriers of a tied pathway have more of the reads in the class it is tied to."""
     counts, presence = data.frame(cohort).align(profile.view(pd.DataFrame).T, "inner", axis=1)
     shares = (counts @ presence.T).div(counts.sum(axis="columns").clip(lower=1), axis="index")

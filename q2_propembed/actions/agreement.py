@@ -11,8 +11,8 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_propembed.actions.interpret_inputs import INPUTS
-from q2_propembed.analyses.agreement import Agreement, agreement_of
-from q2_propembed.analyses.associations import Associations
+from q2_propembed.analyses.agreement import CohortAgreement, agreement_of
+from q2_propembed.analyses.associations import AssociationScores
 from q2_propembed.analyses.embedding import require_one_embedding
 from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.artifacts.associations import PropertyAgreement, PropertyAssociations
@@ -24,13 +24,13 @@ from q2_propembed.reports.property_cards import card_section
 
 @single_blas_thread
 def combine_associations(
-    associations: Associations,
+    associations: AssociationScores,
     correlations: PathwayCorrelations = None,
     names: list = None,
     min_score: float = 0.0,
     max_p: float = 0.05,
     min_properties: int = 2,
-) -> Agreement:
+) -> CohortAgreement:
     scores: Any = associations  # QIIME 2 annotates a list with the type of its items.
     cohorts = dict(zip(names_for(names, len(scores), "cohort"), scores, strict=True))
     return agreement_of(cohorts, correlations, min_score, max_p, min_properties)
@@ -38,7 +38,7 @@ def combine_associations(
 
 def plot_agreement(
     output_dir: str,
-    agreement: Agreement,
+    agreement: CohortAgreement,
     correlations: PathwayCorrelations = None,
     taxonomy: pd.Series = None,
     pathway_names: MetadataColumn = None,

@@ -1,7 +1,5 @@
 """`score-associations` and its page."""
 
-import functools
-
 import biom
 import numpy as np
 import pandas as pd
@@ -13,14 +11,15 @@ from q2_patterns.plugin.parameters import Argument, Column, Positive, PositiveSh
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import Dataset, Question, open_study
+from q2_patterns.study import Dataset, Question
 from q2_patterns.study.training_table import sample_digests
 from q2_propembed.actions import arguments
 from q2_propembed.actions.interpret_inputs import INPUTS
-from q2_propembed.analyses.associations import Associations, Scoring
+from q2_propembed.analyses.associations import AssociationScores, AssociationSettings
 from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.analyses.classifier_associations import table_associations, training_associations
 from q2_propembed.analyses.embedding import require_one_embedding
+from q2_propembed.analyses.given import GivenStudy
 from q2_propembed.analyses.matching import match_to_embedding
 from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.artifacts.associations import PropertyAssociations
@@ -35,11 +34,11 @@ from q2_propembed.reports.property_cards import card_section
 def score_associations(
     classifier: Classifier,
     positive_class: str = None,
-    resamples: int = Scoring.resamples,
-    fraction: float = Scoring.fraction,
-    case_weight: float | str = Scoring.case_weight,
-    permutations: int = Scoring.permutations,
-    random_state: int = Scoring.random_state,
+    resamples: int = AssociationSettings.resamples,
+    fraction: float = AssociationSettings.fraction,
+    case_weight: float | str = AssociationSettings.case_weight,
+    permutations: int = AssociationSettings.permutations,
+    random_state: int = AssociationSettings.random_state,
     n_jobs: int = 1,
     table: biom.Table = None,
     metadata: MetadataColumn = None,
@@ -55,7 +54,7 @@ def score_associations(
     table_kind: str = "auto",
     reference_class: str = None,
     read_depths: MetadataColumn = None,
-) -> Associations:
+) -> AssociationScores:
     question = Question(
         metadata=metadata,
         reference_class=reference_class,
@@ -69,11 +68,11 @@ def score_associations(
         independent_samples=independent_samples,
         missing_samples=missing_samples,
     )
-    scoring = Scoring(resamples, fraction, case_weight, permutations, random_state)
+    scoring = AssociationSettings(resamples, fraction, case_weight, permutations, random_state)
     if table is None or metadata is None:
         of_samples = table, metadata, sequences, subjects, studies, confounders, confounder_columns
         if (
-            any(given is not None for given in of_samples)
+            any(argument is not None for argument in of_samples)
             or depth != "match"
             or independent_samples
         ):
@@ -84,10 +83,14 @@ def score_associations(
         return training_associations(classifier, positive_class, scoring, n_jobs)
     intake = classifier.intake
     normalization = fitting_normalization(intake.normalization, table.matrix_data, table.type)
-    reopen = functools.partial(open_study, Dataset.of(table, table_kind), question, normalization)
-    matched = match_to_embedding(
-        reopen, classifier.embedding, sequences, intake.identity, same_feature_ids, n_jobs
+    given = GivenStudy(
+        Dataset.of(table, table_kind),
+        question,
+        sequences,
+        same_feature_ids=same_feature_ids,
+        n_jobs=n_jobs,
     )
+    matched = match_to_embedding(given, classifier.embedding, normalization, intake.identity)
     digests = np.array(sorted(sample_digests(matched.study)), dtype=object)
     return table_associations(
         classifier, matched, normalization, digests, positive_class, scoring, n_jobs
@@ -96,7 +99,7 @@ def score_associations(
 
 def plot_associations(
     output_dir: str,
-    associations: Associations,
+    associations: AssociationScores,
     correlations: PathwayCorrelations = None,
     taxonomy: pd.Series = None,
     pathway_names: MetadataColumn = None,

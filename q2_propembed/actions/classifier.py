@@ -8,12 +8,15 @@ from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.study import Dataset, Question
 from q2_propembed.actions.arguments import ARGUMENTS, MODEL_ARGUMENTS
-from q2_propembed.actions.cautions import warn_of
-from q2_propembed.actions.training import model_settings, open_training
+from q2_propembed.actions.steps import warn_of
 from q2_propembed.analyses import fitting
 from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.analyses.given import GivenStudy
+from q2_propembed.analyses.recipes import ModelSettings
+from q2_propembed.analyses.training import prepare_training
 from q2_propembed.artifacts.classifier import PropertyClassifier
 from q2_propembed.examples import classification as examples
 from q2_propembed.reports.classifier import model_finding
@@ -54,7 +57,40 @@ def fit_classifier(
     reference_class: str = None,
     read_depths: MetadataColumn = None,
 ) -> Classifier:
-    classifier = fitting.fit_classifier(open_training(locals()), model_settings(locals()), n_jobs)
+    question = Question(
+        metadata=metadata,
+        reference_class=reference_class,
+        positive_class=positive_class,
+        subjects=subjects,
+        studies=studies,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    given = GivenStudy(
+        Dataset.of(table, table_kind),
+        question,
+        sequences=sequences,
+        taxonomy=taxonomy,
+        covariates=covariates,
+        same_feature_ids=same_feature_ids,
+        n_jobs=n_jobs,
+    )
+    settings = ModelSettings(
+        representation=representation,
+        model=model,
+        n_trees=n_trees,
+        max_depth=max_depth,
+        case_weight=case_weight,
+        penalty=penalty,
+        dimensions=dimensions,
+        random_state=random_state,
+    )
+    training = prepare_training(given, embedding, normalization, identity)
+    classifier = fitting.fit_classifier(training, settings, n_jobs)
     warn_of(classifier.record)
     return classifier
 

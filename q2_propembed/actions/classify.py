@@ -6,15 +6,9 @@ from qiime2.plugin import Visualization
 from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
-from q2_propembed.actions.arguments import (
-    ARGUMENTS,
-    MODEL_ARGUMENTS,
-    SCORES,
-)
+from q2_propembed.actions.arguments import ARGUMENTS, MODEL_ARGUMENTS, SCORES
 from q2_propembed.actions.classifier import CITATIONS, CLASSIFIER
-from q2_propembed.actions.training import (
-    fit_and_validate,
-)
+from q2_propembed.actions.steps import fit_and_validate
 from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.analyses.scores import Scores
 from q2_propembed.analyses.validation import (
@@ -58,7 +52,42 @@ def classify_samples(  # type: ignore[no-untyped-def]
     reference_class=None,
     read_depths=None,
 ):
-    classifier, scores = fit_and_validate(locals(), "fit_classifier", "classes")
+    classifier, scores = fit_and_validate(
+        ctx,
+        "fit_classifier",
+        "classes",
+        folds,
+        n_shards,
+        table=table,
+        metadata=metadata,
+        embedding=embedding,
+        sequences=sequences,
+        taxonomy=taxonomy,
+        covariates=covariates,
+        subjects=subjects,
+        studies=studies,
+        representation=representation,
+        model=model,
+        positive_class=positive_class,
+        n_trees=n_trees,
+        max_depth=max_depth,
+        case_weight=case_weight,
+        penalty=penalty,
+        dimensions=dimensions,
+        normalization=normalization,
+        identity=identity,
+        missing_samples=missing_samples,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        independent_samples=independent_samples,
+        same_feature_ids=same_feature_ids,
+        table_kind=table_kind,
+        reference_class=reference_class,
+        read_depths=read_depths,
+    )
     plot = ctx.get_action("propembed", "plot_classification")
     return classifier, scores, *plot(classifier=classifier, scores=scores, taxonomy=taxonomy)
 

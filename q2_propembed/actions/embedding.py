@@ -11,7 +11,7 @@ from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question, open_study
 from q2_propembed.actions.arguments import ARGUMENTS
-from q2_propembed.actions.cautions import warn_of
+from q2_propembed.actions.steps import warn_of
 from q2_propembed.algorithms.vocabulary import (
     FEWEST_FEATURES,
     WEIGHTINGS,
@@ -41,8 +41,9 @@ def train_embedding(
     missing_samples: str = "error",
     random_state: int = 0,
     n_jobs: int = 1,
+    table_kind: str = "auto",
 ) -> Embedding:
-    study = open_study(Dataset.of(table), Question(missing_samples=missing_samples))
+    study = open_study(Dataset.of(table, table_kind), Question(missing_samples=missing_samples))
     embedding = trained_embedding(
         study,
         sequences,

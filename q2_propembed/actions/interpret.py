@@ -14,8 +14,8 @@ from q2_propembed.actions import agreement as agreement_actions
 from q2_propembed.actions import neighbors as neighbor_actions
 from q2_propembed.actions import phylogeny as phylogeny_actions
 from q2_propembed.actions.interpret_inputs import INPUTS
-from q2_propembed.analyses.agreement import Agreement
-from q2_propembed.analyses.associations import Associations
+from q2_propembed.analyses.agreement import CohortAgreement
+from q2_propembed.analyses.associations import AssociationScores
 from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.analyses.embedding import Embedding, leading_features, require_one_embedding
 from q2_propembed.analyses.feature_map import maps_of
@@ -54,6 +54,7 @@ def interpret(  # type: ignore[no-untyped-def]
     random_state=0,
     n_jobs=1,
     same_feature_ids=False,
+    table_kind="auto",
 ):
     def run(action: str, **arguments: Any) -> Any:
         (result,) = ctx.get_action("propembed", action)(**arguments)
@@ -68,7 +69,7 @@ def interpret(  # type: ignore[no-untyped-def]
     seeded = {"random_state": random_state, "n_jobs": n_jobs}
     test = seeded | {"permutations": permutations}
     counts = {"embedding": embedding, "table": table, "missing_samples": missing_samples}
-    counts["same_feature_ids"] = same_feature_ids
+    counts |= {"same_feature_ids": same_feature_ids, "table_kind": table_kind}
 
     positives = [positive_class or classifier.positive_class for classifier in fitted]
     scores = [
@@ -110,8 +111,8 @@ def _one_embedding(ctx: Any, embedding: Any, classifiers: list[Classifier]) -> A
 def plot_interpretation(
     output_dir: str,
     embedding: Embedding,
-    associations: Associations = None,
-    agreement: Agreement = None,
+    associations: AssociationScores = None,
+    agreement: CohortAgreement = None,
     correlations: PathwayCorrelations = None,
     comparison: TreeComparison = None,
     neighbors: Neighbors = None,

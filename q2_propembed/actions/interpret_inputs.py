@@ -41,6 +41,7 @@ INPUTS = {
 def own_study(
     embedding: Embedding,
     table: biom.Table | None,
+    table_kind: str,
     normalization: str,
     missing_samples: str,
     same_feature_ids: bool,
@@ -48,7 +49,9 @@ def own_study(
     """A table with the embedding's own feature ids, if one was given."""
     if table is None:
         return None
-    study = open_study(Dataset.of(table), Question(missing_samples=missing_samples), normalization)
+    study = open_study(
+        Dataset.of(table, table_kind), Question(missing_samples=missing_samples), normalization
+    )
     if not same_feature_ids:
         embedding.require_same_run(study)
     return study

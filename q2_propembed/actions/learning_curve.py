@@ -9,15 +9,13 @@ from q2_patterns.plugin.parameters import Argument, Count, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_propembed.actions.arguments import (
-    MODEL_ARGUMENTS,
-)
-from q2_propembed.actions.training import (
-    model_settings,
-    open_training,
-)
+from q2_patterns.study import Dataset, Question
+from q2_propembed.actions.arguments import MODEL_ARGUMENTS
 from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.analyses.given import GivenStudy
 from q2_propembed.analyses.learning_curve import LearningCurve, draw_learning_curve
+from q2_propembed.analyses.recipes import ModelSettings
+from q2_propembed.analyses.training import prepare_training
 from q2_propembed.artifacts.experiments import PropertyLearningCurve
 from q2_propembed.examples import classification as examples
 from q2_propembed.reports.experiments import learning_curve_finding
@@ -51,7 +49,33 @@ def learning_curve(
     reference_class: str = None,
     read_depths: MetadataColumn = None,
 ) -> LearningCurve:
-    training, settings = open_training(locals()), model_settings(locals())
+    question = Question(
+        metadata=metadata,
+        reference_class=reference_class,
+        positive_class=positive_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    given = GivenStudy(
+        Dataset.of(table, table_kind),
+        question,
+        sequences=sequences,
+        same_feature_ids=same_feature_ids,
+        n_jobs=n_jobs,
+    )
+    settings = ModelSettings(
+        model=model,
+        n_trees=n_trees,
+        max_depth=max_depth,
+        dimensions=dimensions,
+        random_state=random_state,
+    )
+    training = prepare_training(given, embedding, normalization, identity)
     return draw_learning_curve(training, settings, sizes, repeats, n_jobs)
 
 

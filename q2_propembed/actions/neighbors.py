@@ -29,8 +29,11 @@ def find_neighbors(
     missing_samples: str = "error",
     n_jobs: int = 1,
     same_feature_ids: bool = False,
+    table_kind: str = "auto",
 ) -> Neighbors:
-    study = own_study(embedding, table, normalization, missing_samples, same_feature_ids)
+    study = own_study(
+        embedding, table, table_kind, normalization, missing_samples, same_feature_ids
+    )
     return neighbors_of(
         embedding,
         study,

@@ -40,8 +40,11 @@ def correlate_pathways(
     random_state: int = 0,
     n_jobs: int = 1,
     same_feature_ids: bool = False,
+    table_kind: str = "auto",
 ) -> PathwayCorrelations:
-    study = own_study(embedding, table, normalization, missing_samples, same_feature_ids)
+    study = own_study(
+        embedding, table, table_kind, normalization, missing_samples, same_feature_ids
+    )
     return pathway_correlations(
         embedding,
         pathways,

@@ -10,10 +10,11 @@ from q2_patterns.data.placeholders import without_placeholders
 from q2_patterns.plugin.parameters import Argument, Column, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.study import Dataset, Question
 from q2_propembed.actions.arguments import COHORT_ARGUMENTS, MATCHES, SCORES
-from q2_propembed.actions.cautions import warn_of
-from q2_propembed.actions.training import open_cohort
+from q2_propembed.actions.steps import covariates_of, warn_of
 from q2_propembed.analyses.classifier import Classifier
+from q2_propembed.analyses.given import GivenStudy
 from q2_propembed.analyses.matching import Matches
 from q2_propembed.analyses.prediction import evaluate, predict_classes
 from q2_propembed.analyses.scores import Scores
@@ -35,8 +36,19 @@ def predict(
     shifted_cohort: str = "error",
     table_kind: str = "auto",
 ) -> (pd.Series, pd.DataFrame, Matches):  # type: ignore[syntax]
-    cohort, stop = open_cohort(locals(), classifier), shifted_cohort == "error"
-    probabilities, matches = predict_classes(cohort, classifier, _series(known_controls), stop)
+    given = GivenStudy(
+        Dataset.of(table, table_kind),
+        Question(missing_samples=missing_samples),
+        sequences=sequences,
+        taxonomy=taxonomy,
+        covariates=covariates_of(classifier, covariates),
+        same_feature_ids=same_feature_ids,
+        missing_features=missing_features,
+        n_jobs=n_jobs,
+        training=False,
+    )
+    stop = shifted_cohort == "error"
+    probabilities, matches = predict_classes(given, classifier, _series(known_controls), stop)
     warn_of(matches.record)
     return probabilities.idxmax(axis="columns").rename("prediction"), probabilities, matches
 
@@ -64,8 +76,29 @@ def evaluate_classifier(
     reference_class: str = None,
     read_depths: MetadataColumn = None,
 ) -> (Scores, Matches):  # type: ignore[syntax]
-    cohort = open_cohort(locals(), classifier)
-    scores, matches = evaluate(cohort, classifier, _series(known_controls), random_state)
+    question = Question(
+        metadata=metadata,
+        reference_class=reference_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    given = GivenStudy(
+        Dataset.of(table, table_kind),
+        question,
+        sequences=sequences,
+        taxonomy=taxonomy,
+        covariates=covariates_of(classifier, covariates),
+        same_feature_ids=same_feature_ids,
+        missing_features=missing_features,
+        n_jobs=n_jobs,
+        training=False,
+    )
+    scores, matches = evaluate(given, classifier, _series(known_controls), random_state)
     warn_of(scores.record)
     return scores, matches
 

@@ -1,7 +1,5 @@
 """Embeds a table's samples, and shows or compares their properties."""
 
-import functools
-
 import biom
 import pandas as pd
 from q2_types.distance_matrix import DistanceMatrix as DistanceMatrixType
@@ -15,10 +13,11 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import Dataset, Question, open_study
+from q2_patterns.study import Dataset, Question
 from q2_propembed.actions.arguments import ARGUMENTS, MATCHES
-from q2_propembed.actions.cautions import warn_of
+from q2_propembed.actions.steps import warn_of
 from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.analyses.given import GivenStudy
 from q2_propembed.analyses.matching import Matches, match_to_embedding
 from q2_propembed.analyses.properties import Properties, embed_samples, sample_distances
 from q2_propembed.artifacts.properties import EmbeddedProperties
@@ -36,15 +35,17 @@ def embed(
     missing_samples: str = "error",
     n_jobs: int = 1,
     same_feature_ids: bool = False,
+    table_kind: str = "auto",
 ) -> (Properties, Matches):  # type: ignore[syntax]
-    reopen = functools.partial(
-        open_study,
-        Dataset.of(table),
+    given = GivenStudy(
+        Dataset.of(table, table_kind),
         Question(missing_samples=missing_samples),
-        normalization=normalization,
+        sequences,
+        same_feature_ids=same_feature_ids,
+        n_jobs=n_jobs,
         training=False,
     )
-    matched = match_to_embedding(reopen, embedding, sequences, identity, same_feature_ids, n_jobs)
+    matched = match_to_embedding(given, embedding, normalization, identity)
     properties, matches = embed_samples(matched, embedding, normalization)
     warn_of(matches.record)
     return properties, matches

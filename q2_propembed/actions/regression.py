@@ -11,6 +11,7 @@ from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
+from q2_patterns.study import Dataset, Question
 from q2_propembed.actions.arguments import (
     ARGUMENTS,
     COHORT_ARGUMENTS,
@@ -18,20 +19,17 @@ from q2_propembed.actions.arguments import (
     REGRESSION_ARGUMENTS,
     SCORES,
 )
-from q2_propembed.actions.cautions import warn_of
 from q2_propembed.actions.classifier import CITATIONS
-from q2_propembed.actions.training import (
-    fit_and_validate,
-    model_settings,
-    open_cohort,
-    open_training,
-)
+from q2_propembed.actions.steps import covariates_of, fit_and_validate, warn_of
 from q2_propembed.analyses import fitting
 from q2_propembed.analyses.classifier import Regressor
 from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.analyses.given import GivenStudy
 from q2_propembed.analyses.matching import Matches
 from q2_propembed.analyses.prediction import predict_numbers
+from q2_propembed.analyses.recipes import ModelSettings
 from q2_propembed.analyses.scores import Scores
+from q2_propembed.analyses.training import prepare_training
 from q2_propembed.analyses.validation import require_own_scores
 from q2_propembed.artifacts.classifier import PropertyRegressor
 from q2_propembed.examples import regression as examples
@@ -74,7 +72,39 @@ def regress_samples(  # type: ignore[no-untyped-def]
     table_kind="auto",
     read_depths=None,
 ):
-    regressor, scores = fit_and_validate(locals(), "fit_regressor", "numeric")
+    regressor, scores = fit_and_validate(
+        ctx,
+        "fit_regressor",
+        "numeric",
+        folds,
+        n_shards,
+        table=table,
+        metadata=metadata,
+        embedding=embedding,
+        sequences=sequences,
+        taxonomy=taxonomy,
+        covariates=covariates,
+        subjects=subjects,
+        studies=studies,
+        representation=representation,
+        model=model,
+        n_trees=n_trees,
+        max_depth=max_depth,
+        penalty=penalty,
+        dimensions=dimensions,
+        normalization=normalization,
+        identity=identity,
+        missing_samples=missing_samples,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        independent_samples=independent_samples,
+        same_feature_ids=same_feature_ids,
+        table_kind=table_kind,
+        read_depths=read_depths,
+    )
     plot = ctx.get_action("propembed", "plot_regression")
     return regressor, scores, *plot(regressor=regressor, scores=scores, taxonomy=taxonomy)
 
@@ -108,8 +138,38 @@ def fit_regressor(
     table_kind: str = "auto",
     read_depths: MetadataColumn = None,
 ) -> Regressor:
-    training = open_training(locals() | {"outcome_type": "numeric"})
-    regressor = fitting.fit_regressor(training, model_settings(locals()), n_jobs)
+    question = Question(
+        metadata=metadata,
+        outcome_type="numeric",
+        subjects=subjects,
+        studies=studies,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    given = GivenStudy(
+        Dataset.of(table, table_kind),
+        question,
+        sequences=sequences,
+        taxonomy=taxonomy,
+        covariates=covariates,
+        same_feature_ids=same_feature_ids,
+        n_jobs=n_jobs,
+    )
+    settings = ModelSettings(
+        representation=representation,
+        model=model,
+        n_trees=n_trees,
+        max_depth=max_depth,
+        penalty=penalty,
+        dimensions=dimensions,
+        random_state=random_state,
+    )
+    training = prepare_training(given, embedding, normalization, identity)
+    regressor = fitting.fit_regressor(training, settings, n_jobs)
     warn_of(regressor.record)
     return regressor
 
@@ -127,7 +187,18 @@ def predict_regression(
     missing_features: str = "error",
     table_kind: str = "auto",
 ) -> (pd.Series, Matches):  # type: ignore[syntax]
-    predictions, matches = predict_numbers(open_cohort(locals(), regressor), regressor)
+    given = GivenStudy(
+        Dataset.of(table, table_kind),
+        Question(missing_samples=missing_samples),
+        sequences=sequences,
+        taxonomy=taxonomy,
+        covariates=covariates_of(regressor, covariates),
+        same_feature_ids=same_feature_ids,
+        missing_features=missing_features,
+        n_jobs=n_jobs,
+        training=False,
+    )
+    predictions, matches = predict_numbers(given, regressor)
     warn_of(matches.record)
     return predictions, matches
 

@@ -1,6 +1,6 @@
 """How much each representation's score depends on the forest's settings and on its size."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import biom
@@ -13,16 +13,13 @@ from q2_patterns.plugin.parameters import Argument, Count, Positive
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_propembed.actions.arguments import (
-    MODEL_ARGUMENTS,
-)
-from q2_propembed.actions.training import (
-    open_training,
-)
+from q2_patterns.study import Dataset, Question
+from q2_propembed.actions.arguments import MODEL_ARGUMENTS
 from q2_propembed.algorithms.tuning import ROBUSTNESS_GRID, Grid
 from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.analyses.given import GivenStudy
 from q2_propembed.analyses.robustness import Robustness, scan_grid
-from q2_propembed.analyses.training import Training
+from q2_propembed.analyses.training import TrainingSet, prepare_training
 from q2_propembed.artifacts.embedding import PropertyEmbedding
 from q2_propembed.artifacts.experiments import PropertyRobustness
 from q2_propembed.examples import classification as examples
@@ -58,7 +55,26 @@ def robustness(
     reference_class: str = None,
     read_depths: MetadataColumn = None,
 ) -> Robustness:
-    trainings = _by_dimensions(locals(), embeddings, dimensions)
+    question = Question(
+        metadata=metadata,
+        reference_class=reference_class,
+        positive_class=positive_class,
+        subjects=subjects,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    given = GivenStudy(
+        Dataset.of(table, table_kind),
+        question,
+        sequences=sequences,
+        same_feature_ids=same_feature_ids,
+        n_jobs=n_jobs,
+    )
+    trainings = _by_dimensions(given, embeddings, dimensions, normalization, identity)
     grid = Grid(
         _distinct(max_depths or ROBUSTNESS_GRID.depths),
         _distinct(tree_counts or ROBUSTNESS_GRID.tree_counts),
@@ -72,17 +88,23 @@ def _distinct(values: Sequence[Any]) -> tuple[Any, ...]:
 
 
 def _by_dimensions(
-    arguments: Mapping[str, Any], embeddings: Any, dimensions: list[int] | None
-) -> dict[int, Training]:
+    given: GivenStudy,
+    embeddings: Any,
+    dimensions: list[int] | None,
+    normalization: str,
+    identity: float,
+) -> dict[int, TrainingSet]:
     if not embeddings:
-        return dict.fromkeys(_distinct(dimensions or DEFAULT_DIMENSIONS), open_training(arguments))
+        training = prepare_training(given, None, normalization, identity)
+        return dict.fromkeys(_distinct(dimensions or DEFAULT_DIMENSIONS), training)
     if dimensions:
         raise ValueError("Give either `embeddings`, or the `dimensions` to learn, and not both.")
     by_size = {len(embedding.properties): embedding for embedding in embeddings}
     if len(by_size) < len(embeddings):
         raise ValueError("Two of the `embeddings` have the same number of properties. Give one.")
     trainings = {
-        size: open_training({**arguments, "embedding": by_size[size]}) for size in sorted(by_size)
+        size: prepare_training(given, by_size[size], normalization, identity)
+        for size in sorted(by_size)
     }
     if len({tuple(training.study.sample_ids) for training in trainings.values()}) > 1:
         raise ValueError(

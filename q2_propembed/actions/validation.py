@@ -10,17 +10,14 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import require_classes
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_propembed.actions.arguments import (
-    MODEL_ARGUMENTS,
-    SCORES,
-)
-from q2_propembed.actions.training import (
-    model_settings,
-    open_training,
-)
+from q2_patterns.study import Dataset, Question
+from q2_propembed.actions.arguments import MODEL_ARGUMENTS, SCORES
 from q2_propembed.algorithms.models import CLASS_LEARNERS, NUMBER_LEARNERS
 from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.analyses.given import GivenStudy
+from q2_propembed.analyses.recipes import ModelSettings
 from q2_propembed.analyses.scores import Scores
+from q2_propembed.analyses.training import prepare_training
 from q2_propembed.analyses.validation import (
     ValidationShard,
     merge_shards,
@@ -68,7 +65,40 @@ def validation_shard(
     read_depths: MetadataColumn = None,
 ) -> ValidationShard:
     require_classes(metadata)
-    training, settings = open_training(locals()), model_settings(locals())
+    question = Question(
+        metadata=metadata,
+        outcome_type=outcome_type,
+        reference_class=reference_class,
+        positive_class=positive_class,
+        subjects=subjects,
+        studies=studies,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        read_depths=read_depths,
+        independent_samples=independent_samples,
+        missing_samples=missing_samples,
+    )
+    given = GivenStudy(
+        Dataset.of(table, table_kind),
+        question,
+        sequences=sequences,
+        taxonomy=taxonomy,
+        covariates=covariates,
+        same_feature_ids=same_feature_ids,
+        n_jobs=n_jobs,
+    )
+    settings = ModelSettings(
+        representation=representation,
+        model=model,
+        n_trees=n_trees,
+        max_depth=max_depth,
+        case_weight=case_weight,
+        penalty=penalty,
+        dimensions=dimensions,
+        random_state=random_state,
+    )
+    training = prepare_training(given, embedding, normalization, identity)
     return validate_shard(training, settings, folds, shard, n_shards, n_jobs)
 
 

@@ -8,7 +8,7 @@ from scipy.sparse.linalg import LinearOperator, lsqr
 
 from q2_patterns.runtime.stored import require_finite, stored
 from q2_patterns.runtime.work import progress
-from q2_propembed.algorithms.ranks import Groups, Ranking, Steps
+from q2_propembed.algorithms.ranks import Groups, RankSteps, Steps
 
 PENALTY = 10
 
@@ -37,7 +37,7 @@ class CrossStudyRidge:
 def fit_cross_study(
     values: sparse.csr_matrix,
     ranks: sparse.csr_matrix,
-    ranking: Ranking,
+    ranking: RankSteps,
     targets: np.ndarray,
     studies: Groups,
     penalty: float,

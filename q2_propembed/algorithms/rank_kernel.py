@@ -14,7 +14,7 @@ from scipy import linalg, sparse
 
 from q2_patterns.runtime.stored import require_finite, stored
 from q2_patterns.runtime.work import blocks, progress, seeded
-from q2_propembed.algorithms.ranks import Ranking, Steps
+from q2_propembed.algorithms.ranks import RankSteps, Steps
 
 BITS = 16_384
 # Past this many samples, models of equal parts are averaged, so that time grows linearly.
@@ -49,7 +49,7 @@ class RankKernel:
 
 def fit_rank_kernel(
     values: sparse.csr_matrix,
-    ranking: Ranking,
+    ranking: RankSteps,
     relevance: np.ndarray,
     targets: np.ndarray,
     weights: np.ndarray,

@@ -45,13 +45,13 @@ class Steps:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class RankSteps:
     steps: Steps
     heights: np.ndarray  # What each step adds to the mid-rank, as a share of the samples.
     shares_above: np.ndarray
 
 
-def fit_ranking(values: sparse.csr_matrix) -> Ranking:
+def fit_ranking(values: sparse.csr_matrix) -> RankSteps:
     """A step at presence, and more between quantiles. A feature seen once gets none.
 
     A step is a round number between two values, so the model holds no value of any sample.
@@ -72,7 +72,7 @@ def fit_ranking(values: sparse.csr_matrix) -> Ranking:
     thresholds, inner = np.zeros(firsts.size), firsts[~is_lowest]
     thresholds[~is_lowest] = round_between(entries[inner - 1], entries[inner])
     steps_before = np.searchsorted(owners[kept], np.arange(sizes.size + 1))
-    return Ranking(
+    return RankSteps(
         Steps(steps_before, thresholds[kept]),
         heights=(widths + widths_below)[kept] / (2 * n_samples),
         shares_above=(starts[owners + 1] - firsts)[kept] / n_samples,

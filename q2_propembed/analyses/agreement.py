@@ -10,14 +10,19 @@ from q2_patterns.runtime.messages import counted, listed, some_of
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record
 from q2_propembed.algorithms.association_tests import agreed, agreement_test
-from q2_propembed.analyses.associations import VERDICT, Associations
+from q2_propembed.analyses.associations import VERDICT, AssociationScores
 from q2_propembed.analyses.embedding import require_one_embedding
 from q2_propembed.analyses.pathways import PathwayCorrelations
 
 
+@dataclass(frozen=True)
+class AgreementNotes:
+    rule: str  # What counted as agreeing, in words.
+
+
 @stored
 @dataclass(frozen=True)
-class Agreement:
+class CohortAgreement:
     properties: pd.DataFrame  # By property, in the embedding's order.
     cohort_scores: pd.DataFrame  # Properties x cohorts.
     null_maxima: np.ndarray
@@ -37,12 +42,12 @@ class Agreement:
 
 
 def agreement_of(
-    cohorts: dict[str, Associations],
+    cohorts: dict[str, AssociationScores],
     correlations: PathwayCorrelations | None,
     min_score: float,
     max_p: float,
     min_properties: int,
-) -> Agreement:
+) -> CohortAgreement:
     _require_separate_cohorts(cohorts)
     first = next(iter(cohorts.values()))
     require_one_embedding(r.fingerprint for r in (*cohorts.values(), correlations) if r is not None)
@@ -64,9 +69,10 @@ def agreement_of(
     test = f", and p ≤ {max_p:g} in a rank test" if max_p < 1 else ""
     rule = f"scores of one sign{size} in every cohort{test}"
     record = record.noting(
-        {"agreement": rule, "embedding fingerprint": first.fingerprint}, parameters={"rule": rule}
+        {"agreement": rule, "embedding fingerprint": first.fingerprint},
+        parameters=AgreementNotes(rule),
     )
-    return Agreement(
+    return CohortAgreement(
         properties,
         scores,
         null_maxima,
@@ -79,7 +85,7 @@ def agreement_of(
     )
 
 
-def _require_separate_cohorts(cohorts: dict[str, Associations]) -> None:
+def _require_separate_cohorts(cohorts: dict[str, AssociationScores]) -> None:
     if len(cohorts) < 2:
         raise ValueError("Agreement needs the `associations` of at least two cohorts.")
     for (name, one), (other_name, other) in itertools.combinations(cohorts.items(), 2):
@@ -90,7 +96,7 @@ def _require_separate_cohorts(cohorts: dict[str, Associations]) -> None:
             )
 
 
-def _sign(cohort: Associations, first: Associations) -> int:
+def _sign(cohort: AssociationScores, first: AssociationScores) -> int:
     """-1 if the cohort sets its classes against each other the other way round."""
     if cohort.positive_class == first.positive_class or cohort.other_class == first.other_class:
         return 1
@@ -104,7 +110,7 @@ def _sign(cohort: Associations, first: Associations) -> int:
     )
 
 
-def _contrast(cohorts: dict[str, Associations], signs: dict[str, int]) -> tuple[str, str]:
+def _contrast(cohorts: dict[str, AssociationScores], signs: dict[str, int]) -> tuple[str, str]:
     """Each side by all its names, such as 'CD or UC' against 'control'."""
     pairs = [(c.positive_class, c.other_class)[:: signs[name]] for name, c in cohorts.items()]
     positive, other = (dict.fromkeys(side) for side in zip(*pairs, strict=True))
@@ -121,7 +127,7 @@ def _side_of(signs: np.ndarray, positive: str, other: str) -> np.ndarray:
 
 
 def _shared_drivers(
-    cohorts: dict[str, Associations], signs: dict[str, int], contrast: tuple[str, str]
+    cohorts: dict[str, AssociationScores], signs: dict[str, int], contrast: tuple[str, str]
 ) -> pd.DataFrame | None:
     """The features that drive a property the same way in every cohort, by their least part."""
     tables = []
@@ -179,7 +185,7 @@ def _tied_pathways(
     return table.sort_values("n_properties", ascending=False, kind="stable", ignore_index=True)
 
 
-def _record(cohorts: dict[str, Associations]) -> Record:
+def _record(cohorts: dict[str, AssociationScores]) -> Record:
     """One line for each cohort, and every caution of theirs."""
     records = [cohort.record for cohort in cohorts.values()]
     record = Record(

@@ -26,7 +26,7 @@ MOST_STORED_CLASSES = 10
 
 
 @dataclass(frozen=True)
-class Scoring:
+class AssociationSettings:
     """The settings of `score-associations`."""
 
     resamples: int = 40
@@ -36,9 +36,16 @@ class Scoring:
     random_state: int = 0
 
 
+@dataclass(frozen=True)
+class AssociationNotes:
+    # How each were made, in words.
+    forests: str
+    shuffles: str
+
+
 @stored
 @dataclass(frozen=True)
-class Associations:
+class AssociationScores:
     properties: pd.DataFrame  # By property, in the embedding's order.
     null_z: np.ndarray  # Shuffles x properties.
     null_maxima: np.ndarray  # Each shuffle's largest |z|.
@@ -86,7 +93,7 @@ class ClassScores:
 
 
 @dataclass(frozen=True)
-class Cohort:
+class EmbeddedSamples:
     """Samples to score. `abundances` are normalised, and on the embedding's features."""
 
     properties: np.ndarray
@@ -94,7 +101,9 @@ class Cohort:
     abundances: sparse.csr_matrix | None = None
 
     @classmethod
-    def of(cls, abundances: sparse.csr_matrix, design: Design, embedding: Embedding) -> "Cohort":
+    def of(
+        cls, abundances: sparse.csr_matrix, design: Design, embedding: Embedding
+    ) -> "EmbeddedSamples":
         return cls(abundances @ embedding.vectors, design, abundances)
 
 
@@ -106,9 +115,11 @@ def default_scores(
     n_jobs: int | str = 1,
 ) -> dict[str, ClassScores]:
     """What a classifier keeps in place of its samples, by the class set against the rest."""
-    cohort, names = Cohort.of(abundances, design, embedding), design.class_names
+    cohort, names = EmbeddedSamples.of(abundances, design, embedding), design.class_names
     scored = names if 2 < len(names) <= MOST_STORED_CLASSES else [positive_class]
-    return {name: _score(cohort, embedding, name, Scoring(), n_jobs)[0] for name in scored}
+    return {
+        name: _score(cohort, embedding, name, AssociationSettings(), n_jobs)[0] for name in scored
+    }
 
 
 def stored_associations(
@@ -117,25 +128,25 @@ def stored_associations(
     positive_class: str,
     record: Record,
     digests: np.ndarray,
-) -> Associations | None:
+) -> AssociationScores | None:
     """From `default_scores`, if the class is among them."""
     by_class = {scores.other_class: scores.reversed() for scores in kept.values()} | kept
     if (scores := by_class.get(positive_class)) is None:
         return None
     rng = seeded(0, "normal shuffles")
-    null_z = normal_shuffles(scores.null_covariance, Scoring().permutations, rng)
-    return _associations(scores, null_z, embedding, Scoring(), record, digests)
+    null_z = normal_shuffles(scores.null_covariance, AssociationSettings().permutations, rng)
+    return _associations(scores, null_z, embedding, AssociationSettings(), record, digests)
 
 
 def cohort_associations(
-    cohort: Cohort,
+    cohort: EmbeddedSamples,
     embedding: Embedding,
     positive_class: str,
-    scoring: Scoring,
+    scoring: AssociationSettings,
     record: Record,
     digests: np.ndarray,
     n_jobs: int | str = 1,
-) -> Associations:
+) -> AssociationScores:
     scores, null_z = _score(cohort, embedding, positive_class, scoring, n_jobs)
     return _associations(scores, null_z, embedding, scoring, record, digests)
 
@@ -154,7 +165,11 @@ def chosen_class(classes: tuple[str, ...], asked: str | None, usual: str) -> str
 
 
 def _score(
-    cohort: Cohort, embedding: Embedding, positive: str, scoring: Scoring, n_jobs: int | str
+    cohort: EmbeddedSamples,
+    embedding: Embedding,
+    positive: str,
+    scoring: AssociationSettings,
+    n_jobs: int | str,
 ) -> tuple[ClassScores, np.ndarray]:
     """The scores, and each property's z in each shuffle."""
     from q2_propembed.algorithms.associations import score_directions
@@ -199,7 +214,9 @@ def _against_the_rest(design: Design, positive: str) -> Design:
     return replace(design, outcome=Classes((rest, positive), is_case.astype(np.int64)))
 
 
-def _drivers(cohort: Cohort, design: Design, embedding: Embedding, z: np.ndarray) -> pd.DataFrame:
+def _drivers(
+    cohort: EmbeddedSamples, design: Design, embedding: Embedding, z: np.ndarray
+) -> pd.DataFrame:
     """A property is a sum over features, and so is its difference between the classes."""
     units, abundances = design.units, design.unit_means(cohort.abundances)
     contrast = units.adjustment.residuals(units.labels.astype(np.float64))
@@ -229,10 +246,10 @@ def _associations(
     scores: ClassScores,
     null_z: np.ndarray,
     embedding: Embedding,
-    scoring: Scoring,
+    scoring: AssociationSettings,
     record: Record,
     digests: np.ndarray,
-) -> Associations:
+) -> AssociationScores:
     from q2_propembed.algorithms.associations import TREES
 
     units = "samples" if record.n_subjects is None else "subjects (a sample each)"
@@ -246,7 +263,7 @@ def _associations(
         "embedding fingerprint": embedding.fingerprint,
     }
     record = replace(record, least_p=scores.least_p)
-    return Associations(
+    return AssociationScores(
         properties=scores.properties,
         null_z=null_z,
         null_maxima=scores.null_maxima,
@@ -255,8 +272,6 @@ def _associations(
         positive_class=scores.positive_class,
         other_class=scores.other_class,
         fingerprint=embedding.fingerprint,
-        record=record.noting(
-            settings, parameters={"forests": forests, "shuffles": scores.shuffles}
-        ),
+        record=record.noting(settings, parameters=AssociationNotes(forests, scores.shuffles)),
         drivers=scores.drivers,
     )

@@ -7,9 +7,9 @@ import numpy as np
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes
 from q2_propembed.analyses.associations import (
-    Associations,
-    Cohort,
-    Scoring,
+    AssociationScores,
+    AssociationSettings,
+    EmbeddedSamples,
     chosen_class,
     cohort_associations,
     stored_associations,
@@ -19,8 +19,11 @@ from q2_propembed.analyses.matching import MatchedStudy
 
 
 def training_associations(
-    classifier: Classifier, positive_class: str | None, scoring: Scoring, n_jobs: int | str
-) -> Associations:
+    classifier: Classifier,
+    positive_class: str | None,
+    scoring: AssociationSettings,
+    n_jobs: int | str,
+) -> AssociationScores:
     positive = chosen_class(classifier.classes, positive_class, classifier.positive_class)
     # The classifier's own model plays no part, so its settings would mislead.
     record = replace(classifier.record, settings={}, parameters={}, validation=None)
@@ -29,14 +32,14 @@ def training_associations(
     if (training := classifier.training) is not None:
         classes = Classes(classifier.classes, training.classes)
         design = Design.of(classes, training.subjects, studies=training.studies)
-        cohort = Cohort(training.properties, design)
+        cohort = EmbeddedSamples(training.properties, design)
         return cohort_associations(
             cohort, embedding, positive, scoring, record, training.digests, n_jobs
         )
     found = stored_associations(
         classifier.associations, embedding, positive, record, classifier.digests
     )
-    if found is None or scoring != Scoring():
+    if found is None or scoring != AssociationSettings():
         lacking = (
             f"none for {positive!r}" if found is None else "only those at the default settings"
         )
@@ -54,12 +57,12 @@ def table_associations(
     normalization: str,
     digests: np.ndarray,
     positive_class: str | None,
-    scoring: Scoring,
+    scoring: AssociationSettings,
     n_jobs: int | str,
-) -> Associations:
+) -> AssociationScores:
     design = matched.study.design
     positive = chosen_class(design.class_names, positive_class, classifier.positive_class)
-    cohort = Cohort.of(matched.abundances(normalization), design, classifier.embedding)
+    cohort = EmbeddedSamples.of(matched.abundances(normalization), design, classifier.embedding)
     record = matched.matches().record.noting({"normalisation": normalization})
     return cohort_associations(
         cohort, classifier.embedding, positive, scoring, record, digests, n_jobs

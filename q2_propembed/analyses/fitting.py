@@ -20,15 +20,17 @@ from q2_propembed.analyses.embedding import Embedding, property_names
 from q2_propembed.analyses.feature_matching import FeatureMatching
 from q2_propembed.analyses.recipes import ModelSettings, baseline_recipes, choose_recipe, describe
 from q2_propembed.analyses.recognition import id_digests
-from q2_propembed.analyses.training import Training
+from q2_propembed.analyses.training import TrainingSet
 
 
-def fit_regressor(training: Training, settings: ModelSettings, n_jobs: int | str = 1) -> Regressor:
+def fit_regressor(
+    training: TrainingSet, settings: ModelSettings, n_jobs: int | str = 1
+) -> Regressor:
     return Regressor(**_fit(training, settings, n_jobs)[1])
 
 
 def fit_classifier(
-    training: Training, settings: ModelSettings, n_jobs: int | str = 1
+    training: TrainingSet, settings: ModelSettings, n_jobs: int | str = 1
 ) -> Classifier:
     data, fields = _fit(training, settings, n_jobs)
     design, embedding, columns = training.design, *_embedding(training, data)
@@ -50,7 +52,7 @@ def fit_classifier(
 
 
 def _fit(
-    training: Training, settings: ModelSettings, n_jobs: int | str
+    training: TrainingSet, settings: ModelSettings, n_jobs: int | str
 ) -> tuple[TrainingProfiles, dict[str, Any]]:
     """What the model was fitted on, and the fields of a `FittedModel`."""
     recipe, seed = choose_recipe(training, settings), settings.random_state
@@ -66,7 +68,7 @@ def _fit(
     }
 
 
-def _embedding(training: Training, data: TrainingProfiles) -> tuple[Embedding, np.ndarray]:
+def _embedding(training: TrainingSet, data: TrainingProfiles) -> tuple[Embedding, np.ndarray]:
     """The given or the learned one, and its features' columns among the abundances."""
     if training.embedding is not None:
         return training.embedding, data.group("embedding").columns
@@ -90,7 +92,7 @@ def _embedding(training: Training, data: TrainingProfiles) -> tuple[Embedding, n
     return embedding, columns
 
 
-def _intake(training: Training, model: Model) -> FeatureMatching:
+def _intake(training: TrainingSet, model: Model) -> FeatureMatching:
     intake, groups = training.intake, set(model.recipe.groups)
     if TAXA not in groups:
         intake = replace(intake, taxa=None)
@@ -101,7 +103,7 @@ def _intake(training: Training, model: Model) -> FeatureMatching:
     return replace(intake, vocabularies=intake.vocabularies[:1], read_shares=read_shares)
 
 
-def _features(training: Training, importance: np.ndarray) -> pd.DataFrame:
+def _features(training: TrainingSet, importance: np.ndarray) -> pd.DataFrame:
     study = training.study
     normalized = study.normalized(training.intake.normalization)
     ends = f"low {study.record.column}", f"high {study.record.column}"
@@ -115,7 +117,7 @@ def _features(training: Training, importance: np.ndarray) -> pd.DataFrame:
 
 
 def _held_out_calls(
-    training: Training, data: TrainingProfiles, model: Model
+    training: TrainingSet, data: TrainingProfiles, model: Model
 ) -> HeldOutCalls | None:
     """With the embedding and the tuning of the whole, which is close enough for a range."""
     tasks, recipe = as_tasks(inner_splits(training.design, data.seed)), model.recipe

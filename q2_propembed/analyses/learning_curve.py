@@ -18,7 +18,7 @@ from q2_propembed.algorithms.models import Model, Recipe
 from q2_propembed.algorithms.representations import TrainingProfiles
 from q2_propembed.algorithms.tuning import LEARNING_CURVE_GRID
 from q2_propembed.analyses.recipes import ModelSettings, choose_recipe, describe
-from q2_propembed.analyses.training import Training
+from q2_propembed.analyses.training import TrainingSet
 from q2_propembed.analyses.validation import hold_out
 
 COMPARED = ("embedding", "counts", "PCA")
@@ -52,7 +52,7 @@ class _OnTheCurvesGrid:
 
 
 def draw_learning_curve(
-    training: Training,
+    training: TrainingSet,
     settings: ModelSettings,
     sizes: list[int] | None,
     repeats: int | None,
@@ -89,7 +89,7 @@ def draw_learning_curve(
     return LearningCurve(_summary(table), table, record, _unadjusted(training, folds))
 
 
-def _unadjusted(training: Training, folds: list[Fold]) -> float | None:
+def _unadjusted(training: TrainingSet, folds: list[Fold]) -> float | None:
     if not training.design.adjusted:
         return None
     design, largest = training.design.without_confounders(), folds[-1].number

@@ -1,6 +1,5 @@
 """Puts a study on the features that an embedding or a classifier knows."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,9 +13,10 @@ from q2_patterns.study import Record, Study
 from q2_propembed.algorithms.matching import best_shares, equal_shares
 from q2_propembed.algorithms.profiles import proportions_of
 from q2_propembed.analyses.embedding import Embedding, Vocabulary, sequences_of
+from q2_propembed.analyses.given import GivenStudy
 from q2_propembed.analyses.vsearch import align
 
-# Shares of a sample's reads.
+# Shares of a sample's reads, below which a match gets a caution. They decide no result.
 POOR_MEDIAN, POOR_SAMPLE = 0.8, 0.5
 
 
@@ -81,14 +81,19 @@ class MatchedStudy:
             identities=identities,
         )
 
-    def checked(self, reopen: Callable[..., Study]) -> "MatchedStudy":
-        """Stops if nothing matched. A sample without a match is unusable for `reopen`."""
-        if not self.is_matched.any():
-            raise ValueError(self._why_nothing_matched())
+    def checked(self, given: GivenStudy, normalization: str) -> "MatchedStudy":
+        """Stops if nothing matched. A sample without a match counts as a missing one."""
+        self.require_a_match()
         empty = self.study.sample_ids[self.study.counts[:, self.is_matched].getnnz(axis=1) == 0]
         if not empty.size:
             return self
-        return self.on(reopen(unusable={"with no reads in matched features": empty}))
+        return self.on(
+            given.without(empty, "with no reads in matched features").open(normalization)
+        )
+
+    def require_a_match(self) -> None:
+        if not self.is_matched.any():
+            raise ValueError(self._why_nothing_matched())
 
     def on(self, study: Study) -> "MatchedStudy":
         """For a study that has only some of these features."""
@@ -177,21 +182,16 @@ class MatchedStudy:
 
 
 def match_to_embedding(
-    reopen: Callable[..., Study],
-    embedding: Embedding,
-    sequences: pd.Series | None,
-    identity: float,
-    same_feature_ids: bool,
-    n_jobs: int | str,
+    given: GivenStudy, embedding: Embedding, normalization: str, identity: float
 ) -> MatchedStudy:
-    """`reopen` is `open_study`, with the table and its other arguments already given."""
-    study = reopen()
+    study = given.open(normalization)
     # Reads that we thinned away are no fault of the table's, so it is checked as it came.
     whole = study.unthinned or study
-    matched = MatchedStudy.start(whole, sequences, identity).against(embedding.vocabulary, n_jobs)
-    if not (same_feature_ids or matched.by_sequence):
+    matched = MatchedStudy.start(whole, given.sequences, identity)
+    matched = matched.against(embedding.vocabulary, given.n_jobs)
+    if not (given.same_feature_ids or matched.by_sequence):
         embedding.require_same_run(whole, takes_sequences=True)
-    checked = matched.checked(reopen)
+    checked = matched.checked(given, normalization)
     return matched.on(study) if checked is matched else checked
 
 

@@ -11,6 +11,11 @@ from q2_propembed.algorithms.neighbors import Pairs, nearest_neighbors, notable_
 from q2_propembed.analyses.embedding import Embedding, rows_shared
 
 
+@dataclass(frozen=True)
+class NeighborNotes:
+    synonyms: str  # What counted as synonyms, in words.
+
+
 @stored
 @dataclass(frozen=True)
 class Neighbors:
@@ -60,7 +65,7 @@ def neighbors_of(
                 "normalisation for pairs": normalization,
                 "synonyms": rule,
             },
-            parameters={"synonyms": rule},
+            parameters=NeighborNotes(rule),
         )
     record = record.noting({"embedding fingerprint": embedding.fingerprint})
     nearest = _nearest(embedding, n_neighbors, n_jobs)

@@ -21,6 +21,11 @@ from q2_propembed.analyses.pathway_links import (
 PERMUTATIONS = 10_000
 
 
+@dataclass(frozen=True)
+class PathwayNotes:
+    shuffles: str  # How they were made, in words.
+
+
 @stored
 @dataclass(frozen=True)
 class PathwayCorrelations:
@@ -142,7 +147,7 @@ def _noting_test(
             "seed": tester.random_state,
             "embedding fingerprint": embedding.fingerprint,
         },
-        parameters={"shuffles": shuffles},
+        parameters=PathwayNotes(shuffles),
         cautions=cautions,
         left_out=[
             LeftOut("feature", "without pathways", tuple(lacking)),

@@ -17,6 +17,11 @@ from q2_propembed.analyses.embedding import Embedding, rows_shared
 FEWEST_TIPS = 4
 
 
+@dataclass(frozen=True)
+class TreeNotes:
+    shuffles: str  # How they were made, in words.
+
+
 @stored
 @dataclass(frozen=True)
 class TreeComparison:
@@ -98,7 +103,7 @@ def _record(
             "seed": random_state,
             "embedding fingerprint": embedding.fingerprint,
         },
-        parameters={"shuffles": shuffles},
+        parameters=TreeNotes(shuffles),
         cautions=cautions,
         left_out=[
             LeftOut("feature", "not in the phylogeny", tuple(embedding.feature_ids[~shared]))

@@ -1,7 +1,5 @@
 """Applies a fitted model to another cohort."""
 
-import functools
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +14,7 @@ from q2_patterns.study import Study
 from q2_propembed.algorithms.models import Model
 from q2_propembed.analyses.calls import KnownControls, check_calls
 from q2_propembed.analyses.classifier import Classifier, FittedModel, Regressor
+from q2_propembed.analyses.given import GivenStudy
 from q2_propembed.analyses.matching import MatchedStudy, Matches
 from q2_propembed.analyses.recognition import training_samples
 from q2_propembed.analyses.scores import Scores, score_models
@@ -24,57 +23,45 @@ SAMPLES_PER_TASK = 1000
 
 
 @dataclass(frozen=True)
-class Cohort:
-    """A table to score, and what the user says of its features."""
-
-    reopen: Callable[..., Study]
-    sequences: pd.Series | None = None
-    taxonomy: pd.Series | None = None
-    same_feature_ids: bool = False
-    missing_features: str = "error"
-    n_jobs: int | str = 1
-
-    def matched_to(self, fitted: FittedModel) -> MatchedStudy:
-        """Stops where the model would misread the table."""
-        intake, table = fitted.intake, fitted.intake.training_table
-        matched = MatchedStudy.start(self.reopen(), self.sequences, intake.identity)
-        for vocabulary in intake.vocabularies:
-            matched = matched.against(vocabulary, self.n_jobs)
-        matched = matched.checked(self.reopen)
-        study = matched.study
-        table.require_same_units(study, intake.normalization)
-        if not matched.by_sequence and not self.same_feature_ids:
-            table.require_same_run(study, takes_sequences=True)
-        if self.missing_features == "error":
-            table.require_most_reads(study, matched.shares.getnnz(axis=0) > 0)
-        return matched
-
-    def predictions(
-        self, fitted: FittedModel, matched: MatchedStudy, *models: Model
-    ) -> list[np.ndarray]:
-        profiles = fitted.intake.profiles(matched, self.taxonomy)
-        parts = [profiles[rows] for rows in blocks(len(profiles), SAMPLES_PER_TASK)]
-        return [
-            np.concatenate(parallel_map(model.predict, parts, self.n_jobs, "Scoring"))
-            for model in (fitted.model, *models)
-        ]
+class CohortNotes:
+    cohort: str | None = None  # 'independent', unless the scores are of cross-validation.
+    known_controls: int = 0
 
 
-def predict_numbers(cohort: Cohort, regressor: Regressor) -> tuple[pd.Series, Matches]:
-    matched = cohort.matched_to(regressor)
-    (predicted,) = cohort.predictions(regressor, matched)
+def _matched_to(given: GivenStudy, fitted: FittedModel) -> MatchedStudy:
+    intake = fitted.intake
+    matched = intake.match(given.open(intake.normalization), given)
+    matched = matched.checked(given, intake.normalization)
+    intake.require_readable(matched, given)
+    return matched
+
+
+def _predictions(
+    given: GivenStudy, fitted: FittedModel, matched: MatchedStudy, *others: Model
+) -> list[np.ndarray]:
+    profiles = fitted.intake.profiles(matched, given.taxonomy)
+    parts = [profiles[rows] for rows in blocks(len(profiles), SAMPLES_PER_TASK)]
+    return [
+        np.concatenate(parallel_map(model.predict, parts, given.n_jobs, "Scoring"))
+        for model in (fitted.model, *others)
+    ]
+
+
+def predict_numbers(given: GivenStudy, regressor: Regressor) -> tuple[pd.Series, Matches]:
+    matched = _matched_to(given, regressor)
+    (predicted,) = _predictions(given, regressor, matched)
     return pd.Series(predicted, matched.study.index, name="prediction"), matched.matches()
 
 
 def predict_classes(
-    cohort: Cohort,
+    given: GivenStudy,
     classifier: Classifier,
     known_controls: pd.Series | None = None,
     stop_if_shifted: bool = True,
 ) -> tuple[pd.DataFrame, Matches]:
     """Each sample's probabilities, which other samples affect only as known controls."""
-    matched, classes = cohort.matched_to(classifier), classifier.classes
-    (probabilities,) = cohort.predictions(classifier, matched)
+    matched, classes = _matched_to(given, classifier), classifier.classes
+    (probabilities,) = _predictions(given, classifier, matched)
     matches = matched.matches()
     if known_controls is None:
         # A model is surer of its own samples than it is of any others.
@@ -89,20 +76,25 @@ def predict_classes(
 
 
 def evaluate(
-    cohort: Cohort, classifier: Classifier, known_controls: pd.Series | None = None, seed: int = 0
+    given: GivenStudy,
+    classifier: Classifier,
+    known_controls: pd.Series | None = None,
+    seed: int = 0,
 ) -> tuple[Scores, Matches]:
-    matched = cohort.matched_to(classifier)
+    matched = _matched_to(given, classifier)
     seen = matched.study.sample_ids[training_samples(classifier, matched)]
     if seen.size:
-        cohort = replace(cohort, reopen=functools.partial(_without, cohort.reopen, seen))
-        matched = cohort.matched_to(classifier)
+        given = given.without(
+            seen, "that the classifier was fitted on, going by their ids or contents"
+        )
+        matched = _matched_to(given, classifier)
     study, name, matches = matched.study, classifier.model.recipe.name, matched.matches()
     design, rows = _in_classifiers_terms(study, classifier), np.arange(study.sample_ids.size)
-    predictions = cohort.predictions(classifier, matched, *classifier.floors.values())
+    predictions = _predictions(given, classifier, matched, *classifier.floors.values())
     fitted_on = counted(classifier.record.n_samples or 0, "other sample")
     record = matches.record.noting(
         {"model": name, "seed": seed},
-        parameters={"cohort": "independent"},
+        parameters=CohortNotes("independent"),
         validation=f"an independent cohort, scored by a model fitted on {fitted_on}",
     )
     if known_controls is None:
@@ -112,7 +104,9 @@ def evaluate(
     else:
         controls = KnownControls.of(known_controls, study.sample_ids, classifier.classes)
         predictions, rows = list(map(controls.recut, predictions)), _beyond(controls, design)
-        record = record.noting(_cut(controls), parameters={"known_controls": controls.rows.size})
+        record = record.noting(
+            _cut(controls), parameters=CohortNotes("independent", controls.rows.size)
+        )
     by_model = dict(zip((name, *classifier.floors), predictions, strict=True))
     if design.adjusted:
         by_model[UNADJUSTED] = predictions[0]
@@ -124,7 +118,7 @@ def evaluate(
         record,
         splits="cohort",
         seed=seed,
-        n_jobs=cohort.n_jobs,
+        n_jobs=given.n_jobs,
     )
     return scores, matches
 
@@ -142,11 +136,6 @@ def _beyond(controls: KnownControls, design: Design) -> np.ndarray:
             "samples. Name only some of the controls in `known_controls`, about 20."
         )
     return rows
-
-
-def _without(reopen: Callable[..., Study], seen: np.ndarray, unusable: dict | None = None) -> Study:
-    reason = "that the classifier was fitted on, going by their ids or contents"
-    return reopen(unusable={reason: seen, **(unusable or {})})
 
 
 def _in_classifiers_terms(study: Study, classifier: Classifier) -> Design:

@@ -12,7 +12,7 @@ from q2_propembed.algorithms.models import (
     Recipe,
 )
 from q2_propembed.algorithms.representations import COVARIATES, RANDOM, REPRESENTATIONS, TAXA
-from q2_propembed.analyses.training import Training
+from q2_propembed.analyses.training import TrainingSet
 
 COVARIATES_ALONE = "covariates alone"
 # As in q2-sample-classifier, whose forest is the usual one to beat.
@@ -31,7 +31,16 @@ class ModelSettings:
     random_state: int = 0
 
 
-def choose_recipe(training: Training, settings: ModelSettings) -> Recipe:
+@dataclass(frozen=True)
+class FitNotes:
+    """The defaults are for the first release, which noted none of this."""
+
+    fit: str | None = None  # A fingerprint of all that shapes a fit.
+    random_state: int = 0
+    embedding: str | None = None  # 'given', 'learned' or 'none'.
+
+
+def choose_recipe(training: TrainingSet, settings: ModelSettings) -> Recipe:
     learner = _learner(training, settings)
     if learner not in (NUMBER_LEARNERS if training.design.numeric else CLASS_LEARNERS):
         kind = "a number" if training.design.numeric else "classes"
@@ -41,16 +50,11 @@ def choose_recipe(training: Training, settings: ModelSettings) -> Recipe:
             f"The model {learner!r} weighs the classes equally. Leave `case_weight` out, or set "
             "`model` to 'forest' or 'logistic'."
         )
-    is_given, groups = training.embedding is not None, REPRESENTATIONS.get(settings.representation)
-    if groups is None and learner in RANK_LEARNERS:
-        groups = (*["embedding"] * is_given, "counts", *[TAXA] * (training.intake.taxa is not None))
-    elif groups is None and training.design.studies is None:
-        groups = "embedding", "counts"
-    elif groups is None:
-        # An embedding learned from these samples knows nothing more than their counts do.
-        groups = ("embedding", *["counts"] * (not is_given), "common richness")
+    groups = list(REPRESENTATIONS.get(settings.representation) or _usual_groups(training, learner))
+    if training.intake.covariates:
+        groups.append(COVARIATES)
     return Recipe(
-        (*groups, *[COVARIATES] * bool(training.intake.covariates)),
+        tuple(groups),
         learner,
         settings.n_trees,
         settings.max_depth,
@@ -60,7 +64,23 @@ def choose_recipe(training: Training, settings: ModelSettings) -> Recipe:
     )
 
 
-def _learner(training: Training, settings: ModelSettings) -> str:
+def _usual_groups(training: TrainingSet, learner: str) -> list[str]:
+    """What a model sees when no representation is asked for."""
+    is_given = training.embedding is not None
+    if learner in RANK_LEARNERS:
+        groups = ["embedding", "counts"] if is_given else ["counts"]
+        if training.intake.taxa is not None:
+            groups.append(TAXA)
+        return groups
+    if training.design.studies is None:
+        return ["embedding", "counts"]
+    if is_given:
+        return ["embedding", "common richness"]
+    # An embedding learned from these samples knows nothing more than their counts do.
+    return ["embedding", "counts", "common richness"]
+
+
+def _learner(training: TrainingSet, settings: ModelSettings) -> str:
     """A representation, a depth or a case weight asks for one of the paper's kinds of model."""
     if settings.model != "auto":
         return settings.model
@@ -70,17 +90,17 @@ def _learner(training: Training, settings: ModelSettings) -> str:
     return _linear(training) if as_in_paper or training.embedding else "cross-study-ridge"
 
 
-def _linear(training: Training) -> str:
+def _linear(training: TrainingSet) -> str:
     return "linear" if training.design.numeric else "logistic"
 
 
-def baseline_recipes(training: Training) -> dict[str, Recipe]:
+def baseline_recipes(training: TrainingSet) -> dict[str, Recipe]:
     return {
         f"{name} alone": Recipe((name,), _linear(training)) for name in ("richness", "read depth")
     }
 
 
-def main_rivals(training: Training, delivered: Recipe) -> dict[str, Recipe]:
+def main_rivals(training: TrainingSet, delivered: Recipe) -> dict[str, Recipe]:
     """By name, those that the answer sets the model against. None mixes in the covariates."""
     rivals = {}
     if COVARIATES in delivered.groups:
@@ -94,21 +114,21 @@ def main_rivals(training: Training, delivered: Recipe) -> dict[str, Recipe]:
     return rivals | {forest.name: forest} | baseline_recipes(training)
 
 
-def representation_rivals(training: Training, delivered: Recipe) -> dict[str, Recipe]:
+def representation_rivals(training: TrainingSet, delivered: Recipe) -> dict[str, Recipe]:
     """The paper's comparison: one kind of model on each representation."""
     style = _in_papers_style(training, delivered)
     recipes = (replace(style, groups=(name,)) for name in ("embedding", "counts", "PCA", RANDOM))
     return {recipe.name: recipe for recipe in recipes}
 
 
-def _in_papers_style(training: Training, delivered: Recipe) -> Recipe:
+def _in_papers_style(training: TrainingSet, delivered: Recipe) -> Recipe:
     if delivered.learner not in RANK_LEARNERS:
         return delivered
     learner = "forest" if training.design.studies is None else _linear(training)
     return replace(delivered, learner=learner, n_trees=min(delivered.n_trees, MOST_RIVAL_TREES))
 
 
-def describe(training: Training, recipe: Recipe, settings: ModelSettings) -> Record:
+def describe(training: TrainingSet, recipe: Recipe, settings: ModelSettings) -> Record:
     """The study's record with the model's settings, and a fingerprint of all that shapes a fit."""
     shown: dict[str, object] = {"model": recipe.name}
     if recipe.learner == "forest":
@@ -119,9 +139,5 @@ def describe(training: Training, recipe: Recipe, settings: ModelSettings) -> Rec
         shown["case weight"] = f"{recipe.case_weight:g}" if recipe.case_weight else "balanced"
     source = training.embedding.fingerprint if training.embedding else settings.dimensions
     digest = fingerprint(*vars(training.profiles).values(), recipe, source, settings.random_state)
-    parameters = {
-        "fit": digest,
-        "random_state": settings.random_state,
-        "embedding": "learned" if training.embedding is None else "given",
-    }
-    return training.record.noting(shown | {"seed": settings.random_state}, parameters=parameters)
+    notes = FitNotes(digest, settings.random_state, "given" if training.embedding else "learned")
+    return training.record.noting(shown | {"seed": settings.random_state}, parameters=notes)

@@ -16,7 +16,7 @@ from q2_patterns.study import Record
 from q2_propembed.algorithms.profiles import Profiles
 from q2_propembed.algorithms.representations import ColumnGroup, TrainingProfiles
 from q2_propembed.algorithms.tuning import Grid, GridForests, GrownGrid
-from q2_propembed.analyses.training import Training
+from q2_propembed.analyses.training import TrainingSet
 from q2_propembed.analyses.validation import hold_out, outer_tasks
 
 GRID_COLUMNS = ("representation", "dimensions", "depth", "trees", "case_weight", "auroc")
@@ -62,7 +62,7 @@ class _ForestsOn:
 
 
 def scan_grid(
-    trainings: Mapping[int, Training],
+    trainings: Mapping[int, TrainingSet],
     grid: Grid,
     folds: int | None,
     seed: int,
@@ -141,7 +141,7 @@ def scan_grid(
     )
 
 
-def _aurocs(training: Training, votes: np.ndarray, seed: int, n_jobs: int | str) -> np.ndarray:
+def _aurocs(training: TrainingSet, votes: np.ndarray, seed: int, n_jobs: int | str) -> np.ndarray:
     """Points of the grid x samples of subjects: as observed, and then in each resample.
 
     The resamples depend on the seed alone, so differences between two calls are paired.

@@ -1,10 +1,8 @@
 """From a study to what models are fitted on, the same for every action that fits them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from q2_patterns.design.codes import cross_counts, members
 from q2_patterns.design.design import Design
@@ -17,6 +15,7 @@ from q2_propembed.algorithms.representations import ColumnGroup
 from q2_propembed.analyses.covariates import describe_covariates
 from q2_propembed.analyses.embedding import Embedding, Vocabulary
 from q2_propembed.analyses.feature_matching import FeatureMatching
+from q2_propembed.analyses.given import GivenStudy
 from q2_propembed.analyses.matching import MatchedStudy, match_to_embedding
 from q2_propembed.analyses.taxa import Taxa
 
@@ -25,12 +24,16 @@ SAME_LENGTH = 0.98
 
 
 @dataclass(frozen=True)
-class Training:
+class MatchNotes:
+    matched_by: str | None = None  # 'sequence' or 'id', if the features were matched to others.
+
+
+@dataclass(frozen=True)
+class TrainingSet:
     matched: MatchedStudy
     intake: FeatureMatching
     profiles: Profiles
     embedding: Embedding | None  # None where it is to be learned.
-    positive: int  # The code of the positive class; 0 for a number.
     record: Record
 
     @property
@@ -40,6 +43,11 @@ class Training:
     @property
     def design(self) -> Design:
         return self.study.design
+
+    @property
+    def positive(self) -> int:
+        """The design's positive class as recipes and shards store it: 0 for a number."""
+        return 0 if self.design.numeric else self.design.classes.positive
 
     def source(self, dimensions: int) -> ColumnGroup | int:
         """The given embedding, whose features come first, or else the size of the one to learn."""
@@ -58,33 +66,27 @@ class Training:
 
 
 def prepare_training(
-    reopen: Callable[..., Study],
+    given: GivenStudy,
     embedding: Embedding | None = None,
-    sequences: pd.Series | None = None,
-    taxonomy: pd.Series | None = None,
-    *,
     normalization: str = "asinh-relative",
     identity: float = 0.99,
-    same_feature_ids: bool = False,
-    n_jobs: int | str = 1,
-) -> Training:
+) -> TrainingSet:
     """Features that match the embedding take their match's place; the others stay themselves.
 
     Matching uses no labels and treats each feature alone, so it need not be redone in folds.
     """
+    n_jobs = given.n_jobs
     if embedding is None:
-        matched = MatchedStudy.start(reopen(), sequences, identity)
+        matched = MatchedStudy.start(given.open(normalization), given.sequences, identity)
         record, source = matched.study.record, "learned from the training samples"
         if (longest := _of_longest_reads(matched)) is not None:
             matched = matched.against(longest, n_jobs)
             trimmed = {"read lengths": "shorter reads were matched to the studies with the longest"}
-            record = record.noting(trimmed, parameters={"matched_by": "sequence"})
+            record = record.noting(trimmed, parameters=MatchNotes("sequence"))
     else:
-        matched = match_to_embedding(
-            reopen, embedding, sequences, identity, same_feature_ids, n_jobs
-        )
-        matched_by = "sequence" if matched.by_sequence else "id"
-        record = matched.matches().record.noting(parameters={"matched_by": matched_by})
+        matched = match_to_embedding(given, embedding, normalization, identity)
+        notes = MatchNotes("sequence" if matched.by_sequence else "id")
+        record = matched.matches().record.noting(parameters=notes)
         source = (
             f"given, {len(embedding.properties):,} properties, fingerprint {embedding.fingerprint}"
         )
@@ -97,7 +99,7 @@ def prepare_training(
         identity,
         normalization,
         describe_covariates(study),
-        Taxa.of(matched, taxonomy),
+        Taxa.of(matched, given.taxonomy),
         table.value_kind,
         table.usual_totals,
         table.digests,
@@ -109,8 +111,7 @@ def prepare_training(
         sizes = ", ".join(f"{name} ({size:,})" for name, size in study.studies.sizes.items())
         settings["studies"] = f"{study.studies.column}: {sizes}"
     record = record.noting(settings, cautions=_check_studies(study))
-    positive = 0 if study.design.numeric else study.design.classes.positive
-    return Training(matched, intake, intake.profiles(matched), embedding, positive, record)
+    return TrainingSet(matched, intake, intake.profiles(matched), embedding, record)
 
 
 def _of_longest_reads(matched: MatchedStudy) -> Vocabulary | None:

@@ -32,6 +32,7 @@ from q2_propembed.algorithms.representations import (
     TrainingProfiles,
 )
 from q2_propembed.analyses.recipes import (
+    FitNotes,
     ModelSettings,
     choose_recipe,
     describe,
@@ -39,7 +40,7 @@ from q2_propembed.analyses.recipes import (
     representation_rivals,
 )
 from q2_propembed.analyses.scores import TOP_FEATURES, Scores, score_models
-from q2_propembed.analyses.training import Training
+from q2_propembed.analyses.training import TrainingSet
 
 FOLDS = 5
 
@@ -76,7 +77,7 @@ class ValidationShard:
 
 
 def validate_shard(
-    training: Training,
+    training: TrainingSet,
     settings: ModelSettings,
     folds: int | None = None,
     shard: int = 0,
@@ -117,7 +118,7 @@ def validate_shard(
 
 
 def hold_out(
-    training: Training,
+    training: TrainingSet,
     learners: Mapping[str, Learner],
     tasks: Sequence[Task],
     source: ColumnGroup | int,
@@ -218,7 +219,7 @@ def merge_shards(parts: Sequence[ValidationShard]) -> Scores:
 def require_own_scores(fitted: Record, scored: Record, name: str) -> None:
     """Stops unless the scores come from validating this very model on its own table."""
     require_same_study(**{name: fitted, "scores": scored})
-    is_same_fit = fitted.parameters.get("fit") == scored.parameters.get("fit")
+    is_same_fit = fitted.typed(FitNotes).fit == scored.typed(FitNotes).fit
     if not is_same_fit or scored.settings.items() - fitted.settings.items():
         raise ValueError(
             f"The scores are not those of this {name}'s own validation: their settings, embedding, "

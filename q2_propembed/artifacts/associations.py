@@ -7,8 +7,8 @@ from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.artifacts.migrations import add_parameters
 from q2_patterns.artifacts.storage import Payload
 from q2_patterns.plugin.registry import Registry
-from q2_propembed.analyses.agreement import Agreement
-from q2_propembed.analyses.associations import Associations
+from q2_propembed.analyses.agreement import CohortAgreement
+from q2_propembed.analyses.associations import AssociationScores
 
 PropertyAssociations = SemanticType("PropertyAssociations")
 PropertyAgreement = SemanticType("PropertyAgreement")
@@ -19,7 +19,7 @@ def _add_scoring(payload: Payload) -> None:
 
 
 class PropertyAssociationsDirFmt(ResultDirectoryFormat):
-    result = Associations
+    result = AssociationScores
     migrations = (_add_scoring,)
 
 
@@ -28,7 +28,7 @@ def _add_rule(payload: Payload) -> None:
 
 
 class PropertyAgreementDirFmt(ResultDirectoryFormat):
-    result = Agreement
+    result = CohortAgreement
     migrations = (_add_rule,)
 
 

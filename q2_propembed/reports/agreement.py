@@ -7,7 +7,7 @@ from q2_patterns.report import Figure, Finding, Row, Section, Stat, Table, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.design import hardly_tells
 from q2_patterns.report.plots import class_colors, heatmap, with_layout
-from q2_propembed.analyses.agreement import Agreement
+from q2_propembed.analyses.agreement import AgreementNotes, CohortAgreement
 from q2_propembed.reports.associations import SHOWN
 from q2_propembed.reports.drivers import (
     by_strength,
@@ -33,7 +33,7 @@ COLUMNS = MEANINGS | {
 
 
 def agreement_finding(
-    agreement: Agreement, taxonomy: pd.Series | None, names: MetadataColumn | None
+    agreement: CohortAgreement, taxonomy: pd.Series | None, names: MetadataColumn | None
 ) -> Finding:
     ranked, record = by_strength(agreement.properties), agreement.record
     top, agreed = ranked.iloc[0], int(ranked["significant"].sum())
@@ -85,11 +85,12 @@ def agreement_finding(
         stats=stats,
         lead=[Row(figures)],
         details=details,
-        methods=f"Cohorts were taken to agree on a property if it had {record.parameters['rule']}.",
+        methods="Cohorts were taken to agree on a property if it had "
+        f"{record.typed(AgreementNotes).rule}.",
     )
 
 
-def _scores(agreement: Agreement, shown: pd.Index) -> Figure:
+def _scores(agreement: CohortAgreement, shown: pd.Index) -> Figure:
     cells = heatmap(agreement.cohort_scores.loc[shown], "score", diverging=True)
     colors = class_colors([agreement.positive_class, agreement.other_class])
     scale = [[0, colors[agreement.other_class]], [0.5, "#FFFFFF"]]

@@ -10,7 +10,7 @@ from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.report.plots import class_colors, ranked_bars, ranked_points, with_line
 from q2_patterns.runtime.messages import counted
-from q2_propembed.analyses.associations import Associations
+from q2_propembed.analyses.associations import AssociationNotes, AssociationScores
 from q2_propembed.reports.drivers import (
     by_strength,
     count_sentence,
@@ -34,7 +34,7 @@ COLUMNS = MEANINGS | {
 }
 
 
-def association_finding(associations: Associations, taxonomy: pd.Series | None) -> Finding:
+def association_finding(associations: AssociationScores, taxonomy: pd.Series | None) -> Finding:
     ranked, record = by_strength(associations.properties), associations.record
     top, found = ranked.iloc[0], int(ranked["significant"].sum())
     classes = associations.positive_class, associations.other_class
@@ -79,14 +79,15 @@ def association_finding(associations: Associations, taxonomy: pd.Series | None) 
         methods=(
             "Samples' properties, the abundance-weighted sums of their features' vectors, were "
             "given association scores [@tataru2020] by "
-            f"{record.parameters['forests']}. Each property's ranks were compared between the "
+            f"{record.typed(AssociationNotes).forests}. "
+            "Each property's ranks were compared between the "
             "classes, with p-values corrected over properties by the largest statistic in each of "
-            f"{record.parameters['shuffles']}."
+            f"{record.typed(AssociationNotes).shuffles}."
         ),
     )
 
 
-def _answer(associations: Associations, ranked: pd.DataFrame, drivers: pd.DataFrame) -> str:
+def _answer(associations: AssociationScores, ranked: pd.DataFrame, drivers: pd.DataFrame) -> str:
     top, found, record = ranked.iloc[0], int(ranked["significant"].sum()), associations.record
     rest = "the other classes" if len(record.class_sizes) > 2 else associations.other_class
     contrast = f"between {associations.positive_class} and {rest}{allowing_for(record)}"
@@ -103,7 +104,7 @@ def _answer(associations: Associations, ranked: pd.DataFrame, drivers: pd.DataFr
     return answer + " No single feature accounts for that." * spread
 
 
-def _trust(associations: Associations) -> list[Block]:
+def _trust(associations: AssociationScores) -> list[Block]:
     properties, sentences = associations.properties, []
     if len(associations.record.class_sizes) > 2:
         sentences.append(

@@ -9,6 +9,7 @@ from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.runtime.messages import counted, listed
 from q2_propembed.analyses.classifier import FittedModel
 from q2_propembed.analyses.scores import TOP_FEATURES
+from q2_propembed.analyses.training import MatchNotes
 
 NAMED, DRAWN = 3, 10
 MEANINGS = {
@@ -145,7 +146,7 @@ def model_methods(fitted: FittedModel) -> str:
         sentences.append(
             f"It also used {listed(c.name for c in intake.covariates)} from the metadata."
         )
-    if record.parameters.get("matched_by") == "sequence":
+    if record.typed(MatchNotes).matched_by == "sequence":
         sentences.append(
             f"Sequences were matched at {intake.identity:.1%} identity with VSEARCH [@rognes2016]."
         )

@@ -7,8 +7,8 @@ from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Figure
 from q2_patterns.report.plots import class_colors, ranked_bars
 from q2_patterns.runtime.messages import listed
-from q2_propembed.analyses.agreement import Agreement
-from q2_propembed.analyses.associations import Associations
+from q2_propembed.analyses.agreement import CohortAgreement
+from q2_propembed.analyses.associations import AssociationScores
 from q2_propembed.reports.interpretation_parts import MEANINGS
 
 NAMED, DRAWN = 3, 10
@@ -25,7 +25,7 @@ def by_strength(properties: pd.DataFrame) -> pd.DataFrame:
 
 
 def drivers_of(
-    result: Associations | Agreement, name: str, taxonomy: pd.Series | None
+    result: AssociationScores | CohortAgreement, name: str, taxonomy: pd.Series | None
 ) -> pd.DataFrame:
     """Those of one property, the largest first and named. It is empty if none are known."""
     if result.drivers is None:

@@ -8,7 +8,7 @@ from q2_patterns.data.taxonomy import feature_names, lineages
 from q2_patterns.report import Block, Download, Finding, Section, Stat, Table, text
 from q2_patterns.report.naming import gap_note
 from q2_patterns.runtime.messages import counted, some_of
-from q2_propembed.analyses.neighbors import Neighbors
+from q2_propembed.analyses.neighbors import NeighborNotes, Neighbors
 from q2_propembed.reports.interpretation_parts import BY_ABUNDANCE
 
 COLUMNS = {
@@ -44,7 +44,7 @@ def neighbor_finding(
     methods = "Features were compared by the cosine similarity of their properties [@tataru2020]."
     sections = []
     if neighbors.correlated is not None and neighbors.synonyms is not None:
-        rule, found = neighbors.record.parameters["synonyms"], len(neighbors.synonyms)
+        rule, found = neighbors.record.typed(NeighborNotes).synonyms, len(neighbors.synonyms)
         answer += (
             f" The page lists {counted(found, 'pair')} of synonyms, which keep the same company "
             "although their abundances do not correlate."

@@ -12,7 +12,7 @@ from q2_patterns.report.blocks import Plot
 from q2_patterns.report.plots import INK, heatmap, with_layout
 from q2_patterns.runtime.messages import counted
 from q2_propembed.analyses.pathway_links import PathwayLinks
-from q2_propembed.analyses.pathways import PathwayCorrelations
+from q2_propembed.analyses.pathways import PathwayCorrelations, PathwayNotes
 from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels
 
 SHOWN = 20
@@ -71,6 +71,7 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
         beside = [_beside_pca(links, pca), _properties("pca-axes", "PCA axes", pca, names)]
         beside.append(Download("all-pca-pairs.tsv", "Every PCA axis and pathway (TSV)", pca.pairs))
         details.append(Section("Pathways of principal components, for comparison", beside))
+    shuffles = correlations.record.typed(PathwayNotes).shuffles
     return Finding(
         title="Pathways",
         answer=answer,
@@ -81,7 +82,7 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
         methods=(
             "Each property was correlated, over features, with the presence of each pathway "
             "[@tataru2020]. P-values were corrected over pathways by the largest absolute "
-            f"correlation in each of {correlations.record.parameters['shuffles']} [@besag1991], "
+            f"correlation in each of {shuffles} [@besag1991], "
             f"and adjusted over properties [@benjamini2014]. Pairs with {level} were taken as "
             "significant."
         ),

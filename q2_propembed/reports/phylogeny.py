@@ -1,7 +1,7 @@
 """The finding on properties and phylogeny."""
 
 from q2_patterns.report import Finding, Row, Section, Stat, Table, text
-from q2_propembed.analyses.phylogeny import TreeComparison
+from q2_propembed.analyses.phylogeny import TreeComparison, TreeNotes
 from q2_propembed.reports.interpretation_parts import null_figure
 
 SLIGHT = 0.2
@@ -72,6 +72,6 @@ def phylogeny_finding(comparison: TreeComparison) -> Finding:
             "An average-linkage tree of the features' properties was compared with the phylogeny "
             "by the symmetric distance [@robinson1981] and the branch score [@kuhner1994], and "
             "cosine distances were compared with tip-to-tip distances by a Mantel test, each "
-            f"against {comparison.record.parameters['shuffles']}."
+            f"against {comparison.record.typed(TreeNotes).shuffles}."
         ),
     )

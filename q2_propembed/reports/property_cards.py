@@ -6,8 +6,8 @@ from qiime2 import MetadataColumn
 from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Block, Card, Download, Facts, Row, Section, Text, text
 from q2_patterns.report.naming import gap_note
-from q2_propembed.analyses.agreement import Agreement
-from q2_propembed.analyses.associations import Associations
+from q2_propembed.analyses.agreement import CohortAgreement
+from q2_propembed.analyses.associations import AssociationScores
 from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.reports.drivers import by_strength, drivers_of, more_and_less
 from q2_propembed.reports.interpretation_parts import pathway_labels
@@ -19,7 +19,7 @@ TAXA, PATHWAYS = 3, 2
 
 def card_section(
     leaders: pd.DataFrame,
-    ranking: Associations | Agreement | None,
+    ranking: AssociationScores | CohortAgreement | None,
     correlations: PathwayCorrelations | None,
     taxonomy: pd.Series | None,
     pathway_names: MetadataColumn | None,
@@ -69,7 +69,7 @@ def card_section(
 
 
 def _direction(
-    ranking: Associations | Agreement, name: str, taxonomy: pd.Series | None
+    ranking: AssociationScores | CohortAgreement, name: str, taxonomy: pd.Series | None
 ) -> dict[str, str]:
     scored = ranking.properties.loc[name]
     side, p_value = scored["higher_in"], text.p_value(scored["p_value"])

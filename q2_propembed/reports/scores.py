@@ -8,6 +8,7 @@ from q2_patterns.inference.scoring import Validation, Verdict
 from q2_patterns.report import Block, Download, Figure, Finding, Section, Text, plots, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.validation import METRIC_NAMES, interval, listed_models, scores_finding
+from q2_propembed.analyses.prediction import CohortNotes
 from q2_propembed.analyses.recipes import COVARIATES_ALONE
 from q2_propembed.analyses.scores import Scores
 
@@ -15,7 +16,7 @@ from q2_propembed.analyses.scores import Scores
 def held_out_finding(scores: Scores) -> Finding:
     validation, verdict = scores.validation, scores.validation.verdict
     assert verdict is not None
-    is_new = "cohort" in scores.record.parameters
+    is_new = scores.record.typed(CohortNotes).cohort is not None
     model = "In this independent cohort, the model" if is_new else "The model"
     finding = scores_finding(validation, scores.record, model)
     lead, sections = finding.lead, []
@@ -46,7 +47,7 @@ def held_out_finding(scores: Scores) -> Finding:
 
 
 def _known_controls(scores: Scores) -> str:
-    count = scores.record.parameters.get("known_controls")
+    count = scores.record.typed(CohortNotes).known_controls
     return f" The {count} known controls set the cut, and were not scored." if count else ""
 
 

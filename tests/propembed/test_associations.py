@@ -14,11 +14,11 @@ from q2_patterns.models.forest import LEAF, Forest
 from q2_patterns.study import Record
 from q2_propembed.algorithms.association_tests import agreement_test, rank_test
 from q2_propembed.algorithms.associations import count_directions, score_directions
-from q2_propembed.analyses.agreement import Agreement
+from q2_propembed.analyses.agreement import CohortAgreement
 from q2_propembed.analyses.associations import (
-    Associations,
-    Cohort,
-    Scoring,
+    AssociationScores,
+    AssociationSettings,
+    EmbeddedSamples,
     cohort_associations,
     default_scores,
     stored_associations,
@@ -167,7 +167,7 @@ def south(classifier):
 
 
 def test_planted_directions_are_found(north):
-    result = north.view(Associations)
+    result = north.view(AssociationScores)
     found = result.properties[result.properties["significant"]]
     assert found["higher_in"].to_dict() == {"property_1": "ill", "property_2": "well"}
     assert (found["stability"] > 0.9).all()
@@ -184,7 +184,7 @@ def test_order_threads_and_depth_change_nothing(vectors, classifier):
 
 
 def test_the_features_behind_a_property_are_named_with_their_own_direction(north):
-    drivers = north.view(Associations).drivers.set_index("property")
+    drivers = north.view(AssociationScores).drivers.set_index("property")
     for name in ("property_1", "property_2"):
         assert drivers.loc[name, "feature"].head(4).max() < "f0010"
         assert set(drivers.loc[name, "higher_in"].head(4)) == {"ill"}
@@ -197,12 +197,12 @@ def test_a_feature_that_only_follows_a_confounder_is_not_named(classifier):
     site = qiime2.Metadata(build.column(np.where(is_north, "n", "s"), name="site").to_dataframe())
     for confounders, is_named in ((None, True), (site, False)):
         scores = scored_table(classifier, counts, confounders=confounders, resamples=2)
-        assert ("f0020" in set(scores.view(Associations).drivers["feature"])) == is_named
+        assert ("f0020" in set(scores.view(AssociationScores).drivers["feature"])) == is_named
 
 
 def test_the_training_table_gives_the_classifiers_own_scores(classifier):
-    kept = run("score_associations", classifier=classifier).view(Associations)
-    again = scored_table(classifier, cohort(0)).view(Associations)
+    kept = run("score_associations", classifier=classifier).view(AssociationScores)
+    again = scored_table(classifier, cohort(0)).view(AssociationScores)
     pd.testing.assert_frame_equal(kept.properties, again.properties)
     assert list(kept.sample_digests) == list(again.sample_digests)
     with pytest.raises(ValueError, match="only those at the default settings.*`table`"):
@@ -228,7 +228,7 @@ def test_stored_scores_hold_nothing_by_sample_or_shuffle_but_serve_like_shuffles
     rest = Record(), np.array([])
     stored = stored_associations(kept, known, "well", *rest)
     fresh = cohort_associations(
-        Cohort.of(abundances, study, known), known, "well", Scoring(), *rest
+        EmbeddedSamples.of(abundances, study, known), known, "well", AssociationSettings(), *rest
     )
     for column in ("auroc", "higher_in", "significant"):
         pd.testing.assert_series_equal(stored.properties[column], fresh.properties[column])
@@ -243,7 +243,9 @@ def test_thinned_reads_are_no_finding(classifier):
         counts = rng.poisson(rng.gamma(0.5, 12, (80, N_FEATURES)))
         counts[::2] = rng.binomial(counts[::2], 0.1)
         for depth in found:
-            scores = scored_table(classifier, counts, depth=depth, resamples=2).view(Associations)
+            scores = scored_table(classifier, counts, depth=depth, resamples=2).view(
+                AssociationScores
+            )
             found[depth] += scores.properties["significant"].any()
             assert scores.record.depth.confounded == (depth == "keep")
     assert found["match"] <= 1 and found["keep"] >= 4
@@ -253,11 +255,11 @@ def test_only_a_sample_that_came_without_known_reads_is_unusable(classifier):
     counts = np.c_[cohort(0), np.full(80, 500)]
     counts[::2] *= 100
     counts[0, :N_FEATURES] = np.eye(N_FEATURES)[0]
-    scores = scored_table(classifier, counts, resamples=2).view(Associations)
+    scores = scored_table(classifier, counts, resamples=2).view(AssociationScores)
     assert scores.record.n_samples == 80 and scores.record.depth.kept < 0.1
     counts[2, :N_FEATURES] = 0
     scores = scored_table(classifier, counts, resamples=2, missing_samples="ignore")
-    assert scores.view(Associations).record.left_out[0].ids == ("s0002",)
+    assert scores.view(AssociationScores).record.left_out[0].ids == ("s0002",)
 
 
 def test_a_site_is_no_finding_and_the_page_gives_the_result_without_it(classifier, open_page):
@@ -300,7 +302,7 @@ def test_cohorts_agree_whichever_class_each_calls_positive(vectors, north, south
     inputs = {"embedding": embedding(vectors), "pathways": profile(presence), "permutations": 499}
     correlations = run("correlate_pathways", **inputs)
     result = run("combine_associations", associations=[north, south], correlations=correlations)
-    found = result.view(Agreement)
+    found = result.view(CohortAgreement)
     agreed = found.properties[found.properties["significant"]]
     assert agreed["higher_in"].to_dict() == {"property_1": "ill", "property_2": "well"}
     assert agreed["score"].iloc[0] == found.cohort_scores.iloc[0].min()

@@ -15,7 +15,6 @@ from q2_propembed.actions.classifier import fit_classifier
 from q2_propembed.actions.classify import plot_classification
 from q2_propembed.actions.learning_curve import learning_curve
 from q2_propembed.actions.robustness import robustness
-from q2_propembed.actions.training import open_training
 from q2_propembed.actions.validation import merge_validation, validation_shard
 from q2_propembed.analyses.embedding import imported_embedding
 from q2_propembed.analyses.learning_curve import LearningCurve
@@ -36,6 +35,7 @@ from tests.support.embeddings import (
     simulated_counts,
     stanford_embedding,
 )
+from tests.support.models import open_training
 
 CLASSES = np.arange(48) % 2
 COUNTS = simulated_counts(CLASSES)
@@ -49,10 +49,6 @@ def action(name):
 def validated(counts, classes, **options):
     shard = validation_shard(build.table(counts), metadata=build.column(classes), **QUICK | options)
     return merge_validation([shard])
-
-
-def opened(table, metadata, embedding=None, sequences=None, subjects=None, **options):
-    return open_training({"normalization": "asinh-relative", **locals(), **options})
 
 
 def held_out_auroc(training, **settings):
@@ -73,7 +69,7 @@ def columns(**values):
 def test_halfvarson_scores_as_in_the_reference(shared):
     """On its folds, and with its counts: those of the features that match the embedding."""
     name = "ibd-halfvarson"
-    training = opened(
+    training = open_training(
         shared.table(name),
         shared.column(name, "ibd"),
         stanford_embedding(),
@@ -99,13 +95,13 @@ def test_halfvarson_scores_as_in_the_reference(shared):
 
 
 def test_the_default_for_studies_carries_over_between_five_ibd_cohorts(shared):
-    assert held_out_auroc(opened(embedding=corpus_embedding(), **pooled_cohorts())) >= 0.67
+    assert held_out_auroc(open_training(embedding=corpus_embedding(), **pooled_cohorts())) >= 0.67
 
 
 def test_the_cross_study_ridge_carries_over_between_cancer_studies(shared):
     name = "crc-species-multistudy"
     labelled = shared.table(name), shared.column(name, "crc")
-    assert held_out_auroc(opened(*labelled, studies=shared.column(name, "study"))) >= 0.76
+    assert held_out_auroc(open_training(*labelled, studies=shared.column(name, "study"))) >= 0.76
 
 
 def test_copies_of_samples_stay_in_one_fold(shared):
@@ -126,7 +122,7 @@ def test_labels_drawn_per_subject_score_at_chance_only_if_subjects_are_given():
 
     def with_random_labels(subject_column):
         classes = build.column(rng.permutation(np.arange(60) % 2)[subjects])
-        return held_out_auroc(opened(table, classes, subjects=subject_column))
+        return held_out_auroc(open_training(table, classes, subjects=subject_column))
 
     # One draw of 60 labels scatters by about 0.08.
     honest = [with_random_labels(build.column(subjects, name="subject")) for _ in range(12)]

@@ -80,7 +80,7 @@ def test_a_few_training_samples_can_be_left_out_even_if_training_thinned_them():
     assert fitted.record.depth.kept < 0.5
     mixed = cohort(np.vstack([deep_cases[:4], NEW[4:]]))
     scores, _ = evaluate_classifier(mixed, fitted, TRUTH, missing_samples="ignore")
-    assert list(scores.samples.index) == NEW_IDS[4:]
+    assert list(scores.predictions.index) == NEW_IDS[4:]
 
 
 def test_a_classifier_of_the_first_release_predicts_and_knows_its_own_samples(tmp_path):
@@ -115,7 +115,7 @@ def test_known_controls_set_the_cut_at_the_sixteenth_of_nineteen(classifier):
         cohort(SHIFTED), classifier, TRUTH, known_controls=controls(), depth="keep"
     )
     pd.testing.assert_series_equal(
-        scores.samples["predicted"], calls.drop(list(controls().ids)), check_names=False
+        scores.predictions["predicted"], calls.drop(list(controls().ids)), check_names=False
     )
 
 
