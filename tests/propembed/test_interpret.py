@@ -49,6 +49,7 @@ def test_the_whole_report_keeps_names_as_text(inputs, open_page):
         "Answer",
         "Top properties",
         "How far to trust it",
+        "How your data were read",
         "Details",
         "Methods",
     ]
