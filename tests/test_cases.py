@@ -32,7 +32,7 @@ def imported(name, semantic_type, view=None):
 
 def table(path):
     values = frame(path).T
-    return build.table_artifact(values, values.index, values.columns)
+    return build.table_artifact(values, values.index, values.columns.map(str))
 
 
 def metadata(path):

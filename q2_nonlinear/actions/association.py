@@ -6,7 +6,7 @@ import qiime2
 import skbio
 from q2_types.distance_matrix import DistanceMatrix
 from q2_types.feature_data import FeatureData
-from qiime2.plugin import List, MetadataColumn, Numeric, Str
+from qiime2.plugin import List, Str
 
 from q2_nonlinear.actions import scan
 from q2_nonlinear.analyses import association as analysis
@@ -30,7 +30,7 @@ def associate(
     subjects: qiime2.MetadataColumn = None,
     confounders: qiime2.Metadata = None,
     confounder_columns: list = None,
-    time: qiime2.NumericMetadataColumn = None,
+    time: qiime2.MetadataColumn = None,
     names: list = None,
     positive_class: str = None,
     outcome_type: str = "auto",
@@ -98,9 +98,10 @@ ARGUMENTS = {
     ),
     "names": scan.ARGUMENTS["names"],
     "time": Argument(
-        MetadataColumn[Numeric],
-        "The column of sampling times, if subjects were followed. Time is then allowed for, and a "
-        "further test asks whether the groups change differently over it.",
+        Column,
+        "The column of sampling times, if subjects were followed: numbers, dates, or visits such "
+        "as 'week 2'. Time is then allowed for, and a further test asks whether the groups "
+        "change differently over it.",
     ),
     "positive_class": Argument(
         Str,

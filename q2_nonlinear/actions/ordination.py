@@ -101,6 +101,7 @@ def plot_ordination(
         Question(missing_samples=missing_samples),
         variables=metadata,
         blank_variables=True,
+        only_colors=True,
     )
     columns = [] if metadata is None else list(metadata.columns)
     if color_by is not None and color_by not in columns:

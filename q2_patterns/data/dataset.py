@@ -13,7 +13,7 @@ from scipy import sparse
 from q2_patterns.data.decisions import Decision, LeftOut
 from q2_patterns.data.kinds import KIND_OF_TYPE, ValueKind, value_kind_of
 from q2_patterns.data.normalization import NORMALIZATIONS, are_whole
-from q2_patterns.data.rows import features_only
+from q2_patterns.data.rows import columns_of_no_sample, features_only
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, some_of
 
@@ -62,6 +62,10 @@ class Dataset:
         sample_ids = sample_ids[by_id]
         values = sparse.csr_matrix(table.matrix_data.T, dtype=np.float64)[by_id]
         values.eliminate_zeros()
+        extra, left_out = columns_of_no_sample(list(sample_ids), values), []
+        if extra.any():
+            left_out.append(LeftOut("column", "with notes on the features", (*sample_ids[extra],)))
+            sample_ids, values = sample_ids[~extra], values[~extra]
         bad = ~np.isfinite(values.data)
         _refuse(name, sample_ids, values, bad, "NaN or infinite", "Fill or remove them.")
 
@@ -82,8 +86,8 @@ class Dataset:
             Decision("table", about, kind.value, "Its values show that.", "`table_kind`")
         )
         return cls(
-            name, table.type, sample_ids, features.ids[by_id], counts, kind, features.left_out,
-            tuple(decisions),
+            name, table.type, sample_ids, features.ids[by_id], counts, kind,
+            (*left_out, *features.left_out), tuple(decisions),
         )  # fmt: skip
 
     @cached_property

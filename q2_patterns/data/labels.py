@@ -1,4 +1,4 @@
-"""Reads a metadata column as labels or as numbers."""
+"""Columns of labels: their spellings, their natural order, and what classes need."""
 
 import re
 from collections.abc import Iterable
@@ -7,14 +7,28 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.dates import MONTHS
+from q2_patterns.data.numerals import DAYS_IN, time_unit
 from q2_patterns.data.placeholders import may_be_placeholder
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import stored
 
+# More than this is a column of ids, given by mistake.
 MAX_CLASSES = 100
+# Codebooks and rating scales seldom have more levels, and measures seldom fewer.
 MOST_CODED_CLASSES = 10
 # The columns of groups that our actions make from a table, and what their labels look like.
 MADE_GROUPS = {"sign_group": r".+", "cluster": r"C\d+"}
+
+# Words that have an order, from the least. Those of one step are parted by slashes.
+_STEPS = (
+    "screening baseline/before/pre none/never/no rarely/former occasionally/sometimes "
+    "low/mild/early/small/young medium/mid/middle/moderate/intermediate/during "
+    "often/regularly/current high/severe/late/large/old/after/post always/daily "
+    f"spring summer autumn/fall winter {' '.join(MONTHS)}"
+)
+_STEP_OF = {word: step for step, words in enumerate(_STEPS.split()) for word in words.split("/")}
+_TOKEN = re.compile(r"(?:(?<![^\s_])-)?\d+(?:\.\d+)?|[^\W\d_]+|[<≤]")
 
 
 @stored
@@ -34,12 +48,17 @@ class Labels:
     def sizes(self) -> dict[str, int]:
         return dict(zip(self.names, np.bincount(self.codes).tolist(), strict=True))
 
+    @property
+    def display_order(self) -> tuple[int, ...]:
+        """The codes, in the `natural_order` of their names."""
+        return tuple(map(self.names.index, natural_order(self.names)))
+
     def code_of(self, name: str, parameter: str) -> int:
         """The code of a class that the user named in `parameter`."""
         if name not in self.names:
             raise ValueError(
                 f"`{parameter}` names {name!r}, which is not in the column {self.column!r}. "
-                f"Its values are {some_of(self.names)}."
+                f"Name one of {some_of(self.names)}."
             )
         return self.names.index(name)
 
@@ -51,23 +70,81 @@ def made_by_us(classes: Labels) -> bool:
 
 
 def read_labels(values: pd.Series) -> Labels:
-    """Of a column of text without blanks."""
+    """Codes a column.
+
+    Parameters
+    ----------
+    values
+        Text without blanks, as `columns.py` gives it.
+
+    Returns
+    -------
+    Labels
+    """
     names, codes = np.unique(values.to_numpy(dtype=object), return_inverse=True)
     return Labels(str(values.name), tuple(names), codes.astype(np.int64))
 
 
-def read_numbers(values: pd.Series) -> np.ndarray:
-    if values.dtype.kind != "f":
-        raise ValueError(
-            f"The column {values.name!r} holds text ({some_of(values.unique())}), and numbers are "
-            "needed. Leave cells without a number blank, and check the `#q2:types` row."
-        )
-    if values.nunique() < 2:
-        raise ValueError(f"The column {values.name!r} has the same value for every sample.")
-    return values.to_numpy()
+def natural_order(names: Iterable[str]) -> list[str]:
+    """Sorts labels as a reader would: week 2 before week 10, and low, medium, high.
+
+    Parameters
+    ----------
+    names
+        The classes or levels of one column.
+
+    Returns
+    -------
+    list of str
+    """
+    return sorted(names, key=lambda name: (_place(name), name))
+
+
+def _place(name: str) -> list[tuple[int, float, str]]:
+    """Words that have an order come first, then numbers, then other words."""
+    tokens = _TOKEN.findall(name.casefold())
+    numbers = [float(token) for token in tokens if token[-1].isdecimal()]
+    units = [unit for token in tokens if (unit := time_unit(token))]
+    if len(tokens) == 2 and numbers and units:
+        return [(1, numbers[0] * DAYS_IN[units[0]], "")]
+    if numbers and tokens[0] in "<≤":
+        return [(1, -np.inf, "")]
+    return [_place_of_token(token) for token in tokens]
+
+
+def _place_of_token(token: str) -> tuple[int, float, str]:
+    if token[-1].isdecimal():
+        return 1, float(token), ""
+    return (0, _STEP_OF[token], "") if token in _STEP_OF else (2, 0, token)
+
+
+def usual_spellings(sizes: pd.Series) -> dict[str, str]:
+    """Joins labels that differ only in letter case or white space.
+
+    Parameters
+    ----------
+    sizes
+        How often each label occurs.
+
+    Returns
+    -------
+    dict
+        For each label, the commonest of its spellings.
+    """
+    # A space between digits parts two numbers.
+    plain = {name: re.sub(r"(?<!\d)\s+|\s+(?!\d)", "", name).casefold() for name in sizes.index}
+    # Case is all that tells 'Aa' from 'aa', or the two labels of a column from each other.
+    are_genotypes = all(re.fullmatch(r"(([a-z])/?\2)+", name) for name in plain.values())
+    if are_genotypes or (len(set(plain.values())) == 1 and len(next(iter(plain))) == 1):
+        return {name: name for name in plain}
+    usual: dict[str, str] = {}
+    for name, _ in sorted(sizes.items(), key=lambda item: (-item[1], item[0])):
+        usual.setdefault(plain[name], name)
+    return {name: usual[key] for name, key in plain.items()}
 
 
 def require_classes(classes: Labels, smallest_class: int) -> None:
+    """Stops unless there are 2 to `MAX_CLASSES` classes of `smallest_class` samples or more."""
     if len(classes.names) < 2:
         raise ValueError(
             f"At least two classes are needed, and every sample has {classes.names[0]!r} in the "
@@ -81,26 +158,21 @@ def require_classes(classes: Labels, smallest_class: int) -> None:
     small = {name: size for name, size in classes.sizes.items() if size < smallest_class}
     if small:
         raise ValueError(
-            f"Each class needs at least {smallest_class} samples, and in the column "
+            f"Each class needs at least {smallest_class} samples. Merge smaller ones with another "
+            "class, or remove them with `qiime feature-table filter-samples`. In the column "
             f"{classes.column!r} these have only {counted(max(small.values()), 'sample')}: "
-            f"{some_of(small)}. Merge them with another class, or remove them with "
-            "`qiime feature-table filter-samples`."
+            f"{some_of(small)}."
         )
 
 
 def label_cautions(labels: Labels) -> Iterable[str]:
-    spellings: dict[str, list[str]] = {}
+    """A sentence for each label, such as 'NA' or the 99 beside 0 and 1, that may mean no value."""
+    are_digits = sum(len(name) == 1 and name.isdecimal() for name in labels.names)
+    are_codes = 2 <= are_digits == len(labels.names) - 1
     for name in labels.names:
-        spellings.setdefault(name.casefold(), []).append(name)
-    for plain, names in spellings.items():
-        if may_be_placeholder(plain):
+        if may_be_placeholder(name) or (are_codes and re.fullmatch(r"-9+|99+|88+", name)):
             yield (
-                f"{some_of(names)} in the column {labels.column!r} looks like a placeholder, but "
-                "was taken as a group of its own. To leave those samples out, blank their cells "
-                "and set missing_samples to 'ignore'."
-            )
-        elif len(names) > 1:
-            yield (
-                f"{some_of(names)} in the column {labels.column!r} differ only in letter case, "
-                "and were taken as different groups."
+                f"{name!r} in the column {labels.column!r} looks like a placeholder, but was taken "
+                "as a group of its own. To leave those samples out, blank their cells and set "
+                "missing_samples to 'ignore'."
             )

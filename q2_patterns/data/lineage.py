@@ -65,7 +65,18 @@ def split_path(text: str) -> tuple[str, ...]:
 
 @functools.lru_cache(maxsize=2**16)
 def read_lineage(text: str) -> Lineage | None:
-    """None for text that is no lineage, such as the lipid 'Cer 18:1;O2/16:0'."""
+    """Reads the named taxa of a lineage.
+
+    Parameters
+    ----------
+    text
+        A cell of a taxonomy, or a feature's id.
+
+    Returns
+    -------
+    Lineage or None
+        None for text that is no lineage, such as the lipid 'Cer 18:1;O2/16:0'.
+    """
     parts = [_CONFIDENCE.sub("", part).replace('"', "") for part in split_path(text)]
     parts = [part for part in parts if not _ROOT.fullmatch(part)]
     if not parts:
@@ -179,6 +190,15 @@ def plain_genera(genus: str) -> tuple[str, ...]:
 
     'Blautia_A_141781', 'Prevotella 9' and 'Clostridium_sensu_stricto_1' lose their suffixes, and
     'Escherichia-Shigella' gives both. '[Ruminococcus]' stays, since it is known to be misplaced.
+
+    Parameters
+    ----------
+    genus
+        As the database spells it.
+
+    Returns
+    -------
+    tuple of str
     """
     plain = _GENUS_SUFFIX.sub("", without_candidatus(genus))
     names = re.split("[-/]", plain)

@@ -1,6 +1,7 @@
-"""Sets aside the rows of a table that are not features: bookkeeping, and totals of other rows."""
+"""Sets aside the rows of a table that are no features, and the columns that are no samples."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,13 +12,33 @@ from q2_patterns.data.lineage import read_lineage, split_path
 from q2_patterns.data.normalization import sample_totals
 from q2_patterns.runtime.messages import counted, some_of
 
-# Of HUMAnN, MetaPhlAn, Kraken, mOTUs, CoverM, samtools, HTSeq and STAR.
 _BOOKKEEPING = re.compile(
+    # HUMAnN and MetaPhlAn; samtools.
     r"((READS_)?UNMAPPED|UNINTEGRATED|UNGROUPED|UniRef\d+_unknown)([:|].*)?|UNKNOWN|\*"
-    r"|(?i:unmapped|unclassified|unassigned)"
-    r"|__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    r"|N_(unmapped|multimapping|noFeature|ambiguous)"
+    # Kraken, mOTUs, CoverM, sylph and Emu, with the taxid that Kraken may add.
+    r"|(?i:(unmapped|unclassified|unassigned|unaligned|unbinned)([ _.]reads)?( \(taxid 0\))?"
+    r"|mapped[_.](filtered|unclassified))"
+    # Kaiju and MEGAN.
+    r"|(cannot be assigned to|belong to) a (\(non-viral\) )?\w+.*|(?i:not[ _]assigned|no[ _]hits?)"
+    # HTSeq, STAR and featureCounts.
+    r"|_{0,2}(no_feature|too_low_aQual|not_aligned|alignment_not_unique)|__ambiguous"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)|Unassigned_(Unmapped|NoFeatures|Ambiguity)"
+    # What people and metabolomics programs note of each sample in a row of the table.
+    r"|(?i:(injection|run|analytical)[ _.]order|batch([ _.]id)?|label|class|group|file[ _.]type"
+    r"|total[ _.](reads|counts?|ion[ _.](current|count))|(library|lib)[ _.]size"
+    r"|(read|sequencing)[ _.]depth)|TIC"
 )
+# Columns that describe each feature, in MZmine, MS-DIAL, XCMS, Compound Discoverer, Progenesis,
+# featureCounts, MetaPhlAn, Bracken, mOTUs and PICRUSt2. Marks between words are spaces here.
+_ANNOTATION = re.compile(
+    r"row (id|m z|retention time|ion mobility|ccs|number of detected peaks)|m z"
+    r"|(mz|rt)(med|min|max)"
+    r"|npeaks|retention (time|index)( min)?|rt min|(calc )?mw|molecular weight|neutral mass( da)?"
+    r"|alignment id|average (rt min|mz|ri)|reference (rt|m z)|fill|s n average|total score|area max"
+    r"|(gene |effective )?length|(ncbi )?tax(onomy)? ?id|(metadata )?nsti|pcgroup"
+)
+# These could also name samples, so it takes one of the above, or both mz and rt.
+_MAYBE_ANNOTATION = re.compile(r"mz|rt|mass|charge|start|end|chr")
 _SUM = re.compile(r"(grand[ _])?totals?|sum", re.IGNORECASE)
 _TOP_TAXON = re.compile(r"root|cellular[ _]organisms|131567|([dk]__)?bacteria", re.IGNORECASE)
 # Shares of the reads. Totals match their parts within the first, and miss by more than the second
@@ -42,12 +63,24 @@ class Features:
 
 
 def features_only(ids: np.ndarray, values: sparse.csr_matrix) -> Features:
-    """The finest level of the table that is complete, with each read counted once."""
+    """The finest level of the table that is complete, with each read counted once.
+
+    Parameters
+    ----------
+    ids
+        Those of the table's rows.
+    values
+        Samples x rows.
+
+    Returns
+    -------
+    Features
+    """
     features = Features(ids, values)
     features = features.without(_is_bookkeeping(features), "of bookkeeping")
     features = features.without(_is_sum(features), "with the sum of all others")
     if not features.ids.size:
-        raise ValueError(f"The table has no features, only the bookkeeping rows {some_of(ids)}.")
+        raise ValueError(f"The table has no features. Give one with more rows than {some_of(ids)}.")
     parents = _parents(features.ids)
     parts = features.ids[parents >= 0]
     # A few ids that start like others are chance, as among lipids.
@@ -57,10 +90,39 @@ def features_only(ids: np.ndarray, values: sparse.csr_matrix) -> Features:
     return features
 
 
+def columns_of_no_sample(ids: Sequence[str], values: sparse.csr_matrix) -> np.ndarray:
+    """Finds the columns that were imported as samples, but describe the features or sum them.
+
+    Parameters
+    ----------
+    ids
+        Those of the table's columns.
+    values
+        Columns x rows.
+
+    Returns
+    -------
+    numpy.ndarray of bool
+    """
+    names = [re.sub(r"[\W_]+", " ", name).strip().casefold() for name in ids]
+    found, maybe, sums = (
+        np.array([bool(pattern.fullmatch(name)) for name in names], dtype=bool)
+        for pattern in (_ANNOTATION, _MAYBE_ANNOTATION, _SUM)
+    )
+    if found.any() or {"mz", "rt"} <= set(names):
+        found |= maybe
+    # Bracken's combined table gives each sample twice: as counts, and as fractions.
+    known = set(ids)
+    found |= [name.endswith("_frac") and f"{name[:-5]}_num" in known for name in ids]
+    if sums.any() and not sums.all():
+        totals = sample_totals(values)
+        found |= sums & (totals >= totals[~found & ~sums].sum() * (1 - ROUNDING))
+    return found & ~found.all()
+
+
 def _is_bookkeeping(features: Features) -> np.ndarray:
     found = features.named(_BOOKKEEPING)
-    if "numOtus" in features.ids:  # mothur's shared file.
-        found |= np.isin(features.ids, ["numOtus", "label"])
+    found |= features.ids == "numOtus"  # mothur's shared file.
     if any("mOTU" in name for name in features.ids):
         found |= features.ids == "-1"
     return found
@@ -102,9 +164,9 @@ def _finest_level(features: Features, parents: np.ndarray) -> Features:
         return features
     if excess > ROUNDING:
         raise ValueError(
-            f"The table lists {counted(is_total.sum(), 'row')} beside finer ones, such as "
-            f"{some_of(features.ids[is_total])}. They look like totals but do not add up, as after "
-            "rarefying. Keep the rows of one rank, and only then filter or rarefy."
+            f"The table lists {counted(is_total.sum(), 'row')} beside finer ones. They look like "
+            "totals but do not add up, as after rarefying. Keep the rows of one rank, and only "
+            f"then filter or rarefy. They are {some_of(features.ids[is_total])}."
         )
     return _with_remainders(features, is_total, remainders)
 
@@ -144,7 +206,7 @@ def _refuse_unlabelled_totals(features: Features) -> None:
         is_largest = top >= features.values.max(axis=1).toarray().ravel()
         if (is_largest & (sample_totals(features.values) >= 3 * top)).all():
             raise ValueError(
-                f"The row {features.ids[row]!r} is the total of other rows, as in a Kraken report, "
-                "so reads would count once for each rank. The ids do not say which rows belong to "
-                "which. Give a table of one rank, such as Bracken's, or with lineages as ids."
+                f"The row {features.ids[row]!r} is the total of other rows, as in a Kraken report. "
+                "Give a table of one rank, such as Bracken's, or with lineages as ids. Otherwise "
+                "reads count once for each rank, and the ids do not say which rows belong to which."
             )

@@ -9,8 +9,10 @@ import pandas as pd
 from scipy import sparse
 
 from q2_patterns.data.lineage import RANKS, Lineage, read_lineage
+from q2_patterns.data.respelling import find_respelling
 from q2_patterns.runtime.messages import counted, some_of
 
+# A name this long still fits on one line beside a chart.
 MAX_NAME_LENGTH = 60
 SUMMED_RANKS = ("genus", "family", "order", "phylum")
 
@@ -19,26 +21,71 @@ _HASH = re.compile(r"[0-9a-f]{32,}")
 
 
 def named_ranks(text: str) -> dict[str, str]:
-    """The names in a lineage by rank, from the top. Text that is no lineage has none."""
+    """The names in a lineage by rank, from the top. Text that is no lineage has none.
+
+    Parameters
+    ----------
+    text
+        A cell of a taxonomy, or a feature's id.
+
+    Returns
+    -------
+    dict
+    """
     lineage = read_lineage(text)
     return lineage.ranks if lineage else {}
 
 
 def lineages(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> pd.Series:
-    """Each feature's text in the taxonomy or, failing that, its id, which may be a lineage."""
+    """Each feature's text in the taxonomy or, failing that, its id, which may be a lineage.
+
+    Parameters
+    ----------
+    feature_ids
+        An id that a program respelled, as R does, is found all the same.
+    taxonomy
+        Lineages by feature id.
+
+    Returns
+    -------
+    pandas.Series
+        By feature id.
+    """
     ids = pd.Index(list(feature_ids), dtype=object, name="id")
     own = pd.Series(ids, index=ids, dtype=object)
     if taxonomy is None:
         return own
-    listed = taxonomy.reindex(ids).astype(object)
+    respelled = None if ids.isin(taxonomy.index).all() else find_respelling(ids, taxonomy.index)
+    spellings = ids if respelled is None else [respelled.pairs.get(one, one) for one in ids]
+    listed = taxonomy.reindex(spellings).astype(object).set_axis(ids)
     return listed.where(listed.notna() & (listed != ""), own)
 
 
 def taxonomy_gap(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> str | None:
-    """A sentence on the features that the taxonomy lacks, if it lacks any."""
+    """Says which features the taxonomy lacks, and why if that shows.
+
+    Parameters
+    ----------
+    feature_ids, taxonomy
+        As for `lineages`.
+
+    Returns
+    -------
+    str or None
+        Whole sentences, if it lacks any.
+    """
     ids = pd.Index(list(feature_ids), dtype=object).unique()
     if taxonomy is None or (lacking := ids[~ids.isin(taxonomy.index)]).empty:
         return None
+    if respelled := find_respelling(ids, taxonomy.index):
+        matched = (
+            f"The taxonomy lacks the ids of {counted(len(respelled.pairs), 'feature')} as the "
+            f"table spells them. It seems that {respelled.cause}. They were matched to its own "
+            f"spelling: {respelled.example} there."
+        )
+        if (rest := lacking[~lacking.isin(list(respelled.pairs))]).empty:
+            return matched
+        return f"{matched} It lacks {rest.size:,} more, shown by their ids: {some_of(rest)}."
     gap = (
         f"The taxonomy lacks {lacking.size:,} of {counted(ids.size, 'feature')}, which are shown "
         f"by their ids: {some_of(lacking)}."
@@ -49,7 +96,18 @@ def taxonomy_gap(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> str 
 
 
 def rank_table(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> pd.DataFrame:
-    """A column for each rank, from phylum to genus, that names any of the features."""
+    """A column for each rank, from phylum to genus, that names any of the features.
+
+    Parameters
+    ----------
+    feature_ids, taxonomy
+        As for `lineages`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        By feature id.
+    """
     text = lineages(feature_ids, taxonomy)
     table = pd.DataFrame([named_ranks(t) for t in text], index=text.index, columns=RANKS[1:-1])
     return table.dropna(axis="columns", how="all")
@@ -60,7 +118,18 @@ def taxon_members(
 ) -> tuple[np.ndarray, sparse.csr_matrix]:
     """The taxa's sorted ids, and features x taxa with a 1 for a member: sum by `counts @ members`.
 
-    An id is a name such as 'Blautia (genus)', so it means the same in another study's taxonomy.
+    Parameters
+    ----------
+    feature_ids, taxonomy
+        As for `lineages`.
+    ranks
+        Those to sum at.
+
+    Returns
+    -------
+    taxa : numpy.ndarray
+        Names such as 'Blautia (genus)', which mean the same in another study's taxonomy.
+    members : scipy.sparse.csr_matrix
     """
     text = lineages(feature_ids, taxonomy)
     pairs = [
@@ -75,7 +144,18 @@ def taxon_members(
 
 
 def feature_names(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> pd.Series:
-    """A short, distinct name for each distinct id, such as 'Blautia [3fa2c1d0]'."""
+    """A short, distinct name for each distinct id, such as 'Blautia [3fa2c1d0]'.
+
+    Parameters
+    ----------
+    feature_ids, taxonomy
+        As for `lineages`.
+
+    Returns
+    -------
+    pandas.Series
+        By feature id.
+    """
     text = lineages(dict.fromkeys(feature_ids), taxonomy)
     # Judging by the whole taxonomy keeps a feature's name the same in every part of a page.
     known = text if taxonomy is None else taxonomy.dropna()

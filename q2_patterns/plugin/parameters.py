@@ -144,7 +144,7 @@ SHARED = {
     "confounder_columns": Argument(
         List[Str],
         "The columns of `confounders` to allow for; by default, all but the outcome and the "
-        "subjects.",
+        "subjects. Write 'batch:groups' or 'dose:number' to say how a column is read.",
     ),
     "depth": Argument(
         one_of(["match", "keep"]),
@@ -176,8 +176,8 @@ SHARED = {
     ),
     "outcome_type": Argument(
         one_of(["auto", "classes", "numeric"]),
-        "How the column is read. 'auto' takes text, and whole numbers with at most "
-        f"{MOST_CODED_CLASSES} different values, as classes, and other numbers as numeric.",
+        "How the column is read. 'auto' takes text, numbered batches, and whole numbers or dates "
+        f"with at most {MOST_CODED_CLASSES} different values as classes, and others as numeric.",
     ),
     "normalization": normalization_argument(),
     "missing_samples": Argument(

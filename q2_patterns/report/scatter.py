@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.cells import is_number
+from q2_patterns.data.labels import natural_order
 from q2_patterns.report.blocks import Widget
 from q2_patterns.report.text import percent
 
@@ -72,9 +74,11 @@ def coloring(name: str, values: pd.Series, max_levels: int = MAX_LEVELS) -> dict
 
     Only the `common` codes get a colour of their own.
     """
-    if values.dtype.kind in "iuf":
+    if is_number(values):
         return {"name": name, "values": values}
     values = values.astype(object)
-    codes, levels = pd.factorize(values.where(values != "").map(str, na_action="ignore"), sort=True)
+    labels = values.where(values != "").map(str, na_action="ignore")
+    levels = pd.Index(natural_order(labels.dropna().unique()), dtype=object)
+    codes = levels.get_indexer(labels)
     by_size = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
     return {"name": name, "levels": levels, "codes": codes, "common": np.sort(by_size[:max_levels])}

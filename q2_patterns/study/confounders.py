@@ -6,13 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.cells import is_number
+from q2_patterns.data.columns import READINGS
+from q2_patterns.data.labels import natural_order
 from q2_patterns.design.codes import cross_counts, crossed, varies_within
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Outcome, quartile_names, quartiles
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.stored import stored
 
+# More columns than this are a whole file, given by mistake.
 MOST_COLUMNS = 20
+# Each further level is a column of a dense regression, which is fitted again in every fold.
 MOST_SLOPES = 500
 SHOWN_LEVELS = 12
 
@@ -33,29 +38,49 @@ class CrossTable:
 
 def chosen_columns(
     frame: pd.DataFrame | None, columns: Sequence[str] | None, in_other_roles: Collection[str]
-) -> list[pd.Series]:
-    """The columns to allow for: those that were named, or else all that have no other role."""
+) -> dict[str, str | None]:
+    """The columns to allow for: those that were named, or else all that have no other role.
+
+    Parameters
+    ----------
+    frame, columns
+        The actions' `confounders` and `confounder_columns`.
+    in_other_roles
+        The names of the outcome, the subjects and the like.
+
+    Returns
+    -------
+    dict
+        By name, the reading that was asked for as in 'batch:groups', or None.
+    """
     if frame is None:
         if columns:
             raise ValueError("`confounder_columns` names columns of `confounders`: give that too.")
-        return []
-    if unknown := [name for name in columns or [] if name not in frame]:
+        return {}
+    chosen: dict[str, str | None] = {}
+    for entry in columns or [name for name in frame if name not in in_other_roles]:
+        name, _, reading = entry.rpartition(":")
+        if entry not in frame and reading in READINGS:
+            chosen[name] = reading
+        else:
+            chosen.setdefault(entry, None)
+    if unknown := [name for name in chosen if name not in frame]:
         raise ValueError(
-            f"`confounder_columns` names {some_of(unknown)}, which `confounders` lacks. Its "
+            "`confounder_columns` must name columns of `confounders`, each perhaps followed by "
+            f"':groups' or ':number'. It names {some_of(unknown)}, which `confounders` lacks. Its "
             f"columns are {some_of(frame.columns)}."
         )
-    chosen = sorted(set(columns) if columns else set(frame.columns) - set(in_other_roles))
     if len(chosen) > MOST_COLUMNS:
         raise ValueError(
             f"There are {len(chosen):,} confounders, and the limit is {MOST_COLUMNS}. Name those "
             "to allow for in `confounder_columns`."
         )
-    return [frame[name] for name in chosen]
+    return chosen
 
 
 def is_category(values: pd.Series) -> bool:
-    """Of a column that has been read, whose numbers are floats."""
-    return values.dtype.kind != "f"
+    """Of a column that has been read."""
+    return not is_number(values)
 
 
 def design_with(
@@ -64,6 +89,21 @@ def design_with(
     studies: np.ndarray | None,
     confounders: pd.DataFrame,
 ) -> Design:
+    """Builds a design from columns that have been read.
+
+    Parameters
+    ----------
+    outcome
+        Or, without one, the number of samples.
+    subjects, studies
+        Each sample's code, if known.
+    confounders
+        Floats for numbers, and text for groups.
+
+    Returns
+    -------
+    Design
+    """
     categories = [crossed(v.to_numpy()) for _, v in confounders.items() if is_category(v)]
     numbers = [values.to_numpy() for _, values in confounders.items() if not is_category(values)]
     if sum(sorted(codes.max() for codes in categories)[:-1]) > MOST_SLOPES:
@@ -75,6 +115,19 @@ def design_with(
 
 
 def cross_table(values: pd.Series, design: Design) -> CrossTable:
+    """Counts the samples of each class at each level, both in their natural order.
+
+    Parameters
+    ----------
+    values
+        A confounder that has been read.
+    design
+        Of the same samples.
+
+    Returns
+    -------
+    CrossTable
+    """
     numeric = not is_category(values)
     if numeric:
         codes, names = quartiles(values.to_numpy()), quartile_names(values.to_numpy())
@@ -83,6 +136,9 @@ def cross_table(values: pd.Series, design: Design) -> CrossTable:
     groups = ("samples",) if design.outcome is None else design.outcome.group_names
     rows = cross_counts(codes, design.groups).tolist()
     counts = {n: dict(zip(groups, r, strict=True)) for n, r in zip(names, rows, strict=True)}
+    levels = names if numeric else natural_order(names)
+    classes = groups if design.numeric else natural_order(groups)
+    counts = {level: {name: counts[level][name] for name in classes} for level in levels}
     return CrossTable(str(values.name), numeric, counts)
 
 

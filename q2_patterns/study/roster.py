@@ -5,7 +5,9 @@ from collections.abc import Iterable
 import pandas as pd
 
 from q2_patterns.data.decisions import LeftOut
+from q2_patterns.data.numerals import are_plain_numbers
 from q2_patterns.data.placeholders import without_placeholders
+from q2_patterns.data.respelling import find_respelling
 from q2_patterns.runtime.messages import counted, some_of
 
 
@@ -24,7 +26,15 @@ class Roster:
         self._placeholders[column.name] = column[column.notna() & values.isna()]
         return values
 
+    def take(self, values: pd.Series) -> pd.Series:
+        """The cells of the samples still in: numbers, if only others' cells made them text."""
+        own = values.loc[self.ids]
+        if values.dtype.kind == "f" or are_plain_numbers(values.dropna().unique()):
+            return own
+        return own.astype(float) if are_plain_numbers(own.dropna().unique()) else own
+
     def leave_out_blanks(self, values: pd.Series) -> None:
+        """Of a column that `read` gave."""
         words = self._placeholders[values.name]
         words = words[words.index.isin(self.ids)]
         reason = f"with {some_of(sorted(set(words)))} in place of a value of {values.name!r}"
@@ -32,26 +42,36 @@ class Roster:
         self.leave_out(f"with a blank {values.name!r}", values.index[values.isna()])
 
     def keep_those_in(self, source: str, ids: Iterable[str]) -> None:
+        """Ids that were only respelled stop it even under 'ignore', since they are not missing."""
         ids = list(ids)
+        # Samples that are out already still own their ids in the source.
+        gone = {one for group in self.left_out for one in group.ids}
+        if respelled := find_respelling(self.ids, set(ids) - gone):
+            raise ValueError(
+                f"Spell the sample ids exactly alike here and in {source}. It seems "
+                f"that {respelled.cause}. This concerns {counted(len(respelled.pairs), 'sample')}: "
+                f"{respelled.example} there."
+            )
         found = self.ids.isin(ids)
         if not found.any():
             raise ValueError(
-                f"None of the sample ids is in {source}. The samples are {some_of(self.ids)}; "
-                f"the ids in {source} are {some_of(ids)}. Ids must be spelled exactly alike."
+                f"None of the sample ids is in {source}. Ids must be spelled exactly alike. The "
+                f"samples are {some_of(self.ids)}; the ids in {source} are {some_of(ids)}."
             )
         self.leave_out(f"not found in {source}", self.ids[~found])
 
     def leave_out(self, reason: str, ids: Iterable[str]) -> None:
+        """`reason` follows '3 samples'. Stops unless `missing_samples` is 'ignore'."""
         out = self.ids.isin(list(ids))
         if not out.any():
             return
-        problem = f"{counted(out.sum(), 'sample')} {reason}: {some_of(self.ids[out])}"
+        problem, examples = f"{counted(out.sum(), 'sample')} {reason}", some_of(self.ids[out])
         if out.all():
-            raise ValueError(f"No sample is left after removing {problem}.")
+            raise ValueError(f"No sample is left after removing {problem}: {examples}.")
         if self._missing_samples != "ignore":
             fix = "Remove them with `qiime feature-table filter-samples`"
             if self._missing_samples is not None:
                 fix += ", or set `missing_samples` to 'ignore' (--p-missing-samples ignore)"
-            raise ValueError(f"Cannot use {problem}. {fix}.")
+            raise ValueError(f"Cannot use {problem}. {fix}. They are {examples}.")
         self.left_out.append(LeftOut("sample", reason, tuple(self.ids[out])))
         self.ids = self.ids[~out]

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 import pandas as pd
 
-from q2_patterns.data.columns import as_names, read_outcome, read_variable
+from q2_patterns.data.cells import Column
+from q2_patterns.data.columns import (
+    read_colors,
+    read_confounder,
+    read_names,
+    read_outcome,
+    read_time,
+    read_variable,
+    time_as_confounder,
+)
 from q2_patterns.data.decisions import Decision
 from q2_patterns.data.labels import (
     Labels,
@@ -109,6 +118,7 @@ def open_samples(
     *,
     variables: "Metadata | None" = None,
     blank_variables: bool = False,
+    only_colors: bool = False,
     smallest_class: int = 2,
     also_in: Mapping[str, Iterable[str]] | None = None,
     unusable: Mapping[str, Iterable[str]] | None = None,
@@ -123,6 +133,8 @@ def open_samples(
         What is asked of them.
     variables, blank_variables
         Further metadata, and whether a sample may have blank cells in it.
+    only_colors
+        Whether the variables only colour a plot, so that none of them is refused.
     smallest_class
         The fewest samples that a class may have.
     also_in
@@ -146,7 +158,8 @@ def open_samples(
         for role, column in roles.items()
         if column is not None
     }
-    allowed = [roster.read(values) for values in _confounders_of(question)]
+    confounders, readings = _confounders_of(question)
+    allowed = [roster.read(values) for values in confounders]
     frame = None if variables is None else variables.to_dataframe()
     if frame is not None:
         frame = pd.DataFrame({name: roster.read(frame[name]) for name in frame}, frame.index)
@@ -171,48 +184,90 @@ def open_samples(
     samples = _read_design(
         roster.ids,
         question,
-        {role: values.loc[roster.ids] for role, values in by_role.items()},
-        [values.loc[roster.ids] for values in allowed],
+        {
+            role: roster.take(values) if role == "classes" else values.loc[roster.ids]
+            for role, values in by_role.items()
+        },
+        [(roster.take(values), readings.get(str(values.name))) for values in allowed],
         smallest_class,
     )
+    record = replace(samples.record, left_out=tuple(roster.left_out), given_design=given_design)
+    samples = replace(samples, record=record)
+    if frame is None:
+        return samples
+    given = [roster.take(frame[name]) for name in frame]
+    if only_colors:
+        return replace(samples, variables=_frame(map(read_colors, given), roster.ids))
+    return _with_variables(samples, given, question)
+
+
+def _frame(columns: Iterable[pd.Series], ids: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame({values.name: values for values in columns}, index=ids)
+
+
+def _is_time(values: pd.Series, question: Question) -> bool:
+    return question.time is not None and values.name == question.time.name
+
+
+def _with_variables(samples: Samples, given: list[pd.Series], question: Question) -> Samples:
+    subjects = samples.design.subjects
+    columns = [
+        (read_time if _is_time(values, question) else read_variable)(values, subjects)
+        for values in given
+    ]
+    told = samples.record.decisions
+    # The time has been told of already, among the confounders.
+    new = [c.decision for c in columns if not _is_time(c.values, question)]
     return replace(
         samples,
-        record=replace(samples.record, left_out=tuple(roster.left_out), given_design=given_design),
-        variables=None if frame is None else frame.loc[roster.ids],
+        record=replace(samples.record, decisions=tuple(dict.fromkeys([*told, *new]))),
+        variables=_frame((column.values for column in columns), pd.Index(samples.sample_ids)),
     )
 
 
-def _confounders_of(question: Question) -> list[pd.Series]:
-    """Sorted by name, with the time among them."""
-    with_roles = question.metadata, question.subjects, question.studies
+def _confounders_of(question: Question) -> tuple[list[pd.Series], dict[str, str | None]]:
+    """The columns sorted by name, with the time among them, and the readings that were asked."""
+    with_roles = question.metadata, question.subjects, question.studies, question.read_depths
     given = None if question.confounders is None else question.confounders.to_dataframe()
     taken = [column.name for column in with_roles if column is not None]
-    by_name = {v.name: v for v in chosen_columns(given, question.confounder_columns, taken)}
+    readings = chosen_columns(given, question.confounder_columns, taken)
+    by_name = {} if given is None else {name: given[name] for name in readings}
     if question.time is not None:
         by_name[question.time.name] = question.time.to_series()
-    return [by_name[name] for name in sorted(by_name)]
+    return [by_name[name] for name in sorted(by_name)], readings
+
+
+def _read_allowed(
+    values: pd.Series, reading: str | None, question: Question, subjects: np.ndarray | None
+) -> Column:
+    if _is_time(values, question) and reading is None:
+        return time_as_confounder(read_time(values, subjects))
+    return read_confounder(values, subjects, reading)
 
 
 def _read_design(
     ids: pd.Index,
     question: Question,
     by_role: dict[str, pd.Series],
-    allowed: list[pd.Series],
+    allowed: list[tuple[pd.Series, str | None]],
     smallest_class: int,
 ) -> Samples:
     """From columns that hold these samples, without blanks."""
     outcome: Outcome | None = None
-    labels: dict[str, Labels] = {}
     decisions: list[Decision] = []
+    names = {
+        role: read_names(values, role) for role, values in by_role.items() if role != "classes"
+    }
+    labels = {role: read_labels(column.values) for role, column in names.items()}
+    codes = {role: column.codes for role, column in labels.items()}
     if "classes" in by_role:
         outcome, classes, decisions = _read_outcome(
-            by_role.pop("classes"), question, smallest_class
+            by_role["classes"], question, codes.get("subjects"), smallest_class
         )
-        labels = {} if classes is None else {"classes": classes}
-    labels |= {role: read_labels(as_names(values, role)) for role, values in by_role.items()}
-    codes = {role: column.codes for role, column in labels.items()}
-    columns = [read_variable(values, codes.get("subjects")) for values in allowed]
-    confounders = pd.DataFrame({c.values.name: c.values for c in columns}, index=ids)
+        labels = labels if classes is None else {"classes": classes} | labels
+    decisions += [column.decision for column in names.values()]
+    columns = [_read_allowed(*column, question, codes.get("subjects")) for column in allowed]
+    confounders = _frame((column.values for column in columns), ids)
     design = design_with(
         outcome or ids.size, codes.get("subjects"), codes.get("studies"), confounders
     )
@@ -238,14 +293,14 @@ def _read_design(
 
 
 def _read_outcome(
-    values: pd.Series, question: Question, smallest_class: int
+    values: pd.Series, question: Question, subjects: np.ndarray | None, smallest_class: int
 ) -> tuple[Outcome, Labels | None, list[Decision]]:
     outcome_type = question.outcome_type
     if question.names_a_class and outcome_type == "numeric":
         raise ValueError(
             "A numeric outcome has no classes, so leave out `positive_class` and `reference_class`."
         )
-    column = read_outcome(values, "classes" if question.names_a_class else outcome_type)
+    column = read_outcome(values, "classes" if question.names_a_class else outcome_type, subjects)
     if column.is_number:
         return Numbers(column.values.to_numpy()), None, [column.decision]
     classes = read_labels(column.values)

@@ -8,6 +8,7 @@ from qiime2 import Metadata
 from qiime2.plugin import Metadata as MetadataType
 from skbio import DistanceMatrix
 
+from q2_patterns.data.columns import read_colors
 from q2_patterns.plugin.parameters import Argument, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
@@ -66,6 +67,8 @@ def plot_properties(
             f"samples are {some_of(properties.samples.index)}, and the metadata has "
             f"{some_of(colorings.index)}."
         )
+    if colorings is not None:
+        colorings = colorings.apply(read_colors)
     finding = properties_finding(properties, colorings)
     write_report(output_dir, "Samples' properties", finding, plugin="propembed")
 

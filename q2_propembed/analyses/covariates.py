@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.cells import is_number
+from q2_patterns.data.columns import read_as_trained
 from q2_patterns.design.design import Design
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import stored
@@ -31,7 +33,7 @@ def describe_covariates(study: Study) -> tuple[Covariate, ...]:
     roles |= {labels.column: role for role, labels in study.labels.items()}
     covariates = []
     for name, values in study.variables.items():
-        levels = () if values.dtype.kind == "f" else tuple(sorted(set(values)))
+        levels = () if is_number(values) else tuple(sorted(set(values)))
         problem = None
         if name in roles:
             problem = f"is the column of {roles[name]}"
@@ -50,10 +52,10 @@ def describe_covariates(study: Study) -> tuple[Covariate, ...]:
 
 def _gives_away(values: pd.Series, design: Design) -> bool:
     labels = pd.Series(design.labels, values.index)
-    if design.numeric and values.dtype.kind == "f":
+    if design.numeric and is_number(values):
         return values.nunique() > 1 and abs(values.corr(labels, "spearman")) > 0.9999
     # A measurement takes a new value in nearly every sample or subject, and that is no leak.
-    is_code = values.dtype.kind != "f" or values.nunique() <= labels.nunique()
+    is_code = not is_number(values) or values.nunique() <= labels.nunique()
     return is_code and labels.groupby(values.to_numpy()).nunique().max() == 1
 
 
@@ -62,14 +64,8 @@ def covariate_values(study: Study, covariates: Sequence[Covariate]) -> np.ndarra
     columns = [np.empty((study.sample_ids.size, 0))]
     for covariate in covariates:
         assert study.variables is not None
-        values = study.variables[covariate.name]
+        values = read_as_trained(study.variables[covariate.name], not covariate.levels)
         if not covariate.levels:
-            if values.dtype.kind != "f":
-                raise ValueError(
-                    f"The covariate {covariate.name!r} was a number in training, and here holds "
-                    "text. Check its cells and the `#q2:types` row. It has "
-                    f"{some_of(values.unique())}."
-                )
             columns.append(values.to_numpy()[:, None])
             continue
         unknown = sorted(set(values) - set(covariate.levels))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.columns import read_names
 from q2_patterns.data.placeholders import without_placeholders
 from q2_patterns.linalg.pca import leading_components
 from q2_patterns.runtime.messages import counted, some_of
@@ -79,19 +80,14 @@ def _codes(
     """Each feature's group. Those without one form one group, or each its own."""
     if column is None:
         return None
-    values = without_placeholders(column).reindex(features)
+    values = without_placeholders(column, keep_text=True).reindex(features)
     if values.isna().all():
         raise ValueError(
             f"The column {column.name!r} has a value for none of the features. Give it the "
             f"features' ids. Its ids are {some_of(column.index)}, and the features are "
             f"{some_of(features)}."
         )
-    if values.dtype.kind == "f" and (values.dropna() % 1 != 0).any():
-        raise ValueError(
-            f"The column {column.name!r} was read as numbers that are not all whole. If they are "
-            "names, mark the column 'categorical' in a `#q2:types` row under the header."
-        )
-    codes = pd.factorize(values)[0]
+    codes = pd.factorize(read_names(values, "groups of features").values)[0]
     if blanks_apart:
         codes = np.where(codes < 0, codes.size + np.arange(codes.size), codes)
     return pd.Series(codes, features)

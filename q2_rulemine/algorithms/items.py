@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.data.cells import is_number
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.work import blocks
 
@@ -72,7 +73,7 @@ def metadata_items(
 ) -> Iterator[Item]:
     """High and low for numbers; an item per value for text, and for two or three numbers."""
     for name, values in frame.items():
-        if values.dtype.kind == "f" and values.nunique() > 2:
+        if is_number(values) and values.nunique() > 2:
             (low,), (high,) = _limits(values.dropna().to_numpy()[None], quantile)
             levels = [("high", high, values > high), ("low", low, values < low)]
             if values.nunique() == 3:

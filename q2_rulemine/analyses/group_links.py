@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from q2_patterns.data.cells import is_number
 from q2_patterns.design.codes import crossed, members
 from q2_patterns.design.design import Design
 from q2_patterns.design.significance import SIGNIFICANT
@@ -76,7 +77,7 @@ def _as_numbers(frame: pd.DataFrame, taken: set[str]) -> dict[tuple[str, str], n
     for name, column in zip(distinct_names(frame.columns, taken, METADATA), frame, strict=True):
         values = frame[column]
         levels = np.unique(values.dropna())
-        if levels.size > 1 and values.dtype.kind == "f":
+        if levels.size > 1 and is_number(values):
             columns[name, ""] = values.to_numpy()
         elif 1 < levels.size <= MOST_LEVELS:
             for level in levels[: 1 if levels.size == 2 else None]:

@@ -26,9 +26,3 @@ def test_placeholders_become_blanks(cells, cleaned):
 def test_names_stay_as_they_are_spelled():
     cleaned = without_placeholders(pd.Series(["7.10", "7.1", "not provided"]), keep_text=True)
     assert cleaned.fillna("").tolist() == ["7.10", "7.1", ""]
-
-
-@pytest.mark.parametrize("odd", ["<0.5", "90+", "1,5"])
-def test_measurements_do_not_become_categories(odd):
-    with pytest.raises(ValueError, match=r"'crp' holds measurements, but .* cannot be read"):
-        without_placeholders(pd.Series([*map(str, range(20)), odd], name="crp"))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from q2_patterns.data.rows import features_only
+from q2_patterns.data.rows import columns_of_no_sample, features_only
 
 PHYLUM, GENUS, OTHER_GENUS = "d__B|p__F", "d__B|p__F|g__Dorea", "d__B|p__F|g__Blautia"
 
@@ -42,7 +42,7 @@ def test_names_that_are_bookkeeping_only_in_one_tool():
 @pytest.mark.parametrize(
     "rows",
     [
-        {"label": [1, 2], "-1": [3, 4], "Total": [2, 1], "Unassigned;__": [1, 1]},
+        {"labelled": [1, 2], "-1": [3, 4], "Total": [2, 1], "Unassigned;__": [1, 1]},
         {"d__B": [1, 0], PHYLUM: [2, 3], GENUS: [30, 10], OTHER_GENUS: [5, 40]},
         {"PC 34:1": [9, 9], "PC 34:1|PC 16:0_18:1": [1, 2], "PE 36:2": [1, 1], "FA 18:1": [2, 2]},
         {"Bacteria": [5, 1], "Dorea": [4, 9], "Blautia": [4, 9], "Rothia": [4, 9]},
@@ -84,3 +84,34 @@ def test_functions_keep_their_species_only_if_these_add_up():
 def test_an_unclear_table_is_refused(rows, message):
     with pytest.raises(ValueError, match=message):
         features(rows)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "mapped_unclassified", "mapped_filtered", "cannot be assigned to a (non-viral) genus",
+        "unclassified (taxid 0)", "Not assigned", "Unassigned_NoFeatures", "Injection order", "TIC",
+    ],
+)  # fmt: skip
+def test_other_programs_bookkeeping_is_set_aside(row):
+    ids = np.array(["Unknown 12", "unclassified Bacteroides", row], dtype=object)
+    assert list(features_only(ids, sparse.csr_matrix(np.ones((2, 3)))).ids) == list(ids[:2])
+
+
+@pytest.mark.parametrize(
+    ("samples", "others"),
+    [
+        (["a", "b"], ["row m/z", "row retention time"]),
+        (["a", "b"], ["mz", "mzmin", "rt", "npeaks"]),
+        (["a", "b"], ["Average Rt(min)", "Fill %", "Calc. MW"]),
+        (["a", "b"], ["Start", "End", "Length"]),
+        (["a_num", "b_num"], ["taxonomy_id", "a_frac", "b_frac"]),
+        (["a"], ["Total"]),
+        (["start", "end", "RT", "total"], []),
+    ],
+)
+def test_columns_that_are_no_samples(samples, others):
+    found = columns_of_no_sample(
+        samples + others, sparse.csr_matrix(np.ones((len(samples + others), 3)))
+    )
+    assert found.tolist() == [False] * len(samples) + [True] * len(others)

@@ -66,8 +66,8 @@ def test_ignore_records_each_reason():
 
 
 def test_no_overlap_is_an_error_that_shows_both_sides():
-    with pytest.raises(ValueError, match=r"'a', 'b'.*'D', 'B'"):
-        open_study(table(), groups(ids=[name.upper() for name in IDS]), missing_samples="ignore")
+    with pytest.raises(ValueError, match=r"'a', 'b'.*'id-d', 'id-b'"):
+        open_study(table(), groups(ids=[f"id-{name}" for name in IDS]), missing_samples="ignore")
 
 
 def test_whole_numbers_serve_as_classes_and_other_numbers_name_the_fix():
@@ -86,10 +86,10 @@ def test_labels_and_ids_stay_as_typed():
 
 @pytest.mark.parametrize(
     ("labels", "caution"),
-    [(["unknown", "a"] * 2, "placeholder"), (["Case", "case"] * 2, "letter case")],
+    [(["unknown", "a"] * 2, "placeholder"), ([0, 1, 99, 99], "'99'")],
 )
 def test_suspect_labels_are_pointed_out(labels, caution):
-    (message,) = open_study(table(), groups(labels)).record.cautions
+    (message,) = open_study(table(), groups(labels), smallest_class=1).record.cautions
     assert caution in message
 
 
