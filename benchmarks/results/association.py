@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from q2_nonlinear.algorithms.community import permanova, unit_kernel
+from q2_nonlinear.algorithms.community import Labellings, permanova, row_kernel
 from q2_nonlinear.algorithms.distances import table_distances
 from q2_nonlinear.analyses.association import associate
 from q2_nonlinear.analyses.community import CombinedTest, Community, Shuffling
@@ -85,18 +85,21 @@ def real_labels(pool: Pool, column: str, size: int, rng: np.random.Generator) ->
 
 def p_values(study: Study, seed: int) -> dict[str, float]:
     values, shuffling = study.normalized("relative"), Shuffling(PERMUTATIONS, seed, 1)
-    test = CombinedTest.of_means(
-        Community(study.sample_ids, values, True, {}), study.design, shuffling
+    test = CombinedTest(Community(study.sample_ids, values, True, {}), study.design, shuffling)
+    labellings, each = (
+        Labellings(shuffling.of(study.design)),
+        sparse.identity(study.design.size, format="csr"),
     )
-    labellings, each = shuffling.of(study.design), sparse.identity(study.design.size, format="csr")
-    jaccard = permanova(unit_kernel(table_distances(values, "jaccard"), each, 1), labellings)
-    bray = permanova(unit_kernel(table_distances(values, "braycurtis"), each, 1), labellings)
+    jaccard = permanova(row_kernel(table_distances(values, "jaccard"), each, 1), labellings)
+    bray = permanova(row_kernel(table_distances(values, "braycurtis"), each, 1), labellings)
     ranks = [stats.rankdata(part.statistics, "min") for part in (bray, jaccard)]
     return {
         "associate": test.overall("", "")["p_value"],
-        "Bray-Curtis": labellings.p_value(bray.statistics),
-        "Jaccard": labellings.p_value(jaccard.statistics),
-        "the better of those, corrected": labellings.p_value(np.maximum(*ranks).astype(float)),
+        "Bray-Curtis": labellings.draws.p_value(bray.statistics),
+        "Jaccard": labellings.draws.p_value(jaccard.statistics),
+        "the better of those, corrected": labellings.draws.p_value(
+            np.maximum(*ranks).astype(float)
+        ),
     }
 
 

@@ -1,7 +1,7 @@
-"""Tests of whether whole communities follow an outcome, all on the same shuffles.
+"""Tests of whether whole communities follow an outcome, all on the same draws.
 
 Each test is a sum of squares that the outcome explains, so each is a matrix product. A statistic
-is an array with the observed labelling first, and then an entry for each shuffle.
+is an array with the observed labelling first, and then an entry for each draw.
 """
 
 import itertools
@@ -12,15 +12,16 @@ import numpy as np
 from scipy import linalg, sparse
 
 from q2_nonlinear.algorithms.distances import TILE, Distances, require_square
-from q2_patterns.design.confounders import Adjustment
 from q2_patterns.design.design import Design
-from q2_patterns.design.shuffles import Shuffles
+from q2_patterns.design.draws import Draws
+from q2_patterns.design.frame import Frame
 from q2_patterns.design.significance import TIE, permutation_p
 from q2_patterns.linalg.spectra import NOISE
+from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
 
 VALUES_PER_TASK = 4_000_000
-# Past this many units a full eigendecomposition would take longer than all the rest.
+# Past this many rows a full eigendecomposition would take longer than all the rest.
 LARGEST_DECOMPOSED, LEADING_AXES = 2000, 400
 FEWEST_FOR_A_TAIL = 20
 
@@ -33,12 +34,10 @@ class Part:
 
 
 class Labellings:
-    """The observed labels of some units and their shuffles, which all the tests share."""
+    """The real outcome and its draws, which all the tests share."""
 
-    def __init__(self, units: Design, shuffles: Shuffles, n_jobs: int | str = 1) -> None:
-        self.units, self.shuffles, self._n_jobs = units, shuffles, n_jobs
-        self._labels = np.vstack([units.labels.astype(shuffles.labels.dtype), shuffles.labels])
-        self.observed = units.contrasts(units.labels[np.newaxis])[0]
+    def __init__(self, draws: Draws, n_jobs: int | str = 1) -> None:
+        self.draws, self.frame, self._n_jobs = draws, draws.frame, n_jobs
 
     def explained(
         self,
@@ -50,19 +49,16 @@ class Labellings:
 
         `squares` takes contrasts as rows, and holds at most `width` numbers for each.
         """
-        n_units, n_contrasts = self.observed.shape
+        n_rows, n_contrasts = self.frame.observed.shape
 
         def task(piece: slice) -> np.ndarray:
-            contrasts = self.units.contrasts(self._labels[piece]).transpose(0, 2, 1)
-            each = squares(np.ascontiguousarray(contrasts.reshape(-1, n_units)))
+            contrasts = self.draws.contrasts(piece).transpose(0, 2, 1)
+            each = squares(np.ascontiguousarray(contrasts.reshape(-1, n_rows)))
             return summary(each.reshape(-1, n_contrasts, *each.shape[1:]).sum(axis=1))
 
-        size = VALUES_PER_TASK // (n_contrasts * max(n_units, width))
-        pieces = blocks(len(self._labels), min(size, 250))
-        return np.concatenate(parallel_map(task, pieces, self._n_jobs, "Shuffles"))
-
-    def p_value(self, statistics: np.ndarray) -> float:
-        return float(self.shuffles.p_value(statistics[0], statistics[1:]))
+        return np.concatenate(
+            parallel_map(task, self.draws.pieces(width), self._n_jobs, "Shuffles")
+        )
 
     def surprise(self, statistics: np.ndarray) -> np.ndarray:
         """-log p of each labelling, among all labellings.
@@ -70,7 +66,7 @@ class Labellings:
         Ranks would hide how far the best one lies beyond the rest, so that is added as in an
         exponential tail. One overwhelming test then decides a sum of these.
         """
-        pool = statistics[1 if self.shuffles.exact else 0 :]
+        pool = statistics[1 if self.draws.exact else 0 :]
         ranked = -np.log(permutation_p(statistics, pool, exact=True))
         # Two classes of one size tie with their mirror image, so the best may come in pairs.
         rest = pool[pool < pool.max() - TIE]
@@ -79,60 +75,76 @@ class Labellings:
         return ranked + np.maximum(statistics - rest.max(), 0) / rest.std()
 
 
-def unit_kernel(distances: Distances, units: sparse.csr_matrix, n_jobs: int | str) -> np.ndarray:
-    """Inner products between units, short of centring: -d²/2, combined by the rows of `units`.
+def row_kernel(distances: Distances, rows: sparse.csr_matrix, n_jobs: int | str) -> np.ndarray:
+    """Inner products between a frame's rows, short of centring: -d²/2, averaged by `rows`.
 
-    The samples of each unit must be consecutive, so that no matrix of samples has to be held.
+    The samples of each row must be consecutive, so that no matrix of samples has to be held.
     """
-    n_units, n_samples = units.shape
-    require_square(n_units, 1.2, "The test")
-    kernel = np.empty((n_units, n_units))
+    n_rows, n_samples = rows.shape
+    require_square(n_rows, 1.2, "The test")
+    kernel = np.empty((n_rows, n_rows))
 
     def fill(tile: tuple[slice, slice]) -> None:
-        spans = [slice(units.indptr[band.start], units.indptr[band.stop]) for band in tile]
+        spans = [slice(rows.indptr[band.start], rows.indptr[band.stop]) for band in tile]
         part = distances.from_keys(distances.keys(*spans)) ** 2 / -2
-        part = units[tile[0], spans[0]] @ (units[tile[1], spans[1]] @ part.T).T
+        if n_rows < n_samples:
+            part = rows[tile[0], spans[0]] @ (rows[tile[1], spans[1]] @ part.T).T
         kernel[tile], kernel[tile[::-1]] = part, part.T
 
-    bands = blocks(n_units, TILE * n_units // n_samples)
+    bands = blocks(n_rows, TILE * n_rows // n_samples)
     parallel_map(fill, itertools.combinations_with_replacement(bands, 2), n_jobs, "Distances")
     return kernel
 
 
-def take_out(adjustment: Adjustment, kernel: np.ndarray) -> None:
-    """Of both sides of a kernel, in place."""
+def on_both_sides(change: Callable[[np.ndarray], np.ndarray], kernel: np.ndarray) -> None:
+    """Applies a linear change of columns to a kernel's columns and then its rows, in place."""
     for side in (kernel, kernel.T):
         for band in blocks(len(kernel), VALUES_PER_TASK // len(kernel)):
-            side[:, band] = adjustment.residuals(side[:, band])
+            side[:, band] = change(side[:, band])
+
+
+def as_distances(kernel: np.ndarray) -> None:
+    """Turns inner products back into -d²/2, in place."""
+    halves = np.diag(kernel) / 2
+    kernel -= halves
+    kernel -= halves[:, np.newaxis]
 
 
 def permanova(kernel: np.ndarray, labellings: Labellings) -> Part:
-    """Anderson's (2001) test. It takes what is allowed for out of `kernel`, in place.
+    """Anderson's (2001) test. It frames `kernel`, which is as `row_kernel` gives it, in place.
 
-    R² is a share of all the variation, as in vegan's `adonis2` with the outcome as the last term.
+    R² is a share of all the samples' variation, as in vegan's `adonis2` with the outcome as the
+    last term.
     """
-    total = np.trace(kernel) - kernel.mean() * len(kernel)
-    take_out(labellings.units.adjustment, kernel)
+    frame, sizes = labellings.frame, labellings.frame.gather.getnnz(axis=1)
+    total = -(sizes @ kernel @ sizes) / sizes.sum()
+    plain = frame.plain.shrink(frame.plain.observed)
+    r2 = _shares(np.einsum("ij,ij", kernel @ plain, plain), total)
+    on_both_sides(frame.settle, kernel)
     explained = labellings.explained(lambda rows: np.einsum("ij,ij->i", rows @ kernel, rows))
-    return _with_f(explained, np.trace(kernel), total, labellings)
+    pseudo_f = _f_ratio(explained[0], frame.kernel_variance(kernel), frame)
+    return Part(_shares(explained, total), float(r2), pseudo_f)
 
 
 def analysis_of_variance(values: np.ndarray, labellings: Labellings) -> Part:
-    """Of one number for each unit. It explains nothing if they are all the same."""
-    scaled = values / (np.abs(values).max() or 1)
-    left = labellings.units.adjustment.residuals(scaled)
+    """Of one number for each row. It explains nothing if they are all the same."""
+    frame, scaled = labellings.frame, values / (np.abs(values).max() or 1)
+    sizes, left = frame.gather.getnnz(axis=1), frame.settle(scaled)
+    total = sizes @ (scaled - np.average(scaled, weights=sizes)) ** 2
+    r2 = _shares(((frame.plain.settle(scaled) @ frame.plain.observed) ** 2).sum(), total)
     explained = labellings.explained(lambda rows: (rows @ left) ** 2)
-    return _with_f(explained, left @ left, scaled.var() * scaled.size, labellings)
+    by_sample = frame.gather.sign().T @ scaled
+    pseudo_f = _f_ratio(explained[0], frame.variances(by_sample[:, None])[0], frame)
+    return Part(_shares(explained, total), float(r2), pseudo_f)
 
 
-def _with_f(explained: np.ndarray, adjusted: float, total: float, labellings: Labellings) -> Part:
-    """From sums of squares: the outcome's, what the confounders leave, and all."""
-    shares, residual = _shares(explained, total), adjusted - explained[0]
-    model_df = np.count_nonzero(labellings.observed.any(axis=0))
-    residual_df = labellings.units.adjustment.degrees_of_freedom - model_df
-    if residual <= NOISE * max(total, 1) or min(model_df, residual_df) < 1:
-        return Part(shares, shares[0])
-    return Part(shares, shares[0], explained[0] / model_df / (residual / residual_df))
+def _f_ratio(explained: float, variance: float, frame: Frame) -> float:
+    """With the residuals taken between subjects or within them, as the outcome varies."""
+    model_df, freedom = frame.n_contrasts, frame.effective_freedom
+    residual = variance * freedom - explained
+    if residual <= NOISE * max(variance * freedom, 1) or min(model_df, freedom - model_df) < 1:
+        return np.nan
+    return explained / model_df / (residual / (freedom - model_df))
 
 
 def whitened(kernel: np.ndarray, labellings: Labellings) -> Part:
@@ -159,18 +171,18 @@ def _leading_eigenpairs(kernel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return sizes, basis @ turns
 
 
-def standardized(values: np.ndarray, labellings: Labellings) -> np.ndarray:
-    """The columns that still vary once what is allowed for is taken out, at unit length."""
-    left = labellings.units.adjustment.residuals(values)
+def standardized(values: sparse.csr_matrix, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
+    """The framed columns that still vary, at unit length; and `Frame.variances` on that scale."""
+    variances = frame.variances(values)
+    left = frame.settle(dense(frame.gather @ values[:, variances > 0], copies=4))
     squares = _row_squares(left.T)
-    varies = squares > NOISE * _row_squares(values.T)
-    return left[:, varies] / np.sqrt(squares[varies])
+    return left / np.sqrt(squares), variances[variances > 0] / squares
 
 
 def whitened_columns(columns: np.ndarray, labellings: Labellings) -> Part:
     """`whitened` for the products of `standardized` columns, which is a ridge regression."""
-    n_units, n_columns = columns.shape
-    ridge, is_wide = n_columns / n_units, n_columns > n_units
+    n_rows, n_columns = columns.shape
+    ridge, is_wide = n_columns / n_rows, n_columns > n_rows
     require_square(min(columns.shape), 2, "The test")
     gram = columns @ columns.T if is_wide else columns.T @ columns
     gram[np.diag_indices_from(gram)] += ridge
@@ -186,29 +198,30 @@ def whitened_columns(columns: np.ndarray, labellings: Labellings) -> Part:
     return Part(shares, shares[0])
 
 
-def strongest_columns(columns: np.ndarray, labellings: Labellings) -> Part:
+def strongest_columns(columns: np.ndarray, variances: np.ndarray, labellings: Labellings) -> Part:
     """The sum of each `standardized` column's R² cubed, which the few highest dominate."""
+    scales = 1 / (variances * labellings.frame.effective_freedom)
     norms = labellings.explained(
-        lambda rows: (rows @ columns) ** 2,
+        lambda rows: (rows @ columns) ** 2 * scales,
         columns.shape[1],
         lambda r2: np.cbrt(np.einsum("ij,ij,ij->i", r2, r2, r2)),
     )
-    return Part(norms, _row_squares(columns.T @ labellings.observed).max())
+    return Part(norms, _row_squares(columns.T @ labellings.frame.observed).max())
 
 
-def distances_to_centroids(kernel: np.ndarray, units: Design) -> np.ndarray:
-    """How far each unit's samples lie from the centroid of their class and confounders.
+def distances_to_centroids(kernel: np.ndarray, rows: Design) -> np.ndarray:
+    """How far each row's samples lie from the centroid of their class and confounders.
 
-    `kernel` is as `unit_kernel` gives it. A small class lies closer to its own centroid, so the
+    `kernel` is as `row_kernel` gives it. A small class lies closer to its own centroid, so the
     distances are corrected for leverage (Stier et al. 2013).
     """
-    cells, classes = units.confounders.cells, units.labels
+    cells, classes = rows.confounders.cells, rows.labels
     indicators = [codes[:, np.newaxis] == np.unique(codes) for codes in (cells, classes)]
-    basis = linalg.orth(np.hstack([*indicators, units.confounders.columns]))
+    basis = linalg.orth(np.hstack([*indicators, rows.confounders.columns]))
     products, own = kernel @ basis, np.diag(kernel)
     squares = own + np.einsum("ij,ij->i", basis @ (basis.T @ products) - 2 * products, basis)
     free = np.maximum(1 - _row_squares(basis), NOISE)
-    # The diagonal is minus the variance of a unit's samples about their own centroid.
+    # The diagonal is minus the variance of a row's samples about their own centroid.
     return np.sqrt(np.abs(squares * (free > NOISE) / free - own))
 
 

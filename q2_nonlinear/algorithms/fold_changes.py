@@ -5,16 +5,16 @@ follow the one largest sample. So a change is that of the mean square root, squa
 a group's abundances by four multiplies it by four, however many of them are zero.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse, stats
 
-from q2_patterns.design.design import Design
+from q2_patterns.design.frame import Frame
 from q2_patterns.runtime.work import blocks, progress
 
 VALUES_PER_BLOCK = 2_000_000
-MOST_STEPS = 60
 
 
 @dataclass(frozen=True)
@@ -51,71 +51,74 @@ def median_quotients(proportions: sparse.csr_matrix) -> np.ndarray:
 
 
 def log2_changes(
-    values: sparse.csr_matrix, predictor: np.ndarray, design: Design, power: float = 0.5
+    values: sparse.csr_matrix, predictor: np.ndarray, frame: Frame, power: float = 0.5
 ) -> Estimates:
     """Per unit of `predictor`, in the mean of `values` raised to `power`.
 
-    The change is the one that, once undone, leaves the feature uncorrelated with what the
-    confounders leave of the predictor (G-estimation; Robins et al. 1992). So they may multiply
-    abundances in any way, and need no model for each feature.
+    The samples that have more of the predictor than their confounders would have them are set
+    against those that have less, each weighted by that residual. The two sides then have the same
+    confounders, which so need no model for each feature.
     """
-    roots, x = _by_unit(values.power(power), predictor, design)
-    ends = np.array([np.average(x, weights=np.maximum(side * x, 0)) for side in (1, -1)])
-    # Half a sighting at each end keeps the change finite for a feature that one group lacks.
+    roots, weights = values.power(power).tocsc(), _weights(predictor, frame)
+    sides = np.maximum([weights, -weights], 0)
+    sides /= sides.sum(axis=1, keepdims=True)
+    # Half a sighting on each side keeps the change finite for a feature that one of them lacks.
     seen = np.maximum(roots.getnnz(axis=0), 1)
-    half = np.asarray(roots.sum(axis=0)).ravel() / seen * (1 - seen / x.size) / 2
-    padding = np.outer(np.abs(ends).max() / np.abs(ends), half)
-    padded, padded_x = sparse.csc_matrix(sparse.vstack([roots, padding])), np.r_[x, ends]
+    sighting = (roots.sum(axis=0).A1 / seen).clip(min=np.finfo(float).tiny ** 0.25)
+    padding = sighting * (1 - seen / (weights.size + 1)) / 2 * (sides**2).sum(axis=1).max()
+    means = sides @ roots + padding
+    subjects = _by_subject(frame)
+    by_subject = [subjects.multiply(side).tocsr() for side in sides]
 
-    slopes = np.zeros(roots.shape[1])
-    undone, longest = padded.copy(), 2 / np.ptp(x)
-    for _ in range(MOST_STEPS):
-        exponents = np.repeat(slopes, np.diff(padded.indptr)) * padded_x[padded.indices]
-        undone.data = padded.data * np.exp(-exponents)
-        curvatures = undone.T @ padded_x**2
-        steps = np.clip(undone.T @ padded_x / curvatures, -longest, longest)
-        if np.abs(steps).max() < 1e-10 * longest:
-            break
-        slopes += steps
+    def influences(block: slice) -> np.ndarray:
+        more, less = (
+            (side @ roots[:, block]).toarray() / mean[block] - side.sum(axis=1).A
+            for side, mean in zip(by_subject, means, strict=True)
+        )
+        return more - less
 
-    variances, df = _score_variances(undone[:-2], x, design.units)
-    variances += undone[-2:].power(2).T @ ends**2
-    scale = 1 / (power * np.log(2))
-    return Estimates(scale * slopes, scale * np.sqrt(variances) / curvatures, df)
+    variances, df = _jackknife(influences, roots.shape[1], subjects @ weights**2)
+    variances += ((padding / means) ** 2).sum(axis=0)
+    scale = 1 / (power * np.log(2) * ((sides[0] - sides[1]) @ predictor))
+    return Estimates(scale * np.log(means[0] / means[1]), scale * np.sqrt(variances), df)
 
 
-def differences(values: sparse.csr_matrix, predictor: np.ndarray, design: Design) -> Estimates:
+def differences(values: sparse.csr_matrix, predictor: np.ndarray, frame: Frame) -> Estimates:
     """Least-squares slopes, for values that are already on a scale where differences serve."""
-    means, x = _by_unit(values, predictor, design)
-    variances, df = _score_variances(means, x, design.units)
-    return Estimates(means.T @ x / (x @ x), np.sqrt(variances) / (x @ x), df)
+    framed, values = frame(predictor), values.tocsc()
+    by_subject = sparse.csr_matrix((framed, (frame.subjects, np.arange(frame.size))))
+    slopes = values.T @ _weights(predictor, frame) / (framed @ framed)
+
+    def influences(block: slice) -> np.ndarray:
+        left = frame(values[:, block].toarray()) - np.outer(framed, slopes[block])
+        return by_subject @ left / (framed @ framed)
+
+    variances, df = _jackknife(influences, values.shape[1], by_subject @ framed)
+    return Estimates(slopes, np.sqrt(variances), df)
 
 
-def estimable(predictor: np.ndarray, design: Design) -> bool:
+def estimable(predictor: np.ndarray, frame: Frame) -> bool:
     """Whether the confounders leave anything of the predictor."""
-    return bool(design.units.adjustment.residuals(design.unit_means(predictor)).round(9).any())
+    return bool(frame(predictor).round(9).any())
 
 
-def _by_unit(
-    values: sparse.csr_matrix, predictor: np.ndarray, design: Design
-) -> tuple[sparse.csc_matrix, np.ndarray]:
-    left = design.units.adjustment.residuals(design.unit_means(predictor))
-    return sparse.csc_matrix(design.unit_means(values)), left
+def _weights(predictor: np.ndarray, frame: Frame) -> np.ndarray:
+    return frame.weights(frame(predictor[:, np.newaxis]))[:, 0]
 
 
-def _score_variances(
-    values: sparse.csc_matrix,
-    x: np.ndarray,
-    units: Design,
+def _by_subject(frame: Frame) -> sparse.csr_matrix:
+    """Subjects x samples, with a 1 for each sample that the frame keeps."""
+    rows = sparse.csr_matrix((np.ones(frame.size), (frame.subjects, np.arange(frame.size))))
+    return rows @ frame.gather.sign()
+
+
+def _jackknife(
+    influences: Callable[[slice], np.ndarray], n_features: int, leverage: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """The variance of x'values from subjects' residuals, and its degrees of freedom."""
-    by_subject = sparse.csr_matrix((x, (units.subjects, np.arange(x.size))))
-    shares = by_subject @ x / (x @ x)
-    # As in a jackknife, a subject that pulls the fit towards itself counts for more.
+    """Variances from each subject's influence on some features, and their degrees of freedom."""
+    shares = leverage / leverage.sum()
+    # A subject that pulls the estimate towards itself counts for more.
     inflation = 1 / np.maximum(1 - shares, 1e-6) ** 2
-    variances = []
-    for block in progress(blocks(values.shape[1], VALUES_PER_BLOCK // x.size), "Intervals"):
-        left = units.adjustment.residuals(values[:, block].toarray())
-        left -= np.outer(x, x @ left / (x @ x))
-        variances.append(inflation @ (by_subject @ left) ** 2)
-    return np.concatenate(variances), max(1 / (shares @ shares) - 1, 1)
+    parts = progress(blocks(n_features, VALUES_PER_BLOCK // shares.size), "Intervals")
+    variances = np.concatenate([inflation @ influences(block) ** 2 for block in parts])
+    return variances, max(1 / (shares @ shares) - 1, 1)

@@ -9,9 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from q2_patterns.design.design import Design
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.runtime.stored import stored
-from q2_patterns.runtime.work import blocks, progress, seeded
-
-_VALUES_PER_BLOCK = 2_000_000
+from q2_patterns.runtime.work import progress, seeded
 
 
 @stored
@@ -43,9 +41,9 @@ def compare_clusters(
 ) -> tuple[ClusterTest, Agreement | None, str]:
     """The test, the agreement with any classes, and a description of the shuffles."""
     observed, null, p_value = _tested(clusters, design, permutations, random_state)
-    unadjusted = None
-    if design.adjusted:
-        unadjusted = _tested(clusters, design.without_confounders(), permutations, random_state)[2]
+    unadjusted = design.ignoring_confounders(
+        lambda plain: _tested(clusters, plain, permutations, random_state)[2]
+    )
     test = ClusterTest(p_value, design.can_tell and p_value <= SIGNIFICANT, unadjusted_p=unadjusted)
     if design.numeric:
         test = replace(test, explained=observed, chance_explained=float(null.mean()))
@@ -63,22 +61,20 @@ def _tested(
 
     For independent samples in classes, it is Pearson's chi-square over their number.
     """
-    units = design.units
+    draws = design.draws(permutations, seeded(random_state, "shuffles"))
     members = sparse.csr_matrix((np.ones(design.size), (np.arange(design.size), clusters)))
-    shares = design.unit_means(members)
+    shares = draws.frame.gather @ members
     shares = shares[:, shares.getnnz(axis=0) > 0]
-    basis = shares.T.multiply(1 / np.sqrt(shares.sum(axis=0).T)).tocsr()
-
-    def between(labellings: np.ndarray) -> np.ndarray:
-        return np.array([((basis @ own) ** 2).sum() for own in units.contrasts(labellings)])
-
-    shuffles = units.shuffles(permutations, seeded(random_state, "shuffles"))
-    parts = blocks(
-        len(shuffles.labels), _VALUES_PER_BLOCK // (units.size * (units.groups.max() + 1))
+    # Each cluster's column has unit length once it is shrunk.
+    shrunk = draws.frame.shrink(shares.toarray())
+    basis = shrunk / np.linalg.norm(shrunk, axis=0)
+    between = np.concatenate(
+        [
+            ((basis.T @ draws.contrasts(piece)) ** 2).sum(axis=(1, 2))
+            for piece in progress(draws.pieces(basis.shape[1]))
+        ]
     )
-    null = np.concatenate([between(shuffles.labels[part]) for part in progress(parts)])
-    (observed,) = between(units.labels[np.newaxis])
-    return float(observed), null, float(shuffles.p_value(observed, null))
+    return float(between[0]), between[1:], draws.p_value(between)
 
 
 def _agreement(

@@ -17,9 +17,10 @@ from q2_nonlinear.analyses.effects import (
     priority,
     relative_to_typical,
 )
-from q2_nonlinear.analyses.trajectories import Changes, allowing_for_time, changes_over
+from q2_nonlinear.analyses.trajectories import draws_of_change
 from q2_patterns.data.normalization import sample_totals
 from q2_patterns.design.design import Design
+from q2_patterns.design.draws import Draws
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.inference.feature_tests import linear_tests, mid_ranks
 from q2_patterns.linalg.pca import leading_components
@@ -89,9 +90,7 @@ def associate(
     study, times, changes = replace(study, record=record), None, None
     if study.variables is not None and time is not None:
         times = study.variables[time]
-        design = allowing_for_time(study, times)
-        study = replace(study, design=design, record=replace(record, least_p=design.least_p))
-        changes = changes_over(times, design)
+        changes = draws_of_change(times, study.design, permutations, seeded(random_state, "time"))
     tests = _community_tests(study, samples, times, changes, shuffling)
     study = replace(study, record=tests.record)
     return tests, _effects(study, samples, poles, times, changes, shuffling)
@@ -110,31 +109,29 @@ def _community_tests(
     study: Study,
     samples: "Community",
     times: pd.Series | None,
-    changes: Changes | None,
+    changes: Draws | None,
     shuffling: "Shuffling",
 ) -> CommunityTests:
     from q2_nonlinear.analyses.community import CombinedTest, pairwise_tests
 
     design = study.design
-    test = CombinedTest.of_means(samples, design, shuffling)
+    test = CombinedTest(samples, design, shuffling)
     rows, spread = [test.overall("overall", "overall"), *test.parts()], {}
     if not design.numeric:
         rows.append(test.dispersion())
-        means = pd.Series(test.spread).groupby(design.units.labels).mean()
-        spread = dict(zip(design.class_names, means, strict=True))
+        spread = test.spread
         if 2 < len(design.class_names) <= MOST_CLASSES_IN_PAIRS:
             rows += pairwise_tests(samples, design, shuffling)
     if changes is not None:
-        over_time = CombinedTest(samples, changes.weights, changes.units, shuffling)
+        over_time = CombinedTest(samples, design, shuffling, changes)
         rows.append(over_time.overall("change over time", "time"))
-    if not study.confounders.empty:
-        unadjusted = CombinedTest.of_means(samples, design.without_confounders(), shuffling)
+    if unadjusted := design.ignoring_confounders(lambda d: CombinedTest(samples, d, shuffling)):
         rows.append(unadjusted.overall("overall, without confounders", "unadjusted"))
 
     drawn = study.normalized("log-relative") if samples.proportions else samples.values
     components = leading_components(drawn, True, N_AXES, shuffling.n_jobs)
     axes = pd.DataFrame(components.scores, study.index).rename(columns=lambda k: f"PC{k + 1}")
-    record = study.record.noting(validation=test.shuffles)
+    record = study.record.noting(validation=test.draws.description)
     metadata = _metadata(study, times)
     return CommunityTests(
         record, _with_verdicts(rows), spread, axes, components.explained, metadata
@@ -169,7 +166,7 @@ def _effects(
     samples: "Community",
     poles: tuple[str, ...],
     times: pd.Series | None,
-    changes: Changes | None,
+    changes: Draws | None,
     shuffling: "Shuffling",
 ) -> FeatureEffects:
     design, scaled = study.design, Scaled(samples.values, samples.values, False)
@@ -179,18 +176,14 @@ def _effects(
     settings = shuffling.permutations, shuffling.random_state, shuffling.n_jobs
     features = feature_table(scaled, design, poles, *settings)
     features = features.set_axis(pd.Index(study.feature_ids, name="id"))
-    if not study.confounders.empty:
-        unadjusted = feature_table(scaled, design.without_confounders(), poles, *settings)
+    unadjusted = design.ignoring_confounders(lambda d: feature_table(scaled, d, poles, *settings))
+    if unadjusted is not None:
         features["unadjusted_q_value"] = unadjusted["q_value"].to_numpy()
     by_sample = pd.DataFrame({"outcome": _outcome(study)}, study.index)
     drawn: list[str] = []
     if changes is not None and times is not None:
-        rng = seeded(shuffling.random_state, "shuffles")
-        slopes = changes.weights @ mid_ranks(scaled.tested)
         weights = priority(features["prevalence"].to_numpy())
-        tests = linear_tests(
-            slopes, changes.units, shuffling.permutations, rng, shuffling.n_jobs, weights
-        )
+        tests = linear_tests(mid_ranks(scaled.tested), changes, shuffling.n_jobs, weights)
         features["time_q_value"] = tests.q_values
         drawn += list(study.feature_ids[np.argsort(-tests.statistics, kind="stable")[:N_DRAWN]])
         by_sample = by_sample.assign(subject=study.labels["subjects"].values, time=times.to_numpy())

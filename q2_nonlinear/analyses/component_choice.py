@@ -106,7 +106,8 @@ def choose_component(
 ) -> Choice:
     """The best of the scanned components, or of those with the number `component`."""
     design, component = study.design, scan.component
-    shuffles = design.units.shuffles(permutations, seeded(random_state, "shuffles"))
+    tested = design.take(design.frame.samples)
+    shuffles = tested.shuffles(permutations, seeded(random_state, "shuffles"))
     count = scan.n_components if isinstance(component, str) else max(component, scan.n_components)
     described, loadings, scores = [], [], []
     for normalization, centered in itertools.product(scan.normalizations, scan.centerings):
@@ -123,9 +124,12 @@ def choose_component(
         )
 
     settled = component_scan.settle_ties(np.column_stack(scores))
-    means = np.round(design.unit_means(settled), 10)
     test = component_scan.compare_with_shuffles(
-        means, design.units.labels, shuffles, n_jobs, design.adjusted
+        np.round(design.frame.gather @ settled, 10),
+        tested.labels,
+        shuffles,
+        n_jobs,
+        design.adjusted,
     )
     best = int(np.argmax(allowed & (test.competing >= test.competing[allowed].max() - TIE)))
     measures = pd.DataFrame([outcome.measures(column) for column in settled.T])

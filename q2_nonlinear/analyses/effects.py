@@ -22,7 +22,7 @@ from q2_patterns.study.depth import check_depth, matched_depths
 COMMON = 0.1
 # With fewer common features none is typical, and changes are those of proportions.
 FEWEST_FOR_A_TYPICAL = 5
-FEW_UNITS = 13
+FEW_SUBJECTS = 13
 COLUMNS = ("effect", "lower", "upper", "p_value", "q_value", "higher_in", "prevalence")
 
 
@@ -101,10 +101,10 @@ def _typical_sizes(common: sparse.csr_matrix, design: Design) -> np.ndarray:
     for predictor in _predictors(design):
         shared = _seen_on_both_sides(common, predictor)
         enough = shared.sum() >= max(FEWEST_FOR_A_TYPICAL, shared.size / 2)
-        if enough and fold_changes.estimable(predictor, design):
+        if enough and fold_changes.estimable(predictor, design.frame):
             # Only plain means stay true down to single reads.
             scaled = sparse.diags(1 / sizes) @ common[:, shared]
-            changes = fold_changes.log2_changes(scaled, predictor, design, power=1)
+            changes = fold_changes.log2_changes(scaled, predictor, design.frame, power=1)
             sizes *= 2 ** (changes.typical() * (predictor - predictor.mean()))
     return sizes
 
@@ -142,7 +142,7 @@ def feature_table(
     """A row for each feature, in their order. `poles` are those of `FeatureEffects`."""
     values, rng = scaled.values, seeded(random_state, "shuffles")
     prevalence, ranks = values.getnnz(axis=0) / design.size, mid_ranks(scaled.tested)
-    tests = linear_tests(ranks, design, permutations, rng, n_jobs, priority(prevalence))
+    tests = linear_tests(ranks, design.draws(permutations, rng), n_jobs, priority(prevalence))
     ends = {"ends": (poles[1], poles[0])} if design.numeric else {}
     table = pd.DataFrame(np.nan, range(values.shape[1]), COLUMNS[:3]).assign(
         p_value=tests.p_values,
@@ -153,8 +153,8 @@ def feature_table(
     )
     estimate = fold_changes.log2_changes if scaled.as_folds else fold_changes.differences
     for columns, predictor in _comparisons(design, poles, table["higher_in"].to_numpy()):
-        if columns.size and fold_changes.estimable(predictor, design):
-            found = estimate(values[:, columns], predictor, design)
+        if columns.size and fold_changes.estimable(predictor, design.frame):
+            found = estimate(values[:, columns], predictor, design.frame)
             table.iloc[columns, :3] = np.column_stack([found.effects, *found.interval()])
     if poles:
         # Ranks and means may point opposite ways. Such a feature has no direction to report.
@@ -166,10 +166,10 @@ def feature_table(
 
 def clearest_first(table: pd.DataFrame, scaled: Scaled, design: Design) -> pd.DataFrame:
     clarity, q_values = table["statistic"].to_numpy(), table["q_value"].to_numpy()
-    if design.units.size < min(design.size, FEW_UNITS):
+    if design.frame.size < min(design.size, FEW_SUBJECTS):
         # Among so few means hundreds of features separate perfectly, so the samples decide.
-        each = Design.of(design.outcome or design.size)
-        clarity = explained(mid_ranks(scaled.tested), each)(each.labels[np.newaxis])[0]
+        each = Design.of(design.outcome or design.size).frame
+        clarity = explained(mid_ranks(scaled.tested), each)(each.observed[np.newaxis])[0]
         q_values = q_values > SIGNIFICANT
     # Rounding lets the order of ids, not of sums, decide between equal statistics.
     return table.iloc[np.lexsort((-clarity.round(8), q_values))]

@@ -100,7 +100,7 @@ class StudyScorer:
             positive = (samples.classes.names[code] for code in self._scorer.order[:-1])
             settings["positive classes, in order"] = ", ".join(positive)
         record, cautions = replace(record, least_p=self._design.least_p), []
-        if record.can_tell and 1 / (len(shuffles.labels) + 1) > SIGNIFICANT:
+        if record.can_tell and 1 / (shuffles.count + 1) > SIGNIFICANT:
             cautions.append(f"With {shuffles.description}, no p-value can fall below 0.05.")
         return ScanContext(
             pd.DataFrame({"class": outcome_values(samples)}, index=samples.index),

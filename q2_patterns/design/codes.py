@@ -18,6 +18,11 @@ def first_rows(codes: np.ndarray) -> np.ndarray:
     return np.unique(codes, return_index=True)[1]
 
 
+def in_order_of_first_rows(codes: np.ndarray) -> np.ndarray:
+    """The same grouping, numbered as its groups first occur. Codes have no gaps."""
+    return crossed(first_rows(codes)[codes])
+
+
 def members(codes: np.ndarray) -> list[np.ndarray]:
     """The rows that have each code."""
     order = np.argsort(codes, kind="stable")

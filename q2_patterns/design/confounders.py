@@ -1,18 +1,26 @@
 """Takes confounders out of values by regression."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import rankdata
+from scipy.special import fdtrc
 
 from q2_patterns.design.codes import averaging, crossed, varies_within
+from q2_patterns.design.frame import NOISE, Frame, orthonormal_basis
+from q2_patterns.design.outcomes import Outcome, places
 from q2_patterns.runtime.stored import stored
 
-# A category is crossed with those before it if this share of the comparable units stays so.
+# A category is crossed with those before it if this share of the comparable samples stays so.
+# Crossing allows for any interaction, and is worth the loss of up to three samples in ten.
 KEPT_BY_CROSSING = 0.7
+# The samples that a cell needs for slopes of its own, and the p-value at which a curve or such
+# slopes are taken in. With these, age that works differently in two countries gives 5% false
+# findings, and six confounders of no consequence cost little.
+LARGE_CELL, NEEDED = 20, 0.01
 
 
 @stored
@@ -32,10 +40,7 @@ class Adjustment:
 
     @cached_property
     def _basis(self) -> np.ndarray:
-        if not self.columns.shape[1]:
-            return self.columns
-        basis, strengths, _ = np.linalg.svd(self._centered(self.columns), full_matrices=False)
-        return basis[:, strengths > 1e-9 * np.sqrt(self.cells.size)]
+        return orthonormal_basis(self._centered(self.columns))
 
     @property
     def degrees_of_freedom(self) -> int:
@@ -50,14 +55,6 @@ class Adjustment:
         centered = self._centered(values)
         return centered - self._basis @ (self._basis.T @ centered) if self._basis.size else centered
 
-    def residual_squares(self, values: np.ndarray | sparse.spmatrix) -> np.ndarray:
-        """Each column's sum of squared residuals, without making a sparse table dense."""
-        table = sparse.csr_matrix(values)
-        whole = np.asarray(table.power(2).sum(axis=0)).ravel()
-        by_cells = (self._means @ table).power(2).T @ np.bincount(self.cells)
-        left = whole - by_cells - ((table.T @ self._basis) ** 2).sum(axis=1)
-        return np.where(left > 1e-10 * whole, left, 0)
-
 
 def no_adjustment(size: int) -> Adjustment:
     return Adjustment(np.zeros(size, dtype=np.int64), np.empty((size, 0)))
@@ -66,24 +63,85 @@ def no_adjustment(size: int) -> Adjustment:
 def adjustment_for(
     categories: Sequence[np.ndarray],
     numbers: Sequence[np.ndarray],
-    units: np.ndarray,
-    labels: np.ndarray | None,
+    subjects: np.ndarray,
+    outcome: Outcome | None,
 ) -> Adjustment:
-    """Crosses the categories into cells for as long as those leave enough to compare.
+    """The model of the confounders. The table is not consulted.
 
-    The other categories become indicators, and each number a cubic in its rank.
+    Categories are crossed into cells for as long as those leave enough to compare, and the others
+    become indicators. A number enters as its rank. It gets a curve, or a slope of its own in each
+    large cell, only if the outcome follows that too: nothing else can confound, and every column
+    costs power. Without an outcome it always gets its curve.
+
+    Parameters
+    ----------
+    categories, numbers
+        The confounders. The first category has the first claim to the cells.
+    subjects
+        Each sample's subject. A cell holds whole subjects.
+    outcome
+        What the confounders might be mistaken for.
+
+    Returns
+    -------
+    Adjustment
     """
-    cells, columns = np.zeros(units.size, dtype=np.int64), [np.empty((units.size, 0))]
-    labels = units if labels is None else labels
+    cells, columns = np.zeros(subjects.size, dtype=np.int64), [np.empty((subjects.size, 0))]
+    labels = np.arange(subjects.size) if outcome is None else outcome.labels
     for category in categories:
         finer = crossed(cells, category)
         comparable, before = (varies_within(codes, labels).sum() for codes in (finer, cells))
         leaves_enough = not cells.any() or comparable >= KEPT_BY_CROSSING * before
-        if leaves_enough and not varies_within(units, category).any():
+        if leaves_enough and not varies_within(subjects, category).any():
             cells = finer
         else:
-            columns.append(category[:, None] == np.unique(category)[1:])
-    for values in numbers:
-        places = 2 * rankdata(values) / (values.size + 1) - 1
-        columns.append(places[:, None] ** np.arange(1, 4))
-    return Adjustment(cells, np.hstack(columns).astype(np.float64))
+            columns.append(_indicators(category))
+    curves = [curve_of(values) for values in numbers]
+    if outcome is None:
+        return Adjustment(cells, np.hstack([*columns, *curves]))
+    certain = np.hstack([*columns, *(curve[:, :1] for curve in curves)])
+    if not curves:
+        return Adjustment(cells, certain)
+    frame = Frame(outcome.columns, subjects, cells, certain, by_sample=True)
+    needed = _predicting(frame, _further_terms(curves, [cells, *categories]))
+    return Adjustment(cells, np.hstack([certain, *needed]))
+
+
+def curve_of(values: np.ndarray) -> np.ndarray:
+    """Samples x 3: a number's place, its square and its cube."""
+    return places(values)[:, None] ** np.arange(1, 4)
+
+
+def _indicators(codes: np.ndarray) -> np.ndarray:
+    return (codes[:, None] == np.unique(codes)[1:]).astype(np.float64)
+
+
+def _further_terms(curves: list[np.ndarray], groupings: list[np.ndarray]) -> Iterator[np.ndarray]:
+    """Blocks of columns, the simplest first."""
+    distinct = {crossed(codes).tobytes(): codes for codes in groupings}.values()
+    large = [
+        codes[:, None] == np.flatnonzero(np.bincount(codes) >= LARGE_CELL) for codes in distinct
+    ]
+    for curve in curves:
+        yield curve[:, 1:]
+        for cells in large:
+            yield cells * curve[:, :1]
+            yield np.hstack([cells * curve[:, 1:2], cells * curve[:, 2:]])
+    for one, other in itertools.combinations(curves, 2):
+        yield one[:, :1] * other[:, :1]
+
+
+def _predicting(frame: Frame, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """The blocks that predict what is tested beyond all before them, by an F test."""
+    left, taken, freedom = frame.observed, np.empty((frame.size, 0)), frame.effective_freedom
+    for block in blocks:
+        framed = frame(block)
+        basis = orthonormal_basis(framed - taken @ (taken.T @ framed))
+        count, rest = basis.shape[1], left - basis @ (basis.T @ left)
+        if not count or freedom - count < 1:
+            continue
+        before, after = (left**2).sum(), max((rest**2).sum(), NOISE)
+        ratio = max(before - after, 0) / count / (after / (freedom - count))
+        if fdtrc(count * frame.n_contrasts, (freedom - count) * frame.n_contrasts, ratio) <= NEEDED:
+            left, taken, freedom = rest, np.hstack([taken, basis]), freedom - count
+            yield block

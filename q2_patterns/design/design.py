@@ -1,37 +1,42 @@
 """The design of a study. Nothing else splits, shuffles or resamples its samples."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy import sparse
+from scipy.stats import rankdata
 
 from q2_patterns.design.codes import (
     averaging,
     cross_counts,
     crossed,
     first_rows,
+    in_order_of_first_rows,
     members,
     varies_within,
 )
 from q2_patterns.design.confounders import Adjustment, adjustment_for, no_adjustment
+from q2_patterns.design.draws import Draws, draw
 from q2_patterns.design.folds import deal_subjects
+from q2_patterns.design.frame import NOISE, Frame
 from q2_patterns.design.outcomes import Classes, Numbers, Outcome
+from q2_patterns.design.sampling import evenly_sampled
 from q2_patterns.design.shuffles import Shuffles, count_labellings, count_renamings, shuffle_within
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.design.strata import cut_strata, slopes_matter
-from q2_patterns.design.units import even_averaging
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.stored import stored
 
-Values = TypeVar("Values", np.ndarray, sparse.csr_matrix)
+Result = TypeVar("Result")
 
 # Folds spread each class evenly over so many cells of the confounders at most.
 MOST_CELLS_IN_FOLDS = 20
 # A sample with nothing to be compared with weighs next to nothing, but its class stays known.
 UNMATCHED_WEIGHT = 1e-6
+# Ten flips give 1,024 labellings, about as many as the default draws.
+FEWEST_FLIPPED_CLASSES = 10
 
 
 class Split(NamedTuple):
@@ -44,9 +49,9 @@ class Split(NamedTuple):
 class Design:
     """What is known of samples besides their features. Make one with `Design.of`.
 
-    A *unit* is the samples of one subject that have one label. Shuffles move units: within their
-    subject if it has several, and otherwise among the units of their *stratum*, which are alike in
-    their study and confounders.
+    Linear tests see the samples through `frame`, and take their null from `draws`. Other statistics
+    take theirs from `shuffles`. Either way, labels move only within a *stratum*, whose subjects are
+    alike in their study and confounders.
     """
 
     outcome: Classes | Numbers | None
@@ -55,7 +60,6 @@ class Design:
     confounders: Adjustment  # The studies are among them.
     strata: np.ndarray
     adjusted: bool  # Whether there are confounders besides the studies.
-    averaged: bool = False  # Whether these are the `units` of more samples.
 
     @classmethod
     def of(
@@ -67,7 +71,21 @@ class Design:
         categories: Sequence[np.ndarray] = (),
         numbers: Sequence[np.ndarray] = (),
     ) -> "Design":
-        """For samples without an outcome, give their number. The last two are the confounders."""
+        """Models the confounders, and cuts the strata.
+
+        Parameters
+        ----------
+        outcome
+            For samples without one, their number.
+        subjects, studies
+            Codes for each sample.
+        categories, numbers
+            The confounders.
+
+        Returns
+        -------
+        Design
+        """
         known = None if isinstance(outcome, int) else outcome
         size = outcome if isinstance(outcome, int) else outcome.labels.size
         subjects = np.arange(size) if subjects is None else crossed(subjects)
@@ -78,14 +96,14 @@ class Design:
         categories = categories if studies is None else [studies, *categories]
         if not [*categories, *numbers]:
             return design
-        labels = None if known is None else known.labels
-        confounders = adjustment_for(categories, numbers, design._unit_codes, labels)
+        confounders = adjustment_for(categories, numbers, subjects, known)
         design = replace(design, confounders=confounders, strata=confounders.cells)
         if known is None or not confounders.columns.size:
             return design
-        units = design.units
-        strata = cut_strata(units.confounders, known.columns(units.labels))
-        return replace(design, strata=strata[design._unit_codes])
+        first = first_rows(design._spells)
+        apart = crossed(confounders.cells, design._varies)[first]
+        by_spell = Adjustment(apart, averaging(design._spells) @ confounders.columns)
+        return replace(design, strata=cut_strata(by_spell, known.columns[first])[design._spells])
 
     @classmethod
     def of_classes(cls, codes: np.ndarray, subjects: np.ndarray | None = None) -> "Design":
@@ -145,78 +163,30 @@ class Design:
         """For showing what allowing for them changed."""
         return Design.of(self.outcome or self.size, self.subjects, studies=self.studies)
 
-    # Units
+    def ignoring_confounders(self, analyse: Callable[["Design"], Result]) -> Result | None:
+        """What `analyse` gives `without_confounders`; None if there are none to ignore."""
+        return analyse(self.without_confounders()) if self.adjusted else None
 
     @cached_property
-    def _unit_codes(self) -> np.ndarray:
-        """Numbered in the order of their first samples. Without an outcome, each is a sample."""
-        if self.outcome is None:
-            return np.arange(self.size)
-        codes = crossed(self.subjects, self.labels)
-        return crossed(first_rows(codes)[codes])
-
-    @cached_property
-    def units(self) -> "Design":
-        """The design of the units, whose values `unit_means` gives. Its shuffles are ours."""
-        if self._unit_codes.max() + 1 == self.size:
-            return self
-        first = self.take(first_rows(self._unit_codes))
-        columns = self.unit_means(self.confounders.columns)
-        confounders = Adjustment(first.confounders.cells, columns)
-        return replace(first, confounders=confounders, averaged=True)
-
-    def unit_means(self, values: Values) -> Values:
-        """The mean row of each unit. For a kernel, apply it to both sides."""
-        several = self._unit_codes.max() + 1 < self.size
-        return self._averaging @ values if several else values
-
-    def unit_averaging(self) -> sparse.csr_matrix:
-        """Units x samples: the plain mean of all of each unit's samples, however many."""
-        return averaging(self._unit_codes)
-
-    @property
-    def even_rows(self) -> np.ndarray:
-        """The rows behind `unit_means`: all, unless one group was sampled more often."""
-        return np.unique(self._averaging.indices)
-
-    @cached_property
-    def _averaging(self) -> sparse.csr_matrix:
-        return even_averaging(self._unit_codes, self.groups)
-
-    @cached_property
-    def _changes_label(self) -> np.ndarray:
+    def _varies(self) -> np.ndarray:
         """Whether each sample's subject has several labels."""
         return varies_within(self.subjects, self.labels)
 
-    # Confounders
-
     @cached_property
-    def adjustment(self) -> Adjustment:
-        """Takes out of values the mean, the confounders, and subjects that have several labels."""
-        own = np.where(self._changes_label, self.subjects, -1)
-        return Adjustment(crossed(self.confounders.cells, own), self.confounders.columns)
-
-    def contrasts(self, labellings: np.ndarray) -> np.ndarray:
-        """What `adjustment` leaves of each labelling, as orthonormal columns Y.
-
-        The result is labellings x samples x columns. The sum of squares that a labelling explains
-        is |Y'x|^2 for a feature x, and the trace of Y'GY for a kernel G. Use it on `units`.
-        """
-        assert self.outcome is not None
-        columns = self.outcome.columns(labellings).transpose(1, 0, 2)
-        left = self.adjustment.residuals(columns.reshape(self.size, -1))
-        left = left.reshape(columns.shape).transpose(1, 0, 2)
-        sizes, turns = np.linalg.eigh(left.transpose(0, 2, 1) @ left)
-        return left @ (turns / np.sqrt(np.where(sizes > 1e-9, sizes, np.inf))[:, None, :])
+    def _spells(self) -> np.ndarray:
+        """A code for the samples of one subject that have one label."""
+        if self.outcome is None:
+            return np.arange(self.size)
+        return in_order_of_first_rows(crossed(self.subjects, self.labels))
 
     def weights(self, by_subject: bool = False) -> np.ndarray:
         """For fitting, with a mean of 1: studies weigh the same, and so do a stratum's classes.
 
-        With `by_subject`, the samples of a unit share one sample's weight.
+        With `by_subject`, the samples of a subject that have one label share one sample's weight.
         """
         weights = np.ones(self.size)
         if by_subject:
-            weights /= np.bincount(self._unit_codes)[self._unit_codes]
+            weights /= np.bincount(self._spells)[self._spells]
         if isinstance(self.outcome, Classes):
             cells = crossed(self.strata, self.labels)
             weights /= np.bincount(cells, weights)[cells]
@@ -229,57 +199,160 @@ class Design:
             weights /= np.bincount(self.studies, weights)[self.studies]
         return weights / weights.mean()
 
-    # Shuffles
+    # The frame and the draw
 
     @cached_property
-    def _exchangeable(self) -> list[np.ndarray]:
-        """The groups of `units` that swap labels among themselves."""
-        if self.units is not self:
-            return self.units._exchangeable
+    def even_rows(self) -> np.ndarray:
+        """The samples that tests use: all, unless one group's subjects were sampled more often."""
+        if self.outcome is None:
+            return np.arange(self.size)
+        return evenly_sampled(self.subjects, self.groups, ~self._varies)
+
+    @cached_property
+    def frame(self) -> Frame:
+        """For testing the outcome. Whether a subject's outcome varies is allowed for too."""
         assert self.outcome is not None
-        changing, alike = self._changes_label, self.strata
-        if changing.any():
-            rows = np.flatnonzero(changing)
-            # Strata are narrow, and must not part a subject's few units for no reason.
-            if not slopes_matter(
-                self.adjustment.take(rows), self.outcome.columns(self.labels)[rows]
-            ):
-                alike = np.where(changing, self.confounders.cells, self.strata)
-        return members(crossed(np.where(changing, self.subjects, self.n_subjects), alike))
+        columns = np.column_stack([self.confounders.columns, self._varies])
+        cells = self.confounders.cells
+        return Frame(self.outcome.columns, self.subjects, cells, columns, self.even_rows)
+
+    def draws(self, permutations: int, rng: np.random.Generator) -> Draws:
+        """The null of any linear test of the outcome.
+
+        Parameters
+        ----------
+        permutations
+            How many to draw. If there are no more than that, all of them are given.
+        rng
+            One seed gives the same draws to every test of a design.
+
+        Returns
+        -------
+        Draws
+        """
+        frame, flipped = self.frame, self._flipped
+        movers, groups = self._spells[frame.samples], self._exchangeable(not flipped.any())
+        donors, flips, exact = draw(frame, movers, groups, flipped, permutations, rng)
+        described = self._described(len(donors) - 1, exact, flipping=flipped.any())
+        return Draws(frame, donors, flips, exact, described, self.least_p)
+
+    def interaction_draws(
+        self, other: np.ndarray, allowed: np.ndarray, permutations: int, rng: np.random.Generator
+    ) -> Draws:
+        """The null of a test of whether the outcome's effect hangs on something else.
+
+        The products of the two are tested, each alone is allowed for, and every subject is flipped.
+
+        Parameters
+        ----------
+        other
+            Samples x columns, such as the place of time or the indicators of a category.
+        allowed
+            Further columns to allow for, such as a curve over time that all subjects share.
+        permutations, rng
+            As for `draws`.
+
+        Returns
+        -------
+        Draws
+        """
+        assert self.outcome is not None
+        own = self.outcome.columns
+        products = (own[:, :, None] * other[:, None, :]).reshape(self.size, -1)
+        columns = np.hstack([self.confounders.columns, own, other, allowed])
+        frame = Frame(products, self.subjects, self.confounders.cells, columns)
+        flipped = np.bincount(frame.subjects, (frame.residuals**2).sum(axis=1)) > NOISE
+        donors, flips, exact = draw(frame, np.arange(frame.size), [], flipped, permutations, rng)
+        count = f"all {len(donors) - 1:,} possible" if exact else f"{len(donors) - 1:,}"
+        least_p = min(2 / 2 ** min(int(flipped.sum()), 600), 1.0)
+        return Draws(frame, donors, flips, exact, f"{count} flips of whole subjects", least_p)
 
     def shuffles(self, permutations: int, rng: np.random.Generator) -> Shuffles:
-        """Shuffled labels of the samples; every labelling instead, if they number no more."""
-        labels = self.units.labels if self.numeric else self.units.labels.astype(np.int16)
-        require_memory(
-            3 * permutations * self.size * labels.itemsize,
-            f"{permutations:,} shuffles",
-            "Lower `permutations`.",
-        )
-        shuffled, exact = shuffle_within(labels, self._exchangeable, permutations, rng)
-        count = f"{len(shuffled):,}"
-        what = f"all {count} possible labellings" if exact else f"{count} shuffles of the labels"
-        return Shuffles(shuffled.take(self._unit_codes, axis=1), exact, what + self._scheme())
+        """The null of a statistic that is not linear, and so needs real labels.
 
-    def _scheme(self) -> str:
+        A subject with several classes has them swapped. A number that varies within subjects has
+        its real values dealt out in the order of a draw. Where groups were sampled unevenly, take
+        `even_rows` first.
+
+        Parameters
+        ----------
+        permutations, rng
+            As for `draws`.
+
+        Returns
+        -------
+        Shuffles
+        """
+        require_memory(
+            24 * permutations * self.size, f"{permutations:,} shuffles", "Lower `permutations`."
+        )
+        if self.numeric and self._varies.any():
+            return self._dealt(self.draws(permutations, rng))
+        labels, groups = self.labels[first_rows(self._spells)], self._exchangeable(True)
+        labels = labels if self.numeric else labels.astype(np.int16)
+        exact = count_labellings(labels, groups) <= permutations
+        shuffled = shuffle_within(labels, groups, permutations, rng, every=exact)
+        described = self._described(len(shuffled), exact, flipping=False)
+        return Shuffles(shuffled.take(self._spells, axis=1), exact, described)
+
+    def _dealt(self, draws: Draws) -> Shuffles:
+        # Samples that the frame left out follow another sample of their subject.
+        rows = np.empty(self.n_subjects, dtype=np.int64)
+        rows[draws.frame.subjects] = np.arange(draws.frame.size)
+        rows = rows[self.subjects]
+        rows[draws.frame.samples] = np.arange(draws.frame.size)
+        # Equal draws get equal values.
+        ranks = rankdata(draws.tested(slice(1, None))[:, rows, 0].round(9), axis=1)
+        return Shuffles(np.sort(self.labels)[ranks.astype(int) - 1], draws.exact, draws.description)
+
+    @cached_property
+    def _flipped(self) -> np.ndarray:
+        """For each subject. Few subjects with several classes each allow far more shuffles."""
+        flipped = self._varies[first_rows(self.subjects)]
+        several = self.outcome is not None and self.outcome.columns.shape[1] > 1
+        return flipped & (not several or flipped.sum() >= FEWEST_FLIPPED_CLASSES)
+
+    def _exchangeable(self, within_subjects: bool) -> list[np.ndarray]:
+        """The groups of `_spells` that swap labels among themselves."""
+        assert self.outcome is not None
+        first = first_rows(self._spells)
+        varies, subjects, strata = self._varies[first], self.subjects[first], self.strata[first]
+        if within_subjects and varies.any():
+            columns = averaging(self._spells) @ self.confounders.columns
+            model = Adjustment(subjects, columns).take(np.flatnonzero(varies))
+            # Strata are narrow, and must not part a subject's few classes for no reason.
+            if not slopes_matter(model, self.outcome.columns[first][varies]):
+                strata = np.where(varies, 0, strata)
+        groups = members(crossed(np.where(varies, subjects, self.n_subjects), strata))
+        return [group for group in groups if within_subjects or not varies[group[0]]]
+
+    def _described(self, count: int, exact: bool, flipping: bool) -> str:
+        what = (
+            f"all {count:,} possible labellings" if exact else f"{count:,} shuffles of the labels"
+        )
         ways = []
-        if self._changes_label.any():
-            ways.append("within subjects")
-        if (self.averaged or self.n_subjects < self.size) and not self._changes_label.all():
+        if self._varies.any():
+            ways.append(
+                "by flipping whole subjects whose outcome varies" if flipping else "within subjects"
+            )
+        if self.n_subjects < self.size and not self._varies.all():
             ways.append(
                 "between subjects that have one label" if ways else "between whole subjects"
             )
         scheme = ", " + " and ".join(ways) if ways else ""
         if self.adjusted:
-            return f"{scheme}, among samples that are alike in the confounders"
-        return scheme if self.studies is None else f"{scheme}, within studies"
+            return f"{what}{scheme}, among samples that are alike in the confounders"
+        return what + (scheme if self.studies is None else f"{scheme}, within studies")
 
     @cached_property
     def least_p(self) -> float:
-        """The p-value of a perfect difference, by every labelling that shuffles can reach."""
-        labels, groups = self.units.labels, self._exchangeable
-        # A number's mirror image follows the features as well as the number does.
-        ties = 2 if self.numeric else count_renamings(labels, groups)
-        return min(ties / count_labellings(labels, groups), 1.0)
+        """The p-value of a perfect difference, by every labelling that draws can reach."""
+        n_flipped = int(self._flipped.sum())
+        labels, groups = self.labels[first_rows(self._spells)], self._exchangeable(not n_flipped)
+        # A mirror image follows the features as well as the real outcome does.
+        ties = 2 if self.numeric or not groups else count_renamings(labels, groups)
+        ties = min(ties, 2) if n_flipped else ties
+        return min(ties / (count_labellings(labels, groups) << min(n_flipped, 300)), 1.0)
 
     @property
     def can_tell(self) -> bool:

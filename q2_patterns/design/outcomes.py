@@ -60,9 +60,10 @@ class Classes:
     def with_labels(self, labels: np.ndarray) -> "Classes":
         return Classes(self.names, labels.astype(np.int64), self.order)
 
-    def columns(self, labels: np.ndarray) -> np.ndarray:
-        """Labellings (rows) as numbers to regress on: labellings x samples x columns."""
-        return (labels[..., None] == np.arange(1, len(self.names))).astype(np.float64)
+    @property
+    def columns(self) -> np.ndarray:
+        """Samples x columns to regress on: an indicator of each class but the first."""
+        return (self.codes[:, None] == np.arange(1, len(self.names))).astype(np.float64)
 
 
 @stored
@@ -89,13 +90,17 @@ class Numbers:
     def with_labels(self, labels: np.ndarray) -> "Numbers":
         return Numbers(labels.astype(np.float64))
 
-    def columns(self, labels: np.ndarray) -> np.ndarray:
-        # Every labelling holds the same values, so one ranking serves them all.
-        levels, places = np.unique(self.values, return_index=True)
-        return rankdata(self.values)[places][np.searchsorted(levels, labels)][..., None]
+    @property
+    def columns(self) -> np.ndarray:
+        return places(self.values)[:, None]
 
 
 Outcome: TypeAlias = Classes | Numbers
+
+
+def places(values: np.ndarray) -> np.ndarray:
+    """Mid-ranks on a scale from -1 to 1, along the first axis."""
+    return 2 * rankdata(values, axis=0) / (len(values) + 1) - 1
 
 
 def quartiles(values: np.ndarray) -> np.ndarray:

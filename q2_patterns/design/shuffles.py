@@ -1,4 +1,4 @@
-"""Moves labels within groups of units, for `Design.shuffles`."""
+"""Moves labels within groups, and counts the ways to do so."""
 
 import itertools
 import math
@@ -16,7 +16,7 @@ COUNTLESS = 10**200
 
 @dataclass(frozen=True)
 class Shuffles:
-    """Relabellings of the samples, one per row of `labels`.
+    """Relabellings of the samples, one per row of `labels`, for statistics that are not linear.
 
     When `exact`, they are all that there are, the observed one among them.
     """
@@ -25,25 +25,33 @@ class Shuffles:
     exact: bool
     description: str
 
+    @property
+    def count(self) -> int:
+        return len(self.labels)
+
     def p_value(self, observed: np.ndarray | float, null: np.ndarray) -> np.ndarray:
         return permutation_p(observed, null, self.exact)
 
 
 def shuffle_within(
-    labels: np.ndarray, groups: Sequence[np.ndarray], permutations: int, rng: np.random.Generator
-) -> tuple[np.ndarray, bool]:
-    """Shuffled labels, and whether they are every labelling, which they are if those are few."""
-    if permutations > 0 and count_labellings(labels, groups) <= permutations:
-        orders = [list(_distinct_orders(labels[group])) for group in groups]
-        shuffled = np.empty((math.prod(map(len, orders)), labels.size), labels.dtype)
-        units = np.concatenate(groups)
-        for row, choice in zip(shuffled, itertools.product(*orders), strict=True):
-            row[units] = np.concatenate(choice)
-        return shuffled, True
-    shuffled = np.tile(labels, (permutations, 1))
-    for group in groups:
-        shuffled[:, group] = rng.permuted(shuffled.take(group, axis=1), axis=1)
-    return shuffled, False
+    labels: np.ndarray,
+    groups: Sequence[np.ndarray],
+    permutations: int,
+    rng: np.random.Generator,
+    every: bool,
+) -> np.ndarray:
+    """Rows of `labels` that are shuffled within each of `groups`: so many, or `every` such row."""
+    if not every:
+        shuffled = np.tile(labels, (permutations, 1))
+        for group in groups:
+            shuffled[:, group] = rng.permuted(shuffled.take(group, axis=1), axis=1)
+        return shuffled
+    orders = [list(_distinct_orders(labels[group])) for group in groups]
+    shuffled = np.tile(labels, (math.prod(map(len, orders)), 1))
+    for row, choice in zip(shuffled, itertools.product(*orders), strict=True):
+        for group, order in zip(groups, choice, strict=True):
+            row[group] = order
+    return shuffled
 
 
 def count_labellings(labels: np.ndarray, groups: Sequence[np.ndarray]) -> int:

@@ -1,4 +1,4 @@
-"""Groups units that are alike in their confounders, so that shuffles keep those as they are."""
+"""Groups subjects that are alike in their confounders, so that shuffles keep those as they are."""
 
 import numpy as np
 from scipy.special import fdtrc
@@ -7,7 +7,7 @@ from q2_patterns.design.codes import members
 from q2_patterns.design.confounders import Adjustment
 from q2_patterns.design.significance import HINT
 
-# Halving leaves strata of about eight units. Wider ones let a confounder through.
+# Halving leaves strata of about eight subjects. Wider ones let a confounder through.
 LARGEST_STRATUM = 11
 
 

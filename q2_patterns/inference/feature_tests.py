@@ -7,12 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from q2_patterns.design.design import Design
-from q2_patterns.design.shuffles import Shuffles
+from q2_patterns.design.draws import Draws
+from q2_patterns.design.frame import Frame
 from q2_patterns.runtime.memory import DENSE_PREVALENCE, dense, require_memory
-from q2_patterns.runtime.work import blocks, parallel_map
-
-# Of labellings x columns x (units + features), in one task.
-VALUES_AT_ONCE = 2_000_000
+from q2_patterns.runtime.work import parallel_map
 
 
 @dataclass(frozen=True)
@@ -30,85 +28,125 @@ def rank_tests(
     rng: np.random.Generator,
     n_jobs: int | str = 1,
 ) -> FeatureTests:
-    """`linear_tests` of ranks. Ranking comes before averaging, or a subject with more samples would
-    have more of every rare feature.
+    """Tests each feature's ranks against the outcome.
 
-    Without confounders the statistic is Kruskal and Wallis's H or, for a number, (n - 1) times the
-    square of Spearman's correlation.
+    For independent samples without confounders the statistic is Kruskal and Wallis's H or, for a
+    number, (n - 1) times the square of Spearman's correlation.
+
+    Parameters
+    ----------
+    values
+        Samples x features. They are ranked before any averaging, or a subject with more samples
+        would have more of every rare feature.
+    design, permutations, rng
+        For `Design.draws`.
+    n_jobs
+        The number of threads.
+
+    Returns
+    -------
+    FeatureTests
     """
-    return linear_tests(mid_ranks(values), design, permutations, rng, n_jobs)
+    return linear_tests(mid_ranks(values), design.draws(permutations, rng), n_jobs)
 
 
 def linear_tests(
     values: np.ndarray | sparse.spmatrix,
-    design: Design,
-    permutations: int,
-    rng: np.random.Generator,
+    draws: Draws,
     n_jobs: int | str = 1,
     weights: np.ndarray | float = 1.0,
 ) -> FeatureTests:
-    """Tests the share of each feature's adjusted variance that the outcome explains.
+    """Tests how much of each feature the draws' real outcome explains.
 
-    `weights`, chosen without the labels, multiply the statistics. They change only the q-values.
+    Parameters
+    ----------
+    values
+        Samples x features.
+    draws
+        Of the outcome, or of an interaction.
+    n_jobs
+        The number of threads.
+    weights
+        They multiply the statistics, and change only the q-values. Choose them without the labels.
+
+    Returns
+    -------
+    FeatureTests
     """
-    units, shuffles = design.units, design.units.shuffles(permutations, rng)
-    unweighted = explained(design.unit_means(sparse.csr_matrix(values)), units)
-
-    def statistics(labellings: np.ndarray) -> np.ndarray:
-        return weights * unweighted(labellings)
-
-    observed = statistics(units.labels[None])[0]
-    width = units.contrasts(units.labels[None]).shape[2] * (units.size + observed.size)
-    p_values, q_values = pooled_tests(
-        observed, statistics, shuffles, VALUES_AT_ONCE // width, n_jobs
-    )
-    return FeatureTests(observed, p_values, q_values, shuffles.description)
+    unweighted = explained(values, draws.frame)
+    return pooled_tests(lambda contrasts: weights * unweighted(contrasts), draws, n_jobs)
 
 
-def explained(values: sparse.csr_matrix, units: Design) -> Callable[[np.ndarray], np.ndarray]:
-    """The function from labellings to their statistics, labellings x features."""
-    squares = units.adjustment.residual_squares(values)
-    scale = units.adjustment.degrees_of_freedom / np.where(squares > 0, squares, np.inf)
-    is_dense = values.nnz > DENSE_PREVALENCE * values.shape[0] * values.shape[1]
-    by_feature = dense(values).T if is_dense else values.T.tocsr()
+def explained(
+    values: np.ndarray | sparse.spmatrix, frame: Frame
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Prepares the statistic of each feature, which is near chi-square by chance.
 
-    def statistics(labellings: np.ndarray) -> np.ndarray:
-        contrasts = units.contrasts(labellings).transpose(1, 0, 2)
-        products = by_feature @ contrasts.reshape(units.size, -1)
-        return (products**2).reshape(-1, *contrasts.shape[1:]).sum(axis=2).T * scale
+    Parameters
+    ----------
+    values
+        Samples x features.
+    frame
+        Whose contrasts will be given.
+
+    Returns
+    -------
+    Callable
+        From contrasts (draws x rows x columns) to statistics (draws x features).
+    """
+    variances, rows = frame.variances(values), frame.gather @ sparse.csr_matrix(values)
+    scale = 1 / np.where(variances > 0, variances, np.inf)
+    is_dense = rows.nnz > DENSE_PREVALENCE * rows.shape[0] * rows.shape[1]
+    by_feature = dense(rows).T if is_dense else rows.T.tocsr()
+
+    def statistics(contrasts: np.ndarray) -> np.ndarray:
+        count, _, n_columns = contrasts.shape
+        products = by_feature @ frame.shrink(contrasts.transpose(1, 0, 2).reshape(frame.size, -1))
+        return (products**2).reshape(-1, count, n_columns).sum(axis=2).T * scale
 
     return statistics
 
 
 def pooled_tests(
-    observed: np.ndarray,
-    statistics: Callable[[np.ndarray], np.ndarray],
-    shuffles: Shuffles,
-    batch: int,
-    n_jobs: int | str = 1,
-) -> tuple[np.ndarray, np.ndarray]:
+    statistics: Callable[[np.ndarray], np.ndarray], draws: Draws, n_jobs: int | str = 1
+) -> FeatureTests:
     """The p-values and q-values of statistics on one scale, where larger is further from chance.
 
-    A q-value is the mean number of features that reach the statistic in a labelling, over the
-    number that reach it in the real one. It needs no tail formula, which rare features would break.
+    A q-value is the mean number of features that reach the statistic in a draw, over the number
+    that reach it in the real one. It needs no tail formula, which rare features would break.
+
+    Parameters
+    ----------
+    statistics
+        From contrasts (draws x rows x columns) to statistics (draws x features).
+    draws
+        The null.
+    n_jobs
+        The number of threads.
+
+    Returns
+    -------
+    FeatureTests
     """
+    observed = statistics(draws.frame.observed[np.newaxis])[0]
     reach = observed - 1e-9 * np.abs(observed) - 1e-12
     order = np.argsort(reach, kind="stable")
 
     def reaching(null: np.ndarray) -> np.ndarray:
         return null.size - np.searchsorted(np.sort(null, axis=None), reach[order])
 
-    def tally(some: slice) -> np.ndarray:
-        null = statistics(shuffles.labels[some])
+    def tally(piece: slice) -> np.ndarray:
+        null = statistics(draws.contrasts(piece))
         return np.array([(null >= reach).sum(axis=0), reaching(null)])
 
-    count, found = len(shuffles.labels), reaching(observed)
-    own, anywhere = np.sum(parallel_map(tally, blocks(count, batch), n_jobs, "Shuffles"), axis=0)
-    if not shuffles.exact:
-        own, anywhere, count = own + 1, anywhere + found, count + 1
+    count, found = draws.count + 1, reaching(observed)
+    pieces = draws.pieces(2 * observed.size)
+    own, anywhere = np.sum(parallel_map(tally, pieces, n_jobs, "Shuffles"), axis=0)
+    if draws.exact:  # The real outcome is then among the draws too, and must count once.
+        own, anywhere, count = own - 1, anywhere - found, count - 1
     q_values = np.empty(observed.size)
     q_values[order] = np.minimum(np.minimum.accumulate(anywhere / count / found), 1)
-    return own / count, q_values
+    return FeatureTests(observed, own / count, q_values, draws.description)
 
 
 def mid_ranks(values: np.ndarray | sparse.spmatrix) -> sparse.csr_matrix:
@@ -144,12 +182,21 @@ def higher_in(
 ) -> np.ndarray:
     """Each feature's class of highest mean rank, so that no outlier decides; '' if there is none.
 
-    For a number it is one of `ends`. Subjects count once, and confounders are allowed for.
+    Parameters
+    ----------
+    values
+        Samples x features.
+    design
+        Its subjects and confounders are allowed for.
+    ends
+        The names for a number's low and high values.
+
+    Returns
+    -------
+    np.ndarray
+        A name for each feature.
     """
-    units, ranks = design.units, design.unit_means(mid_ranks(values))
-    assert units.outcome is not None
-    columns = units.adjustment.residuals(units.outcome.columns(units.labels))
-    effects = (ranks.T @ columns) @ np.linalg.pinv(columns.T @ columns, 1e-10, hermitian=True)
+    effects = design.frame.slopes(mid_ranks(values))
     levels = np.round(np.column_stack([np.zeros(len(effects)), effects]), 9)
     names = np.array(ends if design.numeric else design.class_names, dtype=object)
     return np.where(np.ptp(levels, axis=1) > 0, names[levels.argmax(axis=1)], "")

@@ -146,7 +146,7 @@ def require_comparisons(design: Design, confounders: pd.DataFrame, outcome: str)
     """Stops if the confounders fix the outcome, so that no like samples differ in it."""
     fixing = [name for name, values in confounders.items() if _fixes(values, design)]
     mixed = varies_within(design.strata, design.labels).any()
-    if not fixing and mixed and design.contrasts(design.labels[None]).any():
+    if not fixing and mixed and design.frame.n_contrasts:
         return
     culprits = fixing or list(confounders.columns)
     shown = cross_table(confounders[culprits[0]], design).frame.head(SHOWN_LEVELS)

@@ -5,19 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import rankdata
 
 from q2_patterns.data.normalization import sample_totals
 from q2_patterns.data.reads import thin
 from q2_patterns.design.codes import crossed, lowest_at_quantile, members
 from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import places
 from q2_patterns.design.significance import HINT, SIGNIFICANT
 from q2_patterns.inference.class_metrics import auroc
+from q2_patterns.inference.feature_tests import explained
 from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import seeded
 
 PERMUTATIONS = 999
-# Depth is also checked inside each study or batch that has so many units.
+# Depth is also checked inside each study or batch that has so many samples.
 LARGE_CELL = 20
 
 
@@ -59,26 +60,20 @@ def check_depth(depths: np.ndarray, design: Design, known: bool = True) -> Depth
         for one, other in itertools.combinations(by_group.values(), 2)
     ]
     widest = max((max(area, 1 - area) for area in areas), default=0.5)
-    return DepthCheck(widest, _p_value(design.unit_means(depths), design.units), medians, True)
+    return DepthCheck(widest, _p_value(depths, design), medians, True)
 
 
-def _p_value(depths: np.ndarray, units: Design) -> float:
+def _p_value(depths: np.ndarray, design: Design) -> float:
     """Cases may be deeper in one study and shallower in the next, so large cells count apart."""
-    cells, groups = units.confounders.cells, units.groups
+    cells = design.confounders.cells
     parts = crossed(np.where(np.bincount(cells)[cells] >= LARGE_CELL, cells, -1))
-    ranks = np.empty(units.size)
+    ranks = np.empty(design.size)
     for rows in members(parts):
-        ranks[rows] = rankdata(depths[rows]) / rows.size
-    ranks, count = units.adjustment.residuals(ranks), groups.max() + 1
-    shuffles = units.shuffles(PERMUTATIONS, seeded(0, "depth"))
-    levels, places = np.unique(units.labels, return_index=True)
-
-    def between_groups(labels: np.ndarray) -> float:
-        codes = parts * count + groups[places][np.searchsorted(levels, labels)]
-        return (np.bincount(codes, ranks) ** 2 / np.maximum(np.bincount(codes), 1)).sum()
-
-    null = np.array([between_groups(labels) for labels in shuffles.labels])
-    return float(shuffles.p_value(between_groups(units.labels), null))
+        ranks[rows] = places(depths[rows])
+    by_part = explained(sparse.csr_matrix((ranks, (np.arange(design.size), parts))), design.frame)
+    draws = design.draws(PERMUTATIONS, seeded(0, "depth"))
+    sums = [by_part(draws.contrasts(piece)).sum(axis=1) for piece in draws.pieces()]
+    return draws.p_value(np.concatenate(sums))
 
 
 def match_depths(

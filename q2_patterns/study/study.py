@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from q2_patterns.data.dataset import Dataset
-from q2_patterns.data.decisions import LeftOut
+from q2_patterns.data.decisions import Decision, LeftOut
 from q2_patterns.data.kinds import ValueKind
 from q2_patterns.data.normalization import (
     NORMALIZATIONS,
@@ -132,7 +132,7 @@ def open_study(
     if question.independent_samples is not None:
         search = question.subjects is None and not question.independent_samples
         study = _with_repeats(study, search)
-    study = _with_depth(study, normalizations, question)
+    study = _with_depth(_noting_surplus(study), normalizations, question)
     study = replace(study, record=replace(study.record, fingerprint=_digest(study)))
     if other is None:
         return study
@@ -169,6 +169,20 @@ def _subjects_in(study: Study, search: bool) -> tuple[np.ndarray, np.ndarray]:
     distinct = first_rows(with_copies)
     found = repeated_subjects(study.counts[distinct], study.design.take(distinct))
     return with_copies, with_copies if found is None else found[with_copies]
+
+
+def _noting_surplus(study: Study) -> Study:
+    surplus = study.design.size - study.design.even_rows.size
+    if not surplus:
+        return study
+    decision = Decision(
+        "sampling",
+        "Samples per subject",
+        f"tests left out {counted(surplus, 'sample')}, drawn at random",
+        "Some groups' subjects were sampled more often, which alone would set those groups apart.",
+        method=f"So that all groups had as many samples per subject, tests left out {surplus:,}.",
+    )
+    return replace(study, record=study.record.noting(decisions=[decision]))
 
 
 def _with_depth(study: Study, normalizations: list[str], question: Question) -> Study:

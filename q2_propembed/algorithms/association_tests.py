@@ -14,9 +14,7 @@ from q2_patterns.design.codes import members
 from q2_patterns.design.design import Design
 from q2_patterns.design.significance import permutation_p, standardized
 from q2_patterns.inference.feature_tests import mid_ranks
-from q2_patterns.runtime.work import blocks, seeded
-
-LABELS_AT_ONCE = 2_000_000
+from q2_patterns.runtime.work import seeded
 
 
 @dataclass(frozen=True)
@@ -36,18 +34,16 @@ def rank_test(
 
     Unlike the tests of single features it keeps each shuffle's signs, which cohorts must agree on.
     """
-    units, ranks = design.units, design.unit_means(mid_ranks(properties).toarray())
-    shuffles = units.shuffles(permutations, seeded(random_state, "labels", 0))
-    labellings = np.vstack([units.labels, shuffles.labels])
-    parts = blocks(len(labellings), LABELS_AT_ONCE // units.size)
+    draws = design.draws(permutations, seeded(random_state, "labels", 0))
+    ranks = mid_ranks(properties).toarray()
+    framed = draws.frame(ranks)
     # Rounded so that equal labellings tie exactly, wherever they stand in a product.
-    sums = np.vstack([units.contrasts(labellings[part])[..., 0] @ ranks for part in parts]).round(6)
+    sums = np.vstack([draws.contrasts(part)[..., 0] @ framed for part in draws.pieces()]).round(6)
     z, null_z = standardized(sums[0], sums[1:])
     maxima = np.abs(null_z).max(axis=1)
-    p_values = permutation_p(np.abs(z) - 1e-6, maxima, shuffles.exact)
-    return RankTest(
-        _auroc(ranks.round(6), units), z, null_z, maxima, p_values, shuffles.description
-    )
+    p_values = permutation_p(np.abs(z) - 1e-6, maxima, draws.exact)
+    auroc = _auroc((draws.frame.gather @ ranks).round(6), design.take(draws.frame.samples))
+    return RankTest(auroc, z, null_z, maxima, p_values, draws.description)
 
 
 def _auroc(values: np.ndarray, design: Design) -> np.ndarray:

@@ -218,9 +218,7 @@ def _drivers(
     cohort: EmbeddedSamples, design: Design, embedding: Embedding, z: np.ndarray
 ) -> pd.DataFrame:
     """A property is a sum over features, and so is its difference between the classes."""
-    units, abundances = design.units, design.unit_means(cohort.abundances)
-    contrast = units.adjustment.residuals(units.labels.astype(np.float64))
-    differences = abundances.T @ contrast / (contrast @ contrast or np.inf)
+    differences = design.frame.slopes(cohort.abundances)[:, 0]
     higher = higher_in(cohort.abundances, design)
     alone = rank_tests(cohort.abundances, design, DRIVER_SHUFFLES, seeded(0, "drivers"))
     # Noise in a variable feature can be a large part too, so a feature must differ on its own.

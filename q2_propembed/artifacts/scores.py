@@ -27,6 +27,12 @@ def _add_design(payload: Payload) -> None:
     )
 
 
+def _drop_unused_flag(payload: Payload) -> None:
+    """Version 2 kept a flag in the design that was always false."""
+    if payload.version == 2:
+        del payload.content["design"]["averaged"]
+
+
 class PropertyClassifierScoresDirFmt(ResultDirectoryFormat):
     result = Scores
     migrations = (lambda payload: add_verdict(payload, "auroc"),)
@@ -34,7 +40,7 @@ class PropertyClassifierScoresDirFmt(ResultDirectoryFormat):
 
 class PropertyValidationShardDirFmt(ResultDirectoryFormat):
     result = ValidationShard
-    migrations = (_add_design,)
+    migrations = (_add_design, _drop_unused_flag)
 
 
 def register(registry: Registry) -> None:

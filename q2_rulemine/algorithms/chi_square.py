@@ -10,6 +10,6 @@ from q2_patterns.inference.feature_tests import explained, mid_ranks
 
 def chi_square_tests(values: sparse.csr_matrix, design: Design) -> tuple[np.ndarray, np.ndarray]:
     """Each feature's H between the classes, and its p-value from the chi-square distribution."""
-    units = design.units
-    statistics = explained(design.unit_means(mid_ranks(values)), units)(units.labels[None])[0]
-    return statistics, chdtrc(max(np.unique(units.labels).size - 1, 1), statistics)
+    frame = design.frame
+    statistics = explained(mid_ranks(values), frame)(frame.observed[np.newaxis])[0]
+    return statistics, chdtrc(max(frame.n_contrasts, 1), statistics)

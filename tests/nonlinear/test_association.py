@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import qiime2
 import skbio
+from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 from skbio.stats.distance import permanova
 
@@ -67,16 +68,67 @@ def test_permanova_is_scikit_bios_for_the_table_and_for_a_given_matrix(monkeypat
     assert list(rows.query("kind == 'pair'").index) == ["a vs b", "a vs c", "b vs c"]
 
 
+def confounded_study():
+    logs, rng = noise(60)
+    known = metadata(site=np.resize(list("xxy"), 60), age=rng.uniform(20, 70, 60))
+    # Classes that follow the site, so that R² depends on the order of the terms.
+    labels = np.where(rng.random(60) < 0.5, np.resize(list("aab"), 60), rng.choice(list("abc"), 60))
+    logs[2::3, :10] += 1
+    return counts_of(logs, rng), labels, known
+
+
 def test_permanova_with_confounders_is_vegans():
     if not shutil.which("Rscript") or subprocess.call(["Rscript", "-e", "find.package('vegan')"]):
         pytest.skip("R's vegan is not installed.")
-    logs, rng = noise(60)
-    known = metadata(site=np.resize(list("xxy"), 60), age=rng.uniform(20, 70, 60))
-    counts, labels = counts_of(logs, rng), rng.choice(list("abc"), 60)
-    samples, terms = known.to_dataframe().assign(group=labels), "site + poly(rank(age), 3) + group"
+    counts, labels, known = confounded_study()
+    samples, terms = known.to_dataframe().assign(group=labels), "site + rank(age) + group"
     _, *expected = adonis2(pd.DataFrame(counts, IDS[:60]), samples, terms, 9)
     row = by_test(run(counts, labels, confounders=known)[0]).loc["PERMANOVA (Bray-Curtis)"]
     assert [row["pseudo_f"], row["r2"]] == pytest.approx(expected, rel=1e-9)
+
+
+def sequential(counts, before, last):
+    """The pseudo-F and R² of the last term, by McArdle and Anderson's hat matrices."""
+    centring = np.eye(len(counts)) - 1 / len(counts)
+    inner = centring @ (-(bray_curtis(counts).data ** 2) / 2) @ centring
+    models = [np.column_stack([np.ones(len(counts)), *terms]) for terms in (before, before + last)]
+    small, full = (np.trace(model @ np.linalg.pinv(model) @ inner) for model in models)
+    ranks = [np.linalg.matrix_rank(model) for model in models]
+    residual = (np.trace(inner) - full) / (len(counts) - ranks[1])
+    return (full - small) / (ranks[1] - ranks[0]) / residual, (full - small) / np.trace(inner)
+
+
+def test_r2_and_f_are_of_what_the_confounders_leave():
+    counts, labels, known = confounded_study()
+    frame = known.to_dataframe()
+    before = [frame["site"] == "x", frame["age"].rank()]
+    row = by_test(run(counts, labels, confounders=known)[0]).loc["PERMANOVA (Bray-Curtis)"]
+    expected = sequential(counts, before, [labels == "a", labels == "b"])
+    assert [row["pseudo_f"], row["r2"]] == pytest.approx(expected, rel=1e-5)
+
+
+def test_paired_subjects_are_taken_out_and_r2_is_of_the_samples():
+    logs, rng = noise(40)
+    subject = np.arange(40) // 2
+    counts = counts_of(logs + rng.normal(0, 2, (20, 40))[subject], rng)
+    hosts, before = build.column(subject, name="host"), [subject == one for one in range(20)]
+    paired, constant = np.resize(list("ab"), 40), np.resize(list("aabb"), 40)
+    row = by_test(run(counts, paired, subjects=hosts)[0]).loc["PERMANOVA (Bray-Curtis)"]
+    expected = sequential(counts, before, [paired == "a"])
+    assert [row["pseudo_f"], row["r2"]] == pytest.approx(expected, rel=1e-5)
+    row = by_test(run(counts, constant, subjects=hosts)[0]).loc["PERMANOVA (Bray-Curtis)"]
+    assert row["r2"] == pytest.approx(sequential(counts, [], [constant == "a"])[1], rel=1e-5)
+
+
+def test_pairs_of_classes_are_corrected_for_their_number():
+    logs, rng = noise(48)
+    logs[::4, :3] += 0.6
+    pairs = run(counts_of(logs, rng), np.resize(list("abcd"), 48))[0].of_kind("pair")
+    p_values = pairs["p_value"].to_numpy()
+    expected = [
+        min(6 * p / (p_values <= p).sum() for p in p_values[p_values >= own]) for own in p_values
+    ]
+    assert list(pairs["q_value"]) == pytest.approx(expected) != list(p_values)
 
 
 def test_leading_axes_serve_large_studies(monkeypatch):
@@ -221,6 +273,20 @@ def test_groups_that_change_differently_are_found_and_drawn(open_page, tmp_path)
 def test_a_group_that_was_sampled_later_does_not_differ():
     rows = by_test(followed(slope=0, late=3)[0])
     assert set(rows["verdict"][["overall", "change over time"]]) == {"no evidence"}
+
+
+def test_a_curve_that_all_subjects_share_explains_none_of_their_change():
+    subject = np.arange(100) // 5
+    month = np.arange(100) % 5 + 2.0 * (subject % 4 == 1) + subject / 100
+    place = stats.rankdata(month) / 100
+    values = np.c_[place**2, place**3, noise(100)[0][:, 0]]
+    known = metadata(host=[f"h{number}" for number in subject], month=month)
+    design = {"subjects": known.get_column("host"), "time": known.get_column("month")}
+    labels = np.where(subject % 2, "a", "b")
+    tests, _ = run(values[:, :2], labels, normalization="none", **design)
+    assert by_test(tests)["p_value"]["change over time"] == 1
+    tests, _ = run(values, labels, normalization="none", **design)
+    assert by_test(tests)["p_value"]["change over time"] < 1
 
 
 def test_time_needs_subjects_that_were_followed():

@@ -166,8 +166,8 @@ def test_depth_order_and_threads_change_nothing():
     for axis in ("sample", "observation"):
         scaled = scaled.sort_order(rng.permutation(scaled.ids(axis)), axis)
     one, other = (
-        pc_corr(example_table(counts), GROUP, SUBJECT),
-        pc_corr(scaled, GROUP, SUBJECT, n_jobs=2),
+        pc_corr(example_table(counts), GROUP, SUBJECT, depth="keep"),
+        pc_corr(scaled, GROUP, SUBJECT, depth="keep", n_jobs=2),
     )
     assert len(one.edges) > 5
     for part in ("nodes", "edges", "tested"):
@@ -248,7 +248,7 @@ def test_numbers_are_an_outcome_unless_they_look_like_codes(open_page):
     assert "follows dose" in open_page(run("plot_network", network=artifact)).inner_text(".answer")
 
     codes = build.column(1 + examples.IS_CASE, examples.SAMPLE_IDS)
-    assert pc_corr(TABLE, codes).poles == ("1", "2")
+    assert pc_corr(TABLE, codes).poles == ("2", "1")
     assert pc_corr(TABLE, codes, outcome_type="numeric").poles == ("high group", "low group")
     with pytest.raises(ValueError, match="has no classes"):
         pc_corr(TABLE, codes, outcome_type="numeric", positive_class="1")

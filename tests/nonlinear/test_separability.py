@@ -184,7 +184,7 @@ def test_page_keeps_awkward_labels_and_lists_what_was_left_out(open_page):
     ids, labels = AWKWARD_IDS, ["01"] * 5 + [build.AWKWARD_TEXT[6]] * 5
     table = build.table_artifact(np.arange(1, 23).reshape(11, 2), [*ids, "only in the table"])
     (scores,) = NONLINEAR["separability"](
-        on_a_line(range(11), [*ids, "unlabelled"]),
+        on_a_line(np.arange(11) * 4 % 11, [*ids, "unlabelled"]),
         build.column(labels, ids),
         table,
         missing_samples="ignore",

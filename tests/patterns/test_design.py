@@ -71,7 +71,7 @@ def test_few_labellings_are_enumerated(labels, subjects, count, least_p):
     assert not design.shuffles(count - 1, seeded(0)).exact
 
 
-def test_random_shuffles_move_units():
+def test_random_shuffles_move_the_samples_of_a_subject_and_class_together():
     subjects = np.repeat(np.arange(20), 4)
     between = Design.of_classes(subjects % 2, subjects).shuffles(50, seeded(0)).labels
     assert all(one_value_each(row, subjects) for row in between)
@@ -112,7 +112,7 @@ def test_contrasts_are_orthonormal_and_free_of_the_confounders(confounded):
     design = Design.of(
         Classes(tuple("abc"), np.arange(200) % 3), categories=[sites], numbers=[ages]
     )
-    for columns in design.contrasts(design.shuffles(3, seeded(0)).labels):
+    for columns in design.draws(3, seeded(0)).contrasts():
         np.testing.assert_allclose(columns.T @ columns, np.eye(2), atol=1e-9)
         np.testing.assert_allclose(np.c_[sites, ages.argsort().argsort()].T @ columns, 0, atol=1e-7)
 
