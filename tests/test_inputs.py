@@ -1,5 +1,6 @@
 """Awkward but ordinary inputs, tried on the usage example of every action that could meet them."""
 
+import dataclasses
 import io
 import re
 
@@ -9,6 +10,8 @@ import pandas as pd
 import pytest
 import qiime2
 
+from q2_patterns.data.labels import read_labels
+from q2_patterns.data.reference import order_classes
 from tests.support import build
 from tests.support.compare import assert_same_outputs, payload
 from tests.support.examples import ACTIONS, PIPELINES, example_call, taking
@@ -81,7 +84,7 @@ def test_samples_missing_from_the_metadata_stop_with_a_count_and_five_ids(case):
 
 @pytest.mark.parametrize("name", WITH_CLASSES)
 def test_blanks_stop_and_name_the_column(case):
-    with pytest.raises(ValueError, match=f"1 sample with a blank 'group': '{case.first}'"):
+    with pytest.raises(ValueError, match=f"1 sample with a blank 'group'.* '{case.first}'"):
         case.run(classes=case.classes.mask(case.classes.index == case.first))
 
 
@@ -124,7 +127,7 @@ def test_a_class_smaller_than_the_folds_gives_the_largest_count_that_works(case)
 @pytest.mark.parametrize("name", WITH_TABLE)
 def test_a_sample_without_reads_is_named(case):
     case.table.iloc[0] = 0
-    with pytest.raises(ValueError, match=f"1 sample with no reads: '{case.first}'"):
+    with pytest.raises(ValueError, match=f"1 sample with no reads.* '{case.first}'"):
         case.run(case.table)
 
 
@@ -207,3 +210,24 @@ def test_a_page_says_that_the_taxonomy_lacks_features(name):
     taxonomy = qiime2.Artifact.import_data("FeatureData[Taxonomy]", frame)
     (page,) = example_call(name).again(taxonomy=taxonomy).values()
     assert "The taxonomy lacks" in payload(page)["index.html"].decode()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [name for name in with_arguments("metadata", "reference_class") if name not in PIPELINES],
+)
+def test_every_action_takes_the_same_reference_class(case):
+    """The example's reference is its control, unless the other class is named."""
+    call = case.call
+    if call.arguments.get("metadata") is None or "positive_class" in call.arguments:
+        call = dataclasses.replace(call, arguments=call.arguments | case.given)
+        call.arguments.pop("positive_class", None)
+    classes = read_labels(call.arguments["metadata"].to_series().dropna())
+    order, _ = order_classes(classes)
+    usual, other = classes.names[order[-1]], classes.names[order[0]]
+    for outputs, expected in (
+        (case.call.outputs, usual),
+        (call.again(reference_class=other), other),
+    ):
+        stored = set(re.findall(r'"reference_class": "([^"]*)"', stored_text(outputs)))
+        assert stored == {expected}

@@ -25,9 +25,9 @@ from q2_patterns.data.numerals import (
 from q2_patterns.data.placeholders import missing_codes, without_placeholders
 from q2_patterns.runtime.messages import counted, listed, some_of
 
-# Groups fit any shape of effect, and with five samples in each they cost little power. Past 30, a
+# Groups fit any shape of effect, and with five subjects in each they cost little power. Past 30, a
 # curve is the better use of a measure.
-MOST_LEVELS, SAMPLES_PER_LEVEL = 30, 5
+MOST_LEVELS, SUBJECTS_PER_LEVEL = 30, 5
 # A curve through more visits or doses than this has fewer than half the terms that groups need.
 MOST_VISITS = 8
 
@@ -150,7 +150,7 @@ class Cells:
 
     def why_few(self) -> str:
         """Why the values are few enough for each to be a group."""
-        most = min(MOST_LEVELS, self.values.count() // SAMPLES_PER_LEVEL)
+        most = min(MOST_LEVELS, self._sizes.sum() // SUBJECTS_PER_LEVEL)
         if self.heading.names_a_measure:
             most = min(most, MOST_VISITS)
         if len(self.labels) > max(3, most):

@@ -17,7 +17,7 @@ from q2_patterns.data.placeholders import without_placeholders
 # What may follow a name and a colon in `confounder_columns`.
 READINGS = ("groups", "number")
 
-_MARKING = "marking it 'categorical' in a `#q2:types` row of the metadata"
+_MARKING = "a `#q2:types` row that marks it 'categorical', and empty cells for missing values"
 _VISIT = re.compile(r"([^\W\d_]+)[\s_.]*(-?\d+(?:\.\d+)?)")
 
 
@@ -42,9 +42,9 @@ def read_outcome(
     cells = Cells.of(values, subjects)
     if outcome_type == "classes":
         _require_whole(cells.values, "classes")
-        return cells.as_groups("Classes were asked for.")
+        return cells.as_groups("The analysis is of classes.")
     if outcome_type == "numeric":
-        column = cells.as_number("A number was asked for.")
+        column = cells.as_number("The analysis is of a number.")
     else:
         column = _overruled_by(_guess_outcome(cells), "`outcome_type`")
     if column.is_number and column.values.nunique() < 2:
@@ -140,7 +140,7 @@ def read_variable(values: pd.Series, subjects: np.ndarray | None = None) -> Colu
     if not cells.is_quantity:
         return cells.as_groups(cells.why_text)
     if reason := cells.why_named_codes():
-        return _overruled_by(cells.as_groups(reason), "giving the column another name")
+        return _overruled_by(cells.as_groups(reason), "another name for the column")
     if cells.are_dates and not is_number(cells.values) and len(cells.labels) <= MOST_CODED_CLASSES:
         return cells.as_groups(f"It holds only {cells.held}.")
     column = cells.as_number(in_years=True)
@@ -162,7 +162,13 @@ def read_as_trained(values: pd.Series, as_number: bool) -> pd.Series:
     pandas.Series
     """
     cells = Cells.of(values, None)
-    return (cells.as_number(in_years=True) if as_number else cells.as_groups("")).values
+    if not as_number:
+        return cells.as_groups("").values
+    try:
+        return cells.as_number(in_years=True).values
+    except UnreadableColumn as error:
+        problem = f"was a number in training, and {error.problem}"
+        raise UnreadableColumn(error.column, problem) from None
 
 
 def read_names(values: pd.Series, role: str) -> Column:

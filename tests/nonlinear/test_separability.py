@@ -176,7 +176,7 @@ def test_errors_name_the_cause():
         NONLINEAR["separability"](on_a_line([1, 5, 9, 4, 5, 6]), classes)
     with pytest.raises(ValueError, match="`positive_classes` names 'A'.*'a', 'b'"):
         NONLINEAR["separability"](on_a_line(range(6)), classes, positive_classes=["A"])
-    with pytest.raises(ValueError, match="1 sample not found in the table: 's0005'"):
+    with pytest.raises(ValueError, match="1 sample not found in the table.* 's0005'"):
         NONLINEAR["separability"](on_a_line(range(6)), classes, build.table_artifact(np.eye(5)))
 
 

@@ -74,6 +74,8 @@ def test_a_value_copied_to_each_visit_does_not_recur():
     values, subjects = cells(np.repeat(AGES, 4)), np.repeat(range(41), 4)
     assert read_confounder(values, subjects).is_number
     assert not read_confounder(values).is_number
+    enrolled = cells(np.repeat(DATES[:14].strftime("%Y-%m-%d"), 6), "enrolled")
+    assert read_confounder(enrolled, np.repeat(range(14), 6)).is_number
 
 
 @pytest.mark.usefixtures("shared")

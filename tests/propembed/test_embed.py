@@ -152,7 +152,7 @@ def test_a_trained_embedding_knows_its_own_run_from_another(action):
 
 def test_a_sample_without_a_match_stops_or_is_left_out():
     arguments = [[9, 1, 0], [0, 0, 5]], "ayz", embedding_artifact([[1]], "a")
-    with pytest.raises(ValueError, match="1 sample with no reads in matched features: 's0001'"):
+    with pytest.raises(ValueError, match="1 sample with no reads in matched features.* 's0001'"):
         embed(*arguments)
     properties, matches = embed(*arguments, missing_samples="ignore")
     assert list(properties.view(pd.DataFrame).index) == ["s0000"]
