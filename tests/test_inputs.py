@@ -1,6 +1,5 @@
 """Awkward but ordinary inputs, tried on the usage example of every action that could meet them."""
 
-import dataclasses
 import io
 import re
 
@@ -74,7 +73,7 @@ def stored_text(outputs):
 
 @pytest.mark.parametrize("name", WITH_CLASSES)
 def test_samples_missing_from_the_metadata_stop_with_a_count_and_five_ids(case):
-    with pytest.raises(ValueError, match=r"7 samples not found.* and 2 more.*filter-samples"):
+    with pytest.raises(ValueError, match=r"7 samples not found.*filter-samples.* and 2 more"):
         case.run(classes=case.classes.iloc[7:])
     with pytest.raises(
         ValueError, match=f"None of the sample ids.*'{case.first}'.*'x{case.first}'"
@@ -219,14 +218,11 @@ def test_a_page_says_that_the_taxonomy_lacks_features(name):
 def test_every_action_takes_the_same_reference_class(case):
     """The example's reference is its control, unless the other class is named."""
     call = case.call
-    if call.arguments.get("metadata") is None or "positive_class" in call.arguments:
-        call = dataclasses.replace(call, arguments=call.arguments | case.given)
-        call.arguments.pop("positive_class", None)
     classes = read_labels(call.arguments["metadata"].to_series().dropna())
     order, _ = order_classes(classes)
     usual, other = classes.names[order[-1]], classes.names[order[0]]
     for outputs, expected in (
-        (case.call.outputs, usual),
+        (call.outputs, usual),
         (call.again(reference_class=other), other),
     ):
         stored = set(re.findall(r'"reference_class": "([^"]*)"', stored_text(outputs)))

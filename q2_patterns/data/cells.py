@@ -90,6 +90,13 @@ class Cells:
         return self._dates is not None
 
     @property
+    def are_whole(self) -> bool:
+        """Past 2^53 a float no longer holds every whole number, so labels may have merged."""
+        if not is_number(self.values):
+            return False
+        return bool(((self.labels % 1 == 0) & (abs(self.labels) < 2**53)).all())
+
+    @property
     def held(self) -> str:
         """As in '12 different dates'."""
         return counted(len(self.labels), f"different {'date' if self.are_dates else 'number'}")
@@ -116,11 +123,10 @@ class Cells:
         return "It holds text."
 
     def why_named_codes(self) -> str:
-        is_whole = is_number(self.values) and not (self.labels % 1).any()
-        if self.heading.names_groups and is_whole:
+        if self.heading.names_groups and self.are_whole:
             return "Its name says that its numbers are labels, which have no order."
         # With fewer than three samples on two days, most would have none to be compared with.
-        if self.heading.names_lab_days and self._sizes.mean() >= 1.5:
+        if self.heading.names_lab_days and self.labels.size and self._sizes.mean() >= 1.5:
             return "Its name says that these are days of laboratory work, so each is a batch."
         return ""
 
@@ -137,7 +143,7 @@ class Cells:
             # Dates of collection coincide too, but seldom three to a day.
             are_runs = recurs and self._sizes.mean() >= 3
             return f"Its {self.held} are each shared by several samples." if are_runs else ""
-        if not is_number(self.values) or (self.labels % 1).any():
+        if not self.are_whole:
             return ""
         # A measure thins out towards its ends, and fills the range between them.
         steps = np.diff(self.labels).astype(np.int64)
@@ -160,7 +166,7 @@ class Cells:
     def are_dealt_evenly(self) -> bool:
         """Whether the values recur more equally than one in a hundred sets of measures would."""
         sizes = self._sizes
-        if sizes.mean() < 1.5 or (is_number(self.values) and (self.labels % 1).any()):
+        if sizes.mean() < 1.5 or (is_number(self.values) and not self.are_whole):
             return False
         # Sizes start at one, so it is the further samples of each value that fall by chance.
         scatter = ((sizes - sizes.mean()) ** 2).sum() / (sizes.mean() - 1)

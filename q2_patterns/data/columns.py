@@ -41,7 +41,7 @@ def read_outcome(
     """
     cells = Cells.of(values, subjects)
     if outcome_type == "classes":
-        _require_whole(cells.values, "classes")
+        _require_whole(cells, "classes")
         return cells.as_groups("The analysis is of classes.")
     if outcome_type == "numeric":
         column = cells.as_number("The analysis is of a number.")
@@ -185,9 +185,9 @@ def read_names(values: pd.Series, role: str) -> Column:
     -------
     Column
     """
-    values = without_placeholders(values, keep_text=True)
-    _require_whole(values, role)
-    return Cells(values, None).as_groups(f"It was given as the {role}.")
+    cells = Cells(without_placeholders(values, keep_text=True), None)
+    _require_whole(cells, role)
+    return cells.as_groups(f"It was given as the {role}.")
 
 
 def read_colors(values: pd.Series) -> pd.Series:
@@ -214,8 +214,7 @@ def _guess_outcome(cells: Cells) -> Column:
         return cells.as_groups(cells.why_text)
     if reason := cells.why_named_codes():
         return cells.as_groups(reason)
-    are_whole = is_number(cells.values) and not (cells.labels % 1).any()
-    if (are_whole or cells.are_dates) and len(cells.labels) <= MOST_CODED_CLASSES:
+    if (cells.are_whole or cells.are_dates) and len(cells.labels) <= MOST_CODED_CLASSES:
         return cells.as_groups(f"It holds only {cells.held}.")
     # A score of 1 to 20 is numbered as batches are, and as the outcome a curve is safe.
     if cells.are_dealt_evenly() and not (cells.heading.names_a_measure or cells.are_dates):
@@ -227,11 +226,10 @@ def _overruled_by(column: Column, remedy: str) -> Column:
     return replace(column, decision=replace(column.decision, overruled_by=remedy))
 
 
-def _require_whole(values: pd.Series, role: str) -> None:
-    # Past 2^53 a float no longer holds every whole number, so labels may have merged.
-    if is_number(values) and ((values % 1 > 0) | (values.abs() >= 2**53)).any():
+def _require_whole(cells: Cells, role: str) -> None:
+    if is_number(cells.values) and not cells.are_whole:
         raise UnreadableColumn(
-            str(values.name),
+            cells.name,
             f"has numbers that are not all whole, so it cannot give {role}. If they are names, "
             "mark it 'categorical' in a `#q2:types` row under the metadata's header.",
         )

@@ -106,7 +106,7 @@ def _thousands_mark(cells: list[str]) -> str:
     with_comma = [cell for cell in cells if "," in cell]
     if with_two:
         mark = re.findall("[.,]", with_two[0])[0]
-        if can_part[mark]:
+        if can_part[mark] and all(mark in cell for cell in with_two):
             return mark
     elif not with_comma:
         return ""

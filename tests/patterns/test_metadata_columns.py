@@ -256,3 +256,33 @@ def test_respelled_samples_are_never_dropped_as_missing(ids, in_metadata, cause)
     outcome = build.column(["x", "y", "x"], in_metadata)
     with pytest.raises(ValueError, match=f"{cause}.*2 samples"):
         build.open_samples(ids, outcome, missing_samples="ignore")
+
+
+def test_any_column_is_read_or_called_unreadable():
+    rng = np.random.default_rng(0)
+    texts = [
+        *build.AWKWARD_TEXT, "1,2,3", "1.2.3", "1,5", "1.000", "1,000.5", "1.000,5", "5 mg", "<5",
+        "²", "٣", "1e99", "0001-01-01", "9999-12-31 23:59", "2021-02-30", "44259", "V1", "n/a",
+        "missing", "3/4/21 99:99", "inf", "-", ",5", "1,5e3", np.nan,
+    ]  # fmt: skip
+    numbers = [0, -0.0, -1, 999, -9999, 1e300, -1e300, 1e-300, 2.0**60, 20210304, 44259, np.nan]
+    bulks = [[], AGES, [0.5], list(DATES.strftime("%Y-%m-%d")), [f"{age},5" for age in AGES]]
+    readers = [read_confounder, read_variable, read_time, lambda v: read_outcome(v, "auto")]
+    for _ in range(150):
+        bulk = bulks[rng.integers(len(bulks))]
+        is_text = rng.random() < 0.5 or any(isinstance(cell, str) for cell in bulk)
+        pool = texts if is_text else numbers
+        odd = [pool[place] for place in rng.integers(len(pool), size=rng.integers(1, 4))]
+        values = pd.Series(
+            [*map(str if is_text else float, bulk), *odd],
+            name=rng.choice(["x", "run_date", "bmi", "batch"]),
+            dtype=object if is_text else float,
+        )
+        for read in readers:
+            try:
+                column = read(values)
+            except UnreadableColumn as error:
+                assert repr(str(values.name)) in str(error)
+                continue
+            assert column.values.index.equals(values.index)
+            assert column.values[values.isna()].isna().all() and column.decision.reason
