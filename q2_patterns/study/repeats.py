@@ -1,6 +1,7 @@
 """Finds samples that are not independent: copies, and subjects that the user did not name."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +13,7 @@ from q2_patterns.design.design import Design
 from q2_patterns.design.significance import HINT
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.shared_work import once
 from q2_patterns.runtime.work import seeded
 from q2_patterns.study.likeness import (
     Likeness,
@@ -20,6 +22,8 @@ from q2_patterns.study.likeness import (
     probes_among,
     without_gradients,
 )
+from q2_patterns.study.question import Question
+from q2_patterns.study.samples import Known
 
 # Simpler samples can be equal by chance.
 FEWEST_VALUES_OF_A_COPY = 8
@@ -42,6 +46,41 @@ NEIGHBORS = (4, 8)
 SHARE_WITH_OWN_TWINS = 0.06
 # Where neighbours share labels this well (as Cohen's kappa), the classes need no twins to differ.
 DISTINCT_CLASSES = 0.45
+
+
+def with_repeats(samples: Known, table: sparse.csr_matrix, question: Question) -> Known:
+    """Adds to the given subjects the copies, and the subjects that the table shows."""
+    if question.independent_samples is None:
+        return samples
+    design = samples.design
+    search = question.subjects is None and not question.independent_samples
+    labels = None if design.outcome is None else design.labels
+    with_copies, subjects = once(
+        lambda: fingerprint(
+            "subjects", search, table, labels, design.subjects, design.strata,
+            design.confounders.cells,
+        ),
+        lambda: _subjects_in(table, design, search),
+    )  # fmt: skip
+    n_copies = design.subjects.max() - with_copies.max()
+    n_repeats = with_copies.max() - subjects.max()
+    if not n_copies + n_repeats:
+        return samples
+    samples = samples.with_subjects(subjects)
+    return replace(samples, record=replace(samples.record, n_copies=n_copies, n_repeats=n_repeats))
+
+
+def _subjects_in(
+    table: sparse.csr_matrix, design: Design, search: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Codes that join the copies to the given subjects, and codes that add those that are found."""
+    with_copies = joined(design.subjects, copies(table))
+    if not search:
+        return with_copies, with_copies
+    # Copies would pass for twins, so the search sees one of each.
+    distinct = first_rows(with_copies)
+    found = repeated_subjects(table[distinct], design.take(distinct))
+    return with_copies, with_copies if found is None else found[with_copies]
 
 
 def copies(table: sparse.csr_matrix) -> np.ndarray:

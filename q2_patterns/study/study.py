@@ -19,13 +19,11 @@ from q2_patterns.data.normalization import (
     varying,
 )
 from q2_patterns.data.reads import reads_of
-from q2_patterns.design.codes import first_rows
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, naming_samples
-from q2_patterns.runtime.shared_work import once
 from q2_patterns.study.depth import check_depth, match_depths
 from q2_patterns.study.question import Question
-from q2_patterns.study.repeats import copies, joined, repeated_subjects
+from q2_patterns.study.repeats import with_repeats
 from q2_patterns.study.samples import Samples, open_samples
 
 
@@ -129,9 +127,7 @@ def open_study(
         dataset.sample_ids, question, also_in=also_in, unusable=unusable, **joining
     )
     study = _study_of(dataset, samples, training)
-    if question.independent_samples is not None:
-        search = question.subjects is None and not question.independent_samples
-        study = _with_repeats(study, search)
+    study = with_repeats(study, study.counts, question)
     study = _with_depth(_noting_surplus(study), normalizations, question)
     study = replace(study, record=replace(study.record, fingerprint=_digest(study)))
     if other is None:
@@ -145,30 +141,6 @@ def open_study(
     )
     digest = fingerprint(record.fingerprint, other_study.feature_ids, other_study.counts)
     return replace(study, other=other_study, record=replace(record, fingerprint=digest))
-
-
-def _with_repeats(study: Study, search: bool) -> Study:
-    given = study.design.subjects
-    with_copies, subjects = once(
-        lambda: fingerprint("subjects", search, _digest(study), study.design.confounders.cells),
-        lambda: _subjects_in(study, search),
-    )
-    n_copies, n_repeats = given.max() - with_copies.max(), with_copies.max() - subjects.max()
-    if not n_copies + n_repeats:
-        return study
-    study = study.with_subjects(subjects)
-    return replace(study, record=replace(study.record, n_copies=n_copies, n_repeats=n_repeats))
-
-
-def _subjects_in(study: Study, search: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Codes that join the copies to the given subjects, and codes that add those that are found."""
-    with_copies = joined(study.design.subjects, copies(study.counts))
-    if not search:
-        return with_copies, with_copies
-    # Copies would pass for twins, so the search sees one of each.
-    distinct = first_rows(with_copies)
-    found = repeated_subjects(study.counts[distinct], study.design.take(distinct))
-    return with_copies, with_copies if found is None else found[with_copies]
 
 
 def _noting_surplus(study: Study) -> Study:
