@@ -82,6 +82,11 @@ class Frame:
         self._basis = np.empty((self.size, 0))
         self._basis = orthonormal_basis(self.settle(columns[self.samples]))
 
+    @classmethod
+    def of_samples(cls, subjects: np.ndarray, cells: np.ndarray, columns: np.ndarray) -> "Frame":
+        """A frame with a row for each sample, where no outcome is tested."""
+        return cls(np.empty((subjects.size, 0)), subjects, cells, columns, by_sample=True)
+
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Frames the samples' values: a vector, or each column of a dense matrix."""
         return self.settle(self.gather @ values)
@@ -99,6 +104,21 @@ class Frame:
         if not self._has_repeats:
             return values * (self._row_scales * self._kept_of_mean)
         return values - (1 - self._kept_of_mean) * self._between(values)
+
+    def unshrink(self, values: np.ndarray) -> np.ndarray:
+        """Undoes `shrink`, for rows x columns."""
+        values = values / self._row_scales
+        return values + (1 / self._kept_of_mean - 1) * self._between(values)
+
+    @cached_property
+    def confounder_basis(self) -> np.ndarray:
+        """Rows x columns, orthonormal: all that framing takes out."""
+        return np.hstack([self._cell_basis.toarray(), self._basis])
+
+    @cached_property
+    def free_share(self) -> float:
+        """The share of the subjects' degrees of freedom that the confounders leave."""
+        return float(self._freedom[0] / self._subject_means.shape[0])
 
     def weights(self, framed: np.ndarray) -> np.ndarray:
         """Samples x columns W, such that W'y is the product of `framed` with y once framed.
@@ -120,8 +140,7 @@ class Frame:
     @cached_property
     def residuals(self) -> np.ndarray:
         """Rows x columns: what the confounders leave of `tested`, before any shrinking."""
-        framed = self.settle(self.tested) / self._row_scales
-        return framed + (1 / self._kept_of_mean - 1) * self._between(framed)
+        return self.unshrink(self.settle(self.tested))
 
     def contrasts(self, tested: np.ndarray) -> np.ndarray:
         """Frames draws x rows x columns, and makes each draw's columns c orthonormal.
