@@ -1,6 +1,6 @@
 """Tests every feature alone against the outcome, and says where each is higher."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import sparse
 from q2_patterns.design.design import Design
 from q2_patterns.design.draws import Draws
 from q2_patterns.design.frame import Frame
+from q2_patterns.inference.three_scores import ThreeScores
 from q2_patterns.runtime.memory import DENSE_PREVALENCE, dense, require_memory
 from q2_patterns.runtime.work import parallel_map
 
@@ -128,25 +129,74 @@ def pooled_tests(
     -------
     FeatureTests
     """
-    observed = statistics(draws.frame.observed[np.newaxis])[0]
-    reach = observed - 1e-9 * np.abs(observed) - 1e-12
-    order = np.argsort(reach, kind="stable")
+    return pooled_over([(statistics, draws)], n_jobs)[0]
 
-    def reaching(null: np.ndarray) -> np.ndarray:
-        return null.size - np.searchsorted(np.sort(null, axis=None), reach[order])
+
+def pooled_over(
+    families: Sequence[tuple[Callable[[np.ndarray], np.ndarray], Draws]], n_jobs: int | str = 1
+) -> list[FeatureTests]:
+    """`pooled_tests` for families with draws of their own, under one false discovery rate.
+
+    Parameters
+    ----------
+    families
+        The `statistics` and `draws` of each, such as those of each class against a reference.
+    n_jobs
+        The number of threads.
+
+    Returns
+    -------
+    list of FeatureTests
+    """
+    observed = [statistics(draws.frame.observed[np.newaxis])[0] for statistics, draws in families]
+    everything = np.concatenate(observed)
+    order = np.argsort(everything, kind="stable")
+    levels = _less_rounding(everything[order])
+    p_values, by_chance = [], np.zeros(levels.size)
+    for (statistics, draws), own in zip(families, observed, strict=True):
+        own_p_values, reaching = _against_draws(statistics, draws, own, levels, n_jobs)
+        p_values.append(own_p_values)
+        by_chance += reaching
+    q_values = np.empty(levels.size)
+    q_values[order] = false_shares(by_chance, count_reaching(everything, levels))
+    parts = np.split(q_values, np.cumsum([own.size for own in observed])[:-1])
+    descriptions = [draws.description for _, draws in families]
+    return list(map(FeatureTests, observed, p_values, parts, descriptions))
+
+
+def count_reaching(statistics: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """How many of the statistics are at least as large as each of the levels."""
+    return statistics.size - np.searchsorted(np.sort(statistics, axis=None), levels)
+
+
+def false_shares(by_chance: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """The q-values at rising levels, from how many features reach each by chance and in fact."""
+    return np.minimum(np.minimum.accumulate(by_chance / found), 1)
+
+
+def _less_rounding(statistics: np.ndarray) -> np.ndarray:
+    return statistics - 1e-9 * np.abs(statistics) - 1e-12
+
+
+def _against_draws(
+    statistics: Callable[[np.ndarray], np.ndarray],
+    draws: Draws,
+    observed: np.ndarray,
+    levels: np.ndarray,
+    n_jobs: int | str,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's p-value, and the mean number of features that reach each level in a draw."""
+    reach = _less_rounding(observed)
 
     def tally(piece: slice) -> np.ndarray:
         null = statistics(draws.contrasts(piece))
-        return np.array([(null >= reach).sum(axis=0), reaching(null)])
+        return np.r_[(null >= reach).sum(axis=0), count_reaching(null, levels)]
 
-    count, found = draws.count + 1, reaching(observed)
-    pieces = draws.pieces(2 * observed.size)
-    own, anywhere = np.sum(parallel_map(tally, pieces, n_jobs, "Shuffles"), axis=0)
+    tallies = parallel_map(tally, draws.pieces(2 * observed.size + 1), n_jobs, "Shuffles")
+    own, anywhere = np.split(np.sum(tallies, axis=0), [observed.size])
     if draws.exact:  # The real outcome is then among the draws too, and must count once.
-        own, anywhere, count = own - 1, anywhere - found, count - 1
-    q_values = np.empty(observed.size)
-    q_values[order] = np.minimum(np.minimum.accumulate(anywhere / count / found), 1)
-    return FeatureTests(observed, own / count, q_values, draws.description)
+        return (own - 1) / draws.count, (anywhere - count_reaching(observed, levels)) / draws.count
+    return own / (draws.count + 1), anywhere / (draws.count + 1)
 
 
 def mid_ranks(values: np.ndarray | sparse.spmatrix) -> sparse.csr_matrix:
@@ -180,7 +230,7 @@ def higher_in(
     design: Design,
     ends: tuple[str, str] = ("low values", "high values"),
 ) -> np.ndarray:
-    """Each feature's class of highest mean rank, so that no outlier decides; '' if there is none.
+    """Each feature's highest class by the sum of its `ThreeScores`; '' if there is none.
 
     Parameters
     ----------
@@ -196,7 +246,7 @@ def higher_in(
     np.ndarray
         A name for each feature.
     """
-    effects = design.frame.slopes(mid_ranks(values))
-    levels = np.round(np.column_stack([np.zeros(len(effects)), effects]), 9)
+    effects = ThreeScores(mid_ranks(values), design.frame).slopes()
+    levels = np.column_stack([np.zeros(len(effects)), effects])
     names = np.array(ends if design.numeric else design.class_names, dtype=object)
     return np.where(np.ptp(levels, axis=1) > 0, names[levels.argmax(axis=1)], "")
