@@ -17,7 +17,7 @@ from tests.support.examples import ACTIONS, example_call, taking
 
 # A shard or a merge runs its pipeline's code, and a merge refuses any table but its shards'.
 WITH_SUBJECTS = [n for n in taking("table", "subjects") if not n.endswith(("_shard", "_shards"))]
-RESAMPLING = ("folds", "subsample", "bootstrap", "shuffles", "leave_one_subject_out")
+RESAMPLING = ("folds", "subsample", "bootstrap", "shuffles", "draws", "leave_one_subject_out")
 
 
 def arguments_of(name):
@@ -43,10 +43,13 @@ def test_an_action_with_an_outcome_takes_the_whole_design(name):
 def test_no_split_parts_a_subject(name, monkeypatch):
     """Each subject has two samples, so a design that lost or parted them has an odd one out."""
     arguments, sizes = arguments_of(name), set()
+    n_subjects = arguments["subjects"].id_count // 2
 
     def watched(method):
         def resample(design, *args, **kwargs):
-            sizes.update([2] if design.averaged else np.bincount(design.subjects).tolist())
+            # A design may have one row for each subject, which is its mean.
+            is_of_means = design.size == n_subjects and method.__name__ == "shuffles"
+            sizes.update([2] if is_of_means else np.bincount(design.subjects).tolist())
             return method(design, *args, **kwargs)
 
         return resample

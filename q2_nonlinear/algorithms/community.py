@@ -212,17 +212,22 @@ def strongest_columns(columns: np.ndarray, variances: np.ndarray, labellings: La
 def distances_to_centroids(kernel: np.ndarray, rows: Design) -> np.ndarray:
     """How far each row's samples lie from the centroid of their class and confounders.
 
-    `kernel` is as `row_kernel` gives it. A small class lies closer to its own centroid, so the
-    distances are corrected for leverage (Stier et al. 2013).
+    `kernel` is as `row_kernel` gives it. A centroid is made of the rows themselves: it lies closer
+    to each of them than the true centre does, and passes on their spread to one another. Left in,
+    the second makes a small class look uniform, and a test find too much. So both are undone.
     """
     cells, classes = rows.confounders.cells, rows.labels
     indicators = [codes[:, np.newaxis] == np.unique(codes) for codes in (cells, classes)]
     basis = linalg.orth(np.hstack([*indicators, rows.confounders.columns]))
     products, own = kernel @ basis, np.diag(kernel)
     squares = own + np.einsum("ij,ij->i", basis @ (basis.T @ products) - 2 * products, basis)
-    free = np.maximum(1 - _row_squares(basis), NOISE)
+    leverage = _row_squares(basis)
+    free = np.where(1 - leverage > NOISE, 1 - leverage, np.inf)
+    rough = squares / free
+    from_all = np.einsum("ij,ij->i", basis @ (basis.T @ (basis * rough[:, np.newaxis])), basis)
+    alone = (squares - from_all + leverage**2 * rough) / free**2
     # The diagonal is minus the variance of a row's samples about their own centroid.
-    return np.sqrt(np.abs(squares * (free > NOISE) / free - own))
+    return np.sqrt((alone - own).clip(0))
 
 
 def _row_squares(matrix: np.ndarray) -> np.ndarray:

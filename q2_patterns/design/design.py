@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy.stats import rankdata
 
+from q2_patterns.design.chance import Chance
 from q2_patterns.design.codes import (
     averaging,
     cross_counts,
@@ -18,15 +18,14 @@ from q2_patterns.design.codes import (
     varies_within,
 )
 from q2_patterns.design.confounders import Adjustment, adjustment_for, no_adjustment
-from q2_patterns.design.draws import Draws, draw
+from q2_patterns.design.draws import Draws, flips_of_all
 from q2_patterns.design.folds import deal_subjects
-from q2_patterns.design.frame import NOISE, Frame
+from q2_patterns.design.frame import Frame
 from q2_patterns.design.outcomes import Classes, Numbers, Outcome
 from q2_patterns.design.sampling import evenly_sampled
-from q2_patterns.design.shuffles import Shuffles, count_labellings, count_renamings, shuffle_within
+from q2_patterns.design.shuffles import Shuffles
 from q2_patterns.design.significance import SIGNIFICANT
-from q2_patterns.design.strata import cut_strata, slopes_matter
-from q2_patterns.runtime.memory import require_memory
+from q2_patterns.design.strata import cut_strata
 from q2_patterns.runtime.stored import stored
 
 Result = TypeVar("Result")
@@ -35,8 +34,6 @@ Result = TypeVar("Result")
 MOST_CELLS_IN_FOLDS = 20
 # A sample with nothing to be compared with weighs next to nothing, but its class stays known.
 UNMATCHED_WEIGHT = 1e-6
-# Ten flips give 1,024 labellings, about as many as the default draws.
-FEWEST_FLIPPED_CLASSES = 10
 
 
 class Split(NamedTuple):
@@ -100,10 +97,10 @@ class Design:
         design = replace(design, confounders=confounders, strata=confounders.cells)
         if known is None or not confounders.columns.size:
             return design
-        first = first_rows(design._spells)
-        apart = crossed(confounders.cells, design._varies)[first]
-        by_spell = Adjustment(apart, averaging(design._spells) @ confounders.columns)
-        return replace(design, strata=cut_strata(by_spell, known.columns[first])[design._spells])
+        first = first_rows(design.spells)
+        apart = crossed(confounders.cells, design.varies)[first]
+        by_spell = Adjustment(apart, averaging(design.spells) @ confounders.columns)
+        return replace(design, strata=cut_strata(by_spell, known.columns[first])[design.spells])
 
     @classmethod
     def of_classes(cls, codes: np.ndarray, subjects: np.ndarray | None = None) -> "Design":
@@ -168,12 +165,12 @@ class Design:
         return analyse(self.without_confounders()) if self.adjusted else None
 
     @cached_property
-    def _varies(self) -> np.ndarray:
+    def varies(self) -> np.ndarray:
         """Whether each sample's subject has several labels."""
         return varies_within(self.subjects, self.labels)
 
     @cached_property
-    def _spells(self) -> np.ndarray:
+    def spells(self) -> np.ndarray:
         """A code for the samples of one subject that have one label."""
         if self.outcome is None:
             return np.arange(self.size)
@@ -186,7 +183,7 @@ class Design:
         """
         weights = np.ones(self.size)
         if by_subject:
-            weights /= np.bincount(self._spells)[self._spells]
+            weights /= np.bincount(self.spells)[self.spells]
         if isinstance(self.outcome, Classes):
             cells = crossed(self.strata, self.labels)
             weights /= np.bincount(cells, weights)[cells]
@@ -206,15 +203,19 @@ class Design:
         """The samples that tests use: all, unless one group's subjects were sampled more often."""
         if self.outcome is None:
             return np.arange(self.size)
-        return evenly_sampled(self.subjects, self.groups, ~self._varies)
+        return evenly_sampled(self.subjects, self.groups, ~self.varies)
 
     @cached_property
     def frame(self) -> Frame:
         """For testing the outcome. Whether a subject's outcome varies is allowed for too."""
         assert self.outcome is not None
-        columns = np.column_stack([self.confounders.columns, self._varies])
+        columns = np.column_stack([self.confounders.columns, self.varies])
         cells = self.confounders.cells
         return Frame(self.outcome.columns, self.subjects, cells, columns, self.even_rows)
+
+    @cached_property
+    def _chance(self) -> Chance:
+        return Chance(self)
 
     def draws(self, permutations: int, rng: np.random.Generator) -> Draws:
         """The null of any linear test of the outcome.
@@ -230,11 +231,7 @@ class Design:
         -------
         Draws
         """
-        frame, flipped = self.frame, self._flipped
-        movers, groups = self._spells[frame.samples], self._exchangeable(not flipped.any())
-        donors, flips, exact = draw(frame, movers, groups, flipped, permutations, rng)
-        described = self._described(len(donors) - 1, exact, flipping=flipped.any())
-        return Draws(frame, donors, flips, exact, described, self.least_p)
+        return self._chance.draws(permutations, rng)
 
     def interaction_draws(
         self, other: np.ndarray, allowed: np.ndarray, permutations: int, rng: np.random.Generator
@@ -261,11 +258,7 @@ class Design:
         products = (own[:, :, None] * other[:, None, :]).reshape(self.size, -1)
         columns = np.hstack([self.confounders.columns, own, other, allowed])
         frame = Frame(products, self.subjects, self.confounders.cells, columns)
-        flipped = np.bincount(frame.subjects, (frame.residuals**2).sum(axis=1)) > NOISE
-        donors, flips, exact = draw(frame, np.arange(frame.size), [], flipped, permutations, rng)
-        count = f"all {len(donors) - 1:,} possible" if exact else f"{len(donors) - 1:,}"
-        least_p = min(2 / 2 ** min(int(flipped.sum()), 600), 1.0)
-        return Draws(frame, donors, flips, exact, f"{count} flips of whole subjects", least_p)
+        return flips_of_all(frame, permutations, rng)
 
     def shuffles(self, permutations: int, rng: np.random.Generator) -> Shuffles:
         """The null of a statistic that is not linear, and so needs real labels.
@@ -283,76 +276,12 @@ class Design:
         -------
         Shuffles
         """
-        require_memory(
-            24 * permutations * self.size, f"{permutations:,} shuffles", "Lower `permutations`."
-        )
-        if self.numeric and self._varies.any():
-            return self._dealt(self.draws(permutations, rng))
-        labels, groups = self.labels[first_rows(self._spells)], self._exchangeable(True)
-        labels = labels if self.numeric else labels.astype(np.int16)
-        exact = count_labellings(labels, groups) <= permutations
-        shuffled = shuffle_within(labels, groups, permutations, rng, every=exact)
-        described = self._described(len(shuffled), exact, flipping=False)
-        return Shuffles(shuffled.take(self._spells, axis=1), exact, described)
+        return self._chance.shuffles(permutations, rng)
 
-    def _dealt(self, draws: Draws) -> Shuffles:
-        # Samples that the frame left out follow another sample of their subject.
-        rows = np.empty(self.n_subjects, dtype=np.int64)
-        rows[draws.frame.subjects] = np.arange(draws.frame.size)
-        rows = rows[self.subjects]
-        rows[draws.frame.samples] = np.arange(draws.frame.size)
-        # Equal draws get equal values.
-        ranks = rankdata(draws.tested(slice(1, None))[:, rows, 0].round(9), axis=1)
-        return Shuffles(np.sort(self.labels)[ranks.astype(int) - 1], draws.exact, draws.description)
-
-    @cached_property
-    def _flipped(self) -> np.ndarray:
-        """For each subject. Few subjects with several classes each allow far more shuffles."""
-        flipped = self._varies[first_rows(self.subjects)]
-        several = self.outcome is not None and self.outcome.columns.shape[1] > 1
-        return flipped & (not several or flipped.sum() >= FEWEST_FLIPPED_CLASSES)
-
-    def _exchangeable(self, within_subjects: bool) -> list[np.ndarray]:
-        """The groups of `_spells` that swap labels among themselves."""
-        assert self.outcome is not None
-        first = first_rows(self._spells)
-        varies, subjects, strata = self._varies[first], self.subjects[first], self.strata[first]
-        if within_subjects and varies.any():
-            columns = averaging(self._spells) @ self.confounders.columns
-            model = Adjustment(subjects, columns).take(np.flatnonzero(varies))
-            # Strata are narrow, and must not part a subject's few classes for no reason.
-            if not slopes_matter(model, self.outcome.columns[first][varies]):
-                strata = np.where(varies, 0, strata)
-        groups = members(crossed(np.where(varies, subjects, self.n_subjects), strata))
-        return [group for group in groups if within_subjects or not varies[group[0]]]
-
-    def _described(self, count: int, exact: bool, flipping: bool) -> str:
-        what = (
-            f"all {count:,} possible labellings" if exact else f"{count:,} shuffles of the labels"
-        )
-        ways = []
-        if self._varies.any():
-            ways.append(
-                "by flipping whole subjects whose outcome varies" if flipping else "within subjects"
-            )
-        if self.n_subjects < self.size and not self._varies.all():
-            ways.append(
-                "between subjects that have one label" if ways else "between whole subjects"
-            )
-        scheme = ", " + " and ".join(ways) if ways else ""
-        if self.adjusted:
-            return f"{what}{scheme}, among samples that are alike in the confounders"
-        return what + (scheme if self.studies is None else f"{scheme}, within studies")
-
-    @cached_property
+    @property
     def least_p(self) -> float:
         """The p-value of a perfect difference, by every labelling that draws can reach."""
-        n_flipped = int(self._flipped.sum())
-        labels, groups = self.labels[first_rows(self._spells)], self._exchangeable(not n_flipped)
-        # A mirror image follows the features as well as the real outcome does.
-        ties = 2 if self.numeric or not groups else count_renamings(labels, groups)
-        ties = min(ties, 2) if n_flipped else ties
-        return min(ties / (count_labellings(labels, groups) << min(n_flipped, 300)), 1.0)
+        return self._chance.least_p
 
     @property
     def can_tell(self) -> bool:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from q2_patterns.design.codes import crossed, first_rows
-from q2_patterns.design.frame import Frame
+from q2_patterns.design.frame import NOISE, Frame
 from q2_patterns.design.shuffles import count_labellings, shuffle_within
 from q2_patterns.design.significance import SIGNIFICANT, permutation_p
 from q2_patterns.runtime.memory import require_memory
@@ -111,3 +111,12 @@ def draw(
     flips = np.zeros((len(signs) + 1, flipped.size), dtype=bool)
     flips[1:, flipped] = signs
     return np.vstack([own, shuffled]).take(movers, axis=1), flips, exact
+
+
+def flips_of_all(frame: Frame, permutations: int, rng: np.random.Generator) -> Draws:
+    """Draws for columns that no subject has a single label of, such as an interaction's."""
+    flipped = np.bincount(frame.subjects, (frame.residuals**2).sum(axis=1)) > NOISE
+    donors, flips, exact = draw(frame, np.arange(frame.size), [], flipped, permutations, rng)
+    count = f"all {len(donors) - 1:,} possible" if exact else f"{len(donors) - 1:,}"
+    least_p = min(2 / 2 ** int(flipped.sum()), 1.0)
+    return Draws(frame, donors, flips, exact, f"{count} flips of whole subjects", least_p)

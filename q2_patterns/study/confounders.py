@@ -78,11 +78,6 @@ def chosen_columns(
     return chosen
 
 
-def is_category(values: pd.Series) -> bool:
-    """Of a column that has been read."""
-    return not is_number(values)
-
-
 def design_with(
     outcome: Outcome | int,
     subjects: np.ndarray | None,
@@ -104,8 +99,8 @@ def design_with(
     -------
     Design
     """
-    categories = [crossed(v.to_numpy()) for _, v in confounders.items() if is_category(v)]
-    numbers = [values.to_numpy() for _, values in confounders.items() if not is_category(values)]
+    categories = [crossed(v.to_numpy()) for _, v in confounders.items() if not is_number(v)]
+    numbers = [values.to_numpy() for _, values in confounders.items() if is_number(values)]
     if sum(sorted(codes.max() for codes in categories)[:-1]) > MOST_SLOPES:
         raise ValueError(
             f"Besides the one with the most, the confounders may have {MOST_SLOPES} levels in all. "
@@ -128,7 +123,7 @@ def cross_table(values: pd.Series, design: Design) -> CrossTable:
     -------
     CrossTable
     """
-    numeric = not is_category(values)
+    numeric = is_number(values)
     if numeric:
         codes, names = quartiles(values.to_numpy()), quartile_names(values.to_numpy())
     else:
@@ -151,15 +146,15 @@ def require_comparisons(design: Design, confounders: pd.DataFrame, outcome: str)
     culprits = fixing or list(confounders.columns)
     shown = cross_table(confounders[culprits[0]], design).frame.head(SHOWN_LEVELS)
     raise ValueError(
+        "The outcome cannot be told from its confounders. Name only other columns in "
+        "`confounder_columns`; one that names subjects, cages or families goes to `subjects`. "
         f"The outcome {outcome!r} is fixed by {some_of(culprits)}: no samples that are alike in "
-        "that differ in the outcome, so the two cannot be told apart.\n\n"
-        f"{shown.to_string()}\n\nName only other columns in `confounder_columns`. A column that "
-        "names subjects, cages or families goes to `subjects` instead."
+        f"that differ in the outcome.\n\n{shown.to_string()}"
     )
 
 
 def _fixes(values: pd.Series, design: Design) -> bool:
-    if is_category(values):
+    if not is_number(values):
         return not varies_within(crossed(values.to_numpy()), design.labels).any()
     # Sorted by a number that fixes them, the labels change only as often as they must.
     in_order = design.labels[np.argsort(values.to_numpy(), kind="stable")]
