@@ -6,7 +6,6 @@ import pytest
 import qiime2
 from qiime2.plugin import ValidationError
 
-from q2_patterns.data.normalization import shows_depth
 from q2_patterns.data.taxonomy import feature_names
 from tests.support import build
 from tests.support.build import open_study
@@ -76,7 +75,7 @@ def test_percentages_that_sum_to_less_show_no_depth():
     case = "percent-under-100"
     study = open_study(table(f"{case}/table.tsv").view(biom.Table), groups(case), depth="match")
     assert not study.record.depth.varies
-    assert not shows_depth(study.totals)
+    assert study.depths is None
 
 
 def test_text_among_numbers_is_blank():

@@ -151,7 +151,8 @@ def _open(
 ) -> tuple[Study, OrdinationGrid]:
     """The study, and the grid with normalisations that fit its table."""
     fitting = [
-        fitting_normalization(name, table.matrix_data, table.type) for name in grid.normalizations
+        fitting_normalization(name, table.matrix_data, table.type, table_kind)
+        for name in grid.normalizations
     ]
     grid = grid.changed(normalizations=fitting)
     also_in = {f"the distances {name!r}": matrix.ids for name, matrix in matrices.items()}

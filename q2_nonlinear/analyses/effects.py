@@ -8,15 +8,12 @@ import pandas as pd
 from scipy import sparse
 
 from q2_nonlinear.algorithms import fold_changes
-from q2_patterns.data.normalization import sample_totals
-from q2_patterns.data.reads import thin
 from q2_patterns.design.design import Design
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.inference.feature_tests import explained, higher_in, linear_tests, mid_ranks
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.study import Record, Study
-from q2_patterns.study.depth import check_depth, matched_depths
 
 # The share of the samples from which a feature counts as common.
 COMMON = 0.1
@@ -79,17 +76,12 @@ def relative_to_typical(study: Study, common: np.ndarray, may_thin: bool) -> Sca
     proportions, design = study.normalized("relative"), study.design
     sizes = _typical_sizes(proportions[:, common], design)
     values = sparse.csr_matrix(sparse.diags(1 / sizes) @ proportions)
-    reads = study.reads if may_thin else None
-    if reads is None:
-        return Scaled(values, values, True)
     # A bloom leaves fewer reads for all the rest, which then go unseen as in a shallower sample.
-    totals = sample_totals(reads)
-    depths = totals * sizes
-    if not check_depth(depths, design).calls_for_matching:
+    thinning = study.matched("the tests of single features", sizes=sizes) if may_thin else None
+    if thinning is None:
         return Scaled(values, values, True)
-    matched = np.maximum(matched_depths(depths, design), 1)
-    thinned = thin(reads, (totals * matched / depths).round(), study.sample_ids)
-    return Scaled(values, sparse.csr_matrix(sparse.diags(1 / matched) @ thinned), True)
+    tested = sparse.diags(1 / thinning.depths) @ thinning.reads
+    return Scaled(values, sparse.csr_matrix(tested), True)
 
 
 def _typical_sizes(common: sparse.csr_matrix, design: Design) -> np.ndarray:

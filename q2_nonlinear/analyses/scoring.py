@@ -18,14 +18,14 @@ from q2_nonlinear.analyses.separability import (
     Separability,
     measures_with,
 )
-from q2_patterns.data.normalization import NORMALIZATIONS, sample_totals
+from q2_patterns.data.normalization import NORMALIZATIONS
 from q2_patterns.design.design import Design
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.linalg.spectra import Axes
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record, Samples, Study
-from q2_patterns.study.confounders import design_with
+from q2_patterns.study.depth_rule import allowing_for_depth
 
 # The most axes of a given ordination that its page offers.
 KEPT_AXES = 10
@@ -71,7 +71,7 @@ class StudyScorer:
         self._samples, self._scoring, self._design = samples, scoring, samples.design
         self._scorer = self._of_references = Scorer(samples, samples.design, scoring, n_jobs)
         if any_given and isinstance(samples, Study) and samples.unthinned is not None:
-            self._design = _allowing_for_depth(samples)
+            self._design = allowing_for_depth(samples, "A given ordination is not thinned.").design
             self._scorer = Scorer(samples, self._design, scoring, n_jobs)
         self._unadjusted = None
         if self._design.adjusted:
@@ -127,15 +127,10 @@ def plain_classes(design: Design) -> bool:
     return not design.numeric and not design.adjusted
 
 
-def _allowing_for_depth(study: Study) -> Design:
-    design, confounders = study.design, study.confounders.copy()
-    confounders[READ_DEPTH] = _given_depths(study)
-    assert design.outcome is not None
-    return design_with(design.outcome, design.subjects, design.studies, confounders)
-
-
 def _given_depths(study: Study) -> np.ndarray:
-    return sample_totals((study.unthinned or study).reads)
+    depths = (study.unthinned or study).depths
+    assert depths is not None
+    return depths
 
 
 def score_ordination(

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from q2_patterns.data.decisions import Decision, LeftOut
-from q2_patterns.data.kinds import KIND_OF_TYPE, ValueKind, value_kind_of
+from q2_patterns.data.kinds import KIND_OF_TYPE, Reading, TableKind, ValueKind, read_kind
 from q2_patterns.data.normalization import NORMALIZATIONS, are_whole
 from q2_patterns.data.rows import columns_of_no_sample, features_only
 from q2_patterns.runtime.fingerprint import fingerprint
@@ -32,6 +32,7 @@ class Dataset:
     sample_ids: pd.Index
     feature_ids: np.ndarray
     counts: sparse.csr_matrix
+    reading: Reading
     value_kind: ValueKind
     left_out: tuple[LeftOut, ...]
     decisions: tuple[Decision, ...]
@@ -74,19 +75,16 @@ class Dataset:
             # Left in, it would be a larger share of shallow samples, and hide which are absent.
             values.data -= pseudocount
             values.eliminate_zeros()
-            reading = f"a pseudocount of {pseudocount:g} was taken off"
-            decisions.append(
-                Decision("table", about, reading, "It is a FeatureTable[Composition].")
-            )
+            done = f"a pseudocount of {pseudocount:g} was taken off"
+            decisions.append(Decision("table", about, done, "It is a FeatureTable[Composition]."))
         features = features_only(row_ids, values)
         by_id = np.argsort(features.ids)
         counts = features.values[:, by_id].sorted_indices()
-        kind = value_kind_of(counts, table.type)
-        decisions.append(
-            Decision("table", about, kind.value, "Its values show that.", "`table_kind`")
-        )
+        counts.eliminate_zeros()
+        reading, units = read_kind(counts, table.type, table_kind)
+        decisions.append(reading.decision(name))
         return cls(
-            name, table.type, sample_ids, features.ids[by_id], counts, kind,
+            name, table.type, sample_ids, features.ids[by_id], counts, reading, units,
             (*left_out, *features.left_out), tuple(decisions),
         )  # fmt: skip
 
@@ -99,12 +97,20 @@ class Dataset:
         return self.sample_ids[self.counts.getnnz(axis=1) == 0]
 
     def require_fit_for(self, normalizations: Iterable[str]) -> None:
-        """Stops if any of the normalisations needs abundances, and these are none."""
+        """Stops if any of the normalisations needs abundances, and these are none.
+
+        Parameters
+        ----------
+        normalizations
+            By name.
+        """
         strict = [name for name in normalizations if not NORMALIZATIONS[name].allows_negatives]
         if not strict:
             return
         need = f"normalisation {strict[0]!r} needs abundances. Give counts or proportions"
-        if KIND_OF_TYPE.get(self.table_type) is ValueKind.TRANSFORMED:
+        if self.reading.kind.are_logs:
+            raise ValueError(f"`table_kind` says that the values are logarithms, and the {need}.")
+        if KIND_OF_TYPE.get(self.table_type) is TableKind.TRANSFORMED:
             raise ValueError(
                 f"The {self.name} is a FeatureTable[{self.table_type}], and the {need}."
             )
@@ -117,13 +123,13 @@ def _check_ids(name: str, sample_ids: pd.Index, row_ids: np.ndarray) -> None:
         if broken := [one for one in ids if re.search(r"[\t\r\n]", one)]:
             raise ValueError(
                 f"The {name} has {counted(len(broken), noun)} with a tab or a line "
-                f"break, which QIIME 2's files cannot hold: {some_of(broken)}. Rename them."
+                f"break, which QIIME 2's files cannot hold. Rename them: {some_of(broken)}."
             )
     if all(map(_FEATURE_ID.fullmatch, sample_ids)):
         raise ValueError(
-            f"The {name}'s samples are {some_of(sample_ids)}, which look like "
-            "features. DADA2 in R and mothur write a row for each sample: turn the table "
-            "round with `qiime feature-table transpose`."
+            f"The {name}'s samples look like features. DADA2 in R and mothur write a row for each "
+            "sample: turn the table round with `qiime feature-table transpose`. The samples are "
+            f"{some_of(sample_ids)}."
         )
 
 
@@ -134,7 +140,7 @@ def _refuse(
         rows = np.unique(np.searchsorted(values.indptr, np.flatnonzero(bad), "right") - 1)
         raise ValueError(
             f"The {name} has {counted(bad.sum(), kind + ' value')}, in "
-            f"{counted(rows.size, 'sample')}: {some_of(sample_ids[rows])}. {fix}"
+            f"{counted(rows.size, 'sample')}. {fix} The samples are {some_of(sample_ids[rows])}."
         )
 
 

@@ -1,15 +1,45 @@
-"""What a table's values are, and the normalisation that fits them."""
+"""What kind of table it is. `read_kind` decides that once, and nothing else guesses."""
 
+from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.data.decisions import Decision
 from q2_patterns.data.normalization import NORMALIZATIONS, are_whole, sample_totals
+from q2_patterns.data.reads import (
+    MOST_READS,
+    MOST_READS_OF_THE_RAREST,
+    are_even,
+    exact_read_values,
+    smallest_values,
+)
+
+
+class TableKind(Enum):
+    """What can be done about a table's totals and its depth. Each value is worded for a page."""
+
+    COUNTS = "counts of reads"
+    SCALED_COUNTS = "counts in other units"
+    PROFILE = "a profile, which does not show its reads"
+    AMOUNTS = "amounts with no detection limit to allow for"
+    ABSOLUTE = "amounts whose totals are real"
+    LOG2 = "log2 of amounts"
+    PRESENCE = "presence and absence"
+    TRANSFORMED = "transformed values"
+
+    @property
+    def totals_are_real(self) -> bool:
+        return self is TableKind.ABSOLUTE
+
+    @property
+    def are_logs(self) -> bool:
+        return self is TableKind.LOG2
 
 
 class ValueKind(str, Enum):
-    """Each value is worded for a message, and is stored in models."""
+    """A table's units, which a model compares with those that it was trained on, and stores."""
 
     COUNTS = "counts"
     PROPORTIONS = "proportions"
@@ -23,11 +53,33 @@ class ValueKind(str, Enum):
         return self not in (ValueKind.PRESENCE, ValueKind.TRANSFORMED)
 
 
+class Doubt(Enum):
+    """What the values alone cannot rule out."""
+
+    REAL_TOTALS = "real totals"
+    LOGS = "logs"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a table was taken for, and why."""
+
+    kind: TableKind
+    reason: str
+    # What one read is worth in each sample, for a table that shows its reads.
+    read_values: np.ndarray | None = None
+    doubt: Doubt | None = None
+
+    def decision(self, name: str) -> Decision:
+        overruled_by = "`table_kind`" if name == "table" else ""
+        return Decision("table", f"The {name}", self.kind.value, self.reason, overruled_by)
+
+
 # The QIIME 2 types whose values are ready as they are.
-KIND_OF_TYPE: dict[str | None, ValueKind] = {
-    "PresenceAbsence": ValueKind.PRESENCE,
-    "PercentileNormalized": ValueKind.TRANSFORMED,
-    "Unconstrained": ValueKind.TRANSFORMED,
+KIND_OF_TYPE: dict[str | None, TableKind] = {
+    "PresenceAbsence": TableKind.PRESENCE,
+    "PercentileNormalized": TableKind.TRANSFORMED,
+    "Unconstrained": TableKind.TRANSFORMED,
 }
 _WITHOUT_DIVISION = {
     "relative": "none",
@@ -35,13 +87,55 @@ _WITHOUT_DIVISION = {
     "log-relative": "log",
     "asinh-relative": "asinh",
 }
-_ROUNDING = 1.01
+# Rounded shares may add up to a little more than the whole.
+_ROUNDING = 1.02
+# A targeted panel has up to a few dozen compounds. Among so few, a sample's smallest value is no
+# detection limit, and one compound can move the total.
+SHORT_PANEL = 30
+# No instrument counts beyond 2^40. Logs also stay within ten times their median, which the
+# largest abundance of a community exceeds by far.
+LARGEST_LOG, SPAN_OF_LOGS = 40, 10
+# The slope of log(smallest value) on log(total) is 1 where each sample was multiplied by its cell
+# count, and 0 where totals are depth. PICRUSt2's and RPK tables reach about 0.5.
+GROWS_WITH_TOTAL = 0.75
 
 
-def value_kind_of(values: sparse.csr_matrix, table_type: str | None = None) -> ValueKind:
-    """Of samples x features. `table_type` is the 'Frequency' of FeatureTable[Frequency]."""
+def read_kind(
+    values: sparse.csr_matrix, table_type: str | None, table_kind: str
+) -> tuple[Reading, ValueKind]:
+    """Decides what a table is.
+
+    Parameters
+    ----------
+    values
+        Samples x features, with no stored zeros.
+    table_type
+        The 'Frequency' of FeatureTable[Frequency].
+    table_kind
+        The actions' parameter, which overrules the values unless it is 'auto'.
+
+    Returns
+    -------
+    Reading, ValueKind
+        The units follow from the values alone, so that a model knows them again.
+    """
+    units = _units(values, table_type)
+    if not values.nnz:
+        return Reading(TableKind.AMOUNTS, "Every value is 0."), units
+    if table_kind != "auto":
+        return _stated(values, units, table_kind), units
     if table_type in KIND_OF_TYPE:
-        return KIND_OF_TYPE[table_type]
+        return Reading(KIND_OF_TYPE[table_type], f"It is a FeatureTable[{table_type}]."), units
+    if units is ValueKind.TRANSFORMED:
+        return Reading(TableKind.TRANSFORMED, "Some values are negative."), units
+    if units is ValueKind.PRESENCE:
+        return Reading(TableKind.PRESENCE, "Every value is 0 or 1."), units
+    return _counts(values, units) or _other_than_counts(values, units), units
+
+
+def _units(values: sparse.csr_matrix, table_type: str | None) -> ValueKind:
+    if table_type in KIND_OF_TYPE:
+        return ValueKind(KIND_OF_TYPE[table_type].value)
     if (values.data < 0).any():
         return ValueKind.TRANSFORMED
     totals = sample_totals(values)
@@ -56,10 +150,113 @@ def value_kind_of(values: sparse.csr_matrix, table_type: str | None = None) -> V
     return ValueKind.PERCENTAGES if is_percent else ValueKind.AMOUNTS
 
 
-def fitting_normalization(name: str, values: sparse.csr_matrix, table_type: str | None) -> str:
-    """`name`, less what the table's type says has been done already or cannot be done."""
+def _stated(values: sparse.csr_matrix, units: ValueKind, table_kind: str) -> Reading:
+    reason = f"`table_kind` is {table_kind!r}."
+    if table_kind == "log2":
+        return Reading(TableKind.LOG2, reason)
+    if not units.are_abundances:
+        raise ValueError(
+            f"`table_kind` is {table_kind!r}, but the table holds {units.value}. Set it to 'auto', "
+            "or to 'log2' if the values are logarithms."
+        )
+    if table_kind == "absolute":
+        return Reading(TableKind.ABSOLUTE, reason)
+    if table_kind == "profile":
+        return Reading(TableKind.PROFILE if _has_zeros(values) else TableKind.AMOUNTS, reason)
+    if are_whole(values.data):
+        return Reading(TableKind.COUNTS, reason, np.ones(values.shape[0]))
+    if (read_values := exact_read_values(values)) is not None:
+        return Reading(TableKind.COUNTS, reason, read_values)
+    return Reading(TableKind.SCALED_COUNTS, reason, smallest_values(values))
+
+
+def _counts(values: sparse.csr_matrix, units: ValueKind) -> Reading | None:
+    totals = sample_totals(values)
+    if are_whole(values.data):
+        has_rare = values.data.min() <= MOST_READS_OF_THE_RAREST
+        if not has_rare or totals.max() >= MOST_READS:
+            return None
+        return Reading(TableKind.COUNTS, "Its values are whole numbers.", np.ones(totals.size))
+    if (read_values := exact_read_values(values)) is None:
+        return None
+    reason = "Each sample's values are exact multiples of one number, which is taken for a read."
+    doubt = Doubt.REAL_TOTALS if _totals_vary(values, units) else None
+    return Reading(TableKind.COUNTS, reason, read_values, doubt)
+
+
+def _other_than_counts(values: sparse.csr_matrix, units: ValueKind) -> Reading:
+    totals_vary, smallest = _totals_vary(values, units), smallest_values(values)
+    doubt = Doubt.REAL_TOTALS if totals_vary else None
+    if units is ValueKind.AMOUNTS and _may_be_logs(values.data):
+        reason = "Its values are no counts, and lie close together, as logarithms do."
+        return Reading(TableKind.AMOUNTS, reason, doubt=Doubt.LOGS)
+    if not _has_zeros(values):
+        return Reading(TableKind.AMOUNTS, "Its values are no counts, and none is 0.", doubt=doubt)
+    if totals_vary and values.shape[1] < SHORT_PANEL:
+        reason = f"Its values are no counts, and it has under {SHORT_PANEL} features."
+        return Reading(TableKind.AMOUNTS, reason, doubt=doubt)
+    one_read = "Each sample's smallest value is taken for one read."
+    if totals_vary:
+        reason = f"Its values are no counts, but it has zeros and its totals vary. {one_read}"
+        doubt = None if _totals_are_depth(values, smallest) else doubt
+        return Reading(TableKind.SCALED_COUNTS, reason, smallest, doubt)
+    if _smallest_recurs(values, smallest):
+        reason = f"In most samples several features share the smallest value. {one_read}"
+        return Reading(TableKind.SCALED_COUNTS, reason, smallest)
+    return Reading(TableKind.PROFILE, "Its values are shares of a sample, and no multiples of one.")
+
+
+def _has_zeros(values: sparse.csr_matrix) -> bool:
+    """Among the samples and features that hold anything."""
+    return values.nnz < np.count_nonzero(values.getnnz(0)) * np.count_nonzero(values.getnnz(1))
+
+
+def _totals_vary(values: sparse.csr_matrix, units: ValueKind) -> bool:
+    """Beyond what shares do when some of their features were left out."""
+    totals = sample_totals(values)
+    are_shares = units in (ValueKind.PROPORTIONS, ValueKind.PERCENTAGES)
+    return not (are_shares or are_even(totals[totals > 0]))
+
+
+def _may_be_logs(values: np.ndarray) -> bool:
+    return bool(values.max() <= min(LARGEST_LOG, SPAN_OF_LOGS * np.median(values)))
+
+
+def _smallest_recurs(values: sparse.csr_matrix, smallest: np.ndarray) -> bool:
+    rows = np.repeat(np.arange(smallest.size), np.diff(values.indptr))
+    return bool(np.mean(np.bincount(rows, values.data == smallest[rows]) > 1) > 0.5)
+
+
+def _totals_are_depth(values: sparse.csr_matrix, smallest: np.ndarray) -> bool:
+    """In estimated counts the least that is seen is a read or so, however large the total."""
+    totals = sample_totals(values)
+    totals, smallest = totals[totals > 0], smallest[totals > 0]
+    slope = np.polyfit(np.log(totals), np.log(smallest), 1)[0]
+    return bool(slope < GROWS_WITH_TOTAL and np.median(smallest) <= MOST_READS_OF_THE_RAREST)
+
+
+def fitting_normalization(
+    name: str, values: sparse.csr_matrix, table_type: str | None, table_kind: str = "auto"
+) -> str:
+    """A normalisation, less what has been done already, cannot be done or must not be.
+
+    Parameters
+    ----------
+    name
+        The normalisation that was asked for.
+    values, table_type, table_kind
+        As for `read_kind`.
+
+    Returns
+    -------
+    str
+    """
     if NORMALIZATIONS[name].allows_negatives:
         return name
-    if table_type == "Normalized":
+    if table_kind == "log2" or table_type in KIND_OF_TYPE:
+        return "none"
+    if table_kind == "absolute":
+        return _WITHOUT_DIVISION.get(name, name)
+    if table_type == "Normalized" and table_kind == "auto":
         return "none" if (values.data < 0).any() else _WITHOUT_DIVISION.get(name, name)
-    return "none" if table_type in KIND_OF_TYPE else name
+    return name

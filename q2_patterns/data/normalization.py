@@ -55,13 +55,6 @@ def sample_totals(counts: Matrix) -> np.ndarray:
     return np.asarray(counts.sum(axis=1), dtype=np.float64).ravel()
 
 
-def shows_depth(totals: np.ndarray) -> bool:
-    """Proportions and percentages sum to less than 1 or 100 where some features were left out."""
-    largest = np.abs(totals).max()
-    are_shares = largest <= 1.001 or (largest <= 102 and np.median(totals) > 50)
-    return bool(not are_shares and np.ptp(totals) > 1e-3 * largest)
-
-
 def varying(values: Matrix) -> np.ndarray:
     """Which features take more than one value, beyond rounding noise."""
     highest, lowest = (dense(extreme).ravel() for extreme in (values.max(0), values.min(0)))

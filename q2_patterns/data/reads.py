@@ -1,68 +1,165 @@
-"""The reads behind a table's values, where it shows them, and drawing fewer of them."""
+"""The reads behind a table's values, and drawing fewer of them."""
+
+import zlib
 
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.data.normalization import are_whole, sample_totals
+from q2_patterns.data.normalization import sample_totals
 from q2_patterns.runtime.work import seeded
 
-# The rarest feature of a sample has at most so many reads.
+# Profilers keep features from 1 to 10 reads, and a strict filter from a few tens. So the rarest
+# feature of a sample has at most so many.
 MOST_READS_OF_THE_RAREST = 50
-# Whole numbers that add up to more are peak areas.
+# No library is this deep. Whole numbers that add up to more are peak areas or cells.
 MOST_READS = 1e9
+# So many values of each sample are enough to show that intensities are no multiples of anything.
 PROBED_VALUES = 10
+# A rarefied table that has since lost a few features has totals within this share of each other.
+EVEN_WITHIN = 0.05
 
 
-def reads_of(table: sparse.csr_matrix) -> sparse.csr_matrix | None:
-    """The table as counts of reads; None for intensities, percentages and transformed values.
+def are_even(totals: np.ndarray) -> bool:
+    """Whether nearly all samples have the same total or depth.
 
-    Proportions that were made from counts, and not rounded, give their counts back.
+    Parameters
+    ----------
+    totals
+        One for each sample.
+
+    Returns
+    -------
+    bool
     """
-    values, totals = table.data, sample_totals(table)
-    if not values.size or values.min() < 0:
-        return None
-    if are_whole(values):
-        percentages = totals.min() >= 80 and totals.max() <= 102
-        intensities = values.min() > MOST_READS_OF_THE_RAREST or totals.max() >= MOST_READS
-        return None if percentages or intensities else table
+    return bool(np.ptp(np.quantile(totals, [0.02, 0.98])) <= EVEN_WITHIN * np.median(totals))
+
+
+def smallest_values(table: sparse.csr_matrix) -> np.ndarray:
+    """The least that was detected in each sample.
+
+    Parameters
+    ----------
+    table
+        Samples x features, with no stored zeros.
+
+    Returns
+    -------
+    np.ndarray
+        1 for an empty sample.
+    """
+    smallest, filled = np.ones(table.shape[0]), np.diff(table.indptr) > 0
+    smallest[filled] = np.minimum.reduceat(table.data, table.indptr[:-1][filled])
+    return smallest
+
+
+def exact_read_values(table: sparse.csr_matrix) -> np.ndarray | None:
+    """What one read is worth in each sample, if the table is counts that were scaled, not rounded.
+
+    Parameters
+    ----------
+    table
+        Samples x features, all positive.
+
+    Returns
+    -------
+    np.ndarray or None
+    """
+    values, n_rows = table.data, table.shape[0]
     if np.allclose(values, values.round(6), rtol=1e-13, atol=0):
         return None
-    rows = np.repeat(np.arange(totals.size), np.diff(table.indptr))
-    starts = table.indptr[:-1][np.diff(table.indptr) > 0]
-    smallest = np.minimum.reduceat(values, starts)
-    multiples = values / np.repeat(smallest, np.diff(starts, append=values.size))
-    # A sample's first values are enough to show that intensities are no multiples of anything.
+    rows, smallest = np.repeat(np.arange(n_rows), np.diff(table.indptr)), smallest_values(table)
+    multiples = values / smallest[rows]
     first = np.arange(values.size) - table.indptr[rows] < PROBED_VALUES
-    if _as_whole_numbers(multiples[first], rows[first], totals.size) is None:
+    if _reads_of_the_rarest(multiples[first], rows[first], n_rows) is None:
         return None
-    reads = _as_whole_numbers(multiples, rows, totals.size)
-    if reads is None:
+    rarest = _reads_of_the_rarest(multiples, rows, n_rows)
+    if rarest is None or (sample_totals(table) * rarest / smallest).max() >= MOST_READS:
         return None
-    counts = sparse.csr_matrix((reads, table.indices, table.indptr), table.shape)
-    return counts if sample_totals(counts).max() < MOST_READS else None
+    return smallest / rarest
 
 
-def _as_whole_numbers(multiples: np.ndarray, rows: np.ndarray, n_rows: int) -> np.ndarray | None:
-    """Each row times the least number that makes it whole, if nearly all rows have one."""
-    reads, waiting = multiples.copy(), np.arange(multiples.size)
+def _reads_of_the_rarest(multiples: np.ndarray, rows: np.ndarray, n_rows: int) -> np.ndarray | None:
+    """The least number that makes each row whole, if nearly all rows have one."""
+    reads, waiting = np.ones(n_rows), np.arange(multiples.size)
     for rarest in range(1, MOST_READS_OF_THE_RAREST + 1):
-        reads[waiting] = tried = rarest * multiples[waiting]
+        reads[rows[waiting]], tried = rarest, rarest * multiples[waiting]
         broken = np.abs(tried - tried.round()) > 1e-9 * tried + 1e-6
         waiting = waiting[np.bincount(rows[waiting], broken, n_rows)[rows[waiting]] > 0]
     # A few samples may have no rare feature. They count as deep ones.
-    return None if np.unique(rows[waiting]).size > 0.1 * n_rows else reads.round()
+    return None if np.unique(rows[waiting]).size > 0.1 * n_rows else reads
 
 
-def thin(reads: sparse.csr_matrix, depths: np.ndarray, sample_ids: np.ndarray) -> sparse.csr_matrix:
-    """Draws each sample's reads down to its depth, without replacement and seeded by its id."""
+def as_reads(table: sparse.csr_matrix, read_values: np.ndarray) -> sparse.csr_matrix:
+    """A table in whole reads.
+
+    Parameters
+    ----------
+    table
+        Samples x features.
+    read_values
+        What one read is worth in each sample.
+
+    Returns
+    -------
+    sparse.csr_matrix
+        All that was detected has at least one read.
+    """
+    reads = table.copy()
+    reads.data = np.maximum((table.data / np.repeat(read_values, np.diff(table.indptr))).round(), 1)
+    return reads
+
+
+def detection_floor(reads: sparse.csr_matrix) -> int:
+    """The count under which the table's own software dropped features.
+
+    Denoisers leave few singletons and Bracken nothing under 10, so the commonest count is the
+    floor. Thinning makes smaller counts, which would mark the thinned samples.
+
+    Parameters
+    ----------
+    reads
+        Samples x features.
+
+    Returns
+    -------
+    int
+    """
+    if reads.nnz == np.prod(reads.shape):
+        return 1
+    # In a small table a large count may be the commonest by chance.
+    small = reads.data[reads.data <= np.quantile(reads.data, 0.25)]
+    counts, frequencies = np.unique(small, return_counts=True)
+    return int(counts[frequencies.argmax()])
+
+
+def thin(reads: sparse.csr_matrix, shares: np.ndarray, floor: int) -> sparse.csr_matrix:
+    """Keeps each read with its sample's chance, and then drops counts under the floor.
+
+    A sample's own counts seed its draw, so neither its name nor the other samples matter.
+
+    Parameters
+    ----------
+    reads
+        Samples x features, in whole numbers.
+    shares
+        For each sample, the chance that a read is kept.
+    floor
+        It applies to every sample, thinned or not.
+
+    Returns
+    -------
+    sparse.csr_matrix
+        A sample always keeps its largest feature.
+    """
     thinned = reads.copy()
-    # Denoisers leave no singletons, and thinning makes them: they would mark the thinned samples.
-    least = np.bincount(reads.data[reads.data <= 5].astype(np.int64), minlength=1).argmax()
-    for row, (depth, sample) in enumerate(zip(depths, sample_ids, strict=True)):
+    for row in np.flatnonzero(np.diff(reads.indptr)):
         own = thinned.data[thinned.indptr[row] : thinned.indptr[row + 1]]
-        if depth < own.sum():
-            rng = seeded(0, "thinning", str(sample))
-            own[:] = rng.multivariate_hypergeometric(own.astype(np.int64), max(int(depth), 1))
-        own[own < min(least, own.max(initial=0))] = 0
+        if shares[row] < 1:
+            order = np.argsort(own, kind="stable")
+            counts = own[order].astype("<i8")
+            rng = seeded(0, "thinning", zlib.crc32(counts.tobytes()))
+            own[order] = rng.binomial(counts, shares[row])
+            own[order[-1]] = max(own[order[-1]], 1)
+        own[own < min(floor, own.max())] = 0
     thinned.eliminate_zeros()
     return thinned

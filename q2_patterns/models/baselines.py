@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.data.normalization import sample_totals, shows_depth
+from q2_patterns.data.normalization import sample_totals
+from q2_patterns.data.reads import are_even
 from q2_patterns.study import Study
 
 RICHNESS, READ_DEPTH = "richness", "read depth"
@@ -17,9 +18,7 @@ def log_richness(counts: sparse.csr_matrix) -> np.ndarray:
 
 
 def log_depth(counts: sparse.csr_matrix) -> np.ndarray:
-    """What little differs between the totals of proportions is not depth."""
-    totals = sample_totals(abs(counts))
-    return np.log1p(totals if shows_depth(totals) else np.full_like(totals, totals[0]))
+    return np.log1p(sample_totals(abs(counts)))
 
 
 def baselines_for(study: Study) -> list[str]:
@@ -39,6 +38,7 @@ def baselines_for(study: Study) -> list[str]:
     names, depth = [], study.record.depth
     if np.median(study.counts.getnnz(axis=1)) < NEARLY_ALL_FEATURES * study.feature_ids.size:
         names.append(RICHNESS)
-    if study.reads is not None and depth is not None and depth.varies and depth.kept is None:
+    totals_are_reads = study.read_values is not None and not are_even(study.totals)
+    if totals_are_reads and depth is not None and depth.varies and depth.kept is None:
         names.append(READ_DEPTH)
     return names

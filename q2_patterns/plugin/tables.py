@@ -1,4 +1,4 @@
-"""Hands feature tables to the actions, with a normalisation that fits each table's type."""
+"""Hands feature tables to the actions, with a normalisation that fits each table."""
 
 import functools
 import inspect
@@ -53,6 +53,11 @@ def pass_tables_as_artifacts(signature: Any) -> None:
 
     A view says nothing of the type. QIIME 2 leaves an input that has no view as it is, but
     registers no such method, so the view is taken off afterwards.
+
+    Parameters
+    ----------
+    signature
+        Of a registered method. It is changed in place.
     """
     for name, spec in signature.inputs.items():
         if spec.view_type is biom.Table:
@@ -61,7 +66,18 @@ def pass_tables_as_artifacts(signature: Any) -> None:
 
 
 def reading_tables(action: Callable[..., Any]) -> Callable[..., Any]:
-    """The method as QIIME 2 calls it: with artifacts where it takes a `biom.Table`."""
+    """The method as QIIME 2 calls it: with artifacts where it takes a `biom.Table`.
+
+    Parameters
+    ----------
+    action
+        A function that takes tables.
+
+    Returns
+    -------
+    Callable
+        It also gives the function the normalisations that fit those tables.
+    """
     signature = inspect.signature(action)
     tables = [name for name, spec in signature.parameters.items() if spec.annotation is biom.Table]
     if not tables:
@@ -72,7 +88,8 @@ def reading_tables(action: Callable[..., Any]) -> Callable[..., Any]:
         arguments |= {name: _read(arguments[name]) for name in tables}
         for parameter, table in _TABLE_OF_PARAMETER.items():
             if arguments.get(parameter) and arguments.get(table) is not None:
-                arguments[parameter] = _fitted(arguments[parameter], arguments[table])
+                kind = arguments.get("table_kind", "auto") if table == "table" else "auto"
+                arguments[parameter] = _fitted(arguments[parameter], arguments[table], kind)
         return action(**arguments)
 
     return with_tables
@@ -84,6 +101,8 @@ def _read(given: qiime2.Artifact | list[qiime2.Artifact] | None) -> Any:
     return None if given is None else read_table(given)
 
 
-def _fitted(names: str | list[str], table: biom.Table) -> str | list[str]:
-    fit = functools.partial(fitting_normalization, values=table.matrix_data, table_type=table.type)
+def _fitted(names: str | list[str], table: biom.Table, table_kind: str) -> str | list[str]:
+    def fit(name: str) -> str:
+        return fitting_normalization(name, table.matrix_data, table.type, table_kind)
+
     return fit(names) if isinstance(names, str) else list(dict.fromkeys(map(fit, names)))

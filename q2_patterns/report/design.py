@@ -1,6 +1,6 @@
 """What every page says about the design of its study: subjects, read depth and confounders."""
 
-from q2_patterns.design.significance import SIGNIFICANT
+from q2_patterns.design.significance import HINT, SIGNIFICANT
 from q2_patterns.report import text
 from q2_patterns.report.blocks import Block, Caution, Details, Row, Table, Text
 from q2_patterns.runtime.messages import counted, listed
@@ -92,7 +92,8 @@ def design_methods(record: Record) -> str:
             f"Every permutation and split treated the {counted(record.n_subjects, 'subject')}"
             f"{found} as the independent units."
         )
-    if record.depth and record.depth.kept is not None:
+    # Artifacts of 0.2.0 and before hold no decisions, and were thinned in this way.
+    if not record.decisions and record.depth and record.depth.kept is not None:
         sentences.append(
             f"To remove any association of sequencing depth with {record.column}, samples were "
             "subsampled without replacement to the lowest depth of any group at their own "
@@ -108,6 +109,8 @@ def depth_figures(record: Record) -> str:
     assert record.depth is not None
     medians = ", ".join(f"{name} {text.number(m)}" for name, m in record.depth.medians.items())
     p_value = text.p_value(record.depth.p_value)
+    if record.depth.spread_p_value < min(record.depth.p_value, HINT):
+        p_value += f", and {text.p_value(record.depth.spread_p_value)} for its spread"
     return f"{p_value}; median reads: {medians}" if medians else p_value
 
 
@@ -130,11 +133,16 @@ def _depth(record: Record) -> str:
         return ""
     if not depth.varies:
         return "The table shows no differences in read depth, so none could be checked."
+    if depth.allowed_for:
+        return (
+            f"The table was not thinned, so its read depth ({depth_figures(record)}) was allowed "
+            "for as a confounder."
+        )
     if depth.kept is None:
         return (
             f"Read depth does not clearly follow {record.column} ({text.p_value(depth.p_value)})."
         )
-    follows = "followed" if depth.p_value <= SIGNIFICANT else "may have followed"
+    follows = "followed" if depth.least_p_value <= SIGNIFICANT else "may have followed"
     return (
         f"Read depth {follows} {record.column} ({depth_figures(record)}), so deeper samples were "
         f"thinned to match, which kept {text.percent(depth.kept)} of the reads."

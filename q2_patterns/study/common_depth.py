@@ -3,51 +3,58 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 from scipy.special import ndtr
 from scipy.stats import rankdata
 
-from q2_patterns.data.normalization import NORMALIZATIONS, sample_totals
-from q2_patterns.data.reads import thin
+from q2_patterns.data.kinds import TableKind
+from q2_patterns.data.reads import are_even
 from q2_patterns.design.significance import HINT
+from q2_patterns.study.depth_rule import allowing_for_depth
 from q2_patterns.study.study import Study
 
-# A library below this share of the tenth percentile has failed, and sets nobody's depth.
-FAILED_BELOW = 0.5
 
-
-def at_common_depth(
-    study: Study, normalization: str, depth: str, name: str = "table"
-) -> tuple[Study, np.ndarray]:
-    """Thins the study if deeper samples detect more features. Also marks those left too shallow.
+def at_common_depth(study: Study, name: str = "table") -> tuple[Study, np.ndarray]:
+    """Thins a study whose deeper samples detect more features, or allows for a profile's depth.
 
     Otherwise rare features occur together, and samples fall into groups, by depth alone.
+
+    Parameters
+    ----------
+    study
+        Without an outcome.
+    name
+        What the page calls its table.
+
+    Returns
+    -------
+    Study, np.ndarray
+        The array marks the samples that fall far short of the common depth.
     """
-    reads, none = study.reads, np.zeros(study.design.size, dtype=bool)
-    if reads is None or not _detection_follows_depth(reads):
+    none = np.zeros(study.design.size, dtype=bool)
+    is_allowed_for = study.read_depths is not None and not study.can_thin
+    if is_allowed_for or not _detection_follows_depth(study):
         return study, none
-    if depth == "keep" or not NORMALIZATIONS[normalization].depth_free:
-        caution = (
-            f"Deeper samples of the {name} detect more features, and every read was kept, so part "
-            "of any result here may be read depth rather than biology. Set `depth` to 'match', "
-            "with a normalisation such as 'relative', to find out."
-        )
-        return replace(study, record=study.record.noting(cautions=[caution])), none
-    depths = sample_totals(reads)
-    shallow = depths < FAILED_BELOW * np.quantile(depths, 0.1)
-    common = int(depths[~shallow].min())
-    thinned = study.thinned_to(thin(reads, np.minimum(depths, common), study.sample_ids))
-    record = thinned.record.noting(
-        {f"read depth of the {name}": f"thinned to {common:,} reads a sample"},
-        parameters={"common_depth" if name == "table" else "other_depth": common},
+    if thinning := study.at_one_depth("" if name == "table" else f"the {name}"):
+        return study.thinned_to(thinning), thinning.depths < thinning.depths.max()
+    if study.kind is TableKind.PROFILE:
+        if not study.may_match or name != "table":
+            return study, none
+        reason = "A profile cannot be thinned, and samples with a lower limit detect more features."
+        return allowing_for_depth(study, reason), none
+    caution = (
+        f"Deeper samples of the {name} detect more features, and every read was kept, so part "
+        "of any result here may be read depth rather than biology. Set `depth` to 'match', "
+        "with a normalisation such as 'relative', to find out."
     )
-    return replace(thinned, record=record), shallow
+    return replace(study, record=study.record.noting(cautions=[caution])), none
 
 
-def _detection_follows_depth(reads: sparse.csr_matrix) -> bool:
+def _detection_follows_depth(study: Study) -> bool:
     """By Spearman's correlation, one-sided."""
-    depths, detected = sample_totals(reads), reads.getnnz(axis=1)
-    if np.ptp(depths) <= 1e-3 * depths.max() or not np.ptp(detected):
+    depths, detected = study.depths, study.counts.getnnz(axis=1)
+    # Where the totals may be real, as in a metabolome, a smallest value is hardly a read.
+    is_doubtful = study.kind is TableKind.SCALED_COUNTS and study.doubt is not None
+    if depths is None or is_doubtful or are_even(depths) or not np.ptp(detected):
         return False
     correlation = np.corrcoef(rankdata(depths), rankdata(detected))[0, 1]
     return bool(ndtr(-correlation * np.sqrt(depths.size - 1)) <= HINT)

@@ -139,7 +139,7 @@ def cross_table(values: pd.Series, design: Design) -> CrossTable:
 
 def require_comparisons(design: Design, confounders: pd.DataFrame, outcome: str) -> None:
     """Stops if the confounders fix the outcome, so that no like samples differ in it."""
-    fixing = [name for name, values in confounders.items() if _fixes(values, design)]
+    fixing = [name for name, values in confounders.items() if fixes_outcome(values, design)]
     mixed = varies_within(design.strata, design.labels).any()
     if not fixing and mixed and design.frame.n_contrasts:
         return
@@ -153,7 +153,7 @@ def require_comparisons(design: Design, confounders: pd.DataFrame, outcome: str)
     )
 
 
-def _fixes(values: pd.Series, design: Design) -> bool:
+def fixes_outcome(values: pd.Series, design: Design) -> bool:
     if not is_number(values):
         return not varies_within(crossed(values.to_numpy()), design.labels).any()
     # Sorted by a number that fixes them, the labels change only as often as they must.

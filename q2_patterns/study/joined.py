@@ -96,10 +96,10 @@ def open_joined(
     )
     too_shallow = np.zeros(study.design.size, dtype=bool)
     if study.design.outcome is None and question.depth is not None:
-        study, too_shallow = at_common_depth(study, normalization, question.depth)
+        study, too_shallow = at_common_depth(study)
         if study.other is not None:
             other = replace(study.other, record=study.record)
-            other, also = at_common_depth(other, other_normalization, question.depth, OTHER_TABLE)
+            other, also = at_common_depth(other, OTHER_TABLE)
             record = replace(other.record, n_features=study.record.n_features)
             study, too_shallow = replace(study, other=other, record=record), too_shallow | also
     parts, normalizations = [study.normalized(normalization)], {TABLE: normalization}
@@ -136,10 +136,32 @@ def open_joined(
 
 
 def distinct_names(names: Iterable[str], taken: set[str], block: str) -> list[str]:
+    """Tells a second table's names from those of the first.
+
+    Parameters
+    ----------
+    names, taken
+        The new names, and those in use.
+    block
+        What is put in brackets after a name that is in use.
+
+    Returns
+    -------
+    list of str
+    """
     return [f"{name} ({block})" if name in taken else name for name in names]
 
 
 def require_subjects(study: Study, fewest: int) -> None:
+    """Stops if the given subjects are too few to hold some out.
+
+    Parameters
+    ----------
+    study
+        One without `subjects` passes.
+    fewest
+        How many are needed.
+    """
     count = study.record.n_subjects
     if study.record.subject_column is not None and count is not None and count < fewest:
         raise ValueError(

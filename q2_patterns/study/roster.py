@@ -73,5 +73,8 @@ class Roster:
             if self._missing_samples is not None:
                 fix += ", or set `missing_samples` to 'ignore' (--p-missing-samples ignore)"
             raise ValueError(f"Cannot use {problem}. {fix}. They are {examples}.")
-        self.left_out.append(LeftOut("sample", reason, tuple(self.ids[out])))
-        self.ids = self.ids[~out]
+        self.set_aside(LeftOut("sample", reason, tuple(self.ids[out])))
+
+    def set_aside(self, group: LeftOut) -> None:
+        self.left_out.append(group)
+        self.ids = self.ids[~self.ids.isin(group.ids)]

@@ -17,7 +17,7 @@ from q2_patterns.data.columns import (
     read_variable,
     time_as_confounder,
 )
-from q2_patterns.data.decisions import Decision
+from q2_patterns.data.decisions import Decision, LeftOut
 from q2_patterns.data.labels import (
     Labels,
     label_cautions,
@@ -122,6 +122,7 @@ def open_samples(
     smallest_class: int = 2,
     also_in: Mapping[str, Iterable[str]] | None = None,
     unusable: Mapping[str, Iterable[str]] | None = None,
+    set_aside: Iterable[LeftOut] = (),
 ) -> Samples:
     """Joins samples to the columns of a question, and builds their design.
 
@@ -141,6 +142,8 @@ def open_samples(
         The ids of other inputs that must hold each sample, by a name such as "the table".
     unusable
         Ids to treat as missing, by a reason such as "with no reads".
+    set_aside
+        Samples to leave out, whatever `missing_samples` says.
 
     Returns
     -------
@@ -180,6 +183,8 @@ def open_samples(
         roster.leave_out_blanks(values)
     for reason, ids in (unusable or {}).items():
         roster.leave_out(reason, ids)
+    for group in set_aside:
+        roster.set_aside(group)
 
     samples = _read_design(
         roster.ids,

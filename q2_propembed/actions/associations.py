@@ -82,7 +82,9 @@ def score_associations(
             )
         return training_associations(classifier, positive_class, scoring, n_jobs)
     intake = classifier.intake
-    normalization = fitting_normalization(intake.normalization, table.matrix_data, table.type)
+    normalization = fitting_normalization(
+        intake.normalization, table.matrix_data, table.type, table_kind
+    )
     given = GivenStudy(
         Dataset.of(table, table_kind),
         question,

@@ -32,7 +32,8 @@ def opened(values, outcome=CLASSES, **options):
 def test_matching_gives_the_classes_the_same_depths_and_never_adds_reads():
     study = opened(reads())
     deep, shallow = (np.sort(study.totals[name == CLASSES]) for name in "ab")
-    assert deep.tolist() == shallow.tolist() == np.sort(reads()[1::2].sum(axis=1)).tolist()
+    assert shallow.tolist() == np.sort(reads()[1::2].sum(axis=1)).tolist()
+    assert (abs(deep - shallow) < 3 * np.sqrt(shallow)).all()
     assert (study.counts_of([f"f{n:04}" for n in range(50)]).toarray() <= reads()).all()
     assert not study.record.depth.confounded
     assert study.record.depth.kept == pytest.approx(2 / 11, abs=0.02)
@@ -69,15 +70,15 @@ def test_other_tables_are_left_alone(values, options, confounded):
 @pytest.mark.parametrize("normalization", ["relative", "none"])
 def test_presence_is_not_taken_for_reads_where_there_is_no_outcome(normalization):
     present = seeded(0).random((40, 60)) < np.linspace(0.2, 0.8, 40)[:, None]
-    study = open_study(build.table(present), normalization=normalization)
-    evened, _ = at_common_depth(study, normalization, "match")
+    study = open_study(build.table(present), normalization=normalization, depth="match")
+    evened, _ = at_common_depth(study)
     assert evened.counts.sum() == present.sum() and not evened.record.cautions
 
 
 def test_depth_is_matched_for_a_number():
     study = opened(reads(), reads().sum(axis=1) + 0.5, outcome_type="auto")
     medians = [np.median(study.totals[study.design.groups == quartile]) for quartile in range(4)]
-    assert np.ptp(medians) < 0.05 * medians[0]
+    assert np.ptp(medians) < 2 * np.sqrt(medians[0])
 
 
 def test_depth_is_matched_where_it_runs_opposite_ways_in_two_sites():

@@ -4,7 +4,7 @@ import pytest
 import qiime2
 from scipy import sparse
 
-from q2_patterns.data.kinds import ValueKind, fitting_normalization, value_kind_of
+from q2_patterns.data.kinds import ValueKind, fitting_normalization, read_kind
 from tests.support import build
 from tests.support.build import open_samples, open_study
 from tests.support.examples import example_call
@@ -31,7 +31,7 @@ def test_ids_that_are_not_ascii_come_back():
     ],
 )
 def test_kinds_of_value(values, table_type, kind):
-    assert value_kind_of(sparse.csr_matrix(values), table_type) == kind
+    assert read_kind(sparse.csr_matrix(values), table_type, "auto")[1] == kind
 
 
 @pytest.mark.parametrize(

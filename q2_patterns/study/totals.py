@@ -1,0 +1,46 @@
+"""Stops to ask what a table is, where the features' changes hang on that."""
+
+from q2_patterns.data.kinds import SHORT_PANEL, Doubt
+from q2_patterns.data.normalization import NORMALIZATIONS
+from q2_patterns.design.significance import HINT, SIGNIFICANT
+from q2_patterns.study.depth import p_values_of
+from q2_patterns.study.study import Study
+
+# Totals that have nothing to do with the outcome stop one study in a hundred.
+TOTALS_DIFFER = 0.01
+
+
+def require_known_kind(study: Study, normalization: str) -> None:
+    """For actions that say which features are higher, and by how much.
+
+    Dividing by the totals turns a fall of most features into a rise of the rest. That is right if
+    the totals are dilution, and wrong if they are cells per gram. The values cannot show which.
+
+    Parameters
+    ----------
+    study
+        With an outcome.
+    normalization
+        One that does not divide by the totals has settled the matter.
+    """
+    if study.doubt is None or not NORMALIZATIONS[normalization].depth_free:
+        return
+    if study.doubt is Doubt.LOGS:
+        raise ValueError(
+            "The table's values may be logarithms. Set `table_kind` to 'log2' if they are, to "
+            "'absolute' for amounts whose totals are real, or to 'profile' if only shares of a "
+            "sample count. Taken as amounts, logarithms would give changes that are far too small."
+        )
+    design = study.design
+    # In a short panel, even a slight difference of the totals shows in every compound's share.
+    level = HINT if study.feature_ids.size < SHORT_PANEL else TOTALS_DIFFER
+    # A small study may not reach that level at all.
+    level = max(level, min(design.least_p, SIGNIFICANT))
+    p_value, _ = p_values_of((study.unthinned or study).totals, design)
+    if p_value <= level:
+        raise ValueError(
+            "Set `table_kind` to 'absolute' if the samples' totals are real, as in cells per gram "
+            "or a panel of metabolites, to 'profile' if they are only dilution, or to 'counts' if "
+            f"they are read depth. The totals follow {study.record.column!r} (p = {p_value:.2g}), "
+            "so which features are higher hangs on whether to divide by them."
+        )
