@@ -19,7 +19,7 @@ from q2_patterns.plugin.parameters import Argument, Column, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import Dataset, Question, open_study, require_same_study
+from q2_patterns.study import Dataset, Question, open_study, require_known_kind, require_same_study
 
 
 @single_blas_thread
@@ -67,6 +67,7 @@ def associate(
         variables=None if time is None else qiime2.Metadata(time.to_dataframe()),
         also_in={f"the distance matrix {name!r}": matrix.ids for name, matrix in matrices.items()},
     )
+    require_known_kind(study, normalization, gives_sizes=True)
     return analysis.associate(
         study,
         normalization=normalization,

@@ -20,7 +20,7 @@ from q2_patterns.plugin.parameters import (
 )
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import Dataset, Question, open_study
+from q2_patterns.study import Dataset, Question, open_study, require_known_kind
 
 
 @single_blas_thread
@@ -65,6 +65,7 @@ def pc_corr(
     normalizations = list(dict.fromkeys([normalization, *(scan_normalizations or [])]))
     centerings = [centered, not centered] if scan_centering else [centered]
     study = open_study(Dataset.of(table, table_kind), question, normalizations)
+    require_known_kind(study, normalization)
     scan = ScanSettings(normalizations, centerings, component, scan_components)
     return analysis.pc_corr(study, scan, cutoff, permutations, random_state, n_jobs)
 

@@ -10,7 +10,7 @@ from q2_patterns.study.study import Study
 TOTALS_DIFFER = 0.01
 
 
-def require_known_kind(study: Study, normalization: str) -> None:
+def require_known_kind(study: Study, normalization: str, gives_sizes: bool = False) -> None:
     """For actions that say which features are higher, and by how much.
 
     Dividing by the totals turns a fall of most features into a rise of the rest. That is right if
@@ -22,10 +22,12 @@ def require_known_kind(study: Study, normalization: str) -> None:
         With an outcome.
     normalization
         One that does not divide by the totals has settled the matter.
+    gives_sizes
+        Whether the action gives fold changes. Ranks are the same for values and for their logs.
     """
     if study.doubt is None or not NORMALIZATIONS[normalization].depth_free:
         return
-    if study.doubt is Doubt.LOGS:
+    if study.doubt is Doubt.LOGS and gives_sizes:
         raise ValueError(
             "The table's values may be logarithms. Set `table_kind` to 'log2' if they are, to "
             "'absolute' for amounts whose totals are real, or to 'profile' if only shares of a "
@@ -38,9 +40,13 @@ def require_known_kind(study: Study, normalization: str) -> None:
     level = max(level, min(design.least_p, SIGNIFICANT))
     p_value, _ = p_values_of((study.unthinned or study).totals, design)
     if p_value <= level:
+        if study.doubt is Doubt.LOGS:
+            third = "'log2' if the values are logarithms"
+        else:
+            third = "'counts' if they are read depth"
         raise ValueError(
             "Set `table_kind` to 'absolute' if the samples' totals are real, as in cells per gram "
-            "or a panel of metabolites, to 'profile' if they are only dilution, or to 'counts' if "
-            f"they are read depth. The totals follow {study.record.column!r} (p = {p_value:.2g}), "
+            "or a panel of metabolites, to 'profile' if they are only dilution, or to "
+            f"{third}. The totals follow {study.record.column!r} (p = {p_value:.2g}), "
             "so which features are higher hangs on whether to divide by them."
         )

@@ -10,7 +10,7 @@ from q2_patterns.plugin.parameters import Argument, Count, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import Dataset, Question
+from q2_patterns.study import Dataset, Question, require_known_kind
 from q2_patterns.study.joined import open_joined
 from q2_rulemine.actions.rule_inputs import read_importance
 from q2_rulemine.actions.sign_groups import CLUSTERS
@@ -82,6 +82,7 @@ def kruskal_wallis(
     joined = open_joined(
         Dataset.of(table, table_kind), other_table, question, normalization, other_normalization
     )
+    require_known_kind(joined.study, normalization)
     return compare_classes(
         joined,
         None if importance is None else read_importance(importance),

@@ -145,4 +145,4 @@ def test_proportions_give_their_depths_back_unless_rounded(totals):
     proportions = COUNTS / COUNTS.sum(axis=1, keepdims=True) * np.c_[totals]
     assert open_study(table(proportions), groups()).record.depth.medians == {"p": 4, "q": 7.5}
     depth = open_study(table(proportions.round(5)), groups()).record.depth
-    assert not depth.varies and not depth.confounded
+    assert not depth.medians and not depth.confounded
