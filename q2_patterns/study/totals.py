@@ -1,13 +1,14 @@
 """Stops to ask what a table is, where the features' changes hang on that."""
 
 from q2_patterns.data.kinds import SHORT_PANEL, Doubt
-from q2_patterns.data.normalization import NORMALIZATIONS
 from q2_patterns.design.significance import HINT, SIGNIFICANT
 from q2_patterns.study.depth import p_values_of
 from q2_patterns.study.study import Study
 
 # Totals that have nothing to do with the outcome stop one study in a hundred.
 TOTALS_DIFFER = 0.01
+# The actions' defaults. Whoever chose another, such as 'pqn' or 'none', has settled the matter.
+BY_DEFAULT = ("relative", "log-relative")
 
 
 def require_known_kind(study: Study, normalization: str, gives_sizes: bool = False) -> None:
@@ -21,11 +22,12 @@ def require_known_kind(study: Study, normalization: str, gives_sizes: bool = Fal
     study
         With an outcome.
     normalization
-        One that does not divide by the totals has settled the matter.
+        The one that will be used.
     gives_sizes
         Whether the action gives fold changes. Ranks are the same for values and for their logs.
     """
-    if study.doubt is None or not NORMALIZATIONS[normalization].depth_free:
+    # Groups that were made from the table's own proportions are described in those.
+    if study.doubt is None or normalization not in BY_DEFAULT or study.record.descriptive:
         return
     if study.doubt is Doubt.LOGS and gives_sizes:
         raise ValueError(

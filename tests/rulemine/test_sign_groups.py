@@ -202,7 +202,9 @@ def test_every_placing_of_a_sparse_feature_is_as_likely_whatever_the_last_ones(s
 def test_clusters_must_be_the_groups_that_are_tested():
     table, truth = planted()
     with pytest.raises(ValueError, match="disagree on the group of 120 samples"):
-        kruskal_wallis(table, build.column(truth), clusters=sign_groups(kpca(table)))
+        kruskal_wallis(
+            table, build.column(truth), clusters=sign_groups(kpca(table)), table_kind="profile"
+        )
 
 
 @pytest.mark.parametrize("dataset", ["metabolome-cachexia", "metabolome-sacurine", "skin-hmp-386"])
