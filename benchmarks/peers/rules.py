@@ -13,8 +13,8 @@ from q2_patterns.runtime.work import seeded
 from q2_rulemine.algorithms.ifs import CrossValidation
 from q2_rulemine.algorithms.mcfs import rank_features
 from q2_rulemine.algorithms.ripper import Ripper
-from q2_rulemine.algorithms.rule_settings import MCFSSettings, RipperSettings
-from q2_rulemine.algorithms.training import Training
+from q2_rulemine.algorithms.settings import MCFSSettings, RipperSettings
+from q2_rulemine.algorithms.sorted_table import Training
 from tests.support import data
 from tests.support.rule_data import (
     as_stored,

@@ -12,8 +12,8 @@ from q2_rulemine.actions.association_rules import association_rules
 from q2_rulemine.actions.cforest import cforest
 from q2_rulemine.actions.kpca import kpca
 from q2_rulemine.algorithms.cforest import forest_table
-from q2_rulemine.algorithms.forest_settings import ForestSettings
 from q2_rulemine.algorithms.out_of_bag import out_of_bag
+from q2_rulemine.algorithms.settings import ForestSettings
 from tests.support import build, data
 from tests.support.forest_data import SKIN, skin_groups
 

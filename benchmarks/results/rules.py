@@ -14,15 +14,15 @@ from q2_patterns.runtime.work import seeded
 from q2_rulemine.algorithms.ifs import CrossValidation, sizes_to_try
 from q2_rulemine.algorithms.learners import ForestLearner, RuleMiner
 from q2_rulemine.algorithms.mcfs import best_first, rank_features
-from q2_rulemine.algorithms.rule_settings import (
+from q2_rulemine.algorithms.settings import (
     CardSettings,
     IFSSettings,
     MCFSSettings,
     MiningSettings,
     RipperSettings,
 )
-from q2_rulemine.analyses.held_out import CARD, FOREST, RULES
 from q2_rulemine.analyses.mining import RuleScores
+from q2_rulemine.analyses.outer_folds import CARD, FOREST, RULES
 from q2_rulemine.analyses.scorecards import run_card
 from tests.support import data
 from tests.support.build import actions, open_study

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.special import chdtrc
 
 from q2_patterns.design.design import Design
 from q2_patterns.design.draws import Draws
@@ -49,6 +50,13 @@ def rank_tests(
     FeatureTests
     """
     return linear_tests(mid_ranks(values), design.draws(permutations, rng), n_jobs)
+
+
+def chi_square_tests(values: sparse.csr_matrix, design: Design) -> tuple[np.ndarray, np.ndarray]:
+    """Kruskal and Wallis's H for each feature, and its p-value, which fails for a rare one."""
+    frame = design.frame
+    statistics = explained(mid_ranks(values), frame)(frame.observed[np.newaxis])[0]
+    return statistics, chdtrc(max(frame.n_contrasts, 1), statistics)
 
 
 def linear_tests(

@@ -13,14 +13,15 @@ from q2_patterns.results.network import Network
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question
 from q2_patterns.study.joined import open_joined
-from q2_rulemine.actions.unlabelled_arguments import COMMON_DEPTH, OTHER_TABLE_ARGUMENTS
-from q2_rulemine.algorithms.rule_search import RuleSearch
+from q2_rulemine.actions.arguments import COMMON_DEPTH, OTHER_TABLE_ARGUMENTS
+from q2_rulemine.algorithms.settings import RuleSearch
 from q2_rulemine.analyses.association_rules import Associations
 from q2_rulemine.analyses.rule_mining import find_associations
 from q2_rulemine.artifacts.association_rules import AssociationRuleSet
 from q2_rulemine.examples.unlabelled import find_rules, show_rules
 from q2_rulemine.reports.association_rules import rules_finding
 
+# The thresholds of Shiokawa et al. (2018), and the quantile that fits them.
 QUANTILE, MIN_SUPPORT, MIN_CONFIDENCE, MIN_LIFT = 0.25, 0.0625, 0.25, 1.2
 MAX_Q, MAX_RULES = 0.05, 1_000_000
 
@@ -115,9 +116,9 @@ def association_rules(
         variables=variables,
         blank_variables=True,
     )
-    thresholds = min_support, min_confidence, min_lift, max_q
+    thresholds = quantile, min_support, min_confidence, min_lift, max_q
     search = RuleSearch(*thresholds, max_items, max_rules, between_blocks)
-    found = find_associations(joined, search, quantile, focus or (), n_jobs)
+    found = find_associations(joined, search, focus or (), n_jobs)
     return found, found.network()
 
 

@@ -13,14 +13,14 @@ from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question
 from q2_patterns.study.joined import open_joined
-from q2_rulemine.actions.unlabelled_arguments import OTHER_TABLE_ARGUMENTS
-from q2_rulemine.algorithms.forest_settings import (
+from q2_rulemine.actions.arguments import OTHER_TABLE_ARGUMENTS
+from q2_rulemine.algorithms.settings import (
     IMPORTANCE_METHODS,
     MARGINAL,
     MIN_BUCKET,
     MIN_SPLIT,
     N_TREES,
-    settings_for,
+    forest_settings,
 )
 from q2_rulemine.analyses.cforest import (
     IMPORTANCE_COLUMNS,
@@ -133,7 +133,7 @@ def cforest(
     joined = open_joined(
         Dataset.of(table, table_kind), other_table, question, normalization, other_normalization
     )
-    settings = settings_for(
+    settings = forest_settings(
         joined.values.shape, n_trees, mtry, min_split, min_bucket, min_criterion, balance_classes
     )
     scores = forest_scores(

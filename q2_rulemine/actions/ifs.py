@@ -10,8 +10,8 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question, open_study
-from q2_rulemine.actions.rule_inputs import ARGUMENTS, read_importance
-from q2_rulemine.algorithms.rule_settings import (
+from q2_rulemine.actions.arguments import RULE_ARGUMENTS, read_importance
+from q2_rulemine.algorithms.settings import (
     IFSSettings,
     RipperSettings,
     default_folds,
@@ -20,8 +20,8 @@ from q2_rulemine.analyses.ranking import top_columns, training_of
 from q2_rulemine.analyses.selection import SelectionCurve, trace_curve
 from q2_rulemine.artifacts.ifs import IFSCurve
 from q2_rulemine.examples import rules as examples
-from q2_rulemine.reports.conditions import gap_finding
 from q2_rulemine.reports.ifs import curve_finding
+from q2_rulemine.reports.wording import gap_finding
 
 CURVE = Argument(
     IFSCurve, "The MCC for each number of top features, with the optimum and the chosen number."
@@ -99,7 +99,7 @@ def register(registry: Registry) -> None:
             "compares the chosen features with random ones. If `importance` came from these "
             "samples, the scores are optimistic: `mine-rules` gives ones to report."
         ),
-        arguments=ARGUMENTS,
+        arguments=RULE_ARGUMENTS,
         outputs={"curve": CURVE},
         citations=["liu1998", "cohen1995"],
         examples=[examples.choose_feature_count],

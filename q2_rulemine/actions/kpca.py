@@ -12,7 +12,7 @@ from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question, open_study
 from q2_patterns.study.joined import OTHER_TABLE, open_joined
 from q2_patterns.study.training_table import TrainingTable
-from q2_rulemine.actions.unlabelled_arguments import OTHER_TABLE_ARGUMENTS
+from q2_rulemine.actions.arguments import OTHER_TABLE_ARGUMENTS
 from q2_rulemine.analyses.kernel_pca import (
     DIMENSIONS,
     KERNEL_NAMES,

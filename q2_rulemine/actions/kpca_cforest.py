@@ -10,7 +10,7 @@ from q2_patterns.report import write_report
 from q2_patterns.runtime.messages import counted
 from q2_rulemine.actions import association_rules as mining
 from q2_rulemine.actions import cforest, kpca, kruskal_wallis, sign_groups
-from q2_rulemine.algorithms.forest_settings import MARGINAL, N_TREES
+from q2_rulemine.algorithms.settings import MARGINAL, N_TREES
 from q2_rulemine.analyses.association_rules import Associations
 from q2_rulemine.analyses.cforest import OUT_OF_BAG, ForestScores
 from q2_rulemine.analyses.kruskal_wallis import CHI_SQUARE, RankTests

@@ -12,9 +12,8 @@ from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question, require_known_kind
 from q2_patterns.study.joined import open_joined
-from q2_rulemine.actions.rule_inputs import read_importance
+from q2_rulemine.actions.arguments import OTHER_TABLE_ARGUMENTS, read_importance
 from q2_rulemine.actions.sign_groups import CLUSTERS
-from q2_rulemine.actions.unlabelled_arguments import OTHER_TABLE_ARGUMENTS
 from q2_rulemine.analyses.kruskal_wallis import CHI_SQUARE, SHUFFLES, RankTests, compare_classes
 from q2_rulemine.analyses.sign_groups import Grouping
 from q2_rulemine.artifacts.kruskal_wallis import KruskalWallisTests

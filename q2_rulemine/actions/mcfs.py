@@ -12,12 +12,12 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question, open_study
-from q2_rulemine.actions.rule_inputs import ARGUMENTS
-from q2_rulemine.algorithms.rule_settings import PERMUTATIONS, MCFSSettings
+from q2_rulemine.actions.arguments import RULE_ARGUMENTS
+from q2_rulemine.algorithms.settings import PERMUTATIONS, MCFSSettings
 from q2_rulemine.analyses.ranking import RankedNetwork, rank_study
 from q2_rulemine.examples import rules as examples
-from q2_rulemine.reports.conditions import gap_finding
 from q2_rulemine.reports.mcfs import ranking_finding
+from q2_rulemine.reports.wording import gap_finding
 
 IMPORTANCE = Argument(
     FeatureData[Importance],
@@ -86,7 +86,7 @@ def register(registry: Registry) -> None:
             "credits each feature for its splits in trees that predict well. A p-value compares "
             "a feature with the best feature under shuffled labels, so it needs no correction."
         ),
-        arguments=ARGUMENTS,
+        arguments=RULE_ARGUMENTS,
         outputs={"importance": IMPORTANCE, "network": NETWORK},
         citations=["draminski2008", "draminski2018"],
         examples=[examples.rank_by_group],

@@ -7,18 +7,18 @@ from q2_patterns.plugin.parameters import Argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import run_shards
 from q2_patterns.report import write_report
+from q2_patterns.results.held_out import HeldOutScores
 from q2_patterns.runtime.shared_work import shared_work
 from q2_rulemine.actions.ifs import CURVE
 from q2_rulemine.actions.mcfs import IMPORTANCE, NETWORK
 from q2_rulemine.actions.ripper import RULE_SET
 from q2_rulemine.actions.rule_shards import MINING, SCORES
-from q2_rulemine.algorithms.rule_settings import (
+from q2_rulemine.algorithms.settings import (
     PERMUTATIONS,
     IFSSettings,
     MCFSSettings,
     RipperSettings,
 )
-from q2_rulemine.analyses.held_out import HeldOutScores
 from q2_rulemine.analyses.mining import Mined, RuleScores
 from q2_rulemine.analyses.ranking import RankedNetwork
 from q2_rulemine.analyses.rule_sets import RuleSet
@@ -27,9 +27,9 @@ from q2_rulemine.analyses.selection import SelectionCurve
 from q2_rulemine.artifacts.mined_rules import RipperScores
 from q2_rulemine.artifacts.scorecard import RuleScorecardScores
 from q2_rulemine.examples import rules as examples
-from q2_rulemine.reports.conditions import gap_finding
 from q2_rulemine.reports.mined_rules import mined_findings, rule_scores_findings
 from q2_rulemine.reports.scorecard import card_scores_finding
+from q2_rulemine.reports.wording import gap_finding
 
 CITATIONS = ["chen2019", "draminski2008", "liu1998", "cohen1995", "friedman2001", "breiman2001"]
 

@@ -13,8 +13,8 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question, open_study
-from q2_rulemine.actions.rule_inputs import ARGUMENTS, read_importance
-from q2_rulemine.algorithms.rule_settings import RipperSettings
+from q2_rulemine.actions.arguments import RULE_ARGUMENTS, read_importance
+from q2_rulemine.algorithms.settings import RipperSettings
 from q2_rulemine.analyses.prediction import RuleModel, predict_classes
 from q2_rulemine.analyses.ranking import top_columns, training_of
 from q2_rulemine.analyses.rule_sets import RuleSet, learn_rules
@@ -22,9 +22,9 @@ from q2_rulemine.analyses.scorecards import Scorecard
 from q2_rulemine.artifacts.ripper import RipperRuleSet
 from q2_rulemine.artifacts.scorecard import RuleScorecard
 from q2_rulemine.examples import rules as examples
-from q2_rulemine.reports.conditions import gap_finding
 from q2_rulemine.reports.ripper import ripper_finding
 from q2_rulemine.reports.scorecard import card_finding
+from q2_rulemine.reports.wording import gap_finding
 
 RULE_SET = Argument(RipperRuleSet, "The rules in order, with their normalisation and thresholds.")
 MODEL = Argument(
@@ -108,7 +108,7 @@ def plot_ripper(output_dir: str, rules: RuleModel, taxonomy: pd.Series = None) -
 
 
 def register(registry: Registry) -> None:
-    arguments = ARGUMENTS | {
+    arguments = RULE_ARGUMENTS | {
         "rules": MODEL,
         "n_features": Argument(
             Count, "How many of the top features of `importance` to use; by default, all."

@@ -9,11 +9,11 @@ from q2_patterns.plugin.parameters import Argument, Count
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question, open_study
+from q2_rulemine.actions.arguments import RULE_ARGUMENTS, TAXA
 from q2_rulemine.actions.ifs import CURVE
 from q2_rulemine.actions.mcfs import IMPORTANCE, NETWORK
 from q2_rulemine.actions.ripper import RULE_SET
-from q2_rulemine.actions.rule_inputs import ARGUMENTS, TAXA
-from q2_rulemine.algorithms.rule_settings import (
+from q2_rulemine.algorithms.settings import (
     PERMUTATIONS,
     IFSSettings,
     MCFSSettings,
@@ -28,7 +28,7 @@ from q2_rulemine.analyses.selection import SelectionCurve
 from q2_rulemine.artifacts.mined_rules import RipperScores, RipperShard
 from q2_rulemine.examples import rules as examples
 
-MINING = ARGUMENTS | {
+MINING = RULE_ARGUMENTS | {
     "step": Argument(
         Count,
         "The number of features added between two points of the curve. By default each point has "

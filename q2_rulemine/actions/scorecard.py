@@ -9,8 +9,8 @@ from q2_patterns.plugin.parameters import Argument, normalization_argument
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question, open_study
-from q2_rulemine.actions.rule_inputs import ARGUMENTS, TAXA
-from q2_rulemine.algorithms.rule_settings import CARD_NORMALIZATIONS, CardSettings
+from q2_rulemine.actions.arguments import RULE_ARGUMENTS, TAXA
+from q2_rulemine.algorithms.settings import CARD_NORMALIZATIONS, CardSettings
 from q2_rulemine.analyses.scorecards import (
     CardScores,
     Scorecard,
@@ -71,8 +71,7 @@ def register(registry: Registry) -> None:
         ),
         "positive_class": Argument(
             Str,
-            "Of two classes, the one that points count towards. By default it is the rarer, unless "
-            "that is named like controls.",
+            "Of two classes, the one that points count towards; by default, not the reference.",
         ),
         "normalization": normalization_argument(CARD_NORMALIZATIONS),
     }
@@ -85,7 +84,7 @@ def register(registry: Registry) -> None:
             "score it beside a random forest. `plot-ripper-scores` shows the card with its scores, "
             "and `predict` applies it."
         ),
-        arguments=ARGUMENTS | arguments,
+        arguments=RULE_ARGUMENTS | arguments,
         outputs={
             "card": Argument(RuleScorecard, "The card, which holds no sample's values."),
             "scores": Argument(

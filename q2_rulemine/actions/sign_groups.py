@@ -15,7 +15,7 @@ from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question
 from q2_patterns.study.joined import open_joined
 from q2_rulemine.actions import kpca
-from q2_rulemine.actions.unlabelled_arguments import COMMON_DEPTH
+from q2_rulemine.actions.arguments import COMMON_DEPTH
 from q2_rulemine.algorithms.orthants import MAX_AXES, SAMPLES_PER_GROUP
 from q2_rulemine.analyses.kernel_groups import GroupSearch, find_groups
 from q2_rulemine.analyses.kernel_pca import KernelChoice, as_ordination

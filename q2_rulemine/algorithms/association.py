@@ -13,7 +13,7 @@ from q2_patterns.runtime.work import blocks, parallel_map
 from q2_rulemine.algorithms.exact_tests import fisher
 from q2_rulemine.algorithms.item_tests import ConditionalTest
 from q2_rulemine.algorithms.items import HELD, UNKNOWN
-from q2_rulemine.algorithms.rule_search import SLACK, RuleSearch
+from q2_rulemine.algorithms.settings import SLACK, RuleSearch
 
 MAX_PAIRS = 1_000_000_000
 PAIRS_PER_TASK = 200_000

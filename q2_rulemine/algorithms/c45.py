@@ -7,7 +7,7 @@ from scipy.special import xlogy
 
 from q2_patterns.runtime.memory import require_memory
 from q2_rulemine.algorithms.c45_kernel import NODE, SPLIT, Scratch, Tree, grow_trees
-from q2_rulemine.algorithms.training import Training
+from q2_rulemine.algorithms.sorted_table import SortedTable
 from q2_rulemine.algorithms.tree_samples import TreeSamples
 
 LARGE_TREE_BYTES = 10**7
@@ -18,7 +18,7 @@ class Trees(NamedTuple):
     recalls: np.ndarray  # Each tree's mean recall over the classes of its test samples.
 
 
-def grow(training: Training, tree_features: np.ndarray, samples: TreeSamples) -> Trees:
+def grow(training: SortedTable, tree_features: np.ndarray, samples: TreeSamples) -> Trees:
     """A pruned tree for each row of `tree_features`. Ties go to the earlier feature."""
     classes, (n_trees, n_columns) = training.classes.astype(np.int64), tree_features.shape
     room, n_classes = samples.rows.shape[1] + 1, classes.max() + 1

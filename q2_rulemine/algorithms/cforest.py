@@ -21,9 +21,10 @@ from q2_rulemine.algorithms.ctree_kernel import (
     grow,
     leaves,
 )
-from q2_rulemine.algorithms.forest_settings import IN_BAG, ForestSettings
+from q2_rulemine.algorithms.settings import IN_BAG, ForestSettings
 
-DENSE_PREVALENCE = 0.2
+# A feature in more of the samples is quicker to look up by a node's samples than to walk through.
+LOOKED_UP_PREVALENCE = 0.2
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class GrownTree:
 
 def forest_table(values: Matrix) -> ForestTable:
     by_feature = sparse.csr_matrix(values.T, dtype=np.float64)
-    is_common = by_feature.getnnz(axis=1) > DENSE_PREVALENCE * values.shape[0]
+    is_common = by_feature.getnnz(axis=1) > LOOKED_UP_PREVALENCE * values.shape[0]
     common = np.ascontiguousarray(dense(by_feature[is_common].T).T)
     dense_row = np.where(is_common, is_common.cumsum() - 1, -1)
     return ForestTable(sort_columns(values)[:3], common, dense_row)
@@ -62,9 +63,15 @@ class Grower:
     def __init__(self, table: ForestTable, design: Design, settings: ForestSettings) -> None:
         self._table, self._design, self._settings = table, design, settings
         self.target = target_of(design).astype(np.float64)
-        self.width = 1 if design.numeric else len(design.class_names)
-        self._classes = 0 * design.subjects if design.numeric else design.labels.astype(np.int64)
-        self._numbers = self.target if design.numeric else np.empty(0)
+        if design.numeric:  # The kernel takes a number as one class whose samples have values.
+            self.width, self._classes, self._numbers = (
+                1,
+                np.zeros(design.size, np.int64),
+                self.target,
+            )
+        else:
+            self.width, self._numbers = len(design.class_names), np.empty(0)
+            self._classes = design.labels.astype(np.int64)
         degrees = np.maximum(np.arange(self.width + 1), 1)
         self._critical_values = np.maximum(chdtri(degrees, 1 - settings.min_criterion), 1e-12)
         # Drawn class by class, a class's only subject would be in every tree and never predicted.

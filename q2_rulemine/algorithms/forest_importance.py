@@ -7,9 +7,10 @@ from scipy.special import chdtr
 
 from q2_rulemine.algorithms.cforest import GrownTree
 from q2_rulemine.algorithms.ctree_kernel import LEAF, ForestTable, extra_losses
-from q2_rulemine.algorithms.forest_settings import MARGINAL
+from q2_rulemine.algorithms.settings import MARGINAL
 
-# How surely (1 - p) another feature must be related to be conditioned on.
+# How surely (1 - p) another feature must be related to be conditioned on, as in party and
+# permimp.
 DEFAULT_THRESHOLDS = {"conditional": 0.2, "permimp": 0.95}
 
 

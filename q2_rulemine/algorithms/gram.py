@@ -8,7 +8,7 @@ from scipy import sparse, special
 from q2_patterns.runtime.kernels import kernel as compiled
 from q2_patterns.runtime.memory import common_and_rare, require_memory
 from q2_patterns.runtime.work import blocks, parallel_map, progress
-from q2_rulemine.algorithms.kernel_settings import Kernel
+from q2_rulemine.algorithms.settings import Kernel
 
 # A band holds some rows against every sample up to the last of them. It is right on and below the
 # diagonal.

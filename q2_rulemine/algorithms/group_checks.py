@@ -11,15 +11,15 @@ from q2_patterns.data.normalization import normalize, varying
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes
 from q2_patterns.design.significance import SIGNIFICANT
+from q2_patterns.inference.feature_tests import chi_square_tests
 from q2_patterns.linalg.symmetric import CELLS_PER_TASK, centered_axes
 from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
-from q2_rulemine.algorithms.chi_square import chi_square_tests
 from q2_rulemine.algorithms.clusters import Cut
 from q2_rulemine.algorithms.feature_shuffles import shuffle_features
 from q2_rulemine.algorithms.feature_values import PROPORTIONS, rounded, scaled
 from q2_rulemine.algorithms.gram import gram_matrix
 from q2_rulemine.algorithms.kernel_pca import adjust_kernel, principal_axes
-from q2_rulemine.algorithms.kernel_settings import Kernel
+from q2_rulemine.algorithms.settings import Kernel
 
 
 def stability(

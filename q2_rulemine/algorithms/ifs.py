@@ -8,8 +8,8 @@ from q2_patterns.inference.class_metrics import mcc, standardizing
 from q2_patterns.runtime.work import blocks, parallel_map, seeded, task_seed
 from q2_rulemine.algorithms.balancing import learning_rows
 from q2_rulemine.algorithms.ripper import Ripper
-from q2_rulemine.algorithms.rule_settings import IFSSettings, RipperSettings
-from q2_rulemine.algorithms.training import Training
+from q2_rulemine.algorithms.settings import IFSSettings, RipperSettings
+from q2_rulemine.algorithms.sorted_table import SortedTable
 
 # Consecutive sizes share most of their work, so a task takes as many as fill a second.
 # More samples also give more rules, so a fit costs about their number to the power 1.5.
@@ -19,7 +19,7 @@ GROWTH = 1.25
 
 
 @dataclass(frozen=True)
-class Curve:
+class PrefixScores:
     sizes: np.ndarray
     confusion: np.ndarray  # Sizes x true classes x predicted ones, pooled over the folds.
     mean_rules: np.ndarray
@@ -48,7 +48,7 @@ class CrossValidation:
 
     def __init__(
         self,
-        training: Training,
+        training: SortedTable,
         n_folds: int,
         settings: RipperSettings,
         random_state: int,
@@ -67,7 +67,7 @@ class CrossValidation:
                 rows = train[learning_rows(design.take(train), settings.equal_classes, rng)]
                 self._learners.append((Ripper(columns, classes, rows, settings, seed), test))
 
-    def curve(self, features: np.ndarray, sizes: np.ndarray, n_jobs: int | str = 1) -> Curve:
+    def curve(self, features: np.ndarray, sizes: np.ndarray, n_jobs: int | str = 1) -> PrefixScores:
         parts = blocks(sizes.size, int(WORK_PER_TASK / self._classes.size**1.5))
         tasks = [(fold, part) for part in parts for fold in range(len(self._learners))]
         outcomes = parallel_map(
@@ -78,7 +78,7 @@ class CrossValidation:
         for (_, part), (fold_confusion, fold_counts) in zip(tasks, outcomes, strict=True):
             confusion[part] += fold_confusion
             rule_counts[part] += fold_counts
-        return Curve(sizes, confusion, rule_counts / max(len(self._learners), 1))
+        return PrefixScores(sizes, confusion, rule_counts / max(len(self._learners), 1))
 
     def random_subsets(self, size: int, count: int, n_jobs: int | str = 1) -> np.ndarray:
         """The MCC of `count` random subsets of all the features."""

@@ -12,8 +12,8 @@ from q2_patterns.linalg.spectra import Axes, shares
 from q2_patterns.linalg.symmetric import CELLS_PER_TASK, centered_axes, triangle_product
 from q2_patterns.runtime.work import blocks, parallel_map, progress
 from q2_rulemine.algorithms.gram import gram_matrix, kernel_products
-from q2_rulemine.algorithms.kernel_settings import Kernel
 from q2_rulemine.algorithms.orthants import evenness, orthant_codes
+from q2_rulemine.algorithms.settings import Kernel
 
 
 def principal_axes(gram: np.ndarray, dimensions: int, n_jobs: int | str = 1) -> Axes:
@@ -40,7 +40,9 @@ def place(
 
 def adjust_kernel(gram: np.ndarray, design: Design) -> np.ndarray:
     """Takes any confounders out of the rows and the columns, in place."""
-    for side in (gram, gram.T) if design.adjusted else ():
+    if not design.adjusted:
+        return gram
+    for side in (gram, gram.T):
         for some in progress(blocks(len(gram), CELLS_PER_TASK // len(gram))):
             side[:, some] = design.confounders.residuals(side[:, some])
     return gram

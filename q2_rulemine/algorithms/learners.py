@@ -12,9 +12,9 @@ from q2_patterns.design.design import Design
 from q2_patterns.inference.harness import Fold
 from q2_patterns.models.forest import Forest, RandomForest
 from q2_rulemine.algorithms.rule_list import FittedRules, first_match
-from q2_rulemine.algorithms.rule_settings import MiningSettings
 from q2_rulemine.algorithms.scorecard import Tally, fit_tallies, margins
-from q2_rulemine.algorithms.training import prepare, rule_values
+from q2_rulemine.algorithms.settings import MiningSettings
+from q2_rulemine.algorithms.sorted_table import prepare, rule_values
 
 # The folds of the curve inside an outer fold, and the ratio of one of its sizes to the last. The
 # coarse curve costs about 0.01 of MCC, which is worth it only where the fine one takes long.
@@ -78,15 +78,15 @@ class FittedCard:
 class CardLearner:
     normalization: str
     n_rules: int
-    # Of two classes, the one that points count towards.
-    positive: int
     # Features x taxa. The taxa follow the features as further columns.
     sums: sparse.spmatrix | None = None
 
     def fit(self, data: Matrix, design: Design, seed: int) -> FittedCard:
         training = prepare(data, design, self.normalization, self.sums)
         n_classes = len(design.class_names)
-        labels = [self.positive] if n_classes == 2 else np.unique(design.labels).tolist()
+        labels = np.unique(design.labels).tolist()
+        if n_classes == 2:  # One total then tells both apart.
+            labels = [design.classes.positive]
         tallies = fit_tallies(training, labels, self.n_rules, self.sums)
         return FittedCard(training.normalizer, self.sums, tallies, n_classes)
 

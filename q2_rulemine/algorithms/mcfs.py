@@ -9,13 +9,12 @@ from scipy import sparse
 from q2_patterns.runtime.work import blocks, parallel_map, seeded, task_seed
 from q2_rulemine.algorithms import c45
 from q2_rulemine.algorithms.balancing import matched_sizes
-from q2_rulemine.algorithms.rule_settings import MCFSSettings
-from q2_rulemine.algorithms.training import Training
+from q2_rulemine.algorithms.settings import MCFSSettings
+from q2_rulemine.algorithms.sorted_table import SortedTable
 from q2_rulemine.algorithms.tree_samples import draw_samples, draw_subsets, plan_sampling
 
-SAMPLES_PER_TREE = 500
-TRAINING_SHARE = 0.66
-EDGE_LEVELS = 5
+# These three, and `BALANCING`, are rmcfs's.
+SAMPLES_PER_TREE, TRAINING_SHARE, EDGE_LEVELS = 500, 0.66, 5
 # A rough ranking of a table with more entries than this makes fewer draws, down to this share.
 ROUGH_ENTRIES, LEAST_ROUGH_DRAWS = 50_000, 0.3
 # With fewer trees than this for each feature, noise would decide the top of a rough ranking.
@@ -32,7 +31,7 @@ BALANCING = {
 
 
 @dataclass(frozen=True)
-class Ranking:
+class TreeCredit:
     importance: np.ndarray
     # From the feature of a split (rows) to that of a split below it (columns).
     edges: sparse.coo_matrix
@@ -41,13 +40,13 @@ class Ranking:
 
 
 def rank_features(
-    training: Training,
+    training: SortedTable,
     settings: MCFSSettings,
     random_state: int,
     n_jobs: int | str = 1,
     with_edges: bool = True,
     among: np.ndarray | None = None,
-) -> Ranking:
+) -> TreeCredit:
     """Each feature's relative importance in trees on random subsets, drawn `among` some or all."""
     n_features, design = training.values.shape[1], training.design
     pool = np.arange(n_features) if among is None else among
@@ -78,22 +77,24 @@ def rank_features(
         (totals for totals, _ in parts), sparse.csr_matrix((2, n_features))
     ).toarray()
     edges = _added([part for _, part in parts if part is not None], n_features)
-    return Ranking(credit / np.maximum(trees, 1), edges, n_subsets * settings.splits, size)
+    return TreeCredit(credit / np.maximum(trees, 1), edges, n_subsets * settings.splits, size)
 
 
 def rough_ranking(
-    training: Training,
+    training: SortedTable,
     settings: MCFSSettings,
     random_state: int,
     n_jobs: int | str = 1,
     *,
     with_edges: bool = False,
-) -> Ranking:
+) -> TreeCredit:
     """For rankings of which only the top matters: by default, from 6% to 20% of the trees."""
     return rank_features(training, _fewer(training, settings), random_state, n_jobs, with_edges)
 
 
-def leading_features(training: Training, settings: MCFSSettings, random_state: int) -> np.ndarray:
+def leading_features(
+    training: SortedTable, settings: MCFSSettings, random_state: int
+) -> np.ndarray:
     """The top of a rough ranking, best first. On a wide table, a few trees first pick contenders.
 
     Their subsets shrink in proportion, so a contender meets as many strong rivals as before. This
@@ -111,7 +112,7 @@ def leading_features(training: Training, settings: MCFSSettings, random_state: i
     return best_first(ranking.importance)
 
 
-def _fewer(training: Training, settings: MCFSSettings) -> MCFSSettings:
+def _fewer(training: SortedTable, settings: MCFSSettings) -> MCFSSettings:
     share = np.clip(ROUGH_ENTRIES / max(training.values.nnz, 1), LEAST_ROUGH_DRAWS, 1)
     draws = min(max(math.ceil(share * settings.draws), FEWEST_TREES), settings.draws)
     splits = min(math.ceil(FEWEST_TREES / draws), settings.splits)
@@ -165,13 +166,13 @@ def _added(parts: list[sparse.coo_matrix], n_features: int) -> sparse.coo_matrix
 
 
 def largest_by_chance(
-    training: Training, shuffled: np.ndarray, settings: MCFSSettings, random_state: int
+    training: SortedTable, shuffled: np.ndarray, settings: MCFSSettings, random_state: int
 ) -> tuple[float, float]:
     """The highest importance and the heaviest edge that shuffled labels give.
 
     Fewer trees only add noise, which raises a maximum: p-values from these err on the safe side.
     """
-    relabelled = replace(training, design=training.design.relabelled(shuffled))
+    relabelled = training.under(training.design.relabelled(shuffled))
     ranking = rough_ranking(relabelled, settings, random_state, with_edges=True)
     all_trees = settings.splits * _subset_count(settings, training.values.shape[1])
     # An edge is a sum over trees, where importance is a mean.

@@ -9,7 +9,7 @@ from q2_patterns.runtime.work import blocks, parallel_map, progress, seeded
 from q2_rulemine.algorithms.cforest import Grower, GrownTree
 from q2_rulemine.algorithms.ctree_kernel import ForestTable
 from q2_rulemine.algorithms.forest_importance import Disturber
-from q2_rulemine.algorithms.forest_settings import MARGINAL, ForestSettings
+from q2_rulemine.algorithms.settings import MARGINAL, ForestSettings
 
 # Trees times samples in one batch: few enough for Ctrl-C and for the threads to share out.
 BATCH_SIZE = 8000

@@ -10,11 +10,11 @@ from q2_patterns.models.columns import SortedColumns
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.work import seeded, task_seed
 from q2_rulemine.algorithms.balancing import learning_rows
-from q2_rulemine.algorithms.ripper_kernel import MEMO, Classes, Search, fit_prefixes
+from q2_rulemine.algorithms.ripper_kernel import MEMO, ClassRows, Search, fit_prefixes
 from q2_rulemine.algorithms.rule_list import Condition, FittedRules, Rule, tidy_rules
-from q2_rulemine.algorithms.rule_settings import RipperSettings
+from q2_rulemine.algorithms.settings import RipperSettings
+from q2_rulemine.algorithms.sorted_table import SortedTable
 from q2_rulemine.algorithms.thresholds import shortened
-from q2_rulemine.algorithms.training import Training
 
 MEMO_SLOTS = 4093
 LARGE_INDEX_BYTES = 10**7
@@ -45,7 +45,7 @@ class Ripper:
         members = np.zeros((labels.size, -(-classes.size // 64) * 64), dtype=bool)
         members[:, training] = classes[training] == labels[:, None]
         class_rows = np.packbits(members, axis=1, bitorder="little").view("<i8")
-        self._classes = Classes(labels, class_rows, members.argmax(axis=0))
+        self._classes = ClassRows(labels, class_rows, members.argmax(axis=0))
         self._log2 = np.log2(np.arange(classes.size + 2).clip(1))
         self._n_samples = classes.size
         self._abandoned = np.zeros(1, dtype=np.int64)
@@ -111,7 +111,7 @@ class Ripper:
 
 
 def fit_rules(
-    training: Training, features: np.ndarray, settings: RipperSettings, random_state: int
+    training: SortedTable, features: np.ndarray, settings: RipperSettings, random_state: int
 ) -> FittedRules:
     """Rules with short thresholds, whose counts and calls are of all the training samples."""
     design, columns, seed = training.design, training.columns, task_seed(random_state, "rules")

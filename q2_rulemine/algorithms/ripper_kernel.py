@@ -24,7 +24,7 @@ MEMO = np.dtype(
 POSITIVE = 2  # In `Search.marks`, where a negative row is 1 and any other 0.
 
 
-class Rule(NamedTuple):
+class CoveringRule(NamedTuple):
     conditions: np.ndarray
     cover: np.ndarray
 
@@ -44,7 +44,7 @@ class Search(NamedTuple):
     abandoned: np.ndarray  # Another thread sets this one flag to end the search.
 
 
-class Classes(NamedTuple):
+class ClassRows(NamedTuple):
     """Ranked from the smallest."""
 
     labels: np.ndarray
@@ -180,7 +180,7 @@ def _best_condition(search: Search, positives: np.ndarray, negatives: np.ndarray
 
 
 @inner
-def _grow(rule: Rule, rows: np.ndarray, goal: Goal, search: Search) -> Rule:
+def _grow(rule: CoveringRule, rows: np.ndarray, goal: Goal, search: Search) -> CoveringRule:
     conditions, cover = rule
     positives, negatives = _select(rows, goal.positives, True), _select(rows, goal.positives, False)
     while True:
@@ -189,7 +189,7 @@ def _grow(rule: Rule, rows: np.ndarray, goal: Goal, search: Search) -> Rule:
             negatives[word] &= cover[word]
         condition, hits = _best_condition(search, positives, negatives)
         if hits < search.min_covered or search.abandoned[0]:
-            return Rule(conditions, cover)
+            return CoveringRule(conditions, cover)
         longer = _filled(conditions.size + 1, condition)
         for place in range(conditions.size):
             longer[place] = conditions[place]
@@ -198,21 +198,21 @@ def _grow(rule: Rule, rows: np.ndarray, goal: Goal, search: Search) -> Rule:
 
 @inner
 def _prune(
-    rule: Rule, rows: np.ndarray, goal: Goal, columns: SortedColumns, by_accuracy: bool
-) -> Rule:
+    rule: CoveringRule, rows: np.ndarray, goal: Goal, columns: SortedColumns, by_accuracy: bool
+) -> CoveringRule:
     total, positives = _count(rows, rows), _select(rows, goal.positives, True)
     if total == 0:
         return rule
     n_positive = _count(positives, positives)
     cover = _filled(rows.size, -1)
-    best, best_score = Rule(rule.conditions[:0], cover), (n_positive + 1) / (total + 2)
+    best, best_score = CoveringRule(rule.conditions[:0], cover), (n_positive + 1) / (total + 2)
     for place in range(rule.conditions.size):
         cover = _meeting(cover, rule.conditions[place], columns)
         covered, hits = _count(rows, cover), _count(positives, cover)
         rejected = total - n_positive - (covered - hits)
         score = (hits + rejected) / total if by_accuracy else (hits + 1) / (covered + 2)
         if score > best_score:
-            best, best_score = Rule(rule.conditions[: place + 1], cover), score
+            best, best_score = CoveringRule(rule.conditions[: place + 1], cover), score
     return best
 
 
@@ -226,7 +226,7 @@ def _subset_bits(total: int, chosen: int, chance: float) -> float:
 
 
 @light
-def _rule_bits(rule: Rule, goal: Goal) -> float:
+def _rule_bits(rule: CoveringRule, goal: Goal) -> float:
     size = rule.conditions.size
     if size == 0:
         return 0.0
@@ -252,7 +252,7 @@ def _error_bits(covered: int, hits: int, goal: Goal) -> float:
 
 
 @inner
-def _drop_rules(rules: list[Rule], goal: Goal, skipped: int, order: Any) -> Any:
+def _drop_rules(rules: list[CoveringRule], goal: Goal, skipped: int, order: Any) -> Any:
     """Visits rules in `order` and drops those that do not pay, as if `skipped` were not there.
 
     Gives the description length that is left, and each rule's saving: NaN unless it can go.
@@ -281,7 +281,7 @@ def _drop_rules(rules: list[Rule], goal: Goal, skipped: int, order: Any) -> Any:
 
 
 @inner
-def _added_bits(rules: list[Rule], place: int, goal: Goal) -> float:
+def _added_bits(rules: list[CoveringRule], place: int, goal: Goal) -> float:
     """How much longer the best description is with the rule at `place` than without it."""
     later = range(place + 1, len(rules))
     with_rule = _drop_rules(rules, goal, -1, later)[0] + _rule_bits(rules[place], goal)
@@ -303,7 +303,7 @@ def _next_below(state: int, bound: int) -> tuple[int, int]:
 
 @inner
 def _split(
-    order: np.ndarray, rows: np.ndarray, classes: Classes, folds: int, state: int
+    order: np.ndarray, rows: np.ndarray, classes: ClassRows, folds: int, state: int
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """Deals `rows`, taken in `order`, into stratified folds.
 
@@ -339,13 +339,13 @@ def _rules_for_class(
     goal: Goal,
     search: Search,
     training: np.ndarray,
-    classes: Classes,
+    classes: ClassRows,
     folds: int,
     optimizations: int,
     state: int,
-) -> tuple[list[Rule], int]:
+) -> tuple[list[CoveringRule], int]:
     """The first sweep builds the rules. Each further one revises them, and may add more."""
-    empty = Rule(_filled(0, 0), _filled(goal.rows.size, -1))
+    empty = CoveringRule(_filled(0, 0), _filled(goal.rows.size, -1))
     rules = [empty]
     rules.pop()
     for sweep in range(1 + optimizations):
@@ -387,7 +387,7 @@ def _rules_for_class(
 
 @inner
 def _revise(
-    rules: list[Rule],
+    rules: list[CoveringRule],
     place: int,
     growing: np.ndarray,
     pruning: np.ndarray,
@@ -401,7 +401,7 @@ def _revise(
     grown = _grow(old, growing, goal, search)
     rules[place] = revision = _prune(grown, pruning, goal, search.columns, True)
     revision_bits = _added_bits(rules, place, goal)
-    grown = _grow(Rule(_filled(0, 0), _filled(growing.size, -1)), growing, goal, search)
+    grown = _grow(CoveringRule(_filled(0, 0), _filled(growing.size, -1)), growing, goal, search)
     rules[place] = _prune(grown, pruning, goal, search.columns, True)
     fresh_bits = _added_bits(rules, place, goal)
     if old_bits <= revision_bits and old_bits <= fresh_bits:
@@ -435,7 +435,7 @@ def fit_prefixes(
     search: Search,
     sizes: np.ndarray,
     training: np.ndarray,
-    classes: Classes,
+    classes: ClassRows,
     folds: int,
     optimizations: int,
     check_error: bool,
@@ -468,7 +468,7 @@ def fit_prefixes(
             rows, share = _select(left, training_rows, True), class_size / n_later
             goal = Goal(rows, class_rows[rank], share, 2 * distinct[sizes[run]], check_error)
             n_later -= class_size
-            rules = [Rule(_filled(0, 0), everything)]
+            rules = [CoveringRule(_filled(0, 0), everything)]
             if rank < labels.size - 1:
                 rules, state = _rules_for_class(
                     goal, search, training, classes, folds, optimizations, state

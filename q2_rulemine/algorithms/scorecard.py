@@ -11,8 +11,8 @@ from scipy.special import log_softmax
 from q2_patterns.design.design import Design
 from q2_patterns.models.columns import SortedColumns
 from q2_rulemine.algorithms.rule_list import Condition, conditions_met
+from q2_rulemine.algorithms.sorted_table import SortedTable
 from q2_rulemine.algorithms.thresholds import shortened
-from q2_rulemine.algorithms.training import Training
 
 QUARTILES = (0.25, 0.5, 0.75)
 # The least share of the samples on either side of a threshold.
@@ -37,7 +37,7 @@ class Tally(NamedTuple):
 
 
 def fit_tallies(
-    training: Training, labels: Sequence[int], n_rules: int, sums: sparse.spmatrix | None
+    training: SortedTable, labels: Sequence[int], n_rules: int, sums: sparse.spmatrix | None
 ) -> list[Tally]:
     """A tally for each of `labels`: one of two classes, or each of several.
 

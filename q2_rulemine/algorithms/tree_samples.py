@@ -10,8 +10,8 @@ from q2_patterns.runtime.kernels import kernel, light
 from q2_rulemine.algorithms.balancing import cells_of
 
 
-class Strata(NamedTuple):
-    """Stratum s is `members[starts[s]:starts[s + 1]]`, of which `drawn[s]` are wanted."""
+class Pools(NamedTuple):
+    """Pool p is `members[starts[p]:starts[p + 1]]`, of which `drawn[p]` are wanted."""
 
     members: np.ndarray
     starts: np.ndarray
@@ -19,10 +19,10 @@ class Strata(NamedTuple):
 
 
 class Sampling(NamedTuple):
-    rows: Strata  # By stratum of the design, and class.
+    rows: Pools  # By stratum of the design, and class.
     # Of each cell's drawn rows, so many train; with subjects, those of the drawn subjects do.
     training: np.ndarray
-    subjects: Strata
+    subjects: Pools
     subject_of_row: np.ndarray  # Empty without subjects.
 
 
@@ -42,20 +42,19 @@ def plan_sampling(design: Design, drawn: np.ndarray, training_share: float) -> S
     if design.n_subjects < design.size or design.adjusted:
         codes = design.subjects
         main_class = cross_counts(codes, design.labels).argmax(axis=1)
-    subjects = _strata(main_class, training_part(np.bincount(main_class)))
-    rows = _strata(cells_of(design), drawn.ravel())
+    subjects = _pools(main_class, training_part(np.bincount(main_class)))
+    rows = _pools(cells_of(design), drawn.ravel())
     return Sampling(rows, training_part(rows.drawn), subjects, codes)
 
 
-def _strata(codes: np.ndarray, drawn: np.ndarray) -> Strata:
+def _pools(codes: np.ndarray, drawn: np.ndarray) -> Pools:
     starts = np.r_[0, np.bincount(codes, minlength=drawn.size).cumsum()]
-    return Strata(np.argsort(codes, kind="stable"), starts, drawn.astype(np.int64))
+    return Pools(np.argsort(codes, kind="stable"), starts, drawn.astype(np.int64))
 
 
 def draw_samples(sampling: Sampling, n_trees: int, rng: np.random.Generator) -> TreeSamples:
     rows, subjects = (
-        strata._replace(members=strata.members.copy())
-        for strata in (sampling.rows, sampling.subjects)
+        pools._replace(members=pools.members.copy()) for pools in (sampling.rows, sampling.subjects)
     )
     samples = TreeSamples(
         np.empty((n_trees, rows.drawn.sum()), dtype=np.int64), np.empty(n_trees, dtype=np.int64)
@@ -69,19 +68,19 @@ def draw_samples(sampling: Sampling, n_trees: int, rng: np.random.Generator) -> 
 def draw_subsets(n_features: int, size: int, count: int, rng: np.random.Generator) -> np.ndarray:
     """`count` rows, each of `size` distinct features."""
     drawn, nobody = np.array([size]), np.empty(0, dtype=np.int64)
-    features = _strata(np.zeros(n_features, dtype=np.int64), drawn)
-    return draw_samples(Sampling(features, drawn, _strata(nobody, nobody), nobody), count, rng).rows
+    features = _pools(np.zeros(n_features, dtype=np.int64), drawn)
+    return draw_samples(Sampling(features, drawn, _pools(nobody, nobody), nobody), count, rng).rows
 
 
 @light
-def _draw(strata: Strata, state: int) -> int:
-    """Moves a random draw to the front of each stratum, and gives the generator's next state."""
-    members, starts, drawn = strata
-    for stratum in range(drawn.size):
-        for place in range(starts[stratum], starts[stratum] + drawn[stratum]):
+def _draw(pools: Pools, state: int) -> int:
+    """Moves a random draw to the front of each pool, and gives the generator's next state."""
+    members, starts, drawn = pools
+    for pool in range(drawn.size):
+        for place in range(starts[pool], starts[pool] + drawn[pool]):
             # Knuth's MMIX generator: numba's own takes longer to compile than all of this file.
             state = state * 6364136223846793005 + 1442695040888963407
-            other = place + ((state >> 32 & 0xFFFFFFFF) * (starts[stratum + 1] - place) >> 32)
+            other = place + ((state >> 32 & 0xFFFFFFFF) * (starts[pool + 1] - place) >> 32)
             members[place], members[other] = members[other], members[place]
     return state
 
@@ -93,9 +92,9 @@ def _fill_samples(
     rows, training, subjects, subject_of_row = sampling
     for tree in range(samples.n_training.size):
         state = _draw(subjects, _draw(rows, state))
-        for stratum in range(subjects.drawn.size):
-            for place in range(subjects.starts[stratum], subjects.starts[stratum + 1]):
-                is_drawn = place - subjects.starts[stratum] < subjects.drawn[stratum]
+        for pool in range(subjects.drawn.size):
+            for place in range(subjects.starts[pool], subjects.starts[pool + 1]):
+                is_drawn = place - subjects.starts[pool] < subjects.drawn[pool]
                 subject_trains[subjects.members[place]] = is_drawn
         n_training, last = 0, samples.rows.shape[1] - 1
         for cell in range(rows.drawn.size):

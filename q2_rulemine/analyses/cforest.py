@@ -1,6 +1,6 @@
 """How well a conditional inference forest predicts, and which features it needs."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,13 +10,14 @@ from scipy import sparse
 from q2_patterns.design.design import Design
 from q2_patterns.inference.feature_tests import higher_in
 from q2_patterns.inference.harness import UNADJUSTED, as_tasks, cross_predict, one_fold, pooled
-from q2_patterns.inference.scoring import SCORE_COLUMNS, Validation, score
+from q2_patterns.inference.scoring import Validation, score
+from q2_patterns.results.held_out import HeldOutScores, prediction_table
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import LeftOut, Record
 from q2_patterns.study.joined import JoinedTables, require_subjects
 from q2_rulemine.algorithms.feature_values import rounded
-from q2_rulemine.algorithms.forest_settings import ForestSettings
+from q2_rulemine.algorithms.settings import ForestSettings
 
 if TYPE_CHECKING:
     from q2_rulemine.algorithms.cforest import GrownTree
@@ -28,32 +29,22 @@ OUT_OF_BAG, ONE_OUT, SUBJECT_OUT = "out-of-bag", "leave-one-out", "leave-one-sub
 
 @stored
 @dataclass(frozen=True)
-class ForestScores:
-    validation: Validation
-    # By sample id: class and predicted or, for a number, observed and predicted. Those two numbers
-    # are what the confounders leave, about the mean.
-    predictions: pd.DataFrame
+class ForestScores(HeldOutScores):
+    """A number, observed or predicted, is what the confounders leave of it, about the mean."""
+
     features: pd.DataFrame  # By id, best first: IMPORTANCE_COLUMNS and higher_in.
     importance_method: str
     # Whether the classes were made from the same data.
     descriptive: bool
-    record: Record
 
     def __post_init__(self) -> None:
-        require_columns(self.validation.scores, "scores", *SCORE_COLUMNS)
-        truth = "observed" if self.numeric else "class"
-        require_columns(self.predictions, "predictions", truth, "predicted")
+        super().__post_init__()
         require_columns(self.features, "features", *IMPORTANCE_COLUMNS, "higher_in")
-
-    @property
-    def numeric(self) -> bool:
-        return not self.record.class_sizes
 
     @property
     def relied_on(self) -> pd.DataFrame:
         """The features that have some importance; none, if the forest has learned only noise."""
-        assert self.validation.verdict is not None
-        learned = self.validation.verdict.beats_chance or self.descriptive
+        learned = self.beats_chance or self.descriptive
         return self.features[(self.features["importance"] > 0) & learned]
 
 
@@ -76,13 +67,14 @@ def forest_scores(
     forest = out_of_bag(table, design, settings, seed, n_jobs, importance_method, threshold)
     if validation == OUT_OF_BAG:
         models = {OUT_OF_BAG: forest.predictions}
-        if design.adjusted:
-            plain = design.without_confounders()
-            models[UNADJUSTED] = out_of_bag(table, plain, settings, seed, n_jobs).predictions
+        if ignoring := design.ignoring_confounders(
+            lambda plain: out_of_bag(table, plain, settings, seed, n_jobs)
+        ):
+            models[UNADJUSTED] = ignoring.predictions
     else:
         refitted = _left_out(_Refitting(joined, values, settings), validation, seed, n_jobs)
-        models = {next(iter(refitted)): forest.predictions, OUT_OF_BAG: forest.predictions}
-        models |= refitted
+        first, *others = refitted.items()
+        models = dict([first, (OUT_OF_BAG, forest.predictions), *others])
 
     scored = ~np.isnan(np.hstack(list(models.values()))).any(axis=1)
     # Trees without a split all predict the same but for rounding, which must not rank the samples.
@@ -91,16 +83,12 @@ def forest_scores(
         for name, found in models.items()
     }
     delivered = next(iter(models))
-    if design.numeric:
-        predictions = {"observed": target_of(design)[scored], "predicted": models[delivered]}
-    else:
-        calls = np.array(design.class_names, dtype=object)[models[delivered].argmax(axis=1)]
-        predictions = {"class": study.classes.values[scored], "predicted": calls}
+    learned = design.relabelled(target_of(design)).take(np.flatnonzero(scored))
     method = importance_method + ("" if threshold is None else f", threshold {threshold}")
     unscored = LeftOut("sample", "that every tree drew", tuple(study.sample_ids[~scored]))
     return ForestScores(
         validation=_scored(models, design.take(np.flatnonzero(scored)), seed, n_jobs),
-        predictions=pd.DataFrame(predictions, study.index[scored]),
+        predictions=prediction_table(learned, models[delivered], study.sample_ids[scored]),
         features=_feature_table(joined, values, forest),
         importance_method=importance_method,
         descriptive=joined.record.descriptive,
@@ -201,7 +189,7 @@ def _record(
     )
     return joined.record.noting(
         {"forest": trees, "nodes": nodes, "classes balanced": "yes" if settings.balanced else "no"},
-        parameters=asdict(settings),
+        parameters=settings,
         validation=f"{model.capitalize()}: each {unit} is predicted by {how} it.",
         cautions=[] if forest.usage.any() else [stumps],
     )

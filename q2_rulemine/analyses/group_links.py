@@ -17,6 +17,7 @@ from q2_patterns.study.joined import METADATA, OTHER_TABLE, JoinedTables, distin
 
 # Text with more values than this names samples or subjects, and no kind of them.
 MOST_LEVELS = 12
+# The first shuffles only say whether any variable comes close enough to be worth the rest.
 FIRST_SHUFFLES, SHUFFLES = 199, 999
 SHOWN = 6
 LINK_COLUMNS = ["feature", "level", "block", "samples", "statistic", "q_value", "higher_in"]
@@ -56,9 +57,10 @@ def link_to_groups(
     values = sparse.hstack([other, sparse.csr_matrix(given)], format="csc")
 
     # A variable is tested where it is known. Those that are known together share their shuffles.
-    known = np.c_[np.ones(rows.size, dtype=bool), ~np.isnan(given)]
-    patterns, pattern_of = np.unique(known, axis=1, return_inverse=True)
-    pattern_of = pattern_of.ravel()[np.r_[[0] * other.shape[1], 1 : known.shape[1]].astype(int)]
+    everywhere = np.ones(rows.size, dtype=bool)
+    patterns, codes = np.unique(np.c_[everywhere, ~np.isnan(given)], axis=1, return_inverse=True)
+    of_table, *of_variables = codes.ravel()
+    pattern_of = np.array([of_table] * other.shape[1] + of_variables)
     families = members(crossed(pattern_of))
     parts = []
     for family in families:
@@ -80,7 +82,7 @@ def _as_numbers(frame: pd.DataFrame, taken: set[str]) -> dict[tuple[str, str], n
         if levels.size > 1 and is_number(values):
             columns[name, ""] = values.to_numpy()
         elif 1 < levels.size <= MOST_LEVELS:
-            for level in levels[: 1 if levels.size == 2 else None]:
+            for level in levels[:1] if levels.size == 2 else levels:
                 columns[name, level] = np.where(values.isna(), np.nan, values == level)
     return dict(sorted(columns.items()))
 

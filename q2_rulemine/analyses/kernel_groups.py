@@ -30,7 +30,13 @@ from q2_rulemine.analyses.kernel_pca import (
     kernel_title,
     sweep_kernels,
 )
-from q2_rulemine.analyses.sign_groups import GROUP, GroupChecks, Grouping, group_samples
+from q2_rulemine.analyses.sign_groups import (
+    GROUP,
+    GroupChecks,
+    Grouping,
+    GroupParameters,
+    group_samples,
+)
 
 LINEAR_AXES = MOST_AXES + 1
 PRODUCTS_PER_TASK = 4_000_000
@@ -65,7 +71,9 @@ def find_groups(
         "Lower `n_jobs`, or keep fewer samples with `qiime feature-table filter-samples`.",
     )
     table = _linear_view(joined, choice.autoscale)
-    unadjusted = _tested(joined, table, design, seed, n_jobs)[1] if design.adjusted else None
+    unadjusted = design.ignoring_confounders(
+        lambda plain: _tested(joined, table, plain, seed, n_jobs)[1]
+    )
     if design.adjusted:
         table = design.confounders.residuals(dense(table, copies=3))
     pca, modality = _tested(joined, table, design, seed, n_jobs)
@@ -199,5 +207,5 @@ def _noted(record: Record, kernel: str, choice: KernelChoice, search: GroupSearc
         "shuffled tables": f"{search.permutations:,}",
         "seed": search.seed,
     }
-    parameters = {"kernel": kernel, "autoscale": choice.autoscale, "resamples": search.resamples}
+    parameters = GroupParameters(kernel, choice.autoscale, search.resamples)
     return record.noting(settings, parameters=parameters)

@@ -15,7 +15,7 @@ from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record, Study
 from q2_patterns.study.joined import JoinedTables
 from q2_rulemine.algorithms.feature_values import scaled
-from q2_rulemine.algorithms.kernel_settings import Kernel
+from q2_rulemine.algorithms.settings import Kernel
 
 if TYPE_CHECKING:
     from skbio import OrdinationResults
@@ -53,6 +53,11 @@ class Sweep:
     def __post_init__(self) -> None:
         measures = "pc1_share", "evenness", "smallest_group"
         require_columns(self.points, "settings", "kernel", "sigma", *measures, "automatic")
+
+
+@dataclass(frozen=True)
+class SweepParameters:
+    autoscale: bool
 
 
 @dataclass(frozen=True)
@@ -149,5 +154,5 @@ def sweep_kernels(
     settings = {"autoscaled": "yes" if autoscale else "no"}
     if rows.size < values.shape[0]:
         settings["samples in the sweep"] = f"{rows.size:,}, evenly spaced in the order of their ids"
-    record = joined.record.noting(settings, parameters={"autoscale": autoscale})
+    record = joined.record.noting(settings, parameters=SweepParameters(autoscale))
     return Sweep(points, projections, record)

@@ -9,13 +9,12 @@ from scipy import sparse
 from q2_patterns.data.normalization import NORMALIZATIONS, varying
 from q2_patterns.design.design import Design
 from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg, permutation_p
-from q2_patterns.inference.feature_tests import higher_in, rank_tests
+from q2_patterns.inference.feature_tests import chi_square_tests, higher_in, rank_tests
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.study import Record, Study
 from q2_patterns.study.joined import JoinedTables
-from q2_rulemine.algorithms.chi_square import chi_square_tests
 from q2_rulemine.algorithms.feature_values import rounded
 from q2_rulemine.analyses.sign_groups import Grouping
 
@@ -53,6 +52,12 @@ class RankTests:
         return self.features[self.features["q_value"] <= SIGNIFICANT]
 
 
+@dataclass(frozen=True)
+class RankTestParameters:
+    p_value_method: str
+    permutations: int = 0
+
+
 def compare_classes(
     joined: JoinedTables,
     ranking: pd.Series | None,
@@ -79,10 +84,9 @@ def compare_classes(
         features["null_p_value"] = permutation_p(features["statistic"].to_numpy(), highest)
     features["higher_in"] = higher_in(values, study.design)
     features = features.sort_values("statistic", ascending=False, kind="stable")
-    n_unadjusted = None
-    if study.design.adjusted:
-        plain = tested(study.design.without_confounders())[0]
-        n_unadjusted = int((plain["q_value"] <= SIGNIFICANT).sum())
+    n_unadjusted = study.design.ignoring_confounders(
+        lambda plain: int((tested(plain)[0]["q_value"] <= SIGNIFICANT).sum())
+    )
 
     top = _top_features(features, ranking, joined.zero_feature_ids, n_features)
     columns = pd.Index(joined.feature_ids).get_indexer(top)
@@ -98,7 +102,7 @@ def compare_classes(
         null=null,
         record=replace(joined.record, descriptive=descriptive).noting(
             {"Kruskal-Wallis p-values": method, "seed": seed},
-            parameters={"p_value_method": p_value_method, "permutations": permutations},
+            parameters=RankTestParameters(p_value_method, permutations),
         ),
         n_unadjusted=n_unadjusted,
     )

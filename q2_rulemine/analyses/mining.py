@@ -11,6 +11,7 @@ from q2_patterns.data.normalization import NORMALIZATIONS
 from q2_patterns.design.design import Split
 from q2_patterns.inference.harness import Fold, Learner, Task, cross_predict
 from q2_patterns.inference.scoring import Validation
+from q2_patterns.results.held_out import HeldOutScores
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard
 from q2_patterns.runtime.stored import require_columns, stored
@@ -19,13 +20,12 @@ from q2_patterns.study.record import require_same_study
 from q2_rulemine.algorithms.fold_rules import FoldRules, credit_rules, recurrence
 from q2_rulemine.algorithms.learners import ForestLearner, MinedRules, RuleMiner
 from q2_rulemine.algorithms.rule_list import first_match
-from q2_rulemine.algorithms.rule_settings import CardSettings, MiningSettings, default_folds
-from q2_rulemine.algorithms.training import Training
-from q2_rulemine.analyses.held_out import (
+from q2_rulemine.algorithms.settings import CardSettings, MiningSettings, default_folds
+from q2_rulemine.algorithms.sorted_table import SortedTable
+from q2_rulemine.analyses.outer_folds import (
     CARD,
     FOREST,
     RULES,
-    HeldOutScores,
     confirmed_scores,
     held_out_calls,
     outer_folds,
@@ -196,7 +196,7 @@ def judge(
         for fold, other in zip(folds, run.folds, strict=True)
     ]
     learners = _learners(settings) | {CARD: run.learner}
-    validation = confirmed_scores(learners, study, folds, "mcc", None, seed, n_jobs)
+    validation = confirmed_scores(learners, study, folds, "mcc", seed, n_jobs)
     assert validation.verdict is not None
     usable = {RULES: validation.verdict.beats_chance, CARD: card.beats_chance}
     calls = {name: validation.score("mcc", name)["value"] for name in usable if usable[name]}
@@ -224,7 +224,9 @@ def _recurrence(folds: Sequence[FoldRules], feature_ids: np.ndarray) -> pd.DataF
     return table[table["selected"] > 0].sort_values(list(shares), ascending=False)
 
 
-def _rule_precision(folds: Sequence[FoldRules], rules: RuleSet, training: Training) -> pd.DataFrame:
+def _rule_precision(
+    folds: Sequence[FoldRules], rules: RuleSet, training: SortedTable
+) -> pd.DataFrame:
     taken = first_match(rules.by_column(), training.values)
     credit = credit_rules(folds, taken, np.array(rules.label_codes), training.classes)
     table = pd.DataFrame(credit, columns=["folds", "held_out", "right"])

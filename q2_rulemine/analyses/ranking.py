@@ -17,8 +17,8 @@ from q2_patterns.runtime.messages import counted, naming_samples, some_of
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import parallel_map, seeded
 from q2_patterns.study import LeftOut, Study
-from q2_rulemine.algorithms.rule_settings import MCFSSettings
-from q2_rulemine.algorithms.training import Training, prepare
+from q2_rulemine.algorithms.settings import MCFSSettings
+from q2_rulemine.algorithms.sorted_table import SortedTable, prepare
 
 KEPT_EDGES = 100
 
@@ -48,7 +48,15 @@ class RankedNetwork(Network):
         return self.ranking[self.ranking["p_value"] <= SIGNIFICANT]
 
 
-def training_of(study: Study, normalization: str) -> Training:
+@dataclass(frozen=True)
+class RankingParameters:
+    normalization: str
+    trees: str  # In words, as are the shuffles.
+    shuffles: str
+    random_state: int
+
+
+def training_of(study: Study, normalization: str) -> SortedTable:
     with naming_samples(study.sample_ids):
         return prepare(study.counts, study.design, normalization)
 
@@ -69,12 +77,12 @@ def rank_study(
 
 
 def label_shuffles(design: Design, permutations: int, seed: int) -> Shuffles:
-    """Of the rows that `Training.evenly_sampled` keeps."""
+    """Of the rows that `SortedTable.evenly_sampled` keeps."""
     return design.take(design.even_rows).shuffles(permutations, seeded(seed, "shuffles"))
 
 
 def chance_maxima(
-    training: Training,
+    training: SortedTable,
     labellings: Sequence[np.ndarray] | np.ndarray,
     settings: MCFSSettings,
     seed: int,
@@ -93,7 +101,7 @@ def chance_maxima(
 
 def judged_ranking(
     study: Study,
-    training: Training,
+    training: SortedTable,
     settings: MCFSSettings,
     shuffles: Shuffles,
     maxima: np.ndarray,
@@ -115,8 +123,9 @@ def judged_ranking(
         "prevalence": training.values.getnnz(axis=0) / study.design.size,
         "higher_in": np.where(varies, higher_in(training.values, study.design), ""),
     }
-    if study.design.adjusted:
-        unadjusted = rough_ranking(even.without_confounders(), settings, seed, n_jobs)
+    if unadjusted := even.design.ignoring_confounders(
+        lambda plain: rough_ranking(even.under(plain), settings, seed, n_jobs)
+    ):
         columns["unadjusted_importance"] = unadjusted.importance
     features = _with_absent_features(pd.DataFrame(columns, index=study.feature_ids), study)
     edges = _heaviest_edges(ranking.edges, study.feature_ids)
@@ -130,12 +139,7 @@ def judged_ranking(
             "p-values": shuffles.description,
             "seed": seed,
         },
-        parameters={
-            "normalization": training.normalizer.name,
-            "trees": trees,
-            "shuffles": shuffles.description,
-            "random_state": seed,
-        },
+        parameters=RankingParameters(training.normalizer.name, trees, shuffles.description, seed),
         left_out=[
             LeftOut("feature", "with one value in every sample", tuple(study.feature_ids[~varies]))
         ],

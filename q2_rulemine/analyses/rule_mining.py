@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from q2_patterns.study import LeftOut
 from q2_patterns.study.joined import METADATA, JoinedTables, distinct_names
 from q2_rulemine.algorithms import items as itemizing
 from q2_rulemine.algorithms.feature_values import rounded
-from q2_rulemine.algorithms.rule_search import RuleSearch
+from q2_rulemine.algorithms.settings import RuleSearch
 from q2_rulemine.analyses.association_rules import (
     Associations,
     RuleTable,
@@ -29,14 +29,13 @@ FEW_CHANGE = 0.4
 def find_associations(
     joined: JoinedTables,
     search: RuleSearch,
-    quantile: float,
     focus: Sequence[str],
     n_jobs: int | str,
 ) -> Associations:
     from q2_rulemine.algorithms.association import Baskets, mine
 
     study, rows = joined.study, np.flatnonzero(~joined.too_shallow)
-    items, states, names = _items(joined, rows, quantile, search.min_count(rows.size))
+    items, states, names = _items(joined, rows, search.quantile, search.min_count(rows.size))
     design = study.design.take(rows)
     if study.record.n_repeats:
         design = _parted_by_traits(design, states[items["block"] == METADATA])
@@ -48,11 +47,10 @@ def find_associations(
     variables, blocks = (pd.factorize(items[kind])[0] for kind in ("feature", "block"))
     baskets = Baskets(states, variables, blocks, items["feature"].isin(focus or names).to_numpy())
     mined = mine(baskets, search, design, n_jobs)
-    n_unadjusted = None
-    if design.adjusted:
-        only_counted = replace(search, max_rules=sys.maxsize)
-        plain = mine(baskets, only_counted, design.without_confounders(), n_jobs)
-        n_unadjusted = int(first_directions(_members(plain.rules, plain.antecedents)).sum())
+
+    def count_rules(other: Design) -> int:
+        found = mine(baskets, replace(search, max_rules=sys.maxsize), other, n_jobs)
+        return int(first_directions(_members(found.rules, found.antecedents)).sum())
 
     within_subjects = design.n_subjects < design.size
     itemless = pd.Index(focus or names).difference(items["feature"], sort=False)
@@ -67,15 +65,15 @@ def find_associations(
         focus=tuple(dict.fromkeys(focus)),
         within_subjects=within_subjects,
         record=joined.record.noting(
-            _settings(search, quantile, focus),
-            parameters=asdict(search) | {"quantile": quantile},
+            _settings(search, focus),
+            parameters=search,
             cautions=_cautions(items, states, design),
             left_out=[
                 LeftOut("sample", "with too few reads for the association rules", tuple(shallow)),
                 LeftOut("variable", "with no item of enough support", tuple(itemless)),
             ],
         ),
-        n_unadjusted=n_unadjusted,
+        n_unadjusted=design.ignoring_confounders(count_rules),
     )
 
 
@@ -119,10 +117,13 @@ def _rule_table(rules: pd.DataFrame, antecedents: np.ndarray, items: pd.DataFram
     return RuleTable(sides.join(rules.drop(columns=["left", "right"])), members)
 
 
-def _settings(search: RuleSearch, quantile: float, focus: Sequence[str]) -> dict[str, str]:
+def _settings(search: RuleSearch, focus: Sequence[str]) -> dict[str, str]:
     scope = [f"at most {counted(search.max_items, 'item')} on the left"]
-    scope += ["between blocks only"] if search.between_blocks else []
-    scope += [f"around {some_of(focus)}"] if focus else []
+    if search.between_blocks:
+        scope.append("between blocks only")
+    if focus:
+        scope.append(f"around {some_of(focus)}")
+    quantile = search.quantile
     return {
         "items": f"low below the {quantile:g} quantile, high above the {1 - quantile:g} quantile",
         "thresholds of rules": f"support {search.min_support:g}, confidence "

@@ -14,8 +14,8 @@ from q2_patterns.study import Record, Study
 from q2_patterns.study.training_table import TrainingTable
 from q2_rulemine.algorithms.histograms import bin_middles
 from q2_rulemine.algorithms.rule_list import Condition, FittedRules, first_match
-from q2_rulemine.algorithms.rule_settings import RipperSettings
-from q2_rulemine.algorithms.training import Training, rule_values
+from q2_rulemine.algorithms.settings import RipperSettings
+from q2_rulemine.algorithms.sorted_table import SortedTable, rule_values
 from q2_rulemine.analyses.prediction import RuleModel
 
 DRAWN_RULES = 15
@@ -133,7 +133,7 @@ class RuleSet(RuleModel):
 
 
 def learn_rules(
-    study: Study, training: Training, features: np.ndarray, settings: RipperSettings, seed: int
+    study: Study, training: SortedTable, features: np.ndarray, settings: RipperSettings, seed: int
 ) -> RuleSet:
     from q2_rulemine.algorithms.ripper import fit_rules
 
@@ -147,10 +147,11 @@ def learn_rules(
         ],
         columns=["number", "feature", "operator", "threshold"],
     )
-    unadjusted = None
-    if study.design.adjusted:
-        ignoring = fit_rules(training.without_confounders(), features, settings, seed)
-        unadjusted = tuple(ids[ignoring.features])
+    unadjusted = study.design.ignoring_confounders(
+        lambda plain: tuple(
+            ids[fit_rules(training.under(plain), features, settings, seed).features]
+        )
+    )
     table = TrainingTable.of(study)
     facts = {
         "normalisation": training.normalizer.name,
@@ -174,7 +175,7 @@ def learn_rules(
     )
 
 
-def _spread(study: Study, training: Training, fitted: FittedRules) -> pd.DataFrame:
+def _spread(study: Study, training: SortedTable, fitted: FittedRules) -> pd.DataFrame:
     drawn = [condition for rule in fitted.conditions[:DRAWN_RULES] for condition in rule]
     is_logged, columns, rows = (
         training.normalizer.name.startswith("log"),

@@ -13,6 +13,7 @@ from q2_patterns.data.normalization import NORMALIZATIONS, fit_normalization
 from q2_patterns.data.taxonomy import SUMMED_RANKS, taxon_members
 from q2_patterns.design.design import Design
 from q2_patterns.inference.harness import Fold, Learner, Task, cross_predict
+from q2_patterns.results.held_out import HeldOutScores
 from q2_patterns.runtime.stored import require_columns, require_finite, stored
 from q2_patterns.study import Record, Study
 from q2_patterns.study.training_table import TrainingTable
@@ -23,13 +24,12 @@ from q2_rulemine.algorithms.learners import (
     held_out_margins,
 )
 from q2_rulemine.algorithms.rule_list import Condition
-from q2_rulemine.algorithms.rule_settings import CARD_NORMALIZATIONS, CardSettings, default_folds
 from q2_rulemine.algorithms.scorecard import Tally, fitted_slope, margins
-from q2_rulemine.algorithms.training import rule_values
-from q2_rulemine.analyses.held_out import (
+from q2_rulemine.algorithms.settings import CARD_NORMALIZATIONS, CardSettings, default_folds
+from q2_rulemine.algorithms.sorted_table import rule_values
+from q2_rulemine.analyses.outer_folds import (
     CARD,
     FOREST,
-    HeldOutScores,
     confirmed_scores,
     held_out_calls,
     outer_folds,
@@ -139,6 +139,14 @@ class CardScores(HeldOutScores):
 
 
 @dataclass(frozen=True)
+class CardParameters:
+    n_rules: int
+    n_taxa: int  # That the card could use beside the features.
+    folds: str  # In words.
+    random_state: int
+
+
+@dataclass(frozen=True)
 class CardRun:
     """A card from all samples, with its learner and what that predicted in the outer folds."""
 
@@ -165,8 +173,8 @@ def validate_card(
 def card_scores(
     study: Study, run: CardRun, rivals: Mapping[str, Learner], seed: int, n_jobs: int
 ) -> CardScores:
-    learners, positive = {CARD: run.learner, **rivals}, run.learner.positive
-    validation = confirmed_scores(learners, study, run.folds, "auroc", positive, seed, n_jobs)
+    learners = {CARD: run.learner, **rivals}
+    validation = confirmed_scores(learners, study, run.folds, "auroc", seed, n_jobs)
     return CardScores(validation, held_out_calls(study, run.folds, CARD), run.card.record, run.card)
 
 
@@ -180,20 +188,20 @@ def run_card(
     n_jobs: int,
 ) -> CardRun:
     counts, design, names = study.counts, study.design, study.classes.names
-    positive = design.classes.positive
     taxon_ids, sums = _taxa_to_sum(study, taxonomy)
     ids = np.r_[study.feature_ids, taxon_ids]
-    learner = CardLearner(settings.normalization, settings.n_rules, positive, sums)
+    learner = CardLearner(settings.normalization, settings.n_rules, sums)
     folds, fold_cards = cross_predict(
         {CARD: learner, **rivals}, counts, design, tasks, seed, n_jobs, note=lambda card, *_: card
     )
     delivered = learner.fit(counts, design, seed)
     held_out = held_out_margins(fold_cards, folds, counts)
     lines = _lines(delivered, fold_cards, ids, names)
-    unadjusted = None
-    if design.adjusted:
-        ignoring = learner.fit(counts, design.without_confounders(), seed)
-        unadjusted = tuple(_lines(ignoring, fold_cards, ids, names)["feature"].unique())
+
+    def features_used(other: Design) -> tuple[str, ...]:
+        fitted = learner.fit(counts, other, seed)
+        return tuple(_lines(fitted, fold_cards, ids, names)["feature"].unique())
+
     card = Scorecard(
         lines=lines,
         cuts={names[tally.label]: tally.cut for tally in delivered.tallies},
@@ -206,7 +214,7 @@ def run_card(
         totals=_totals(delivered, held_out, design),
         training_table=TrainingTable.of(study),
         record=_record(study, settings, taxon_ids.size, len(tasks), seed),
-        unadjusted_features=unadjusted,
+        unadjusted_features=design.ignoring_confounders(features_used),
     )
     return CardRun(card, learner, folds)
 
@@ -214,10 +222,9 @@ def run_card(
 def _record(study: Study, settings: CardSettings, n_taxa: int, n_folds: int, seed: int) -> Record:
     folds = study.describe_folds(n_folds, default_folds(study.design))
     shown = {"normalisation": settings.normalization, "taxa offered to the card": n_taxa}
-    parameters = {"n_rules": settings.n_rules, "n_taxa": n_taxa, "folds": folds}
     return study.record.noting(
         shown | {"seed": seed},
-        parameters=parameters | {"random_state": seed},
+        parameters=CardParameters(settings.n_rules, n_taxa, folds, seed),
         validation=f"The card was learned again in each fold of {folds}.",
     )
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.design import Design
 from q2_patterns.design.significance import permutation_p
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record, Study
-from q2_rulemine.algorithms.rule_settings import IFSSettings, RipperSettings, default_folds
-from q2_rulemine.algorithms.training import Training
+from q2_rulemine.algorithms.settings import IFSSettings, RipperSettings, default_folds
+from q2_rulemine.algorithms.sorted_table import SortedTable
 from q2_rulemine.analyses.rule_sets import ripper_facts
 
 
@@ -41,9 +42,15 @@ class SelectionCurve:
         return self.points[self.points["chosen"]].iloc[0]
 
 
+@dataclass(frozen=True)
+class CurveParameters:
+    folds: str  # In words.
+    tolerance: float
+
+
 def trace_curve(
     study: Study,
-    training: Training,
+    training: SortedTable,
     ranked: np.ndarray,
     settings: IFSSettings,
     learning: RipperSettings,
@@ -64,10 +71,12 @@ def trace_curve(
         "optimum": curve.sizes == curve.smallest_within(0),
         "chosen": curve.sizes == chosen,
     }
-    unadjusted = None
-    if study.design.adjusted:
-        ignoring = CrossValidation(training.without_confounders(), settings.folds, learning, seed)
-        unadjusted = float(ignoring.curve(ranked, np.array([chosen]), n_jobs).mcc[0])
+
+    def mcc_of_chosen(design: Design) -> float:
+        other = CrossValidation(training.under(design), settings.folds, learning, seed)
+        return float(other.curve(ranked, np.array([chosen]), n_jobs).mcc[0])
+
+    unadjusted = study.design.ignoring_confounders(mcc_of_chosen)
     folds = study.describe_folds(settings.folds, default_folds(study.design))
     record = study.record.noting(
         {
@@ -77,7 +86,7 @@ def trace_curve(
             **ripper_facts(learning),
             "seed": seed,
         },
-        parameters={"folds": folds, "tolerance": settings.tolerance},
+        parameters=CurveParameters(folds, settings.tolerance),
     )
     p_value = float(permutation_p(curve.mcc[points["chosen"]][0], random_mcc))
     features = study.feature_ids[ranked]

@@ -18,6 +18,7 @@ from q2_rulemine.analyses.kernel_pca import DIMENSIONS, Projection, Sweep
 
 # The column's name also tells later steps that the classes were made from the data.
 GROUP = "sign_group"
+# Hennig's (2007) mean Jaccard index for a stable cluster.
 STABLE = 0.75
 
 
@@ -74,6 +75,15 @@ class Grouping:
     @property
     def modality(self) -> Modality | None:
         return None if self.checks is None else self.checks.modality
+
+
+@dataclass(frozen=True)
+class GroupParameters:
+    """Of a grouping that has `checks`."""
+
+    kernel: str  # In words.
+    autoscale: bool
+    resamples: int
 
 
 def group_by_signs(

@@ -17,8 +17,10 @@ ConditionalForestScores = SemanticType("ConditionalForestScores")
 def _add_verdict_and_parameters(payload: Payload) -> None:
     add_verdict(payload, "auroc")
     record = payload.content["record"]
-    n_trees, mtry = re.findall(r"([\d,]+) (?:tree|feature)", record["settings"]["forest"])
-    record["parameters"] = {"n_trees": n_trees, "mtry": mtry, "balanced": "False"}
+    n_trees, mtry = re.findall(
+        r"(\d+) (?:tree|feature)", record["settings"]["forest"].replace(",", "")
+    )
+    record["parameters"] = {"n_trees": int(n_trees), "mtry": int(mtry), "balanced": False}
     record["descriptive"] = payload.content["descriptive"]
 
 

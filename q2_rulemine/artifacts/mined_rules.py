@@ -9,9 +9,10 @@ from q2_patterns.artifacts.migrations import add_verdict
 from q2_patterns.artifacts.storage import Payload
 from q2_patterns.inference.harness import Fold
 from q2_patterns.plugin.registry import Registry
+from q2_patterns.results.held_out import HeldOutScores
 from q2_rulemine.algorithms.fold_rules import FoldRules
-from q2_rulemine.analyses.held_out import FOREST, RULES, HeldOutScores
 from q2_rulemine.analyses.mining import MiningShard, RuleScores
+from q2_rulemine.analyses.outer_folds import FOREST, RULES
 
 RipperScores = SemanticType("RipperScores")
 RipperShard = SemanticType("RipperShard")

@@ -7,7 +7,7 @@ from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.plugin.registry import Registry
-from q2_rulemine.analyses.held_out import HeldOutScores
+from q2_patterns.results.held_out import HeldOutScores
 from q2_rulemine.analyses.prediction import RuleModel
 from q2_rulemine.analyses.scorecards import CardScores, Scorecard
 

@@ -18,8 +18,8 @@ def _add_parameters(payload: Payload) -> None:
     add_parameters(record, kernel="kernel", normalization="normalisation")
     if payload.content["checks"] is not None:
         settings = record["settings"]
-        record["parameters"]["resamples"] = settings["stability"].split()[0]
-        record["parameters"]["autoscale"] = str(settings["autoscaled"] == "yes")
+        record["parameters"]["resamples"] = int(settings["stability"].split()[0].replace(",", ""))
+        record["parameters"]["autoscale"] = settings["autoscaled"] == "yes"
 
 
 class SignGroupsDirFmt(ResultDirectoryFormat):

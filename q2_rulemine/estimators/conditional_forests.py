@@ -16,8 +16,8 @@ from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Numbers
 from q2_patterns.models.estimator import Seed, TableEstimator, require_one_of
 from q2_rulemine.algorithms import cforest
-from q2_rulemine.algorithms.forest_settings import IMPORTANCE_METHODS, N_TREES, settings_for
 from q2_rulemine.algorithms.out_of_bag import out_of_bag
+from q2_rulemine.algorithms.settings import IMPORTANCE_METHODS, N_TREES, forest_settings
 
 
 class _ConditionalForest(TableEstimator):
@@ -54,7 +54,7 @@ class _ConditionalForest(TableEstimator):
         check_scalar(self.min_criterion, "min_criterion", Real, min_val=0, max_val=1)
         require_one_of("importance_method", self.importance_method, IMPORTANCE_METHODS)
         sizes = self.n_trees, self.mtry, self.min_split, self.min_bucket
-        settings = settings_for(X.shape, *sizes, self.min_criterion, self.balanced)
+        settings = forest_settings(X.shape, *sizes, self.min_criterion, self.balanced)
         seed = self._seed()
         table = cforest.forest_table(X)
         forest = out_of_bag(table, design, settings, seed, self._threads(), self.importance_method)

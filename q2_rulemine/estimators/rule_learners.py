@@ -1,6 +1,7 @@
 """Feature ranking, rule lists and scorecards as scikit-learn estimators."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -23,9 +24,9 @@ from q2_rulemine.algorithms.learners import CardLearner, MinedRules, held_out_ma
 from q2_rulemine.algorithms.mcfs import best_first, rank_features
 from q2_rulemine.algorithms.ripper import fit_rules
 from q2_rulemine.algorithms.rule_list import Condition
-from q2_rulemine.algorithms.rule_settings import CARD_NORMALIZATIONS, MCFSSettings, RipperSettings
 from q2_rulemine.algorithms.scorecard import fitted_slope
-from q2_rulemine.algorithms.training import prepare
+from q2_rulemine.algorithms.settings import CARD_NORMALIZATIONS, MCFSSettings, RipperSettings
+from q2_rulemine.algorithms.sorted_table import prepare
 
 CALIBRATION_FOLDS = 5
 
@@ -278,7 +279,8 @@ class ScorecardClassifier(ClassifierMixin, _OfClasses):
         """`groups` names each sample's subject, whose samples then share one sample's weight."""
         require_one_of("normalization", self.normalization, CARD_NORMALIZATIONS)
         X, design = self._training(X, y, groups, n_rules=1)
-        learner, seed = CardLearner(self.normalization, self.n_rules, positive=1), self._seed()
+        design = replace(design, outcome=design.classes.with_positive(1))
+        learner, seed = CardLearner(self.normalization, self.n_rules), self._seed()
         self.model_ = learner.fit(X, design, seed)
         tasks = repeated_folds(design, CALIBRATION_FOLDS, [0], seed)
         folds, cards = cross_predict(

@@ -10,6 +10,7 @@ from q2_patterns.report.naming import gap_note
 from q2_patterns.report.network import network_blocks
 from q2_patterns.runtime.messages import counted, listed
 from q2_patterns.study.joined import TABLE
+from q2_rulemine.algorithms.settings import RuleThresholds
 from q2_rulemine.analyses.association_rules import Associations, RuleTable, rule_sides
 from q2_rulemine.reports.preparation import depth_note, preparation_methods
 
@@ -54,13 +55,18 @@ def rules_finding(found: Associations, taxonomy: pd.Series | None, brief: bool =
             listed_rules = rules.take(slice(LISTED_IF_BRIEF))
         listing = _listing("rules", title, listed_rules, items)
         drawing = _drawing(found, rules, taxonomy)
-        lead = [listing] if brief else [*drawing, listing]
-        details += [Section("The associations as a network", drawing)] * brief
+        if brief:
+            details.append(Section("The associations as a network", drawing))
+        else:
+            lead += drawing
+        lead.append(listing)
     if len(found.closest.table):
         title = "What came closest: these are not findings"
         closest = _listing("closest-rules", title, found.closest.without_reversals(), items)
-        details += [Section(title, [closest])] * brief
-        lead += [] if brief else [closest]
+        if brief:
+            details.append(Section(title, [closest]))
+        else:
+            lead.append(closest)
     if len(items) and not brief:
         table = Table(
             name="items", title="Items", data=items, hover={"name": "id"}, meanings=MEANINGS
@@ -138,13 +144,17 @@ def _trust(found: Associations, count: int) -> str:
 
 
 def _methods(found: Associations) -> str:
-    given, quantile = found.record.parameters, float(found.record.parameters["quantile"])
-    within = ["subjects"] * found.within_subjects + ["strata"] * bool(found.record.confounders)
+    given = found.record.typed(RuleThresholds)
+    quantile, within = given.quantile, []
+    if found.within_subjects:
+        within.append("subjects")
+    if found.record.confounders:
+        within.append("strata")
     test = f"exact tests within {listed(within)}" if within else "Fisher's exact tests"
     return (
         f"Values above a variable's {1 - quantile:g} quantile were marked as high, and those below "
         f"its {quantile:g} quantile as low. Association rules [@agrawal1993] with a support of at "
-        f"least {given['min_support']}, a confidence of {given['min_confidence']} and a lift of "
-        f"{given['min_lift']} [@shiokawa2018] were tested by one-sided {test}, and kept at a "
+        f"least {given.min_support}, a confidence of {given.min_confidence} and a lift of "
+        f"{given.min_lift} [@shiokawa2018] were tested by one-sided {test}, and kept at a "
         f"Benjamini-Hochberg q of at most {found.max_q:g} over all {found.n_tests:,} tests."
     )

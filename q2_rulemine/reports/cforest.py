@@ -10,9 +10,10 @@ from q2_patterns.report.blocks import Plot
 from q2_patterns.report.naming import gap_note
 from q2_patterns.report.validation import scores_finding
 from q2_patterns.runtime.messages import counted
+from q2_rulemine.algorithms.settings import ForestSettings
 from q2_rulemine.analyses.cforest import ForestScores
-from q2_rulemine.reports.leading_features import named, where_highest
 from q2_rulemine.reports.preparation import preparation_methods
+from q2_rulemine.reports.wording import directions, named
 
 DRAWN_FEATURES = 15
 MEANINGS = {
@@ -34,7 +35,9 @@ def forest_finding(scores: ForestScores, taxonomy: pd.Series | None) -> Finding:
     finding = scores_finding(scores.validation, scores.record, "The forest")
     answer, lead = f"{finding.answer} No feature can be said to matter.", []
     if len(scores.relied_on):
-        answer = f"{finding.answer} It relies most on {leaders(scores, taxonomy)}."
+        answer = (
+            f"{finding.answer} Of the features that it relies on most, {leaders(scores, taxonomy)}."
+        )
         lead = [_importance_figure(scores, taxonomy)]
     sections = [Section("Predictions", [_predictions_figure(scores)])] if scores.numeric else []
     note = Text(
@@ -53,14 +56,9 @@ def forest_finding(scores: ForestScores, taxonomy: pd.Series | None) -> Finding:
 
 
 def leaders(scores: ForestScores, taxonomy: pd.Series | None) -> str:
+    """Where the features that the forest relies on most are higher, as a clause."""
     features = named(scores.features, taxonomy).loc[scores.relied_on.index[:DRAWN_FEATURES]]
-    if not scores.numeric:
-        return where_highest(features)
-    ways = {"high values": "rising", "low values": "falling"}
-    features["higher_in"] = features["higher_in"].map(
-        lambda end: end and f"{ways[end]} with {scores.record.column}"
-    )
-    return where_highest(features, how="")
+    return directions(features, len(scores.record.class_sizes))
 
 
 def _importance_figure(scores: ForestScores, taxonomy: pd.Series | None) -> Figure:
@@ -128,10 +126,10 @@ def _ranking(scores: ForestScores, taxonomy: pd.Series | None) -> Section:
 
 
 def forest_methods(scores: ForestScores) -> str:
-    given = scores.record.parameters
-    size = f" of {given['n_trees']} trees, trying {given['mtry']} features at each split,"
+    given = scores.record.typed(ForestSettings)
+    size = f" of {given.n_trees} trees, trying {given.mtry} features at each split,"
     drawn = "samples" if scores.record.n_subjects is None else "subjects"
-    balanced = str(given["balanced"]) == "True" and not scores.numeric
+    balanced = given.balanced and not scores.numeric
     outcome = "the groups" if scores.descriptive else scores.record.column
     return (
         f"A conditional inference forest [@hothorn2006]{size} was grown to predict "

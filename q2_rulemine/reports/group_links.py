@@ -8,7 +8,7 @@ from q2_patterns.report import Block, Figure, Finding, Row, Section, Table, plot
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_rulemine.analyses.group_links import GroupLinks
 from q2_rulemine.analyses.sign_groups import GROUP, Grouping
-from q2_rulemine.reports.leading_features import where_highest
+from q2_rulemine.reports.wording import directions
 
 CLOSEST = 3
 MEANINGS = {
@@ -33,18 +33,19 @@ def links_findings(grouping: Grouping, taxonomy: pd.Series | None = None) -> lis
     found, n_tested = tests.loc[links.found.index], tests["feature"].nunique()
     count, allowing = found["feature"].nunique(), allowing_for(grouping.record)
     given = f"Of the {n_tested:,} variables tested, " if n_tested > 1 else ""
+    n_groups = len(grouping.record.class_sizes)
     how = f"with the groups{allowing} (q ≤ {SIGNIFICANT})"
     if not count and hardly_tells(grouping.record):
         found = tests.head(CLOSEST)
-        closest = f"The groups go most closely with {where_highest(found)}."
+        closest = f"Of the variables that come closest, {directions(found, n_groups)}."
         answer = f"{closest} {cannot_tell(grouping.record)}"
     elif not count:
         answer = f"{given}none is found to go {how}."
         answer = answer if given else f"{names[0]} is not found to go {how}."
     elif given:
-        answer = f"{given}{count:,} {'go' if count > 1 else 'goes'} {how}: {where_highest(found)}."
+        answer = f"{given}{count:,} {'go' if count > 1 else 'goes'} {how}: {directions(found, n_groups)}."
     else:
-        answer = f"The one variable tested goes {how}: {where_highest(found)}."
+        answer = f"The one variable tested goes {how}: {directions(found, n_groups)}."
     table = Table(
         name="variables",
         title="Every variable's test",

@@ -5,8 +5,8 @@ import pandas as pd
 from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table, Text, plots, text
 from q2_patterns.runtime.messages import counted
-from q2_rulemine.analyses.selection import SelectionCurve
-from q2_rulemine.reports.conditions import first_few
+from q2_rulemine.analyses.selection import CurveParameters, SelectionCurve
+from q2_rulemine.reports.wording import first_few
 
 OPTIMISTIC = (
     "These scores are optimistic. The best of many is taken, and a ranking from the same samples "
@@ -15,7 +15,8 @@ OPTIMISTIC = (
 
 
 def curve_finding(curve: SelectionCurve, taxonomy: pd.Series | None) -> Finding:
-    chosen, optimum, parameters = curve.chosen, curve.optimum, curve.record.parameters
+    chosen, optimum = curve.chosen, curve.optimum
+    parameters = curve.record.typed(CurveParameters)
     size, names = int(chosen["n_features"]), feature_names(curve.features, taxonomy)
     answer = "No feature has an importance above zero, so there was nothing to choose from."
     if size:
@@ -54,9 +55,9 @@ def curve_finding(curve: SelectionCurve, taxonomy: pd.Series | None) -> Finding:
         trust=trust,
         methods=(
             f"In incremental feature selection [@liu1998], RIPPER [@cohen1995] was scored on up to "
-            f"{counted(len(curve.features), 'top feature')} by {parameters['folds']}. The top "
+            f"{counted(len(curve.features), 'top feature')} by {parameters.folds}. The top "
             f"{size:,} were kept, the fewest whose Matthews correlation was within "
-            f"{parameters['tolerance']} of the highest."
+            f"{parameters.tolerance} of the highest."
         ),
     )
 

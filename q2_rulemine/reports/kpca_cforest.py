@@ -40,7 +40,7 @@ def exploration_findings(
     ranks = tests_finding(tests, taxonomy, BOX_PLOTS_IN_VIEW)
     answer = groups.answer
     if len(scores.relied_on):
-        answer += f" These differ most in {leaders(scores, taxonomy)}."
+        answer += f" Of the features that set them apart, {leaders(scores, taxonomy)}."
     associations, mining = rules_finding(rules, taxonomy, brief=True), _beyond(rules.record, first)
     # What limits the rules alone must not take the first screen.
     limits = [note for note in mining.cautions if note not in first.cautions]

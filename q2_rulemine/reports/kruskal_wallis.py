@@ -8,10 +8,10 @@ from q2_patterns.report import Block, Figure, Finding, Row, Section, Table, Text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.report.naming import gap_note
 from q2_patterns.runtime.messages import counted
-from q2_rulemine.analyses.kruskal_wallis import CHI_SQUARE, RankTests
-from q2_rulemine.reports.leading_features import NAMED, named, where_highest
+from q2_rulemine.analyses.kruskal_wallis import CHI_SQUARE, RankTestParameters, RankTests
 from q2_rulemine.reports.preparation import preparation_methods
 from q2_rulemine.reports.sign_groups import NULL_MEANINGS
+from q2_rulemine.reports.wording import NAMED_FEATURES, directions, named
 
 BOX_PLOTS_IN_VIEW, MAX_BOX_PLOTS = 6, 30
 # Class names with so many letters in all are slanted, and need room.
@@ -62,27 +62,27 @@ def _answer(tests: RankTests, features: pd.DataFrame) -> str:
     record, count = tests.record, len(tests.differing)
     classes = f"between the classes of {record.column}{allowing_for(record)}"
     if not count and hardly_tells(record):
-        closest = (
-            f"The features that differ most {classes} are {where_highest(features.head(NAMED))}."
-        )
-        return f"{closest} {cannot_tell(record)}"
+        closest = directions(features.head(NAMED_FEATURES), len(record.class_sizes))
+        return f"Of the features that differ most {classes}, {closest}. {cannot_tell(record)}"
     among, level = counted(len(features), "feature"), f"(q ≤ {SIGNIFICANT})"
     if not count:
         return f"None of the {among} is found to differ {classes} {level}."
-    clearest = where_highest(features.loc[tests.differing.index[:MAX_BOX_PLOTS]])
+    clearest = directions(
+        features.loc[tests.differing.index[:MAX_BOX_PLOTS]], len(record.class_sizes)
+    )
     if count == 1:
         return f"One of the {among} differs {classes} {level}: {clearest}."
-    return f"{count:,} of the {among} differ {classes} {level}. The clearest are {clearest}."
+    return f"{count:,} of the {among} differ {classes} {level}. Of the clearest, {clearest}."
 
 
 def _methods(tests: RankTests) -> str:
     test = f"Each feature was compared across {tests.record.column} by the Kruskal-Wallis test"
-    given = tests.record.parameters
-    if given["p_value_method"] == CHI_SQUARE:
+    given = tests.record.typed(RankTestParameters)
+    if given.p_value_method == CHI_SQUARE:
         return f"{test} [@kruskal1952], with Benjamini-Hochberg q-values."
     return (
         f"{test} [@kruskal1952]. False discovery rates (q) were estimated from up to "
-        f"{given['permutations']} permutations of the labels, pooled over all features."
+        f"{given.permutations} permutations of the labels, pooled over all features."
     )
 
 

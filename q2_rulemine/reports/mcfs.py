@@ -3,14 +3,13 @@
 import pandas as pd
 
 from q2_patterns.data.normalization import NORMALIZATIONS
-from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import Block, Figure, Finding, Section, Stat, Table, Text, plots, text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.report.network import network_blocks
 from q2_patterns.runtime.messages import counted
-from q2_rulemine.analyses.ranking import RankedNetwork
-from q2_rulemine.reports.conditions import first_few, leading_features
+from q2_rulemine.analyses.ranking import RankedNetwork, RankingParameters
+from q2_rulemine.reports.wording import directions, first_few, named
 
 DRAWN_FEATURES = 15
 MEANINGS = {
@@ -23,8 +22,7 @@ MEANINGS = {
 
 
 def ranking_finding(network: RankedNetwork, taxonomy: pd.Series | None) -> Finding:
-    table, record = network.ranking.copy(), network.record
-    table.insert(0, "name", feature_names(table.index, taxonomy))
+    table, record = named(network.ranking, taxonomy), network.record
     listing = Table(
         name="ranked-features",
         title="All features",
@@ -36,7 +34,7 @@ def ranking_finding(network: RankedNetwork, taxonomy: pd.Series | None) -> Findi
     )
     colors = plots.class_colors(list(record.class_sizes))
     links = network_blocks(network, taxonomy, meanings=MEANINGS, colors=colors)
-    parameters = record.parameters
+    parameters = record.typed(RankingParameters)
     return Finding(
         title="The most useful features",
         answer=_answer(network, table),
@@ -53,9 +51,9 @@ def ranking_finding(network: RankedNetwork, taxonomy: pd.Series | None) -> Findi
         ],
         methods=(
             "Features were ranked by Monte Carlo feature selection [@draminski2008] on "
-            f"{NORMALIZATIONS[parameters['normalization']].description}, with "
-            f"{parameters['trees']}. Family-wise p-values came from the highest importance in each "
-            f"of {parameters['shuffles']}. The random seed was {parameters['random_state']}."
+            f"{NORMALIZATIONS[parameters.normalization].description}, with "
+            f"{parameters.trees}. Family-wise p-values came from the highest importance in each "
+            f"of {parameters.shuffles}. The random seed was {parameters.random_state}."
         ),
     )
 
@@ -67,8 +65,7 @@ def _answer(network: RankedNetwork, table: pd.DataFrame) -> str:
     if len(found):
         return (
             f"{counted(len(found), 'feature stands', 'features stand')} out for {about} "
-            f"(p ≤ {SIGNIFICANT}, corrected for all features). "
-            + leading_features(found["higher_in"], found["name"], n_classes)
+            f"(p ≤ {SIGNIFICANT}, corrected for all features). {directions(found, n_classes)}."
         )
     if not table["importance"].any():
         return f"No tree could use any feature for {about}, so none can stand out."
@@ -86,7 +83,7 @@ def _answer(network: RankedNetwork, table: pd.DataFrame) -> str:
 
 def _top_features(network: RankedNetwork, table: pd.DataFrame) -> Figure:
     top, maxima = table.head(DRAWN_FEATURES), network.null_maxima
-    stars = [" *" * (p <= SIGNIFICANT) for p in top["p_value"]]
+    stars = [" *" if p <= SIGNIFICANT else "" for p in top["p_value"]]
     bars = plots.ranked_bars(
         top["name"] + stars,
         top["importance"],

@@ -19,8 +19,8 @@ from q2_patterns.report import (
 )
 from q2_patterns.report.validation import models_figure, scores_finding
 from q2_patterns.runtime.messages import counted
-from q2_rulemine.analyses.held_out import CARD, FOREST, RULES
 from q2_rulemine.analyses.mining import Mined, RuleScores
+from q2_rulemine.analyses.outer_folds import CARD, FOREST, RULES
 from q2_rulemine.analyses.scorecards import CardScores
 from q2_rulemine.reports.ifs import curve_finding, curve_section
 from q2_rulemine.reports.mcfs import DRAWN_FEATURES, ranking_finding
@@ -90,7 +90,7 @@ def _best_first(by_rules: Finding, scores: RuleScores, taxonomy: pd.Series | Non
 
 def _advice(scores: RuleScores, card: CardScores) -> str:
     if scores.recommended is None:
-        return "Neither the rules nor the scorecard can be relied on." * scores.can_tell
+        return "Neither the rules nor the scorecard can be relied on." if scores.can_tell else ""
     best, other = (RULES, CARD) if scores.recommended == RULES else (CARD, RULES)
     mcc = {
         model: text.score(scores.validation.score("mcc", model)["value"])

@@ -1,5 +1,7 @@
 """What was done to a table before it was analysed."""
 
+from dataclasses import dataclass
+
 from q2_patterns.report import Block, Text
 from q2_patterns.study import Record
 
@@ -12,24 +14,31 @@ NORMALIZED = {
 }
 
 
+@dataclass(frozen=True)
+class Preparation:
+    """What opening the table, and any kernel PCA, noted in the record."""
+
+    normalization: str = "none"
+    common_depth: int | None = None
+    autoscale: bool = False
+
+
 def depth_note(record: Record) -> list[Block]:
-    if "common_depth" not in record.parameters:
+    reads = record.typed(Preparation).common_depth
+    if reads is None:
         return []
     return [
-        Text(
-            "Deeper samples detected more features, so samples were thinned to "
-            f"{int(record.parameters['common_depth']):,} reads."
-        )
+        Text(f"Deeper samples detected more features, so samples were thinned to {reads:,} reads.")
     ]
 
 
 def preparation_methods(record: Record) -> str:
-    given, steps = record.parameters, []
-    if "common_depth" in given:
-        steps.append(f"subsampled without replacement to {int(given['common_depth']):,} reads")
-    if given.get("normalization") in NORMALIZED:
-        steps.append(NORMALIZED[given["normalization"]])
+    given, steps = record.typed(Preparation), []
+    if given.common_depth is not None:
+        steps.append(f"subsampled without replacement to {given.common_depth:,} reads")
+    if given.normalization in NORMALIZED:
+        steps.append(NORMALIZED[given.normalization])
     sentences = [f"Abundances were {' and '.join(steps)}."] if steps else []
-    if str(given.get("autoscale")) == "True":
+    if given.autoscale:
         sentences.append("Each feature was scaled to unit variance.")
     return " ".join(sentences)

@@ -22,8 +22,8 @@ from q2_patterns.report import (
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.work import blocks
 from q2_rulemine.analyses.rule_sets import DRAWN_RULES, RuleSet
-from q2_rulemine.reports.conditions import condition_text, first_few, unadjusted_blocks
 from q2_rulemine.reports.thresholds import PANELS, threshold_plot
+from q2_rulemine.reports.wording import condition_text, first_few, unadjusted_blocks
 
 # So many rules are in view, and so many of those with their figures.
 OPEN_RULES, OPEN_FIGURES = 6, 2

@@ -22,8 +22,8 @@ from q2_patterns.report import (
 )
 from q2_patterns.report.validation import scores_finding
 from q2_patterns.runtime.messages import counted
-from q2_rulemine.analyses.scorecards import CardScores, Scorecard
-from q2_rulemine.reports.conditions import condition_text, leading_features, unadjusted_blocks
+from q2_rulemine.analyses.scorecards import CardParameters, CardScores, Scorecard
+from q2_rulemine.reports.wording import condition_text, directions, unadjusted_blocks
 
 # Of more classes than this, the others' lines are folded away.
 OPEN_CLASSES = 4
@@ -42,7 +42,7 @@ MEANINGS = {
 
 
 def card_finding(card: Scorecard, taxonomy: pd.Series | None) -> Finding:
-    names, seed = card_names(card, taxonomy), card.record.parameters["random_state"]
+    names, seed = card_names(card, taxonomy), card.record.typed(CardParameters).random_state
     answer = f"No feature varies enough to make a scorecard for {card.record.column}."
     if len(card.lines):
         answer = (
@@ -98,8 +98,9 @@ def card_features(card: Scorecard, names: pd.Series) -> str:
     # Of several classes, a feature that is low in one need not be high in any particular other.
     other = _other_class(card) if len(card.cuts) == 1 else ""
     higher_in = lines["class"].where(is_higher, other).set_axis(lines["feature"])
-    higher_in = higher_in[higher_in != ""]
-    return leading_features(higher_in[~higher_in.index.duplicated()], names, n_classes=2)
+    features = pd.DataFrame({"name": names[higher_in.index].to_numpy(), "higher_in": higher_in})
+    features = features.sort_values("higher_in", key=lambda classes: classes == "", kind="stable")
+    return f"{directions(features[~features.index.duplicated()], n_classes=2)}."
 
 
 def _other_class(card: Scorecard) -> str:
@@ -114,7 +115,7 @@ def card_blocks(card: Scorecard, names: pd.Series) -> list[Block]:
     tables = [_lines_table(card, label, names) for label in card.cuts]
     figures = [_totals_figure(card, label) for label in card.cuts]
     download = Download("card.txt", "The card with feature ids (text)", card.as_text())
-    units = " Thresholds are in the table's own units." * (card.normalization == "none")
+    units = " Thresholds are in the table's own units." if card.normalization == "none" else ""
     if len(card.cuts) == 1:
         ((label, cut),) = card.cuts.items()
         how = (
@@ -186,13 +187,13 @@ def _totals_figure(card: Scorecard, label: str) -> Figure:
 
 
 def card_methods(card: Scorecard) -> str:
-    parameters = card.record.parameters
-    sums = " and their sums by genus, family, order and phylum" * (str(parameters["n_taxa"]) != "0")
-    each = " for each class" * (len(card.cuts) > 1)
+    parameters = card.record.typed(CardParameters)
+    sums = " and their sums by genus, family, order and phylum" if parameters.n_taxa else ""
+    each = " for each class" if len(card.cuts) > 1 else ""
     return (
-        f"A scorecard of at most {parameters['n_rules']} threshold rules{each} was learned by "
+        f"A scorecard of at most {parameters.n_rules} threshold rules{each} was learned by "
         "least-squares boosting [@friedman2001], with classes weighing equally, from "
         f"{NORMALIZATIONS[card.normalization].description}{sums}. It was scored by "
-        f"{parameters['folds']}, beside a random forest of 100 trees [@breiman2001], with 95% "
+        f"{parameters.folds}, beside a random forest of 100 trees [@breiman2001], with 95% "
         "intervals from a bootstrap that was widened for the variation between training sets."
     )

@@ -5,9 +5,10 @@ import pandas as pd
 from q2_patterns.report import Block, Figure, Finding, Section, Table, Text, plots, text
 from q2_patterns.report.design import allowing_for
 from q2_patterns.runtime.messages import counted, listed
-from q2_rulemine.analyses.sign_groups import GROUP, STABLE, GroupChecks, Grouping
+from q2_rulemine.algorithms.feature_values import PROPORTIONS
+from q2_rulemine.analyses.sign_groups import GROUP, STABLE, GroupChecks, Grouping, GroupParameters
 from q2_rulemine.reports.kernel_sweep import projection_widget, sweep_blocks
-from q2_rulemine.reports.preparation import depth_note, preparation_methods
+from q2_rulemine.reports.preparation import Preparation, depth_note, preparation_methods
 
 LISTED_GROUPS = 8
 NULL_MEANINGS = {
@@ -90,7 +91,7 @@ def _trust(grouping: Grouping) -> list[Block]:
 
 
 def _methods(grouping: Grouping) -> str:
-    given, axes = grouping.record.parameters, _first_axes(grouping)
+    axes = _first_axes(grouping)
     grouped = f"Samples were grouped by their signs on {axes} [@shiokawa2018]."
     if grouping.clustered:
         grouped = (
@@ -101,20 +102,22 @@ def _methods(grouping: Grouping) -> str:
         )
     if grouping.checks is None:
         return grouped
+    given = grouping.record.typed(GroupParameters)
     sentences = [
         preparation_methods(grouping.record),
         f"Samples were ordinated by kernel principal component analysis [@scholkopf1998], with the "
-        f"{given['kernel']}.",
+        f"{given.kernel}.",
     ]
     if grouping.modality is not None:
-        logged = " of the log proportions" if "relative" in given["normalization"] else ""
+        is_logged = grouping.record.typed(Preparation).normalization in PROPORTIONS
+        logged = " of the log proportions" if is_logged else ""
         sentences.append(
             "The presence of groups was tested by the dip test [@hartigan1985] on the first two "
             f"linear principal components{logged}, with Bonferroni correction."
         )
     stability = (
         "Each group's stability is its mean Jaccard index with its best match in "
-        f"{given['resamples']} random halves of the study [@hennig2007]."
+        f"{given.resamples} random halves of the study [@hennig2007]."
     )
     return " ".join([*sentences, grouped, stability])
 

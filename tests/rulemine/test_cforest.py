@@ -9,7 +9,7 @@ from q2_patterns.study.joined import open_joined
 from q2_rulemine.actions.cforest import cforest
 from q2_rulemine.algorithms.cforest import Grower, forest_table
 from q2_rulemine.algorithms.forest_importance import permute_within_cells
-from q2_rulemine.algorithms.forest_settings import ForestSettings
+from q2_rulemine.algorithms.settings import ForestSettings
 from q2_rulemine.reports.cforest import forest_finding
 from tests.support import build
 
@@ -90,7 +90,7 @@ def test_a_number_is_predicted_and_its_features_are_said_to_rise_or_fall():
     scores = forest(values, 2 * values[:, 0] - values[:, 1])
     assert scores.validation.score("r2")["value"] > 0.6
     answer = forest_finding(scores, None).answer
-    assert "(rising with group)" in answer and "f0001" in answer.split("(rising")[1]
+    assert "higher at high values" in answer and "f0001" in answer.split("high values")[1]
 
 
 def test_values_move_only_within_the_cells_of_related_features():

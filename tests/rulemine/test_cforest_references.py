@@ -9,8 +9,8 @@ from q2_patterns.design.outcomes import Numbers
 from q2_rulemine.actions.cforest import cforest
 from q2_rulemine.algorithms.cforest import Grower, forest_table
 from q2_rulemine.algorithms.ctree_kernel import LEAF
-from q2_rulemine.algorithms.forest_settings import ForestSettings
 from q2_rulemine.algorithms.out_of_bag import out_of_bag
+from q2_rulemine.algorithms.settings import ForestSettings
 from tests.support import build
 from tests.support.forest_data import SKIN, as_party_saw
 from tests.support.rule_data import answers, ranking_agreement

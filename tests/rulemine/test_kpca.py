@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA, KernelPCA
 from q2_rulemine.actions.kpca import kpca, kpca_sweep
 from q2_rulemine.algorithms.feature_values import rounded
 from q2_rulemine.algorithms.gram import automatic_sigma, gram_matrix
-from q2_rulemine.algorithms.kernel_settings import Kernel
+from q2_rulemine.algorithms.settings import Kernel
 from tests.support import build
 
 METABOLOMES = ["metabolome-cachexia", "metabolome-sacurine"]

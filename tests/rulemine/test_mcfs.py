@@ -9,15 +9,15 @@ import qiime2
 from q2_patterns.design.design import Design
 from q2_rulemine.algorithms import c45
 from q2_rulemine.algorithms.c45_kernel import SPLIT
-from q2_rulemine.algorithms.ifs import Curve, sizes_to_try
+from q2_rulemine.algorithms.ifs import PrefixScores, sizes_to_try
 from q2_rulemine.algorithms.mcfs import (
     interdependencies,
     leading_features,
     rank_features,
     rows_per_tree,
 )
-from q2_rulemine.algorithms.rule_settings import IFSSettings, MCFSSettings, default_folds
-from q2_rulemine.algorithms.training import prepare
+from q2_rulemine.algorithms.settings import IFSSettings, MCFSSettings, default_folds
+from q2_rulemine.algorithms.sorted_table import prepare
 from q2_rulemine.algorithms.tree_samples import draw_samples, plan_sampling
 from q2_rulemine.analyses.ranking import RankedNetwork, label_shuffles
 from q2_rulemine.analyses.selection import SelectionCurve
@@ -127,7 +127,7 @@ def test_any_network_page_draws_it(ranked):
 def test_the_smallest_size_within_the_tolerance_is_chosen():
     right = np.array([35, 48, 50, 50, 45])
     confusion = np.array([[right, 50 - right], [50 - right, right]]).transpose(2, 0, 1)
-    curve = Curve(np.arange(1, 6), confusion, np.ones(5))
+    curve = PrefixScores(np.arange(1, 6), confusion, np.ones(5))
     assert curve.mcc == pytest.approx([0.4, 0.92, 1, 1, 0.8])
     assert [curve.smallest_within(tolerance) for tolerance in (0, 0.07, 0.08, 1)] == [3, 3, 2, 1]
     assert list(sizes_to_try(12, IFSSettings(step=5))) == [5, 10, 12]

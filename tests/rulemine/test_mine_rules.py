@@ -11,7 +11,7 @@ from q2_patterns.inference.harness import Task
 from q2_patterns.plugin.examples import simulated_metadata, simulated_table
 from q2_rulemine.algorithms.fold_rules import FoldRules, credit_rules
 from q2_rulemine.algorithms.learners import RuleMiner
-from q2_rulemine.algorithms.rule_settings import (
+from q2_rulemine.algorithms.settings import (
     IFSSettings,
     MCFSSettings,
     MiningSettings,

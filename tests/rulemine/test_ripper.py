@@ -16,7 +16,7 @@ from q2_rulemine.algorithms.balancing import learning_rows
 from q2_rulemine.algorithms.histograms import bin_middles
 from q2_rulemine.algorithms.ripper import Ripper, fit_rules
 from q2_rulemine.algorithms.rule_list import Condition, Rule, first_match
-from q2_rulemine.algorithms.rule_settings import RipperSettings
+from q2_rulemine.algorithms.settings import RipperSettings
 from q2_rulemine.algorithms.thresholds import shortest_between
 from q2_rulemine.analyses.rule_sets import RuleSet
 from tests.support import build

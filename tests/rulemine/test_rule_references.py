@@ -9,7 +9,7 @@ from q2_rulemine.algorithms.ifs import CrossValidation
 from q2_rulemine.algorithms.mcfs import rank_features
 from q2_rulemine.algorithms.ripper import Ripper
 from q2_rulemine.algorithms.rule_list import first_match
-from q2_rulemine.algorithms.rule_settings import MCFSSettings, RipperSettings
+from q2_rulemine.algorithms.settings import MCFSSettings, RipperSettings
 from q2_rulemine.algorithms.tree_samples import TreeSamples
 from tests.support.rule_data import (
     LABELS,

@@ -8,6 +8,7 @@ import pytest
 
 from q2_rulemine.actions.ripper import predict
 from q2_rulemine.actions.scorecard import scorecard
+from q2_rulemine.analyses.scorecards import CardParameters
 from tests.support.build import AWKWARD_IDS, actions, column, table, table_artifact
 from tests.support.rule_data import confounded, stored_numbers
 
@@ -198,5 +199,5 @@ def test_a_taxon_and_its_main_part_do_not_both_get_a_line():
     lineages = [f"k__B; p__P{g}; c__C{g}; o__O{g}; f__F{g}; g__G{g}" for g in genera]
     taxonomy = pd.Series(lineages, [f"f{j:04}" for j in range(12)])
     card, _ = scorecard(table(counts), column(classes), taxonomy=taxonomy, n_rules=12, folds=2)
-    assert card.record.parameters["n_taxa"] == "1"
+    assert card.record.typed(CardParameters).n_taxa == 1
     assert len({"f0000", "G0 (genus)"} & set(card.used_features)) == 1

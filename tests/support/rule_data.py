@@ -10,7 +10,7 @@ import qiime2
 
 from q2_patterns.design.design import Design
 from q2_rulemine.algorithms.rule_list import tidy_rules
-from q2_rulemine.algorithms.training import prepare
+from q2_rulemine.algorithms.sorted_table import prepare
 from tests.support import build, data
 from tests.support.compare import payload
 

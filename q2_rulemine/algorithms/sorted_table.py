@@ -13,7 +13,7 @@ SIGNIFICANT_DIGITS = 12
 
 
 @dataclass(frozen=True)
-class Training:
+class SortedTable:
     normalizer: Normalizer
     values: sparse.csr_matrix
     columns: SortedColumns
@@ -23,7 +23,7 @@ class Training:
     def classes(self) -> np.ndarray:
         return self.design.labels
 
-    def evenly_sampled(self) -> "Training":
+    def evenly_sampled(self) -> "SortedTable":
         """With as many samples a subject in every class, so that shuffles keep the classes' sizes.
 
         A ranking needs that, since the credit that a split earns depends on those sizes.
@@ -32,18 +32,19 @@ class Training:
         if rows.size == self.design.size:
             return self
         values = self.values[rows]
-        return Training(self.normalizer, values, sort_columns(values), self.design.take(rows))
+        return SortedTable(self.normalizer, values, sort_columns(values), self.design.take(rows))
 
-    def without_confounders(self) -> "Training":
-        return replace(self, design=self.design.without_confounders())
+    def under(self, design: Design) -> "SortedTable":
+        """The same samples with other labels, or without their confounders."""
+        return replace(self, design=design)
 
 
 def prepare(
     counts: Matrix, design: Design, normalization: str, sums: sparse.spmatrix | None = None
-) -> Training:
+) -> SortedTable:
     normalizer = fit_normalization(normalization, counts)
     values = rule_values(normalizer, counts, sums=sums)
-    return Training(normalizer, values, sort_columns(values), design)
+    return SortedTable(normalizer, values, sort_columns(values), design)
 
 
 def rule_values(

@@ -1,19 +1,19 @@
-"""The inputs and parameters that MCFS, incremental selection and RIPPER share."""
+"""The inputs and parameters that several of this plugin's actions share."""
 
 import pandas as pd
 from q2_sample_classifier import Importance, ImportanceFormat
 from q2_types.feature_data import FeatureData, Taxonomy
 from qiime2.plugin import Bool, Int, Range
 
-from q2_patterns.plugin.parameters import Argument, Count, Share, one_of
+from q2_patterns.plugin.parameters import SHARED, Argument, Count, Share, Table, one_of
 from q2_patterns.runtime.messages import some_of
-from q2_rulemine.algorithms.rule_settings import DEFAULT_FOLDS, FOLDS_OF_MANY, MANY_SUBJECTS
+from q2_rulemine.algorithms.settings import DEFAULT_FOLDS, FOLDS_OF_MANY, MANY_SUBJECTS
 
 TAXA = Argument(
     FeatureData[Taxonomy],
     "Names the features, and lets the scorecard use whole genera, families, orders and phyla.",
 )
-ARGUMENTS = {
+RULE_ARGUMENTS = {
     "importance": Argument(
         FeatureData[Importance],
         "A ranking of the table's features by its first column, as from `mcfs`. Features whose "
@@ -64,6 +64,22 @@ ARGUMENTS = {
         "Otherwise every sample weighs the same, as in JRip.",
     ),
 }
+OTHER_TABLE_ARGUMENTS = {
+    "other_table": Argument(
+        Table,
+        "A second table of the same samples, such as minerals or nutrients. It is normalised on "
+        "its own. A feature whose id is in both tables is called '<id> (other table)' here.",
+    ),
+    "other_normalization": Argument(
+        SHARED["normalization"].type, "As `normalization`, for `other_table`."
+    ),
+}
+COMMON_DEPTH = Argument(
+    SHARED["depth"].type,
+    "What to do when deeper samples detect more features. 'match' thins all samples to the lowest "
+    "depth, not counting a few failed libraries; 'keep' uses every read. A `normalization` that "
+    "read depth affects always keeps them.",
+)
 
 
 def read_importance(importance: ImportanceFormat) -> pd.Series:

@@ -1,4 +1,4 @@
-"""How pages about rankings, rules and scorecards word a feature and its threshold."""
+"""How pages word features, their thresholds and their directions."""
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -6,9 +6,9 @@ from decimal import Decimal
 import pandas as pd
 
 from q2_patterns.data.normalization import NORMALIZATIONS
-from q2_patterns.data.taxonomy import taxonomy_gap
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Block, Finding, Text
-from q2_patterns.report.naming import from_each_side, where_higher
+from q2_patterns.report.naming import from_each_side, gap_note, where_higher
 from q2_patterns.runtime.messages import counted, listed
 
 NAMED_FEATURES = 4
@@ -33,10 +33,19 @@ def first_few(names: Iterable[str]) -> str:
     return listed([*distinct[:NAMED_FEATURES], f"{more:,} more"] if more > 1 else distinct)
 
 
-def leading_features(higher_in: pd.Series, names: pd.Series, n_classes: int) -> str:
-    """A sentence on the first few of ranked features, and the classes that they are higher in."""
-    first = from_each_side(higher_in[higher_in != ""], NAMED_FEATURES)
-    return f"{where_higher(first, names, n_classes)}." if len(first) else ""
+def named(features: pd.DataFrame, taxonomy: pd.Series | None) -> pd.DataFrame:
+    """A table by feature id, with the readable names first."""
+    table = features.copy()
+    table.insert(0, "name", feature_names(table.index, taxonomy))
+    return table
+
+
+def directions(features: pd.DataFrame, n_classes: int) -> str:
+    """'A and B are higher in cases; C in controls', of the first rows' `name` and `higher_in`."""
+    first = from_each_side(features["higher_in"][features["higher_in"] != ""], NAMED_FEATURES)
+    if first.empty:
+        return f"{first_few(features['name'])} can be given no direction"
+    return where_higher(first, features["name"], n_classes)
 
 
 def unadjusted_blocks(
@@ -57,5 +66,4 @@ def unadjusted_blocks(
 
 def gap_finding(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> Finding:
     """Says how many features the taxonomy lacks, if it lacks any."""
-    gap = taxonomy_gap(feature_ids, taxonomy)
-    return Finding(answer="", trust=[Text(gap)] if gap else [])
+    return Finding(answer="", trust=gap_note(feature_ids, taxonomy))
