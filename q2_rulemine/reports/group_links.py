@@ -37,7 +37,7 @@ def links_findings(grouping: Grouping, taxonomy: pd.Series | None = None) -> lis
     how = f"with the groups{allowing} (q ≤ {SIGNIFICANT})"
     if not count and hardly_tells(grouping.record):
         found = tests.head(CLOSEST)
-        closest = f"Of the variables that come closest, {directions(found, n_groups)}."
+        closest = f"Of the closest variables, {directions(found, n_groups)}."
         answer = f"{closest} {cannot_tell(grouping.record)}"
     elif not count:
         answer = f"{given}none is found to go {how}."
