@@ -43,7 +43,8 @@ def links_findings(grouping: Grouping, taxonomy: pd.Series | None = None) -> lis
         answer = f"{given}none is found to go {how}."
         answer = answer if given else f"{names[0]} is not found to go {how}."
     elif given:
-        answer = f"{given}{count:,} {'go' if count > 1 else 'goes'} {how}: {directions(found, n_groups)}."
+        verb = "go" if count > 1 else "goes"
+        answer = f"{given}{count:,} {verb} {how}: {directions(found, n_groups)}."
     else:
         answer = f"The one variable tested goes {how}: {directions(found, n_groups)}."
     table = Table(
