@@ -7,7 +7,7 @@ from qiime2.plugin import Bool, Float, Range
 
 from q2_nonlinear.actions import ordination
 from q2_nonlinear.algorithms.settings import TRANSFORMS, GraphSetting
-from q2_nonlinear.analyses.clusters import Clustering, Target, find_clusters
+from q2_nonlinear.analyses.clusters import Clustering, ClusterTarget, find_clusters
 from q2_nonlinear.artifacts.clusters import MarkovClusters
 from q2_nonlinear.examples import clusters as examples
 from q2_nonlinear.reports import clusters as report
@@ -58,7 +58,7 @@ def mc_mcl(
     )
     study = open_study(Dataset.of(table, table_kind), question, normalization)
     graph = GraphSetting(metric, curvilinear, sparsify, transform)
-    target = Target(n_clusters, inflation, if_unreachable)
+    target = ClusterTarget(n_clusters, inflation, if_unreachable)
     return find_clusters(study, normalization, graph, target, permutations, random_state, n_jobs)
 
 

@@ -5,7 +5,7 @@ from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import Bool, List, Str
 
 from q2_nonlinear.analyses import pc_corr as analysis
-from q2_nonlinear.analyses.component_choice import ScanSettings
+from q2_nonlinear.analyses.component_choice import ComponentSettings
 from q2_nonlinear.analyses.networks import PCCorr
 from q2_nonlinear.artifacts.networks import PCCorrNetwork
 from q2_nonlinear.examples import networks as examples
@@ -66,7 +66,7 @@ def pc_corr(
     centerings = [centered, not centered] if scan_centering else [centered]
     study = open_study(Dataset.of(table, table_kind), question, normalizations)
     require_known_kind(study, normalization)
-    scan = ScanSettings(normalizations, centerings, component, scan_components)
+    scan = ComponentSettings(normalizations, centerings, component, scan_components)
     return analysis.pc_corr(study, scan, cutoff, permutations, random_state, n_jobs)
 
 

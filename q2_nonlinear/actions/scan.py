@@ -11,9 +11,9 @@ from qiime2.plugin import Float, List, Range, Str
 from skbio import OrdinationResults
 
 from q2_nonlinear.actions import separability
-from q2_nonlinear.algorithms.settings import GRIDS, MEASURES, METHODS, METRICS, OrdinationGrid
+from q2_nonlinear.algorithms.settings import GRIDS, MEASURES, METHODS, METRICS
 from q2_nonlinear.analyses.scan import ScanShard, merge, scan
-from q2_nonlinear.analyses.scorer import Scoring
+from q2_nonlinear.analyses.scorer import ScoreSettings
 from q2_nonlinear.analyses.separability import Separability
 from q2_nonlinear.artifacts.scan import OrdinationScanShard
 from q2_nonlinear.artifacts.separability import SeparabilityScores
@@ -23,7 +23,7 @@ from q2_patterns.plugin.parameters import Argument, Count, names_for, normalizat
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import require_classes
 from q2_patterns.runtime.work import single_blas_thread
-from q2_patterns.study import Dataset, Question, Study, open_study
+from q2_patterns.study import Dataset, Question, open_study
 
 
 @single_blas_thread
@@ -55,29 +55,35 @@ def compare_ordinations(
     reference_class: str = None,
     read_depths: MetadataColumn = None,
 ) -> (OrdinationResults, Separability):  # type: ignore[syntax]
-    question = Question(
+    whole = scan_shard(
+        table=table,
         metadata=metadata,
-        outcome_type=outcome_type,
-        reference_class=reference_class,
+        distance_matrices=distance_matrices,
         subjects=subjects,
-        confounders=confounders,
-        confounder_columns=confounder_columns,
-        depth=depth,
-        read_depths=read_depths,
-        independent_samples=independent_samples,
-        missing_samples=missing_samples,
-    )
-    chosen = GRIDS[grid].changed(
+        names=names,
+        grid=grid,
         methods=methods,
         normalizations=normalizations,
         metrics=metrics,
         neighbors=neighbors,
         perplexities=perplexities,
+        positive_classes=positive_classes,
+        measure=measure,
+        number_of_dimensions=number_of_dimensions,
+        permutations=permutations,
+        random_state=random_state,
+        missing_samples=missing_samples,
+        n_jobs=n_jobs,
+        confounders=confounders,
+        confounder_columns=confounder_columns,
+        depth=depth,
+        independent_samples=independent_samples,
+        outcome_type=outcome_type,
+        table_kind=table_kind,
+        reference_class=reference_class,
+        read_depths=read_depths,
     )
-    scoring = Scoring(positive_classes, measure, number_of_dimensions, permutations, random_state)
-    matrices = named_matrices(distance_matrices, names)
-    study, chosen = _open(table, table_kind, question, chosen, matrices)
-    return merge([scan(study, chosen, matrices, scoring, 0, 1, n_jobs)])
+    return merge([whole])
 
 
 @single_blas_thread
@@ -131,33 +137,24 @@ def scan_shard(
         neighbors=neighbors,
         perplexities=perplexities,
     )
-    scoring = Scoring(positive_classes, measure, number_of_dimensions, permutations, random_state)
+    scoring = ScoreSettings(
+        positive_classes, measure, number_of_dimensions, permutations, random_state
+    )
     matrices = named_matrices(distance_matrices, names)
-    study, chosen = _open(table, table_kind, question, chosen, matrices)
+    fitting = [
+        fitting_normalization(name, table.matrix_data, table.type, table_kind)
+        for name in chosen.normalizations
+    ]
+    chosen = chosen.changed(normalizations=fitting)
+    also_in = {f"the distances {name!r}": matrix.ids for name, matrix in matrices.items()}
+    dataset = Dataset.of(table, table_kind)
+    study = open_study(dataset, question, chosen.normalizations, also_in=also_in)
     return scan(study, chosen, matrices, scoring, shard, n_shards, n_jobs)
 
 
 @single_blas_thread
 def merge_scans(shards: ScanShard) -> (OrdinationResults, Separability):  # type: ignore[syntax]
     return merge(shards)  # type: ignore[arg-type]
-
-
-def _open(
-    table: biom.Table,
-    table_kind: str,
-    question: Question,
-    grid: OrdinationGrid,
-    matrices: dict[str, skbio.DistanceMatrix],
-) -> tuple[Study, OrdinationGrid]:
-    """The study, and the grid with normalisations that fit its table."""
-    fitting = [
-        fitting_normalization(name, table.matrix_data, table.type, table_kind)
-        for name in grid.normalizations
-    ]
-    grid = grid.changed(normalizations=fitting)
-    also_in = {f"the distances {name!r}": matrix.ids for name, matrix in matrices.items()}
-    dataset = Dataset.of(table, table_kind)
-    return open_study(dataset, question, grid.normalizations, also_in=also_in), grid
 
 
 def named_matrices(

@@ -9,9 +9,8 @@ from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import List, Str
 from skbio import OrdinationResults
 
-from q2_nonlinear.analyses.scorer import Scoring
-from q2_nonlinear.analyses.scoring import score_ordination
-from q2_nonlinear.analyses.separability import Separability
+from q2_nonlinear.analyses.scorer import ScoreSettings
+from q2_nonlinear.analyses.separability import Separability, score_ordination
 from q2_nonlinear.artifacts.separability import SeparabilityScores
 from q2_nonlinear.examples import ordination as examples
 from q2_nonlinear.reports import separability as report
@@ -60,7 +59,9 @@ def separability(
     coordinates = coordinates_of(pcoa)
     samples = _join(coordinates.index, table, table_kind, question, normalization)
     points = coordinates.loc[samples.index].to_numpy(dtype=float)
-    scoring = Scoring(positive_classes, "roc", number_of_dimensions, permutations, random_state)
+    scoring = ScoreSettings(
+        positive_classes, "roc", number_of_dimensions, permutations, random_state
+    )
     return score_ordination(samples, points, axis_shares(pcoa), normalization, scoring, n_jobs)
 
 

@@ -12,8 +12,11 @@ from q2_patterns.linalg.symmetric import centered_axes
 from q2_patterns.runtime.kernels import kernel
 from q2_patterns.runtime.work import blocks, parallel_map, progress, task_seed
 
-SAMMON_STEPS, SAMMON_POLISHING_STEPS = 100, 300
-SAMMON_STEP_SIZE = 0.2
+# The defaults of `sammon` in R's MASS, so that both end in the same local minimum.
+SAMMON_STEPS, SAMMON_STEP_SIZE = 100, 0.2
+# Only a limit on the wait: L-BFGS stops once the stress no longer falls.
+SAMMON_POLISHING_STEPS = 300
+# The most that scikit-learn's Barnes-Hut method gives.
 MAX_TSNE_DIMENSIONS = 3
 
 

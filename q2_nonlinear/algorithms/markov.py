@@ -13,9 +13,11 @@ from q2_nonlinear.algorithms.markov_kernels import Rows
 from q2_nonlinear.algorithms.similarity import Graph
 from q2_patterns.runtime.work import blocks, parallel_map, progress
 
+# An inflation near 1 takes thousands of rounds to settle.
 MAX_ROUNDS = 10_000
-SETTLED = 1e-9
-LINKED = 1e-6
+# The chaos at which a flow has settled, and the flow that then still joins two samples. With these
+# the clusters are those of the `mcl` program in every reference case.
+SETTLED, LINKED = 1e-9, 1e-6
 _ROWS_PER_TASK = 256
 
 

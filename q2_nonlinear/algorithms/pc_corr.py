@@ -11,6 +11,7 @@ from q2_patterns.data.normalization import Matrix
 from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.work import blocks, parallel_map, progress
 
+# A network of more edges makes an artifact of hundreds of megabytes, which nobody can read.
 MAX_EDGES = 1_000_000
 FEATURES_PER_TILE = 512
 

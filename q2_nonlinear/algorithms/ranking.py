@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from q2_nonlinear.algorithms.settings import MEASURES
-from q2_patterns.design.significance import permutation_p, standardized
+from q2_patterns.design.significance import SIGNIFICANT, permutation_p, standardized
 from q2_patterns.runtime.stored import stored
 
 # Where the last axis of scores has the one measure for which smaller is better, if it has it.
 _P = np.s_[..., MEASURES.index("p") :]
+# A smaller gain in PSI-ROC or R² moves under one pair of samples in twenty, which no eye sees.
+VISIBLE_GAIN = 0.05
 
 
 @stored
@@ -43,6 +45,16 @@ def best_null(separations: Sequence[Separation]) -> np.ndarray:
     """For each shuffle and measure, the best score of any of the ordinations."""
     nulls = np.array([separation.null for separation in separations])
     return np.take_along_axis(nulls, _larger_is_better(nulls).argmax(axis=0)[np.newaxis], 0)[0]
+
+
+def clearly_better(ranked: Sequence[Separation], other: Separation) -> bool:
+    """Whether the first of `ranked` gains visibly on `other`, and more than a search would.
+
+    The gain is in PSI-ROC or R², whichever measure ranks.
+    """
+    gain = ranked[0].psi[0] - other.psi[0]
+    by_chance = best_null(ranked)[:, 0] - other.null[:, 0]
+    return bool(gain >= VISIBLE_GAIN and permutation_p(gain, by_chance) <= SIGNIFICANT)
 
 
 def p_values(

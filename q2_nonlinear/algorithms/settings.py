@@ -34,7 +34,7 @@ LINEAR_METHODS = ("pca", "pcoa")
 MEASURES = ("roc", "pr", "mcc", "p")
 # The one measure for a number: the share of the variance in its ranks that the axes explain.
 R2 = "r2"
-DEFAULT_INFLATION = 2.0
+DEFAULT_INFLATION = 2.0  # That of the `mcl` program.
 
 _RESCALING = {"none", "relative", "pqn"}
 _ORDER_KEEPING = {*_RESCALING, "log", "log-relative"}
@@ -62,8 +62,9 @@ class Setting:
 
     @property
     def method_name(self) -> str:
-        uncentered = self.method in ("mce", "pca") and not self.centered
-        return "nc" * uncentered + METHODS[self.method]
+        if self.method in ("mce", "pca") and not self.centered:
+            return f"nc{METHODS[self.method]}"
+        return METHODS[self.method]
 
     @property
     def kind(self) -> str:

@@ -45,13 +45,11 @@ def compare_clusters(
         lambda plain: _tested(clusters, plain, permutations, random_state)[2]
     )
     test = ClusterTest(p_value, design.can_tell and p_value <= SIGNIFICANT, unadjusted_p=unadjusted)
+    shuffles = design.shuffles(permutations, seeded(random_state, "shuffles"))
     if design.numeric:
         test = replace(test, explained=observed, chance_explained=float(null.mean()))
-    shuffles = design.shuffles(permutations, seeded(random_state, "shuffles"))
-    agreed = (
-        None if design.numeric else _agreement(clusters, design.labels, shuffles.labels, p_value)
-    )
-    return test, agreed, shuffles.description
+        return test, None, shuffles.description
+    return test, _agreement(clusters, design.labels, shuffles.labels, p_value), shuffles.description
 
 
 def _tested(

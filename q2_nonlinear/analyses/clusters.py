@@ -21,6 +21,7 @@ from q2_patterns.study import Record, Study
 if TYPE_CHECKING:
     from q2_nonlinear.algorithms.clustering import SampleClusters
 
+# As many clusters as a page draws. With more batches than that allows, only the classes count.
 MOST_COMBINATIONS = 12
 
 
@@ -51,7 +52,15 @@ class Clustering:
 
 
 @dataclass(frozen=True)
-class Target:
+class ClusterParameters:
+    """As the record keeps them."""
+
+    normalization: str
+    metric_name: str
+
+
+@dataclass(frozen=True)
+class ClusterTarget:
     """The number of clusters to search for, or the inflation to use instead."""
 
     n_clusters: int | None = None
@@ -63,7 +72,7 @@ def find_clusters(
     study: Study,
     normalization: str,
     graph: GraphSetting,
-    target: Target,
+    target: ClusterTarget,
     permutations: int,
     random_state: int,
     n_jobs: int = 1,
@@ -75,7 +84,8 @@ def find_clusters(
         found = cluster_samples(values, graph, n_jobs=n_jobs, **_sought(study, target))
     method, chosen = "MC-MCL" if graph.curvilinear else "MCL", found.chosen
     settings = {"normalisation": normalization, "clustering metric": METRICS[graph.metric]}
-    settings |= {"edge transform": graph.transform} if graph.curvilinear else {}
+    if graph.curvilinear:
+        settings["edge transform"] = graph.transform
     cutoff = "none" if found.cutoff is None else f"{found.cutoff:g}"
     record = study.record.noting(
         settings
@@ -85,7 +95,7 @@ def find_clusters(
             "similarity cut-off": cutoff,
             "seed": random_state,
         },
-        parameters={"normalization": normalization, "metric_name": METRICS[graph.metric]},
+        parameters=ClusterParameters(normalization, METRICS[graph.metric]),
         cautions=_missed(found, target),
     )
     # Padded numbers sort as text in the order of their size.
@@ -124,7 +134,7 @@ def _modality(values: Matrix, design: Design, random_state: int, n_jobs: int) ->
     return check_modality(design.confounders.residuals(scores), design, random_state)
 
 
-def _sought(study: Study, target: Target) -> dict[str, Any]:
+def _sought(study: Study, target: ClusterTarget) -> dict[str, Any]:
     if target.n_clusters is not None and target.inflation is not None:
         raise ValueError("Give `n_clusters` or `inflation`, not both: each decides the other.")
     if target.n_clusters is not None:
@@ -140,7 +150,7 @@ def _expected_clusters(design: Design) -> int:
     return combinations if combinations <= MOST_COMBINATIONS else int(design.groups.max()) + 1
 
 
-def _missed(found: "SampleClusters", target: Target) -> list[str]:
+def _missed(found: "SampleClusters", target: ClusterTarget) -> list[str]:
     """A caution if the search missed the count that the user gave, where that is no error."""
     if target.n_clusters is None or target.n_clusters == found.chosen.count:
         return []

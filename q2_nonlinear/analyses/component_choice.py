@@ -3,12 +3,14 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from q2_nonlinear.algorithms import component_scan
 from q2_nonlinear.algorithms.component_scan import Poles
+from q2_nonlinear.analyses.networks import OF_SAMPLES
 from q2_patterns.data.normalization import Matrix, varying
 from q2_patterns.design.shuffles import Shuffles
 from q2_patterns.design.significance import TIE
@@ -20,7 +22,7 @@ from q2_patterns.study import Study
 
 
 @dataclass(frozen=True)
-class ScanSettings:
+class ComponentSettings:
     normalizations: Sequence[str] = ("log-relative",)
     centerings: Sequence[bool] = (True,)
     component: int | str = "auto"
@@ -65,8 +67,11 @@ class NumberTarget:
         return component_scan.numeric_poles(scores, self.labels), names
 
 
+ComponentTarget: TypeAlias = ClassTarget | NumberTarget
+
+
 @dataclass(frozen=True)
-class Choice:
+class ComponentChoice:
     rows: pd.DataFrame  # As `ComponentScan.rows`.
     null_maxima: np.ndarray
     shuffles: Shuffles
@@ -98,12 +103,12 @@ def tested_values(study: Study, normalization: str) -> tuple[Matrix, np.ndarray]
 
 def choose_component(
     study: Study,
-    outcome: ClassTarget | NumberTarget,
-    scan: ScanSettings,
+    outcome: ComponentTarget,
+    scan: ComponentSettings,
     permutations: int,
     random_state: int,
     n_jobs: int | str,
-) -> Choice:
+) -> ComponentChoice:
     """The best of the scanned components, or of those with the number `component`."""
     design, component = study.design, scan.component
     tested = design.take(design.frame.samples)
@@ -116,7 +121,7 @@ def choose_component(
         loadings += list(found.loadings.T)
         scores += list(found.scores.T)
     rows = pd.DataFrame(described, columns=["normalization", "centered", "component", "explained"])
-    allowed = np.ones(len(rows), bool) if component == "auto" else rows["component"] == component
+    allowed = (rows["component"] == component).to_numpy() | (component == "auto")
     if not allowed.any():
         raise ValueError(
             f"`component` is {component}, and this table has only "
@@ -133,9 +138,11 @@ def choose_component(
     )
     best = int(np.argmax(allowed & (test.competing >= test.competing[allowed].max() - TIE)))
     measures = pd.DataFrame([outcome.measures(column) for column in settled.T])
+    if design.frame.size < design.even_rows.size:
+        measures[OF_SAMPLES] = measures[outcome.measure]
     measures[outcome.measure] = test.statistics
     rows = rows.join(measures).assign(
         own_p_value=test.own_p_values, p_value=test.corrected_p_values, chosen=rows.index == best
     )
     null_maxima = test.centers[best] + test.spreads[best] * test.null_maxima
-    return Choice(rows, null_maxima, shuffles, loadings[best], scores[best])
+    return ComponentChoice(rows, null_maxima, shuffles, loadings[best], scores[best])

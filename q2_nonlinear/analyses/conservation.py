@@ -78,27 +78,25 @@ class AlignedNetworks:
                     f"group of each network, all with the same meaning. They have {contrasts}."
                 )
             return [poles[0][0]] * len(poles)
-        if len(classes) != len(poles) or not all(map(tuple.__contains__, poles, classes)):
+        pairs = zip(classes, poles, strict=False)
+        if len(classes) != len(poles) or any(name not in own for name, own in pairs):
             raise ValueError(
                 "`matching_classes` needs one of the two groups of each network, in their order "
                 f"({contrasts}), and it has {some_of(classes)}."
             )
-        flip = poles[0].index(classes[0])
-        return [own[own.index(name) ^ flip] for own, name in zip(poles, classes, strict=True)]
+        if classes[0] == poles[0][0]:
+            return list(classes)
+        return [_other_pole(own, name) for own, name in zip(poles, classes, strict=True)]
 
     def result(self, combination: Combination, title: str, tested: np.ndarray) -> PCCorr:
         # Agreeing loadings are not enough: the features' own values must not disagree either.
         rises, falls = (self._directions > 0).any(axis=0), (self._directions < 0).any(axis=0)
         combination = combination.without(np.asarray(rises & falls))
-        ids, network, poles = (
-            self.ids.to_numpy(dtype=object),
-            combination.network,
-            self.networks[0].poles,
-        )
+        ids, network = self.ids.to_numpy(dtype=object), combination.network
+        poles = self.networks[0].poles
         fields = network_fields(network, ids, poles)
-        fields["nodes"]["higher_in"] = np.select([rises, falls], poles, "")[network.nodes].astype(
-            object
-        )
+        higher_in = np.select([rises, falls], poles, "").astype(object)
+        fields["nodes"]["higher_in"] = higher_in[network.nodes]
         names = np.array(self.names, dtype=object)
         is_node = np.array([own.loadings[network.nodes] != 0 for own in self.numbered])
         found_in = np.array([", ".join(names[among]) for among in is_node.T], dtype=object)
@@ -151,7 +149,7 @@ class AlignedNetworks:
             {
                 "network": name,
                 "title": network.title,
-                "groups": f"{positive} against {network.poles[network.poles[0] == positive]}",
+                "groups": f"{positive} against {_other_pole(network.poles, positive)}",
                 "tested": len(network.tested),
                 "nodes": len(network.nodes),
                 "nodes_tested_in_all": int(network.nodes.index.isin(self.ids[self.shared]).sum()),
@@ -167,6 +165,10 @@ class AlignedNetworks:
             if network.record.depth and network.record.depth.confounded:
                 yield f"{name}: Read depth alone tells its classes apart."
             yield from (f"{name}: {caution}" for caution in network.record.cautions)
+
+
+def _other_pole(poles: Sequence[str], pole: str) -> str:
+    return poles[1] if pole == poles[0] else poles[0]
 
 
 def _share_samples(one: PCCorr, other: PCCorr) -> bool:

@@ -14,7 +14,7 @@ from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.study import LeftOut
 
-N_SHOWN = 3
+N_SHOWN = 3  # As in the paper's figures.
 OTHER_PATHWAYS = "other significant pathways"
 UNIVERSES = {
     "interactions": "the metabolites in both the pathways and the interaction table",

@@ -14,7 +14,7 @@ from q2_patterns.linalg.pca import Components, leading_components
 from q2_patterns.runtime.stored import stored
 from q2_patterns.study import Study
 
-FOLDS = 5
+FOLDS = 5  # As for the other held-out scores.
 # With more features than samples LDA is not defined, so it sees only the leading components.
 MAX_COMPONENTS = 30
 
@@ -76,10 +76,8 @@ def lda_baseline(
     def training_error(fitted: _FittedLDA, _: object, task: Task) -> float:
         return 1 - fitted.model.score(fitted.components.scores, classes[task.split.train])
 
-    tasks, learners = (
-        repeated_folds(design, n_folds, [0], random_state),
-        {"LDA": _LDA(normalization)},
-    )
+    tasks = repeated_folds(design, n_folds, [0], random_state)
+    learners = {"LDA": _LDA(normalization)}
     try:
         folds, errors = cross_predict(
             learners, study.counts, design, tasks, random_state, n_jobs, note=training_error

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from q2_nonlinear.analyses.interactions import ACTIVITIES
 from q2_nonlinear.analyses.networks import PCCorr
 from q2_patterns.data.lineage import genus_of_species, plain_genera, without_candidatus
 from q2_patterns.data.taxonomy import (
@@ -17,6 +16,9 @@ from q2_patterns.results.network import Network
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import LeftOut, Record
+
+# What a table of microbe-metabolite interactions can say that an organism does.
+ACTIVITIES = ("consumption", "production", "degradation")
 
 
 @stored

@@ -11,6 +11,9 @@ from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.results.network import Network
 from q2_patterns.runtime.stored import require_columns, stored
 
+# Where a scan's measure is of the subjects' means, this column has the same of the samples.
+OF_SAMPLES = "of_samples"
+
 
 @stored
 @dataclass(frozen=True)

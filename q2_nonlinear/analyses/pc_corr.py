@@ -12,10 +12,11 @@ from q2_nonlinear.algorithms.pc_corr import (
     scale_loadings,
 )
 from q2_nonlinear.analyses.component_choice import (
-    Choice,
     ClassTarget,
+    ComponentChoice,
+    ComponentSettings,
+    ComponentTarget,
     NumberTarget,
-    ScanSettings,
     choose_component,
     tested_values,
 )
@@ -27,6 +28,7 @@ from q2_nonlinear.analyses.networks import (
     network_fields,
 )
 from q2_patterns.data.normalization import normalize
+from q2_patterns.design.design import Design
 from q2_patterns.inference.feature_tests import higher_in
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted
@@ -38,7 +40,7 @@ NODE_COLUMNS = ["loading", "higher_in", "mean_difference", "abundance", "prevale
 
 def pc_corr(
     study: Study,
-    scan: ScanSettings,
+    scan: ComponentSettings,
     cutoff: float,
     permutations: int,
     random_state: int,
@@ -47,19 +49,21 @@ def pc_corr(
     outcome = NumberTarget(study) if study.design.numeric else ClassTarget(study)
     choice = choose_component(study, outcome, scan, permutations, random_state, n_jobs)
     record = _record(study, choice, scan.component, cutoff, random_state)
-    network = _network_of(study, outcome, choice, cutoff, record, n_jobs)
-    if not study.design.adjusted or network.scan is None:
-        return network
-    plain = replace(study, design=study.design.without_confounders())
-    best = choose_component(plain, outcome, scan, permutations, random_state, n_jobs).chosen
-    unadjusted = UnadjustedComponent(best[outcome.measure], best["p_value"])
-    return replace(network, scan=replace(network.scan, unadjusted=unadjusted))
+
+    def best_under(design: Design) -> UnadjustedComponent:
+        plain = replace(study, design=design)
+        best = choose_component(plain, outcome, scan, permutations, random_state, n_jobs).chosen
+        return UnadjustedComponent(best[outcome.measure], best["p_value"])
+
+    unadjusted = study.design.ignoring_confounders(best_under)
+    return _network_of(study, outcome, choice, unadjusted, cutoff, record, n_jobs)
 
 
 def _network_of(
     study: Study,
-    outcome: ClassTarget | NumberTarget,
-    choice: Choice,
+    outcome: ComponentTarget,
+    choice: ComponentChoice,
+    unadjusted: UnadjustedComponent | None,
     cutoff: float,
     record: Record,
     n_jobs: int | str,
@@ -94,7 +98,14 @@ def _network_of(
         sources=(fingerprint((study.unthinned or study).counts),),
         digests=TrainingTable.of(study).digests,
         scan=ComponentScan(
-            choice.rows, outcome.measure, choice.null_maxima, samples, cutoffs, largest, verdict
+            choice.rows,
+            outcome.measure,
+            choice.null_maxima,
+            samples,
+            cutoffs,
+            largest,
+            verdict,
+            unadjusted,
         ),
     )
 
@@ -128,7 +139,7 @@ def _summary(network: SignedNetwork, cutoff: float, largest: float) -> str:
 
 
 def _record(
-    study: Study, choice: Choice, component: int | str, cutoff: float, random_state: int
+    study: Study, choice: ComponentChoice, component: int | str, cutoff: float, random_state: int
 ) -> Record:
     chosen = choice.chosen
     how = "the best of those scanned" if component == "auto" else "as asked"

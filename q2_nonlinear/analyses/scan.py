@@ -14,25 +14,25 @@ from q2_nonlinear.algorithms.settings import (
 )
 from q2_nonlinear.analyses.lda import LDABaseline, lda_baseline
 from q2_nonlinear.analyses.ordination import as_ordination, open_distances
-from q2_nonlinear.analyses.scorer import Scoring
-from q2_nonlinear.analyses.scoring import (
-    ScanContext,
-    Scored,
-    StudyScorer,
-    plain_classes,
-    ranked,
-    summarize,
-)
-from q2_nonlinear.analyses.separability import Separability
+from q2_nonlinear.analyses.scorer import ScanContext, Scored, ScoreSettings, StudyScorer
+from q2_nonlinear.analyses.separability import Separability, ranked, summarize
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import naming_samples
 from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard
-from q2_patterns.runtime.stored import stored
+from q2_patterns.runtime.stored import stored, stored_as
 from q2_patterns.runtime.work import progress
 from q2_patterns.study import LeftOut, Record, Study
 
 # Emperor opens in three dimensions, so the delivered ordination has a third axis where it can.
 DELIVERED_AXES = 3
+
+
+@dataclass(frozen=True)
+class ScanParameters:
+    """What a scan tried, as its record keeps it."""
+
+    methods: tuple[str, ...]
+    normalizations: tuple[str, ...]
 
 
 @stored
@@ -41,16 +41,16 @@ class ScanShard:
     shard: int
     n_shards: int
     fingerprint: str
-    trial: ScanContext
     scored: tuple[Scored, ...]
-    foil: LDABaseline | None
+    context: ScanContext = stored_as("trial")
+    lda: LDABaseline | None = stored_as("foil")
 
 
 def scan(
     study: Study,
     grid: OrdinationGrid,
     matrices: Mapping[str, skbio.DistanceMatrix],
-    scoring: Scoring,
+    scoring: ScoreSettings,
     shard: int = 0,
     n_shards: int = 1,
     n_jobs: int = 1,
@@ -64,7 +64,9 @@ def scan(
     families: dict[tuple[str | None, str], dict[int, Setting]] = {}
     for place, setting in enumerate(settings):
         families.setdefault((setting.normalization, setting.metric), {})[place] = setting
-    tasks: list[Any] = [*families.values(), "references", *["lda"] * plain_classes(study.design)]
+    tasks: list[Any] = [*families.values(), "references"]
+    if scorer.suits_whole_table:
+        tasks.append("lda")
     scored, lda, main = [], None, grid.normalizations[0]
     with naming_samples(study.sample_ids):
         for task in progress(tasks_of_shard(tasks, shard, n_shards), "Scan"):
@@ -76,14 +78,14 @@ def scan(
                 scored += _score_family(task, study, given, scorer, scoring, n_jobs)
 
     digest = fingerprint(*(m.data for m in matrices.values()), settings, scoring, context.record)
-    return ScanShard(shard, n_shards, digest, context, tuple(scored), lda)
+    return ScanShard(shard, n_shards, digest, tuple(scored), context, lda)
 
 
 def merge(shards: Sequence[ScanShard]) -> tuple[skbio.OrdinationResults, Separability]:
     """The best ordination of a whole scan, and the scores of all."""
     require_all_shards((part.shard, part.n_shards, part.fingerprint) for part in shards)
-    context, scored = shards[0].trial, [one for part in shards for one in part.scored]
-    lda = next((part.foil for part in shards if part.foil), None)
+    context, scored = shards[0].context, [one for part in shards for one in part.scored]
+    lda = next((part.lda for part in shards if part.lda), None)
     best = ranked(scored, context.measure)[0]
     assert best.axes is not None
     pcoa = as_ordination(best.name, context.classes.index.to_numpy(), best.axes)
@@ -95,7 +97,7 @@ def _score_family(
     study: Study,
     given: Mapping[str, Any],
     scorer: StudyScorer,
-    scoring: Scoring,
+    scoring: ScoreSettings,
     n_jobs: int,
 ) -> list[Scored]:
     from q2_nonlinear.algorithms.ordinations import ordinations
@@ -147,10 +149,7 @@ def _plan(
             "methods": ", ".join(METHODS[method] for method in methods),
             "normalisations": ", ".join(grid.normalizations),
         },
-        parameters={
-            "methods": " ".join(methods),
-            "normalizations": " ".join(grid.normalizations),
-        },
+        parameters=ScanParameters(tuple(methods), tuple(grid.normalizations)),
         left_out=[LeftOut("ordination", "unfit for negative values", tuple(s.name for s in unfit))],
     )
     return settings, record

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from qiime2.plugin import SemanticType, ValidationError, model
 
-from q2_nonlinear.analyses.interactions import ACTIVITIES
+from q2_nonlinear.analyses.metabolites import ACTIVITIES
 from q2_patterns.artifacts.delimited import Row, bare, read_rows
 from q2_patterns.data.lineage import genus_of_species
 from q2_patterns.plugin.registry import Registry

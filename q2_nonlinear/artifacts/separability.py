@@ -6,7 +6,8 @@ import pandas as pd
 from qiime2.plugin import SemanticType
 
 from q2_nonlinear.algorithms.settings import METHODS
-from q2_nonlinear.analyses.separability import WHOLE_TABLE, Separability
+from q2_nonlinear.analyses.scorer import WHOLE_TABLE
+from q2_nonlinear.analyses.separability import Separability
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
 from q2_patterns.artifacts.storage import Payload
 from q2_patterns.design.significance import SIGNIFICANT

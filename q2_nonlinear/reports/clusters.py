@@ -1,8 +1,11 @@
 """What a page says of Markov clusters."""
 
+from dataclasses import dataclass
+
 import pandas as pd
 
-from q2_nonlinear.analyses.clusters import Clustering
+from q2_nonlinear.analyses.agreement import Agreement, ClusterTest
+from q2_nonlinear.analyses.clusters import Clustering, ClusterParameters
 from q2_nonlinear.reports.ordination import map_widget, normalized_values
 from q2_patterns.report import (
     Block,
@@ -25,17 +28,60 @@ CLEAR_AGREEMENT = 0.5
 
 
 def finding(result: Clustering) -> Finding:
+    compared = _comparison(result)
+    count = Stat("Clusters", f"{len(result.sizes):,}", f"at inflation {result.inflation:g}")
     search = Section("The search for the clusters' inflation", [_probes(result)])
     return Finding(
         title="Do the samples form clusters?",
-        answer=" ".join(filter(None, (_whether_groups_exist(result), _answer(result)))),
+        answer=" ".join(filter(None, (_whether_groups_exist(result), _answer(result, compared)))),
         record=result.record,
-        stats=_stats(result),
-        lead=[Row([_map(result), _summary(result)])],
+        stats=[count, *(compared.stats if compared else [])],
+        lead=[Row([_map(result), compared.figure if compared else _sizes(result)])],
         trust=_without_confounders(result),
-        details=[search] * (result.requested is not None),
+        details=[] if result.requested is None else [search],
         methods=_methods(result),
     )
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    """How the clusters go with the outcome, in the words and the figure of its kind."""
+
+    test: ClusterTest
+    verdict: str  # Follows 'clusters, which'.
+    effect: str
+    stats: list[Stat]
+    figure: Figure
+
+
+def _comparison(result: Clustering) -> _Comparison | None:
+    if result.test is None:
+        return None
+    if result.agreement is None:
+        return _with_a_number(result, result.test)
+    return _with_classes(result, result.test, result.agreement)
+
+
+def _with_classes(result: Clustering, test: ClusterTest, agreed: Agreement) -> _Comparison:
+    match, rand = f"match the {result.record.column} groups", text.score(agreed.adjusted_rand)
+    degree = "largely" if agreed.adjusted_rand >= CLEAR_AGREEMENT else "partly"
+    verdict = f"{degree} {match}" if test.beats_chance else f"{match} no better than chance could"
+    chance = f"best one-to-one matching; chance {text.percent(agreed.chance_accuracy)}"
+    stats = [
+        Stat("Samples in their group's cluster", text.percent(agreed.accuracy), chance),
+        Stat("Adjusted Rand index", rand, "1 is a perfect match"),
+    ]
+    figure = _against_classes(result, agreed)
+    return _Comparison(test, verdict, f"adjusted Rand index {rand}", stats, figure)
+
+
+def _with_a_number(result: Clustering, test: ClusterTest) -> _Comparison:
+    column, explained = result.record.column, text.score(test.explained or 0)
+    verdict = f"differ in {column}"
+    if not test.beats_chance:
+        verdict += " no more than chance could"
+    stat = Stat(f"R² of {column}", explained, f"chance {text.score(test.chance_explained or 0)}")
+    return _Comparison(test, verdict, f"R² {explained}", [stat], _against_a_number(result))
 
 
 def _whether_groups_exist(result: Clustering) -> str:
@@ -50,45 +96,19 @@ def _whether_groups_exist(result: Clustering) -> str:
     )
 
 
-def _answer(result: Clustering) -> str:
-    record, test, count = result.record, result.test, len(result.sizes)
+def _answer(result: Clustering, compared: _Comparison | None) -> str:
+    record, count = result.record, len(result.sizes)
     found = f"{result.method} finds {counted(count, 'cluster')}"
     if count == 1:
         return f"{result.method} leaves all the samples in one cluster."
-    if test is None:
+    if compared is None:
         largest = result.sizes["samples"].iloc[0]
         return f"{found}; the largest holds {largest:,} of the {len(result.samples):,} samples."
-    if result.agreement is None:
-        effect = f"R² {text.score(test.explained or 0)}"
-        verdict = f"differ in {record.column}" + " no more than chance could" * (
-            not test.beats_chance
-        )
-    else:
-        effect = f"adjusted Rand index {text.score(result.agreement.adjusted_rand)}"
-        verdict = f"match the {record.column} groups"
-        degree = "largely" if result.agreement.adjusted_rand >= CLEAR_AGREEMENT else "partly"
-        verdict = (
-            f"{degree} {verdict}" if test.beats_chance else f"{verdict} no better than chance could"
-        )
-    if hardly_tells(record) and not test.beats_chance:
-        return f"{found}. Against {record.column} they have {effect}. {cannot_tell(record)}"
-    return (
-        f"{found}, which {verdict} ({effect}; {text.p_value(test.p_value)}{allowing_for(record)})."
-    )
-
-
-def _stats(result: Clustering) -> list[Stat]:
-    shown = [Stat("Clusters", f"{len(result.sizes):,}", f"at inflation {result.inflation:g}")]
-    if (agreed := result.agreement) is not None:
-        chance = f"best one-to-one matching; chance {text.percent(agreed.chance_accuracy)}"
-        shown += [
-            Stat("Samples in their group's cluster", text.percent(agreed.accuracy), chance),
-            Stat("Adjusted Rand index", text.score(agreed.adjusted_rand), "1 is a perfect match"),
-        ]
-    elif (test := result.test) is not None:
-        chance = f"chance {text.score(test.chance_explained or 0)}"
-        shown.append(Stat(f"R² of {result.record.column}", text.score(test.explained or 0), chance))
-    return shown
+    if hardly_tells(record) and not compared.test.beats_chance:
+        against = f"Against {record.column} they have {compared.effect}."
+        return f"{found}. {against} {cannot_tell(record)}"
+    evidence = f"{compared.effect}; {text.p_value(compared.test.p_value)}{allowing_for(record)}"
+    return f"{found}, which {compared.verdict} ({evidence})."
 
 
 def _without_confounders(result: Clustering) -> list[Block]:
@@ -103,17 +123,18 @@ def _without_confounders(result: Clustering) -> list[Block]:
 
 
 def _methods(result: Clustering) -> str:
-    record = result.record
+    record, parameters = result.record, result.record.typed(ClusterParameters)
     name = {"MC-MCL": "minimum curvilinear Markov clustering", "MCL": "Markov clustering"}
     cutoff = "no cut-off" if result.cutoff is None else f"a similarity cut-off of {result.cutoff:g}"
     sentences = [
         f"Samples were grouped by {name[result.method]} ({result.method}) [@vandongen2008; "
-        f"@duran2021] of {record.parameters['metric_name']} distances between "
-        f"{normalized_values(record.parameters['normalization'])}, with {cutoff} and an inflation "
+        f"@duran2021] of {parameters.metric_name} distances between "
+        f"{normalized_values(parameters.normalization)}, with {cutoff} and an inflation "
         f"of {result.inflation:g}."
     ]
     if result.requested is not None:
-        nearest = ", and the nearest count was taken" * (result.requested != len(result.sizes))
+        is_missed = result.requested != len(result.sizes)
+        nearest = ", and the nearest count was taken" if is_missed else ""
         sentences.append(
             f"The inflation was found by searching for {counted(result.requested, 'cluster')}"
             f"{nearest}."
@@ -142,12 +163,6 @@ def _map(result: Clustering) -> Block:
     )
 
 
-def _summary(result: Clustering) -> Figure:
-    if result.test is None:
-        return _sizes(result)
-    return _against_a_number(result) if result.agreement is None else _against_classes(result)
-
-
 def _of_all(result: Clustering) -> str:
     if len(result.sizes) <= MAX_CLUSTERS_SHOWN:
         return ""
@@ -166,10 +181,9 @@ def _sizes(result: Clustering) -> Figure:
     )
 
 
-def _against_classes(result: Clustering) -> Figure:
-    assert result.agreement is not None
+def _against_classes(result: Clustering, agreed: Agreement) -> Figure:
     classes = pd.Index(list(result.record.class_sizes), name="class")
-    counts = pd.DataFrame(result.agreement.counts, classes, list(result.sizes.index))
+    counts = pd.DataFrame(agreed.counts, classes, list(result.sizes.index))
     return Figure(
         name="clusters-against-classes",
         title=f"Clusters against {result.record.column}",

@@ -4,26 +4,23 @@ import numpy as np
 import pandas as pd
 
 from q2_nonlinear.analyses.enrichment import Enrichment
-from q2_nonlinear.analyses.metabolites import Multilayer
+from q2_nonlinear.analyses.metabolites import ACTIVITIES, Multilayer
 from q2_nonlinear.reports.signed_networks import NETWORK_MEANINGS
 from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Block, Figure, Finding, Section, Stat, Table, Text, plots
 from q2_patterns.report.network import network_blocks
-from q2_patterns.runtime.messages import listed
+from q2_patterns.runtime.messages import counted, listed
 
 N_NAMED, N_RANKED = 3, 15
 LINKS = Text(
     "A link says what some species of a genus can do. No metabolite was measured, and the strains "
-    "in these samples may differ."
+    "in these samples may differ. The page cannot tell where your files of interactions and "
+    "pathways came from, so check the sources that its methods name."
 )
 LINK_METHODS = (
     "The taxa of a PC-corr network [@ciucci2017] were linked, by genus, to the metabolites that "
-    "any of its species is recorded to consume, produce or degrade [@duran2021]."
-)
-ENRICHMENT_METHODS = (
-    "Pathways were tested for over-representation of those metabolites by a hypergeometric test, "
-    "and each p-value was compared with the smallest that random sets of as many of the study's "
-    "genera gave."
+    "any of its species is recorded to consume, produce or degrade [@duran2021], in a table of "
+    "interactions such as NJC19 [@lim2020]."
 )
 LONGEST_TITLE = 60
 MEANINGS = NETWORK_MEANINGS | {
@@ -60,11 +57,13 @@ def finding(network: Multilayer, taxonomy: pd.Series | None) -> Finding:
     if isinstance(network, Enrichment):
         *figure, table = _pathway_blocks(network)
         lead, sections = figure, [Section("Network", lead), Section("Pathways", [table])]
-        methods.append(ENRICHMENT_METHODS)
+        methods.append(_enrichment_methods(network))
         if len(network.shares):
             details.append(Section("Each taxon's metabolites, by group", [_share_table(network)]))
     elif len(network.metabolites):
         sections.append(Section("The metabolites", [_metabolite_table(network)]))
+    if len(network.metabolites):
+        sections.append(Section("What each taxon makes or consumes", [_link_table(network)]))
     if network.loosely_matched is not None and len(network.loosely_matched):
         details.append(
             Section("Taxa that were matched loosely", [_loose_table(network.loosely_matched)])
@@ -81,6 +80,16 @@ def finding(network: Multilayer, taxonomy: pd.Series | None) -> Finding:
         trust=[LINKS],
         details=details,
         methods=" ".join(methods),
+    )
+
+
+def _enrichment_methods(enrichment: Enrichment) -> str:
+    is_wikipathways = enrichment.pathways.index.str.fullmatch(r"WP\d+").all()
+    source = " from WikiPathways [@agrawal2024]" if is_wikipathways else ""
+    return (
+        f"We tested {counted(len(enrichment.pathways), 'pathway')}{source} for over-representation "
+        "of those metabolites by a hypergeometric test, and compared each p-value with the "
+        "smallest that random sets of as many of the study's genera gave."
     )
 
 
@@ -117,16 +126,44 @@ def _stats(network: Multilayer) -> list[Stat]:
     return found
 
 
-def _metabolite_table(network: Multilayer) -> Table:
+def _links(network: Multilayer) -> pd.DataFrame:
     links = network.edges[network.edges["kind"] == "taxon-metabolite"]
-    links = links.assign(name=links["source"].map(_taxon_names(network)))
-    by_metabolite = links.groupby(links["target"].map(network.metabolites).rename("metabolite"))
-    table = by_metabolite.agg(
-        taxa=("source", "size"),
-        consumers=("consumption", np.count_nonzero),
-        producers=("production", np.count_nonzero),
-        degraders=("degradation", np.count_nonzero),
-        names=("name", "; ".join),
+    return links.assign(
+        name=links["source"].map(_taxon_names(network)),
+        metabolite=links["target"].map(network.metabolites),
+    )
+
+
+def _link_table(network: Multilayer) -> Table:
+    links = _links(network).rename(columns={"source": "taxon"})
+    links = links.sort_values(["name", "activity", "metabolite"], kind="stable")
+    return Table(
+        name="links",
+        title="Each taxon and metabolite",
+        caption="Find a genus or a metabolite by name. The numbers are of the genus's species.",
+        data=links[["name", "taxon", "metabolite", "activity", *ACTIVITIES]].reset_index(drop=True),
+        hover={"name": "taxon"},
+        headers={
+            "consumption": "species that consume it",
+            "production": "that produce it",
+            "degradation": "that degrade it",
+        },
+        meanings=MEANINGS
+        | {"taxon": "The taxon's feature id.", "metabolite": "Its name in the interaction table."},
+    )
+
+
+def _metabolite_table(network: Multilayer) -> Table:
+    table = (
+        _links(network)
+        .groupby("metabolite")
+        .agg(
+            taxa=("source", "size"),
+            consumers=("consumption", np.count_nonzero),
+            producers=("production", np.count_nonzero),
+            degraders=("degradation", np.count_nonzero),
+            names=("name", "; ".join),
+        )
     )
     return Table(
         name="metabolites",

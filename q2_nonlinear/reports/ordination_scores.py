@@ -1,6 +1,8 @@
 """The folded parts of a page of separability: every score, and what it is compared with."""
 
-from q2_nonlinear.analyses.separability import READ_DEPTH, WHOLE_TABLE, Separability
+from q2_nonlinear.analyses.scorer import READ_DEPTH, WHOLE_TABLE
+from q2_nonlinear.analyses.separability import Separability
+from q2_nonlinear.reports.measures import measure_of
 from q2_patterns.report import Block, Figure, Section, Table, Text, plots, text
 
 MAX_RANKED = 25
@@ -19,23 +21,16 @@ MEANINGS = {
 HEADERS = {"psi": "score", "null_mean": "chance"}
 
 
-def index(result: Separability) -> str:
-    return "R²" if result.numeric else f"PSI-{result.measure.upper()}"
-
-
-def value(result: Separability, score: float) -> str:
-    if result.numeric:
-        return text.percent(score)
-    return text.number(score) if result.measure == "p" else text.score(score)
-
-
 def sections(result: Separability) -> list[Section]:
-    scores = [_ranking(result)] * result.scanned + [_null(result), _all_scores(result)]
+    if result.scanned:
+        blocks = [_ranking(result), _null(result), _all_scores(result)]
+        scores = Section("The ranking of the ordinations", blocks)
+    else:
+        scores = Section("Every score", [_null(result), _all_scores(result)])
+    pairs = [] if result.pairs.empty else [_pairs(result)]
     found = [
-        Section("The ranking of the ordinations" if result.scanned else "Every score", scores),
-        Section(
-            "Each pair of groups in the ordination", [] if result.numeric else [_pairs(result)]
-        ),
+        scores,
+        Section("Each pair of groups in the ordination", pairs),
         Section("Scores without an ordination", [*_references(result), *_lda(result)]),
     ]
     return [section for section in found if section.blocks]
@@ -46,14 +41,14 @@ def _ranking(result: Separability) -> Figure:
     plot = plots.ranked_points(
         rows["ordination"],
         rows["psi"],
-        index(result),
+        measure_of(result).name,
         groups=rows["kind"],
         colors=KIND_COLORS,
         chance=rows["null_mean"],
     )
     return Figure(
         name="ranking",
-        title=f"Ordinations by {index(result)}",
+        title=f"Ordinations by {measure_of(result).name}",
         caption=f"{len(rows)} of {len(result.ranking)} are shown. Ticks are each ordination's mean "
         "on shuffled labels, and the dashed line is the mean of the best of them all. Small "
         "differences in rank may not recur in other samples.",
@@ -64,12 +59,15 @@ def _ranking(result: Separability) -> Figure:
 
 
 def _null(result: Separability) -> Figure:
-    what = f"best {index(result)} of all the ordinations" if result.scanned else index(result)
-    refitted = " The line between groups is fitted anew each time, so chance is above 0.5."
+    name = measure_of(result).name
+    what = f"best {name} of all the ordinations" if result.scanned else name
+    caption = f"From {result.record.validation}."
+    if result.measure == "roc":
+        caption += " The line between groups is fitted anew each time, so chance is above 0.5."
     return Figure(
         name="shuffled-labels",
         title="What shuffled labels reach",
-        caption=f"From {result.record.validation}.{refitted * (result.measure == 'roc')}",
+        caption=caption,
         plot=plots.null_histogram(result.null[result.measure], result.best["psi"], what),
         data=result.null,
         meanings={"*": "The best score of any ordination in one shuffle, by measure."},
@@ -95,7 +93,7 @@ def _pairs(result: Separability) -> Table:
         caption="Samples are projected on the line through the two groups' medians. That line is "
         "fitted to the labels, so these figures flatter, and p is a score, not a test.",
         data=result.pairs,
-        shown=list(result.pairs.columns[0 if result.scanned else 1 :]),
+        shown=[name for name in result.pairs if result.scanned or name != "ordination"],
         meanings={
             "ordination": MEANINGS["ordination"],
             "positive": "The class counted as positive.",
@@ -116,7 +114,7 @@ def _references(result: Separability) -> list[Block]:
     return [
         Table(
             name="references",
-            title=f"{index(result)} of the table itself",
+            title=f"{measure_of(result).name} of the table itself",
             caption="Chance rises with the number of dimensions, so compare each score with its "
             "own chance level, and never with an ordination's score.",
             data=rows.assign(reference=rows["ordination"].map(names))[
@@ -133,7 +131,7 @@ def _references(result: Separability) -> list[Block]:
 
 
 def _lda(result: Separability) -> list[Block]:
-    if (lda := result.foil) is None:
+    if (lda := result.lda) is None:
         return []
     whole = ", with subjects kept whole" if result.record.n_subjects else ""
     return [

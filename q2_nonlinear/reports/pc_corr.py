@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from q2_nonlinear.analyses.networks import ComponentScan, PCCorr
+from q2_nonlinear.analyses.networks import OF_SAMPLES, ComponentScan, PCCorr
 from q2_nonlinear.reports import signed_networks
 from q2_patterns.data.normalization import NORMALIZATIONS
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table, plots, text
@@ -23,6 +23,7 @@ SCAN_MEANINGS = {
     "mann_whitney_p": "The paper's p-value, likewise. It ignores the scan and the subjects.",
     "spearman": "Spearman's correlation of its scores with the outcome.",
     "pearson": "Pearson's correlation, in the same direction.",
+    OF_SAMPLES: "The same measure for the samples. The tested one is for the subjects' means.",
     "own_p_value": "By shuffles, for this component alone. Valid only if it was fixed in advance.",
     "p_value": "By shuffles, corrected for choosing among all these rows.",
     "chosen": "Whether the network is built on it.",
@@ -52,8 +53,10 @@ def _verdict(network: PCCorr, scan: ComponentScan) -> str:
     chosen, record = scan.chosen, network.record
     component = f"Principal component {chosen['component']}"
     score = f"{MEASURES[scan.measure]} {text.score(chosen[scan.measure])}"
+    if OF_SAMPLES in chosen:
+        score += f" for the subjects' means, and {text.score(chosen[OF_SAMPLES])} for the samples"
     if scan.verdict != "follows" and hardly_tells(record):
-        return f"{component} has {score} for {record.column}. {cannot_tell(record)}"
+        return f"Against {record.column}, {component.lower()} has {score}. {cannot_tell(record)}"
     evidence = (
         f"{record.column}{allowing_for(record)} ({score}; {text.p_value(chosen['p_value'])}, "
         f"corrected for a choice among {counted(len(scan.rows), 'component')})"
@@ -66,7 +69,8 @@ def _verdict(network: PCCorr, scan: ComponentScan) -> str:
 def _stats(scan: ComponentScan) -> list[Stat]:
     chosen, measure = scan.chosen, MEASURES[scan.measure]
     chance = f"the best by chance averages {text.score(scan.null_maxima.mean())}"
-    stats = [Stat(measure, text.score(chosen[scan.measure]), chance)]
+    label = f"{measure} of subjects' means" if OF_SAMPLES in chosen else measure
+    stats = [Stat(label, text.score(chosen[scan.measure]), chance)]
     if unadjusted := scan.unadjusted:
         score = f"{measure} {text.score(unadjusted.statistic)}"
         stats.append(Stat("Without the confounders", text.p_value(unadjusted.p_value), score))
@@ -75,13 +79,14 @@ def _stats(scan: ComponentScan) -> list[Stat]:
 
 def _methods(network: PCCorr, scan: ComponentScan) -> str:
     chosen = scan.chosen
-    adjusted = ", from which the confounders had been regressed out" * bool(scan.unadjusted)
+    adjusted = ", from which the confounders had been regressed out" if scan.unadjusted else ""
+    averaged = ", for the subjects' mean scores," if OF_SAMPLES in chosen else ""
     return (
         f"A PC-corr network [@ciucci2017] was built at a cut-off of {scan.cutoffs['cutoff'][0]:g} "
         f"on component {chosen['component']} of "
         f"{'a centred' if chosen['centered'] else 'an uncentred'} principal component analysis of "
         f"the values, taken as {NORMALIZATIONS[chosen['normalization']].description}{adjusted}. "
-        f"The component's {SPELLED_OUT[scan.measure]} was tested against the best of "
+        f"The component's {SPELLED_OUT[scan.measure]}{averaged} was tested against the best of "
         f"{counted(len(scan.rows), 'component')} in each of {network.record.validation}."
     )
 

@@ -2,10 +2,14 @@
 
 import pandas as pd
 
+from q2_nonlinear.analyses.maps import SampleMap
+from q2_nonlinear.analyses.scan import ScanParameters
+from q2_nonlinear.analyses.scorer import ScoreParameters
 from q2_nonlinear.analyses.separability import Separability
 from q2_nonlinear.reports import ordination_scores as scores
+from q2_nonlinear.reports.measures import is_averaged, measure_of
 from q2_nonlinear.reports.ordination import Colorings, map_widget, normalized_values
-from q2_patterns.report import Block, Finding, Row, Stat, Text, text
+from q2_patterns.report import Block, Details, Finding, Row, Stat, Text, text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.runtime.messages import counted, listed
 
@@ -27,96 +31,111 @@ def finding(
     result: Separability, variables: Colorings = (), beside_a_test: bool = False
 ) -> Finding:
     """The samples can also be coloured by any further `variables`."""
-    widgets = maps(result, variables)
+    first, *others = maps(result, variables)
+    trust = [Text(" ".join(_trust(result)))]
+    if not beside_a_test:
+        trust.append(Text(TWO_AXES))
+    lead = [first]
+    if others:
+        title = "The best ordinations" if _leads_with_familiar(result) else "Other ordinations"
+        lead.append(Details(title, [Row(others)]))
     return Finding(
         title="Ordinations",
-        answer=_answer(result),
+        answer=" ".join(filter(None, (_answer(result), _against_familiar(result)))),
         record=result.record,
         stats=_stats(result),
-        lead=[Row(widgets) if len(widgets) > 1 else widgets[0]],
-        trust=[Text(" ".join(_trust(result))), *([] if beside_a_test else [Text(TWO_AXES)])],
+        lead=lead,
+        trust=trust,
         details=scores.sections(result),
         methods=_methods(result),
     )
 
 
 def maps(result: Separability, variables: Colorings) -> list[Block]:
-    """The best ordination, and then the best of the other kind."""
+    """Bray-Curtis PCoA leads, unless the best ordination is clearly better."""
     outcome = result.classes["class"].rename(result.record.column)
-    how = ", for the subjects' means" * _averaged(result) + allowing_for(result.record)
-    widgets: list[Block] = []
-    for shown, (_, row) in zip(result.maps, _leaders(result).iterrows(), strict=True):
-        best = f"Best {row['kind']}" if widgets else "Best"
-        widgets.append(
-            map_widget(
-                f"best-{row['kind']}-ordination" if result.scanned else "ordination",
-                f"{best} ordination: {shown.name}" if result.scanned else "Samples",
-                shown,
-                [outcome, result.variables, *variables],
-                result.record,
-                f"On {_axes(result)}{how}, {_score(result, row['psi'])}.",
-            )
-        )
-    return widgets
+
+    def widget(name: str, title: str, shown: SampleMap) -> Block:
+        clause = measure_of(result).clause(_score_of(result, shown))
+        caption = f"On {_axes(result)}{allowing_for(result.record)}, {clause}."
+        colorings = [outcome, result.variables, *variables]
+        return map_widget(name, title, shown, colorings, result.record, caption)
+
+    if not result.scanned:
+        return [widget("ordination", "Samples", result.maps[0])]
+    widgets = {}
+    for shown, kind in zip(result.maps, _leaders(result)["kind"], strict=True):
+        title = f"Best {kind} ordination" if widgets else "Best ordination"
+        widgets[shown.name] = widget(f"best-{kind}-ordination", f"{title}: {shown.name}", shown)
+    if (familiar := result.familiar) is None:
+        return list(widgets.values())
+    if familiar.name not in widgets:
+        widgets[familiar.name] = widget("bray-curtis-pcoa", familiar.name, familiar)
+    first = familiar.name if _leads_with_familiar(result) else result.best["ordination"]
+    return [widgets.pop(first), *widgets.values()]
+
+
+def _leads_with_familiar(result: Separability) -> bool:
+    """In place of the best ordination."""
+    familiar = result.familiar
+    is_another = familiar is not None and familiar.name != result.best["ordination"]
+    return is_another and not result.beats_familiar
+
+
+def _score_of(result: Separability, shown: SampleMap) -> float:
+    return result.ranking.set_index("ordination")["psi"][shown.name]
 
 
 def _answer(result: Separability) -> str:
-    record, best = result.record, result.best
-    shows = (
-        f"follows {record.column}" if result.numeric else f"separates the {record.column} groups"
-    )
+    record, best, measure = result.record, result.best, measure_of(result)
     p_value = text.p_value(best["p_value"]) + allowing_for(record)
-    figures = f"{_score(result, best['psi'])}, where chance gives {_chance(result)}"
+    figures = f"{measure.clause(best['psi'])}, where chance gives {_chance(result)}"
     if hardly_tells(record) and not result.beats_chance:
         which = (
-            f"In the best ordination, {best['ordination']},"
-            if result.scanned
-            else "In this ordination,"
+            f"the best ordination, {best['ordination']}" if result.scanned else "this ordination"
         )
-        return f"{which} {figures} ({p_value}). {cannot_tell(record)}"
+        return f"In {which}, {figures} ({p_value}). {cannot_tell(record)}"
     if not result.scanned:
         verdict = "better than chance" if result.beats_chance else "no better than chance could"
-        return f"The ordination {shows} {verdict} ({p_value}). There, {figures}."
-    tried = (
-        f"the {len(result.ranking):,} ordinations tried"
-        if len(result.ranking) > 1
-        else "those tried"
-    )
+        return f"The ordination {measure.shows} {verdict} ({p_value}). There, {figures}."
+    count = len(result.ranking)
+    tried = f"the {count:,} ordinations tried" if count > 1 else "those tried"
     if result.beats_chance:
         return (
-            f"Of {tried}, {best['ordination']} {shows} best, and better than chance ({p_value}). "
-            f"There, {figures}."
+            f"Of {tried}, {best['ordination']} {measure.shows} best, and better than chance "
+            f"({p_value}). There, {figures}."
         )
     return (
-        f"No ordination {shows} better than chance could ({p_value}). In the best of {tried}, "
-        f"{best['ordination']}, {figures}."
+        f"No ordination {measure.shows} better than chance could ({p_value}). In the best of "
+        f"{tried}, {best['ordination']}, {figures}."
     )
 
 
-def _score(result: Separability, score: float) -> str:
-    """R² is spelled out, since the same page may give PERMANOVA's, which is of the whole table."""
-    if result.numeric:
-        return f"position explains {text.percent(score)} of the variation in {result.record.column}"
-    return f"{scores.index(result)} is {scores.value(result, score)}"
+def _against_familiar(result: Separability) -> str:
+    if result.familiar is None or result.familiar.name == result.best["ordination"]:
+        return ""
+    own = measure_of(result).value(_score_of(result, result.familiar))
+    if result.beats_familiar:
+        return f"That is clearly better than Bray-Curtis PCoA ({own})."
+    return f"That is not clearly better than the familiar Bray-Curtis PCoA ({own}), which is drawn."
 
 
 def _stats(result: Separability) -> list[Stat]:
-    shown = [
-        Stat(
-            f"Best {row['kind']} {scores.index(result)}"
-            if result.scanned
-            else scores.index(result),
-            scores.value(result, row["psi"]),
-            row["ordination"] if result.scanned else f"on {_axes(result)}",
-        )
+    measure = measure_of(result)
+    if not result.scanned:
+        return [
+            Stat(measure.name, measure.value(result.best["psi"]), f"on {_axes(result)}"),
+            Stat("Chance", _chance(result), "the mean on shuffled labels"),
+        ]
+    leaders = [
+        Stat(f"Best {row['kind']} {measure.name}", measure.value(row["psi"]), row["ordination"])
         for _, row in _leaders(result).iterrows()
     ]
-    how = "the best of them all" if result.scanned else "the mean"
-    return [*shown, Stat("Chance", _chance(result), f"{how} on shuffled labels")]
+    return [*leaders, Stat("Chance", _chance(result), "the best of them all on shuffled labels")]
 
 
 def _trust(result: Separability) -> list[str]:
-    record = result.record
+    record, measure = result.record, measure_of(result)
     sentences = []
     if result.scanned:
         sentences.append(
@@ -132,7 +151,7 @@ def _trust(result: Separability) -> list[str]:
         sentences.append(
             "No table was given, so neither read depth nor repeated subjects could be checked."
         )
-    if str(record.parameters.get("depth_is_confounder")) == "True":
+    if record.typed(ScoreParameters).depth_is_confounder:
         given = "distances" if result.scanned else "ordination"
         sentences.append(
             f"The given {given} could not be thinned, so read depth was taken as a confounder."
@@ -142,44 +161,31 @@ def _trust(result: Separability) -> list[str]:
         sentences.append(
             "The confounders were regressed out before scoring, but not out of the pictures. "
             f"Without allowing for them, {'the best' if result.scanned else 'the'} "
-            f"{scores.index(result)} is {scores.value(result, plain['psi'])} "
+            f"{measure.name} is {measure.value(plain['psi'])} "
             f"({text.p_value(plain['p_value'])})."
         )
     return sentences
 
 
 def _methods(result: Separability) -> str:
-    record = result.record
-    if result.numeric:
-        score = (
-            f"the share of the variance in the ranks of {record.column} that {_axes(result)} "
-            "explained (R²)"
-        )
-    else:
-        score = (
-            f"the projection separability index ({scores.index(result)}) of the {record.column} "
-            f"groups on {_axes(result)}, with median centroids [@duran2021]"
-        )
-    if _averaged(result):
+    score = measure_of(result).method(_axes(result))
+    if is_averaged(result):
         score += ", after averaging the samples that share a subject and a label"
     permutations = f"{counted(len(result.null), 'permutation')} of the labels"
     if not result.scanned:
         return f"The ordination was scored by {score}. It was tested against {permutations}."
-    methods = listed(_METHODS[method] for method in record.parameters["methods"].split())
+    tried = result.record.typed(ScanParameters)
+    methods = listed(_METHODS[method] for method in tried.methods)
     return (
         f"We compared {counted(len(result.ranking), 'ordination')} by {methods}, of "
-        f"{listed(map(normalized_values, record.parameters['normalizations'].split()))}. Each was "
+        f"{listed(map(normalized_values, tried.normalizations))}. Each was "
         f"scored by {score}. The best score was tested against the best of all the ordinations in "
         f"{permutations}, which allows for the selection."
     )
 
 
-def _averaged(result: Separability) -> bool:
-    return str(result.record.parameters.get("averaged")) == "True"
-
-
 def _chance(result: Separability) -> str:
-    return scores.value(result, result.null[result.measure].mean())
+    return measure_of(result).value(result.null[result.measure].mean())
 
 
 def _axes(result: Separability) -> str:

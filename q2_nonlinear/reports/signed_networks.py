@@ -53,15 +53,14 @@ def stats(network: PCCorr) -> list[Stat]:
     ]
 
 
-def _by_loading(network: PCCorr) -> pd.DataFrame:
-    """Every feature whose loading is known, with an edge or without, the heaviest first."""
-    features = network.tested if "loading" in network.tested else network.nodes
+def _by_loading(features: pd.DataFrame) -> pd.DataFrame:
+    """The heaviest first."""
     return features.sort_values("loading", key=lambda values: -values.abs(), kind="stable")
 
 
 def heaviest_named(network: PCCorr, taxonomy: pd.Series | None) -> str:
-    """Of the features that load most, those whose own values go the way of their loading."""
-    top = _by_loading(network).head(N_RANKED)
+    """Of the nodes that load most, those whose own values go the way of their loading."""
+    top = _by_loading(network.nodes).head(N_RANKED)
     against = top["loading"].gt(0).map({True: network.poles[1], False: network.poles[0]})
     higher_in = top["higher_in"][(top["higher_in"] != against) & (top["higher_in"] != "")]
     if higher_in.empty or not network.labels_by_own_values:
@@ -70,11 +69,12 @@ def heaviest_named(network: PCCorr, taxonomy: pd.Series | None) -> str:
     numeric = network.scan is not None and not network.record.class_sizes
     n_classes = 0 if numeric else len(network.record.class_sizes or network.poles)
     names = feature_names(network.tested.index, taxonomy)
-    return f"Of the features that weigh most, {where_higher(named, names, n_classes)}."
+    return f"Of the network's features that weigh most, {where_higher(named, names, n_classes)}."
 
 
 def loading_figure(network: PCCorr, taxonomy: pd.Series | None) -> Figure:
-    features = _by_loading(network)
+    # Every feature whose loading is known, with an edge or without.
+    features = _by_loading(network.tested if "loading" in network.tested else network.nodes)
     features = features.assign(in_network=features.index.isin(network.nodes.index))
     features.insert(0, "name", feature_names(network.tested.index, taxonomy))
     top = features.head(N_RANKED)

@@ -230,6 +230,26 @@ def simulated(interactions=None):
 FERMENTERS = dict.fromkeys(["F05", "F06", "F07", "F08"], -0.9)
 
 
+def test_the_page_lists_what_each_taxon_makes_or_consumes_and_cites_its_sources(open_page):
+    table = network_examples.simulated_interactions()
+    genus = table["organism"].str.split().str[0]
+    consumer = examples.simulated_taxonomy()["F05"].split("g__")[1].split(";")[0]
+    table.loc[(genus == consumer) & (table["metabolite"] == "Acetate"), "activity"] = "consumption"
+    network = network_artifact(FERMENTERS, tested=examples.FEATURE_IDS)
+    linked = run("link_metabolites", network=network, **simulated(table))
+    pathways = network_examples.simulated_pathways()
+    pathways = pathways.assign(pathway="W" + pathways["pathway"])
+    pathways = qiime2.Artifact.import_data("MetabolitePathwaySets", pathways)
+    enrichment = run("enrich_pathways", network=linked, pathways=pathways)
+    page = open_page(run("plot_network", network=enrichment))
+
+    links = pd.read_csv(page.folder / "downloads/links.tsv", sep="\t")
+    acetate = links[links["metabolite"] == "Acetate"].set_index("taxon")["activity"]
+    assert acetate.pop("F05") == "consumption" and set(acetate) == {"production"}
+    text = page.inner_text("main")
+    assert "NJC19 (Lim et al. 2020)" in text and "WikiPathways (Agrawal et al. 2024)" in text
+
+
 def test_groups_shares_edges_and_classes():
     network = run(
         "link_metabolites",

@@ -59,7 +59,7 @@ def test_the_papers_grid_finds_its_headline_and_warns_of_depth(shared):
     assert round(psi["Isomap (18 neighbours, none)"], 3) == 0.874
     assert result.best["p_value"] < 0.01
     assert "'feature-sum', which leaves differences in read depth" in result.record.cautions[0]
-    assert result.foil.training_error < result.foil.held_out_error
+    assert result.lda.training_error < result.lda.held_out_error
     delivered = pcoa.view(skbio.OrdinationResults).samples.to_numpy()
     assert delivered == pytest.approx(result.maps[0].coordinates.to_numpy())
 
@@ -71,6 +71,30 @@ def test_the_report_shows_that_pca_is_best_on_soils(shared, open_page):
     assert page.inner_text(".answer").startswith("Of the 20 ordinations tried, PCA (")
     assert "wins" not in page.inner_text("body")
     assert "Spanning tree" in page.inner_text("body")
+
+
+def test_bray_curtis_leads_unless_another_ordination_is_clearly_better(shared):
+    def titles(table, classes):
+        _, result = compare_ordinations(table, classes, permutations=99)
+        assert result.beats_chance and result.best["ordination"] != result.familiar.name
+        return result.best["ordination"], [figure.title for figure in report.maps(result, ())]
+
+    best, (first, second, *_) = titles(shared.table("soils-88"), shared.column("soils-88", "ph"))
+    assert (first, second) == ("PCoA (Bray-Curtis, relative)", f"Best ordination: {best}")
+
+    # Proportions follow a few abundant features, which here are all noise.
+    rng = np.random.default_rng(0)
+    means = np.hstack([3000 * rng.lognormal(0, 0.5, (60, 3)), np.full((60, 30), 5.0)])
+    means[:30, 3:18] *= 5
+    best, found = titles(build.table(rng.poisson(means)), build.column("a" * 30 + "b" * 30))
+    assert found[0] == f"Best ordination: {best}" and found[-1] == "PCoA (Bray-Curtis, relative)"
+
+
+def test_the_answer_says_whether_it_scores_samples_or_subjects():
+    for subjects in (SUBJECT, None):
+        options = {"subjects": subjects, "independent_samples": subjects is None}
+        _, result = compare_ordinations(simulated_table(), GROUP, permutations=19, **options)
+        assert ("subjects' means" in report.finding(result).answer) == (subjects is not None)
 
 
 def test_corrected_p_is_calibrated_where_the_papers_is_not(shared):
@@ -106,7 +130,7 @@ def test_depth_order_and_threads_change_nothing():
     )
     pd.testing.assert_frame_equal(pcoa.samples, other_pcoa.samples)
     pd.testing.assert_frame_equal(scores.scores, other_scores.scores)
-    assert scores.foil == other_scores.foil
+    assert scores.lda == other_scores.lda
 
 
 def test_a_shallower_class_is_no_finding_even_through_given_distances():
@@ -179,7 +203,7 @@ def test_merged_shards_equal_the_whole_scan():
     ours, theirs = merged.scores.view(Separability), whole.scores.view(Separability)
     for name in ("scores", "references", "null", "pairs"):
         pd.testing.assert_frame_equal(getattr(ours, name), getattr(theirs, name), check_exact=True)
-    assert (ours.foil, ours.record) == (theirs.foil, theirs.record)
+    assert (ours.lda, ours.record) == (theirs.lda, theirs.record)
     points = [result.pcoa.view(skbio.OrdinationResults).samples for result in (merged, whole)]
     pd.testing.assert_frame_equal(*points, check_exact=True)
     assert ours.ranking["psi"].is_monotonic_increasing
