@@ -232,9 +232,7 @@ FERMENTERS = dict.fromkeys(["F05", "F06", "F07", "F08"], -0.9)
 
 def test_the_page_lists_what_each_taxon_makes_or_consumes_and_cites_its_sources(open_page):
     table = network_examples.simulated_interactions()
-    genus = table["organism"].str.split().str[0]
-    consumer = examples.simulated_taxonomy()["F05"].split("g__")[1].split(";")[0]
-    table.loc[(genus == consumer) & (table["metabolite"] == "Acetate"), "activity"] = "consumption"
+    table.loc[len(table)] = ["Genus6 gamma", "Acetate", "consumption"]
     network = network_artifact(FERMENTERS, tested=examples.FEATURE_IDS)
     linked = run("link_metabolites", network=network, **simulated(table))
     pathways = network_examples.simulated_pathways()
@@ -245,7 +243,7 @@ def test_the_page_lists_what_each_taxon_makes_or_consumes_and_cites_its_sources(
 
     links = pd.read_csv(page.folder / "downloads/links.tsv", sep="\t")
     acetate = links[links["metabolite"] == "Acetate"].set_index("taxon")["activity"]
-    assert acetate.pop("F05") == "consumption" and set(acetate) == {"production"}
+    assert acetate.to_dict() == {"F05": "production", "F06": "consumption"}
     text = page.inner_text("main")
     assert "NJC19 (Lim et al. 2020)" in text and "WikiPathways (Agrawal et al. 2024)" in text
 

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -6,11 +7,13 @@ import pandas as pd
 import pytest
 import qiime2
 from scipy import sparse, stats
+from sklearn.metrics import roc_auc_score
 
 from q2_nonlinear.actions.pc_corr import pc_corr
 from q2_nonlinear.algorithms import pc_corr as algorithm
 from q2_nonlinear.algorithms.component_scan import compare_with_shuffles
 from q2_nonlinear.analyses.networks import PCCorr
+from q2_nonlinear.reports import pc_corr as report
 from q2_patterns.data.normalization import NORMALIZATIONS
 from q2_patterns.design.design import Design
 from q2_patterns.plugin import examples
@@ -215,6 +218,32 @@ def test_every_normalization_finds_the_planted_features(normalization):
     network = pc_corr(TABLE, GROUP, normalization=normalization, cutoff=0.2, permutations=9)
     assert set(network.nodes["higher_in"].filter(regex="F0[1-4]")) <= {"case"}
     assert set(network.nodes["higher_in"].filter(regex="F0[5-8]")) == {"control"}
+
+
+def test_the_answer_gives_the_auroc_of_samples_beside_that_of_subjects():
+    rng, subjects = np.random.default_rng(0), np.arange(120) // 6
+    is_case = subjects % 2
+    values = rng.normal(size=(120, 8)) + (is_case + rng.normal(size=120))[:, None]
+    network = pc_corr(
+        build.table(values),
+        build.column(np.where(is_case, "case", "control")),
+        build.column([f"p{subject}" for subject in subjects], name="subject"),
+        normalization="none",
+    )
+    scores = network.scan.samples["score"].to_numpy()
+    of_means = roc_auc_score(is_case[::6], scores.reshape(-1, 6).mean(axis=1))
+    of_samples = roc_auc_score(is_case, scores)
+    said = f"AUROC {of_means:.2f} for the subjects' means, and {of_samples:.2f} for the samples"
+    assert said in report.finding(network, None).answer
+
+
+def test_the_answer_names_only_features_of_the_network():
+    network = pc_corr(TABLE, GROUP)
+    heaviest = network.nodes["loading"].abs().idxmax()
+    assert heaviest in report.finding(network, None).answer
+    edges = network.edges[~network.edges.isin([heaviest]).any(axis="columns")]
+    without = replace(network, nodes=network.nodes.drop(heaviest), edges=edges)
+    assert heaviest not in report.finding(without, None).answer
 
 
 def test_positive_class_turns_only_the_signs():

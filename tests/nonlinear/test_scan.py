@@ -230,7 +230,7 @@ def test_signed_values_leave_out_bray_curtis_and_mce_unrolls_the_swiss_roll(shar
         ({"names": ["one", "two"]}, "each of 1 matrix, and it has .one., .two."),
         ({"methods": ["pca"]}, "Only MCE and PCoA use `distance_matrices`"),
         ({"distance_matrices": None, "methods": ["isomap"], "neighbors": [48]}, "No ordination"),
-        ({"distance_matrices": slice(1, None)}, "not found in the distances 'matrix 1': 'S01'"),
+        ({"distance_matrices": slice(1, None)}, "not found in the distances 'matrix 1'.* 'S01'"),
     ],
 )
 def test_errors_name_the_cause(options, message):
