@@ -132,9 +132,10 @@ SHARED = {
     ),
     "subjects": Argument(
         Column,
-        "The column that names each sample's subject, cage or site. Give it whenever one "
-        "contributes several samples, so that splits and shuffles keep subjects whole. Without it, "
-        "only samples that are plainly from one subject are kept together.",
+        "The column that names the independent units, whenever one gives several samples. Name "
+        "the highest level: the family, cage or plot if there is one, and otherwise the person or "
+        "animal. Splits and shuffles keep each whole. Matched sets that each hold a case and its "
+        "controls are better given in `confounders`.",
     ),
     "confounders": Argument(
         Metadata,
@@ -171,8 +172,9 @@ SHARED = {
     ),
     "independent_samples": Argument(
         Bool,
-        "Take every sample as a subject of its own. Otherwise, when `subjects` is not given, "
-        "samples that are plainly from one subject are found and kept together.",
+        "Say that nothing joins the samples beyond `subjects`. Otherwise the action stops to ask "
+        "if part of the sample ids, or an unused column of `confounders`, seems to name subjects "
+        "or families, and without `subjects` it keeps samples together that are near twins.",
     ),
     "outcome_type": Argument(
         one_of(["auto", "classes", "numeric"]),

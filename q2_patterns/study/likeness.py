@@ -1,31 +1,49 @@
 """How much more alike two samples are than samples usually are, for the search for subjects."""
 
+from typing import NamedTuple
+
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from q2_patterns.data.normalization import sample_totals
-from q2_patterns.design.codes import crossed, members
+from q2_patterns.design.codes import averaging, crossed, members
+from q2_patterns.design.confounders import Adjustment
 from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import places
+from q2_patterns.design.shuffles import shuffle_within
+from q2_patterns.design.significance import TIE, permutation_p
 from q2_patterns.inference.feature_tests import mid_ranks
 from q2_patterns.runtime.work import blocks, progress, seeded
 
 FEWEST_PEERS = 12
-FEWEST_FEATURES, MOST_FEATURES = 40, 3000
+MOST_FEATURES = 3000
 # So many samples give each sample's usual likeness, and show whether twins are common.
 PROBES = 400
 PAIRS_AT_ONCE = 4_000_000
+# At most one of 199 shuffles may do as well, so that a study with a few names to try is stopped by
+# chance far less than once in a hundred times.
+SHUFFLES, ALIKE = 199, 0.01
+# Of a name's subjects, and of a subject's samples. A large group then counts no more than a small
+# one, so the slight likeness within a plate or a month does not pass for that of a family.
+MOST_NAMESAKES, MOST_SAMPLES = 8, 4
+
+
+class Excess(NamedTuple):
+    """How far a statistic lies above its shuffles."""
+
+    z: float
+    p_value: float
 
 
 def probes_among(rows: np.ndarray) -> np.ndarray:
     return rows if rows.size <= PROBES else np.sort(seeded(0, "probes").permutation(rows)[:PROBES])
 
 
-def centered_ranks(table: sparse.csr_matrix) -> np.ndarray | None:
-    """Of the commonest features' proportions; None if the table is too small to show subjects."""
+def centered_ranks(table: sparse.csr_matrix) -> np.ndarray:
+    """Of the commonest features' proportions."""
     found = table.getnnz(axis=0)
     telling = np.flatnonzero(found > 1)
-    if table.shape[0] < FEWEST_PEERS or telling.size < FEWEST_FEATURES:
-        return None
     telling = np.sort(telling[np.argsort(-found[telling], kind="stable")[:MOST_FEATURES]])
     proportions = sparse.diags(1 / sample_totals(abs(table))) @ table[:, telling]
     ranks = mid_ranks(proportions).astype(np.float32).toarray()
@@ -50,6 +68,67 @@ def without_gradients(profiles: np.ndarray) -> np.ndarray:
     return as_profiles(
         profiles - (profiles @ loadings * (1 - np.sqrt(usual / sizes[strong]))) @ loadings.T
     )
+
+
+def unexplained_outcome(design: Design) -> np.ndarray:
+    """What the confounders leave of the outcome, in rows whose mean product is their kappa."""
+    assert design.outcome is not None
+    columns = design.outcome.columns if design.numeric else design.outcome.targets
+    left = design.confounders.residuals(columns)
+    return left / np.sqrt((left**2).sum(axis=1).mean() + 1e-12)
+
+
+def orders_within(strata: np.ndarray) -> np.ndarray:
+    """The rows in their own order, and then in `SHUFFLES` orders that keep each in its stratum."""
+    rows, rng = np.arange(strata.size), seeded(0, "repeats")
+    return np.vstack([rows, shuffle_within(rows, members(strata), SHUFFLES, rng, every=False)])
+
+
+def likeness_of_namesakes(
+    table: sparse.csr_matrix, design: Design, codes: np.ndarray, strata: np.ndarray
+) -> Excess:
+    """Whether subjects that share a code are more alike than others of their stratum.
+
+    Parameters
+    ----------
+    table, design
+        Of the samples.
+    codes
+        For each subject: a code that others have too, or -1.
+    strata
+        For each subject. Shuffles keep to these.
+
+    Returns
+    -------
+    Excess
+        From about `PROBES` subjects at most, so that time does not grow with the study.
+    """
+    rng = seeded(0, "namesakes")
+    chosen = _some_of_each(codes, codes >= 0, MOST_NAMESAKES, rng)
+    turns = rng.permutation(codes.max() + 1)[codes[chosen]]
+    chosen = np.sort(chosen[turns <= np.sort(turns)[:PROBES][-1]])
+    rows = _some_of_each(design.subjects, np.isin(design.subjects, chosen), MOST_SAMPLES, rng)
+    ranks = centered_ranks(table[rows])
+    if ranks.shape[1] < 2:
+        return Excess(0.0, 1.0)
+    if design.numeric:
+        # Quartiles are too coarse for a number, whose smooth effect makes like values look alike.
+        curve = places(design.labels[rows])[:, None] ** [1, 2, 3]
+        ranks = Adjustment(0 * rows, curve).residuals(ranks)
+    means = averaging(crossed(design.subjects[rows])) @ ranks
+    profiles = without_gradients(as_profiles(means))
+    one, other = np.nonzero(np.triu(codes[chosen, None] == codes[chosen], 1))
+    orders = orders_within(strata[chosen])
+    observed, *null = (profiles @ profiles.T)[orders[:, one], orders[:, other]].mean(axis=1)
+    z = (observed - np.mean(null)) / (np.std(null) + TIE)
+    return Excess(float(z), float(permutation_p(observed, np.array(null))))
+
+
+def _some_of_each(
+    codes: np.ndarray, among: np.ndarray, most: int, rng: np.random.Generator
+) -> np.ndarray:
+    rows = rng.permutation(np.flatnonzero(among))
+    return np.sort(rows[pd.Series(rows).groupby(codes[rows]).cumcount().to_numpy() < most])
 
 
 class Likeness:

@@ -1,7 +1,7 @@
 import pytest
 
 from q2_patterns.runtime.shared_work import once, shared_work
-from q2_patterns.study import study as table
+from q2_patterns.study import repeats
 from tests.support.examples import example_call
 
 
@@ -21,9 +21,9 @@ def test_work_is_shared_by_key_and_only_inside_one_pipeline():
     "pipeline", ["nonlinear.explore", "propembed.classify_samples", "rulemine.mine_rules"]
 )
 def test_a_pipeline_looks_for_subjects_once(monkeypatch, pipeline):
-    call, search, searches = example_call(pipeline), table.repeated_subjects, []
+    call, search, searches = example_call(pipeline), repeats.names_of_subjects, []
     monkeypatch.setattr(
-        table, "repeated_subjects", lambda *study: searches.append(study) or search(*study)
+        repeats, "names_of_subjects", lambda *study: searches.append(study) or search(*study)
     )
     call.again(subjects=None)
     assert len(searches) == 1
