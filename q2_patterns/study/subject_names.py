@@ -90,7 +90,8 @@ def names_of_subjects(
     found, tried = [], set()
     for name in names:
         codes = recurring(_without_kinds(name.codes, design), design.subjects)
-        if codes is None:
+        # With no more values than there are classes, it tells of the classes.
+        if codes is None or np.unique(codes[codes >= 0]).size <= design.groups.max() + 1:
             continue
         grouping = first_rows(crossed(codes))[crossed(codes)].tobytes()
         if grouping in tried or not _matters(codes, outcome):

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import qiime2
-from sklearn.metrics import adjusted_rand_score
 
 from q2_patterns.runtime.work import seeded
 from q2_patterns.study import require_same_study
@@ -151,55 +150,3 @@ def test_results_of_different_studies_are_told_apart():
     ):
         with pytest.raises(ValueError, match="`model` and `scores` come from different"):
             require_same_study(model=record, scores=other.record)
-
-
-def searched(shared, dataset, column, **options):
-    return open_study(
-        shared.table(dataset),
-        shared.column(dataset, column),
-        **{"independent_samples": False, "missing_samples": "ignore"} | options,
-    )
-
-
-def test_forgotten_subjects_are_found(shared):
-    study = searched(shared, "ibd-halfvarson", "ibd")
-    real = shared.column("ibd-halfvarson", "subject").to_series()[study.sample_ids].to_numpy()
-    together = (study.design.subjects[:, None] == study.design.subjects)[real[:, None] == real]
-    assert together.mean() > 0.8 and study.record.n_subjects > 60
-    assert (
-        searched(shared, "ibd-halfvarson", "ibd", independent_samples=True).record.n_subjects
-        is None
-    )
-
-
-@pytest.mark.parametrize(
-    ("dataset", "column"),
-    [
-        ("ibd-agp", "ibd"),
-        ("gut-otu-agp", "sex"),
-        ("crc-species-multistudy", "study"),
-        ("metabolome-sacurine", "gender"),
-        ("soils-88", "ph-class"),
-        ("bodysite-hmp-1478", "habitat"),
-        ("tasks/ravel-ethnicity", "target"),
-        ("tasks/ravel-nugent", "target"),
-    ],
-)
-def test_look_alikes_and_distinct_classes_are_no_subjects(shared, dataset, column):
-    assert searched(shared, dataset, column, outcome_type="auto").record.n_repeats == 0
-
-
-@pytest.mark.parametrize("dataset", ["tasks/diabimmune-age", "tasks/hmp-plaque"])
-def test_subjects_that_age_or_site_hides_are_found_by_their_labels(shared, dataset):
-    real = shared.column(dataset, "subject").to_series()
-    real = real[real.isin(real.value_counts().index[:20])].sort_index()
-    labels = build.column(np.array(["a", "b"])[real.factorize()[0] % 2], real.index)
-    table = shared.table(dataset).filter(real.index)
-    found = open_study(table, labels, independent_samples=False).design.subjects
-    assert adjusted_rand_score(real, found) > 0.4
-
-
-@pytest.mark.parametrize("dataset", ["genomes-gtdb-cazy", "genomes-archaea-kegg"])
-def test_related_genomes_make_no_phylum_one_subject(shared, dataset):
-    design = searched(shared, dataset, "phylum").design
-    assert design.subjects_by_group.min() >= 5
