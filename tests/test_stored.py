@@ -16,7 +16,12 @@ from tests.support.examples import ACTIONS
 from tests.support.stored import FOLDER, OWN_TYPES, path_of
 
 # Their migrations move parts, or add a column.
-RESHAPED = {"PropertyValidationShardDirFmt-2", "RipperRuleSetDirFmt-1", "RipperShardDirFmt-1"}
+RESHAPED = {
+    "AssociationEffectsDirFmt-1",
+    "PropertyValidationShardDirFmt-2",
+    "RipperRuleSetDirFmt-1",
+    "RipperShardDirFmt-1",
+}
 TYPE_OF = {directory_format.__name__: name for name, directory_format in OWN_TYPES.items()}
 
 

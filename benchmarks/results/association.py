@@ -16,6 +16,7 @@ from q2_nonlinear.algorithms.community import Labellings, permanova, row_kernel
 from q2_nonlinear.algorithms.distances import table_distances
 from q2_nonlinear.analyses.association import associate
 from q2_nonlinear.analyses.community import CombinedTest, Community, Shuffling
+from q2_nonlinear.analyses.effects import AssociationSettings
 from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg
 from q2_patterns.study import Study
 from tests.support import build, data
@@ -139,7 +140,7 @@ def level(trials: int = 1000) -> pd.Series:
         labels = real_labels(pool, column, size, rng)
         labels = pd.Series(rng.permutation(labels), labels.index)
         tests, effects = associate(
-            pool.study(labels, "match"), permutations=199, random_state=trial
+            pool.study(labels, "match"), AssociationSettings(), permutations=199, random_state=trial
         )
         found = tests.rows.set_index("test")["verdict"][["overall", "dispersion"]] == "differs"
         rows.append(found.to_dict() | {"any feature": not effects.discoveries.empty})
@@ -175,10 +176,12 @@ def planted_trials(
             counts, truth = _with_changes(pool.counts[samples["row"]].toarray(), how, rng)
             labels = pd.Series(np.resize(["before", "after"], len(samples)), samples.index)
             study = pool.study(labels, "match", counts)
-            features = associate(study, permutations=199)[1].features
+            features = associate(study, AssociationSettings(), permutations=199)[1].features
             features = features.join(pd.Series(truth, pool.features, name="truth"))
             real, found = features["truth"] != 0, features["q_value"] <= SIGNIFICANT
-            covered = features["truth"].between(features["lower"], features["upper"])
+            covered = ~(
+                (features["truth"] < features["lower"]) | (features["truth"] > features["upper"])
+            )
 
             seen = counts.any(axis=0)
             logs = np.log(counts[:, seen] + 1)

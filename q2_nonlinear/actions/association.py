@@ -5,13 +5,13 @@ import pandas as pd
 import qiime2
 import skbio
 from q2_types.distance_matrix import DistanceMatrix
-from q2_types.feature_data import FeatureData
+from q2_types.feature_data import FeatureData, Taxonomy
 from qiime2.plugin import List, Str
 
 from q2_nonlinear.actions import scan
 from q2_nonlinear.analyses import association as analysis
 from q2_nonlinear.analyses.association import CommunityTests
-from q2_nonlinear.analyses.effects import FeatureEffects
+from q2_nonlinear.analyses.effects import AssociationSettings, FeatureEffects
 from q2_nonlinear.artifacts.association import AssociationEffects, CommunityAssociationTests
 from q2_nonlinear.examples import association as examples
 from q2_nonlinear.reports.association import association_finding
@@ -20,6 +20,7 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question, open_study, require_known_kind, require_same_study
+from q2_patterns.study.confounders import chosen_columns
 
 
 @single_blas_thread
@@ -44,7 +45,17 @@ def associate(
     table_kind: str = "auto",
     reference_class: str = None,
     read_depths: qiime2.MetadataColumn = None,
+    studies: qiime2.MetadataColumn = None,
+    modifier: qiime2.MetadataColumn = None,
+    taxonomy: pd.Series = None,
 ) -> (CommunityTests, FeatureEffects):  # type: ignore[syntax]
+    confounders, confounder_columns = allowing_also(
+        confounders,
+        confounder_columns,
+        with_other_roles=[metadata, subjects, read_depths],
+        groups=studies,
+        others=[modifier],
+    )
     question = Question(
         metadata=metadata,
         outcome_type=outcome_type,
@@ -68,16 +79,42 @@ def associate(
         also_in={f"the distance matrix {name!r}": matrix.ids for name, matrix in matrices.items()},
     )
     require_known_kind(study, normalization, gives_sizes=True)
+    columns = ("" if column is None else column.name for column in (time, modifier, studies))
     return analysis.associate(
         study,
-        normalization=normalization,
-        depth=depth,
+        AssociationSettings(normalization, *columns),
+        taxonomy=taxonomy,
         matrices=matrices,
-        time=None if time is None else time.name,
         permutations=permutations,
         random_state=random_state,
         n_jobs=n_jobs,
     )
+
+
+def allowing_also(
+    confounders: qiime2.Metadata | None,
+    columns: list[str] | None,
+    *,
+    with_other_roles: list[qiime2.MetadataColumn | None],
+    groups: qiime2.MetadataColumn | None,
+    others: list[qiime2.MetadataColumn | None],
+) -> tuple[qiime2.Metadata | None, list[str] | None]:
+    """`confounders` and `confounder_columns`, with further columns among them."""
+    added = {column.name: column.to_series() for column in (groups, *others) if column is not None}
+    if not added:
+        return confounders, columns
+    taken = [column.name for column in with_other_roles if column is not None]
+    if twice := [name for name in added if name in taken]:
+        raise ValueError(
+            "Choose another column for `studies`, `modifier` or `time`. The outcome, the subjects "
+            f"and the read depths cannot also be one of those, and {twice[0]!r} is."
+        )
+    given = None if confounders is None else confounders.to_dataframe()
+    readings = chosen_columns(given, columns, taken)
+    kept = {} if given is None else {name: given[name] for name in readings}
+    readings = dict.fromkeys(added) | readings | ({} if groups is None else {groups.name: "groups"})
+    named = [f"{name}:{reading}" if reading else name for name, reading in readings.items()]
+    return qiime2.Metadata(pd.DataFrame(kept | added).rename_axis("id")), named
 
 
 def plot_association(
@@ -104,6 +141,21 @@ ARGUMENTS = {
         "as 'week 2'. Time is then allowed for, and a further test asks whether the groups "
         "change differently over it.",
     ),
+    "studies": Argument(
+        Column,
+        "The column that names each sample's study or cohort, if there are several. Studies are "
+        "then allowed for, and each taxon is also tested for differing in more than one of them.",
+    ),
+    "modifier": Argument(
+        Column,
+        "A column such as sex, site or age. It is allowed for, and a further test asks whether the "
+        "difference hangs on it.",
+    ),
+    "taxonomy": Argument(
+        FeatureData[Taxonomy],
+        "The features' lineages. Every genus, family, order, class and phylum is then tested too, "
+        "under the same false discovery rate. Feature ids that are lineages serve without it.",
+    ),
     "positive_class": Argument(
         Str,
         "Of two classes, the one that is higher when an effect is positive. By default it is the "
@@ -121,7 +173,8 @@ OUTPUTS = {
     ),
     "effects": Argument(
         FeatureData[AssociationEffects],
-        "Each feature's log2 change, interval and q-value. It also serves as feature metadata.",
+        "Each feature's odds ratio of presence, fold change where present and q-value, for each "
+        "class against the reference. It also serves as feature metadata.",
     ),
 }
 CITATIONS = ["anderson2001", "anderson2006", "robins1992"]
@@ -133,8 +186,9 @@ def register(registry: Registry) -> None:
         name="Test group differences in the community and differential abundance",
         description=(
             "Gives one p-value for the whole community (beta diversity), by combining PERMANOVA "
-            "with five tests that see what it misses, and a log2 change for every feature. It "
-            "takes classes or a number, and allows for confounders, subjects and read depth. "
+            "with five tests that see what it misses, and tests diversity and every taxon, for "
+            "each class against the reference. It takes classes or a number, and allows for "
+            "confounders, subjects and read depth. "
             "`plot-association` shows the results. For pairs of features use `association-rules`, "
             "and for the properties of an embedding `score-associations`."
         ),

@@ -1,9 +1,6 @@
 """`explore`: from one table to one report on whether the groups differ, and how."""
 
-from typing import Any
-
 import pandas as pd
-from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import Visualization
 
 from q2_nonlinear.actions import association, clusters, pc_corr, scan
@@ -40,7 +37,7 @@ def explore(  # type: ignore[no-untyped-def]
     component="auto",
     centered=True,
     cutoff=0.5,
-    permutations=1000,
+    permutations=999,
     missing_samples="error",
     random_state=0,
     n_jobs=1,
@@ -54,6 +51,8 @@ def explore(  # type: ignore[no-untyped-def]
     table_kind="auto",
     reference_class=None,
     read_depths=None,
+    studies=None,
+    modifier=None,
 ):
     if outcome_type == "auto" and positive_class is not None:
         outcome_type = "classes"
@@ -81,11 +80,20 @@ def explore(  # type: ignore[no-untyped-def]
             **common,
             **given_distances,
             time=time,
+            studies=studies,
+            modifier=modifier,
+            taxonomy=taxonomy,
             positive_class=positive_class,
             normalization="none" if normalization == "none" else "relative",
         )
-        if time is not None:
-            common |= _with_time(confounders, confounder_columns, time)
+        # The other steps allow for these columns as confounders.
+        common["confounders"], common["confounder_columns"] = association.allowing_also(
+            confounders,
+            confounder_columns,
+            with_other_roles=[metadata, subjects, read_depths],
+            groups=studies,
+            others=[modifier, time],
+        )
         (network,) = ctx.get_action("nonlinear", "pc_corr")(
             **common,
             normalization=normalization,
@@ -119,18 +127,6 @@ def explore(  # type: ignore[no-untyped-def]
     return pcoa, scores, found, network, page
 
 
-def _with_time(
-    confounders: Metadata | None, columns: list[str] | None, time: MetadataColumn
-) -> dict[str, Any]:
-    """The steps that take no `time` allow for it as one more of their confounders."""
-    frame = time.to_dataframe()
-    if confounders is not None:
-        others = confounders.to_dataframe().drop(columns=time.name, errors="ignore")
-        frame = others.join(frame, how="outer").rename_axis("id")
-    named = [*columns, time.name] if columns else None
-    return {"confounders": Metadata(frame), "confounder_columns": named}
-
-
 def plot_exploration(
     output_dir: str,
     scores: Separability,
@@ -161,7 +157,7 @@ ARGUMENTS = {
         "Further distances, such as UniFrac. They join the overall test, and are tried with PCoA "
         "and MCE. They are used as they are, so make them from a rarefied table.",
     ),
-    "time": association.ARGUMENTS["time"],
+    **{name: association.ARGUMENTS[name] for name in ("time", "studies", "modifier", "taxonomy")},
     **{name: pc_corr.ARGUMENTS[name] for name in ("component", "centered", "cutoff")},
     "normalization": Argument(
         SHARED["normalization"].type,

@@ -1,32 +1,48 @@
-"""Fold changes of features, taken relative to the typical feature.
+"""The sizes of a feature's change: the odds ratio of presence, and the fold change where present.
 
-Logs need a pseudocount, which shrinks the change of every feature that has zeros; plain means
-follow the one largest sample. So a change is that of the mean square root, squared. Multiplying
-a group's abundances by four multiplies it by four, however many of them are zero.
+One number cannot hold both. Logs need a pseudocount, which shrinks the change of every feature
+that has zeros, and plain means follow the one largest sample.
+
+The samples that have more of the outcome than their confounders would have them are set against
+those that have less, each weighted by that residual. The two sides then have the same confounders,
+which so need no model for each feature. Intervals are by a jackknife over subjects.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse, stats
 
+from q2_patterns.design.codes import crossed
 from q2_patterns.design.frame import Frame
 from q2_patterns.runtime.work import blocks, progress
 
-VALUES_PER_BLOCK = 2_000_000
+VALUES_PER_BLOCK = 500_000
+# With fewer samples on a side, a fold change has no interval worth the name.
+FEWEST_CARRIERS = 3
 
 
 @dataclass(frozen=True)
 class Estimates:
-    """An entry for each feature."""
+    """An entry for each feature, which is NaN if it has no such size."""
 
     effects: np.ndarray
     errors: np.ndarray
-    df: float
+    df: np.ndarray | float
+
+    @classmethod
+    def blank(cls, count: int) -> "Estimates":
+        return cls(np.full(count, np.nan), np.full(count, np.nan), 1)
+
+    def only(self, kept: np.ndarray) -> "Estimates":
+        effects, errors = (np.where(kept, part, np.nan) for part in (self.effects, self.errors))
+        return Estimates(effects, errors, self.df)
 
     def interval(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
-        margins = stats.t.ppf((1 + level) / 2, self.df) * self.errors
+        distinct, places = np.unique(self.df, return_inverse=True)
+        margins = stats.t.ppf((1 + level) / 2, distinct)[places] * self.errors
         return self.effects - margins, self.effects + margins
 
     def typical(self) -> float:
@@ -41,6 +57,68 @@ class Estimates:
         return float(center)
 
 
+@dataclass(frozen=True)
+class Comparison:
+    """A size is a summary of each side's samples, times that side's coefficient, added up."""
+
+    sides: np.ndarray  # Sides x samples. The weights of each side add up to 1.
+    coefficients: np.ndarray
+    subjects: np.ndarray
+
+    @classmethod
+    def along(
+        cls, predictor: np.ndarray, residuals: np.ndarray, subjects: np.ndarray
+    ) -> "Comparison | None":
+        """Per unit of `predictor`. None if the confounders leave nothing of it."""
+        sides = np.maximum([residuals, -residuals], 0).round(12)
+        if np.unique(predictor).size == 2:
+            sides *= [predictor > predictor.min(), predictor < predictor.max()]
+        if not (sides.max(axis=1) > 1e-9).all():
+            return None
+        sides /= sides.sum(axis=1, keepdims=True)
+        gap = (sides[0] - sides[1]) @ predictor
+        return cls(sides, np.array([1, -1]) / gap, crossed(subjects))
+
+    @classmethod
+    def in_frame(
+        cls, predictor: np.ndarray, frame: Frame, subjects: np.ndarray
+    ) -> "Comparison | None":
+        return cls.along(predictor, frame.weights(frame(predictor[:, np.newaxis]))[:, 0], subjects)
+
+    def minus(self, other: "Comparison") -> "Comparison":
+        coefficients = np.r_[self.coefficients, -other.coefficients]
+        return Comparison(np.vstack([self.sides, other.sides]), coefficients, self.subjects)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return self.coefficients @ self.sides
+
+    @cached_property
+    def by_subject(self) -> list[sparse.csr_matrix]:
+        """Subjects x samples, for each side."""
+        cells = self.subjects, np.arange(self.subjects.size)
+        return [sparse.csr_matrix((side, cells)) for side in self.sides]
+
+    @property
+    def halves(self) -> np.ndarray:
+        """Half the weight of a sample on each side, as in Haldane's correction of odds."""
+        return (self.sides**2).sum(axis=1) / 2
+
+    @cached_property
+    def leverages(self) -> np.ndarray:
+        squares = np.bincount(self.subjects, self.weights**2)
+        return squares / squares.sum()
+
+    @property
+    def df(self) -> float:
+        return max(1 / (self.leverages @ self.leverages) - 1, 1)
+
+    def variances(self, sums: np.ndarray, squares: np.ndarray) -> np.ndarray:
+        """The jackknife's, from the shifts that leaving out each subject makes."""
+        count = max(np.count_nonzero(self.leverages), 2)
+        return np.maximum(squares - sums**2 / count, 0) * (count - 1) / count
+
+
 def median_quotients(proportions: sparse.csr_matrix) -> np.ndarray:
     """How many times its usual proportion the median feature has, of those that a sample holds."""
     logs = proportions.copy()
@@ -50,75 +128,86 @@ def median_quotients(proportions: sparse.csr_matrix) -> np.ndarray:
     return np.exp([np.median(own) if own.size else 0 for own in quotients])
 
 
-def log2_changes(
-    values: sparse.csr_matrix, predictor: np.ndarray, frame: Frame, power: float = 0.5
+def odds_ratios(values: sparse.csr_matrix, comparison: Comparison) -> Estimates:
+    """Log2 odds ratios of presence, for the features that are in some samples and not in others."""
+    presence = values.sign()
+    found = _of_sums(presence, comparison, lambda k, n, half: (k + half) / (n - k + half))
+    shares = comparison.sides @ presence
+    never, always = shares < 1e-12, shares > 1 - 1e-12
+    # Subjects that all agree show no spread. Woolf's variance for half a sample stands in.
+    unseen = 2 / np.log(2) ** 2 * comparison.coefficients**2 @ (never | always)
+    found = Estimates(found.effects, np.sqrt(found.errors**2 + unseen), found.df)
+    return found.only(~never.all(axis=0) & ~always.all(axis=0))
+
+
+def changes_of_means(values: sparse.csr_matrix, comparison: Comparison) -> Estimates:
+    """Log2 ratios of plain means, zeros and all. Only these stay true down to single reads."""
+    carriers = values.getnnz(axis=0)
+    in_sightings = values @ sparse.diags(carriers / values.sum(axis=0).A1)
+    padding = comparison.halves.max()
+    return _of_sums(in_sightings, comparison, lambda k, n, _: k / np.maximum(n, 1e-12) + padding)
+
+
+def _of_sums(
+    values: sparse.csr_matrix,
+    comparison: Comparison,
+    summary: Callable[[np.ndarray, np.ndarray, float], np.ndarray],
 ) -> Estimates:
-    """Per unit of `predictor`, in the mean of `values` raised to `power`.
-
-    The samples that have more of the predictor than their confounders would have them are set
-    against those that have less, each weighted by that residual. The two sides then have the same
-    confounders, which so need no model for each feature.
-    """
-    roots, weights = values.power(power).tocsc(), _weights(predictor, frame)
-    sides = np.maximum([weights, -weights], 0)
-    sides /= sides.sum(axis=1, keepdims=True)
-    # Half a sighting on each side keeps the change finite for a feature that one of them lacks.
-    seen = np.maximum(roots.getnnz(axis=0), 1)
-    sighting = (roots.sum(axis=0).A1 / seen).clip(min=np.finfo(float).tiny ** 0.25)
-    padding = sighting * (1 - seen / (weights.size + 1)) / 2 * (sides**2).sum(axis=1).max()
-    means = sides @ roots + padding
-    subjects = _by_subject(frame)
-    by_subject = [subjects.multiply(side).tocsr() for side in sides]
-
-    def influences(block: slice) -> np.ndarray:
-        more, less = (
-            (side @ roots[:, block]).toarray() / mean[block] - side.sum(axis=1).A
-            for side, mean in zip(by_subject, means, strict=True)
-        )
-        return more - less
-
-    variances, df = _jackknife(influences, roots.shape[1], subjects @ weights**2)
-    variances += ((padding / means) ** 2).sum(axis=0)
-    scale = 1 / (power * np.log(2) * ((sides[0] - sides[1]) @ predictor))
-    return Estimates(scale * np.log(means[0] / means[1]), scale * np.sqrt(variances), df)
+    """Of the log2 of a `summary` of each side's weighted sum, its weight and its half sample."""
+    n_subjects, count = comparison.leverages.size, values.shape[1]
+    parts = []
+    for side in comparison.by_subject:
+        weights = side.sum(axis=1).A
+        members = np.flatnonzero(weights)
+        parts.append((members, weights[members], (side[members] @ values).tocsc()))
+    effects, sums, squares = np.zeros((3, count))
+    for block in progress(blocks(count, VALUES_PER_BLOCK // n_subjects), "Intervals"):
+        shifts = np.zeros((n_subjects, effects[block].size))
+        for (members, weights, by_subject), coefficient, half in zip(
+            parts, comparison.coefficients, comparison.halves, strict=True
+        ):
+            own = by_subject[:, block].toarray()
+            total = own.sum(axis=0)
+            whole = np.log2(summary(total, np.ones(1), half))
+            effects[block] += coefficient * whole
+            without = np.log2(summary(total - own, 1 - weights, half))
+            shifts[members] += coefficient * (without - whole)
+        sums[block], squares[block] = shifts.sum(axis=0), np.einsum("ij,ij->j", shifts, shifts)
+    return Estimates(effects, np.sqrt(comparison.variances(sums, squares)), comparison.df)
 
 
-def differences(values: sparse.csr_matrix, predictor: np.ndarray, frame: Frame) -> Estimates:
-    """Least-squares slopes, for values that are already on a scale where differences serve."""
-    framed, values = frame(predictor), values.tocsc()
-    by_subject = sparse.csr_matrix((framed, (frame.subjects, np.arange(frame.size))))
-    slopes = values.T @ _weights(predictor, frame) / (framed @ framed)
-
-    def influences(block: slice) -> np.ndarray:
-        left = frame(values[:, block].toarray()) - np.outer(framed, slopes[block])
-        return by_subject @ left / (framed @ framed)
-
-    variances, df = _jackknife(influences, values.shape[1], by_subject @ framed)
-    return Estimates(slopes, np.sqrt(variances), df)
-
-
-def estimable(predictor: np.ndarray, frame: Frame) -> bool:
-    """Whether the confounders leave anything of the predictor."""
-    return bool(frame(predictor).round(9).any())
-
-
-def _weights(predictor: np.ndarray, frame: Frame) -> np.ndarray:
-    return frame.weights(frame(predictor[:, np.newaxis]))[:, 0]
-
-
-def _by_subject(frame: Frame) -> sparse.csr_matrix:
-    """Subjects x samples, with a 1 for each sample that the frame keeps."""
-    rows = sparse.csr_matrix((np.ones(frame.size), (frame.subjects, np.arange(frame.size))))
-    return rows @ frame.gather.sign()
+def folds_where_present(values: sparse.csr_matrix, comparison: Comparison) -> Estimates:
+    """Log2 ratios of geometric means among the samples that hold each feature."""
+    count, presence = values.shape[1], values.sign()
+    logs = sparse.csr_matrix((np.log2(values.data), values.indices, values.indptr), values.shape)
+    effects, enough, carriers = np.zeros(count), np.ones(count, dtype=bool), []
+    shifts = sparse.csr_matrix((comparison.leverages.size, count))
+    for side, by_subject, coefficient in zip(
+        comparison.sides, comparison.by_subject, comparison.coefficients, strict=True
+    ):
+        held = by_subject @ presence
+        totals = np.maximum(side @ presence, 1e-300)
+        means = side @ logs / totals
+        effects += coefficient * means
+        carriers.append(held.getnnz(axis=0))
+        enough &= ((side > 0) @ presence >= FEWEST_CARRIERS) & (carriers[-1] > 1)
+        # Only a carrier's absence moves the mean, so the shifts are as sparse as the table.
+        deviations = by_subject @ logs - held @ sparse.diags(means)
+        held.data = 1 / np.maximum(totals[held.indices] - held.data, 1e-12)
+        shifts -= coefficient * deviations.multiply(held)
+    variances = comparison.variances(shifts.sum(axis=0).A1, shifts.power(2).sum(axis=0).A1)
+    df = np.clip(stats.hmean(np.maximum(carriers, 1), axis=0) - 1, 1, comparison.df)
+    return Estimates(effects, np.sqrt(variances), df).only(enough)
 
 
-def _jackknife(
-    influences: Callable[[slice], np.ndarray], n_features: int, leverage: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """Variances from each subject's influence on some features, and their degrees of freedom."""
-    shares = leverage / leverage.sum()
-    # A subject that pulls the estimate towards itself counts for more.
-    inflation = 1 / np.maximum(1 - shares, 1e-6) ** 2
-    parts = progress(blocks(n_features, VALUES_PER_BLOCK // shares.size), "Intervals")
-    variances = np.concatenate([inflation @ influences(block) ** 2 for block in parts])
-    return variances, max(1 / (shares @ shares) - 1, 1)
+def differences(values: sparse.csr_matrix, comparison: Comparison) -> Estimates:
+    """Of plain means, for values that are already on a scale where differences serve."""
+    shifts = np.zeros((comparison.leverages.size, values.shape[1]))
+    for side, by_subject, coefficient in zip(
+        comparison.sides, comparison.by_subject, comparison.coefficients, strict=True
+    ):
+        weights = by_subject.sum(axis=1).A
+        deviations = (by_subject @ values).toarray() - weights * (side @ values)
+        shifts -= coefficient * deviations / np.maximum(1 - weights, 1e-6)
+    variances = comparison.variances(shifts.sum(axis=0), np.einsum("ij,ij->j", shifts, shifts))
+    return Estimates(comparison.weights @ values, np.sqrt(variances), comparison.df)

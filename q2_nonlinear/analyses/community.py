@@ -13,7 +13,7 @@ from scipy.stats import rankdata
 from q2_nonlinear.algorithms import community
 from q2_nonlinear.algorithms.community import Labellings, Part
 from q2_nonlinear.algorithms.distances import Distances, table_distances
-from q2_nonlinear.analyses.effects import COMMON
+from q2_nonlinear.analyses.contrasts import COMMON
 from q2_nonlinear.analyses.ordination import open_distances
 from q2_patterns.data.normalization import normalize
 from q2_patterns.design.design import Design

@@ -6,7 +6,10 @@ from qiime2.plugin import SemanticType
 
 from q2_nonlinear.analyses.association import CommunityTests
 from q2_nonlinear.analyses.effects import FeatureEffects
+from q2_nonlinear.analyses.sizes import DIFFERENCE, ROOT_MEAN
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
+from q2_patterns.artifacts.storage import Payload
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.plugin.registry import Registry
 
 CommunityAssociationTests = SemanticType("CommunityAssociationTests")
@@ -17,8 +20,24 @@ class CommunityAssociationTestsDirFmt(ResultDirectoryFormat):
     result = CommunityTests
 
 
+def _name_the_one_size(payload: Payload) -> None:
+    """Version 1 had one size. Among several classes it set the highest against all the rest."""
+    content, features = payload.content, payload.read("features", pd.DataFrame)
+    poles, is_number = content["poles"], content["step"] is not None
+    column = content["record"]["column"]
+    content["features"] = features.assign(
+        effect_of=ROOT_MEAN if content["fold_changes"] else DIFFERENCE,
+        contrast=column if is_number else poles[0] if poles else features["higher_in"],
+        signal=features["q_value"] <= SIGNIFICANT,
+    )
+    if "time_q_value" in features:
+        content["features"]["time_signal"] = features["time_q_value"] <= SIGNIFICANT
+    content["reference"] = "" if is_number else poles[1] if poles else "the rest"
+
+
 class AssociationEffectsDirFmt(ResultDirectoryFormat):
     result = FeatureEffects
+    migrations = (_name_the_one_size,)
 
 
 def register(registry: Registry) -> None:

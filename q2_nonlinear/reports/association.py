@@ -12,6 +12,7 @@ from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.runtime.messages import listed
 
 MEANINGS = {
+    "*": "Of diversity.",
     "test": "What was tested.",
     "p_value": "The share of shuffles that did at least as well.",
     "r2": "The share of the variation that the outcome explains. For a combined test it is "

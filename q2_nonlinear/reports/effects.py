@@ -17,6 +17,7 @@ MOST_IN_VOLCANO = 3000
 UNCLEAR = "no clear difference"
 RATE = f"a false discovery rate of {SIGNIFICANT:.0%}"
 MEANINGS = {
+    "*": "See the manual.",
     "lower": "The lower end of the effect's 95% interval, which is not widened for the many tests.",
     "upper": "Its upper end.",
     "p_value": "The share of shuffles in which the feature's ranks follow the outcome as closely.",
@@ -156,14 +157,18 @@ class EffectViews:
 
     def clearest_in_samples(self) -> list[Block]:
         named = from_each_side(self._found["higher_in"], N_DRAWN).index
-        figures = [self._in_samples(feature) for feature in named]
+        figures = [
+            self._in_samples(feature) for feature in named if feature in self._effects.abundances
+        ]
         return [Row(figures, narrow=True)] if figures else []
 
     def trajectories(self) -> Row:
         """Of the features that change differently, and then of those that differ most."""
-        clearest = [*self._effects.changing_differently.index, *self._table.index[:N_DRAWN]]
+        clearest = [*self._effects.signals("time_").index, *self._table.index[:N_DRAWN]]
         drawn = [
-            feature for feature in dict.fromkeys(clearest) if feature in self._effects.abundances
+            feature
+            for feature in dict.fromkeys(clearest)
+            if feature in self._effects.abundances and feature in self._names
         ]
         return Row([self._over_time(feature) for feature in drawn[:N_DRAWN]], narrow=True)
 
@@ -231,6 +236,7 @@ class EffectViews:
             meanings={
                 "outcome": "The sample's class or number.",
                 "subject": "Its subject.",
+                "group": "Its class or quartile.",
                 "time": "When it was taken.",
                 "value": "The feature's proportion, or its value in a transformed table.",
             },

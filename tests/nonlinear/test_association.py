@@ -260,7 +260,7 @@ def test_groups_that_change_differently_are_found_and_drawn(open_page, tmp_path)
     for seed in range(3):
         tests, effects = followed(slope=1.2, seed=seed)
         assert by_test(tests)["verdict"]["change over time"] == "differs"
-        times_found.update(effects.changing_differently.index)
+        times_found.update(effects.signals("time_").index)
     # A q-value allows a stray now and then, but not the same one, nor one in every run.
     assert times_found.pop("f0015") == 3
     assert times_found.total() == len(times_found) < 3
