@@ -18,7 +18,7 @@ def _associated(use: Any) -> Any:
 def cases_against_controls(use: Any) -> None:
     tests, effects = _associated(use)
     tests.assert_output_type("CommunityAssociationTests")
-    tests.assert_has_line_matching("rows.tsv", r"overall\t0\.001\t.*\tdiffers")
+    tests.assert_has_line_matching("rows.tsv", r"overall\t0\.001\t.*\tdiffers\t*")
     effects.assert_has_line_matching("features.tsv", r"F05\t-.*\tcontrol\t.*")
 
 
