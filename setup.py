@@ -36,10 +36,10 @@ setup(
     license="BSD-3-Clause",
     python_requires=">=3.10",
     packages=find_packages(include=["q2_*"]),
-    package_data={"": ["citations.bib"], "q2_patterns.report": ["assets/*"]},
+    package_data={"": ["citations.bib"], "q2_patterns.report": ["assets/*.*", "assets/*/*.js"]},
     install_requires=REQUIREMENTS,
     extras_require={
-        "test": ["hypothesis", "playwright", "pytest", "pyyaml", "build"],
+        "test": ["hypothesis", "pillow", "playwright", "pytest", "pyyaml", "build"],
         "docs": ["furo", "myst-parser", "playwright", "pyyaml", "sphinx>=7.3"],
     },
     entry_points={

@@ -33,6 +33,9 @@ if [ -n "$extra" ] && ! command -v chromium-headless-shell chromium >/dev/null; 
   apt_install chromium-headless-shell fonts-liberation ||
     echo 'Chromium was not found, so the tests of the pages will be skipped, and the manual cannot be built.'
 fi
+if [ -n "$extra" ] && ! command -v rsvg-convert >/dev/null; then
+  apt_install librsvg2-bin || echo 'rsvg-convert was not found, so the test of saved figures will be skipped.'
+fi
 
 python -m pip install --quiet --editable ".${extra:+[$extra]}"
 qiime dev refresh-cache

@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -40,6 +41,12 @@ def tab():
         yield page
 
 
+@pytest.fixture(scope="session")
+def rsvg_convert():
+    if shutil.which("rsvg-convert") is None:
+        _do_without("needs rsvg-convert on the PATH")
+
+
 @pytest.fixture
 def open_page(tab, tmp_path_factory):
     """Opens a Visualization, or a folder with an index.html, and checks that it is sound."""
@@ -51,4 +58,4 @@ def open_page(tab, tmp_path_factory):
 @pytest.fixture
 def show(tmp_path, open_page):
     """Opens a page of the given blocks."""
-    return lambda *blocks: open_page(pages.write_blocks(tmp_path, *blocks))
+    return lambda *blocks, **study: open_page(pages.write_blocks(tmp_path, *blocks, **study))

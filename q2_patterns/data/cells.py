@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import chdtr
 
 from q2_patterns.data.dates import are_dates, date_of, read_dates, spelled_as_dates
-from q2_patterns.data.decisions import Decision
+from q2_patterns.data.decisions import Decision, about_column
 from q2_patterns.data.headings import Heading
 from q2_patterns.data.labels import MOST_CODED_CLASSES, usual_spellings
 from q2_patterns.data.numerals import (
@@ -240,7 +240,7 @@ class Cells:
         return values.dropna()
 
     def _column(self, values: pd.Series, reading: str, reason: str) -> Column:
-        return Column(values, Decision("column", f"The column {self.name!r}", reading, reason))
+        return Column(values, Decision("column", about_column(self.name), reading, reason))
 
     @contextmanager
     def _naming_the_column(self) -> Iterator[None]:

@@ -20,6 +20,21 @@ class Decision:
     method: str = ""
 
 
+def about_column(name: str) -> str:
+    """What the decision on a column of the metadata is about.
+
+    Parameters
+    ----------
+    name
+        The column's.
+
+    Returns
+    -------
+    str
+    """
+    return f"The column {name!r}"
+
+
 @stored
 @dataclass(frozen=True)
 class LeftOut:

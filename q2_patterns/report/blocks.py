@@ -1,10 +1,12 @@
 """What a page is made of. Every string in a block is plain text; the page escapes it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
+
+from q2_patterns.data.decisions import Decision
 
 
 class Block:
@@ -49,8 +51,15 @@ class Facts(Block):
 
 @dataclass(frozen=True)
 class Methods(Block):
-    paragraph: str
+    paragraphs: Sequence[tuple[str, str]]  # Each with its title, which may be empty.
     references: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Readings(Block):
+    """What was guessed about the data, a line for each guess."""
+
+    decisions: Sequence[Decision]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,12 +106,17 @@ class Plot:
 
 @dataclass(frozen=True, kw_only=True)
 class Figure(Exhibit):
+    """Its TSV button saves what is drawn, which the page reads off `plot`.
+
+    `data` is offered beside it as the full table, and must hold every value that is drawn.
+    """
+
     plot: Plot
 
 
 @dataclass(frozen=True, kw_only=True)
 class Widget(Exhibit):
-    """A figure with controls, drawn by `assets/<script>.js` from `content`."""
+    """A figure with controls, drawn by the scripts in `assets/<script>/` from `content`."""
 
     script: str
     content: Mapping[str, Any]
@@ -144,3 +158,22 @@ class Details(Block):
 class Section:
     title: str
     blocks: Sequence[Block]
+
+
+def every_block(parts: Iterable[Block | Section]) -> Iterator[Block]:
+    """The blocks of a page in their order, those within others too.
+
+    Parameters
+    ----------
+    parts
+        Sections or blocks.
+
+    Returns
+    -------
+    iterator of Block
+    """
+    for part in parts:
+        if isinstance(part, Block):
+            yield part
+        if isinstance(part, Section | Row | Card | Details):
+            yield from every_block(part.blocks)

@@ -1,11 +1,15 @@
 """What every page says about the design of its study: subjects, read depth and confounders."""
 
+from collections.abc import Sequence
+
+from q2_patterns.data.decisions import about_column
 from q2_patterns.design.significance import HINT, SIGNIFICANT
 from q2_patterns.report import text
 from q2_patterns.report.blocks import Block, Caution, Details, Row, Table, Text
 from q2_patterns.runtime.messages import counted, listed
 from q2_patterns.study import Record
 from q2_patterns.study.confounders import CrossTable
+from q2_patterns.study.depth_rule import DETECTION_LIMIT, READ_DEPTH
 
 # From this least possible p-value, a few near ties with the true labels are enough to pass 0.05.
 WEAK_DESIGN = 0.01
@@ -17,7 +21,17 @@ DESCRIPTIVE = (
 
 
 def cannot_tell(record: Record) -> str:
-    """The sentence that stands in for 'no difference' when `record.can_tell` is false."""
+    """The sentence that stands in for 'no difference' when `record.can_tell` is false.
+
+    Parameters
+    ----------
+    record
+        Of the run.
+
+    Returns
+    -------
+    str
+    """
     unit = "samples" if record.n_subjects is None else "subjects"
     return (
         f"This design {'can hardly' if record.can_tell else 'cannot'} tell whether that is more "
@@ -27,18 +41,48 @@ def cannot_tell(record: Record) -> str:
 
 
 def hardly_tells(record: Record) -> bool:
-    """Whether finding nothing says more of the design than of the samples: use `cannot_tell`."""
+    """Whether finding nothing says more of the design than of the samples: use `cannot_tell`.
+
+    Parameters
+    ----------
+    record
+        Of the run.
+
+    Returns
+    -------
+    bool
+    """
     return record.least_p >= WEAK_DESIGN
 
 
 def allowing_for(record: Record) -> str:
-    """', allowing for age and site', or nothing, to end a clause with."""
+    """', allowing for age and site', or nothing, to end a clause with.
+
+    Parameters
+    ----------
+    record
+        Of the run.
+
+    Returns
+    -------
+    str
+    """
     names = [table.column for table in record.confounders]
     return f", allowing for {listed(names)}" if names else ""
 
 
 def cautions(*records: Record) -> list[Block]:
-    """What a reader must see right under the answer."""
+    """What a reader must see right under the answer.
+
+    Parameters
+    ----------
+    *records
+        Of the steps that the page shows.
+
+    Returns
+    -------
+    list of Block
+    """
     messages = []
     for record in records:
         if record.descriptive:
@@ -71,12 +115,26 @@ def cautions(*records: Record) -> list[Block]:
 
 
 def design_blocks(*records: Record) -> list[Block]:
-    """Of the first record that has an outcome or confounders."""
-    record = next((r for r in records if r.column or r.confounders), None)
-    if record is None:
+    """What was done about subjects, read depth and confounders, in all the steps of a page.
+
+    Parameters
+    ----------
+    *records
+        Of the steps that the page shows.
+
+    Returns
+    -------
+    list of Block
+        Empty if no step had an outcome or confounders.
+    """
+    compared = _comparing(records)
+    if not compared:
         return []
-    sentences = _subjects(record), _depth(record), _confounders(record)
+    # One step may thin the reads where another need not.
+    thinned = min(compared, key=lambda record: not (record.depth and record.depth.kept))
+    sentences = _subjects(compared[0]), _depth(thinned), _confounders(compared)
     blocks: list[Block] = [Text(" ".join(filter(None, sentences)))]
+    record = max(compared, key=lambda record: len(record.confounders))
     # A model's record has the confounders' names alone.
     if record.column and any(table.counts for table in record.confounders):
         tables = [_cross_table(table, record.column) for table in record.confounders]
@@ -84,25 +142,73 @@ def design_blocks(*records: Record) -> list[Block]:
     return blocks
 
 
-def design_methods(record: Record) -> str:
-    sentences = [decision.method for decision in record.decisions if decision.method]
-    if record.n_subjects is not None and record.n_subjects != record.n_samples:
-        found = "" if record.subject_column else ", inferred from the likeness of their samples,"
-        sentences.append(
-            f"Every permutation and split treated the {counted(record.n_subjects, 'subject')}"
-            f"{found} as the independent units."
-        )
-    # Artifacts of 0.2.0 and before hold no decisions, and were thinned in this way.
-    if not record.decisions and record.depth and record.depth.kept is not None:
-        sentences.append(
-            f"To remove any association of sequencing depth with {record.column}, samples were "
-            "subsampled without replacement to the lowest depth of any group at their own "
-            f"quantile, which kept {text.percent(record.depth.kept)} of the reads."
-        )
-    if record.confounders:
-        names = listed(table.column for table in record.confounders)
-        sentences.append(f"Samples were compared within strata of {names}.")
-    return " ".join(sentences)
+def design_methods(*records: Record) -> str:
+    """The paragraph of methods on the design, from what the steps recorded and nothing else.
+
+    Parameters
+    ----------
+    *records
+        Of the steps that the page shows.
+
+    Returns
+    -------
+    str
+    """
+    sentences = [decision.method for record in records for decision in record.decisions]
+    for record in records:
+        # Artifacts of 0.2.0 and before hold no decisions, and were thinned in this way.
+        if not record.decisions and record.depth and record.depth.kept is not None:
+            sentences.append(
+                f"To remove any association of sequencing depth with {record.column}, samples were "
+                "subsampled without replacement to the lowest depth of any group at their own "
+                f"quantile, which kept {text.percent(record.depth.kept)} of the reads."
+            )
+    if record_of_repeats := next(filter(_has_repeats, records), None):
+        sentences.append(_subjects_method(record_of_repeats))
+    by_all, by_some = _allowed_for(_comparing(records))
+    readings = {d.about: d.reading for record in records for d in record.decisions}
+    for names, which in ((by_all, "The analysis"), (by_some, "Some of the analyses")):
+        described = [_with_reading(name, readings.get(about_column(name))) for name in names]
+        if described:
+            sentences.append(f"{which} allowed for {listed(described)}.")
+    return " ".join(filter(None, dict.fromkeys(sentences)))
+
+
+def _comparing(records: Sequence[Record]) -> list[Record]:
+    return [record for record in records if record.column or record.confounders]
+
+
+def _has_repeats(record: Record) -> bool:
+    return record.n_subjects is not None and record.n_subjects != record.n_samples
+
+
+def _subjects_method(record: Record) -> str:
+    found = "" if record.subject_column else ", inferred from the likeness of their samples,"
+    subjects = counted(record.n_subjects or 0, "subject")
+    return f"The {subjects}{found} were taken as the independent units, and not their samples."
+
+
+def _allowed_for(records: Sequence[Record]) -> tuple[list[str], list[str]]:
+    """The columns that every step allowed for, and those that only some did.
+
+    Read depth is not among them, since it has sentences of its own.
+    """
+    of_each = [
+        [table.column for table in record.confounders if table.column not in _added(record)]
+        for record in records
+    ]
+    names = dict.fromkeys(name for own in of_each for name in own)
+    by_all = [name for name in names if all(name in own for own in of_each)]
+    return by_all, [name for name in names if name not in by_all]
+
+
+def _added(record: Record) -> tuple[str, ...]:
+    is_added = any(decision.topic == "depth" for decision in record.decisions)
+    return (READ_DEPTH, DETECTION_LIMIT) if is_added else ()
+
+
+def _with_reading(name: str, reading: str | None) -> str:
+    return name if reading is None else f"{name} (as {reading})"
 
 
 def depth_figures(record: Record) -> str:
@@ -121,6 +227,8 @@ def _subjects(record: Record) -> str:
             "from one subject or cage, give `subjects`."
         )
     source = record.subject_column or "found in the table"
+    if not _has_repeats(record):
+        return f"Each sample comes from a different subject ({source})."
     return (
         f"The samples come from {counted(record.n_subjects, 'subject')} ({source}), and those of "
         "one subject were never taken as independent."
@@ -149,11 +257,14 @@ def _depth(record: Record) -> str:
     )
 
 
-def _confounders(record: Record) -> str:
-    if not record.confounders:
+def _confounders(records: Sequence[Record]) -> str:
+    by_all, by_some = _allowed_for(records)
+    if not by_all and not by_some:
         return "No confounders were given, so a batch, a site or age could lie behind any result."
-    names = listed([table.column for table in record.confounders])
-    return f"Samples were compared only with others that are alike in {names}."
+    sentences = [f"The results allow for {listed(by_all)}."] if by_all else []
+    if by_some:
+        sentences.append(f"Only some of the results on this page allow for {listed(by_some)}.")
+    return " ".join([*sentences, "Something that was not given could still lie behind them."])
 
 
 def _cross_table(table: CrossTable, outcome: str) -> Table:

@@ -2,6 +2,7 @@
 
 import html
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,8 +10,16 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from q2_patterns.report.colors import GroupColor
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _OUR_TEMPLATES = ("hovertemplate", "texttemplate")
+_CODE = re.compile(r"(?<![\w`])`([\w-][^`\n]*)`(?![\w`])")
+
+
+def with_code(sentence: str) -> Markup:
+    """A sentence as HTML, with what it holds in backticks set as code."""
+    return Markup(_CODE.sub(r"<code>\1</code>", html.escape(sentence)))
 
 
 def spreadsheet_tsv(table: pd.DataFrame) -> str:
@@ -28,6 +37,8 @@ def _inert(value: Any) -> Any:
 
 def plain(value: Any, escape: bool = False) -> Any:
     """`value` in JSON's types. With `escape`, plotly's pseudo-HTML shows its text as typed."""
+    if isinstance(value, GroupColor):
+        return {"group": value.group, "among": list(value.among), "opacity": value.opacity}
     if isinstance(value, str):
         return html.escape(value, quote=False) if escape and type(value) is not Markup else value
     if isinstance(value, Mapping):

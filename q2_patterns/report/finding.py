@@ -1,7 +1,9 @@
 """Every page is a list of findings, laid out in one order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+
+import pandas as pd
 
 from q2_patterns.report.blocks import Answer, Block, Details, Section, Stat, Stats, Text
 from q2_patterns.report.design import cautions, design_blocks
@@ -25,14 +27,42 @@ class Finding:
     trust: Sequence[Block] = ()
     # Folded away: rankings, null histograms and the like.
     details: Sequence[Section] = ()
-    # Whole sentences that cite the plugin's bibliography as [@key] or [@one; @other].
-    methods: str = ""
+    # Whole sentences that cite the plugin's bibliography as [@key] or [@one; @other]. They
+    # are one paragraph under `title`, or several by title, so that an author can take only some.
+    methods: str | Mapping[str, str] = ""
     # Heads `stats` and `lead` where another finding comes first.
     title: str = ""
 
+    @property
+    def method_paragraphs(self) -> list[tuple[str, str]]:
+        if isinstance(self.methods, str):
+            return [(self.title, self.methods)]
+        return list(self.methods.items())
 
-def write_report(output_dir: str, title: str, *findings: Finding, plugin: str) -> None:
-    """The first finding leads. The others add their answers to it, and then their sections."""
+
+def write_report(
+    output_dir: str, title: str, *findings: Finding, plugin: str, taxonomy: pd.Series | None = None
+) -> None:
+    """Writes a visualizer's page.
+
+    Parameters
+    ----------
+    output_dir, title
+        Of the page.
+    *findings
+        The first leads. The others add their answers to it, and then their sections.
+    plugin
+        The one whose bibliography the methods cite.
+    taxonomy
+        Lineages by feature id. Every table of features gains them, for Find and its download.
+    """
+    records = (finding.record for finding in findings if finding.record is not None)
+    with_classes = next((record for record in records if record.class_sizes), Record())
+    write_page(output_dir, title, sections_of(findings, plugin), with_classes, taxonomy)
+
+
+def sections_of(findings: Sequence[Finding], plugin: str) -> list[Section]:
+    """The one order of every page."""
     first, *others = findings
     records = [finding.record for finding in findings if finding.record is not None]
     opening = [
@@ -48,14 +78,14 @@ def write_report(output_dir: str, title: str, *findings: Finding, plugin: str) -
     details = [Details(part.title, part.blocks) for f in findings for part in f.details]
     if records:
         details.append(Details("What went in", record_blocks(*records)))
-    paragraph = [finding.methods for finding in findings]
+    paragraphs = [paragraph for finding in findings for paragraph in finding.method_paragraphs]
     sections += [
         Section("How far to trust it", trust),
         Section("How your data were read", decision_blocks(*records)),
         Section("Details", details),
-        Section("Methods", methods_blocks(paragraph, records, plugin)),
+        Section("Methods", methods_blocks(paragraphs, records, plugin)),
     ]
-    write_page(output_dir, title, [section for section in sections if section.blocks])
+    return [section for section in sections if section.blocks]
 
 
 def _headline(finding: Finding) -> list[Block]:

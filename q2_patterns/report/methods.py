@@ -1,4 +1,4 @@
-"""A methods paragraph that can be pasted into a paper, with the references that it cites."""
+"""Short paragraphs of methods that can be pasted into a paper, with the works that they cite."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,10 @@ _QIIME = {
 }
 
 
-def methods_blocks(parts: Sequence[str], records: Sequence[Record], plugin: str) -> list[Block]:
+def methods_blocks(
+    paragraphs: Sequence[tuple[str, str]], records: Sequence[Record], plugin: str
+) -> list[Block]:
+    """The findings' titled paragraphs, and then those on the design and the software."""
     bibliography = Citations.load("citations.bib", package=f"q2_{plugin}")
     entries = {"qiime2": _QIIME} | {
         key: {name: re.sub("[{}]", "", value) for name, value in citation.fields.items()}
@@ -41,9 +44,13 @@ def methods_blocks(parts: Sequence[str], records: Sequence[Record], plugin: str)
         f"The analysis used the {plugin} plugin of q2-patterns {__version__} in QIIME 2 "
         f"{qiime2.__version__} [@qiime2]."
     )
-    sentences = dict.fromkeys([*parts, *map(design_methods, records[:1]), software])
-    paragraph = _CITED.sub(in_text, " ".join(filter(None, sentences)))
-    return [Methods(paragraph, sorted(map(_reference, cited.values())))]
+    titles: dict[str, str] = {}
+    design = "Study design", design_methods(*records)
+    for title, paragraph in (*paragraphs, design, ("Software", software)):
+        if paragraph.strip():
+            titles.setdefault(_CITED.sub(in_text, paragraph.strip()), title)
+    written = [(title, paragraph) for paragraph, title in titles.items()]
+    return [Methods(written, sorted(map(_reference, cited.values())))]
 
 
 def _authors(entry: Mapping[str, str]) -> str:

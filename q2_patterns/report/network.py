@@ -8,6 +8,7 @@ import pandas as pd
 
 from q2_patterns.data.taxonomy import feature_names, lineages, rank_table
 from q2_patterns.report.blocks import Block, Details, Download, Table, Text, Widget
+from q2_patterns.report.colors import GREY
 from q2_patterns.report.escaping import spreadsheet_tsv
 from q2_patterns.report.network_layout import ring_layout, spread_layout
 from q2_patterns.report.scatter import coloring
@@ -30,8 +31,22 @@ def network_blocks(
 ) -> list[Block]:
     """The drawing, with its downloads and tables; for an empty network, a line that says so.
 
-    `meanings` explains the columns of nodes and edges. `colors` fixes those of the values of
-    `color_by`, so that they can match the classes' colours elsewhere on the page.
+    Parameters
+    ----------
+    network
+        If its edges have a column `activity`, they show it by colour or by dashes.
+    taxonomy
+        Lineages by feature id.
+    name
+        What the downloads' names begin with.
+    meanings
+        Of the columns of nodes and edges.
+    colors
+        Of the values of `color_by`, from `class_colors`, so that they match the rest of the page.
+
+    Returns
+    -------
+    list of Block
     """
     if network.nodes.empty:
         return [Text("The network is empty, so there is nothing to draw.")]
@@ -56,7 +71,7 @@ def network_blocks(
     edges.insert(0, "source_name", names.reindex(edges["source"]).to_numpy())
 
     drawn_nodes, drawn_edges = _strongest(nodes, edges)
-    caption = "Click a node, or find it by name, to see its neighbours. Drag to move the picture."
+    caption = "Click a node, or find some by name, to see and save their links. Drag to move."
     if len(drawn_edges) < len(edges) or len(drawn_nodes) < len(nodes):
         caption = (
             f"The strongest {len(drawn_edges):,} of {counted(len(edges), 'edge')} are drawn, with "
@@ -130,15 +145,19 @@ def _content(network: Network, ranks: pd.DataFrame, colors: Mapping[str, str]) -
     ]
     if network.color_by:
         first = coloring(network.color_by.replace("_", " "), nodes[network.color_by], MAX_COLORS)
-        if set(first["levels"]) <= set(colors):
-            first["colors"] = [colors[level] for level in first["levels"][first["common"]]]
+        if any(level in colors for level in first["levels"]):
+            first["colors"] = [colors.get(name, GREY) for name in first["levels"][first["common"]]]
         colorings.insert(0, first)
 
     outer = (nodes["layer"] == 2).to_numpy() if "layer" in nodes else np.zeros(len(nodes), bool)
+    activities = coloring("activity", edges["activity"]) if "activity" in edges else None
     groups = None
     if outer.any():
         groups = coloring("group", nodes["group"].where(outer), MAX_COLORS)
         places = ring_layout(outer, groups["codes"])
+        # Such groups sum up the activities of all taxa, and would hide each taxon's own.
+        if activities and set(groups["levels"]) & set(activities["levels"]):
+            groups = None
     else:
         places = spread_layout(nodes.index, edges)
     sizes = nodes[network.size_by].abs().fillna(0) if network.size_by else np.zeros(len(nodes))
@@ -149,17 +168,19 @@ def _content(network: Network, ranks: pd.DataFrame, colors: Mapping[str, str]) -
         "sizeMeaning": (network.size_by or "").replace("_", " "),
         "names": nodes["name"],
         "details": [
-            "\n".join(f"{key}: {cell(value)}" for key, value in row.items() if cell(value))
+            [(key.replace("_", " "), cell(value)) for key, value in row.items() if cell(value)]
             for row in details.reset_index().to_dict("records")
         ],
         "places": places,
         "sizes": sizes / (sizes.max() or 1),
         "colorings": colorings,
+        "isRing": outer.any(),
         "outer": outer,
         "groups": groups,
         "sources": nodes.index.get_indexer(edges["source"]),
         "targets": nodes.index.get_indexer(edges["target"]),
         "weights": edges["weight"],
+        "activities": activities,
         # A page on disk cannot read its own downloads, to cut them down to what is shown.
         "tsv": spreadsheet_tsv(edges),
         "graphml": replace(network, edges=edges.drop(columns=END_NAMES)).graphml(),

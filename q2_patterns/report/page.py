@@ -4,9 +4,10 @@ import base64
 import gzip
 import json
 from collections.abc import Callable, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from q2_patterns import __version__
 from q2_patterns.report.blocks import (
@@ -19,17 +20,28 @@ from q2_patterns.report.blocks import (
     Table,
     Widget,
 )
-from q2_patterns.report.escaping import plain, spreadsheet_tsv
-from q2_patterns.report.plots import COLORS, GREY
-from q2_patterns.report.tables import COMMON_MEANINGS, flat, headers, table_content
+from q2_patterns.report.colors import COLORS, GREY, study_colors
+from q2_patterns.report.escaping import plain, spreadsheet_tsv, with_code
+from q2_patterns.report.tables import COMMON_MEANINGS, flat, headers, table_content, with_lineages
 from q2_patterns.report.terms import Glossary
+from q2_patterns.study import Record
 
 # A table's further rows are in a file that is read when the reader sorts, finds or pages so far.
 ROWS_AT_FIRST = 500
+_ASSETS = Path(__file__).with_name("assets")
 
 
-def write_page(output_dir: str, title: str, sections: Sequence[Section]) -> None:
-    """Writes `index.html` with every script, style and download that it needs."""
+def write_page(
+    output_dir: str,
+    title: str,
+    sections: Sequence[Section],
+    record: Record,
+    taxonomy: pd.Series | None = None,
+) -> None:
+    """Writes `index.html` with every script, style and download that it needs.
+
+    `record` gives the classes, and `taxonomy` the lineages that tables of features gain.
+    """
     import jinja2
     from plotly.offline import get_plotlyjs
 
@@ -42,15 +54,23 @@ def write_page(output_dir: str, title: str, sections: Sequence[Section]) -> None
         undefined=jinja2.StrictUndefined,
     )
     templates.globals.update(site=site, headers=headers, kind=lambda b: type(b).__name__)
+    templates.filters.update(code=with_code, with_lineages=lambda t: with_lineages(t, taxonomy))
     page = templates.get_template("page.html")
     site.write("index.html", page.render(title=title, sections=sections, version=__version__))
 
-    content = {"colors": COLORS, "grey": GREY, "figures": site.figures, "tables": site.tables}
-    site.write("assets/data.js", f"const PAGE = {_json(content)};\n")
+    classes = {"title": record.column, "colors": list(study_colors(record).items())}
+    content = {"colors": COLORS, "grey": GREY, "classes": classes}
+    drawn = {"figures": site.figures, "tables": site.tables}
+    site.write("assets/data.js", f"const PAGE = {_json(content | drawn)};\n")
     site.write("assets/plotly.min.js", get_plotlyjs())
-    for name in ("page.css", "page.js", "table.js", *site.scripts):
-        asset = files("q2_patterns.report").joinpath("assets").joinpath(name)
-        site.write(f"assets/{name}", asset.read_text(encoding="utf-8"))
+    site.write("assets/page.css", (_ASSETS / "page.css").read_text(encoding="utf-8"))
+    site.write("assets/page.js", _script("page", "figure", "plot", *site.viewers))
+
+
+def _script(*folders: str) -> str:
+    """The folders' scripts as one. They only declare things until the page has loaded."""
+    paths = (path for folder in folders for path in sorted((_ASSETS / folder).glob("*.js")))
+    return "\n".join(['"use strict";', *(path.read_text(encoding="utf-8") for path in paths)])
 
 
 class _Site:
@@ -60,7 +80,7 @@ class _Site:
         self._folder = folder
         self.figures: list[dict[str, Any]] = []
         self.tables: list[dict[str, Any]] = []
-        self.scripts: list[str] = []
+        self.viewers: list[str] = []
         self._glossary = Glossary()
         self._n_packed = 0
 
@@ -105,8 +125,8 @@ class _Site:
             script, content = "plot", plain(vars(block.plot), escape=True)
         else:
             script, content = block.script, plain(block.content)
-            if f"{script}.js" not in self.scripts:
-                self.scripts.append(f"{script}.js")
+            if script not in self.viewers:
+                self.viewers.append(script)
         self.figures.append({"name": block.name, "script": script, "content": content})
         return len(self.figures) - 1
 

@@ -1,42 +1,37 @@
 """The kinds of plot that reports share. Each takes numbers and gives a `Plot`."""
 
-import colorsys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from q2_patterns.report.blocks import Plot
+from q2_patterns.report.colors import BLUE, COLORS, GREY, INK, PALETTE, VERMILION, class_colors
 
-# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
-BLUE, VERMILION = PALETTE[:2]
-GREY = "#9AA0A6"
-INK = "#222222"
 DIVERGING = [[0, BLUE], [0.5, "#FFFFFF"], [1, VERMILION]]
 SEQUENTIAL = [[0, "#FFFFFF"], [1, BLUE]]
+# More values than these would not be legible in a heatmap of half the page's width.
+MOST_CELLS_WRITTEN, MOST_COLUMNS_WRITTEN = 300, 10
 DASHES = ("solid", "dash", "dot", "dashdot")
 
 Values = Any  # A list, an array, an Index or a Series.
 
 
-def _further_color(place: int) -> str:
-    """Golden-angle steps of hue, at three lightnesses, keep successive colours far apart."""
-    channels = colorsys.hls_to_rgb((0.78 + 0.381966 * place) % 1, (0.3, 0.68, 0.45)[place % 3], 0.6)
-    return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)
-
-
-# One for each of the most classes that a column may have.
-COLORS = (*PALETTE, *map(_further_color, range(100 - len(PALETTE))))
-
-
-def class_colors(names: Sequence[str]) -> dict[str, str]:
-    """A colour for each class, by its place in the sorted names, as in every other figure."""
-    return {name: COLORS[place % len(COLORS)] for place, name in enumerate(sorted(set(names)))}
-
-
 def axis(title: str, **options: Any) -> dict[str, Any]:
+    """The layout of an axis.
+
+    Parameters
+    ----------
+    title
+        What the axis measures, with its unit.
+    **options
+        Further plotly attributes.
+
+    Returns
+    -------
+    dict
+    """
     return {"title": {"text": title}, **options}
 
 
@@ -44,6 +39,18 @@ def abundance_axis(values: Values, title: str) -> tuple[np.ndarray, dict[str, An
     """Where to draw abundances, and their axis: a log one if they span two decades or more.
 
     On a log axis, zeros are drawn at a tick of their own, below the least value.
+
+    Parameters
+    ----------
+    values
+        Proportions, counts or intensities, not yet logged.
+    title
+        Of the axis. The page knows a log axis by the words that are added to it.
+
+    Returns
+    -------
+    tuple of numpy.ndarray and dict
+        Where to draw each value, and the layout of the axis.
     """
     values = np.asarray(values, dtype=float)
     present = values[values > 0]
@@ -60,13 +67,37 @@ def abundance_axis(values: Values, title: str) -> tuple[np.ndarray, dict[str, An
 
 
 def legend_title(title: str | None, groups: Values = None) -> dict[str, Any]:
-    """Layout that titles the legend; by default, after the column that `groups` is."""
+    """Layout that titles the legend.
+
+    Parameters
+    ----------
+    title
+        If None, the name of `groups`.
+    groups
+        The column that the legend lists.
+
+    Returns
+    -------
+    dict
+    """
     name = str(getattr(groups, "name", None) or "").replace("_", " ")
     return {"legend": {"title": {"text": name if title is None else title}}}
 
 
 def with_layout(plot: Plot, **layout: Any) -> Plot:
-    """`plot` with more layout; dictionaries such as an axis are merged, and lists extended."""
+    """A plot with more layout.
+
+    Parameters
+    ----------
+    plot
+        It is left as it is.
+    **layout
+        Dictionaries, such as an axis, are merged with the plot's own, and lists are extended.
+
+    Returns
+    -------
+    Plot
+    """
     merged = dict(plot.layout)
     for key, value in layout.items():
         if isinstance(value, dict):
@@ -78,9 +109,24 @@ def with_layout(plot: Plot, **layout: Any) -> Plot:
 
 
 def with_line(plot: Plot, along: str, at: float, label: str = "", color: str = INK) -> Plot:
-    """Adds a dashed reference line where the axis `along` ('x' or 'y') has the value `at`."""
+    """A plot with a dashed reference line.
+
+    Parameters
+    ----------
+    plot
+        It is left as it is.
+    along, at
+        The line is where this axis, 'x' or 'y', has this value.
+    label, color
+        Of the line.
+
+    Returns
+    -------
+    Plot
+    """
     across = "y" if along == "x" else "x"
     line = {"type": "line", f"{along}0": at, f"{along}1": at, f"{across}0": 0, f"{across}1": 1}
+    line |= {"name": label}
     line |= {f"{across}ref": "paper", "line": {"color": color, "width": 1.2, "dash": "dash"}}
     note = {along: at, across: 1, f"{across}ref": "paper", "text": label, "showarrow": False}
     note |= {"yanchor": "bottom", "xanchor": "center" if along == "x" else "right"}
@@ -89,8 +135,29 @@ def with_line(plot: Plot, along: str, at: float, label: str = "", color: str = I
     return with_layout(plot, shapes=[line], annotations=[note] if label else [])
 
 
+def with_rows_drawn(plot: Plot, drawn: Values) -> Plot:
+    """A plot that draws only some of its rows, until the reader ticks others.
+
+    Parameters
+    ----------
+    plot
+        From `ranked_bars`, `ranked_points` or `heatmap`.
+    drawn
+        For each row, whether it is drawn at first.
+
+    Returns
+    -------
+    Plot
+    """
+    return with_layout(plot, yaxis={"drawn": np.asarray(drawn, dtype=bool)})
+
+
 def _rows(labels: Values) -> dict[str, Any]:
-    """Layout for one labelled row per item, the first on top. Labels may repeat."""
+    """Layout for one labelled row per item, the first on top. Labels may repeat.
+
+    The page knows such an axis by its labels at 0, 1, 2 and so on without tick marks, and lets
+    the reader choose among its rows.
+    """
     count = len(labels)
     return {
         "height": 90 + 19 * max(count, 3),
@@ -134,7 +201,29 @@ def ranked_bars(
     hover: Values | None = None,
     legend: str | None = None,
 ) -> Plot:
-    """A horizontal bar per label, coloured by group, with optional intervals."""
+    """A horizontal bar for each label.
+
+    Parameters
+    ----------
+    labels, values
+        One for each row, from the top.
+    title
+        Of the values' axis.
+    groups
+        Each one's group, which gives its colour.
+    colors
+        By group, usually from `class_colors`. A group that they lack is grey.
+    lower, upper
+        The ends of each value's interval.
+    hover
+        Fuller names than the labels, such as ids.
+    legend
+        The legend's title; by default, the name of `groups`.
+
+    Returns
+    -------
+    Plot
+    """
     hover = np.asarray(labels if hover is None else hover, dtype=object)
     traces = [
         {
@@ -167,7 +256,29 @@ def ranked_points(
     chance: Values | None = None,
     legend: str | None = None,
 ) -> Plot:
-    """A point per label, with optional intervals, and a tick at each one's chance level."""
+    """A point for each label.
+
+    Parameters
+    ----------
+    labels, values
+        One for each row, from the top.
+    title
+        Of the values' axis.
+    groups
+        Each one's group, which gives its colour.
+    colors
+        By group, usually from `class_colors`. A group that they lack is grey.
+    lower, upper
+        The ends of each value's interval.
+    chance
+        Each row's chance level, which is drawn as a tick.
+    legend
+        The legend's title; by default, the name of `groups`.
+
+    Returns
+    -------
+    Plot
+    """
     traces: list[dict[str, Any]] = [
         {
             "mode": "markers",
@@ -204,9 +315,28 @@ def curves(
     colors: Mapping[str, str] | None = None,
     legend: str | None = None,
 ) -> Plot:
-    """A line per value of the column `by`, with a shaded band between two further columns.
+    """Lines through the rows of a table. Past the eighth line, dashes tell them apart too.
 
-    `colors` fixes the lines' colours by name. Past the eighth line, dashes tell them apart too.
+    Parameters
+    ----------
+    data
+        A row for each point, in the order of the lines.
+    x, y, x_title, y_title
+        The columns to draw, and the titles of their axes.
+    by
+        A column, each of whose values gets a line.
+    band
+        Two columns, between which a band is shaded.
+    mode
+        plotly's, such as 'lines+markers'.
+    colors
+        By line.
+    legend
+        The legend's title; by default, `by`.
+
+    Returns
+    -------
+    Plot
     """
     traces: list[dict[str, Any]] = []
     for place, (name, rows) in enumerate(data.groupby(by, sort=False) if by else [(y_title, data)]):
@@ -216,6 +346,7 @@ def curves(
             traces.append(
                 {"x": np.r_[rows[x], rows[x][::-1]], "y": np.r_[rows[band[0]], rows[band[1]][::-1]]}
                 | {"mode": "none", "fill": "toself", "fillcolor": color + "26"}
+                | {"name": f"{name}, edge of the band"}
                 | {"legendgroup": str(name), "showlegend": False, "hoverinfo": "skip"}
             )
         traces.append(
@@ -227,7 +358,21 @@ def curves(
 
 
 def null_histogram(null: Values, observed: float, title: str, label: str = "observed") -> Plot:
-    """The values that shuffles gave, and a line at the observed one."""
+    """What chance gives, beside what was seen.
+
+    Parameters
+    ----------
+    null
+        The values that shuffles gave.
+    observed
+        Drawn as a line.
+    title, label
+        Of the axis, and of the line.
+
+    Returns
+    -------
+    Plot
+    """
     null = np.asarray(null, dtype=float)
     ends = np.r_[null[np.isfinite(null)], observed]
     margin = 0.06 * (np.ptp(ends) or 1)
@@ -250,9 +395,26 @@ def boxes(
     hover: Values | None = None,
     abundances: bool = False,
 ) -> Plot:
-    """A box per group, with every point on it while they are few enough to see.
+    """A box for each group, with every point on it while they are few enough to see.
 
-    `abundances` are proportions, counts or intensities, not yet logged: see `abundance_axis`.
+    Parameters
+    ----------
+    values
+        One for each point.
+    groups
+        Each point's group.
+    title
+        Of the values' axis.
+    colors
+        By group, usually from `class_colors`. A group that they lack is grey.
+    hover
+        Each point's name, such as its sample's id.
+    abundances
+        Whether the values may need a log axis: see `abundance_axis`.
+
+    Returns
+    -------
+    Plot
     """
     values = np.asarray(values, dtype=float)
     drawn, y_axis = abundance_axis(values, title) if abundances else (values, axis(title))
@@ -265,9 +427,10 @@ def boxes(
             "type": "box",
             "name": name,
             "y": drawn[rows],
-            "text": [f"{labels[row]}: {values[row]:.3g}" for row in rows],
+            "customdata": labels[rows],
+            "text": [f"{value:.3g}" for value in values[rows]],
             "hoveron": "points",
-            "hovertemplate": "%{text}<extra></extra>",
+            "hovertemplate": "%{customdata}: %{text}<extra></extra>",
             "boxpoints": "all" if len(values) <= 600 else "outliers",
             "pointpos": 0,
             "jitter": 0.6,
@@ -282,24 +445,53 @@ def boxes(
 
 
 def heatmap(table: pd.DataFrame, title: str, *, diverging: bool = False) -> Plot:
-    """The table's cells as colours, its first row on top."""
+    """A table's cells as colours, with their values written in them while those fit.
+
+    Parameters
+    ----------
+    table
+        Its first row is on top.
+    title
+        Of the colour bar.
+    diverging
+        Whether zero is the middle of the scale.
+
+    Returns
+    -------
+    Plot
+    """
     trace = {
         "type": "heatmap",
         "z": table.to_numpy(),
         "customdata": [[f"{row} × {column}" for column in table.columns] for row in table.index],
         "hovertemplate": "%{customdata}<br>%{z:.3g}<extra></extra>",
+        "meta": title,
         "colorscale": DIVERGING if diverging else SEQUENTIAL,
         "zmid": 0 if diverging else None,
         "colorbar": {"title": {"text": title, "side": "right"}, "thickness": 12, "len": 0.8},
     }
+    if table.size <= MOST_CELLS_WRITTEN and table.shape[1] <= MOST_COLUMNS_WRITTEN:
+        trace["texttemplate"] = "%{z:.2f}"
     columns = {"tickvals": range(table.shape[1]), "ticktext": table.columns, "ticks": ""}
     return with_layout(Plot([trace], _rows(table.index)), xaxis=columns)
 
 
 def cross_table(counts: pd.DataFrame, row_title: str, column_title: str) -> Plot:
-    """Counts written in their cells, shaded by their share of the row."""
+    """Counts written in their cells, shaded by their share of the row.
+
+    Parameters
+    ----------
+    counts
+        Its first row is on top.
+    row_title, column_title
+        Of the axes.
+
+    Returns
+    -------
+    Plot
+    """
     shares = counts.div(counts.sum(axis="columns").clip(lower=1), axis="index")
-    plot = heatmap(shares, "")
+    plot = heatmap(shares, "share of the row")
     trace = {**plot.traces[0], "zmin": 0, "zmax": 1, "showscale": False, "xgap": 2, "ygap": 2}
     trace |= {"text": counts.to_numpy(), "texttemplate": "%{text}", "textfont": {"size": 15}}
     return with_layout(

@@ -2,14 +2,27 @@
 
 import pandas as pd
 
-from q2_patterns.report.blocks import Block, Download, Facts
+from q2_patterns.report.blocks import Block, Details, Download, Facts, Readings
 from q2_patterns.report.design import depth_figures
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import Record
 
+# The design's own columns come first, and are seldom more than this.
+MOST_COLUMNS_SHOWN = 5
+
 
 def record_blocks(*records: Record) -> list[Block]:
-    """One list for the steps of a run. Where steps differ, it gives each of their values."""
+    """One list for the steps of a run. Where steps differ, it gives each of their values.
+
+    Parameters
+    ----------
+    *records
+        Of the steps that the page shows.
+
+    Returns
+    -------
+    list of Block
+    """
     facts: dict[str, list[str]] = {}
     for record in records:
         for name, value in _facts(record).items():
@@ -25,12 +38,14 @@ def record_blocks(*records: Record) -> list[Block]:
 
 def decision_blocks(*records: Record) -> list[Block]:
     """What was guessed about the data, from what, and how to overrule it."""
-    facts: dict[str, list[str]] = {}
-    for decision in dict.fromkeys(d for record in records for d in record.decisions):
-        overrule = f" To change that, use {decision.overruled_by}." * bool(decision.overruled_by)
-        reading = decision.reading
-        facts.setdefault(decision.about, []).append(f"{reading}. {decision.reason}{overrule}")
-    return [Facts({about: " ".join(said) for about, said in facts.items()})] if facts else []
+    decisions = dict.fromkeys(decision for record in records for decision in record.decisions)
+    # Steps of one run may give one reading for different reasons; the first is enough.
+    by_reading = {(d.about, d.reading): d for d in reversed(decisions)}
+    told = [decision for decision in decisions if decision in by_reading.values()]
+    folded = [decision for decision in told if decision.topic == "column"][MOST_COLUMNS_SHOWN:]
+    shown = [decision for decision in told if decision not in folded]
+    more = Details(counted(len(folded), "further column"), [Readings(folded)])
+    return [*([Readings(shown)] if shown else []), *([more] if folded else [])]
 
 
 def _facts(record: Record) -> dict[str, str]:

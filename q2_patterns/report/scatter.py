@@ -31,14 +31,33 @@ def scatter_widget(
     order_by: str | None = None,
     caption: str = "",
 ) -> Widget:
-    """A scatter plot of `coordinates` (points x axes, indexed by id).
+    """A scatter plot whose points the reader can colour, shape and join by any column.
 
-    `colorings` is joined by id, and its first column is shown first. `labels` replace the ids on
-    hover. `tree` holds pairs of rows, drawn as lines that the reader can hide.
+    Parameters
+    ----------
+    name, title, caption
+        As of any `Exhibit`.
+    coordinates
+        Points x axes, indexed by id.
+    colorings
+        Columns, joined by id. The first is shown first.
+    proportions
+        Each axis's share of the variance.
+    labels
+        They replace the ids on hover.
+    tree
+        Pairs of rows, drawn as lines that the reader can hide.
+    densities
+        Whether each group's density is drawn along the axes.
+    ellipses, shape_by
+        What is shown at first.
+    join_by, order_by
+        At first, the points that share a value of `join_by` (a subject) are joined in the order of
+        `order_by` (time), or else to their centre.
 
-    The reader can also shape points by any column, draw an ellipse around each colour, and join
-    the points that share a value (a subject), in the order of another column (time) or else to
-    their centre. `ellipses`, `shape_by`, `join_by` and `order_by` are what is shown at first.
+    Returns
+    -------
+    Widget
     """
     coordinates = coordinates.rename_axis("id")
     colorings = pd.DataFrame() if colorings is None else colorings

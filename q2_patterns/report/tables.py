@@ -1,11 +1,13 @@
 """A `Table`'s cells as text, for `assets/table.js` to page, sort, search and print."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.taxonomy import lineages
 from q2_patterns.report.blocks import Table
 from q2_patterns.report.text import cell
 
@@ -13,6 +15,7 @@ COMMON_MEANINGS = {
     "id": "The id, exactly as in the input.",
     "feature": "The feature's id, exactly as in the table.",
     "name": "A readable name: the deepest named rank, or a short id.",
+    "lineage": "The feature's whole lineage.",
     "class": "The class.",
     "model": "The model.",
     "metric": "The score that the row gives.",
@@ -25,6 +28,20 @@ COMMON_MEANINGS = {
 def flat(table: pd.DataFrame) -> pd.DataFrame:
     """`table` with its index as a column, if that has a name."""
     return table.reset_index(drop=table.index.name is None, allow_duplicates=True)
+
+
+def with_lineages(table: Table, taxonomy: pd.Series | None) -> Table:
+    """`table` with a column of lineages that is not shown, if its rows are features."""
+    rows = flat(table.data)
+    key = next((name for name in ("feature", "id") if list(rows).count(name) == 1), None)
+    if taxonomy is None or key is None or "lineage" in rows:
+        return table
+    ids = rows[key].astype(str)
+    texts = ids.map(lineages(ids.unique(), taxonomy))
+    if (texts == ids).all():
+        return table
+    data = table.data.assign(lineage=texts.where(texts != ids).to_numpy())
+    return replace(table, data=data, shown=[name for name, _ in _shown_columns(table, rows)])
 
 
 def headers(table: Table) -> list[str]:

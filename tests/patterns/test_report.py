@@ -149,9 +149,40 @@ def test_downloads_work_from_disk_and_behind_a_service_worker(viewer, open_page,
     on_disk = open_page(folder)
     for page, report in ((on_disk, on_disk), (viewer, viewer.frame_locator("iframe"))):
         report.locator("[data-state=drawn]").wait_for()
-        for label, name in (("TSV", "bars.tsv"), ("GraphML", "network.graphml")):
+        report.get_by_text("Columns").first.click()
+        for label, name in (("full table", "bars.tsv"), ("GraphML", "network.graphml")):
             saved = download(page, report.get_by_text(label, exact=True).first)
+            page.keyboard.press("Escape")
             assert saved == (name, (folder / "downloads" / name).read_bytes().decode())
         assert download(page, report.locator("button.svg"))[0] == "bars.svg"
         report.get_by_placeholder("Find").fill("row1150")
         report.get_by_text("1150full").wait_for()
+
+
+def test_backticks_show_as_code_and_what_they_hold_stays_text(show):
+    page = show(Text("Give `subjects`, or `x <b>y`; it`s one` tick."))
+    assert page.locator("code").all_inner_texts() == ["subjects", "x <b>y"]
+    assert page.inner_text("section p") == "Give subjects, or x <b>y; it`s one` tick."
+
+
+def test_the_columns_panel_closes_on_escape_and_on_a_click_elsewhere(show):
+    page = show(table_of(AWKWARD))
+    panel = page.locator(".meanings dl")
+    for leave in (lambda: page.keyboard.press("Escape"), page.locator("h1").click):
+        page.click(".meanings summary")
+        panel.click()
+        assert panel.is_visible()
+        leave()
+        assert panel.is_hidden()
+
+
+def test_find_reaches_the_lineage_and_ids_can_be_shown_without_hovering(show):
+    taxonomy = pd.Series({"0700full": "p__Bacteroidetes; g__Alistipes"})
+    page = show(table_of(LONG, hover={"name": "id"}), taxonomy=taxonomy)
+    page.fill("input[type=search]", "bacteroidetes")
+    page.get_by_text("1–1 of 1", exact=True).wait_for()
+    assert page.locator("td").all_inner_texts() == ["row700", "600"]
+    page.get_by_label("Show id and lineage").check()
+    assert page.locator("td small").all_inner_texts() == ["0700full", taxonomy.iloc[0]]
+    saved = pd.read_csv(page.folder / "downloads/table.tsv", sep="\t")
+    assert saved["lineage"].dropna().tolist() == taxonomy.tolist()

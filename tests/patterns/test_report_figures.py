@@ -50,7 +50,7 @@ def test_a_saved_figure_has_its_title_its_legends_title_and_a_log_axis_with_zero
     )
     assert svg_texts(page, 0) >= {"Blautia: By class", "share (log scale)", "0", "0.001", "0.1"}
     assert -np.inf < boxes.traces[0]["y"][0] < boxes.traces[0]["y"][1] == np.log10(0.0002)
-    assert svg_texts(page, 1) >= {"<i>Title", "Bars", "higher in"}
+    assert svg_texts(page, 1) & {"<i>Title", "Bars", "higher in"} == {"Bars", "higher in"}
 
 
 def test_points_are_coloured_and_shaped_by_any_column(show):

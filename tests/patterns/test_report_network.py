@@ -69,6 +69,7 @@ def test_a_found_or_clicked_node_stands_out_with_its_neighbours(show):
 
     page.get_by_placeholder("Find a name or id").fill("alist")
     assert clear_nodes() == {"Alistipes", "Blautia"}
+    page.get_by_placeholder("Find a name or id").fill("")
     page.locator(".node[data-node='3']").click()
     assert clear_nodes() == {"c", "d"}
     page.get_by_placeholder("Find a name or id").fill("Dorea")
@@ -141,3 +142,47 @@ def test_graphml_has_the_booleans_of_xml_and_leaves_text_alone():
     graph = nx.parse_graphml(written)
     assert graph.nodes["a"] == {"kind": "up", "note": "True", "hub": True}
     assert graph.edges["a", "b"]["frustrated"] is False
+
+
+def test_a_genus_is_found_without_its_family_and_its_links_are_saved_alone(show):
+    genera = {"a": "Veillonella", "b": "Blautia", "c": "Dorea", "d": "Dialister"}
+    families = {"a": "Veillonellaceae", "b": "Lachno", "c": "Other", "d": "Veillonellaceae"}
+    taxonomy = pd.Series({key: f"f__{families[key]}; g__{genera[key]}" for key in genera})
+    page = show(*network_blocks(chain(), taxonomy))
+    search, place = page.get_by_placeholder("Find a name or id"), page.locator("[data-node='0'] *")
+    before = place.first.get_attribute("cx"), place.first.get_attribute("cy")
+    page.locator("select").select_option(label="family")
+    for typed, count in (("Veillonellaceae", 2), ("dorea, blautia", 2), ("Veillonella", 1)):
+        search.fill(typed)
+        assert page.get_by_role("status").inner_text().startswith(f"{count} found")
+    assert (place.first.get_attribute("cx"), place.first.get_attribute("cy")) != before
+    assert "Other" not in page.locator(".legend").text_content()
+    assert "Blautia (0.9)" in page.inner_text(".picked")
+
+    edges = pd.read_csv(io.StringIO(download(page, page.get_by_text("TSV as shown"))[1]), sep="\t")
+    assert edges[["source", "target"]].to_numpy().tolist() == [["b", "a"]]
+    page.get_by_label("Only their links").check()
+    assert (page.locator("[data-ends]").count(), page.locator(".node").count()) == (1, 2)
+
+
+def test_no_name_covers_a_node_or_another_name(show):
+    pairs = [*itertools.combinations(range(15), 2), *zip(range(14, 59), range(15, 60), strict=True)]
+    page = show(*network_blocks(network([f"Long genus {n}" for n in range(60)], pairs, 1.0), None))
+    corners = "all => all.map(e => e.getBBox()).map(b => [b.x, b.y, b.x + b.width, b.y + b.height])"
+    names = np.array(page.locator(".names rect").evaluate_all(corners))
+    boxes = np.r_[names, page.locator(".node circle").evaluate_all(corners)]
+    ends = np.minimum(names[:, None, 2:], boxes[:, 2:])
+    overlaps = (ends - np.maximum(names[:, None, :2], boxes[:, :2]) > 0.01).all(axis=2)
+    assert len(names) >= 20
+    assert overlaps.sum(axis=1).tolist() == [1] * len(names)
+
+
+def test_a_taxons_links_show_its_own_activities(show):
+    layers = {"layer": [1, 1, 2, 2], "group": ["", "", "both", "made"]}
+    drawn = network(list("tuab"), [(0, 2), (0, 3), (1, 2)], 1.0, **layers)
+    drawn.edges["activity"] = ["used", "made", "made"]
+    page = show(*network_blocks(drawn, None))
+    slices = page.locator(".node path title").all_text_contents()
+    assert slices == ["t\nmade: 1 of 2", "t\nused: 1 of 2", "u\nmade: 1 of 1"]
+    strokes = [page.get_attribute(f"[data-ends='0 {end}'] line", "stroke") for end in (2, 3)]
+    assert strokes[0] != strokes[1]

@@ -1,18 +1,22 @@
 """What the shared parts of pages say of scores and of the design."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from q2_patterns.data.decisions import Decision, about_column
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes, Numbers
 from q2_patterns.inference.harness import one_fold
 from q2_patterns.inference.scoring import score
-from q2_patterns.report.design import cautions, design_blocks
+from q2_patterns.report import Finding, write_report
+from q2_patterns.report.design import cautions, design_blocks, design_methods
 from q2_patterns.report.validation import per_class_table, scores_finding, scores_table
 from q2_patterns.study import Record
+from q2_patterns.study.confounders import CrossTable
 from q2_patterns.study.depth import DepthCheck
 
 RECORD = Record(column="group")
@@ -63,3 +67,27 @@ def test_read_depth_is_blamed_no_more_than_its_test_allows(p_value, kept, words)
     record = replace(RECORD, depth=depth)
     assert words in design_blocks(record)[0].text
     assert cautions(record) == []
+
+
+def test_the_design_is_worded_from_every_step_of_a_page():
+    read = Decision("column", about_column("month"), "a number", "It was given as the time.")
+    timed = replace(RECORD, confounders=(CrossTable("month", True, {}),), decisions=(read,))
+    assert "No confounders" in design_blocks(RECORD)[0].text
+    assert "The results allow for month." in design_blocks(timed, timed)[0].text
+    mixed = design_blocks(RECORD, timed)[0].text
+    assert "Only some of the results on this page allow for month." in mixed
+    assert "No confounders" not in mixed
+    assert design_methods(timed) == "The analysis allowed for month (as a number)."
+    assert design_methods(RECORD, replace(timed, decisions=())) == (
+        "Some of the analyses allowed for month."
+    )
+
+
+def test_each_finding_has_its_own_paragraphs_of_methods(tmp_path):
+    first = Finding(answer="One.", methods={"Tests": "By ranks [@qiime2].", "Sizes": "By means."})
+    second = Finding(answer="Two.", title="Clusters", methods="By flow.")
+    write_report(str(tmp_path), "Page", first, second, plugin="nonlinear")
+    page = (tmp_path / "index.html").read_text(encoding="utf-8")
+    paragraphs = dict(re.findall(r'"method"><strong>(.*)\.</strong> (.*)</p>', page))
+    assert list(paragraphs) == ["Tests", "Sizes", "Clusters", "Software"]
+    assert paragraphs["Tests"] == "By ranks (Bolyen et al. 2019)."

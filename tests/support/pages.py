@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 
 from q2_patterns.report import Section
 from q2_patterns.report.page import write_page
+from q2_patterns.study import Record
 
 LAPTOP = {"width": 1200, "height": 800}
 
@@ -57,7 +58,7 @@ def open_page(page, visualization, folder):
     assert page.evaluate("PAGE.figures.length") == page.locator(".drawing").count()
     page.evaluate("document.querySelectorAll('details.more').forEach((d) => { d.open = true; })")
     assert page.problems == []
-    page.wait_for_function("!document.querySelector('.drawing:not([data-state=drawn])')")
+    wait_until_drawn(page)
 
     assert page.locator(".drawing:not(:has(svg))").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= LAPTOP["width"]
@@ -68,6 +69,10 @@ def open_page(page, visualization, folder):
         assert (folder / address).stat().st_size > 0
     assert page.problems == []
     return page
+
+
+def wait_until_drawn(page):
+    page.wait_for_function("!document.querySelector('.drawing:not([data-state=drawn])')")
 
 
 def download(page, button):
@@ -86,8 +91,9 @@ def svg_texts(page, figure=0):
     return {"".join(text.itertext()) for text in drawing.iterfind(".//{*}text")}
 
 
-def write_blocks(folder, *blocks):
-    write_page(str(folder), "<i>Title", [Section("Answer", blocks)])
+def write_blocks(folder, *blocks, record=None, taxonomy=None):
+    sections = [Section("Answer", blocks)]
+    write_page(str(folder), "<i>Title", sections, record or Record(), taxonomy)
     return folder
 
 

@@ -1,10 +1,9 @@
-"use strict";
 // Two axes of an ordination, with each group's density along them (scatter.py).
 
-drawers.scatter = (element, { labels, axes, colorings, tree, densities, start }, controls) => {
+viewers.scatter = (figure, { labels, axes, colorings, tree, densities, start }) => {
+  const { controls, redraw } = figure;
   const SYMBOLS = ["circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "star", "x", "pentagon", "hourglass"];
   const FEW_GROUPS = 8;
-  const asText = (text) => `${text}`.replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
   const everyRow = labels.map((_, row) => row);
   const size = labels.length > 1500 ? 4 : labels.length > 200 ? 6 : 8;
   const flat = { label: "", values: labels.map(() => 0) };
@@ -12,7 +11,13 @@ drawers.scatter = (element, { labels, axes, colorings, tree, densities, start },
 
   // A point's number or code in a column, which is null where it has no value.
   const keyOf = (column, row) => (column.values ? column.values[row] : column.codes[row] < 0 ? null : column.codes[row]);
-  const textOf = (column, key) => asText(column.levels?.[key] ?? key ?? "no value");
+  // A page's first column holds its classes under any name, such as "class".
+  const levelsOf = (column) => coloredLevels(figure, column, column === colorings[0]);
+
+  function namer(column) {
+    const labelled = new Map(column.levels ? levelsOf(column).map(({ code, label }) => [code, label]) : []);
+    return (key) => asText(labelled.get(key) ?? column.levels?.[key] ?? key ?? "no value");
+  }
 
   // A column's rows by their key, in order.
   function rowsByKey(column) {
@@ -27,20 +32,20 @@ drawers.scatter = (element, { labels, axes, colorings, tree, densities, start },
   // Gives a function that tells which of the columns is chosen, if any.
   function addChoice(label, nothing, columns, first) {
     const names = columns.map((column) => column.name);
-    const select = addSelect(controls, label, [nothing, ...names], names.indexOf(first) + 1, draw);
+    const select = addSelect(controls, label, [nothing, ...names], names.indexOf(first) + 1, redraw);
     return Object.assign(() => columns[select.value - 1], { label: select.parentNode });
   }
 
   const levelCounts = new Map(colorings.map((column) => [column, rowsByKey(column).length]));
   const repeats = (column) => levelCounts.get(column) > 1 && levelCounts.get(column) < everyRow.filter((row) => keyOf(column, row) !== null).length;
-  const color = addSelect(controls, "Colour", colorings.map((c) => c.name), 0, draw);
+  const color = addSelect(controls, "Colour", colorings.map((c) => c.name), 0, redraw);
   const shapeBy = addChoice("Shape", "none", colorings.filter((c) => c.levels || levelCounts.get(c) <= SYMBOLS.length), start.shape);
   const joinBy = addChoice("Join", "none", colorings.filter(repeats), start.join);
   const orderBy = addChoice("in order of", "none", colorings, start.order);
-  const across = addSelect(controls, "X", axes.map((a) => a.label), 0, draw);
-  const up = addSelect(controls, "Y", axes.map((a) => a.label), 1, draw);
-  const showEllipses = addCheckbox(controls, "Ellipses", start.ellipses, draw);
-  const showTree = tree && addCheckbox(controls, "Spanning tree", labels.length <= 300 && !start.join, draw);
+  const across = addSelect(controls, "X", axes.map((a) => a.label), 0, redraw);
+  const up = addSelect(controls, "Y", axes.map((a) => a.label), 1, redraw);
+  const showEllipses = addCheckbox(controls, "Ellipses", start.ellipses, redraw);
+  const showTree = tree && addCheckbox(controls, "Spanning tree", labels.length <= 300 && !start.join, redraw);
 
   function colorGroups(coloring) {
     if (!coloring) return [{ name: "", rows: everyRow, marker: { color: PAGE.colors[0] } }];
@@ -48,26 +53,26 @@ drawers.scatter = (element, { labels, axes, colorings, tree, densities, start },
     const missing = { name: "no value", rows: rowsWhere((key) => key === null), marker: { color: "#d5d8db" } };
     if (coloring.values) {
       const rows = rowsWhere((key) => key !== null);
-      const colorbar = { title: { text: asText(coloring.name), side: "right" }, thickness: 12, len: 0.5, y: 0, yanchor: "bottom" };
+      const colorbar = { title: { text: asText(figure.worded("Legend", coloring.name)), side: "right" }, thickness: 12, len: 0.5, y: 0, yanchor: "bottom" };
       return [missing, { name: "", rows, marker: { color: rows.map((row) => coloring.values[row]), colorscale: "Viridis", colorbar } }];
     }
     const rare = rowsWhere((key) => key !== null && !coloring.common.includes(key));
     return [
       missing,
       { name: "rarer values", rows: rare, marker: { color: PAGE.grey } },
-      ...coloring.common.map((code, place) => ({
-        name: coloring.levels[code], rows: rowsWhere((key) => key === code), isLevel: true,
-        marker: { color: PAGE.colors[place], symbol: SYMBOLS[shapeBy() ? 0 : Math.floor(place / FEW_GROUPS)] },
+      ...levelsOf(coloring).map(({ code, label, color }, place) => ({
+        name: label, rows: rowsWhere((key) => key === code), isLevel: true,
+        marker: { color, symbol: SYMBOLS[shapeBy() ? 0 : Math.floor(place / FEW_GROUPS)] },
       })),
     ];
   }
 
   // The commonest values get a symbol each, and the rest share an open circle.
   function shapeGroups(column) {
-    const all = rowsByKey(column);
+    const [all, nameOf] = [rowsByKey(column), namer(column)];
     const commonest = [...all].sort(([, one], [, other]) => other.length - one.length).slice(0, SYMBOLS.length);
     const groups = all.filter((group) => commonest.includes(group))
-      .map(([key, rows], place) => ({ name: textOf(column, key), rows, symbol: SYMBOLS[place] }));
+      .map(([key, rows], place) => ({ name: nameOf(key), rows, symbol: SYMBOLS[place] }));
     const taken = new Set(groups.flatMap((group) => group.rows));
     const rest = { name: all.length > SYMBOLS.length ? "other" : "no value", rows: everyRow.filter((row) => !taken.has(row)), symbol: "circle-open" };
     return rest.rows.length ? [...groups, rest] : groups;
@@ -141,7 +146,8 @@ drawers.scatter = (element, { labels, axes, colorings, tree, densities, start },
     const withDensities = densities && coloring?.common?.length <= FEW_GROUPS;
     const canEncircle = (group) => group.isLevel && group.rows.length > 3 && y !== flat;
     const described = [...new Set([coloring, shaping, joinBy()])].filter(Boolean);
-    const hover = (row) => [asText(labels[row]), ...described.map((c) => `${asText(c.name)}: ${textOf(c, keyOf(c, row))}`)].join("<br>");
+    const namers = described.map((column) => (column === joinBy() ? (key) => asText(column.levels?.[key] ?? key) : namer(column)));
+    const hover = (row) => [asText(labels[row]), ...described.map((c, place) => `${asText(c.name)}: ${namers[place](keyOf(c, row))}`)].join("<br>");
     orderBy.label.hidden = !joinBy();
     showEllipses.parentNode.hidden = !groups.some(canEncircle);
 
@@ -168,20 +174,21 @@ drawers.scatter = (element, { labels, axes, colorings, tree, densities, start },
     ]);
     // The legend has entries of its own, since a colour's points may differ in shape.
     const entry = (name, rows, marker, legendgroup) => ({ mode: "markers", x: [null], y: [null], name: `${name} (${rows.length})`, marker: { size: 8, ...marker }, legendgroup });
-    const titled = (entries, column) => entries.map((trace, place) => (place ? trace : { ...trace, legendgrouptitle: { text: `<b>${asText(column.name)}</b>` } }));
+    const titled = (entries, column, role) => entries.map((trace, place) => (place ? trace : { ...trace, legendgrouptitle: { text: `<b>${asText(figure.worded(role, column.name))}</b>` } }));
     const legend = [
-      ...titled(groups.flatMap(({ name, rows, marker }, place) => (name ? [entry(asText(name), rows, marker, `${place}`)] : [])), coloring),
-      ...titled(shapes.map(({ name, rows, symbol }) => entry(name, rows, { color: "#555", symbol }, "shapes")), shaping),
+      ...titled(groups.flatMap(({ name, rows, marker }, place) => (name ? [entry(asText(name), rows, marker, `${place}`)] : [])), coloring, "Legend"),
+      ...titled(shapes.map(({ name, rows, symbol }) => entry(name, rows, { color: "#555", symbol }, "shapes")), shaping, "Legend of shapes"),
     ];
 
     const end = withDensities ? 0.88 : 1;
     const margin = { domain: [0.89, 1], visible: false, range: [0, 1.05], fixedrange: true };
-    const note = { text: notes.join(element.clientWidth > 700 ? " " : "<br>"), xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", showarrow: false, align: "left", font: { size: 11, color: "#5f6368" } };
-    return drawers.plot(element, {
+    const isWide = figure.width > 700;
+    const note = { text: notes.join(isWide ? " " : "<br>"), xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", showarrow: false, align: "left", font: { size: 11, color: "#5f6368" } };
+    return drawWithPlotly(figure, {
       traces: [...under, ...points, ...legend],
       layout: {
-        height: Math.max(element.clientWidth > 700 ? 440 : 380, Math.min(19 * legend.length + 110, 920)),
-        margin: { t: element.clientWidth > 700 ? 22 : 8 + 14 * Math.max(1, notes.length) },
+        height: Math.max(isWide ? 440 : Math.min(380, 0.75 * figure.width), Math.min(19 * legend.length + 110, 920)),
+        margin: { t: isWide ? 22 : 8 + 14 * Math.max(1, notes.length) },
         showlegend: true, annotations: notes.length ? [note] : [],
         legend: { orientation: "v", x: 1.02, y: 1, yanchor: "top", tracegroupgap: 0, grouptitlefont: { size: 12 } },
         xaxis: { title: { text: asText(x.label) }, domain: [0, end] },
@@ -191,6 +198,5 @@ drawers.scatter = (element, { labels, axes, colorings, tree, densities, start },
     });
   }
 
-  element.style.maxWidth = "820px";
-  return draw();
+  return { draw, svg: () => plotlySvg(figure.element) };
 };

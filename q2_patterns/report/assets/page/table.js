@@ -1,4 +1,3 @@
-"use strict";
 // Fills, pages, sorts, searches and prints the tables of PAGE (tables.py).
 
 const ROWS_PER_PAGE = 10;
@@ -20,7 +19,16 @@ function enliven(table) {
   const next = addButton(controls, "Next", () => turnTo(page + 1));
   const position = add(controls, "span");
   const search = add(controls, "input", { type: "search", placeholder: "Find", oninput: chooseAgain });
-  controls.hidden = stored.total <= perPage;
+  [previous, next, position, search].forEach((control) => { control.hidden = stored.total <= perPage; });
+  const showIds = addFullTextChoice();
+
+  // What a cell shows on hover, and a feature's lineage, can stand under it too.
+  function addFullTextChoice() {
+    const { columns, hidden } = stored.content;
+    const kinds = [...new Set([...columns.map((column) => column.hover), hidden.lineage && "lineage"])].filter(Boolean);
+    if (!kinds.length) return null;
+    return addCheckbox(controls, `Show ${kinds.join(" and ").replaceAll("_", " ")}`, false, () => turnTo(page));
+  }
 
   // The rows that hold `wanted` in any cell or in any text that is not shown, such as a full id.
   function chosenRows(wanted = "") {
@@ -65,12 +73,17 @@ function enliven(table) {
   function fill(shown, remark) {
     const { columns, hidden } = stored.content;
     const text = ({ texts, codes }, row) => texts[codes[row]];
+    const named = Math.max(0, columns.findIndex((column) => column.hover !== null));
     table.tBodies[0].replaceChildren();
     for (const row of shown) {
       const line = table.tBodies[0].insertRow();
       for (const { cells, numeric, hover } of columns) {
         const cell = add(line, "td", { textContent: text(cells, row), className: numeric ? "number" : "" });
         if (hover !== null) cell.title = text(hidden[hover], row);
+        if (showIds?.checked && cell.title) add(cell, "small", { textContent: cell.title });
+      }
+      if (showIds?.checked && hidden.lineage && columns[named].hover !== "lineage") {
+        add(line.cells[named], "small", { textContent: text(hidden.lineage, row) });
       }
     }
     Object.assign(note, { textContent: remark, hidden: !remark });
@@ -108,4 +121,4 @@ function comparison({ cells: { texts, codes }, numeric }, sign) {
   };
 }
 
-document.addEventListener("DOMContentLoaded", () => document.querySelectorAll("table").forEach(enliven));
+document.addEventListener("DOMContentLoaded", () => document.querySelectorAll("table[data-table]").forEach(enliven));

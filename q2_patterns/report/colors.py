@@ -1,0 +1,95 @@
+"""The colours of every page. A class has one colour on all the pages of its study."""
+
+import colorsys
+import itertools
+from collections.abc import Iterable
+
+from q2_patterns.data.labels import natural_order
+from q2_patterns.study import Record
+
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
+BLUE, VERMILION = PALETTE[:2]
+INK = "#222222"
+# For what belongs to no class. It is light, so that it is not taken for the reference class.
+GREY = "#AEB3B9"
+REFERENCE = "#5F6368"
+
+
+def _further_color(place: int) -> str:
+    """Golden-angle steps of hue, at three lightnesses, keep successive colours far apart."""
+    channels = colorsys.hls_to_rgb((0.78 + 0.381966 * place) % 1, (0.3, 0.68, 0.45)[place % 3], 0.6)
+    return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)
+
+
+# One for each of the most classes that a column may have.
+COLORS = (*PALETTE, *map(_further_color, range(100 - len(PALETTE))))
+# Vermilion stands out most from the reference's dark grey, and black would pass for it.
+_BESIDE_REFERENCE = (VERMILION, BLUE, *(color for color in COLORS[2:] if color != "#000000"))
+
+
+class GroupColor(str):
+    """A colour that remembers its group, so that the page and its reader can choose another.
+
+    Two hexadecimal digits of opacity may be added to it, as to any colour.
+    """
+
+    group: str
+    among: tuple[str, ...]
+
+    def __new__(cls, color: str, group: str = "", among: tuple[str, ...] = ()) -> "GroupColor":
+        made = super().__new__(cls, color)
+        made.group, made.among = group, among
+        return made
+
+    def __add__(self, opacity: str) -> "GroupColor":
+        return GroupColor(f"{self}{opacity}", self.group, self.among)
+
+    @property
+    def opacity(self) -> str:
+        return self[len("#RRGGBB") :]
+
+
+def class_colors(names: Iterable[str]) -> dict[str, str]:
+    """Colours to draw groups with, which a reader can rename, reorder and recolour.
+
+    Parameters
+    ----------
+    names
+        They may repeat. If they are classes of the page's study, the page draws them in
+        `study_colors`.
+
+    Returns
+    -------
+    dict
+        By name, in their natural order.
+    """
+    by_text = {str(name): name for name in names}
+    among = tuple(natural_order(by_text))
+    return {
+        by_text[text]: GroupColor(COLORS[place % len(COLORS)], text, among)
+        for place, text in enumerate(among)
+    }
+
+
+def study_colors(record: Record) -> dict[str, str]:
+    """The colours of a study's classes, with a quiet one for the reference class.
+
+    Parameters
+    ----------
+    record
+        Groups that an action made have no control among them, and keep the colours that they
+        had where they were made.
+
+    Returns
+    -------
+    dict
+        By class, in their natural order.
+    """
+    if record.reference_class is None or record.descriptive:
+        return {name: f"{color}" for name, color in class_colors(record.class_sizes).items()}
+    vivid = itertools.cycle(_BESIDE_REFERENCE)
+    return {
+        name: REFERENCE if name == record.reference_class else next(vivid)
+        for name in natural_order(record.class_sizes)
+    }

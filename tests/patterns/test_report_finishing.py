@@ -1,0 +1,190 @@
+"""Finishing a figure on the page: classes, titles, rows and width, and the files that result."""
+
+import io
+import subprocess
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from scipy.ndimage import uniform_filter
+
+from q2_patterns.report import Figure, plots
+from q2_patterns.report.colors import REFERENCE, study_colors
+from q2_patterns.report.network import network_blocks
+from q2_patterns.report.scatter import scatter_widget
+from q2_patterns.results.network import Network
+from q2_patterns.study import Record
+from tests.support import pages
+
+RECORD = Record(column="ill", class_sizes={"yes": 3, "no": 3}, reference_class="no")
+SAMPLES = pd.DataFrame(
+    {
+        "ill": ["yes", "no"] * 3,
+        "smokes": ["yes"] * 2 + ["no"] * 4,
+        "percent": [0, 0.02, 1.5, 30, 4, 0.3],
+        "x": np.arange(6.0),
+    },
+    index=pd.Index([*"uvwxyz"], name="id"),
+)
+COUNTS = pd.DataFrame([[5, 1], [2, 9]], index=["no", "yes"], columns=["no", "yes"])
+TAXA = ["Blautia", "Dorea", "=Alistipes", "Veillonella"]
+
+
+def figure(plot, title="A title"):
+    return Figure(name="figure", title=title, plot=plot, data=SAMPLES, meanings={"*": "Anything."})
+
+
+def forest():
+    sizes = np.array([2.0, 1.0, -1.0, -1.5])
+    plot = plots.ranked_points(
+        TAXA,
+        sizes,
+        "log2 change, yes against no",
+        groups=["yes", "yes", "no", "no"],
+        lower=sizes - 0.5,
+        upper=sizes + 0.25,
+        legend="higher in",
+    )
+    return plots.with_line(plot, "x", 0, "no difference")
+
+
+def boxes():
+    return plots.boxes(
+        SAMPLES["percent"], SAMPLES["ill"], "% of the sample", hover=SAMPLES.index, abundances=True
+    )
+
+
+def network():
+    nodes = pd.DataFrame({"higher_in": ["yes", "no", "neither"]}, pd.Index([*"abc"], name="id"))
+    edges = pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"], "weight": [0.9, 0.5]})
+    drawn = Network("Network", nodes, edges, False, RECORD, "r", "higher_in", None, "")
+    return network_blocks(drawn, None, colors=plots.class_colors(RECORD.class_sizes))[0]
+
+
+def every_kind():
+    return [
+        figure(forest()),
+        figure(boxes()),
+        figure(plots.cross_table(COUNTS, "true class", "predicted class")),
+        scatter_widget("map", "Map", SAMPLES[["x", "percent"]], SAMPLES[["ill", "smokes"]]),
+        network(),
+    ]
+
+
+def pixels(png):
+    """Rows x columns x red, green and blue."""
+    return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"), dtype=int)
+
+
+def rendered(svg):
+    done = subprocess.run(["rsvg-convert"], input=svg.encode(), capture_output=True, check=True)
+    assert done.stderr == b""
+    return pixels(done.stdout)
+
+
+def drawn_tsv(page, number=0):
+    text = pages.download(page, page.locator("figure").nth(number).locator("button.tsv"))[1]
+    return pd.read_csv(io.StringIO(text), sep="\t")
+
+
+def test_a_class_keeps_its_colour_and_the_reference_is_quiet():
+    record = Record(class_sizes={"week 10": 9, "week 2": 5, "week 0": 7}, reference_class="week 2")
+    expected = {"week 0": plots.VERMILION, "week 2": REFERENCE, "week 10": plots.BLUE}
+    assert list(study_colors(record).items()) == list(expected.items())
+    assert study_colors(replace(record, class_sizes=dict.fromkeys(expected, 1))) == expected
+    assert REFERENCE not in study_colors(replace(record, reference_class=None)).values()
+
+
+def test_classes_are_renamed_reordered_and_recoloured_once_for_the_page(show):
+    page, label = show(*every_kind(), record=RECORD), "<b>Crohn's & co"
+    assert "rgb(95, 99, 104)" in pages.download_svg(page, 1)
+    page.get_by_text("Edit").first.click()
+    page.get_by_label("Label of yes").fill(label)
+    page.get_by_label("Label of no").fill("Healthy")
+    page.get_by_label("Colour of yes").fill("#112233")
+    page.get_by_title("Move yes up").click()
+
+    texts = [pages.svg_texts(page, number) for number in range(5)]
+    for number, suffix in enumerate(["", "", "", " (3)", ""]):
+        assert texts[number] >= {label + suffix, "Healthy" + suffix}
+        assert not texts[number] & {"yes", "no"}
+    assert texts[0] >= {f"log2 change, {label} against Healthy", "no difference"}
+    for number in (0, 1, 3, 4):
+        svg = pages.download_svg(page, number)
+        assert "#112233" in svg or "rgb(17, 34, 51)" in svg
+        assert svg.index("Crohn") < svg.index("Healthy")
+    cells = drawn_tsv(page, 2)
+    counts = cells.set_index(["true class", "predicted class"])["written"]
+    assert (counts[label, label], counts[label, "Healthy"], counts["Healthy", label]) == (9, 2, 1)
+    layout = page.evaluate("document.querySelectorAll('.drawing')[2].layout")
+    assert [layout[axis]["ticktext"][1] for axis in ("xaxis", "yaxis")] == ["Healthy"] * 2
+
+    # Another column's "yes" is not the class.
+    page.locator("figure").nth(3).locator("select").first.select_option(label="smokes")
+    assert pages.svg_texts(page, 3) >= {"yes (2)", "no (4)"}
+    assert page.locator("main b").count() == 0
+
+
+def test_titles_are_edited_or_dropped_and_rows_are_chosen(show):
+    page = show(figure(plots.with_rows_drawn(forest(), [1, 1, 1, 0])), record=RECORD)
+    assert pages.svg_texts(page) & {"A title", *TAXA} == {"A title", *TAXA[:3]}
+    page.get_by_text("Edit").click()
+    page.get_by_label("Title", exact=True).fill("")
+    page.get_by_label("X axis").fill("<i>fold")
+    page.get_by_label("Dorea").uncheck()
+    page.get_by_label("Veillonella").check()
+    page.get_by_label("Write the values").check()
+    texts = pages.svg_texts(page)
+    assert texts >= {"<i>fold", "Veillonella", "−1.5 (−2 to −1.25)"}
+    assert not texts & {"A title", "Dorea"}
+
+    table = drawn_tsv(page)
+    assert list(table) == ["higher in", "row", "<i>fold", "lower", "upper"]
+    assert table.fillna("").to_numpy().tolist() == [
+        ["no", "'=Alistipes", -1, -1.5, -0.75],
+        ["no", "Veillonella", -1.5, -2, -1.25],
+        ["yes", "Blautia", 2, 1.5, 2.25],
+        ["line: no difference", "", 0, "", ""],
+    ]
+    page.keyboard.press("Escape")
+    assert page.locator(".editor").is_hidden()
+
+
+def test_a_tsv_is_in_the_units_of_its_axes(show):
+    shares = plots.with_layout(
+        plots.ranked_bars(TAXA[:2], [0.25, 0.125], "prevalence"), xaxis={"tickformat": ".0%"}
+    )
+    page = show(figure(boxes()), figure(shares), record=RECORD)
+    drawn = drawn_tsv(page).set_index("label").loc[SAMPLES.index]
+    assert drawn["series"].tolist() == SAMPLES["ill"].tolist()
+    assert drawn["% of the sample"].tolist() == pytest.approx(SAMPLES["percent"], rel=1e-5, abs=0)
+    assert drawn_tsv(page, 1)["prevalence (%)"].tolist() == [25, 12.5]
+
+
+def test_a_column_wide_figure_is_89_mm_with_type_of_7_points(show):
+    page = show(figure(forest()), network(), record=RECORD)
+    for number in range(2):
+        page.get_by_text("Edit").nth(number).click()
+        page.locator(".editor select").select_option(label="one column")
+        svg = ElementTree.fromstring(pages.download_svg(page, number))
+        points_per_pixel = 89 / 25.4 * 72 / float(svg.get("viewBox").split()[2])
+        assert (svg.get("width"), 12 * points_per_pixel) == ("89mm", pytest.approx(7, abs=0.02))
+        assert "prints at 7.0 points" in page.locator(".editor").nth(number).inner_text()
+
+
+def test_saved_figures_are_vectors_that_look_the_same_outside_a_browser(show, rsvg_convert):
+    scores = pd.DataFrame([[0.5, -1, np.nan], [2, 0, 1]], index=TAXA[:2], columns=[*"pqr"])
+    page = show(*every_kind(), figure(plots.heatmap(scores, "z", diverging=True)), record=RECORD)
+    for number in range(6):
+        svg = pages.download_svg(page, number)
+        assert "<image" not in svg
+        outside = rendered(svg)
+        inside = pixels(page.locator(".drawing").nth(number).screenshot())
+        # Under the title, and within the border. Blurring forgives the edges of letters.
+        height, width = min(len(inside), len(outside)) - 4, outside.shape[1] - 4
+        parts = (picture[-height:-2, 4:width].astype(float) for picture in (inside, outside))
+        difference = uniform_filter(np.subtract(*parts), (12, 12, 1))
+        assert np.abs(difference).max() < 60, number
