@@ -14,8 +14,6 @@ from q2_patterns.runtime.messages import MAX_EXAMPLE_LENGTH, MAX_EXAMPLES
 
 ROOT = Path(__file__).parents[1]
 SHOWN = 200
-# These rooms of the ground floor are not held to it.
-NOT_HELD = ("data", "study")
 A_VALUE = "x" * 15
 A_LIST = "#" * (MAX_EXAMPLES * MAX_EXAMPLE_LENGTH)
 VERBS = (
@@ -82,7 +80,6 @@ def test_every_error_gives_its_remedy_early(package):
     late = [
         f"{path.relative_to(ROOT)}:{line}"
         for path in sorted((ROOT / package).rglob("*.py"))
-        if path.parent.name not in NOT_HELD
         for line in late_remedies(path.read_text(encoding="utf-8"))
     ]
     assert not late, "\n".join(late)

@@ -127,8 +127,8 @@ def _check_ids(name: str, sample_ids: pd.Index, row_ids: np.ndarray) -> None:
             )
     if all(map(_FEATURE_ID.fullmatch, sample_ids)):
         raise ValueError(
-            f"The {name}'s samples look like features. DADA2 in R and mothur write a row for each "
-            "sample: turn the table round with `qiime feature-table transpose`. The samples are "
+            f"The {name}'s samples look like features, so turn it round: use `qiime feature-table "
+            "transpose`. DADA2 in R and mothur write a row for each sample. The samples are "
             f"{some_of(sample_ids)}."
         )
 

@@ -12,6 +12,7 @@ from q2_patterns.data.reads import (
     MOST_READS,
     MOST_READS_OF_THE_RAREST,
     are_even,
+    as_reads,
     exact_read_values,
     smallest_values,
 )
@@ -23,7 +24,7 @@ class TableKind(Enum):
     COUNTS = "counts of reads"
     SCALED_COUNTS = "counts in other units"
     PROFILE = "a profile, which does not show its reads"
-    AMOUNTS = "amounts with no detection limit to allow for"
+    AMOUNTS = "amounts, which have no read depth"
     ABSOLUTE = "amounts whose totals are real"
     LOG2 = "log2 of amounts"
     PRESENCE = "presence and absence"
@@ -98,6 +99,9 @@ LARGEST_LOG, SPAN_OF_LOGS = 40, 10
 # The slope of log(smallest value) on log(total) is 1 where each sample was multiplied by its cell
 # count, and 0 where totals are depth. PICRUSt2's and RPK tables reach about 0.5.
 GROWS_WITH_TOTAL = 0.75
+# In estimated counts and RPK, the typical feature that is sometimes absent is also seen at 1 to 3
+# times a sample's smallest value. In a metabolome each compound has its own limit, and that was 7.
+OWN_LIMIT = 5
 
 
 def read_kind(
@@ -195,6 +199,9 @@ def _other_than_counts(values: sparse.csr_matrix, units: ValueKind) -> Reading:
     if totals_vary and values.shape[1] < SHORT_PANEL:
         reason = f"Its values are no counts, and it has under {SHORT_PANEL} features."
         return Reading(TableKind.AMOUNTS, reason, doubt=doubt)
+    if totals_vary and _have_own_limits(values, smallest):
+        reason = "Its values are no counts, and its features vanish at levels of their own."
+        return Reading(TableKind.AMOUNTS, reason, doubt=doubt)
     one_read = "Each sample's smallest value is taken for one read."
     if totals_vary:
         reason = f"Its values are no counts, but it has zeros and its totals vary. {one_read}"
@@ -225,6 +232,13 @@ def _may_be_logs(values: np.ndarray) -> bool:
 def _smallest_recurs(values: sparse.csr_matrix, smallest: np.ndarray) -> bool:
     rows = np.repeat(np.arange(smallest.size), np.diff(values.indptr))
     return bool(np.mean(np.bincount(rows, values.data == smallest[rows]) > 1) > 0.5)
+
+
+def _have_own_limits(values: sparse.csr_matrix, smallest: np.ndarray) -> bool:
+    by_feature = as_reads(values, smallest).T.tocsr()
+    held_by = by_feature.getnnz(axis=1)
+    sometimes_absent = (held_by > 0) & (held_by < np.count_nonzero(values.getnnz(axis=1)))
+    return bool(np.median(smallest_values(by_feature)[sometimes_absent]) > OWN_LIMIT)
 
 
 def _totals_are_depth(values: sparse.csr_matrix, smallest: np.ndarray) -> bool:

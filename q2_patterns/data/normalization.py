@@ -16,6 +16,7 @@ from q2_patterns.runtime.stored import stored
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_matrix
 
+# A usual depth of 16S samples, so that the 1 which is added before a logarithm is about one read.
 READS_PER_SAMPLE = 10_000
 
 
@@ -28,9 +29,18 @@ class Normalizer:
     statistics: np.ndarray
 
     def apply(self, counts: Matrix, totals: np.ndarray | None = None) -> Matrix:
-        """Normalises `counts`, whose columns are the features that this was fitted on.
+        """Normalises samples as those that this was fitted on.
 
-        Give `totals` when the samples also have reads in other features.
+        Parameters
+        ----------
+        counts
+            Its columns are the features that this was fitted on.
+        totals
+            Give them when the samples also have reads in other features.
+
+        Returns
+        -------
+        Matrix
         """
         counts = sparse.csr_matrix(counts, dtype=np.float64)
         if totals is None:
@@ -39,11 +49,34 @@ class Normalizer:
 
 
 def fit_normalization(name: str, counts: Matrix) -> Normalizer:
+    """Learns what a normalisation needs of the training samples.
+
+    Parameters
+    ----------
+    name
+        A key of `NORMALIZATIONS`.
+    counts
+        Samples x features.
+
+    Returns
+    -------
+    Normalizer
+    """
     return Normalizer(name, NORMALIZATIONS[name].fit(sparse.csr_matrix(counts, dtype=np.float64)))
 
 
 def normalize(name: str, counts: Matrix) -> Matrix:
-    """Fits and applies on the same samples."""
+    """Fits and applies on the same samples.
+
+    Parameters
+    ----------
+    name, counts
+        As for `fit_normalization`.
+
+    Returns
+    -------
+    Matrix
+    """
     return fit_normalization(name, counts).apply(counts)
 
 
@@ -52,11 +85,33 @@ def are_whole(values: np.ndarray) -> bool:
 
 
 def sample_totals(counts: Matrix) -> np.ndarray:
+    """The sum of each sample.
+
+    Parameters
+    ----------
+    counts
+        Samples x features.
+
+    Returns
+    -------
+    np.ndarray
+    """
     return np.asarray(counts.sum(axis=1), dtype=np.float64).ravel()
 
 
 def varying(values: Matrix) -> np.ndarray:
-    """Which features take more than one value, beyond rounding noise."""
+    """Which features take more than one value, beyond rounding noise.
+
+    Parameters
+    ----------
+    values
+        Samples x features.
+
+    Returns
+    -------
+    np.ndarray
+        A boolean for each feature.
+    """
     highest, lowest = (dense(extreme).ravel() for extreme in (values.max(0), values.min(0)))
     return highest - lowest > 1e-14 * np.maximum(np.abs(highest), np.abs(lowest))
 
@@ -281,6 +336,16 @@ ORIGINAL_NAMES = {
 
 
 def with_original_name(name: str) -> str:
-    """A normalisation's description, for help and for files that are read beside other programs."""
+    """A normalisation's description, for help and for files that are read beside other programs.
+
+    Parameters
+    ----------
+    name
+        A key of `NORMALIZATIONS`.
+
+    Returns
+    -------
+    str
+    """
     original = f" ({ORIGINAL_NAMES[name]})" if name in ORIGINAL_NAMES else ""
     return NORMALIZATIONS[name].description + original

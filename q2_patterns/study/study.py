@@ -62,7 +62,17 @@ class Study(Samples):
         return self.may_match and self.read_values is not None
 
     def normalized(self, normalization: str) -> Matrix:
-        """Fitted on all samples: inside folds, use `fit_normalization` instead."""
+        """Fitted on all samples: inside folds, use `fit_normalization` instead.
+
+        Parameters
+        ----------
+        normalization
+            By name.
+
+        Returns
+        -------
+        Matrix
+        """
         with naming_samples(self.sample_ids):
             return normalize(normalization, self.counts)
 
@@ -118,7 +128,17 @@ class Study(Samples):
         return to_one_depth(reads, self.kind, purpose)
 
     def thinned_to(self, thinning: Thinning) -> "Study":
-        """With fewer reads of the same features, some of which may have none left."""
+        """With fewer reads of the same features, some of which may have none left.
+
+        Parameters
+        ----------
+        thinning
+            Of all samples. Its decision goes into the record.
+
+        Returns
+        -------
+        Study
+        """
         left = thinning.reads.getnnz(axis=0) > 0
         lost = LeftOut("feature", "too rare to survive thinning", tuple(self.feature_ids[~left]))
         record = self.record.noting(left_out=[lost], decisions=[thinning.decision])
@@ -133,12 +153,32 @@ class Study(Samples):
         )
 
     def lacking(self, feature_ids: Iterable[str]) -> list[str]:
-        """Those of `feature_ids` that the table does not list, not even as all zero."""
+        """Those of `feature_ids` that the table does not list, not even as all zero.
+
+        Parameters
+        ----------
+        feature_ids
+            Such as a model's.
+
+        Returns
+        -------
+        list of str
+        """
         listed = {*self.feature_ids, *self.zero_feature_ids}
         return [feature for feature in feature_ids if feature not in listed]
 
     def counts_of(self, feature_ids: Iterable[str]) -> sparse.csr_matrix:
-        """The counts of the given features in their order, zero for those that are not here."""
+        """The counts of the given features in their order, zero for those that are not here.
+
+        Parameters
+        ----------
+        feature_ids
+            Such as a model's.
+
+        Returns
+        -------
+        sparse.csr_matrix
+        """
         columns = pd.Index(self.feature_ids).get_indexer(list(feature_ids))
         found = np.flatnonzero(columns >= 0)
         picker = sparse.csr_matrix(

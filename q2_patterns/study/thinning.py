@@ -70,9 +70,9 @@ def to_matched_depths(
         _method(
             kind,
             "to the lowest depth of any group at their own quantile",
-            f"{_percent(kept)} of the reads",
+            kept,
             floor,
-            purpose or "depth not to follow the outcome",
+            purpose,
         ),
     )
     return Thinning(thinned, targets, kept, decision)
@@ -105,9 +105,9 @@ def to_one_depth(reads: sparse.csr_matrix, kind: TableKind, purpose: str = "") -
         _method(
             kind,
             f"to an expected {common:,.0f} reads",
-            f"{_percent(kept)} of the reads",
+            kept,
             floor,
-            purpose or "all samples to have one depth",
+            purpose,
         ),
     )
     return Thinning(thinned, targets, kept, decision)
@@ -130,10 +130,11 @@ def _percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.01 else "under 1%"
 
 
-def _method(kind: TableKind, target: str, kept: str, floor: int, purpose: str) -> str:
+def _method(kind: TableKind, target: str, kept: float, floor: int, purpose: str) -> str:
     scaled = "counted in multiples of their smallest value and " * (kind is TableKind.SCALED_COUNTS)
     floored = f", and counts under {floor:,} were set to zero" * (floor > 1)
+    opening = f"For {purpose}" if purpose else "To remove differences in sequencing depth"
     return (
-        f"For {purpose}, samples were {scaled}thinned binomially {target}{floored}, which kept "
-        f"{kept}."
+        f"{opening}, samples were {scaled}thinned binomially {target}{floored}, which kept "
+        f"{_percent(kept)} of the reads."
     )

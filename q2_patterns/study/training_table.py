@@ -103,10 +103,10 @@ class TrainingTable:
             else ("name the features of both tables by their sequences or by the sequences' hashes")
         )
         raise ValueError(
-            f"Ids such as {some_of(self.feature_ids[at_risk][:3])} only number the features of "
-            "one run, and name other sequences in another. If this table and the training table "
+            "These ids only number the features of one run. If this table and the training table "
             "are parts of one table, set `same_feature_ids` (--p-same-feature-ids). Otherwise "
-            f"{sequences}, and train again."
+            f"{sequences}, and train again: in another run, ids such as "
+            f"{some_of(self.feature_ids[at_risk][:3])} name other sequences."
         )
 
     def require_same_units(self, study: Study, normalization: str) -> None:
@@ -121,11 +121,11 @@ class TrainingTable:
         elif _may_be_alike(trained, given) and low / SCALE_FACTOR <= total <= high * SCALE_FACTOR:
             return
         raise ValueError(
+            "Give a table in the training table's units. "
             f"The model was trained on {trained.value} that sum to between {low:,g} and {high:,g} "
             f"in most samples, with the normalisation {normalization!r}. This table holds "
-            f"{given.value} that sum to about {total:,.3g}, which it would misread. Give a "
-            "table in the training table's units. Abundances in any units suit a model that was "
-            "trained with the normalisation 'relative'."
+            f"{given.value} that sum to about {total:,.3g}, which it would misread. Abundances in "
+            "any units suit a model that was trained with the normalisation 'relative'."
         )
 
     def require_most_reads(self, study: Study, found: np.ndarray) -> None:
@@ -137,10 +137,10 @@ class TrainingTable:
         largest = np.argsort(-self.read_shares[~found], kind="stable")
         raise ValueError(
             f"None of these samples has {counted((~found).sum(), 'feature')} that held "
-            f"{missing:.0%} of the training reads: {some_of(self.feature_ids[~found][largest])}. "
-            "Give the whole table, processed like the training table and from the same kind of "
-            "sample. If those features were looked for and not found, set `missing_features` to "
-            "'absent' (--p-missing-features absent)."
+            f"{missing:.0%} of the training reads. Give the whole table, processed like the "
+            "training table and from the same kind of sample. If those features were looked for "
+            "and not found, set `missing_features` to 'absent' (--p-missing-features absent). "
+            f"They are {some_of(self.feature_ids[~found][largest])}."
         )
 
     def _share(self, features: np.ndarray) -> float:

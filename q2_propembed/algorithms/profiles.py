@@ -32,8 +32,9 @@ def proportions_of(counts: sparse.csr_matrix) -> sparse.csr_matrix:
     return normalize("relative", abs(counts))
 
 
-def summarize(counts: sparse.csr_matrix) -> np.ndarray:
-    """The logarithm of each of SUMMARIES, for each sample."""
+def summarize(counts: sparse.csr_matrix, reads: sparse.csr_matrix | None = None) -> np.ndarray:
+    """The logarithm of each of SUMMARIES, for each sample. Without `reads`, none is deeper."""
     # The margin keeps rounding from deciding about a feature that is exactly at the threshold.
     common = sample_totals(proportions_of(counts) > COMMON_PROPORTION * (1 + 1e-9))
-    return np.column_stack([np.log1p(common), log_richness(counts), log_depth(counts)])
+    depth = np.zeros(common.size) if reads is None else log_depth(reads)
+    return np.column_stack([np.log1p(common), log_richness(counts), depth])

@@ -77,6 +77,6 @@ class FeatureMatching:
         return Profiles(
             matched.abundances(self.normalization),
             taxa,
-            summarize(study.counts),
+            summarize(study.counts, study.reads),
             covariate_values(study, self.covariates),
         )

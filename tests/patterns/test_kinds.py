@@ -1,0 +1,124 @@
+"""What a table is taken for, and when an action asks."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from q2_patterns.data.dataset import Dataset
+from q2_patterns.data.kinds import Doubt, TableKind, fitting_normalization
+from q2_patterns.runtime.work import seeded
+from q2_patterns.study import require_known_kind
+from tests.support import build
+
+RNG = seeded(0)
+SHARES = np.geomspace(0.1, 1e-5, 120) * RNG.lognormal(0, 1, (40, 120))
+COUNTS = RNG.poisson(SHARES * RNG.uniform(2000, 9000, (40, 1)))
+ESTIMATED = (COUNTS * RNG.lognormal(0, 0.1, COUNTS.shape)).round(4)
+CLASSES = np.array(list("ab" * 20))
+
+
+def percentages(values):
+    return 100 * values / values.sum(axis=1, keepdims=True)
+
+
+def metabolome():
+    """Each compound is lost in the fifth of the samples that hold the least of it."""
+    return np.where(np.quantile(SHARES, 0.2, axis=0) < SHARES, 1e5 * SHARES, 0)
+
+
+@pytest.mark.parametrize(
+    ("values", "kind", "doubt"),
+    [
+        (COUNTS, TableKind.COUNTS, None),
+        (percentages(COUNTS), TableKind.COUNTS, None),
+        (percentages(COUNTS) * RNG.lognormal(20, 1, (40, 1)), TableKind.COUNTS, Doubt.REAL_TOTALS),
+        (ESTIMATED, TableKind.SCALED_COUNTS, None),
+        (ESTIMATED * 1e6, TableKind.SCALED_COUNTS, Doubt.REAL_TOTALS),
+        (percentages(COUNTS).round(3), TableKind.SCALED_COUNTS, None),
+        (percentages(ESTIMATED).round(5), TableKind.PROFILE, None),
+        (percentages(SHARES), TableKind.AMOUNTS, None),
+        (1e6 * SHARES, TableKind.AMOUNTS, Doubt.REAL_TOTALS),
+        (metabolome(), TableKind.AMOUNTS, Doubt.REAL_TOTALS),
+        (ESTIMATED[:, ::10], TableKind.AMOUNTS, Doubt.REAL_TOTALS),
+        (np.log2(1e9 * SHARES), TableKind.AMOUNTS, Doubt.LOGS),
+        (np.log2(1 + COUNTS), TableKind.AMOUNTS, Doubt.LOGS),
+        (np.log2(SHARES), TableKind.TRANSFORMED, None),
+        (COUNTS > 0, TableKind.PRESENCE, None),
+    ],
+)
+def test_the_kind_is_read_from_the_values_and_recorded(values, kind, doubt):
+    dataset = Dataset.of(build.table(values))
+    assert (dataset.reading.kind, dataset.reading.doubt) == (kind, doubt)
+    (decision,) = dataset.decisions
+    assert (decision.reading, decision.overruled_by) == (kind.value, "`table_kind`")
+
+
+@pytest.mark.parametrize(
+    ("values", "table_kind", "kind"),
+    [
+        (COUNTS * 100, "counts", TableKind.COUNTS),
+        (percentages(ESTIMATED), "counts", TableKind.SCALED_COUNTS),
+        (COUNTS, "profile", TableKind.PROFILE),
+        (SHARES, "profile", TableKind.AMOUNTS),
+        (COUNTS, "absolute", TableKind.ABSOLUTE),
+        (np.log2(SHARES), "log2", TableKind.LOG2),
+    ],
+)
+def test_table_kind_overrules_the_values(values, table_kind, kind):
+    reading = Dataset.of(build.table(values), table_kind).reading
+    assert (reading.kind, reading.doubt) == (kind, None)
+
+
+def test_a_kind_that_the_values_rule_out_is_refused():
+    with pytest.raises(ValueError, match="'counts', but the table holds transformed values"):
+        Dataset.of(build.table(np.log2(SHARES)), "counts")
+
+
+def test_a_model_of_abundances_refuses_logs():
+    with pytest.raises(ValueError, match="logarithms, and the normalisation 'relative'"):
+        build.open_study(build.table(np.log2(1 + COUNTS)), table_kind="log2", training=False)
+
+
+@pytest.mark.parametrize(
+    ("asked", "table_kind", "used"),
+    [
+        ("relative", "absolute", "none"),
+        ("log-relative", "absolute", "log"),
+        ("log-relative", "log2", "none"),
+        ("zscore", "log2", "zscore"),
+        ("log-relative", "profile", "log-relative"),
+    ],
+)
+def test_the_normalisation_fits_the_kind(asked, table_kind, used):
+    assert fitting_normalization(asked, sparse.csr_matrix(COUNTS), "Frequency", table_kind) == used
+
+
+def asks(values, normalization="relative", gives_sizes=False, **options):
+    study = build.open_study(build.table(values), build.column(CLASSES), depth="match", **options)
+    try:
+        require_known_kind(study, normalization, gives_sizes)
+    except ValueError as stop:
+        assert "`table_kind`" in str(stop)[:200]
+        return True
+    return False
+
+
+def test_totals_are_asked_about_only_where_the_answer_hangs_on_them():
+    amounts, is_b = 1e6 * SHARES[:20].repeat(2, axis=0), (CLASSES == "b")[:, None]
+    fallen = amounts * np.where(is_b, 0.1, 1)
+    assert asks(fallen) and asks(fallen, gives_sizes=True)
+    assert not asks(amounts) and not asks(fallen, "pqn") and not asks(fallen, table_kind="profile")
+    assert not asks(ESTIMATED * np.where(is_b, 0.5, 1))
+    bloom = amounts * np.where(is_b & (np.arange(120) < 3), 30, 1)
+    assert asks(bloom) and not asks(bloom, gives_sizes=True)
+
+
+def test_a_short_panel_is_asked_about_when_one_compound_moves_its_total():
+    panel = seeded(1).lognormal(np.log([400, 31, 20, 12, 9, 5]), 0.1, (40, 6))
+    panel[CLASSES == "b", 0] *= 1.5
+    assert asks(panel) and asks(panel, gives_sizes=True)
+
+
+def test_logs_are_asked_about_for_sizes_and_not_for_ranks():
+    logs = np.log2(1e9 * SHARES)
+    assert asks(logs, gives_sizes=True) and not asks(logs)
