@@ -8,8 +8,13 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_GROUPS = _words(
-    "batch plate run lane flowcell chip kit lot pool box rack sequencer operator technician "
+_BATCHES = _words(
+    "batch plate run lane flowcell chip kit lot pool box rack sequencer operator technician"
+)
+_PEOPLE = _words("subject patient participant person individual volunteer")
+# Without a word such as 'id', these may name a species or a stage of life.
+_HOSTS = _words("host mouse rat animal infant child baby")
+_GROUPS = _BATCHES | _words(
     "pair pairing match matched set stratum block twin twinpair dyad couple family fam household "
     "litter dam mother cage pen tank herd flock farm plot site center centre clinic hospital ward "
     "school village cluster cohort study subject patient participant donor host mouse animal"
@@ -45,12 +50,22 @@ class Heading:
     @property
     def names_groups(self) -> bool:
         """As 'seq_batch', 'plate_no' and 'record_id' do, and 'family_size' does not."""
-        stem = [word for word in self.words if word not in _LABEL_ENDINGS]
         if self._has(_LINKS):
             return False
-        if stem and re.sub("(id|no|num)$", "", stem[-1]) in _GROUPS:
+        if self._last_noun in _GROUPS:
             return True
         return self.words[-1:] in (("id",), ("code",)) and not self._has(_MEASURES)
+
+    @property
+    def names_batches(self) -> bool:
+        """As 'seq_run' and 'extraction_day' do: groups that the laboratory made."""
+        return self._last_noun in _BATCHES or self.names_lab_days
+
+    @property
+    def names_individuals(self) -> bool:
+        """As 'patient' and 'mouse_id' do, and 'host' and 'subject_age' do not."""
+        is_label = self.words[-1:] != (self._last_noun,)
+        return self._last_noun in _PEOPLE or (self._last_noun in _HOSTS and is_label)
 
     @property
     def names_lab_days(self) -> bool:
@@ -73,6 +88,12 @@ class Heading:
     @property
     def is_never_zero(self) -> bool:
         return self._has(_NEVER_ZERO) and not self._has(_TIMES | _SIGNED)
+
+    @property
+    def _last_noun(self) -> str:
+        """'plate' for 'seq_plate_no' and for 'plateid'; none for 'days_since_run'."""
+        stem = [word for word in self.words if word not in _LABEL_ENDINGS]
+        return re.sub("(id|no|num)$", "", stem[-1]) if stem and not self._has(_LINKS) else ""
 
     def _has(self, words: frozenset[str]) -> bool:
         return not words.isdisjoint(self.words)

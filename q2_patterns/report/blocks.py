@@ -31,6 +31,13 @@ class Caution(Block):
 
 
 @dataclass(frozen=True)
+class Command(Block):
+    """Lines for a shell. One click selects them all."""
+
+    lines: str
+
+
+@dataclass(frozen=True)
 class Stat:
     label: str
     value: str

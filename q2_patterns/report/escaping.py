@@ -31,6 +31,15 @@ def spreadsheet_tsv(table: pd.DataFrame) -> str:
     return table.to_csv(sep="\t", index=False, header=header, lineterminator="\n")
 
 
+def metadata_tsv(table: pd.DataFrame) -> str:
+    """A metadata file for QIIME 2. Only the ids are left as they are, since they must match."""
+    kinds = ["numeric" if dtype.kind == "f" else "categorical" for dtype in table.dtypes]
+    cells = pd.DataFrame([kinds, *table.to_numpy(dtype=object)], ["#q2:types", *table.index])
+    cells = cells.apply(lambda values: values.map(_inert))
+    header = [_inert(name) for name in table.columns]
+    return cells.to_csv(sep="\t", index_label="id", header=header, lineterminator="\n")
+
+
 def _inert(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 

@@ -104,10 +104,9 @@ def likeness_of_namesakes(
         From about `PROBES` subjects at most, so that time does not grow with the study.
     """
     rng = seeded(0, "namesakes")
-    chosen = _some_of_each(codes, codes >= 0, MOST_NAMESAKES, rng)
-    turns = rng.permutation(codes.max() + 1)[codes[chosen]]
-    chosen = np.sort(chosen[turns <= np.sort(turns)[:PROBES][-1]])
-    rows = _some_of_each(design.subjects, np.isin(design.subjects, chosen), MOST_SAMPLES, rng)
+    chosen = some_of_each(codes, codes >= 0, MOST_NAMESAKES, PROBES, rng)
+    is_chosen = np.isin(design.subjects, chosen)
+    rows = some_of_each(design.subjects, is_chosen, MOST_SAMPLES, design.size, rng)
     ranks = centered_ranks(table[rows])
     if ranks.shape[1] < 2:
         return Excess(0.0, 1.0)
@@ -124,11 +123,54 @@ def likeness_of_namesakes(
     return Excess(float(z), float(permutation_p(observed, np.array(null))))
 
 
-def _some_of_each(
-    codes: np.ndarray, among: np.ndarray, most: int, rng: np.random.Generator
+def some_of_each(
+    codes: np.ndarray, among: np.ndarray, most: int, total: int, rng: np.random.Generator
 ) -> np.ndarray:
+    """Draws rows, keeping those of one code together.
+
+    Parameters
+    ----------
+    codes, among
+        Each row's code, and whether it may be drawn.
+    most, total
+        How many rows of one code, and about how many in all.
+    rng
+
+    Returns
+    -------
+    np.ndarray
+        Sorted rows.
+    """
     rows = rng.permutation(np.flatnonzero(among))
-    return np.sort(rows[pd.Series(rows).groupby(codes[rows]).cumcount().to_numpy() < most])
+    rows = rows[pd.Series(rows).groupby(codes[rows]).cumcount().to_numpy() < most]
+    turns = rng.permutation(codes.max() + 1)[codes[rows]]
+    return np.sort(rows[turns <= np.sort(turns)[:total][-1]])
+
+
+def nearest_samples(table: sparse.csr_matrix, rows: np.ndarray) -> np.ndarray:
+    """Finds the sample that is most alike, once the table's strong gradients are shrunk.
+
+    Parameters
+    ----------
+    table
+        Samples x features.
+    rows
+        The samples to find one for.
+
+    Returns
+    -------
+    np.ndarray
+        For each of `rows`, another row of the table; itself if too few features tell.
+    """
+    ranks = centered_ranks(table)
+    if ranks.shape[1] < 2:
+        return rows
+    profiles, nearest = without_gradients(as_profiles(ranks)), np.empty_like(rows)
+    for part in blocks(rows.size, PAIRS_AT_ONCE // len(ranks)):
+        likeness = profiles[rows[part]] @ profiles.T
+        likeness[np.arange(len(likeness)), rows[part]] = -np.inf
+        nearest[part] = likeness.argmax(axis=1)
+    return nearest
 
 
 class Likeness:

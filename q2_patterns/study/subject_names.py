@@ -59,6 +59,12 @@ def names_in_ids(sample_ids: np.ndarray) -> Iterator[Name]:
         yield Name(np.where(codes[last] < 0, -1, together), (first, last))
 
 
+def part_of(sample_id: str, run: tuple[int, int]) -> str:
+    """The text of the parts from `run[0]` to `run[1]`, which the id must have."""
+    parts = list(_PART.finditer(sample_id))
+    return sample_id[parts[run[0]].start() : parts[run[1]].end()]
+
+
 def names_in_columns(columns: pd.DataFrame, subjects: np.ndarray) -> Iterator[Name]:
     """The columns that read as groups. A measure names nobody, however often it recurs."""
     for name, values in columns.items():
@@ -148,14 +154,10 @@ def question_about(names: list[Name], sample_ids: np.ndarray, subjects_given: bo
 
 
 def _shown_in_ids(name: Name, run: tuple[int, int], sample_ids: np.ndarray) -> str:
-    def part_of(sample: str) -> str:
-        parts = list(_PART.finditer(sample))
-        return sample[parts[run[0]].start() : parts[run[1]].end()]
-
     commonest = np.bincount(name.codes[name.codes >= 0]).argmax()
     one, other = sample_ids[name.codes == commonest][:2]
     stranger = sample_ids[(name.codes >= 0) & (name.codes != commonest)][0]
     return (
-        f"The part is {part_of(one)!r} in {one!r} and {other!r}, and {part_of(stranger)!r} in "
-        f"{stranger!r}. "
+        f"The part is {part_of(one, run)!r} in {one!r} and {other!r}, and "
+        f"{part_of(stranger, run)!r} in {stranger!r}. "
     )

@@ -9,9 +9,11 @@ from q2_patterns.design.confounders import Adjustment
 from q2_patterns.design.design import Design
 from q2_patterns.design.significance import HINT, TIE, permutation_p
 from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.work import blocks
 from q2_patterns.study.likeness import (
     ALIKE,
     FEWEST_PEERS,
+    PAIRS_AT_ONCE,
     Likeness,
     as_profiles,
     centered_ranks,
@@ -84,8 +86,10 @@ def _faint_twins(ranks: np.ndarray, design: Design) -> Likeness | None:
     # Samples of one study, and those that a disease has left with few features, are look-alikes.
     cells = design.confounders.cells
     large_cells = crossed(np.where(np.bincount(cells)[cells] >= FEWEST_PEERS, cells, -1))
-    left = Adjustment(large_cells, ranks.mean(axis=1, keepdims=True)).residuals(ranks)
-    profiles, probes = as_profiles(left.astype(np.float32)), probes_among(np.arange(design.size))
+    model, left = Adjustment(large_cells, ranks.mean(axis=1, keepdims=True)), np.empty_like(ranks)
+    for features in blocks(ranks.shape[1], PAIRS_AT_ONCE // design.size):
+        left[:, features] = model.residuals(ranks[:, features])
+    profiles, probes = as_profiles(left), probes_among(np.arange(design.size))
     likeness = Likeness(without_gradients(profiles))
     heights, _ = likeness.heights(probes)
     with_twins = np.mean(heights.max(axis=1) > FAINT_TWIN)
