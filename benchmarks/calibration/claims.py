@@ -8,8 +8,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import biom
 import qiime2
 
+from benchmarks.calibration import further_questions
+from benchmarks.calibration.generator.factors import Factors
+from benchmarks.calibration.generator.studies import DrawnStudy, draw_study
 from benchmarks.calibration.registered import call, stored_result
 
 CLASSES, NUMBER = ("two-classes", "three-classes"), ("number",)
@@ -26,13 +30,22 @@ class Calibrated:
     finds: Callable[[Arguments], tuple[bool, ...]]
     claims: tuple[str, ...]
     outcomes: tuple[str, ...]
+    # For a question that needs more than the generator gives: its study from a seed and `planted`,
+    # the further columns of that study to pass as parameters, and the studies that it suits.
+    study: Callable[[int, bool], DrawnStudy] = draw_study
+    columns: tuple[str, ...] = ()
+    suits: Callable[[Factors], bool] = lambda _: True
 
 
 ACTIONS: dict[str, Calibrated] = {}
 
 
 def calibrated(
-    action: str, outcomes: tuple[str, ...] = CLASSES + NUMBER, also: tuple[str, ...] = ()
+    action: str,
+    outcomes: tuple[str, ...] = CLASSES + NUMBER,
+    also: tuple[str, ...] = (),
+    question: str = "",
+    **needs: Any,
 ) -> Callable:
     """Registers a function that gives a verdict, and one more for each claim in `also`."""
 
@@ -40,8 +53,8 @@ def calibrated(
         def finds(study: Arguments) -> tuple[bool, ...]:
             return tuple(map(bool, verdicts(study) if also else [verdicts(study)]))
 
-        name = action.split()[1]
-        ACTIONS[name] = Calibrated(action, finds, (name, *also), outcomes)
+        name = "-".join(filter(None, [action.split()[1], question]))
+        ACTIONS[name] = Calibrated(action, finds, (name, *also), outcomes, **needs)
         return verdicts
 
     return register
@@ -144,3 +157,54 @@ def rules_or_a_card_are_recommended(study: Arguments) -> bool:
 @calibrated("rulemine scorecard", CLASSES)
 def the_card_beats_chance(study: Arguments) -> bool:
     return call("rulemine scorecard", **study)[1].beats_chance
+
+
+@calibrated(
+    "nonlinear associate", question="ranks", also=("associate-shannon", "associate-richness")
+)
+def a_taxon_of_any_rank_or_diversity_differs(study: Arguments) -> tuple[bool, bool, bool]:
+    taxonomy = further_questions.lineages_of(study["table"].view(biom.Table).ids("observation"))
+    tests, effects = call("nonlinear associate", **study, taxonomy=taxonomy, permutations=SHUFFLES)
+    found = tests.of_kind("diversity").query("verdict == 'differs'")["measure"]
+    return (
+        not effects.signals().empty,
+        any(found.str.contains("Shannon")),
+        any(found.str.contains("features")),
+    )
+
+
+@calibrated(
+    "nonlinear associate",
+    question="modifier",
+    also=("associate-modifier-effects",),
+    study=further_questions.with_a_modifier,
+    columns=("modifier",),
+)
+def the_difference_hangs_on_the_modifier(study: Arguments) -> tuple[bool, bool]:
+    tests, effects = call("nonlinear associate", **study, permutations=SHUFFLES)
+    differs = tests.of_kind("interaction")["verdict"].item() == "differs"
+    return differs, not effects.signals("modifier_").empty
+
+
+@calibrated(
+    "nonlinear associate",
+    question="time",
+    also=("associate-time-effects",),
+    study=further_questions.over_time,
+    columns=("time",),
+    suits=further_questions.is_followed,
+)
+def the_groups_change_differently(study: Arguments) -> tuple[bool, bool]:
+    tests, effects = call("nonlinear associate", **study, permutations=SHUFFLES)
+    return tests.of_kind("time")["verdict"].item() == "differs", not effects.signals("time_").empty
+
+
+@calibrated(
+    "nonlinear associate",
+    question="studies",
+    study=further_questions.with_studies,
+    columns=("studies",),
+)
+def a_taxon_replicates(study: Arguments) -> bool:
+    _, effects = call("nonlinear associate", **study, permutations=SHUFFLES)
+    return not effects.signals("replicates_").empty

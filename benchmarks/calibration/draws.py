@@ -11,7 +11,6 @@ import pandas as pd
 
 from benchmarks.calibration.claims import ACTIONS
 from benchmarks.calibration.generator.factors import Factors, draw_factors
-from benchmarks.calibration.generator.studies import draw_study
 from benchmarks.calibration.user import attempt, fair_questions
 
 FACTORS = [field.name for field in dataclasses.fields(Factors)]
@@ -23,14 +22,15 @@ def fitting_seeds(action: str, seeds: Iterable[int], wanted: dict[str, str]) -> 
 
     def fits(factors: Factors) -> bool:
         is_wanted = all(getattr(factors, name) == value for name, value in wanted.items())
-        return is_wanted and factors.outcome in ACTIONS[action].outcomes
+        calibrated = ACTIONS[action]
+        return is_wanted and factors.outcome in calibrated.outcomes and calibrated.suits(factors)
 
     return [seed for seed in seeds if fits(draw_factors(seed))]
 
 
 def try_once(action: str, seed: int, planted: bool = False) -> dict[str, Any]:
     start = time.process_time()
-    study = draw_study(seed, planted)
+    study = ACTIONS[action].study(seed, planted)
     result = attempt(ACTIONS[action], study, seed)
     needless = result.ending != "finished" or set(result.answers) - fair_questions(study.factors)
     return {

@@ -25,6 +25,7 @@ class Attempt:
 
 def attempt(calibrated: Calibrated, study: DrawnStudy, seed: int) -> Attempt:
     arguments = _first_arguments(study) | {"random_state": seed}
+    arguments |= {name: _column(study, name) for name in calibrated.columns}
     taken = action_named(calibrated.action).signature.parameters
     known = {name: value for name, value in _answers(study).items() if name in taken}
     answers: tuple[str, ...] = ()
