@@ -144,3 +144,55 @@ def test_the_harness_holds_subjects_out_and_also_fits_without_confounders():
     assert not first[UNADJUSTED].any() and UNADJUSTED not in second
     assert notes == [60 - fold.rows.size for fold in folds]
     assert folds[0].rows.tolist() != folds[4].rows.tolist()
+
+
+def test_studies_classes_and_subjects_each_weigh_the_same():
+    subjects, classes = np.r_[0, 0, 0, 1, 2, 3, 4], np.r_[0, 0, 0, 0, 1, 0, 1]
+    design = Design.of(two_classes(classes), subjects, studies=np.r_[0, 0, 0, 0, 0, 1, 1])
+    np.testing.assert_allclose(design.weights(), np.r_[1, 1, 1, 1, 4, 4, 4] * 7 / 16)
+    np.testing.assert_allclose(design.weights(by_subject=True), np.r_[1, 1, 1, 3, 6, 6, 6] * 7 / 24)
+
+
+def test_a_stratum_weighs_by_the_harmonic_mean_of_its_classes():
+    sites, classes = np.repeat([0, 1, 2], [4, 4, 2]), np.r_[0, 0, 1, 1, 0, 1, 1, 1, 0, 0]
+    weights = Design.of(two_classes(classes), categories=[sites]).weights()
+    np.testing.assert_allclose(np.bincount(sites, weights), np.r_[2, 1.5, 0] / 0.35, atol=1e-4)
+
+
+def test_folds_spread_each_class_of_each_site():
+    sites, classes = np.arange(60) // 30, (np.arange(60) % 30 < np.repeat([5, 25], 30))
+    design = Design.of(two_classes(classes), categories=[sites])
+    for seed in range(5):
+        for _, test in design.folds(5, seeded(seed)):
+            assert np.bincount(2 * sites[test] + classes[test]).tolist() == [5, 1, 1, 5]
+
+
+@pytest.mark.parametrize(("n_pairs", "can_tell"), [(5, False), (6, True)])
+def test_a_design_can_tell_if_a_perfect_difference_would_be_significant(n_pairs, can_tell):
+    rows = np.arange(2 * n_pairs)
+    design = Design.of_classes(rows % 2, rows // 2)
+    assert design.can_tell == design.draws(9, seeded(0)).can_tell == can_tell
+    assert design.most_folds == n_pairs
+
+
+@pytest.mark.parametrize(
+    ("classes", "subjects", "scheme"),
+    [
+        ([0, 1] * 10, range(20), ""),
+        ([0, 0, 1, 1] * 5, np.arange(20) // 2, ", between whole subjects"),
+        ([0, 1] * 10, np.arange(20) // 2, ", by flipping whole subjects whose outcome varies"),
+        (
+            [0, 1] * 10,
+            np.r_[0, np.arange(19)],
+            ", by flipping whole subjects whose outcome varies and between subjects that have one "
+            "label",
+        ),
+    ],
+)
+def test_draws_say_how_they_were_made(classes, subjects, scheme):
+    draws = Design.of_classes(np.array(classes), np.array(subjects)).draws(99, seeded(0))
+    assert draws.description == "99 shuffles of the labels" + scheme
+
+
+def test_a_design_that_allows_nothing_has_a_least_p_of_one():
+    assert Design.of(Numbers(np.r_[1.0, 2.0]), np.r_[0, 0]).least_p == 1

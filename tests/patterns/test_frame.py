@@ -135,3 +135,35 @@ def test_an_interaction_is_blind_to_each_of_its_parts_and_to_a_shared_curve():
     )
     tests = linear_tests(np.c_[classes, curve, classes * curve[:, 0]], draws)
     assert tests.statistics[:4].tolist() == [0] * 4 and tests.p_values[4] == 1 / 200
+
+
+def test_an_interaction_tests_the_products_and_counts_the_subjects_that_it_flips():
+    subjects, times = np.arange(15) // 3, (np.arange(15) % 3 - 1.0)[:, None]
+    design = Design.of_classes(subjects % 2, subjects)
+    draws = design.interaction_draws(times + (subjects == 0)[:, None], times[:, :0], 99, seeded(0))
+    expected = (subjects % 2)[:, None] * times
+    np.testing.assert_array_equal(draws.frame.tested, expected)
+    assert (draws.description, draws.least_p) == ("all 32 possible flips of whole subjects", 2 / 32)
+    assert design.interaction_draws(times, times[:, :0], 9, seeded(0)).description.startswith("9 f")
+
+
+def test_rows_are_subjects_only_where_nothing_varies_within_them():
+    by_subject, by_sample = (
+        Design.of(OUTCOMES["constant"], SUBJECTS, numbers=[values]).frame
+        for values in (AGES, TIMES)
+    )
+    assert (by_subject.size, by_sample.size) == (24, SIZE)
+
+
+def test_the_pieces_of_the_draws_hold_each_of_them_once():
+    draws = Design.of_classes(np.arange(30) % 2).draws(600, seeded(0))
+    for width in (0, 100_000):
+        pieces = [np.arange(601)[piece] for piece in draws.pieces(width)]
+        assert np.concatenate(pieces).tolist() == list(range(601))
+        assert max(map(len, pieces)) == (40 if width else 250)
+
+
+def test_shrinking_can_be_undone_and_confounders_cost_their_share_of_the_subjects():
+    frame = Design.of(OUTCOMES["constant"], SUBJECTS, categories=[SITES], numbers=[AGES]).frame
+    np.testing.assert_allclose(frame.unshrink(frame.shrink(VALUES[:24])), VALUES[:24])
+    assert frame.free_share == pytest.approx(21 / 24)
