@@ -26,7 +26,7 @@ run qiime nonlinear explore "${study[@]}" \
 run qiime propembed train-embedding --i-table table.qza --p-n-jobs auto --o-embedding embedding.qza
 run qiime propembed embed --i-table table.qza --i-embedding embedding.qza \
   --o-properties properties.qza --o-matches matches.qza
-run qiime propembed classify-samples "${study[@]}" \
+run qiime propembed classify-samples "${study[@]}" --i-embedding embedding.qza \
   --o-classifier classifier.qza --o-scores classifier-scores.qza --o-visualization classify.qzv
 
 run qiime rulemine mine-rules "${study[@]}" \

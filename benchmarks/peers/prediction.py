@@ -23,7 +23,7 @@ PEER = "scikit-learn's forest of 100 trees, five folds"
 
 
 def validate_and_fit(training, tasks):
-    whole = TrainingProfiles(training.profiles, 100, seed=0)
+    whole = TrainingProfiles(training.profiles, training.design, 100, seed=0)
     choose_recipe(training, ModelSettings()).fit(whole, training.design, seed=0)
     return default_model(training, tasks)
 

@@ -157,8 +157,10 @@ def score(
         needed_rounds=REPEATS if splits == "random" else 1,
     )
     if ignoring is not None:
-        unadjusted = plain_scores(design.without_confounders(), ignoring)[metric]
-        verdict = replace(verdict, unadjusted=float(unadjusted))
+        unadjusted = design.ignoring_confounders(
+            lambda plain: plain_scores(plain, ignoring)[metric]
+        )
+        verdict = replace(verdict, unadjusted=unadjusted)
     validation = Validation(
         pd.DataFrame(scores, columns=SCORE_COLUMNS),
         pd.DataFrame(differences, columns=SCORE_COLUMNS[:-1]),

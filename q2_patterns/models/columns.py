@@ -24,6 +24,17 @@ class SortedColumns(NamedTuple):
 
 
 def sort_columns(values: Matrix) -> SortedColumns:
+    """Sorts each feature's values.
+
+    Parameters
+    ----------
+    values
+        Samples x features, dense or sparse.
+
+    Returns
+    -------
+    SortedColumns
+    """
     table = sparse.coo_matrix(values, dtype=np.float64)
     n_samples, n_features = table.shape
     signed = np.unique(table.col[table.data < 0])
@@ -77,6 +88,16 @@ def _rising_order(data: np.ndarray) -> np.ndarray:
 
 
 def round_between(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """A round number near the middle of each gap. The exact middle could give a value away."""
+    """A round number near the middle of each gap. The exact middle could give a value away.
+
+    Parameters
+    ----------
+    low, high
+        The ends of the gaps.
+
+    Returns
+    -------
+    np.ndarray
+    """
     unit = 2.0 ** np.floor(np.log2((high - low) / 2))
     return np.rint((low + high) / 2 / unit) * unit

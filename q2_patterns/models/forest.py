@@ -78,20 +78,43 @@ class Forest:
 
 @dataclass(frozen=True)
 class RandomForest:
-    """The learner. It takes the values as they are, dense or sparse: normalise them first."""
+    """The learner. It takes the values as they are, dense or sparse: normalise them first.
+
+    Parameters
+    ----------
+    n_trees, max_depth, n_jobs, fewest_subjects, most_drawn
+        As in `grow_forest`.
+    """
 
     n_trees: int = 100
     max_depth: int | None = None
     n_jobs: int | str = 1
+    fewest_subjects: int = 1
+    most_drawn: int | None = None
+
+    def grow(self, data: Matrix, design: Design, weights: np.ndarray, seed: int) -> Forest:
+        """With the caller's weights, and votes that are taken as they fall."""
+        return grow_forest(
+            data,
+            design.labels,
+            weights,
+            n_trees=self.n_trees,
+            max_depth=self.max_depth,
+            seed=seed,
+            n_jobs=self.n_jobs,
+            subjects=design.subjects,
+            fewest_subjects=self.fewest_subjects,
+            most_drawn=self.most_drawn,
+        )
 
     def fit(self, data: Matrix, design: Design, seed: int) -> Forest:
-        settings = {**vars(self), "seed": seed}
-        forest = grow_forest(data, design.labels, design.weights(), **settings)
+        """With calls that weigh the classes equally."""
+        forest = self.grow(data, design, design.weights(), seed)
         if design.numeric:
             return forest
         unseen = len(design.class_names) - forest.shares.shape[1]
         forest = replace(forest, shares=np.pad(forest.shares, [(0, 0), (0, unseen)]))
-        if self.max_depth is None:
+        if self.max_depth is None and self.fewest_subjects == 1:
             usual = np.bincount(design.labels, minlength=len(design.class_names)) / design.size
         else:
             usual = forest.mean_votes(data).mean(axis=0)
@@ -107,11 +130,34 @@ def grow_forest(
     max_depth: int | None,
     seed: int,
     n_jobs: int | str = 1,
+    subjects: np.ndarray | None = None,
+    fewest_subjects: int = 1,
+    most_drawn: int | None = None,
 ) -> Forest:
-    """For class codes (integers) or numbers (floats), each tree on a bootstrap of the samples.
+    """Grows each tree on a bootstrap of the samples.
 
     A split tries the root of the number of columns, or three times as many for a number. The
     first trees of a forest are a smaller forest, and the top of a tree is a shallower tree.
+
+    Parameters
+    ----------
+    values
+        Samples x columns.
+    outcome, weights
+        For each sample: its class code (an integer) or number (a float), and its weight.
+    n_trees, max_depth
+        A depth of None is unlimited.
+    seed, n_jobs
+        One seed gives one forest, whatever the number of threads.
+    subjects, fewest_subjects
+        Each sample's subject as a code, and how many a leaf must hold. A leaf of one describes
+        that person, so a forest that is stored needs more.
+    most_drawn
+        The size of a tree's bootstrap, if there are more samples than this.
+
+    Returns
+    -------
+    Forest
     """
     from q2_patterns.models.tree_kernel import MODULUS, grow_tree
 
@@ -127,13 +173,16 @@ def grow_forest(
     chances = np.cumsum(weights / class_weights)[:-1] / n_samples
     n_slots, n_tried = slots.max() + 1, math.isqrt(n_features)
     n_tried = max(1, min(3 * n_tried, n_features // 3)) if is_number else n_tried
-    limits = n_tried, max_depth or -1, SMALLEST_NUMERIC_SPLIT if is_number else 2
-    table = (*columns[:3], *_places(columns, n_samples), slots, targets)
+    limits = n_tried, max_depth or -1, SMALLEST_NUMERIC_SPLIT if is_number else 2, fewest_subjects
+    subjects = np.arange(n_samples) if subjects is None else subjects.astype(np.int64)
+    table = (*columns[:3], *_places(columns, n_samples), slots, targets, subjects)
+
+    n_drawn = min(n_samples, most_drawn or n_samples)
 
     def grow(trees: slice) -> list[tuple[np.ndarray, ...]]:
         rng, grown = seeded(seed, "trees", trees.start), []
         for _ in range(trees.start, trees.stop):
-            drawn = np.bincount(chances.searchsorted(rng.random(n_samples)), minlength=n_samples)
+            drawn = np.bincount(chances.searchsorted(rng.random(n_drawn)), minlength=n_samples)
             members, state = np.flatnonzero(drawn), int(rng.integers(1, MODULUS))
             room = 2 * members.size
             feature, left = np.full((2, room), LEAF, np.int32)

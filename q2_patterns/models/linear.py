@@ -40,10 +40,24 @@ def fit_linear(
     scale_groups: np.ndarray | None = None,
     penalty: float = 1.0,
 ) -> Linear:
-    """Columns with one code in `scale_groups` share a scale that gives them a total variance of 1.
+    """Fits a logistic or a ridge regression to differences from each study's mean.
 
-    Scaling each of an embedding's properties apart would blow up the weak ones, which are mostly
-    noise. By default each column stands alone.
+    Parameters
+    ----------
+    values
+        Samples x columns.
+    design, weights
+        Of the samples.
+    scale_groups
+        Columns with one code share a scale that gives them a total variance of 1. Scaling each of
+        an embedding's properties apart would blow up the weak ones, which are mostly noise. By
+        default each column stands alone.
+    penalty
+        On the scaled columns; 1 / C for a logistic model.
+
+    Returns
+    -------
+    Linear
     """
     groups = np.arange(values.shape[1]) if scale_groups is None else scale_groups
     weights, values = weights / weights.mean(), values.astype(np.float64)

@@ -22,9 +22,10 @@ def grow_tree(
     row_of_places: np.ndarray,
     slots: np.ndarray,
     targets: np.ndarray,
+    subjects: np.ndarray,
     weights: np.ndarray,
     members: np.ndarray,
-    limits: tuple[int, int, int, int],
+    limits: tuple[int, int, int, int, int],
     feature: np.ndarray,
     gaps: np.ndarray,
     left: np.ndarray,
@@ -34,15 +35,18 @@ def grow_tree(
     """Fills the last five arrays by node, level by level, and gives the number of nodes.
 
     A sample has its target in one slot and zero in the others, so the fall in squared error is
-    the fall in Gini impurity when the slots are classes. `members` are the drawn samples.
+    the fall in Gini impurity when the slots are classes. `members` are the drawn samples. The last
+    of `limits` is the fewest `subjects` in a leaf.
     """
-    state, n_tried, max_depth, smallest_split = limits
+    state, n_tried, max_depth, smallest_split, fewest = limits
     n_features, n_slots = starts.size - 1, shares.shape[1]
     spans = np.zeros((feature.size, 3), np.int64)  # Start and end in `members`, and depth.
     node_of = np.zeros(slots.size, np.int64)
     found, marks = np.zeros(slots.size + 1, np.int64), np.zeros(slots.size // 64 + 1, np.int64)
     candidates = np.zeros(n_features, np.int64)
     totals, right = np.zeros((2, n_slots))
+    # By subject: its samples in the node, and those of them on the right of a split.
+    in_node, on_right = np.zeros((2, slots.size), np.int64)
     for column in range(n_features):
         candidates[column] = column
     for sample in members:
@@ -64,6 +68,15 @@ def grow_tree(
             parent += totals[slot] ** 2
         if pure or depth == max_depth or own.size < smallest_split:
             continue
+        n_subjects = 0
+        if fewest > 1:
+            for sample in own:
+                in_node[subjects[sample]] = 0
+            for sample in own:
+                n_subjects += in_node[subjects[sample]] == 0
+                in_node[subjects[sample]] += 1
+            if n_subjects < 2 * fewest:
+                continue
 
         best, chosen, low, high, tried = -1.0, -1, 0.0, 0.0, 0
         while tried < n_features and (tried < n_tried or chosen < 0):
@@ -78,6 +91,10 @@ def grow_tree(
             for slot in range(n_slots):
                 right[slot] = 0.0
             right_squares, left_squares, right_weight = 0.0, parent, 0.0
+            left_subjects, right_subjects = n_subjects, 0
+            if fewest > 1:
+                for place in range(count):
+                    on_right[subjects[rows[found[place]]]] = 0
             for place in range(count - 1, 0 if count == own.size else -1, -1):
                 sample, value = rows[found[place]], values[found[place]]
                 slot, moved = slots[sample], weights[sample] * targets[sample]
@@ -85,6 +102,13 @@ def grow_tree(
                 left_squares += moved * (moved - 2 * (totals[slot] - right[slot]))
                 right[slot] += moved
                 right_weight += weights[sample]
+                if fewest > 1:
+                    subject = subjects[sample]
+                    on_right[subject] += 1
+                    right_subjects += on_right[subject] == 1
+                    left_subjects -= on_right[subject] == in_node[subject]
+                    if min(left_subjects, right_subjects) < fewest:
+                        continue
                 below = values[found[place - 1]] if place else 0.0
                 merit = right_squares / right_weight + left_squares / (weight - right_weight)
                 # The margin keeps rounding from choosing among equally good splits.
@@ -134,6 +158,19 @@ def _gather(
         for entry in range(start, end):
             found[count] = entry
             count += node_of[rows[entry]] == node
+        return count
+    if own.size**2 < (end - start) // 16:
+        # So few are sorted by insertion in less time than the column's marks take to read.
+        for sample in own:
+            place = places[row_of_places[column], sample]
+            if place == 0:
+                continue
+            at, entry = count, start + place - 1
+            while at > 0 and found[at - 1] > entry:
+                found[at] = found[at - 1]
+                at -= 1
+            found[at] = entry
+            count += 1
         return count
     # A small node need not read a long column: marking its places as bits sorts them.
     for sample in own:

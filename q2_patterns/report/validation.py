@@ -244,7 +244,7 @@ def differences_figure(validation: Validation, metric: str) -> Figure:
         name=f"differences-{metric}",
         title="Paired differences",
         caption="Means over all rounds of folds, with 95% intervals. One model is called better "
-        "than another only if the interval leaves out zero and repeated folds agree.",
+        "than another only if the interval leaves out zero and any repeated folds agree.",
         plot=plots.with_line(plot, "x", 0, "no difference"),
         data=validation.differences,
         meanings={"value": f"The score of {delivered} minus the row's, on the same samples."},

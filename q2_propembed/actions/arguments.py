@@ -69,8 +69,14 @@ _AUTO_MODEL = (
 MODEL_ARGUMENTS = ARGUMENTS | {
     "embedding": Argument(
         FeatureData[PropertyEmbedding],
-        "A trained or imported embedding, which the model then uses. Without one, the paper's "
-        "model learns its own from the training samples.",
+        "A trained or imported embedding, which the model then uses and validation compares with "
+        "counts, PCA and random vectors. Without one, only a model that needs one learns it.",
+    ),
+    "prior": Argument(
+        PropertyClassifier,
+        "A classifier of the same two classes in other samples, best fitted on two or more earlier "
+        "studies with `studies`. The model starts from what it learned, which helps most below 50 "
+        "subjects. The report shows the model without it, and the prior alone.",
     ),
     "taxonomy": Argument(
         FeatureData[Taxonomy],
@@ -104,7 +110,9 @@ MODEL_ARGUMENTS = ARGUMENTS | {
         + _AUTO_MODEL.format(linear="logistic", settings="set `max_depth` or `case_weight`"),
     ),
     "positive_class": Argument(
-        Str, "The class that counts as the cases, for curves and weights. By default the rarest."
+        Str,
+        "The class that counts as the cases, for curves and weights. By default it is the smallest "
+        "class besides the reference.",
     ),
     "n_trees": Argument(
         Count, "The number of trees in a 'forest'. The rivals of a default model have 100 at most."

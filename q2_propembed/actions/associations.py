@@ -1,7 +1,6 @@
 """`score-associations` and its page."""
 
 import biom
-import numpy as np
 import pandas as pd
 from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import Int, Range, Str
@@ -12,7 +11,6 @@ from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question
-from q2_patterns.study.training_table import sample_digests
 from q2_propembed.actions import arguments
 from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.analyses.associations import AssociationScores, AssociationSettings
@@ -20,7 +18,6 @@ from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.analyses.classifier_associations import table_associations, training_associations
 from q2_propembed.analyses.embedding import require_one_embedding
 from q2_propembed.analyses.given import GivenStudy
-from q2_propembed.analyses.matching import match_to_embedding
 from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.artifacts.associations import PropertyAssociations
 from q2_propembed.artifacts.classifier import PropertyClassifier
@@ -92,11 +89,7 @@ def score_associations(
         same_feature_ids=same_feature_ids,
         n_jobs=n_jobs,
     )
-    matched = match_to_embedding(given, classifier.embedding, normalization, intake.identity)
-    digests = np.array(sorted(sample_digests(matched.study)), dtype=object)
-    return table_associations(
-        classifier, matched, normalization, digests, positive_class, scoring, n_jobs
-    )
+    return table_associations(classifier, given, normalization, positive_class, scoring)
 
 
 def plot_associations(
@@ -115,8 +108,9 @@ def plot_associations(
 ARGUMENTS = INPUTS | {
     "classifier": Argument(
         PropertyClassifier,
-        "A classifier with any model. It holds its training samples' scores at the default "
-        "settings, and the embedding that other samples are scored with.",
+        "A classifier with any model. One that was given an embedding or learned one holds its "
+        "training samples' scores at the default settings. For any other, give `table` and "
+        "`metadata`, from which an embedding is then learned.",
     ),
     "table": Argument(
         Table,

@@ -56,6 +56,8 @@ def fit_classifier(
     table_kind: str = "auto",
     reference_class: str = None,
     read_depths: MetadataColumn = None,
+    prior: Classifier = None,
+    missing_features: str = "error",
 ) -> Classifier:
     question = Question(
         metadata=metadata,
@@ -77,6 +79,7 @@ def fit_classifier(
         taxonomy=taxonomy,
         covariates=covariates,
         same_feature_ids=same_feature_ids,
+        missing_features=missing_features,
         n_jobs=n_jobs,
     )
     settings = ModelSettings(
@@ -90,8 +93,9 @@ def fit_classifier(
         random_state=random_state,
     )
     training = prepare_training(given, embedding, normalization, identity)
+    training = fitting.with_prior(training, prior, given)
     classifier = fitting.fit_classifier(training, settings, n_jobs)
-    warn_of(classifier.record)
+    warn_of(training.record)
     return classifier
 
 

@@ -51,6 +51,8 @@ def classify_samples(  # type: ignore[no-untyped-def]
     table_kind="auto",
     reference_class=None,
     read_depths=None,
+    prior=None,
+    missing_features="error",
 ):
     classifier, scores = fit_and_validate(
         ctx,
@@ -87,6 +89,8 @@ def classify_samples(  # type: ignore[no-untyped-def]
         table_kind=table_kind,
         reference_class=reference_class,
         read_depths=read_depths,
+        prior=prior,
+        missing_features=missing_features,
     )
     plot = ctx.get_action("propembed", "plot_classification")
     return classifier, scores, *plot(classifier=classifier, scores=scores, taxonomy=taxonomy)
@@ -106,9 +110,10 @@ def register(registry: Registry) -> None:
         name="Predict a class by machine learning, with cross-validation",
         description=(
             "Fits a classifier and validates it by subject, or by study if `studies` is given, "
-            "beside a random forest, the paper's embedding model, richness alone and read depth "
-            "alone. All that is learned or tuned is learned again within each fold. For a number, "
-            "use `regress-samples`."
+            "beside a random forest, richness alone and read depth alone. An `embedding` or a "
+            "`representation` adds the paper's comparison, and a `prior` builds on earlier "
+            "studies. All that is learned or tuned is learned again within each fold. For a "
+            "number, use `regress-samples`."
         ),
         arguments=MODEL_ARGUMENTS,
         outputs={

@@ -9,7 +9,7 @@ from qiime2.plugin import List, Str, Visualization
 from q2_patterns.plugin.parameters import Argument, Count, Table, names_for, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import awaited
-from q2_patterns.report import write_report
+from q2_patterns.report import Finding, write_report
 from q2_propembed.actions import agreement as agreement_actions
 from q2_propembed.actions import neighbors as neighbor_actions
 from q2_propembed.actions import phylogeny as phylogeny_actions
@@ -28,7 +28,7 @@ from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.agreement import agreement_finding
 from q2_propembed.reports.associations import association_finding
 from q2_propembed.reports.embedding import embedding_finding
-from q2_propembed.reports.interpret import in_passing, interpretation, of_cohort
+from q2_propembed.reports.interpret import features_finding, in_passing, interpretation, of_cohort
 from q2_propembed.reports.neighbors import neighbor_finding
 from q2_propembed.reports.pathways import pathway_finding
 from q2_propembed.reports.phylogeny import phylogeny_finding
@@ -61,12 +61,26 @@ def interpret(  # type: ignore[no-untyped-def]
         return result
 
     classifiers = list(classifiers or [])
+    if embedding is None and not classifiers:
+        raise ValueError("There is nothing to interpret. Give an `embedding`, or `classifiers`.")
     fitted = [classifier.view(Classifier) for classifier in classifiers]
-    embedding = _one_embedding(ctx, embedding, fitted)
     names_for(names, len(classifiers), "cohort")
+    embedding = _one_embedding(ctx, embedding, fitted)
     if pathways is None and (genomes, strata, pathway_names) != (None, None, None):
         raise ValueError("`genomes`, `strata` and `pathway_names` describe `pathways`: give those.")
     seeded = {"random_state": random_state, "n_jobs": n_jobs}
+    if embedding is None and table is not None:
+        reading = {"missing_samples": missing_samples, "table_kind": table_kind}
+        embedding = run(
+            "train_embedding", table=table, min_prevalence=min_prevalence, **reading, **seeded
+        )
+    labels = {"taxonomy": taxonomy, "names": names, "pathway_names": pathway_names}
+    if any(classifier.embedding is None for classifier in fitted):
+        # With no properties to score, the page shows the features that each classifier rests on.
+        labels |= {"classifiers": classifiers}
+        classifiers, fitted = [], []
+    if embedding is None:
+        return run("plot_interpretation", **labels)
     test = seeded | {"permutations": permutations}
     counts = {"embedding": embedding, "table": table, "missing_samples": missing_samples}
     counts |= {"same_feature_ids": same_feature_ids, "table_kind": table_kind}
@@ -92,25 +106,22 @@ def interpret(  # type: ignore[no-untyped-def]
     if len(scores) > 1:
         tied = {key: parts.get(key) for key in ("associations", "correlations")}
         parts["agreement"] = run("combine_associations", names=names, **tied)
-    labels = {"taxonomy": taxonomy, "names": names, "pathway_names": pathway_names}
     return run("plot_interpretation", embedding=embedding, **parts, **labels, **seeded)
 
 
 def _one_embedding(ctx: Any, embedding: Any, classifiers: list[Classifier]) -> Any:
-    """The embedding, checked before any slow step. A classifier carries its own."""
-    if embedding is None and not classifiers:
-        raise ValueError("There is nothing to interpret. Give an `embedding`, or `classifiers`.")
-    carried = [classifier.embedding for classifier in classifiers]
+    """The given one or the classifiers' own, if there is any, checked before any slow step."""
+    carried = [c.embedding for c in classifiers if c.embedding is not None]
     given = [embedding.view(Embedding)] if embedding is not None and carried else []
     require_one_embedding(one.fingerprint for one in (*given, *carried))
-    if embedding is None:
+    if embedding is None and carried:
         return ctx.make_artifact("FeatureData[PropertyEmbedding]", carried[0])
     return embedding
 
 
 def plot_interpretation(
     output_dir: str,
-    embedding: Embedding,
+    embedding: Embedding = None,
     associations: AssociationScores = None,
     agreement: CohortAgreement = None,
     correlations: PathwayCorrelations = None,
@@ -121,18 +132,25 @@ def plot_interpretation(
     pathway_names: MetadataColumn = None,
     random_state: int = 0,
     n_jobs: int = 1,
+    classifiers: Classifier = None,
 ) -> None:
+    fitted: Any = classifiers or []
+    models = _by_cohort([features_finding(one, taxonomy) for one in fitted], names)
+    if embedding is None:
+        if not models or any([associations, agreement, correlations, comparison, neighbors]):
+            raise ValueError("Give the `embedding` that the results are of, or only `classifiers`.")
+        write_report(output_dir, "What the classifiers rest on", *models, plugin="propembed")
+        return
     cohorts: Any = associations or []
     results = (embedding, *cohorts, agreement, correlations, comparison, neighbors)
     require_one_embedding(result.fingerprint for result in results if result is not None)
-    scores = [association_finding(cohort, taxonomy) for cohort in cohorts]
-    if names or len(cohorts) > 1:
-        scores = list(map(of_cohort, scores, names_for(names, len(cohorts), "cohort")))
+    scores = _by_cohort([association_finding(cohort, taxonomy) for cohort in cohorts], names)
     findings: list[Any] = [
         agreement and agreement_finding(agreement, taxonomy, pathway_names),
         *scores,
         correlations and pathway_finding(correlations, pathway_names),
         comparison and phylogeny_finding(comparison),
+        *models,
     ]
     findings = [finding for finding in findings if finding is not None]
     if neighbors is not None:
@@ -147,16 +165,24 @@ def plot_interpretation(
     write_report(output_dir, "What the properties mean", *page, plugin="propembed")
 
 
+def _by_cohort(findings: list[Finding], names: list[str] | None) -> list[Finding]:
+    if not findings or (len(findings) == 1 and not names):
+        return findings
+    return list(map(of_cohort, findings, names_for(names, len(findings), "cohort")))
+
+
 ARGUMENTS = INPUTS | {
     "classifiers": Argument(
         List[PropertyClassifier],
         "A classifier for each cohort, all fitted with one embedding, which `embedding` then need "
-        "not repeat. Two or more also give the properties that the cohorts agree on.",
+        "not repeat. Two or more also give the properties that the cohorts agree on. Of those that "
+        "use no embedding, the report shows the features that they rest on.",
     ),
     "table": Argument(
         Table,
         "The table that the embedding was trained on, or another with its feature ids. It gives "
-        "correlated pairs and synonyms, and PCA loadings to test beside the properties.",
+        "correlated pairs and synonyms, and PCA loadings to test beside the properties. If there "
+        "is no embedding, one is trained on it.",
     ),
     "permutations": Argument(
         Count | one_of(["auto"]),

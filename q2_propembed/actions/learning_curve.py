@@ -94,7 +94,7 @@ def register(registry: Registry) -> None:
         "repeats": Argument(
             Count,
             "The number of random draws at each size. By default 10, falling to 3 as a study grows "
-            "past 1,000 subjects, since its draws then agree closely. The paper made 100.",
+            "past 250 subjects, since its draws then agree closely. The paper made 100.",
         ),
         "model": Argument(
             one_of(["forest", "tuned-forest", "logistic", "rank-kernel"]),
@@ -107,8 +107,9 @@ def register(registry: Registry) -> None:
         learning_curve,
         name="Learning curve of each representation",
         description=(
-            "Trains on growing numbers of subjects and tests on the rest, to show whether an "
-            "embedding needs fewer subjects than counts or PCA do."
+            "Trains on growing numbers of subjects and tests on the rest, to show whether more "
+            "subjects would help, and whether an embedding "
+            "needs fewer subjects than counts or PCA do."
         ),
         arguments=arguments,
         outputs={"curve": curve},
@@ -118,7 +119,7 @@ def register(registry: Registry) -> None:
     registry.visualizer(
         plot_learning_curve,
         name="Show a learning curve",
-        description="Plots AUROC and AUPR against the number of training samples.",
+        description="Plots AUROC and AUPR against the number of training subjects.",
         arguments={"curve": curve},
         citations=["tataru2020"],
         examples=[examples.show_learning_curve],

@@ -170,7 +170,7 @@ def fit_regressor(
     )
     training = prepare_training(given, embedding, normalization, identity)
     regressor = fitting.fit_regressor(training, settings, n_jobs)
-    warn_of(regressor.record)
+    warn_of(training.record)
     return regressor
 
 
@@ -220,9 +220,9 @@ def register(registry: Registry) -> None:
         name="Predict a number by machine learning, with cross-validation",
         description=(
             "Fits a regression model of a number such as age or pH, and validates it by subject, "
-            "or by study if `studies` is given, beside a random forest, the paper's embedding "
-            "model, richness alone and read depth alone. All that is learned is learned again "
-            "within each fold."
+            "or by study if `studies` is given, beside a random forest, richness alone and read "
+            "depth alone. An `embedding` or a `representation` adds the paper's comparison. All "
+            "that is learned is learned again within each fold."
         ),
         arguments=REGRESSION_ARGUMENTS,
         outputs={
@@ -250,7 +250,7 @@ def register(registry: Registry) -> None:
         name="Predict a number for new samples",
         description=(
             "Matches a table's features to the model's, by sequence or by id, and scores each "
-            "sample on its own. Predictions keep to the range that was seen in training."
+            "sample on its own. Predictions stay within the range seen in training."
         ),
         arguments=COHORT_ARGUMENTS,
         outputs={

@@ -139,7 +139,8 @@ def register(registry: Registry) -> None:
         ),
         "folds": Argument(
             Int % Range(2, None),
-            "The number of folds; by default 5, or as many as the classes allow.",
+            "The number of folds. By default 5, or as many as the classes allow, and 3 from 500 "
+            "subjects up.",
         ),
     }
     registry.method(

@@ -13,7 +13,9 @@ from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question
 from q2_propembed.actions.arguments import MODEL_ARGUMENTS, SCORES
 from q2_propembed.algorithms.models import CLASS_LEARNERS, NUMBER_LEARNERS
+from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.analyses.fitting import with_prior
 from q2_propembed.analyses.given import GivenStudy
 from q2_propembed.analyses.recipes import ModelSettings
 from q2_propembed.analyses.scores import Scores
@@ -34,6 +36,7 @@ def validation_shard(
     embedding: Embedding = None,
     sequences: pd.Series = None,
     taxonomy: pd.Series = None,
+    prior: Classifier = None,
     metadata: MetadataColumn = None,
     covariates: Metadata = None,
     subjects: MetadataColumn = None,
@@ -63,6 +66,7 @@ def validation_shard(
     table_kind: str = "auto",
     reference_class: str = None,
     read_depths: MetadataColumn = None,
+    missing_features: str = "error",
 ) -> ValidationShard:
     require_classes(metadata)
     question = Question(
@@ -86,6 +90,7 @@ def validation_shard(
         taxonomy=taxonomy,
         covariates=covariates,
         same_feature_ids=same_feature_ids,
+        missing_features=missing_features,
         n_jobs=n_jobs,
     )
     settings = ModelSettings(
@@ -99,6 +104,7 @@ def validation_shard(
         random_state=random_state,
     )
     training = prepare_training(given, embedding, normalization, identity)
+    training = with_prior(training, prior, given)
     return validate_shard(training, settings, folds, shard, n_shards, n_jobs)
 
 

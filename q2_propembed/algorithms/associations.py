@@ -8,6 +8,7 @@ from q2_patterns.design.codes import crossed, first_rows
 from q2_patterns.design.design import Design
 from q2_patterns.models.forest import LEAF, Forest, grow_forest
 from q2_patterns.runtime.work import parallel_map, seeded, task_seed
+from q2_propembed.algorithms.tuning import case_weights
 
 TREES = 50
 # The paper adds up four forests, and its cut-off of 8 is on that scale.
@@ -55,7 +56,8 @@ def score_directions(
         # As in the paper, a subject gives one sample of each class that it has.
         rows = drawn[first_rows(units[drawn])]
         part = design.take(rows)
-        weights, seed = _weights(part, case_weight), task_seed(random_state, "forest", number)
+        weights = part.weights() if case_weight is None else case_weights(part, 1, case_weight)
+        seed = task_seed(random_state, "forest", number)
         return grow_forest(
             properties[rows], part.labels, weights, n_trees=TREES, max_depth=2, seed=seed
         )
@@ -65,11 +67,3 @@ def score_directions(
     scores = FORESTS_IN_A_SCORE * by_forest.sum(axis=0) / resamples
     importance = np.mean([grown.importance for grown in forests], axis=0)
     return Directions(scores, (by_forest * scores > 0).mean(axis=0), importance)
-
-
-def _weights(design: Design, case_weight: float | None) -> np.ndarray:
-    """Strata stay balanced under a `case_weight`, or a property could win by marking them."""
-    if case_weight is None:
-        return design.weights()
-    weights = np.where(design.labels == 1, case_weight, 1.0)
-    return weights * design.weights() if design.strata.any() else weights

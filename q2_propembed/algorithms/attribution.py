@@ -41,7 +41,7 @@ def attribute(model: Model, profiles: Profiles) -> Attribution:
                 importance = _parts_in_variance(group, profiles, vectors, sums) @ importance
             features[group.columns] += importance
         elif group.name == TAXA:
-            taxa += importance
+            taxa[group.columns] += importance
     total = groups.sum() or 1
     return Attribution(groups / total, features / total, taxa / total)
 

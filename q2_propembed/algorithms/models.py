@@ -4,16 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
+from scipy.special import logit
 
 from q2_patterns.design.design import Design
-from q2_patterns.models.forest import Forest, RandomForest, grow_forest
+from q2_patterns.design.privacy import FEWEST_DESCRIBED, outcome_limits
+from q2_patterns.models.forest import Forest, RandomForest
 from q2_patterns.models.linear import Linear, fit_linear
 from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.stored import stored
+from q2_propembed.algorithms.cross_study import CrossStudyRidge
 from q2_propembed.algorithms.profiles import Profiles
 from q2_propembed.algorithms.rank_models import RankModel, fit_rank_model
 from q2_propembed.algorithms.representations import (
     COVARIATES,
+    TAXA,
     ColumnGroup,
     TrainingProfiles,
     side_by_side,
@@ -24,6 +28,9 @@ RANK_LEARNERS = ("rank-kernel", "cross-study-ridge")
 LINEAR_LEARNERS = ("logistic", "linear")
 CLASS_LEARNERS = (*RANK_LEARNERS, "forest", "tuned-forest", "logistic")
 NUMBER_LEARNERS = (*RANK_LEARNERS, "forest", "linear")
+WITH_PRIOR = " with the prior"
+# A forest can give a class no vote, and its log odds must stay finite.
+SUREST = 0.001
 
 
 @stored
@@ -38,16 +45,25 @@ class Recipe:
     case_weight: float | None = None
     penalty: float = 1.0
     positive: int = 0
+    with_prior: bool = False
+    # False for a rival that is never stored, whose trees may then grow leaves of one subject.
+    private: bool = True
+    most_drawn: int | None = None  # By each tree of a forest.
 
     @property
     def name(self) -> str:
-        return f"{' + '.join(self.groups)}, {' '.join(self.learner.rsplit('-', 1))}"
+        learner = " ".join(self.learner.rsplit("-", 1))
+        name = f"{' + '.join(self.groups)}, {learner}"
+        return name + WITH_PRIOR if self.with_prior else name
+
+    def prior_score(self, profiles: Profiles) -> np.ndarray | None:
+        return profiles.prior.score if self.with_prior and profiles.prior else None
 
     def fit(
         self, data: TrainingProfiles, design: Design, seed: int, grid: Grid = TRANSFER_GRID
     ) -> "Model":
         groups = tuple(map(data.group, self.groups))
-        limits = (design.labels.min(), design.labels.max()) if design.numeric else ()
+        limits = outcome_limits(design) if design.numeric else ()
         if self.learner in RANK_LEARNERS:
             ranks = fit_rank_model(
                 *_apart(groups, data.profiles),
@@ -55,6 +71,8 @@ class Recipe:
                 seed,
                 across_studies=self.learner == "cross-study-ridge",
                 penalty=self.penalty,
+                prior=self.prior_score(data.profiles),
+                n_sums=sum(group.width for group in groups if group.name == TAXA),
             )
             return Model(self, groups, ranks=ranks, limits=limits)
         values, recipe = side_by_side(groups, data.profiles), self
@@ -70,11 +88,16 @@ class Recipe:
             values = dense(values, copies=4)
             linear = fit_linear(values, design, weights, _scale_groups(groups), self.penalty)
             return Model(self, groups, logistic=linear, limits=limits)
-        trees = RandomForest(recipe.n_trees, recipe.max_depth, data.n_jobs)
+        fewest = fewest_in_a_leaf(design) if self.private else 1
+        trees = RandomForest(recipe.n_trees, recipe.max_depth, data.n_jobs, fewest, self.most_drawn)
         if recipe.case_weight is None:
             return Model(recipe, groups, trees.fit(values, design, seed))
-        forest = grow_forest(values, design.labels, weights, **vars(trees), seed=seed)
-        return Model(recipe, groups, forest)
+        return Model(recipe, groups, trees.grow(values, design, weights, seed))
+
+
+def fewest_in_a_leaf(design: Design) -> int:
+    """A tree draws two thirds of the subjects, so it could hardly split under 25 in fives."""
+    return int(np.clip(design.n_subjects // 5, 1, FEWEST_DESCRIBED))
 
 
 @stored
@@ -87,7 +110,7 @@ class Model:
     forest: Forest | None = None
     logistic: Linear | None = None  # For a number, this is the linear regression.
     ranks: RankModel | None = None
-    limits: tuple[float, ...] = ()  # The range of a number in training, which predictions keep to.
+    limits: tuple[float, ...] = ()  # The range that predictions of a number keep to.
 
     def __post_init__(self) -> None:
         width = sum(group.width for group in self.groups)
@@ -104,12 +127,26 @@ class Model:
     def predict(self, data: Profiles) -> np.ndarray:
         """Probabilities by sample and class, or a number for each sample."""
         if self.ranks is not None:
-            predicted = self.ranks.predict(*_apart(self.groups, data))
+            predicted = self.ranks.predict(
+                *_apart(self.groups, data), self.recipe.prior_score(data)
+            )
         else:
             fitted = self.forest or self.logistic
             assert fitted is not None
             predicted = fitted.predict(side_by_side(self.groups, data))
         return predicted.clip(min(self.limits), max(self.limits)) if self.limits else predicted
+
+    @property
+    def has_consensus(self) -> bool:
+        scorer = self.ranks and self.ranks.scorer
+        return isinstance(scorer, CrossStudyRidge) and scorer.consensus is not None
+
+    def as_prior(self, data: Profiles) -> np.ndarray:
+        """A score that is higher for the second of two classes: the consensus, or the log odds."""
+        scorer = self.ranks and self.ranks.scorer
+        if isinstance(scorer, CrossStudyRidge) and self.has_consensus:
+            return scorer.consensus_scores(_apart(self.groups, data)[0])
+        return logit(self.predict(data)[:, 1].clip(SUREST, 1 - SUREST))
 
 
 def _apart(

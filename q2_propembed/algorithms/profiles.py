@@ -6,11 +6,20 @@ import numpy as np
 from scipy import sparse
 
 from q2_patterns.data.normalization import normalize, sample_totals
-from q2_patterns.models.baselines import log_depth, log_richness
+from q2_patterns.models.baselines import READ_DEPTH, RICHNESS, log_depth, log_richness
+from q2_patterns.runtime.fingerprint import fingerprint
 
 # Features above this proportion show up at any usual depth, so their number is no measure of it.
 COMMON_PROPORTION = 0.0005
-SUMMARIES = ("common richness", "richness", "read depth")
+SUMMARIES = ("common richness", RICHNESS, READ_DEPTH)
+
+
+@dataclass(frozen=True)
+class PriorScores:
+    """What a classifier of earlier studies says of each sample, in the new study's two classes."""
+
+    score: np.ndarray  # Higher for the second class, on any scale.
+    probabilities: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -19,9 +28,22 @@ class Profiles:
     taxa: sparse.csr_matrix  # Sums by genus, family, order and phylum, normalised alike.
     summaries: np.ndarray  # A column for each of SUMMARIES.
     covariates: np.ndarray
+    prior: PriorScores | None = None
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Profiles":
-        return Profiles(*(part[rows] for part in vars(self).values()))
+        prior = self.prior and PriorScores(self.prior.score[rows], self.prior.probabilities[rows])
+        return Profiles(
+            self.abundances[rows],
+            self.taxa[rows],
+            self.summaries[rows],
+            self.covariates[rows],
+            prior,
+        )
+
+    @property
+    def fingerprint(self) -> str:
+        prior = self.prior and self.prior.score
+        return fingerprint(self.abundances, self.taxa, self.summaries, self.covariates, prior)
 
     def __len__(self) -> int:
         return len(self.summaries)

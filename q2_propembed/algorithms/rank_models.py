@@ -13,9 +13,14 @@ from q2_patterns.design.design import Design, Split
 from q2_patterns.models.linear import UNSEEN, Linear, fit_linear
 from q2_patterns.runtime.stored import stored
 from q2_patterns.runtime.work import progress, seeded
-from q2_propembed.algorithms.cross_study import CrossStudyRidge, fit_cross_study
+from q2_propembed.algorithms.cross_study import (
+    CrossStudyRidge,
+    fit_consensus,
+    fit_cross_study,
+    ranks_within_studies,
+)
 from q2_propembed.algorithms.rank_kernel import BITS, RankKernel, fit_rank_kernel
-from q2_propembed.algorithms.ranks import Groups, fit_ranking
+from q2_propembed.algorithms.ranks import Groups, fit_rank_steps
 
 INNER_FOLDS, MOST_INNER_STUDIES = 3, 8
 # Inner folds only set a few numbers, for which a rough kernel will do.
@@ -31,8 +36,16 @@ class RankModel:
     scorer: RankKernel | CrossStudyRidge
     head: Linear  # Of the scores, and then the covariates.
 
-    def predict(self, values: sparse.csr_matrix, covariates: np.ndarray) -> np.ndarray:
-        return self.head.predict(np.hstack([self.scorer.scores(values), covariates]))
+    def predict(
+        self, values: sparse.csr_matrix, covariates: np.ndarray, prior: np.ndarray | None = None
+    ) -> np.ndarray:
+        return self.head.predict(np.hstack([_scores(self.scorer, values, prior), covariates]))
+
+
+def _scores(
+    scorer: RankKernel | CrossStudyRidge, values: sparse.csr_matrix, prior: np.ndarray | None
+) -> np.ndarray:
+    return scorer.scores(values, prior) if isinstance(scorer, RankKernel) else scorer.scores(values)
 
 
 def inner_splits(design: Design, seed: int) -> list[Split]:
@@ -54,24 +67,46 @@ def fit_rank_model(
     *,
     across_studies: bool = False,
     penalty: float = 1.0,
+    prior: np.ndarray | None = None,
+    n_sums: int = 0,
 ) -> RankModel:
-    """Covariates join the held-out scores in a second step, so that features cannot drown them."""
-    ranking = fit_ranking(values)
+    """Covariates join the held-out scores in a second step, so that features cannot drown them.
+
+    The last `n_sums` columns of `values` are sums of the others. The consensus leaves them out,
+    since it would count their features again.
+    """
+    ranking = fit_rank_steps(values, design)
     ranks = ranking.steps.climbed(ranking.heights, values)
-    labels = design.labels
-    targets = labels[:, None] if design.numeric else np.eye(len(design.class_names))[labels]
+    assert design.outcome is not None
+    labels, targets = design.labels, design.outcome.targets
+    within = None
+    if across_studies and design.studies is not None and targets.shape[1] == 2:
+        is_feature = np.arange(values.shape[1]) < values.shape[1] - n_sums
+        within = ranks_within_studies(values.multiply(is_feature).tocsr(), design.studies)
+
+    def prior_of(rows: np.ndarray) -> np.ndarray | None:
+        return None if prior is None else prior[rows]
 
     def fit(rows: np.ndarray, n_bits: int) -> RankKernel | CrossStudyRidge:
         own = design.take(rows)
         weights = own.weights(by_subject=True)
         if across_studies:
             studies = Groups(crossed(0 * rows if own.studies is None else own.studies), weights)
+            consensus = None if within is None else fit_consensus(within[rows], own)
             return fit_cross_study(
-                values[rows], ranks[rows], ranking, targets[rows], studies, penalty
+                values[rows], ranks[rows], ranking, targets[rows], studies, penalty, consensus
             )
         relevance = Groups(own.strata, weights).correlations(ranks[rows], targets[rows])
         return fit_rank_kernel(
-            values[rows], ranking, relevance, targets[rows], weights, seed, n_bits, penalty
+            values[rows],
+            ranking,
+            relevance,
+            targets[rows],
+            weights,
+            seed,
+            n_bits,
+            penalty,
+            prior_of(rows),
         )
 
     scorer = fit(np.arange(design.size), BITS)
@@ -79,7 +114,7 @@ def fit_rank_model(
         return RankModel(scorer, Linear(np.ones((1, 1)), np.zeros(1)))
     held_out, weights = np.zeros(targets.shape), design.weights(by_subject=True)
     for train, test in progress(inner_splits(design, seed)):
-        held_out[test] = fit(train, INNER_BITS).scores(values[test])
+        held_out[test] = _scores(fit(train, INNER_BITS), values[test], prior_of(test))
     if not covariates.size:
         return RankModel(scorer, _softmax_head(held_out, labels, weights))
     scale_groups = np.r_[np.zeros(targets.shape[1], int), np.arange(1, covariates.shape[1] + 1)]

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from q2_patterns.design.design import Design
+from q2_patterns.design.privacy import carriers, fewest_described
 from q2_patterns.models.columns import round_between, sort_columns
 from q2_patterns.runtime.stored import require_finite, stored
 
-MOST_STEPS, SAMPLES_PER_STEP = 32, 3
+# A rank is then within 1/64 of the exact one.
+MOST_STEPS = 32
 
 
 @stored
@@ -51,8 +54,8 @@ class RankSteps:
     shares_above: np.ndarray
 
 
-def fit_ranking(values: sparse.csr_matrix) -> RankSteps:
-    """A step at presence, and more between quantiles. A feature seen once gets none.
+def fit_rank_steps(values: sparse.csr_matrix, design: Design) -> RankSteps:
+    """A step at presence, and more between quantiles: one for every five subjects that have it.
 
     A step is a round number between two values, so the model holds no value of any sample.
     """
@@ -60,7 +63,8 @@ def fit_ranking(values: sparse.csr_matrix) -> RankSteps:
     starts, _, entries, levels = sort_columns(sparse.csr_matrix(values, dtype=np.float32))
     sizes = np.diff(starts)
     owners = np.repeat(np.arange(sizes.size), sizes)
-    n_bins = np.clip(sizes // SAMPLES_PER_STEP, 1, MOST_STEPS)
+    held_by, fewest = carriers(values, design.subjects), fewest_described(design)
+    n_bins = np.clip(held_by // fewest, 1, MOST_STEPS)
     middles = levels + (np.bincount(levels)[levels] - 1) // 2  # Equal values stay in one bin.
     bins = (middles - starts[owners]) * n_bins[owners] // sizes[owners]
     firsts = np.flatnonzero(np.diff(owners * MOST_STEPS + bins, prepend=-1))
@@ -68,7 +72,7 @@ def fit_ranking(values: sparse.csr_matrix) -> RankSteps:
 
     is_lowest = firsts == starts[owners]
     widths_below = np.where(is_lowest, n_samples - sizes[owners], np.roll(widths, 1))
-    kept = (widths_below > 0) & (sizes[owners] > 1)
+    kept = (widths_below > 0) & (held_by[owners] >= fewest)
     thresholds, inner = np.zeros(firsts.size), firsts[~is_lowest]
     thresholds[~is_lowest] = round_between(entries[inner - 1], entries[inner])
     steps_before = np.searchsorted(owners[kept], np.arange(sizes.size + 1))
@@ -97,6 +101,15 @@ class Groups:
         squares = values.power(2).T @ self.weights
         within = squares - self.totals(values).power(2).T @ (1 / self._sizes)
         return np.where(within > 1e-9 * squares, within, 0)
+
+    def signed_correlations(self, values: sparse.csr_matrix, target: np.ndarray) -> np.ndarray:
+        """Each column's correlation with one target; zero for a constant column."""
+        sides = np.sign(values.T @ (self.weights * self.centered(target)))
+        return sides * self.correlations(values, target[:, None])
+
+    def variance(self, scores: np.ndarray) -> float:
+        """Of one number for each sample, about its group's mean."""
+        return float(np.average(self.centered(scores) ** 2, weights=self.weights))
 
     def correlations(self, values: sparse.csr_matrix, targets: np.ndarray) -> np.ndarray:
         """Each column's absolute correlation with a number, or its eta for class indicators."""

@@ -7,6 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from q2_patterns.data.normalization import Matrix
+from q2_patterns.design.design import Design
+from q2_patterns.design.privacy import fewest_described, widely_held
 from q2_patterns.linalg.pca import leading_components
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.stored import require_finite, stored
@@ -82,6 +84,7 @@ class TrainingProfiles:
     """What the models of one fold are fitted on. They share one embedding, given or learned."""
 
     profiles: Profiles
+    design: Design
     source: ColumnGroup | int  # An embedding, or the number of properties to learn.
     seed: int
     n_jobs: int | str = 1
@@ -96,11 +99,12 @@ class TrainingProfiles:
         assert isinstance(self.source, int)
         abundances = self.profiles.abundances
         min_prevalence = int(np.clip(abundances.shape[0] // 10, 2, 10))
-        columns = prevalent_features(abundances, min_prevalence, self.most_features)
+        columns = self._usable_features(min_prevalence, self.most_features)
         if columns.size < FEWEST_FEATURES:
             raise ValueError(
                 f"Learning an embedding needs {FEWEST_FEATURES} features that are each in at least "
-                f"{min_prevalence} training samples, and there are "
+                f"{min_prevalence} training samples and {fewest_described(self.design)} subjects, "
+                "and there are "
                 f"{counted(columns.size, 'feature')}. Give an `embedding`, or a table with more "
                 "samples and features."
             )
@@ -128,14 +132,26 @@ class TrainingProfiles:
             return ColumnGroup(name, like.columns, vectors)
         if name in SUMMARIES:
             return ColumnGroup(name, np.array([SUMMARIES.index(name)]))
-        if name in (TAXA, COVARIATES):
-            table = profiles.taxa if name == TAXA else profiles.covariates
-            return ColumnGroup(name, np.arange(table.shape[1]))
-        shared = min(2, profiles.abundances.getnnz(axis=0).max())
-        columns = prevalent_features(profiles.abundances, shared, MAX_COUNTED_FEATURES)
+        if name == COVARIATES:
+            return ColumnGroup(name, np.arange(profiles.covariates.shape[1]))
+        if name == TAXA:
+            return ColumnGroup(name, np.flatnonzero(widely_held(profiles.taxa, self.design)))
+        columns = self._usable_features(1, MAX_COUNTED_FEATURES)
+        if not columns.size:
+            raise ValueError(
+                f"No feature is in {fewest_described(self.design)} of the training subjects, so a "
+                "model could only describe single people. Sum the features with `qiime taxa "
+                "collapse`, or give more samples."
+            )
         if name == "counts":
             return ColumnGroup(name, columns)
         count = source if isinstance(source, int) else source.width
         components = leading_components(profiles.abundances[:, columns], True, count, self.n_jobs)
         # Centring the scores would only shift them, which changes no model's fit.
         return ColumnGroup(name, columns, components.loadings)
+
+    def _usable_features(self, min_prevalence: int, limit: int) -> np.ndarray:
+        """The most prevalent of those that a stored model may describe."""
+        abundances = self.profiles.abundances
+        held = np.flatnonzero(widely_held(abundances, self.design))
+        return held[prevalent_features(abundances[:, held], min_prevalence, limit)]

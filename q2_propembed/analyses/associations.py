@@ -8,6 +8,7 @@ from scipy import sparse
 
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes
+from q2_patterns.design.privacy import widely_held
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.inference.feature_tests import higher_in, rank_tests
 from q2_patterns.runtime.messages import some_of
@@ -115,7 +116,10 @@ def default_scores(
     n_jobs: int | str = 1,
 ) -> dict[str, ClassScores]:
     """What a classifier keeps in place of its samples, by the class set against the rest."""
-    cohort, names = EmbeddedSamples.of(abundances, design, embedding), design.class_names
+    # Rare features count in the properties, but are never named as their drivers.
+    described = abundances.multiply(widely_held(abundances, design)).tocsr()
+    cohort = EmbeddedSamples(abundances @ embedding.vectors, design, described)
+    names = design.class_names
     scored = names if 2 < len(names) <= MOST_STORED_CLASSES else [positive_class]
     return {
         name: _score(cohort, embedding, name, AssociationSettings(), n_jobs)[0] for name in scored
@@ -190,9 +194,10 @@ def _score(
         "p_value": test.p_values,
         "significant": (test.p_values <= SIGNIFICANT) & (found.scores * test.z > 0),
     }
-    if design.adjusted:
-        plain = design.without_confounders()
-        unadjusted = rank_test(values, plain, scoring.permutations, scoring.random_state)
+    unadjusted = design.ignoring_confounders(
+        lambda plain: rank_test(values, plain, scoring.permutations, scoring.random_state)
+    )
+    if unadjusted is not None:
         columns["unadjusted_p_value"] = unadjusted.p_values
     scores = ClassScores(
         properties=pd.DataFrame(columns, index=pd.Index(embedding.properties, name="property")),

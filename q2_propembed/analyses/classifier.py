@@ -12,6 +12,7 @@ from q2_propembed.analyses.associations import ClassScores
 from q2_propembed.analyses.calls import HeldOutCalls
 from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.analyses.feature_matching import FeatureMatching
+from q2_propembed.analyses.prior import Prior
 
 
 @stored
@@ -30,7 +31,7 @@ class TrainingSamples:
 class FittedModel:
     model: Model
     intake: FeatureMatching
-    features: pd.DataFrame  # By id, the most important first: importance, higher_in, prevalence.
+    features: pd.DataFrame  # By id, without the rare ones: importance, higher_in, prevalence.
     group_importance: dict[str, float]
     record: Record
 
@@ -53,11 +54,12 @@ class Classifier(FittedModel):
     classes: tuple[str, ...]
     positive_class: str
     floors: dict[str, Model]  # Richness alone and read depth alone, by name.
-    embedding: Embedding  # Given or learned. The model need not use it.
+    embedding: Embedding | None  # The given one, or one that was learned for the model to use.
     associations: dict[str, ClassScores] = field(default_factory=dict)
     held_out: HeldOutCalls | None = None
     id_digests: tuple[str, ...] = ()  # Of the training samples' ids, sorted.
     training: TrainingSamples | None = None
+    prior: Prior | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -6,6 +6,8 @@ import numpy as np
 
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes
+from q2_patterns.study.training_table import sample_digests
+from q2_propembed.algorithms.representations import TrainingProfiles
 from q2_propembed.analyses.associations import (
     AssociationScores,
     AssociationSettings,
@@ -15,7 +17,11 @@ from q2_propembed.analyses.associations import (
     stored_associations,
 )
 from q2_propembed.analyses.classifier import Classifier
-from q2_propembed.analyses.matching import MatchedStudy
+from q2_propembed.analyses.fitting import embedding_of
+from q2_propembed.analyses.given import GivenStudy
+from q2_propembed.analyses.matching import match_to_embedding
+from q2_propembed.analyses.recipes import ModelSettings
+from q2_propembed.analyses.training import prepare_training
 
 
 def training_associations(
@@ -29,6 +35,11 @@ def training_associations(
     record = replace(classifier.record, settings={}, parameters={}, validation=None)
     record = record.noting({"normalisation": classifier.intake.normalization})
     embedding = classifier.embedding
+    if embedding is None:
+        raise ValueError(
+            "This classifier uses no embedding, so it has no properties to score. Give `table` and "
+            "`metadata` too, or fit it with an `embedding` from `train-embedding`."
+        )
     if (training := classifier.training) is not None:
         classes = Classes(classifier.classes, training.classes)
         design = Design.of(classes, training.subjects, studies=training.studies)
@@ -53,17 +64,25 @@ def training_associations(
 
 def table_associations(
     classifier: Classifier,
-    matched: MatchedStudy,
+    given: GivenStudy,
     normalization: str,
-    digests: np.ndarray,
     positive_class: str | None,
     scoring: AssociationSettings,
-    n_jobs: int | str,
 ) -> AssociationScores:
-    design = matched.study.design
-    positive = chosen_class(design.class_names, positive_class, classifier.positive_class)
-    cohort = EmbeddedSamples.of(matched.abundances(normalization), design, classifier.embedding)
-    record = matched.matches().record.noting({"normalisation": normalization})
-    return cohort_associations(
-        cohort, classifier.embedding, positive, scoring, record, digests, n_jobs
-    )
+    """If the classifier has no embedding, one is learned from the table."""
+    embedding, identity = classifier.embedding, classifier.intake.identity
+    if embedding is None:
+        training = prepare_training(given, None, normalization, identity)
+        source, seed = ModelSettings.dimensions, scoring.random_state
+        data = TrainingProfiles(training.profiles, training.design, source, seed, given.n_jobs)
+        embedding, columns = embedding_of(training, data)
+        study, abundances = training.study, training.profiles.abundances[:, columns]
+        record = training.record.noting({"embedding": "learned from these samples"})
+    else:
+        matched = match_to_embedding(given, embedding, normalization, identity)
+        study, abundances = matched.study, matched.abundances(normalization)
+        record = matched.matches().record.noting({"normalisation": normalization})
+    positive = chosen_class(study.design.class_names, positive_class, classifier.positive_class)
+    cohort = EmbeddedSamples.of(abundances, study.design, embedding)
+    digests = np.array(sorted(sample_digests(study)), dtype=object)
+    return cohort_associations(cohort, embedding, positive, scoring, record, digests, given.n_jobs)

@@ -9,6 +9,7 @@ import pandas as pd
 from q2_patterns.data.cells import is_number
 from q2_patterns.data.columns import read_as_trained
 from q2_patterns.design.design import Design
+from q2_patterns.design.privacy import fewest_described
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import stored
 from q2_patterns.study import Study
@@ -57,6 +58,20 @@ def _gives_away(values: pd.Series, design: Design) -> bool:
     # A measurement takes a new value in nearly every sample or subject, and that is no leak.
     is_code = not is_number(values) or values.nunique() <= labels.nunique()
     return is_code and labels.groupby(values.to_numpy()).nunique().max() == 1
+
+
+def without_rare_values(variables: pd.DataFrame, design: Design) -> pd.DataFrame:
+    """For training. A coefficient for what a few subjects have would tell their outcome.
+
+    A rare level becomes the commonest one, and so does a number in which only a few differ.
+    """
+    columns = {}
+    for name, values in variables.items():
+        commonest = values.mode().iloc[0]
+        kinds = values == commonest if values.dtype.kind == "f" else values
+        n_subjects = pd.Series(design.subjects, values.index).groupby(kinds).transform("nunique")
+        columns[name] = values.where(n_subjects >= fewest_described(design), commonest)
+    return pd.DataFrame(columns, variables.index)
 
 
 def covariate_values(study: Study, covariates: Sequence[Covariate]) -> np.ndarray:

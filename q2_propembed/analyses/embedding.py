@@ -11,6 +11,7 @@ from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import stored
 from q2_patterns.study import LeftOut, Record, Study
+from q2_patterns.study.sharing import shareable
 from q2_patterns.study.training_table import TrainingTable
 from q2_propembed.algorithms.vectors import extreme_rows
 from q2_propembed.algorithms.vocabulary import (
@@ -201,7 +202,7 @@ def trained_embedding(
     )
     settings = {"weighting": weighting, "minimum prevalence": min_prevalence, "seed": random_state}
     settings |= {"weight cap": f"{x_max:g}", "weight exponent": f"{alpha:g}"}
-    record = _record(study, trained, dimensions).noting(settings)
+    record = shareable(_record(study, trained, dimensions).noting(settings), study)
     names = property_names(trained.vectors.shape[1])
     return Embedding(
         feature_ids, trained.vectors, names, record, known, trained.losses, TrainingTable.of(study)

@@ -14,6 +14,7 @@ from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.study import Record
+from q2_propembed.algorithms.extrapolation import fit_growth
 from q2_propembed.algorithms.models import Model, Recipe
 from q2_propembed.algorithms.representations import TrainingProfiles
 from q2_propembed.algorithms.tuning import LEARNING_CURVE_GRID
@@ -24,8 +25,32 @@ from q2_propembed.analyses.validation import hold_out
 COMPARED = ("embedding", "counts", "PCA")
 DEFAULT_SHARES = (0.2, 0.4, 0.6, 0.8)
 # Draws of many subjects agree closely, so by default a large study gets fewer of them.
-DEFAULT_REPEATS, SUBJECTS_DRAWN_FROM = (3, 10), 10_000
+DEFAULT_REPEATS, SUBJECTS_DRAWN_FROM = (3, 10), 2_500
+# The least gain in AUROC worth recruiting for: smaller gaps in one study are ties.
+WORTHWHILE_GAIN = 0.03
+# How many times its own size a study is extrapolated to, at most.
+FURTHEST = 5
 CURVE_COLUMNS = ("representation", "subjects", "samples", "metric", "value", "lower", "upper")
+
+
+@dataclass(frozen=True)
+class CurveNotes:
+    """The defaults are for earlier releases, which noted neither."""
+
+    learner: str | None = None
+    positive_class: str | None = None
+
+
+@stored
+@dataclass(frozen=True)
+class Outlook:
+    """What more subjects would bring the representation that does best at the largest size."""
+
+    representation: str
+    subjects: int  # All that the study has.
+    auroc: float  # Expected from training on them all.
+    # For `WORTHWHILE_GAIN` more; None if `FURTHEST` times as many would not bring that.
+    subjects_needed: int | None
 
 
 @stored
@@ -36,6 +61,8 @@ class LearningCurve:
     record: Record
     # The embedding's mean AUROC at the largest size, were the confounders ignored.
     unadjusted: float | None = None
+    # None if there is no curve to carry on: one size only, or nothing learned.
+    outlook: Outlook | None = None
 
     def __post_init__(self) -> None:
         require_columns(self.curve, "the curve", *CURVE_COLUMNS)
@@ -67,32 +94,49 @@ def draw_learning_curve(
     ]
     is_usable = [_compares_every_class(design, task.split) for task in draws]
     cautions, usable = _skipped(draws, is_usable), list(itertools.compress(draws, is_usable))
-    learners = {name: _OnTheCurvesGrid(replace(recipe, groups=(name,))) for name in COMPARED}
+    learners = {
+        name: _OnTheCurvesGrid(replace(recipe, groups=(name,), private=False)) for name in COMPARED
+    }
     source = training.source(settings.dimensions)
     folds, _ = hold_out(training, learners, usable, source, seed, n_jobs)
-    rows = [
-        (name, fold.number, design.size - fold.rows.size, metric, scored[metric])
-        for fold in folds
-        for name in COMPARED
-        for scored in [plain_scores(design.take(fold.rows), fold.predictions[name])]
-        for metric in ("auroc", "aupr")
-    ]
+    rows = []
+    for fold, name in itertools.product(folds, COMPARED):
+        scored = plain_scores(design.take(fold.rows), fold.predictions[name])
+        sizes = fold.number, design.size - fold.rows.size
+        rows += [(name, *sizes, metric, scored[metric]) for metric in ("auroc", "aupr")]
     table = pd.DataFrame(rows, columns=list(CURVE_COLUMNS[:5]))
     record = describe(training, recipe, settings).noting(
         {
             "model": recipe.name.rpartition(", ")[2],
             "positive class": design.class_names[training.positive],
         },
+        parameters=CurveNotes(recipe.learner, design.class_names[design.classes.positive]),
         validation=f"{counted(repeats, 'draw')} at each size, tested on all who were not drawn",
         cautions=cautions,
     )
-    return LearningCurve(_summary(table), table, record, _unadjusted(training, folds))
+    curve = _summary(table)
+    unadjusted = design.ignoring_confounders(lambda plain: _largest_unadjusted(plain, folds))
+    return LearningCurve(curve, table, record, unadjusted, _outlook(curve, design.n_subjects))
 
 
-def _unadjusted(training: TrainingSet, folds: list[Fold]) -> float | None:
-    if not training.design.adjusted:
+def _outlook(curve: pd.DataFrame, n_subjects: int) -> Outlook | None:
+    aurocs = curve[curve["metric"] == "auroc"]
+    largest = aurocs[aurocs["subjects"] == aurocs["subjects"].max()]
+    best = largest.loc[largest["value"].idxmax()]
+    own = aurocs[aurocs["representation"] == best["representation"]]
+    # Draws share their samples, and the best of three curves is chosen, so noise alone often keeps
+    # most draws above 0.5. The mean must also be two standard errors of a null AUROC above it.
+    if len(own) < 2 or best["lower"] <= 0.5 or best["value"] < 0.5 + 2 / np.sqrt(3 * n_subjects):
         return None
-    design, largest = training.design.without_confounders(), folds[-1].number
+    law = fit_growth(own["subjects"].to_numpy(), own["value"].to_numpy())
+    now = float(law.auroc(n_subjects))
+    needed = law.subjects_for(now + WORTHWHILE_GAIN)
+    rounded = int(float(f"{needed:.2g}")) if needed <= FURTHEST * n_subjects else None
+    return Outlook(best["representation"], n_subjects, now, rounded)
+
+
+def _largest_unadjusted(design: Design, folds: list[Fold]) -> float:
+    largest = folds[-1].number
     scores = [
         plain_scores(design.take(fold.rows), fold.predictions[UNADJUSTED])
         for fold in folds

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from q2_patterns.data.normalization import sample_totals
+from q2_patterns.design.privacy import pooled_means
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record, Study
@@ -108,8 +109,8 @@ class MatchedStudy:
         ).sorted_indices()
 
     def read_shares(self) -> np.ndarray:
-        """Each known feature's mean share of a sample's reads."""
-        return np.asarray(proportions_of(self.study.counts).mean(axis=0)).ravel() @ self.shares
+        """Each known feature's mean share of a sample's reads, as a model may keep it."""
+        return pooled_means(proportions_of(self.study.counts) @ self.shares, self.study.design)
 
     def matches(self) -> Matches:
         """Its record is the study's, with how the features matched and any caution."""

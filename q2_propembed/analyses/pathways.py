@@ -25,6 +25,7 @@ PERMUTATIONS = 10_000
 @dataclass(frozen=True)
 class PathwayNotes:
     shuffles: str  # How they were made, in words.
+    share_lacking: float = 0.0  # Of the embedding's features, those without pathways.
 
 
 @stored
@@ -143,7 +144,7 @@ def _noting_test(
             "seed": tester.random_state,
             "embedding fingerprint": embedding.fingerprint,
         },
-        parameters=PathwayNotes(shuffles),
+        parameters=PathwayNotes(shuffles, lacking.size / embedding.feature_ids.size),
         cautions=cautions,
         left_out=[
             LeftOut("feature", "without pathways", tuple(lacking)),

@@ -8,6 +8,7 @@ import pandas as pd
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes
 from q2_patterns.inference.harness import UNADJUSTED, one_fold
+from q2_patterns.models.baselines import baselines_for
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.work import blocks, parallel_map
 from q2_patterns.study import Study
@@ -40,6 +41,8 @@ def _predictions(
     given: GivenStudy, fitted: FittedModel, matched: MatchedStudy, *others: Model
 ) -> list[np.ndarray]:
     profiles = fitted.intake.profiles(matched, given.taxonomy)
+    if isinstance(fitted, Classifier) and fitted.prior is not None:
+        profiles = replace(profiles, prior=fitted.prior.scores(matched.study, given))
     parts = [profiles[rows] for rows in blocks(len(profiles), SAMPLES_PER_TASK)]
     return [
         np.concatenate(parallel_map(model.predict, parts, given.n_jobs, "Scoring"))
@@ -90,7 +93,9 @@ def evaluate(
         matched = _matched_to(given, classifier)
     study, name, matches = matched.study, classifier.model.recipe.name, matched.matches()
     design, rows = _in_classifiers_terms(study, classifier), np.arange(study.sample_ids.size)
-    predictions = _predictions(given, classifier, matched, *classifier.floors.values())
+    meaningful = baselines_for(study)
+    floors = {n: m for n, m in classifier.floors.items() if m.recipe.groups[0] in meaningful}
+    predictions = _predictions(given, classifier, matched, *floors.values())
     fitted_on = counted(classifier.record.n_samples or 0, "other sample")
     record = matches.record.noting(
         {"model": name, "seed": seed},
@@ -107,7 +112,7 @@ def evaluate(
         record = record.noting(
             _cut(controls), parameters=CohortNotes("independent", controls.rows.size)
         )
-    by_model = dict(zip((name, *classifier.floors), predictions, strict=True))
+    by_model = dict(zip((name, *floors), predictions, strict=True))
     if design.adjusted:
         by_model[UNADJUSTED] = predictions[0]
     scores = score_models(

@@ -1,4 +1,4 @@
-"""Tells which samples of a table a classifier was fitted on."""
+"""Tells which samples of a table a classifier, or its prior, was fitted on."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.study import Study
 from q2_patterns.study.training_table import DIGESTED_FEATURES, sample_digests
 from q2_propembed.analyses.classifier import Classifier
+from q2_propembed.analyses.feature_matching import FeatureMatching
 from q2_propembed.analyses.matching import MatchedStudy
 
 
@@ -15,18 +16,17 @@ def id_digests(sample_ids: np.ndarray) -> list[str]:
 
 def training_samples(classifier: Classifier, matched: MatchedStudy) -> np.ndarray:
     """By id, which filtering and rarefying leave, or by content, which renaming leaves."""
-    study = matched.study
-    ids = set(classifier.id_digests)
-    by_id = np.array([digest in ids for digest in id_digests(study.sample_ids)])
-    return (
-        by_id
-        | _by_content(classifier, study.unthinned or study)
-        | _by_properties(classifier, matched)
-    )
+    study, is_known = matched.study, _by_properties(classifier, matched)
+    for fitted in (classifier, classifier.prior):
+        if fitted is not None:
+            ids = set(fitted.id_digests)
+            by_id = np.array([digest in ids for digest in id_digests(study.sample_ids)])
+            is_known = is_known | by_id | _by_content(fitted.intake, study.unthinned or study)
+    return is_known
 
 
-def _by_content(classifier: Classifier, study: Study) -> np.ndarray:
-    known = set(classifier.intake.digests)
+def _by_content(intake: FeatureMatching, study: Study) -> np.ndarray:
+    known = set(intake.digests)
     is_known = np.array([digest in known for digest in sample_digests(study)])
     # Samples of a few features, or of mere presence, can be equal by chance: they count only
     # where most of the table is known.
@@ -35,10 +35,10 @@ def _by_content(classifier: Classifier, study: Study) -> np.ndarray:
     return is_known & (is_distinctive | (is_known.mean() > 0.5))
 
 
-def _by_properties(classifier: Classifier, matched: MatchedStudy) -> np.ndarray | bool:
+def _by_properties(classifier: Classifier, matched: MatchedStudy) -> np.ndarray:
     """A classifier of the first release has no digests of ids or contents, but has these."""
-    if classifier.training is None:
-        return False
+    if classifier.training is None or classifier.embedding is None:
+        return np.zeros(matched.study.sample_ids.size, dtype=bool)
     known = classifier.intake.known.feature_ids
     first = {feature: column for column, feature in reversed(list(enumerate(known)))}
     columns = [first[feature] for feature in classifier.embedding.feature_ids]

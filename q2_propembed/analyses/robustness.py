@@ -1,6 +1,7 @@
 """How much each representation's score depends on the forest's settings and on its size."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from q2_patterns.design.design import Design
 from q2_patterns.inference.class_metrics import auroc
-from q2_patterns.inference.harness import UNADJUSTED, pooled
+from q2_patterns.inference.harness import UNADJUSTED, Task, pooled
 from q2_patterns.inference.intervals import WIDENING, clear_side, interval
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import parallel_map, seeded
@@ -17,10 +18,13 @@ from q2_propembed.algorithms.profiles import Profiles
 from q2_propembed.algorithms.representations import ColumnGroup, TrainingProfiles
 from q2_propembed.algorithms.tuning import Grid, GridForests, GrownGrid
 from q2_propembed.analyses.training import TrainingSet
-from q2_propembed.analyses.validation import hold_out, outer_tasks
+from q2_propembed.analyses.validation import FOLDS, MANY_SUBJECTS, hold_out, outer_tasks
 
 GRID_COLUMNS = ("representation", "dimensions", "depth", "trees", "case_weight", "auroc")
+# Fewer than for one model, since each is taken at every point of the grid.
 RESAMPLES = 200
+# Half the work of five, and a large study still leaves hundreds of subjects to train on.
+LARGE_STUDY_FOLDS = 3
 # A representation and its number of dimensions, which is 0 for counts.
 Sized = tuple[str, int]
 
@@ -70,36 +74,39 @@ def scan_grid(
 ) -> Robustness:
     """`trainings` are by number of dimensions, and hold the same samples."""
     first, *others = trainings.values()
-    tasks, scheme = outer_tasks(first.study, folds, seed)
+    is_large = first.design.n_subjects >= MANY_SUBJECTS
+    tasks, scheme = outer_tasks(first.study, folds, seed, LARGE_STUDY_FOLDS if is_large else FOLDS)
 
-    def scan(model: Sized, later: bool) -> list[dict[str, np.ndarray]]:
-        (name, size), some = model, [task for task in tasks if bool(task.repeat) == later]
-        training, learner = (
-            trainings.get(size, first),
-            _ForestsOn(name, GridForests(grid, first.positive)),
-        )
-        return pooled(
-            hold_out(training, {"grid": learner}, some, training.source(size), seed, n_jobs)[0]
-        )
+    def scan(model: Sized, some: Sequence[Task]) -> list[dict[str, np.ndarray]]:
+        """For each round of these tasks, the held-out votes at every point of the grid."""
+        name, size = model
+        training = trainings.get(size, first)
+        learners = {"grid": _ForestsOn(name, GridForests(grid, first.positive))}
+        return pooled(hold_out(training, learners, some, training.source(size), seed, n_jobs)[0])
 
-    def resampled(votes: dict[str, np.ndarray]) -> np.ndarray:
-        return _aurocs(first, votes["grid"], seed, n_jobs)
-
-    models = [*((name, size) for name in ("embedding", "PCA") for size in trainings), ("counts", 0)]
-    votes = {model: scan(model, False)[0] for model in models}
-    aurocs = {model: resampled(votes[model]) for model in models}
+    first_round, later = (
+        [task for task in tasks if (task.repeat > 0) == is_later] for is_later in (False, True)
+    )
+    counts = "counts", 0
+    models = [(name, size) for name in ("embedding", "PCA") for size in trainings] + [counts]
+    votes = {model: scan(model, first_round)[0] for model in models}
+    aurocs = {model: _aurocs(first, votes[model]["grid"], seed, n_jobs) for model in models}
     means = {model: by_point.mean(axis=0) for model, by_point in aurocs.items()}
     pairs = [
-        (("embedding", size), rival) for size in trainings for rival in (("PCA", size), models[-1])
+        (("embedding", size), rival) for size in trainings for rival in (("PCA", size), counts)
     ]
     leads = [means[one] - means[other] for one, other in pairs]
+
+    @functools.cache
+    def in_every_round(model: Sized) -> np.ndarray:
+        again = [_aurocs(first, each["grid"], seed, n_jobs) for each in scan(model, later)]
+        return np.array([means[model], *(by_point.mean(axis=0) for by_point in again)])
+
     # Folds are repeated only where the first round sets two representations apart.
-    apart = [row for row, lead in enumerate(leads) if clear_side([lead], WIDENING)]
-    repeated = dict.fromkeys(model for row in apart for model in pairs[row])
-    later = {model: np.mean(list(map(resampled, scan(model, True))), axis=1) for model in repeated}
     sides = {
-        row: clear_side([leads[row], *(later[pairs[row][0]] - later[pairs[row][1]])], WIDENING)
-        for row in apart
+        row: clear_side(list(in_every_round(one) - in_every_round(other)), WIDENING)
+        for row, (one, other) in enumerate(pairs)
+        if clear_side([leads[row]], WIDENING)
     }
 
     settings = {"positive class": first.design.class_names[first.positive], "seed": seed}

@@ -28,6 +28,13 @@ class Scores(HeldOutScores):
     # study, class, samples, metric, value, lower, upper: how the first model's calls fared.
     calls_by_study: pd.DataFrame | None = None
 
+    @property
+    def cut_travels(self) -> bool:
+        """False if two studies differ so in a class's recall that their intervals do not meet."""
+        assert self.calls_by_study is not None
+        recalls = self.calls_by_study.query("metric == 'recall'").groupby("class")
+        return not (recalls["lower"].max() > recalls["upper"].min()).any()
+
 
 def score_models(
     folds: Sequence[Fold],

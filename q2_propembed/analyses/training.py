@@ -1,22 +1,30 @@
 """From a study to what models are fitted on, the same for every action that fits them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from q2_patterns.design.codes import cross_counts, members
 from q2_patterns.design.design import Design
-from q2_patterns.runtime.messages import some_of
+from q2_patterns.design.privacy import widely_held
+from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import Record, Study
 from q2_patterns.study.training_table import TrainingTable
 from q2_propembed.algorithms.attribution import Attribution, passed_to_table
 from q2_propembed.algorithms.profiles import Profiles, proportions_of
 from q2_propembed.algorithms.representations import ColumnGroup
-from q2_propembed.analyses.covariates import describe_covariates
+from q2_propembed.analyses.covariates import (
+    covariate_values,
+    describe_covariates,
+    without_rare_values,
+)
 from q2_propembed.analyses.embedding import Embedding, Vocabulary
 from q2_propembed.analyses.feature_matching import FeatureMatching
 from q2_propembed.analyses.given import GivenStudy
 from q2_propembed.analyses.matching import MatchedStudy, match_to_embedding
+from q2_propembed.analyses.prior import Prior
 from q2_propembed.analyses.taxa import Taxa
 
 # Reads of one region vary a little in length without any trimming.
@@ -35,6 +43,7 @@ class TrainingSet:
     profiles: Profiles
     embedding: Embedding | None  # None where it is to be learned.
     record: Record
+    prior: Prior | None = None
 
     @property
     def study(self) -> Study:
@@ -56,9 +65,17 @@ class TrainingSet:
         vectors = self.embedding.vectors
         return ColumnGroup("embedding", np.arange(len(vectors)), vectors)
 
+    @cached_property
+    def _described_proportions(self) -> sparse.csr_matrix:
+        counts = self.study.counts
+        return proportions_of(counts).multiply(widely_held(counts, self.design)).tocsr()
+
     def importance(self, attribution: Attribution) -> np.ndarray:
-        """Of each of the table's features, with its parts in the sums of its taxa."""
-        proportions, taxa = proportions_of(self.study.counts), self.intake.taxa
+        """Of each of the table's features, with its parts in the sums of its taxa.
+
+        A rare feature gets none: its part in a sum is its few carriers' abundance.
+        """
+        proportions, taxa = self._described_proportions, self.intake.taxa
         own = passed_to_table(attribution.features, proportions, self.matched.shares)
         if taxa is None:
             return own
@@ -78,7 +95,7 @@ def prepare_training(
     n_jobs = given.n_jobs
     if embedding is None:
         matched = MatchedStudy.start(given.open(normalization), given.sequences, identity)
-        record, source = matched.study.record, "learned from the training samples"
+        record, settings = matched.study.record, {}
         if (longest := _of_longest_reads(matched)) is not None:
             matched = matched.against(longest, n_jobs)
             trimmed = {"read lengths": "shorter reads were matched to the studies with the longest"}
@@ -87,15 +104,14 @@ def prepare_training(
         matched = match_to_embedding(given, embedding, normalization, identity)
         notes = MatchNotes("sequence" if matched.by_sequence else "id")
         record = matched.matches().record.noting(parameters=notes)
-        source = (
-            f"given, {len(embedding.properties):,} properties, fingerprint {embedding.fingerprint}"
-        )
+        size = counted(len(embedding.properties), "property", "properties")
+        settings = {"embedding": f"given, {size}, fingerprint {embedding.fingerprint}"}
     matched = matched.against(matched.unmatched, n_jobs)
     study = matched.study
     table = TrainingTable.of(study)
     intake = FeatureMatching(
         matched.vocabularies,
-        _rounded(matched.read_shares()),
+        matched.read_shares(),
         identity,
         normalization,
         describe_covariates(study),
@@ -104,14 +120,18 @@ def prepare_training(
         table.usual_totals,
         table.digests,
     )
-    settings = {"embedding": source, "normalisation": normalization}
+    settings["normalisation"] = normalization
     if intake.covariates:
         settings["covariates"] = ", ".join(covariate.name for covariate in intake.covariates)
     if study.studies is not None:
         sizes = ", ".join(f"{name} ({size:,})" for name, size in study.studies.sizes.items())
         settings["studies"] = f"{study.studies.column}: {sizes}"
     record = record.noting(settings, cautions=_check_studies(study))
-    return TrainingSet(matched, intake, intake.profiles(matched), embedding, record)
+    profiles = intake.profiles(matched)
+    if study.variables is not None:
+        common = replace(study, variables=without_rare_values(study.variables, study.design))
+        profiles = replace(profiles, covariates=covariate_values(common, intake.covariates))
+    return TrainingSet(matched, intake, profiles, embedding, record)
 
 
 def _of_longest_reads(matched: MatchedStudy) -> Vocabulary | None:
@@ -126,11 +146,6 @@ def _of_longest_reads(matched: MatchedStudy) -> Vocabulary | None:
     usual = np.array([np.median(lengths[own]) for own in found])
     is_longest = usual >= SAME_LENGTH * usual.max()
     return None if is_longest.all() else matched.own.take(found[is_longest].any(axis=0))
-
-
-def _rounded(shares: np.ndarray) -> np.ndarray:
-    """To a power of two: the mean of a feature that only one sample has is that sample's value."""
-    return np.where(shares > 0, 2 ** np.rint(np.log2(shares.clip(min=1e-300))), 0)
 
 
 def _check_studies(study: Study) -> list[str]:

@@ -24,7 +24,7 @@ from q2_patterns.runtime.shards import require_all_shards, tasks_of_shard
 from q2_patterns.runtime.stored import stored
 from q2_patterns.study import Labels, Record, Study, require_same_study
 from q2_propembed.algorithms.attribution import attribute
-from q2_propembed.algorithms.models import Model
+from q2_propembed.algorithms.models import RANK_LEARNERS, Model
 from q2_propembed.algorithms.representations import (
     MAX_LEARNED_FEATURES,
     MAX_RIVAL_FEATURES,
@@ -32,6 +32,7 @@ from q2_propembed.algorithms.representations import (
     TrainingProfiles,
 )
 from q2_propembed.analyses.recipes import (
+    MOST_RIVAL_DRAWN,
     FitNotes,
     ModelSettings,
     choose_recipe,
@@ -43,6 +44,14 @@ from q2_propembed.analyses.scores import TOP_FEATURES, Scores, score_models
 from q2_propembed.analyses.training import TrainingSet
 
 FOLDS = 5
+# Further rounds guard against a lead that is owed to one deal of the folds. With so many subjects
+# the deal hardly moves a score, and they would double the wait.
+MANY_SUBJECTS = 500
+
+
+@dataclass(frozen=True)
+class RivalNotes:
+    most_drawn: int | None = None  # By each tree of the rival forest, if that was not all.
 
 
 @stored
@@ -86,8 +95,9 @@ def validate_shard(
 ) -> ValidationShard:
     """Only the main rivals are in the later rounds, which spares learning more embeddings."""
     recipe, study = choose_recipe(training, settings), training.study
-    main = {recipe.name: recipe} | main_rivals(training, recipe)
-    everyone = {recipe.name: recipe} | representation_rivals(training, recipe) | main
+    delivered: dict[str, Learner] = {recipe.name: recipe}
+    main = delivered | main_rivals(training, recipe)
+    everyone = delivered | representation_rivals(training, recipe, settings) | main
     tasks, scheme = outer_tasks(study, folds, settings.random_state)
     first, later = (
         tasks_of_shard([task for task in tasks if bool(task.repeat) == is_later], shard, n_shards)
@@ -98,10 +108,12 @@ def validate_shard(
     most = MAX_RIVAL_FEATURES if is_lesser_rival else MAX_LEARNED_FEATURES
     held_out, top_features = hold_out(training, everyone, first, source, seed, n_jobs, True, most)
     record = describe(training, recipe, settings).noting(validation=scheme)
+    if recipe.learner in RANK_LEARNERS and study.design.size > MOST_RIVAL_DRAWN:
+        record = record.noting(parameters=RivalNotes(MOST_RIVAL_DRAWN))
     return ValidationShard(
         shard=shard,
         n_shards=n_shards,
-        fingerprint=fingerprint(record.fingerprint, record.parameters, scheme),
+        fingerprint=fingerprint(record.fingerprint, record.typed(FitNotes), scheme, list(everyone)),
         splits=tuple(
             ScoredSplit(fold.rows, np.stack(list(fold.predictions.values())), top)
             for fold, top in zip(held_out, top_features, strict=True)
@@ -142,27 +154,33 @@ def hold_out(
         tasks,
         seed,
         n_jobs,
-        prepare=lambda profiles, *_: TrainingProfiles(profiles, source, seed, 1, most_features),
+        prepare=lambda profiles, own, _: TrainingProfiles(
+            profiles, own, source, seed, 1, most_features
+        ),
         note=top_features if note_features else None,
     )
 
 
-def outer_tasks(study: Study, folds: int | None, seed: int) -> tuple[list[Task], str]:
+def outer_tasks(
+    study: Study, folds: int | None, seed: int, usual_folds: int = FOLDS
+) -> tuple[list[Task], str]:
     """Every round of splits, and how to describe them."""
     design = study.design
     if design.studies is not None:
         _require_separate_studies(study)
         splits = design.leave_one_study_out()
         return as_tasks(splits), f"leave-one-study-out validation over {len(splits)} studies"
-    count = study.fold_count(folds, FOLDS)
-    tasks = repeated_folds(design, count, [0], seed) + later_rounds(design, count, seed)
+    count = study.fold_count(folds, usual_folds)
+    tasks = repeated_folds(design, count, [0], seed)
+    if design.n_subjects < MANY_SUBJECTS:
+        tasks += later_rounds(design, count, seed)
     needed = 1 if design.numeric else len(design.class_names)
     if any(np.unique(design.labels[task.split.train]).size < needed for task in tasks):
         raise ValueError(
             "One fold holds all the subjects of a class, so no model could learn it. Lower "
             "`folds`, or merge the smallest class with another."
         )
-    return tasks, study.describe_folds(count, FOLDS)
+    return tasks, study.describe_folds(count, usual_folds)
 
 
 def _require_separate_studies(study: Study) -> None:
@@ -202,18 +220,24 @@ def merge_shards(parts: Sequence[ValidationShard]) -> Scores:
     design = first.design
     if not design.numeric:
         design = replace(design, outcome=design.classes.with_positive(first.positive))
+    later = [fold for part in parts for fold in part.repeats]
     scores = score_models(
-        folds + [fold for part in parts for fold in part.repeats],
+        folds + later,
         design,
         first.sample_ids,
         first.labels.get("studies"),
         first.record,
-        splits="random" if first.design.studies is None else "fixed",
+        splits="random" if later else "fixed",
         seed=first.random_state,
     )
     times = Counter(feature for split in splits for feature in split.top_features)
     stability = pd.Series(times, dtype=float).sort_index().rename_axis("id") / len(splits)
     return replace(scores, stability=stability.to_frame("stability"))
+
+
+def record_of_both(fitted: Record, scored: Record) -> Record:
+    """The scores' record, which alone names samples, with what only the final fit noted."""
+    return scored.noting(fitted.settings)
 
 
 def require_own_scores(fitted: Record, scored: Record, name: str) -> None:

@@ -4,6 +4,7 @@ import pandas as pd
 from qiime2.plugin import SemanticType
 
 from q2_patterns.artifacts.formats import ResultDirectoryFormat
+from q2_patterns.artifacts.storage import Payload
 from q2_patterns.plugin.registry import Registry
 from q2_propembed.analyses.classifier import Classifier, Regressor
 
@@ -11,8 +12,13 @@ PropertyClassifier = SemanticType("PropertyClassifier")
 PropertyRegressor = SemanticType("PropertyRegressor")
 
 
+def _allow_no_embedding(payload: Payload) -> None:
+    """Version 1 always has an embedding and never a prior, so it is read as it is."""
+
+
 class PropertyClassifierDirFmt(ResultDirectoryFormat):
     result = Classifier
+    migrations = (_allow_no_embedding,)
 
 
 class PropertyRegressorDirFmt(ResultDirectoryFormat):

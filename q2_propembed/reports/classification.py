@@ -8,6 +8,7 @@ from q2_patterns.report import Finding, Row, Section, Text
 from q2_propembed.analyses.classifier import FittedModel
 from q2_propembed.analyses.recipes import COVARIATES_ALONE
 from q2_propembed.analyses.scores import Scores
+from q2_propembed.analyses.validation import record_of_both
 from q2_propembed.reports.classifier import (
     features_figure,
     features_table,
@@ -23,8 +24,7 @@ def validated_model_finding(
     fitted: FittedModel, scores: Scores, taxonomy: pd.Series | None
 ) -> Finding:
     """Features are named up front only if they are shown to predict something."""
-    finding, verdict = held_out_finding(scores), scores.validation.verdict
-    assert verdict is not None
+    finding, verdict = held_out_finding(scores), scores.verdict
     features = named_features(fitted, taxonomy, scores.stability)
     figure, folded = features_figure(fitted, features), features_table(features)
     adds = not fitted.intake.covariates or COVARIATES_ALONE in verdict.better_than
@@ -38,7 +38,7 @@ def validated_model_finding(
         ]
     return replace(
         finding,
-        record=fitted.record.noting(validation=scores.record.validation),
+        record=record_of_both(fitted.record, scores.record),
         trust=[*model_notes(fitted, taxonomy), *finding.trust],
         details=[Section("Every feature's importance", folded), *finding.details],
         methods=f"{model_methods(fitted)} {finding.methods}",

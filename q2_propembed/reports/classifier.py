@@ -7,7 +7,8 @@ from q2_patterns.data.taxonomy import feature_names, taxonomy_gap
 from q2_patterns.report import Block, Figure, Finding, Section, Table, Text, plots, text
 from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.runtime.messages import counted, listed
-from q2_propembed.analyses.classifier import FittedModel
+from q2_propembed.analyses.classifier import Classifier, FittedModel
+from q2_propembed.analyses.recipes import FitNotes
 from q2_propembed.analyses.scores import TOP_FEATURES
 from q2_propembed.analyses.training import MatchNotes
 
@@ -33,6 +34,10 @@ IN_PLAIN_WORDS = {
     "cross-study-ridge": "This page's model, the cross-study ridge, adds up the features that "
     "point the same way within several studies.",
 }
+PRIOR_NOTE = (
+    "The importances are of what the model learned from this study. For what its prior rests on, "
+    "give that classifier to `plot-classifier`."
+)
 
 
 def model_finding(fitted: FittedModel, taxonomy: pd.Series | None) -> Finding:
@@ -76,8 +81,13 @@ def rests_on(fitted: FittedModel, features: pd.DataFrame) -> str:
 
 
 def model_notes(fitted: FittedModel, taxonomy: pd.Series | None) -> list[Block]:
-    kind, ids = fitted.model.recipe.learner, fitted.features.index
-    return [Text(note) for note in (IN_PLAIN_WORDS.get(kind), taxonomy_gap(ids, taxonomy)) if note]
+    recipe = fitted.model.recipe
+    notes = (
+        IN_PLAIN_WORDS.get(recipe.learner),
+        PRIOR_NOTE if recipe.with_prior else None,
+        taxonomy_gap(fitted.features.index, taxonomy),
+    )
+    return [Text(note) for note in notes if note]
 
 
 def features_figure(fitted: FittedModel, features: pd.DataFrame) -> list[Block]:
@@ -85,13 +95,15 @@ def features_figure(fitted: FittedModel, features: pd.DataFrame) -> list[Block]:
         return []
     top, shares = features.head(DRAWN), fitted.group_importance
     of_covariates = shares.get("covariates", 0)
+    caption = "Importance is neither abundance nor a test, so `associate` may name other features."
+    if of_covariates:
+        caption += f" The covariates have {text.percent(of_covariates)} of it."
     sides = fitted.record.class_sizes or features["higher_in"][features["higher_in"] != ""]
     return [
         Figure(
             name="top-features",
             title=f"The {len(top)} most important of {counted(len(features), 'feature')}",
-            caption="Importance is neither abundance nor a test of the feature."
-            + f" The covariates have {text.percent(of_covariates)} of it." * (of_covariates > 0),
+            caption=caption,
             plot=plots.ranked_bars(
                 top["name"],
                 top["importance"],
@@ -142,6 +154,21 @@ def model_methods(fitted: FittedModel) -> str:
         f"{learner}. Its predictors were {predictors}.",
         f"Abundances were taken as {NORMALIZATIONS[intake.normalization].description}.",
     ]
+    if fitted.model.has_consensus:
+        sentences.append(
+            "A second score of equal variance was added: the features' ranks, each weighted by the "
+            "signed square of its mean correlation with the class within studies."
+        )
+    if isinstance(fitted, Classifier) and fitted.prior is not None:
+        sentences.append(
+            "The score of a classifier that had been fitted on "
+            f"{counted(fitted.prior.n_samples, 'other sample')} served as the prior mean, and as "
+            "a linear term of the kernel."
+        )
+    if fewest := record.typed(FitNotes).fewest_subjects:
+        sentences.append(
+            f"Features in fewer than {counted(fewest, 'subject')} had no term of their own."
+        )
     if intake.covariates:
         sentences.append(
             f"It also used {listed(c.name for c in intake.covariates)} from the metadata."

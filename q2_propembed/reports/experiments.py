@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from q2_patterns.inference.intervals import WIDENING
 from q2_patterns.report import (
     Block,
     Download,
@@ -17,8 +18,14 @@ from q2_patterns.report import (
 from q2_patterns.report.design import allowing_for
 from q2_patterns.report.validation import METRIC_NAMES, interval
 from q2_patterns.runtime.messages import counted, listed
-from q2_propembed.analyses.learning_curve import LearningCurve
-from q2_propembed.analyses.robustness import Robustness
+from q2_propembed.analyses.learning_curve import (
+    FURTHEST,
+    WORTHWHILE_GAIN,
+    CurveNotes,
+    LearningCurve,
+    Outlook,
+)
+from q2_propembed.analyses.robustness import RESAMPLES, Robustness
 
 COMPARED = (
     "a GloVe embedding [@pennington2014; @tataru2020], on normalised abundances and on their "
@@ -26,17 +33,42 @@ COMPARED = (
 )
 
 
+LEARNERS = {
+    "forest": "Random forests [@breiman2001]",
+    "tuned-forest": "Tuned random forests [@breiman2001]",
+    "logistic": "Logistic regressions",
+    "rank-kernel": "Kernel ridge regressions on ranks",
+}
+EXTRAPOLATED = (
+    "What more subjects would bring is read off a curve that is carried on past the data, so take "
+    "it as a rough guide. It assumes that they would be like these."
+)
+
+
 def learning_curve_finding(result: LearningCurve) -> Finding:
-    record = result.record
+    record, notes = result.record, result.record.typed(CurveNotes)
     unit = "subject" if record.n_subjects else "sample"
     aurocs = result.curve[result.curve["metric"] == "auroc"]
     sizes = dict.fromkeys([aurocs["subjects"].min(), aurocs["subjects"].max()])
     ends = {size: aurocs[aurocs["subjects"] == size] for size in sizes}
-    answer = " ".join(
+    scores = [
         f"With {counted(size, unit)} to train on, the mean AUROC for {record.column} is "
         f"{_by_representation(rows)}{allowing_for(record)}."
         for size, rows in ends.items()
+    ]
+    trust: list[Block] = []
+    methods = (
+        f"{LEARNERS.get(notes.learner or '', 'Models')} of {record.column} were fitted on "
+        f"{COMPARED}, for growing numbers of {unit}s. There were {record.validation}."
     )
+    if result.outlook is not None:
+        trust.append(Text(EXTRAPOLATED))
+        methods += (
+            " Mean AUROCs were extrapolated by least squares, with the inverse square of the "
+            f"classes' separation taken as linear in one over the number of {unit}s."
+        )
+    # A curve of an earlier release was never asked for an outlook.
+    outlook = [_outlook(result.outlook, unit, len(sizes))] if notes.learner else []
     stats = [
         Stat(
             row.representation[0].upper() + row.representation[1:],
@@ -44,21 +76,39 @@ def learning_curve_finding(result: LearningCurve) -> Finding:
             f"AUROC at {counted(row.subjects, unit)}; 80% of draws from {text.score(row.lower)} "
             f"to {text.score(row.upper)}",
         )
-        for row in ends[min(ends)].itertuples()
+        for row in ends[max(ends)].itertuples()
     ]
-    unadjusted = {}
     if result.unadjusted is not None:
-        unadjusted = {f"the embedding at {counted(max(ends), unit)}": result.unadjusted}
-    figures = Row([_curve_figure(result.curve, metric) for metric in ("auroc", "aupr")])
-    draws = Download("draws.tsv", "The scores of every draw (TSV)", result.draws)
+        largest = f"the embedding at {counted(max(ends), unit)}"
+        trust += _without_confounders({largest: result.unadjusted})
+    cases = notes.positive_class if len(record.class_sizes) == 2 else None
+    figures = [_curve_figure(result.curve, metric, unit, cases) for metric in ("auroc", "aupr")]
     return Finding(
-        answer=answer,
+        answer=" ".join([*outlook, *scores]),
         record=record,
         stats=stats,
-        lead=[figures],
-        trust=[*_without_confounders(unadjusted), draws],
-        methods=f"Models of {record.column} were fitted on {COMPARED}, for growing numbers of "
-        f"{unit}s. There were {record.validation}.",
+        lead=[Row(figures)],
+        trust=[*trust, Download("draws.tsv", "The scores of every draw (TSV)", result.draws)],
+        methods=methods,
+    )
+
+
+def _outlook(outlook: Outlook | None, unit: str, n_sizes: int) -> str:
+    if outlook is None:
+        reason = "no model has clearly learned anything yet" if n_sizes > 1 else "it has one size"
+        return f"This curve cannot tell whether more {unit}s would help: {reason}."
+    now = (
+        f"With {outlook.representation}, all {counted(outlook.subjects, unit)} should give an "
+        f"AUROC of about {text.score(outlook.auroc)}"
+    )
+    if outlook.subjects_needed is None:
+        return (
+            f"More {unit}s would help little. {now}, and {FURTHEST} times as many would add less "
+            f"than {WORTHWHILE_GAIN}."
+        )
+    return (
+        f"More {unit}s would probably help. {now}, and roughly {outlook.subjects_needed:,} would "
+        f"raise that by {WORTHWHILE_GAIN}."
     )
 
 
@@ -73,13 +123,14 @@ def _by_representation(rows: pd.DataFrame) -> str:
     return listed(f"{text.score(row.value)} with {row.representation}" for row in rows.itertuples())
 
 
-def _curve_figure(curve: pd.DataFrame, metric: str) -> Figure:
+def _curve_figure(curve: pd.DataFrame, metric: str, unit: str, cases: str | None) -> Figure:
     rows, name = curve[curve["metric"] == metric], METRIC_NAMES[metric]
+    of_cases = f" for {cases}" if cases and metric == "aupr" else ""
     plot = plots.curves(
         rows,
-        "samples",
+        "subjects",
         "value",
-        "training samples",
+        f"{unit}s to train on",
         name,
         by="representation",
         band=("lower", "upper"),
@@ -87,7 +138,7 @@ def _curve_figure(curve: pd.DataFrame, metric: str) -> Figure:
     )
     return Figure(
         name=f"learning-curve-{metric}",
-        title=f"{name} on those not drawn",
+        title=f"{name}{of_cases} on those not drawn",
         caption="Lines are means over draws, and bands hold 80% of them. Draws share their "
         "samples, so the bands are no confidence intervals.",
         plot=plots.with_layout(plot, height=400),
@@ -110,15 +161,16 @@ def robustness_finding(scan: Robustness) -> Finding:
         answer=f"Averaged over {counted(settings, 'setting')} of the forest, {best['model']} "
         f"scores highest for {record.column}{allowing_for(record)}: AUROC {interval(best)}, where "
         f"chance is 0.5. In {counted(len(differences), 'comparison')} with counts and with PCA of "
-        f"the same size, repeated folds put the embedding clearly ahead in {len(scan.ahead)} and "
-        f"clearly behind in {len(scan.behind)}.",
+        f"the same size, the embedding is clearly ahead in {len(scan.ahead)}, clearly behind in "
+        f"{len(scan.behind)} and tied in {len(differences) - len(scan.ahead) - len(scan.behind)}.",
         record=record,
         lead=[Row([_means_figure(means), _differences_figure(differences)])],
         sections=[Section("Over the grid", [_spread_figure(scan)])],
         trust=_without_confounders(scan.unadjusted),
         methods=f"Random forests [@breiman2001] for {record.column} were fitted on {COMPARED}, at "
         f"{counted(settings, 'combination')} of depth, number of trees and case weight, and scored "
-        f"in {record.validation}.",
+        f"in {record.validation}. The 95% intervals are percentile intervals from {RESAMPLES} "
+        f"bootstrap draws of subjects, widened by {WIDENING:.2f}.",
     )
 
 
@@ -182,7 +234,7 @@ def _differences_figure(differences: pd.DataFrame) -> Figure:
         name="differences",
         title="Paired differences",
         caption="With 95% intervals. A difference is clear only if its interval leaves out zero "
-        "and repeated folds agree.",
+        "and any repeated folds agree.",
         plot=plots.with_line(plot, "x", 0, "no difference"),
         data=differences,
         meanings={

@@ -46,6 +46,7 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
             f" The closest link is between {best['property']} and "
             f"{pathway_labels(pd.Index([best['pathway']]), names)[0]}, r = {text.score(best['r'])}."
         )
+    answer += _coverage(correlations)
     adjusted, raw = links.properties[["adjusted_r_squared", "r_squared"]].median()
     fit = "so many pathways fit anything" if np.isnan(adjusted) else f"{text.score(raw)} unadjusted"
     stats = [
@@ -87,6 +88,12 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
             "significant."
         ),
     )
+
+
+def _coverage(correlations: PathwayCorrelations) -> str:
+    if not (share := correlations.record.typed(PathwayNotes).share_lacking):
+        return ""
+    return f" {text.percent(share)} of the features have no pathway data, and took no part in this."
 
 
 def _linked(links: PathwayLinks) -> int:

@@ -4,13 +4,25 @@ import pandas as pd
 from qiime2 import MetadataColumn
 
 from q2_patterns.data.taxonomy import feature_names
-from q2_patterns.report import Block, Card, Download, Facts, Row, Section, Text, text
+from q2_patterns.report import (
+    Block,
+    Card,
+    Details,
+    Download,
+    Facts,
+    Row,
+    Section,
+    Table,
+    Text,
+    text,
+)
 from q2_patterns.report.naming import gap_note
+from q2_patterns.runtime.messages import counted
 from q2_propembed.analyses.agreement import CohortAgreement
 from q2_propembed.analyses.associations import AssociationScores
 from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.reports.drivers import by_strength, drivers_of, more_and_less
-from q2_propembed.reports.interpretation_parts import pathway_labels
+from q2_propembed.reports.interpretation_parts import MEANINGS, pathway_labels
 
 CARDS = 4
 CONTRIBUTORS = "Top contributors"
@@ -37,24 +49,25 @@ def card_section(
     leaders = leaders.assign(
         name=leaders["feature"].map(feature_names(leaders["feature"], taxonomy))
     )
-    cards, has_contributors = [], False
-    for name in order[:CARDS]:
+    facts_of = {}
+    for name, ends in leaders.groupby("property", sort=False):
         facts = {} if ranking is None else _direction(ranking, name, taxonomy)
-        has_contributors |= CONTRIBUTORS in facts
-        for end, rows in leaders[leaders["property"] == name].groupby("end"):
+        for end, rows in ends.groupby("end"):
             facts[f"{end.capitalize()} end"] = ", ".join(rows["name"].head(TAXA))
         if correlations is not None:
             facts |= _pathways(correlations, name, pathway_names)
-        cards.append(Card(name, [Facts(facts)]))
-    introduction = Text(
+        facts_of[name] = facts
+    cards = [Card(name, [Facts(facts_of[name])]) for name in order[:CARDS]]
+    introduction = (
         f"These are the properties {which}. A property's two ends are the features with its "
         "highest and lowest values. They say what it stands for in the embedding, and may be rare "
         "in your samples."
-        + " For what differs in your samples, quote the top contributors."
-        * has_contributors
     )
+    if any(CONTRIBUTORS in facts_of[name] for name in order[:CARDS]):
+        introduction += " For what differs in your samples, quote the top contributors."
     more: list[Block] = [
-        Download("leading-taxa.tsv", "The two ends of every property (TSV)", leaders)
+        _all_cards(facts_of, list(order)),
+        Download("leading-taxa.tsv", "The two ends of every property (TSV)", leaders),
     ]
     named = leaders["feature"]
     if ranking is not None and ranking.drivers is not None:
@@ -65,7 +78,22 @@ def card_section(
         more.append(
             Download("all-drivers.tsv", "The features behind every property (TSV)", drivers)
         )
-    return Section("Top properties", [introduction, Row(cards), *more, *gap_note(named, taxonomy)])
+    return Section(
+        "Top properties", [Text(introduction), Row(cards), *more, *gap_note(named, taxonomy)]
+    )
+
+
+def _all_cards(facts_of: dict[str, dict[str, str]], first: list[str]) -> Details:
+    names = list(dict.fromkeys([*first, *facts_of]))
+    rows = pd.DataFrame([facts_of[name] for name in names], pd.Index(names, name="property"))
+    table = Table(
+        name="property-cards",
+        title="Every property",
+        caption="Search for a taxon or a pathway to find its properties.",
+        data=rows.fillna(""),
+        meanings=MEANINGS | {"*": "As on the cards above."},
+    )
+    return Details(f"The cards of all {counted(len(names), 'property', 'properties')}", [table])
 
 
 def _direction(

@@ -2,37 +2,37 @@
 
 from dataclasses import replace
 
-import pandas as pd
-
 from q2_patterns.inference.scoring import Validation, Verdict
 from q2_patterns.report import Block, Download, Figure, Finding, Section, Text, plots, text
 from q2_patterns.report.blocks import Plot
-from q2_patterns.report.validation import METRIC_NAMES, interval, listed_models, scores_finding
+from q2_patterns.report.validation import interval, listed_models, scores_finding
 from q2_propembed.analyses.prediction import CohortNotes
-from q2_propembed.analyses.recipes import COVARIATES_ALONE
+from q2_propembed.analyses.recipes import COVARIATES_ALONE, PRIOR_ALONE, without_prior
 from q2_propembed.analyses.scores import Scores
+from q2_propembed.analyses.validation import RivalNotes
+from q2_propembed.reports.studies import range_over_studies, studies_section
 
 
 def held_out_finding(scores: Scores) -> Finding:
-    validation, verdict = scores.validation, scores.validation.verdict
-    assert verdict is not None
+    validation, verdict = scores.validation, scores.verdict
     is_new = scores.record.typed(CohortNotes).cohort is not None
     model = "In this independent cohort, the model" if is_new else "The model"
     finding = scores_finding(validation, scores.record, model)
     lead, sections = finding.lead, []
-    if not validation.positive_class:
+    if scores.numeric:
         lead, sections = [_predicted_figure(scores)], [Section("Beside its rivals", lead)]
     if scores.by_study is not None:
-        sections.append(
-            Section("In each study", [_studies_figure(scores.by_study, verdict.metric)])
-        )
+        sections.append(studies_section(scores))
     trust = [Text(f"The scores come from {scores.record.validation}.{_known_controls(scores)}")]
     download = Download(
         "predictions.tsv", "Each sample's held-out prediction (TSV)", scores.predictions
     )
     return replace(
         finding,
-        answer=finding.answer + _added_to_covariates(validation, verdict),
+        answer=finding.answer
+        + range_over_studies(scores)
+        + _added_by_prior(validation, verdict)
+        + _added_to_covariates(validation, verdict),
         lead=lead,
         sections=sections,
         trust=[
@@ -49,6 +49,17 @@ def held_out_finding(scores: Scores) -> Finding:
 def _known_controls(scores: Scores) -> str:
     count = scores.record.typed(CohortNotes).known_controls
     return f" The {count} known controls set the cut, and were not scored." if count else ""
+
+
+def _added_by_prior(validation: Validation, verdict: Verdict) -> str:
+    by_model = validation.scores[validation.scores["metric"] == verdict.metric].set_index("model")
+    if PRIOR_ALONE not in by_model.index:
+        return ""
+    without = by_model.loc[without_prior(by_model.index[0]), "value"]
+    return (
+        f" Without the prior it scores {text.score(without)}, and the prior alone scores "
+        f"{text.score(by_model.loc[PRIOR_ALONE, 'value'])}."
+    )
 
 
 def _added_to_covariates(validation: Validation, verdict: Verdict) -> str:
@@ -98,11 +109,14 @@ def _below_chance(validation: Validation, verdict: Verdict) -> list[Block]:
 
 
 def _methods(scores: Scores) -> str:
-    record, (_, *rivals) = scores.record, scores.validation.scores["model"].unique()
+    record, models = scores.record, list(scores.validation.scores["model"].unique())
+    rivals = models[1:]
     beside = f", beside these models: {listed_models(rivals)}" if rivals else ""
     sentences = [f"Predictions of {record.column} were scored in {record.validation}{beside}."]
     if any(name.endswith("forest") for name in rivals):
         sentences.append("The forests were random forests [@breiman2001].")
+        if most_drawn := record.typed(RivalNotes).most_drawn:
+            sentences.append(f"Each of their trees drew at most {most_drawn:,} samples.")
     if any(name.startswith("embedding, ") for name in rivals):
         sentences.append("The embedding was GloVe [@pennington2014; @tataru2020].")
     return " ".join(sentences)
@@ -137,22 +151,4 @@ def _predicted_figure(scores: Scores) -> Figure:
             "observed": "The number in the metadata.",
             "predicted": "What a model that had not seen the sample predicted.",
         },
-    )
-
-
-def _studies_figure(by_study: pd.DataFrame, metric: str) -> Figure:
-    table = by_study.pivot(index="model", columns="study", values=metric)
-    table, name = table.loc[by_study["model"].unique()], METRIC_NAMES[metric]
-    plot, lowest = plots.heatmap(table, name, diverging=True), 0 if metric == "auroc" else -1
-    cells = {"zmid": (lowest + 1) / 2, "zmin": lowest, "zmax": 1, "texttemplate": "%{z:.2f}"}
-    return Figure(
-        name="scores-by-study",
-        title=f"{name} in each study, when it was left out",
-        caption="The page's other scores and curves are means over these studies.",
-        plot=plots.with_layout(
-            Plot([{**plot.traces[0], **cells, "xgap": 2, "ygap": 2}], plot.layout),
-            height=110 + 30 * len(table),
-        ),
-        data=by_study,
-        meanings={"study": "The study that was left out.", metric: "The score within it."},
     )

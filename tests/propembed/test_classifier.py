@@ -93,6 +93,12 @@ def test_the_model_follows_what_is_given(options, name):
     assert fit(**options).view(Classifier).model.recipe.name == name
 
 
+def test_a_model_that_uses_no_embedding_learns_none_and_takes_three_features():
+    fitted = fit(COUNTS[:, 1:4] + 1)
+    assert fitted.view(Classifier).embedding is None
+    assert ((probabilities(fitted, NEW[:, 1:4] + 1)["ill"] > 0.5) == CLASSES).mean() > 0.75
+
+
 def test_the_papers_forest_records_what_tuning_chose():
     tuned = fit(model="tuned-forest", representation="counts", positive_class="ill").view(
         Classifier
@@ -210,7 +216,10 @@ def test_covariates_are_used_and_checked(model):
         ({"studies": build.column(["x", "y"] + ["y"] * 46, name="study")}, "only one class.*'x'"),
         ({"model": "rank-kernel", "case_weight": 5.0}, "weighs the classes equally"),
         ({"positive_class": "Ill"}, "`positive_class` names 'Ill'"),
-        ({"counts": COUNTS[:, :3] + 1}, "Learning an embedding needs 5 features"),
+        (
+            {"counts": COUNTS[:, :3] + 1, "model": "forest"},
+            "Learning an embedding needs 5 features",
+        ),
     ],
 )
 def test_fitting_refuses(options, message):

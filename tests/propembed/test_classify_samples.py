@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import qiime2
+from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold
 
@@ -16,13 +17,14 @@ from q2_propembed.actions.classify import plot_classification
 from q2_propembed.actions.learning_curve import learning_curve
 from q2_propembed.actions.robustness import robustness
 from q2_propembed.actions.validation import merge_validation, validation_shard
-from q2_propembed.analyses.embedding import imported_embedding
+from q2_propembed.algorithms.extrapolation import fit_growth
+from q2_propembed.analyses.embedding import Embedding, imported_embedding
 from q2_propembed.analyses.learning_curve import LearningCurve
 from q2_propembed.analyses.recipes import ModelSettings, choose_recipe
 from q2_propembed.analyses.robustness import Robustness
 from q2_propembed.analyses.validation import hold_out, outer_tasks
 from q2_propembed.reports.classification import validated_model_finding
-from q2_propembed.reports.experiments import robustness_finding
+from q2_propembed.reports.experiments import learning_curve_finding, robustness_finding
 from q2_propembed.reports.scores import held_out_finding
 from tests.support import build
 from tests.support.build import AWKWARD_TEXT
@@ -174,7 +176,46 @@ def test_default_folds_shrink_and_leads_are_confirmed_in_repeated_folds():
     scores = validated(COUNTS, CLASSES, subjects=subjects, folds=None)
     assert scores.record.validation.startswith("4-fold cross-validation by subject (there are too")
     verdict = scores.validation.verdict
-    assert verdict.repeats == 3 and "read depth alone" in verdict.better_than
+    assert verdict.repeats == 3 and "richness alone" in verdict.better_than
+
+
+def test_the_papers_comparison_runs_only_when_it_is_asked_for():
+    def models(**options):
+        return set(validated(COUNTS, CLASSES, **options).validation.scores["model"])
+
+    compared = {f"{name}, forest" for name in ("embedding", "PCA", "random embedding")}
+    assert not compared & models()
+    assert compared <= models(representation="counts")
+    assert compared <= models(embedding=embedding_artifact(np.eye(30)[:, :5]).view(Embedding))
+
+
+def test_no_rival_means_nothing():
+    def baselines(values, **options):
+        models = validated(values, CLASSES, **options).validation.scores["model"]
+        return {name for name in models if name.endswith("alone")}
+
+    shallow = np.random.default_rng(0).binomial(COUNTS, np.where(CLASSES, 0.2, 1)[:, None])
+    assert baselines(shallow, depth="keep") == {"richness alone", "read depth alone"}
+    assert baselines(shallow) == {"richness alone"}
+    assert baselines(np.random.default_rng(0).lognormal(size=(48, 30))) == set()
+
+
+def test_the_page_gives_each_studys_calls_and_says_when_the_cut_does_not_travel():
+    studies, classes = np.repeat(np.arange(3), 60), np.arange(180) % 2
+    counts, column = simulated_counts(classes), build.column(studies, name="study")
+    assert (
+        "does not travel" not in held_out_finding(validated(counts, classes, studies=column)).answer
+    )
+    counts[studies == 0, 3:6] *= 1000
+    scores = validated(counts, classes, studies=column)
+    finding, calls = held_out_finding(scores), scores.predictions
+    shown = finding.sections[0].blocks[0].data
+    is_case = calls["class"] == scores.validation.positive_class
+    right = calls["class"] == calls["predicted"]
+    for metric, rows in (("recall", is_case), ("specificity", ~is_case)):
+        np.testing.assert_allclose(shown[metric], right[rows].groupby(studies[rows]).mean())
+    assert list(shown["samples"]) == list(shown["others"]) == [30] * 3
+    assert "does not travel" in finding.answer
 
 
 def test_recognising_the_study_earns_nothing():
@@ -214,10 +255,10 @@ def test_pipeline_is_the_same_in_shards_and_shows_awkward_names_as_text(open_pag
     assert [payload(result) for result in whole[:2]] == [payload(r) for r in sharded[:2]]
 
     scores = whole.scores.view(pd.DataFrame)
-    assert list(scores["model"].unique()) == [
+    assert list(scores["model"].unique())[:3] == [
         "counts, rank kernel",
-        *(f"{name}, forest" for name in ("embedding", "counts", "PCA")),
-        *("random embedding, forest", "richness alone", "read depth alone"),
+        "counts, forest",
+        "richness alone",
     ]
     assert set(whole.classifier.view(pd.DataFrame).index[:4]) <= set(ids[:6])
     shown = open_page(whole.visualization).inner_text("main")
@@ -279,7 +320,7 @@ def test_splits_that_cannot_be_honest_are_refused(roles, message):
         )
 
 
-@pytest.mark.parametrize(("size", "draws"), [(60, 10), (2500, 4)])
+@pytest.mark.parametrize(("size", "draws"), [(60, 10), (600, 4)])
 def test_a_large_study_gets_fewer_draws(size, draws):
     counts = np.random.default_rng(0).poisson(1, (size, 12)) + np.eye(12)[0]
     labels = build.column(np.array(["a", "b"])[np.arange(size) % 2])
@@ -299,6 +340,26 @@ def test_learning_curve_rises_and_reports_skipped_draws():
     assert "Skipped 4 of 12 draws" in with_skips.record.cautions[0]
     with pytest.raises(ValueError, match="120 of 120 samples, which leaves none"):
         action("learning_curve")(*inputs, sizes=[120])
+
+
+def test_a_curve_is_carried_on_by_the_law_of_two_normal_classes():
+    sizes = np.array([10, 20, 40, 80])
+    law = fit_growth(sizes, norm.cdf((2 * (0.3 + 20 / sizes)) ** -0.5))
+    assert (law.floor, law.noise) == pytest.approx((0.3, 20), rel=1e-3)
+    assert law.subjects_for(law.auroc(300)) == pytest.approx(300)
+    assert law.subjects_for(0.95) == law.subjects_for(1.01) == np.inf
+
+
+@pytest.mark.parametrize(
+    ("effect", "words"),
+    [(0, "cannot tell"), (0.7, "would probably help"), (5, "would help little")],
+)
+def test_the_learning_curve_says_whether_more_subjects_would_help(effect, words):
+    classes = np.arange(120) % 2
+    inputs = build.table(simulated_counts(classes, effect=effect)), build.column(classes)
+    curve = learning_curve(*inputs, model="logistic", dimensions=5, repeats=6)
+    finding = learning_curve_finding(curve)
+    assert words in finding.answer and finding.methods.startswith("Logistic regressions")
 
 
 def test_robustness_tells_a_useful_embedding_from_one_blind_to_the_signal():

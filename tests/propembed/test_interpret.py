@@ -95,6 +95,21 @@ def test_of_several_classes_the_classifiers_positive_one_is_set_against_the_rest
     assert "between a and the other classes" in (tmp_path / "index.html").read_text()
 
 
+@pytest.mark.parametrize("given", ["", "table pathways"])
+def test_a_classifier_without_an_embedding_is_interpreted_by_its_features(inputs, given, tmp_path):
+    cohort = {"table": inputs["table"], "metadata": build.column(["a", "b"] * 20)}
+    classifier, more = run("fit_classifier", **cohort), {n: inputs[n] for n in given.split()}
+    run("interpret", classifiers=[classifier], permutations=19, **more).export_data(tmp_path)
+    page = (tmp_path / "index.html").read_text()
+    assert "Of the features that it rests on most" in page
+    assert ("Properties by pathways" in page) == bool(given)
+    if not given:
+        with pytest.raises(ValueError, match="Give `table` and `metadata` too"):
+            run("score_associations", classifier=classifier)
+        scores = run("score_associations", classifier=classifier, resamples=4, **cohort)
+        assert scores.view(pd.DataFrame)["p_value"].min() < 0.01
+
+
 def test_inputs_that_do_not_belong_together_are_refused(inputs):
     other = embedding(np.eye(30), IDS)
     neighbors = run("find_neighbors", embedding=other)

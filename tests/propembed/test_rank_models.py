@@ -15,10 +15,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, KernelCenterer
 from sklearn.utils.estimator_checks import check_estimator
 
+from q2_patterns.design.design import Design
+from q2_patterns.design.outcomes import Classes
 from q2_propembed import estimators
 from q2_propembed.algorithms import rank_kernel
-from q2_propembed.algorithms.cross_study import fit_cross_study
-from q2_propembed.algorithms.ranks import Groups, fit_ranking
+from q2_propembed.algorithms.cross_study import fit_consensus, fit_cross_study, ranks_within_studies
+from q2_propembed.algorithms.ranks import Groups, fit_rank_steps
 from q2_propembed.estimators import RankKernelClassifier, RankKernelRegressor
 from tests.support.embeddings import simulated_counts
 
@@ -29,7 +31,7 @@ TARGET = (CLASSES + RNG.normal(0, 0.3, 120))[:, None]
 
 
 def ranked(values):
-    ranking = fit_ranking(sparse.csr_matrix(values))
+    ranking = fit_rank_steps(sparse.csr_matrix(values), Design.of(len(values)))
     return ranking, ranking.steps.climbed(ranking.heights, values)
 
 
@@ -44,9 +46,67 @@ def test_steps_give_mid_ranks_and_hold_no_value(values):
         assert not np.isin(thresholds[thresholds != 0], values[:, column].astype(np.float32)).any()
 
 
-def test_a_feature_seen_once_gets_no_step_and_one_seen_twice_only_its_presence():
-    ranking, _ = ranked(np.array([[5.0, 3], [0, 7], [0, 0]]))
-    assert (ranking.steps.sizes.tolist(), ranking.steps.thresholds.tolist()) == ([0, 1], [0])
+def test_a_feature_gets_a_step_for_every_five_subjects_that_have_it():
+    subjects = np.arange(60) // 3
+    values = (subjects[:, None] < [4, 5, 9, 10]) * np.arange(1.0, 61)[:, None]
+    steps = fit_rank_steps(sparse.csr_matrix(values), Design.of(60, subjects)).steps
+    assert steps.sizes.tolist() == [0, 1, 1, 2]
+
+
+def test_the_consensus_is_the_signed_square_of_a_random_effects_mean():
+    studies, classes = np.repeat([0, 1], [40, 80]), (np.arange(120) % 4 == 1).astype(int)
+    values = VALUES.copy()
+    values[studies == 0, 0] = 0
+    means, total = np.zeros(30), 0
+    for rows in (studies == 0, studies == 1):
+        cases, controls = classes[rows].sum(), (1 - classes[rows]).sum()
+        weights = np.where(classes[rows], 1 / cases, 1 / controls)
+        products = np.cov(rankdata(values[rows], axis=0).T, classes[rows], aweights=weights)
+        spreads = np.sqrt(products.diagonal()[:-1] * products[-1, -1])
+        precision = 1 / ((1 / cases + 1 / controls) / 4 + 0.01)
+        means += precision * products[-1, :-1] / np.where(spreads > 1e-9, spreads, np.inf)
+        total += precision
+    design = Design.of(Classes(("a", "b"), classes), studies=studies)
+    found = fit_consensus(ranks_within_studies(sparse.csr_matrix(values), studies), design)
+    np.testing.assert_allclose(found, means / total * abs(means / total), atol=1e-12)
+
+
+def test_the_ridge_and_the_consensus_count_the_same():
+    values, (ranking, ranks) = sparse.csr_matrix(np.arcsinh(VALUES)), ranked(np.arcsinh(VALUES))
+    groups, consensus = Groups(np.arange(120) // 40, np.ones(120)), np.linspace(-1, 1, 30)
+    ridge, both = (
+        fit_cross_study(values, ranks, ranking, np.eye(2)[CLASSES], groups, 1, given).scores(values)
+        for given in (None, consensus)
+    )
+    parts = ridge[:, 1], ranks @ consensus
+    expected = sum(part / groups.centered(part).std() for part in parts)
+    assert np.corrcoef(both[:, 1], expected)[0, 1] == pytest.approx(1)
+    assert groups.centered(both[:, 1]).std() == pytest.approx(groups.centered(parts[0]).std())
+
+
+def test_a_prior_is_an_offset_and_one_more_term_of_the_kernel():
+    values, prior = sparse.csr_matrix(VALUES), 7 + 3 * TARGET[:, 0]
+    ranking = fit_rank_steps(values[:20], Design.of(20))
+    model = rank_kernel.fit_rank_kernel(
+        values[:20],
+        ranking,
+        np.ones(30),
+        np.eye(2)[CLASSES[:20]],
+        np.ones(20),
+        0,
+        65_472,
+        1,
+        prior[:20],
+    )
+    ranks = ranking.steps.climbed(ranking.heights, values).toarray()
+    distances = cdist(ranks, ranks[:20], "cityblock")
+    kernel = np.exp(-distances / distances[:20].mean())
+    kernel = KernelCenterer().fit(kernel[:20]).transform(kernel)
+    s = (prior - prior[:20].mean()) / prior[:20].std()
+    kernel = kernel / kernel.diagonal().mean() + 0.1 * np.outer(s, s[:20])
+    duals = np.linalg.solve(kernel[:20] + np.eye(20), CLASSES[:20] - 0.5 - 0.1 * s[:20])
+    expected = 0.5 + 0.1 * s + kernel @ duals
+    np.testing.assert_allclose(model.scores(values, prior)[:, 1], expected, atol=0.01)
 
 
 def test_correlations_are_pearsons_within_groups():
@@ -62,7 +122,7 @@ def test_correlations_are_pearsons_within_groups():
 def test_the_bits_give_the_exact_kernels_predictions(monkeypatch, largest_part, tolerance):
     monkeypatch.setattr(rank_kernel, "LARGEST_PART", largest_part)
     values, relevance = sparse.csr_matrix(VALUES), np.linspace(1, 0.1, 30)
-    ranking = fit_ranking(values[:80])
+    ranking = fit_rank_steps(values[:80], Design.of(80))
     model = rank_kernel.fit_rank_kernel(
         values[:80], ranking, relevance, TARGET[:80], np.ones(80), 0, 65_472, 0.5
     )
