@@ -32,10 +32,12 @@ _DTYPES = {"text": object, "integer": np.int64, "real": np.float64, "boolean": b
 _KINDS = {"i": "integer", "u": "integer", "f": "real", "b": "boolean"}
 
 
-@functools.cache
+_type_hints: Callable[[Any], dict[str, Any]] = functools.cache(typing.get_type_hints)
+
+
 def _fields(kind: Any) -> dict[str, tuple[str, Any]]:
     """Each field's name and type, by the name that it is stored under."""
-    hints = typing.get_type_hints(kind)
+    hints = _type_hints(kind)
     return {stored_name(f): (f.name, hints[f.name]) for f in dataclasses.fields(kind)}
 
 

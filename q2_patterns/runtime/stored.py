@@ -1,7 +1,7 @@
 """Marks the dataclasses that artifacts hold, whose field names are part of a format."""
 
-from dataclasses import Field, field
-from typing import Any, TypeVar
+from dataclasses import Field
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -28,9 +28,9 @@ def stored(kind: Kind) -> Kind:
     return kind
 
 
-def stored_as(name: str) -> Any:
-    """For a field that artifacts hold under another name than the code's."""
-    return field(metadata={"stored as": name})
+def stored_as(name: str) -> dict[str, str]:
+    """The `metadata` of a field that artifacts hold under another name than the code's."""
+    return {"stored as": name}
 
 
 def stored_name(part: Field) -> str:

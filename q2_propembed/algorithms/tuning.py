@@ -9,7 +9,7 @@ from q2_patterns.data.normalization import Matrix
 from q2_patterns.design.design import Design
 from q2_patterns.inference.class_metrics import aupr
 from q2_patterns.inference.harness import as_tasks, cross_predict
-from q2_patterns.models.forest import Forest, grow_forest
+from q2_patterns.models.forest import Forest, RandomForest
 from q2_patterns.runtime.work import seeded
 
 INNER_FOLDS, INNER_DRAWS = 10, 3
@@ -55,9 +55,9 @@ class GridForests:
     positive: int
 
     def fit(self, data: Matrix, design: Design, seed: int) -> "GrownGrid":
-        largest = {"n_trees": max(self.grid.tree_counts), "max_depth": max(self.grid.depths)}
+        trees = RandomForest(max(self.grid.tree_counts), max(self.grid.depths))
         weights = [case_weights(design, self.positive, each) for each in self.grid.case_weights]
-        forests = [grow_forest(data, design.labels, w, **largest, seed=seed) for w in weights]
+        forests = [trees.grow(data, design, each, seed) for each in weights]
         return GrownGrid(self.grid, self.positive, forests)
 
 

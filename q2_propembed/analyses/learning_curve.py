@@ -102,8 +102,8 @@ def draw_learning_curve(
     rows = []
     for fold, name in itertools.product(folds, COMPARED):
         scored = plain_scores(design.take(fold.rows), fold.predictions[name])
-        sizes = fold.number, design.size - fold.rows.size
-        rows += [(name, *sizes, metric, scored[metric]) for metric in ("auroc", "aupr")]
+        drawn = fold.number, design.size - fold.rows.size
+        rows += [(name, *drawn, metric, scored[metric]) for metric in ("auroc", "aupr")]
     table = pd.DataFrame(rows, columns=list(CURVE_COLUMNS[:5]))
     record = describe(training, recipe, settings).noting(
         {

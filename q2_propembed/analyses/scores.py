@@ -1,7 +1,7 @@
 """How a model and its rivals did on held-out samples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ TOP_FEATURES = 20
 @dataclass(frozen=True)
 class Scores(HeldOutScores):
     # For classes, the first model's probabilities follow its calls.
-    predictions: pd.DataFrame = stored_as("samples")
+    predictions: pd.DataFrame = field(metadata=stored_as("samples"))
     by_study: pd.DataFrame | None = None  # study, model, and auroc or spearman
     stability: pd.DataFrame | None = None  # By feature id: stability.
     # study, class, samples, metric, value, lower, upper: how the first model's calls fared.

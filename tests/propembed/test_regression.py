@@ -81,7 +81,7 @@ def test_a_confounder_explains_a_score_away_and_a_covariate_adds_to_it():
 @pytest.mark.parametrize(
     ("numbers", "options", "message"),
     [
-        (["old", "young"] * 45, {}, "holds text"),
+        (["old", "young"] * 45, {}, "must hold numbers"),
         (AGES, {"covariates": frame(months=12 * AGES)}, "gives away 'age'"),
         (AGES, {"model": "logistic"}, "cannot predict a number"),
     ],
