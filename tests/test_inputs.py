@@ -162,8 +162,8 @@ def numbers_of(outputs):
     for output, result in outputs.items():
         if isinstance(result, qiime2.Artifact):
             for name, data in payload(result).items():
-                # A classifier's second floor is the baseline of read depth alone.
-                if name.endswith(".npy") and not name.startswith("floors.1."):
+                # One of a classifier's floors is the baseline of read depth alone.
+                if name.endswith(".npy") and not name.startswith("floors."):
                     found[output, name] = np.load(io.BytesIO(data)).ravel()
                 elif name.endswith((".tsv", "ordination.txt")):
                     rows = [line.split("\t") for line in data.decode().splitlines()]

@@ -5,6 +5,7 @@ python -m benchmarks.results.classification [tasks | across | within | halfvarso
 
 import sys
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,14 @@ from q2_patterns.inference.harness import pooled
 from q2_patterns.inference.scoring import plain_scores
 from q2_propembed.actions.classifier import fit_classifier
 from q2_propembed.actions.prediction import predict
-from q2_propembed.actions.validation import merge_validation, validation_shard
+from q2_propembed.algorithms.representations import MAX_LEARNED_FEATURES, MAX_RIVAL_FEATURES
 from q2_propembed.analyses.calls import KnownControls
-from q2_propembed.analyses.recipes import ModelSettings, choose_recipe
+from q2_propembed.analyses.recipes import (
+    ModelSettings,
+    choose_recipe,
+    main_rivals,
+    representation_rivals,
+)
 from q2_propembed.analyses.validation import hold_out, outer_tasks
 from tests.support import data
 from tests.support.embeddings import (
@@ -59,7 +65,7 @@ def usual_forest(training, tasks) -> list[np.ndarray]:
 
 
 def tasks() -> pd.DataFrame:
-    """Means over three rounds of five folds; the two with depth left alone share their folds."""
+    """Means over a round of five folds and two of three. With depth left alone, folds are shared."""
     index, rows = pd.read_csv(data.DATA / "tasks/index.tsv", sep="\t"), {}
     for name, kind in zip(index["name"], index["kind"], strict=True):
         kept, matched = (open_training(**task(name, kind), depth=d) for d in ("keep", "match"))
@@ -77,10 +83,19 @@ def tasks() -> pd.DataFrame:
     return table.assign(mean=table.mean(axis="columns")).T
 
 
-def aurocs(**arguments: object) -> pd.Series:
-    scores = merge_validation([validation_shard(**arguments)]).validation.scores
-    by_model = scores[scores["metric"] == "auroc"].set_index("model")["value"]
-    return pd.concat([pd.Series({"default": by_model.iloc[0]}), by_model.iloc[1:]])
+def aurocs(settings: ModelSettings, compare: bool = True, **arguments: object) -> pd.Series:
+    """In one round of folds: of the model and, with `compare`, of every rival."""
+    training = open_training(**DEFAULTS | arguments)
+    recipe = choose_recipe(training, settings)
+    learners = {"default": recipe}
+    if compare:
+        asking = replace(settings, representation="embedding")
+        learners |= representation_rivals(training, recipe, asking) | main_rivals(training, recipe)
+    first = [task for task in outer_tasks(training.study, None, 0)[0] if not task.repeat]
+    most = MAX_LEARNED_FEATURES if "studies" in arguments else MAX_RIVAL_FEATURES
+    folds, _ = hold_out(training, learners, first, training.source(100), 0, most_features=most)
+    (by_model,) = pooled(folds)
+    return pd.Series({m: plain_scores(training.design, p)["auroc"] for m, p in by_model.items()})
 
 
 def cohort(name: str) -> dict[str, object]:
@@ -99,17 +114,9 @@ def with_and_without_matching(studies: dict[str, dict[str, object]]) -> pd.DataF
     """The rivals' scores are with depth left alone."""
     rows = {}
     for name, arguments in studies.items():
-        rows[name] = aurocs(**arguments, depth="keep")
-        training = open_training(**DEFAULTS | arguments, depth="match")
-        first = [task for task in outer_tasks(training.study, None, 0)[0] if not task.repeat]
-        (predicted,), design = default_model(training, first), training.design
-        parts = (
-            [task.split.test for task in first]
-            if "studies" in arguments
-            else [np.arange(design.size)]
-        )
-        scores = (plain_scores(design.take(p), predicted[p]) for p in parts)
-        rows[name]["default, depth matched"] = pd.DataFrame(scores)["auroc"].mean()
+        rows[name] = aurocs(ModelSettings(), **arguments, depth="keep")
+        matched = aurocs(ModelSettings(), compare=False, **arguments, depth="match")
+        rows[name]["default, depth matched"] = matched["default"]
     return pd.DataFrame(rows).T
 
 
@@ -133,16 +140,11 @@ def within() -> pd.DataFrame:
 
 def halfvarson() -> pd.DataFrame:
     """The paper's method: the embedding alone, raw counts, and 100 trees of depth 5."""
-    paper = {
-        "representation": "embedding",
-        "normalization": "asinh",
-        "n_trees": 100,
-        "max_depth": 5,
-    }
-    arguments = cohort("ibd-halfvarson") | paper
+    paper = ModelSettings(representation="embedding", n_trees=100, max_depth=5)
+    arguments = cohort("ibd-halfvarson") | {"normalization": "asinh"}
     embeddings = {"Stanford's vectors": stanford_embedding(), "ours": corpus_embedding()}
     return pd.DataFrame(
-        {name: aurocs(**arguments, embedding=e) for name, e in embeddings.items()}
+        {name: aurocs(paper, **arguments, embedding=e) for name, e in embeddings.items()}
     ).T
 
 
@@ -158,7 +160,7 @@ def cohorts() -> pd.DataFrame:
                 whole.filter(studies.index[studies == study], invert=invert, inplace=False)
                 for invert in (False, True)
             )
-            classifier = fit_classifier(others, **arguments, dimensions=2)
+            classifier = fit_classifier(others, **arguments)
             options = {"missing_features": "absent", "shifted_cohort": "ignore"}
             found = predict(own, classifier, taxonomy=arguments["taxonomy"], **options)[1]
             controls = found[classes[found.index] == "control"].to_numpy()

@@ -68,7 +68,7 @@ def without_rare_values(variables: pd.DataFrame, design: Design) -> pd.DataFrame
     columns = {}
     for name, values in variables.items():
         commonest = values.mode().iloc[0]
-        kinds = values == commonest if values.dtype.kind == "f" else values
+        kinds = values == commonest if is_number(values) else values
         n_subjects = pd.Series(design.subjects, values.index).groupby(kinds).transform("nunique")
         columns[name] = values.where(n_subjects >= fewest_described(design), commonest)
     return pd.DataFrame(columns, variables.index)

@@ -96,7 +96,7 @@ def validate_every_fold(use: Any) -> None:
 
 
 def merge_one_shard(use: Any) -> None:
-    _merged(use).assert_has_line_matching("validation.scores.tsv", r"read depth alone\sauroc.*")
+    _merged(use).assert_has_line_matching("validation.scores.tsv", r"counts, logistic\sauroc.*")
 
 
 def show_scores(use: Any) -> None:
@@ -122,7 +122,9 @@ def evaluate_on_new_cohort(use: Any) -> None:
         classifier=example_classifier(use),
         metadata=use.get_metadata_column("new_group", "group", metadata),
     )
-    scores.assert_has_line_matching("validation.scores.tsv", r"richness alone\sauroc.*")
+    scores.assert_has_line_matching(
+        "validation.scores.tsv", r"embedding \+ counts, rank kernel\sauroc.*"
+    )
 
 
 def _curve(use: Any) -> Any:

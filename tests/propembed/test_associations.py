@@ -239,7 +239,7 @@ def test_stored_scores_hold_nothing_by_sample_or_shuffle_but_serve_like_shuffles
 
 def test_thinned_reads_are_no_finding(classifier):
     rng, found = np.random.default_rng(5), {"match": 0, "keep": 0}
-    for _ in range(5):
+    for _ in range(12):
         counts = rng.poisson(rng.gamma(0.5, 12, (80, N_FEATURES)))
         counts[::2] = rng.binomial(counts[::2], 0.1)
         for depth in found:
@@ -248,7 +248,8 @@ def test_thinned_reads_are_no_finding(classifier):
             )
             found[depth] += scores.properties["significant"].any()
             assert scores.record.depth.confounded == (depth == "keep")
-    assert found["match"] <= 1 and found["keep"] >= 4
+    # At a true rate of 5%, four or more of twelve would come once in 450 runs.
+    assert found["match"] <= 3 and found["keep"] >= 10
 
 
 def test_only_a_sample_that_came_without_known_reads_is_unusable(classifier):

@@ -39,8 +39,8 @@ def test_importance_reaches_the_feature_that_carries_the_class(learner, group):
     counts = sparse.csr_matrix(values)
     profiles = Profiles(counts, counts[:, :0], summarize(counts), np.empty((80, 0)))
     embedding = ColumnGroup("embedding", np.arange(8), rng.normal(size=(8, 4)))
-    data = TrainingProfiles(profiles, embedding, seed=0)
-    model = Recipe((group,), learner, n_trees=20).fit(data, Design.of_classes(classes), seed=0)
+    data = TrainingProfiles(profiles, Design.of_classes(classes), embedding, seed=0)
+    model = Recipe((group,), learner, n_trees=20).fit(data, data.design, seed=0)
     importance = attribute(model, profiles).features
     assert importance[5] > 0.5 and importance.sum() == pytest.approx(1)
 
