@@ -65,7 +65,7 @@ def usual_forest(training, tasks) -> list[np.ndarray]:
 
 
 def tasks() -> pd.DataFrame:
-    """Means over a round of five folds and two of three. With depth left alone, folds are shared."""
+    """Means over a round of five folds and two of three. The two unmatched share folds."""
     index, rows = pd.read_csv(data.DATA / "tasks/index.tsv", sep="\t"), {}
     for name, kind in zip(index["name"], index["kind"], strict=True):
         kept, matched = (open_training(**task(name, kind), depth=d) for d in ("keep", "match"))

@@ -1,7 +1,7 @@
 """Runs a scan of ordinations, or one shard of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import skbio
@@ -42,8 +42,8 @@ class ScanShard:
     n_shards: int
     fingerprint: str
     scored: tuple[Scored, ...]
-    context: ScanContext = stored_as("trial")
-    lda: LDABaseline | None = stored_as("foil")
+    context: ScanContext = field(metadata=stored_as("trial"))
+    lda: LDABaseline | None = field(metadata=stored_as("foil"))
 
 
 def scan(

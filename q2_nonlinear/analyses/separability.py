@@ -1,7 +1,7 @@
 """How well ordinations show an outcome: the result of `separability` and of a scan."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -42,7 +42,7 @@ class Separability:
     maps: tuple[SampleMap, ...]  # The best ordination, then the best of the other kind.
     pairs: pd.DataFrame  # Of the maps: ordination, positive, negative, and each measure.
     classes: pd.DataFrame  # by id: class, which holds the numbers if the outcome is one
-    lda: LDABaseline | None = stored_as("foil")
+    lda: LDABaseline | None = field(metadata=stored_as("foil"))
     record: Record
     beats_chance: bool
     # `scores` as they would be without allowing for the confounders.
