@@ -237,19 +237,22 @@ def test_stored_scores_hold_nothing_by_sample_or_shuffle_but_serve_like_shuffles
     assert tails[0] == pytest.approx(tails[1], abs=0.2)
 
 
-def test_thinned_reads_are_no_finding(classifier):
-    rng, found = np.random.default_rng(5), {"match": 0, "keep": 0}
-    for _ in range(12):
+def test_thinned_reads_are_no_finding(classifier, vectors):
+    rng, found = np.random.default_rng(5), 0
+    for _ in range(100):
         counts = rng.poisson(rng.gamma(0.5, 12, (80, N_FEATURES)))
         counts[::2] = rng.binomial(counts[::2], 0.1)
-        for depth in found:
-            scores = scored_table(classifier, counts, depth=depth, resamples=2).view(
-                AssociationScores
-            )
-            found[depth] += scores.properties["significant"].any()
-            assert scores.record.depth.confounded == (depth == "keep")
-    # At a true rate of 5%, four or more of twelve would come once in 450 runs.
-    assert found["match"] <= 3 and found["keep"] >= 10
+        study = build.open_study(build.table(counts), build.column(["a", "b"] * 40), depth="match")
+        properties = study.normalized("asinh-relative") @ vectors
+        found += rank_test(properties, study.design, 199, 0).p_values.min() <= 0.05
+    # At a true rate of 5%, more would come once in 700 runs.
+    assert found <= 12
+    kept, matched = (
+        scored_table(classifier, counts, depth=depth, resamples=2).view(AssociationScores)
+        for depth in ("keep", "match")
+    )
+    assert kept.record.depth.confounded and not matched.record.depth.confounded
+    assert kept.properties["p_value"].min() < 0.01 < matched.properties["p_value"].min()
 
 
 def test_only_a_sample_that_came_without_known_reads_is_unusable(classifier):
