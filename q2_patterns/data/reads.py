@@ -126,10 +126,11 @@ def detection_floor(reads: sparse.csr_matrix) -> int:
     """
     if reads.nnz == np.prod(reads.shape):
         return 1
-    # In a small table a large count may be the commonest by chance.
-    small = reads.data[reads.data <= np.quantile(reads.data, 0.25)]
-    counts, frequencies = np.unique(small, return_counts=True)
-    return int(counts[frequencies.argmax()])
+    counts, frequencies = np.unique(reads.data, return_counts=True)
+    # In a small table a large count may be the commonest by chance. So take the least count whose
+    # frequency lies within two standard errors of the highest.
+    highest = frequencies.max()
+    return int(counts[frequencies >= highest - 2 * np.sqrt(2 * highest)][0])
 
 
 def thin(reads: sparse.csr_matrix, shares: np.ndarray, floor: int) -> sparse.csr_matrix:

@@ -215,7 +215,7 @@ def depth_figures(record: Record) -> str:
     assert record.depth is not None
     medians = ", ".join(f"{name} {text.number(m)}" for name, m in record.depth.medians.items())
     p_value = text.p_value(record.depth.p_value)
-    if record.depth.spread_p_value < min(record.depth.p_value, HINT):
+    if record.depth.spread_p_value <= HINT:
         p_value += f", and {text.p_value(record.depth.spread_p_value)} for its spread"
     return f"{p_value}; median reads: {medians}" if medians else p_value
 
