@@ -5,6 +5,7 @@ Start:
   - docs/which-method.md
   - docs/inputs.md
   - docs/study-design.md
+  - docs/finishing-figures.md
 Tutorials:
   - docs/tutorials/README.md
   - docs/tutorials/nonlinear.md

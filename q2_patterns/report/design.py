@@ -130,9 +130,7 @@ def design_blocks(*records: Record) -> list[Block]:
     compared = _comparing(records)
     if not compared:
         return []
-    # One step may thin the reads where another need not.
-    thinned = min(compared, key=lambda record: not (record.depth and record.depth.kept))
-    sentences = _subjects(compared[0]), _depth(thinned), _confounders(compared)
+    sentences = _subjects(compared[0]), _depth_in_steps(compared), _confounders(compared)
     blocks: list[Block] = [Text(" ".join(filter(None, sentences)))]
     record = max(compared, key=lambda record: len(record.confounders))
     # A model's record has the confounders' names alone.
@@ -233,6 +231,16 @@ def _subjects(record: Record) -> str:
         f"The samples come from {counted(record.n_subjects, 'subject')} ({source}), and those of "
         "one subject were never taken as independent."
     )
+
+
+def _depth_in_steps(records: Sequence[Record]) -> str:
+    """One step may thin the reads where another need not."""
+    if matched := [record for record in records if record.depth and record.depth.kept is not None]:
+        return _depth(matched[0])
+    if any(decision.topic == "thinning" for record in records for decision in record.decisions):
+        steps = "Some steps thinned the reads for reasons of their own, which are given below."
+        return f"{_depth(records[0])} {steps}".strip()
+    return _depth(records[0])
 
 
 def _depth(record: Record) -> str:

@@ -298,7 +298,8 @@ def ranked_points(
             {"mode": "markers", "name": "chance", "x": chance, "y": range(len(labels))}
             | {"marker": tick, "hovertemplate": "chance %{x:.3f}<extra></extra>"}
         )
-    layout = {"xaxis": axis(title, showgrid=True), "showlegend": len(traces) > 1}
+    has_legend = groups is not None or chance is not None
+    layout = {"xaxis": axis(title, showgrid=True), "showlegend": has_legend}
     return Plot(traces, _rows(labels) | layout | legend_title(legend, groups))
 
 

@@ -138,7 +138,7 @@ def test_titles_are_edited_or_dropped_and_rows_are_chosen(show):
     page.get_by_label("Veillonella").check()
     page.get_by_label("Write the values").check()
     texts = pages.svg_texts(page)
-    assert texts >= {"<i>fold", "Veillonella", "−1.5 (−2 to −1.25)"}
+    assert texts >= {"<i>fold", "Veillonella", "−1.50 (−2.00 to −1.25)"}
     assert not texts & {"A title", "Dorea"}
 
     table = drawn_tsv(page)

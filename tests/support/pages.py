@@ -72,7 +72,8 @@ def open_page(page, visualization, folder):
 
 
 def wait_until_drawn(page):
-    page.wait_for_function("!document.querySelector('.drawing:not([data-state=drawn])')")
+    waiting = ".drawing:not([data-state=drawn], details:not([open]) *)"
+    page.wait_for_function(f"!document.querySelector('{waiting}')")
 
 
 def download(page, button):

@@ -3,31 +3,35 @@
 const NAME_HEIGHT = 13;
 // This many names may stand further off, at the end of a thin line. More lines would pass for edges.
 const NAMES_WITH_LINES = 12;
+// A name stays this far from other nodes, so that it is not taken for theirs.
+const CLEARANCE = 6;
 const NEAR_GAPS = [2];
 const FAR_GAPS = [2, 16, 32, 56, 90];
-const DIRECTIONS = [[0, -1], [0, 1], [1, 0], [-1, 0], [0.7, -0.7], [-0.7, -0.7], [0.7, 0.7], [-0.7, 0.7]];
+const DIRECTIONS = [[0, -1], [0, 1], [1, 0], [-1, 0], [0.9, -0.9], [-0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]];
 
 const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 
 // The found and the best connected are named first. A name that has no room waits for a zoom.
 function drawNames(layer, { net, part, at, radius }, { width, height }) {
-  const boxAround = (node) => ({ x: at(node)[0], y: at(node)[1], halfWidth: radius(node), halfHeight: radius(node) });
-  const taken = part.near.map(boxAround);
+  const boxAround = (node, gap = 0) => ({ x: at(node)[0], y: at(node)[1], halfWidth: radius(node) + gap, halfHeight: radius(node) + gap, node });
+  const taken = part.near.map((node) => boxAround(node, CLEARANCE));
   const isInside = ({ x, y, halfWidth, halfHeight }) => x >= halfWidth && x <= width - halfWidth && y >= halfHeight && y <= height - halfHeight;
   const isApart = (one, other) => Math.abs(one.x - other.x) >= one.halfWidth + other.halfWidth || Math.abs(one.y - other.y) >= one.halfHeight + other.halfHeight;
-  const lines = shape(layer, "g", { stroke: "#222", "stroke-width": 0.5, "stroke-dasharray": "1.5 1.5" });
+  const isFree = (box, node) => taken.every((other) => other.node === node || isApart(box, other));
 
   part.near.filter((node) => isInside(boxAround(node))).forEach((node, rank) => {
     const [[x, y], label] = [at(node), shortened(net.names[node], 40)];
     const [halfWidth, halfHeight] = [textWidth(label) / 2 + 1, NAME_HEIGHT / 2];
     const choices = (rank < NAMES_WITH_LINES ? FAR_GAPS : NEAR_GAPS).flatMap((gap) => DIRECTIONS.map(([across, down]) => {
-      const [endX, endY] = [x + across * (radius(node) + gap), y + down * (radius(node) + gap)];
-      return { x: endX + Math.sign(across) * halfWidth, y: endY + Math.sign(down) * halfHeight, halfWidth, halfHeight, gap, endX, endY };
+      const pointAt = (distance) => ({ x: x + across * (radius(node) + distance), y: y + down * (radius(node) + distance), halfWidth: 0, halfHeight: 0 });
+      const end = pointAt(gap);
+      const line = gap > NEAR_GAPS[0] ? [0, 0.25, 0.5, 0.75, 1].map((share) => pointAt(share * gap)) : [];
+      return { x: end.x + Math.sign(across) * halfWidth, y: end.y + Math.sign(down) * halfHeight, halfWidth, halfHeight, line };
     }));
-    const box = choices.find((choice) => isInside(choice) && taken.every((other) => isApart(choice, other)));
+    const box = choices.find((choice) => isInside(choice) && [choice, ...choice.line].every((piece) => isFree(piece, node)));
     if (!box) return;
     taken.push(box);
-    if (!NEAR_GAPS.includes(box.gap)) shape(lines, "line", { x1: x, y1: y, x2: box.endX, y2: box.endY });
+    if (box.line.length) shape(layer, "polyline", { points: box.line.map(({ x, y }) => `${x},${y}`).join(" "), stroke: "#000", "stroke-width": 0.8, "stroke-dasharray": "1.5 1.5", fill: "none" });
     shape(layer, "rect", { x: box.x - halfWidth, y: box.y - halfHeight, width: 2 * halfWidth, height: NAME_HEIGHT, fill: "#fff", opacity: 0.75 });
     shape(layer, "text", { x: box.x, y: box.y + 4, "text-anchor": "middle" }, label);
   });

@@ -48,7 +48,10 @@ function withPoints(part, isKept) {
 // Writes each row's value and interval at its right, as a forest plot does.
 function withValuesWritten({ traces, layout }) {
   const isPercent = layout.xaxis?.tickformat?.endsWith("%");
-  const written = (value) => (isPercent ? `${Math.round(100 * value)}%` : `${+value.toPrecision(Math.abs(value) < 1 ? 2 : 3)}`.replace("-", "−"));
+  // The largest value gets three digits or, if it is below 1, two.
+  const magnitude = Math.floor(Math.log10(Math.max(...traces.flatMap((trace) => trace.x.map(Math.abs))) || 1));
+  const decimals = Math.max(0, (magnitude < 0 ? 1 : 2) - magnitude);
+  const written = (value) => (isPercent ? `${Math.round(100 * value)}%` : value.toFixed(decimals).replace("-", "−"));
   const byRow = layout.yaxis.ticktext.map(() => []);
   for (const trace of traces.filter((trace) => trace.name !== "chance")) {
     trace.y.forEach((at, point) => {
