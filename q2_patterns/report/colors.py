@@ -2,7 +2,7 @@
 
 import colorsys
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from q2_patterns.data.labels import natural_order
 from q2_patterns.study import Record
@@ -65,10 +65,15 @@ def class_colors(names: Iterable[str]) -> dict[str, str]:
         By name, in their natural order.
     """
     by_text = {str(name): name for name in names}
-    among = tuple(natural_order(by_text))
+    return group_colors([by_text[text] for text in natural_order(by_text)])
+
+
+def group_colors(names: Sequence[str]) -> dict[str, str]:
+    """As `class_colors`, for different names that have an order of their own."""
+    among = tuple(map(str, names))
     return {
-        by_text[text]: GroupColor(COLORS[place % len(COLORS)], text, among)
-        for place, text in enumerate(among)
+        name: GroupColor(COLORS[place % len(COLORS)], among[place], among)
+        for place, name in enumerate(names)
     }
 
 

@@ -268,7 +268,7 @@ def _depth(record: Record) -> str:
 def _confounders(records: Sequence[Record]) -> str:
     by_all, by_some = _allowed_for(records)
     if not by_all and not by_some:
-        return "No confounders were given, so a batch, a site or age could lie behind any result."
+        return "No confounders were given, so age, a batch or the like could lie behind a result."
     sentences = [f"The results allow for {listed(by_all)}."] if by_all else []
     if by_some:
         sentences.append(f"Only some of the results on this page allow for {listed(by_some)}.")

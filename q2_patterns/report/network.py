@@ -19,6 +19,8 @@ from q2_patterns.runtime.messages import counted
 MAX_EDGES = 2000
 MAX_NODES = 400
 MAX_COLORS = 12
+# The columns from which an outer node has a group that is more than its links' activity.
+OWN_GROUPS = ["pathway", "class"]
 END_NAMES = ["source_name", "target_name"]
 
 
@@ -155,8 +157,8 @@ def _content(network: Network, ranks: pd.DataFrame, colors: Mapping[str, str]) -
     if outer.any():
         groups = coloring("group", nodes["group"].where(outer), MAX_COLORS)
         places = ring_layout(outer, groups["codes"])
-        # Such groups sum up the activities of all taxa, and would hide each taxon's own.
-        if activities and set(groups["levels"]) & set(activities["levels"]):
+        # Other groups sum up the activities of all taxa, and would hide each taxon's own.
+        if activities and not nodes.filter(OWN_GROUPS).fillna("").ne("").any(axis=None):
             groups = None
     else:
         places = spread_layout(nodes.index, edges)

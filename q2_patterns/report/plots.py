@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from q2_patterns.report.blocks import Plot
-from q2_patterns.report.colors import BLUE, COLORS, GREY, INK, PALETTE, VERMILION, class_colors
+from q2_patterns.report.colors import (
+    BLUE,
+    GREY,
+    INK,
+    PALETTE,
+    VERMILION,
+    class_colors,
+    group_colors,
+)
 
 DIVERGING = [[0, BLUE], [0.5, "#FFFFFF"], [1, VERMILION]]
 SEQUENTIAL = [[0, "#FFFFFF"], [1, BLUE]]
@@ -340,8 +348,11 @@ def curves(
     Plot
     """
     traces: list[dict[str, Any]] = []
-    for place, (name, rows) in enumerate(data.groupby(by, sort=False) if by else [(y_title, data)]):
-        color = colors[name] if colors else COLORS[place % len(COLORS)]
+    lines = list(data.groupby(by, sort=False)) if by else [(y_title, data)]
+    if not colors:
+        colors = group_colors([name for name, _ in lines]) if by else {y_title: BLUE}
+    for place, (name, rows) in enumerate(lines):
+        color = colors[name]
         line = {"color": color, "width": 2, "dash": DASHES[place // len(PALETTE) % len(DASHES)]}
         if band:
             traces.append(

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from q2_patterns.data.labels import natural_order
 from q2_patterns.report.blocks import Block, Details, Download, Facts, Readings
 from q2_patterns.report.design import depth_figures
 from q2_patterns.runtime.messages import counted, some_of
@@ -55,7 +56,8 @@ def _facts(record: Record) -> dict[str, str]:
     if record.n_features is not None:
         facts["Features"] = f"{record.n_features:,}"
     if record.class_sizes:
-        sizes = ", ".join(f"{name} ({size:,})" for name, size in record.class_sizes.items())
+        names = natural_order(record.class_sizes)
+        sizes = ", ".join(f"{name} ({record.class_sizes[name]:,})" for name in names)
         facts["Classes"] = f"{record.column}: {sizes}"
     elif record.column:
         facts["Outcome"] = record.column

@@ -178,7 +178,7 @@ def test_no_name_covers_a_node_or_another_name(show):
 
 
 def test_a_taxons_links_show_its_own_activities(show):
-    layers = {"layer": [1, 1, 2, 2], "group": ["", "", "both", "made"]}
+    layers = {"layer": [1, 1, 2, 2], "group": ["", "", "both", "made only"]}
     drawn = network(list("tuab"), [(0, 2), (0, 3), (1, 2)], 1.0, **layers)
     drawn.edges["activity"] = ["used", "made", "made"]
     page = show(*network_blocks(drawn, None))
@@ -186,3 +186,9 @@ def test_a_taxons_links_show_its_own_activities(show):
     assert slices == ["t\nmade: 1 of 2", "t\nused: 1 of 2", "u\nmade: 1 of 1"]
     strokes = [page.get_attribute(f"[data-ends='0 {end}'] line", "stroke") for end in (2, 3)]
     assert strokes[0] != strokes[1]
+
+    drawn.nodes["pathway"] = drawn.nodes["group"] = ["", "", "glycolysis", "glycolysis"]
+    page = show(*network_blocks(drawn, None))
+    assert page.locator(".node path title").first.text_content() == "t\nglycolysis: 2 of 2"
+    lines = [page.locator(f"[data-ends='0 {end}'] line") for end in (2, 3)]
+    assert len({line.get_attribute("stroke-dasharray") for line in lines}) == 2

@@ -8,7 +8,7 @@ const SIGNED_EDGES = {
   frustrated: { label: "frustrated", color: "#8a9096", dashes: "5 4" },
 };
 // Where the nodes have the colours, dashes tell the edges' activities apart.
-const ACTIVITY_DASHES = [undefined, "6 3", "1.5 2.5", "8 3 1.5 3"];
+const ACTIVITY_DASHES = [undefined, "8 3 1.5 3", "14 3 3 3 3 3", "16 8", "1.5 2.5", "1.5 7", "6 3"];
 
 // A scene is what one drawing needs: { net, part, at, radius, coloring, levels, activities }.
 const levelOf = ({ coloring, levels }, node) => levels.find(({ code }) => code === coloring.codes[node]);
