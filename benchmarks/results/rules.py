@@ -21,9 +21,10 @@ from q2_rulemine.algorithms.settings import (
     MiningSettings,
     RipperSettings,
 )
+from q2_rulemine.algorithms.sorted_table import FoldSource
+from q2_rulemine.analyses.card_learning import run_card
 from q2_rulemine.analyses.mining import RuleScores
 from q2_rulemine.analyses.outer_folds import CARD, FOREST, RULES
-from q2_rulemine.analyses.scorecards import run_card
 from tests.support import data
 from tests.support.build import actions, open_study
 from tests.support.rule_data import LABELS, answers, as_stored, ranking_agreement, trained
@@ -68,7 +69,8 @@ def shuffled_scores(shuffles, ranking, folds=10):
         training = trained(stored.values, classes)
         splits = repeated_folds(training.design, folds, [0], seed, "outer folds")
         miner = {RULES: RuleMiner(settings)}
-        held_out, _ = cross_predict(miner, stored.values, training.design, splits, seed)
+        source = FoldSource(stored.values, training.design)
+        held_out, _ = cross_predict(miner, source, training.design, splits, seed)
         nested = mcc(confusion_matrix(classes, pooled(held_out)[0][RULES].argmax(axis=1), 2))
         ranked = best_first(rank_features(training, ranking, seed).importance)
         validation = CrossValidation(training, folds, settings.ripper, seed)
@@ -118,7 +120,7 @@ def task_scores(name):
         open_study(**arguments, depth=depth, independent_samples=False)
         for depth in ("keep", "match")
     )
-    design, counts = kept.design, kept.counts
+    design, source = kept.design, FoldSource(kept.counts, kept.design)
     splits = repeated_folds(design, 5, range(3), 0)
     settings = MiningSettings("relative", MCFSSettings(), IFSSettings(), RipperSettings(), 1, 0)
     rivals = {
@@ -127,7 +129,7 @@ def task_scores(name):
         RULES: RuleMiner(settings),
     }
     runs = {
-        "": cross_predict(rivals, counts, design, splits, 0)[0],
+        "": cross_predict(rivals, source, design, splits, 0)[0],
         " with taxa": run_card(kept, taxonomy, CardSettings(), splits, {}, 0, 1).folds,
         " without taxa": run_card(kept, None, CardSettings(), splits, {}, 0, 1).folds,
         " with taxa, depth matched": run_card(
@@ -148,8 +150,8 @@ class UsualForest:
     """q2-sample-classifier's default: scikit-learn's 100 trees on the table as it is."""
 
     def fit(self, data, design, seed):
-        forest = RandomForestClassifier(random_state=seed).fit(data.toarray(), design.labels)
-        return SimpleNamespace(predict=forest.predict_proba)
+        forest = RandomForestClassifier(random_state=seed).fit(data.counts.toarray(), design.labels)
+        return SimpleNamespace(predict=lambda new: forest.predict_proba(new.counts))
 
 
 def tasks():

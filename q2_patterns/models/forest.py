@@ -92,7 +92,14 @@ class RandomForest:
     fewest_subjects: int = 1
     most_drawn: int | None = None
 
-    def grow(self, data: Matrix, design: Design, weights: np.ndarray, seed: int) -> Forest:
+    def grow(
+        self,
+        data: Matrix,
+        design: Design,
+        weights: np.ndarray,
+        seed: int,
+        columns: SortedColumns | None = None,
+    ) -> Forest:
         """With the caller's weights, and votes that are taken as they fall."""
         return grow_forest(
             data,
@@ -105,11 +112,14 @@ class RandomForest:
             subjects=design.subjects,
             fewest_subjects=self.fewest_subjects,
             most_drawn=self.most_drawn,
+            columns=columns,
         )
 
-    def fit(self, data: Matrix, design: Design, seed: int) -> Forest:
+    def fit(
+        self, data: Matrix, design: Design, seed: int, columns: SortedColumns | None = None
+    ) -> Forest:
         """With calls that weigh the classes equally."""
-        forest = self.grow(data, design, design.weights(), seed)
+        forest = self.grow(data, design, design.weights(), seed, columns)
         if design.numeric:
             return forest
         unseen = len(design.class_names) - forest.shares.shape[1]
@@ -133,6 +143,7 @@ def grow_forest(
     subjects: np.ndarray | None = None,
     fewest_subjects: int = 1,
     most_drawn: int | None = None,
+    columns: SortedColumns | None = None,
 ) -> Forest:
     """Grows each tree on a bootstrap of the samples.
 
@@ -154,6 +165,8 @@ def grow_forest(
         that person, so a forest that is stored needs more.
     most_drawn
         The size of a tree's bootstrap, if there are more samples than this.
+    columns
+        `values` in order, if the caller has sorted them already.
 
     Returns
     -------
@@ -163,7 +176,8 @@ def grow_forest(
 
     is_number = outcome.dtype.kind == "f"
     n_samples, n_features = values.shape
-    columns = sort_columns(sparse.csr_matrix(values, dtype=np.float32))
+    columns = columns or sort_columns(sparse.csr_matrix(values, dtype=np.float32))
+    columns = columns._replace(values=columns.values.astype(np.float32).astype(np.float64))
     center = outcome.mean() if is_number else 0.0
     slots = np.zeros(n_samples, np.int64) if is_number else outcome.astype(np.int64)
     targets = outcome - center if is_number else np.ones(n_samples)

@@ -20,7 +20,9 @@ RULE_ARGUMENTS = {
         "importance is not above zero are left out.",
     ),
     "subset_size": Argument(
-        Count, "The features that each tree may use; by default, the root of their number."
+        Count,
+        "The features that each tree may use; by default, the root of their number. Unless this is "
+        "set, only the 4,000 best single splitters of a table of over 8,000 features are ranked.",
     ),
     "draws": Argument(Count, "How many random subsets each feature is in, on average."),
     "splits": Argument(Count, "Trees per subset, each on a new split into training and test."),
@@ -44,7 +46,9 @@ RULE_ARGUMENTS = {
         Count, "The number of random sets of features that the chosen set is compared with."
     ),
     "prune": Argument(
-        Bool, "Prune and revise the rules. Without this they are longer, and fit noise."
+        Bool,
+        "Prune and revise the rules, and drop any that rests on under five subjects. Without this "
+        "they are longer, fit noise, and can describe single people.",
     ),
     "prune_folds": Argument(
         Int % Range(2, None), "One in this many samples is set aside to prune a rule (JRip's -F)."

@@ -11,10 +11,10 @@ from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question, open_study
 from q2_rulemine.actions.arguments import RULE_ARGUMENTS, TAXA
 from q2_rulemine.algorithms.settings import CARD_NORMALIZATIONS, CardSettings
+from q2_rulemine.analyses.card_learning import validate_card
 from q2_rulemine.analyses.scorecards import (
     CardScores,
     Scorecard,
-    validate_card,
 )
 from q2_rulemine.artifacts.scorecard import RuleScorecard, RuleScorecardScores
 from q2_rulemine.examples import rules as examples
@@ -82,7 +82,8 @@ def register(registry: Registry) -> None:
             "Finds a few lines such as 'Bacteroides is above 5% of the sample', each worth a "
             "point, whose total tells classes apart. It learns the card again in each fold, to "
             "score it beside a random forest. `plot-ripper-scores` shows the card with its scores, "
-            "and `predict` applies it."
+            "and `predict` applies it. A card holds no sample's values, and no summary of "
+            "fewer than five subjects."
         ),
         arguments=RULE_ARGUMENTS | arguments,
         outputs={

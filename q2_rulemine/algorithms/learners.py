@@ -1,20 +1,21 @@
 """The ways from counts to rules or a scorecard, each as a learner of the validation harness."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from q2_patterns.data.normalization import Matrix, Normalizer, fit_normalization
+from q2_patterns.data.normalization import Matrix, Normalizer
 from q2_patterns.design.design import Design
 from q2_patterns.inference.harness import Fold
 from q2_patterns.models.forest import Forest, RandomForest
+from q2_patterns.models.linear import Linear, fit_linear
 from q2_rulemine.algorithms.rule_list import FittedRules, first_match
 from q2_rulemine.algorithms.scorecard import Tally, fit_tallies, margins
 from q2_rulemine.algorithms.settings import MiningSettings
-from q2_rulemine.algorithms.sorted_table import prepare, rule_values
+from q2_rulemine.algorithms.sorted_table import FoldSource, rule_values
 
 # The folds of the curve inside an outer fold, and the ratio of one of its sizes to the last. The
 # coarse curve costs about 0.01 of MCC, which is worth it only where the fine one takes long.
@@ -29,10 +30,11 @@ class MinedRules:
 
     def taken(self, counts: Matrix) -> np.ndarray:
         """The number of the rule that takes each sample."""
-        return first_match(self.rules.conditions, rule_values(self.normalizer, counts))
+        values = rule_values(self.normalizer, counts, only=self.rules.features)
+        return first_match(self.rules.conditions, values)
 
-    def predict(self, data: Matrix) -> np.ndarray:
-        return self.rules.shares[self.taken(data)]
+    def predict(self, data: FoldSource) -> np.ndarray:
+        return self.rules.shares[self.taken(data.counts)]
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,13 @@ class RuleMiner:
 
     settings: MiningSettings
 
-    def fit(self, data: Matrix, design: Design, seed: int) -> MinedRules:
+    def fit(self, data: FoldSource, design: Design, seed: int) -> MinedRules:
         from q2_rulemine.algorithms.ifs import GROWTH, CrossValidation, sizes_to_try
         from q2_rulemine.algorithms.mcfs import ROUGH_ENTRIES, leading_features
         from q2_rulemine.algorithms.ripper import fit_rules
 
         selection, learning = self.settings.ifs, self.settings.ripper
-        training = prepare(data, design, self.settings.normalization)
+        training = data.prepared(design, self.settings.normalization)
         ranked = leading_features(training.evenly_sampled(), self.settings.mcfs, seed)
         is_large = training.values.nnz > ROUGH_ENTRIES
         folds, growth = COARSE_CURVE if is_large else (MOST_INNER_FOLDS, GROWTH)
@@ -69,9 +71,9 @@ class FittedCard:
         values = rule_values(self.normalizer, counts, sums=self.sums)
         return margins(self.tallies, values, self.n_classes)
 
-    def predict(self, data: Matrix) -> np.ndarray:
+    def predict(self, data: FoldSource) -> np.ndarray:
         """These order samples and make calls. Only held-out margins can calibrate them."""
-        return softmax(self.margins(data), axis=1)
+        return softmax(self.margins(data.counts), axis=1)
 
 
 @dataclass(frozen=True)
@@ -81,8 +83,8 @@ class CardLearner:
     # Features x taxa. The taxa follow the features as further columns.
     sums: sparse.spmatrix | None = None
 
-    def fit(self, data: Matrix, design: Design, seed: int) -> FittedCard:
-        training = prepare(data, design, self.normalization, self.sums)
+    def fit(self, data: FoldSource, design: Design, seed: int) -> FittedCard:
+        training = data.prepared(design, self.normalization, self.sums)
         n_classes = len(design.class_names)
         labels = np.unique(design.labels).tolist()
         if n_classes == 2:  # One total then tells both apart.
@@ -96,8 +98,8 @@ class FittedForest:
     normalizer: Normalizer
     forest: Forest
 
-    def predict(self, data: Matrix) -> np.ndarray:
-        return self.forest.predict(self.normalizer.apply(data))
+    def predict(self, data: FoldSource) -> np.ndarray:
+        return self.forest.predict(self.normalizer.apply(data.counts))
 
 
 @dataclass(frozen=True)
@@ -106,9 +108,30 @@ class ForestLearner:
 
     normalization: str
 
-    def fit(self, data: Matrix, design: Design, seed: int) -> FittedForest:
-        normalizer = fit_normalization(self.normalization, data)
-        return FittedForest(normalizer, RandomForest().fit(normalizer.apply(data), design, seed))
+    def fit(self, data: FoldSource, design: Design, seed: int) -> FittedForest:
+        training = data.prepared(design, self.normalization)
+        forest = RandomForest().fit(training.values, design, seed, training.columns)
+        return FittedForest(training.normalizer, forest)
+
+
+@dataclass(frozen=True)
+class FittedBaseline:
+    summary: Callable[[sparse.csr_matrix], np.ndarray]
+    model: Linear
+
+    def predict(self, data: FoldSource) -> np.ndarray:
+        return self.model.predict(self.summary(data.counts)[:, None])
+
+
+@dataclass(frozen=True)
+class BaselineLearner:
+    """A rival that knows one number of each sample, such as its richness."""
+
+    summary: Callable[[sparse.csr_matrix], np.ndarray]
+
+    def fit(self, data: FoldSource, design: Design, seed: int) -> FittedBaseline:
+        model = fit_linear(self.summary(data.counts)[:, None], design, design.weights())
+        return FittedBaseline(self.summary, model)
 
 
 def held_out_margins(

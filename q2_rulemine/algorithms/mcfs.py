@@ -9,6 +9,7 @@ from scipy import sparse
 from q2_patterns.runtime.work import blocks, parallel_map, seeded, task_seed
 from q2_rulemine.algorithms import c45
 from q2_rulemine.algorithms.balancing import matched_sizes
+from q2_rulemine.algorithms.screening import best_splitters
 from q2_rulemine.algorithms.settings import MCFSSettings
 from q2_rulemine.algorithms.sorted_table import SortedTable
 from q2_rulemine.algorithms.tree_samples import draw_samples, draw_subsets, plan_sampling
@@ -21,6 +22,8 @@ ROUGH_ENTRIES, LEAST_ROUGH_DRAWS = 50_000, 0.3
 FEWEST_TREES = 30
 # So many trees for each feature pick the contenders for the top: this share of the features.
 TRIAL_TREES, CONTENDERS, FEWEST_CONTENDERS = 5, 0.1, 300
+# Of a table with over twice as many features, trees draw from so many. The curve tries 200 at most.
+MOST_RANKED = 4000
 # A task lasts about a second at most, however dense the table is.
 TREES_PER_TASK, ENTRIES_PER_TASK = 1000, 10**7
 # How hard classes are evened out, by the ratio of the smallest to the largest.
@@ -37,6 +40,7 @@ class TreeCredit:
     edges: sparse.coo_matrix
     n_trees: int
     subset_size: int
+    n_ranked: int  # The features that trees could draw.
 
 
 def rank_features(
@@ -47,10 +51,16 @@ def rank_features(
     with_edges: bool = True,
     among: np.ndarray | None = None,
 ) -> TreeCredit:
-    """Each feature's relative importance in trees on random subsets, drawn `among` some or all."""
+    """Each feature's relative importance in trees on random subsets.
+
+    They are drawn `among` some sorted features; by default all, or the best of a very wide table.
+    Subsets shrink in proportion, so that a feature meets as many strong rivals as among all.
+    """
     n_features, design = training.values.shape[1], training.design
-    pool = np.arange(n_features) if among is None else among
-    size, n_subsets = _subset_size(settings, pool.size), _subset_count(settings, pool.size)
+    pool = _screened(training, settings) if among is None else among
+    size_among_all = min(settings.subset_size or round(np.sqrt(n_features)), n_features)
+    size = math.ceil(size_among_all * pool.size / n_features)
+    n_subsets = round(settings.draws * pool.size / size)
     matched = matched_sizes(design, np.bincount(design.labels))
     sizes = matched.sum(axis=0)
     drawn = np.ceil(matched * rows_per_tree(sizes, settings.balance) / np.maximum(sizes, 1) - 1e-9)
@@ -58,13 +68,13 @@ def rank_features(
 
     def grow_block(block: slice) -> tuple[sparse.csr_matrix, sparse.coo_matrix | None]:
         rng = seeded(random_state, "trees", block.start)
-        subsets = pool[draw_subsets(pool.size, size, block.stop - block.start, rng)]
-        features = rng.permuted(subsets.repeat(settings.splits, axis=0), axis=1)
+        places = draw_subsets(pool.size, size, block.stop - block.start, rng)
+        features = rng.permuted(pool[places].repeat(settings.splits, axis=0), axis=1)
         splits, recalls = c45.grow(training, features, draw_samples(sampling, len(features), rng))
         credit = recalls[splits["tree"]] * splits["gain_ratio"] * splits["share"]
         totals = [
-            np.bincount(splits["feature"], credit, n_features),
-            np.bincount(subsets.ravel(), minlength=n_features) * settings.splits,
+            np.bincount(pool.searchsorted(splits["feature"]), credit, pool.size),
+            np.bincount(places.ravel(), minlength=pool.size) * settings.splits,
         ]
         edges = interdependencies(splits, n_features) if with_edges else None
         return sparse.csr_matrix(np.array(totals)), edges
@@ -74,10 +84,11 @@ def rank_features(
     tasks = blocks(n_subsets, trees_per_task // settings.splits)
     parts = parallel_map(grow_block, tasks, n_jobs, "Growing trees")
     credit, trees = sum(
-        (totals for totals, _ in parts), sparse.csr_matrix((2, n_features))
+        (totals for totals, _ in parts), sparse.csr_matrix((2, pool.size))
     ).toarray()
     edges = _added([part for _, part in parts if part is not None], n_features)
-    return TreeCredit(credit / np.maximum(trees, 1), edges, n_subsets * settings.splits, size)
+    importance = np.bincount(pool, credit / np.maximum(trees, 1), n_features)
+    return TreeCredit(importance, edges, n_subsets * settings.splits, size, pool.size)
 
 
 def rough_ranking(
@@ -97,19 +108,25 @@ def leading_features(
 ) -> np.ndarray:
     """The top of a rough ranking, best first. On a wide table, a few trees first pick contenders.
 
-    Their subsets shrink in proportion, so a contender meets as many strong rivals as before. This
-    will not do for shuffles, where the highest importance is often a chance that few trees miss.
+    This will not do for shuffles, where the highest importance is often a chance that few trees
+    miss.
     """
-    n_features, fewer, contenders = training.values.shape[1], _fewer(training, settings), None
-    count = max(round(CONTENDERS * n_features), FEWEST_CONTENDERS)
-    if 2 * count <= n_features and fewer.draws >= FEWEST_TREES:
+    fewer, pool = _fewer(training, settings), _screened(training, settings)
+    count = max(round(CONTENDERS * pool.size), FEWEST_CONTENDERS)
+    if 2 * count <= pool.size == training.values.shape[1] and fewer.draws >= FEWEST_TREES:
         trial, seed = replace(fewer, draws=TRIAL_TREES), task_seed(random_state, "contenders")
-        importance = rank_features(training, trial, seed, with_edges=False).importance
-        contenders = np.sort(np.argsort(-importance, kind="stable")[:count])
-        size = math.ceil(_subset_size(settings, n_features) * count / n_features)
-        fewer = replace(fewer, subset_size=size)
-    ranking = rank_features(training, fewer, random_state, with_edges=False, among=contenders)
+        importance = rank_features(training, trial, seed, with_edges=False, among=pool).importance
+        pool = np.sort(np.argsort(-importance, kind="stable")[:count])
+    ranking = rank_features(training, fewer, random_state, with_edges=False, among=pool)
     return best_first(ranking.importance)
+
+
+def _screened(training: SortedTable, settings: MCFSSettings) -> np.ndarray:
+    """One who sets the size of the subsets gets rmcfs's trees on all features."""
+    n_features = training.values.shape[1]
+    if n_features <= 2 * MOST_RANKED or settings.subset_size is not None:
+        return np.arange(n_features)
+    return best_splitters(training, MOST_RANKED)
 
 
 def _fewer(training: SortedTable, settings: MCFSSettings) -> MCFSSettings:
@@ -117,14 +134,6 @@ def _fewer(training: SortedTable, settings: MCFSSettings) -> MCFSSettings:
     draws = min(max(math.ceil(share * settings.draws), FEWEST_TREES), settings.draws)
     splits = min(math.ceil(FEWEST_TREES / draws), settings.splits)
     return replace(settings, draws=draws, splits=splits)
-
-
-def _subset_size(settings: MCFSSettings, n_features: int) -> int:
-    return min(settings.subset_size or round(np.sqrt(n_features)), n_features)
-
-
-def _subset_count(settings: MCFSSettings, n_features: int) -> int:
-    return round(settings.draws * n_features / _subset_size(settings, n_features))
 
 
 def rows_per_tree(class_sizes: np.ndarray, balance: str) -> np.ndarray:
@@ -174,7 +183,7 @@ def largest_by_chance(
     """
     relabelled = training.under(training.design.relabelled(shuffled))
     ranking = rough_ranking(relabelled, settings, random_state, with_edges=True)
-    all_trees = settings.splits * _subset_count(settings, training.values.shape[1])
+    all_trees = settings.splits * round(settings.draws * ranking.n_ranked / ranking.subset_size)
     # An edge is a sum over trees, where importance is a mean.
     heaviest = ranking.edges.data.max(initial=0) * all_trees / ranking.n_trees
     return ranking.importance.max(), heaviest

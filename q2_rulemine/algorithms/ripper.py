@@ -10,6 +10,7 @@ from q2_patterns.models.columns import SortedColumns
 from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.work import seeded, task_seed
 from q2_rulemine.algorithms.balancing import learning_rows
+from q2_rulemine.algorithms.disclosure import without_narrow_rules
 from q2_rulemine.algorithms.ripper_kernel import MEMO, ClassRows, Search, fit_prefixes
 from q2_rulemine.algorithms.rule_list import Condition, FittedRules, Rule, tidy_rules
 from q2_rulemine.algorithms.settings import RipperSettings
@@ -116,11 +117,12 @@ def fit_rules(
     """Rules with short thresholds, whose counts and calls are of all the training samples."""
     design, columns, seed = training.design, training.columns, task_seed(random_state, "rules")
     rows = learning_rows(design, settings.equal_classes, seeded(random_state, "balance"))
+    learner = Ripper(columns, design.labels, rows, settings, seed)
     rules = [
         Rule(tuple(shortened(condition, columns) for condition in conditions), label)
-        for conditions, label in Ripper(columns, design.labels, rows, settings, seed).rules(
-            features
-        )
+        for conditions, label in learner.rules(features)
     ]
+    if settings.prune:
+        rules = without_narrow_rules(rules, training.values, design)
     weights = design.weights() if settings.equal_classes else standardizing(design)
     return tidy_rules(rules, training.values, design.labels, weights, len(design.class_names))

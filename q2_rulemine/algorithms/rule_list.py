@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from q2_patterns.data.normalization import Matrix
+from q2_patterns.runtime.memory import dense
 
 COMPARISONS = {"<=": np.less_equal, ">=": np.greater_equal, ">": np.greater}
 
@@ -23,9 +23,9 @@ class Rule(NamedTuple):
     label: int
 
 
-def conditions_met(conditions: Sequence[Condition], values: sparse.csc_matrix) -> np.ndarray:
+def conditions_met(conditions: Sequence[Condition], values: Matrix) -> np.ndarray:
     """Conditions x samples."""
-    columns = values[:, [condition.feature for condition in conditions]].toarray().T
+    columns = dense(values[:, [condition.feature for condition in conditions]]).T
     met = [
         COMPARISONS[c.operator](x, c.threshold) for c, x in zip(conditions, columns, strict=True)
     ]
@@ -45,8 +45,9 @@ def merge_conditions(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
 
 def first_match(rules: Sequence[Sequence[Condition]], values: Matrix) -> np.ndarray:
     """The number of the first rule whose conditions each sample meets. The last has none."""
-    columns = sparse.csc_matrix(values)
-    return np.argmax([conditions_met(rule, columns).all(axis=0) for rule in rules], axis=0)
+    met = conditions_met([condition for rule in rules for condition in rule], values)
+    by_rule = np.split(met, np.cumsum([len(rule) for rule in rules[:-1]], dtype=np.int64))
+    return np.argmax([own.all(axis=0) for own in by_rule], axis=0)
 
 
 def class_shares(labels: Sequence[int] | np.ndarray, mix: np.ndarray) -> np.ndarray:

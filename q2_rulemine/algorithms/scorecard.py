@@ -9,11 +9,14 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from q2_patterns.design.design import Design
+from q2_patterns.design.privacy import fewest_described
 from q2_patterns.models.columns import SortedColumns
+from q2_rulemine.algorithms.disclosure import fewest_for_class, subjects_in
 from q2_rulemine.algorithms.rule_list import Condition, conditions_met
 from q2_rulemine.algorithms.sorted_table import SortedTable
 from q2_rulemine.algorithms.thresholds import shortened
 
+# These, and the numbers below, were chosen on the ten tasks in docs/methods/rules.md.
 QUARTILES = (0.25, 0.5, 0.75)
 # The least share of the samples on either side of a threshold.
 LEAST_SHARE = 0.1
@@ -45,12 +48,12 @@ def fit_tallies(
     """
     design, tallies = training.design, []
     equal_weights = design.weights(by_subject=True)
-    grades = _grades(training.columns, np.bincount(design.labels))
+    grades = _grades(training.columns, design)
     overlaps = _overlaps(training.values, sums)
     for label in labels:
         is_member = design.labels == label
         weights = _against_the_rest(equal_weights, design.strata, is_member)
-        conditions, met = _boost(training.columns, grades, overlaps, is_member, weights, n_rules)
+        conditions, met = _boost(training, grades, overlaps, label, weights, n_rules)
         # Totals of several classes are compared, so a short list earns as much as a long one.
         points = round(n_rules / len(conditions)) if conditions and len(labels) > 1 else 1
         cut = round(points * float(weights @ met), 1)
@@ -62,9 +65,9 @@ def fit_tallies(
 
 def margins(tallies: Sequence[Tally], values: sparse.csr_matrix, n_classes: int) -> np.ndarray:
     """Samples x classes: each total less its cut, or 0 for a class without a tally."""
-    columns, found = values.tocsc(), np.zeros((values.shape[0], n_classes))
+    found = np.zeros((values.shape[0], n_classes))
     for label, conditions, points, cut in tallies:
-        found[:, label] = points * conditions_met(conditions, columns).sum(axis=0) - cut
+        found[:, label] = points * conditions_met(conditions, values).sum(axis=0) - cut
     return found.round(1)
 
 
@@ -96,16 +99,18 @@ def _overlaps(values: sparse.csr_matrix, sums: sparse.spmatrix | None) -> np.nda
     return pairs[:, shared.data > MOST_OVERLAP * totals[pairs].max(axis=0)]
 
 
-def _grades(columns: SortedColumns, class_sizes: np.ndarray) -> sparse.csr_matrix:
+def _grades(columns: SortedColumns, design: Design) -> sparse.csr_matrix:
     """Features x samples: how many of a feature's candidate thresholds each sample lies above.
 
     The candidates are zero and the quartiles. The entries are those of `columns`, in their order.
     """
     starts, rows, _, levels = columns
+    class_sizes = np.bincount(design.labels)
     n_samples, n_classes = class_sizes.sum(), np.count_nonzero(class_sizes)
     # Among many classes, a feature that marks one of them is high in less than a quarter.
     quantiles = np.array([*QUARTILES, 1 - 1 / n_classes] if n_classes > 4 else QUARTILES)
     least = min(LEAST_SHARE * n_samples, class_sizes[class_sizes > 0].min() / 2)
+    least = max(least, min(fewest_described(design), design.most_folds))
     first, end = starts[:-1, None], starts[1:, None]
     at = end - n_samples + (quantiles * (n_samples - 1)).astype(np.int64)
     cuts = np.c_[first, np.where(at < first, first, np.searchsorted(levels, at, side="right"))]
@@ -116,10 +121,10 @@ def _grades(columns: SortedColumns, class_sizes: np.ndarray) -> sparse.csr_matri
 
 
 def _boost(
-    columns: SortedColumns,
+    training: SortedTable,
     grades: sparse.csr_matrix,
     overlaps: np.ndarray,
-    is_member: np.ndarray,
+    label: int,
     weights: np.ndarray,
     n_rules: int,
 ) -> tuple[tuple[Condition, ...], np.ndarray]:
@@ -127,23 +132,29 @@ def _boost(
 
     A feature is chosen by all its grades, which chance sways less than its best threshold.
     """
+    design, is_member = training.design, training.classes == label
     squares = sparse.csr_matrix((grades.data**2, grades.indices, grades.indptr), grades.shape)
     spreads = _spreads(squares @ weights, grades @ weights)
     target = residuals = is_member - weights @ is_member
     strengths: list[np.ndarray] = []
-    conditions, total = [], np.zeros(weights.size)
-    for _ in range(n_rules):
+    conditions: list[Condition] = []
+    total, fewest = np.zeros(weights.size), fewest_for_class(design, label)
+    while len(conditions) < n_rules:
         # Rounded, so that of equal features the first wins, whatever the order of the sums.
         fits = np.round(np.abs(grades @ (weights * residuals)) / spreads, 12)
         feature = int(fits.argmax())
         if fits[feature] == 0:
             break
-        spreads[feature] = spreads[overlaps[1, overlaps[0] == feature]] = np.inf
-        condition, met = _best_threshold(columns, grades, feature, residuals, weights)
+        condition, met = _best_threshold(training.columns, grades, feature, residuals, weights)
+        spreads[feature] = np.inf
+        # Enough samples on either side can still be those of too few subjects.
+        if subjects_in(np.array([met, ~met]), design).min() < fewest:
+            continue
+        spreads[overlaps[1, overlaps[0] == feature]] = np.inf
         strength = _correlations(met, target, weights)
         if strengths and strength < LEAST_STRENGTH * np.mean(strengths):
             break
-        conditions.append(shortened(condition, columns))
+        conditions.append(shortened(condition, training.columns))
         strengths.append(strength)
         total += met
         centred = met - weights @ met

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from q2_patterns.data.normalization import NORMALIZATIONS
-from q2_patterns.design.design import Split
+from q2_patterns.design.design import Design, Split
 from q2_patterns.inference.harness import Fold, Learner, Task, cross_predict
 from q2_patterns.inference.scoring import Validation
 from q2_patterns.results.held_out import HeldOutScores
@@ -21,7 +21,8 @@ from q2_rulemine.algorithms.fold_rules import FoldRules, credit_rules, recurrenc
 from q2_rulemine.algorithms.learners import ForestLearner, MinedRules, RuleMiner
 from q2_rulemine.algorithms.rule_list import first_match
 from q2_rulemine.algorithms.settings import CardSettings, MiningSettings, default_folds
-from q2_rulemine.algorithms.sorted_table import SortedTable
+from q2_rulemine.algorithms.sorted_table import FoldSource, SortedTable
+from q2_rulemine.analyses.card_learning import baseline_learners, card_scores, run_card
 from q2_rulemine.analyses.outer_folds import (
     CARD,
     FOREST,
@@ -39,7 +40,7 @@ from q2_rulemine.analyses.ranking import (
     training_of,
 )
 from q2_rulemine.analyses.rule_sets import RuleSet, learn_rules
-from q2_rulemine.analyses.scorecards import CardScores, card_scores, run_card
+from q2_rulemine.analyses.scorecards import CardScores
 from q2_rulemine.analyses.selection import SelectionCurve, trace_curve
 
 
@@ -107,9 +108,10 @@ class Mined(NamedTuple):
 def mine_shard(
     study: Study, settings: MiningSettings, shard: int = 0, n_shards: int = 1, n_jobs: int = 1
 ) -> MiningShard:
-    seed, training = settings.random_state, training_of(study, settings.normalization)
+    seed, source = settings.random_state, FoldSource(study.counts, study.design)
+    training = training_of(study, settings.normalization, source)
     tasks = tasks_of_shard(outer_folds(study, settings.ifs.folds, seed), shard, n_shards)
-    folds, fold_rules = hold_out(_learners(settings), study, tasks, seed, n_jobs)
+    folds, fold_rules = hold_out(_learners(settings), source, study.design, tasks, seed, n_jobs)
     shuffles = label_shuffles(study.design, settings.permutations, seed)
     # Dealt from the other end, so that shards with no fold get shuffles first.
     labellings = list(shuffles.labels[n_shards - 1 - shard :: n_shards])
@@ -119,17 +121,22 @@ def mine_shard(
 
 
 def hold_out(
-    learners: dict[str, Learner], study: Study, tasks: Sequence[Task], seed: int, n_jobs: int = 1
+    learners: dict[str, Learner],
+    source: FoldSource,
+    design: Design,
+    tasks: Sequence[Task],
+    seed: int,
+    n_jobs: int = 1,
 ) -> tuple[list[Fold], list[FoldRules]]:
     """The first of `learners` is a `RuleMiner`."""
 
     def note(mined: MinedRules, _: Any, task: Task) -> FoldRules:
-        rules, taken = mined.rules, mined.taken(study.counts)
+        rules, taken = mined.rules, mined.taken(source.counts)
         return FoldRules(
             task.number, task.split.test, mined.selected, rules.features, taken, rules.shares
         )
 
-    return cross_predict(learners, study.counts, study.design, tasks, seed, n_jobs, note=note)
+    return cross_predict(learners, source, design, tasks, seed, n_jobs, note=note)
 
 
 def merge_shards(
@@ -145,7 +152,8 @@ def merge_shards(
             "Give the `table`, `metadata`, `subjects`, `confounders` and `depth` that the shards "
             "were given."
         )
-    training = training_of(study, settings.normalization)
+    source = FoldSource(study.counts, study.design)
+    training = training_of(study, settings.normalization, source)
     shuffles = label_shuffles(study.design, settings.permutations, seed)
     maxima = np.vstack([part.null_maxima for part in parts])
     network = judged_ranking(study, training, settings.mcfs, shuffles, maxima, seed, n_jobs)
@@ -156,7 +164,7 @@ def merge_shards(
 
     folds = sorted((fold for part in parts for fold in part.folds), key=lambda fold: fold.number)
     fold_rules = sorted((f for part in parts for f in part.fold_rules), key=lambda f: f.number)
-    validation, card, recommended = judge(study, folds, settings, taxonomy, n_jobs)
+    validation, card, recommended = _judge(study, source, folds, settings, taxonomy, n_jobs)
     sizes = [(fold.number + 1, fold.selected.size, len(fold.shares)) for fold in fold_rules]
     described = study.describe_folds(len(folds), default_folds(study.design))
     scores = RuleScores(
@@ -178,8 +186,9 @@ def merge_shards(
     return Mined(rules, scores, network, curve)
 
 
-def judge(
+def _judge(
     study: Study,
+    source: FoldSource,
     folds: Sequence[Fold],
     settings: MiningSettings,
     taxonomy: pd.Series | None = None,
@@ -189,14 +198,17 @@ def judge(
     seed, everyone = settings.random_state, np.arange(study.design.size)
     tasks = [Task(0, f.number, Split(np.delete(everyone, f.rows), f.rows)) for f in folds]
     normalization = "relative" if NORMALIZATIONS[settings.normalization].depth_free else "none"
-    run = run_card(study, taxonomy, CardSettings(normalization), tasks, {}, seed, n_jobs)
-    card = card_scores(study, run, {}, seed, n_jobs)
+    baselines = baseline_learners(study)
+    run = run_card(
+        study, taxonomy, CardSettings(normalization), tasks, baselines, seed, n_jobs, source
+    )
+    card = card_scores(study, run, baselines, seed, n_jobs)
     folds = [
         replace(fold, predictions=fold.predictions | {CARD: other.predictions[CARD]})
         for fold, other in zip(folds, run.folds, strict=True)
     ]
     learners = _learners(settings) | {CARD: run.learner}
-    validation = confirmed_scores(learners, study, folds, "mcc", seed, n_jobs)
+    validation = confirmed_scores(learners, source, study.design, folds, "mcc", seed, n_jobs)
     assert validation.verdict is not None
     usable = {RULES: validation.verdict.beats_chance, CARD: card.beats_chance}
     calls = {name: validation.score("mcc", name)["value"] for name in usable if usable[name]}

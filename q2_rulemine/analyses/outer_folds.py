@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from q2_patterns.design.design import Design
 from q2_patterns.inference.harness import (
     Fold,
     Learner,
@@ -17,6 +18,7 @@ from q2_patterns.inference.harness import (
 from q2_patterns.inference.scoring import Validation, score
 from q2_patterns.results.held_out import prediction_table
 from q2_patterns.study import Study
+from q2_rulemine.algorithms.sorted_table import FoldSource
 
 RULES, CARD, FOREST = "rules", "scorecard", "random forest"
 _OUTER = "outer folds"
@@ -28,7 +30,8 @@ def outer_folds(study: Study, n_folds: int, seed: int) -> list[Task]:
 
 def confirmed_scores(
     learners: Mapping[str, Learner],
-    study: Study,
+    source: FoldSource,
+    design: Design,
     folds: Sequence[Fold],
     metric: str,
     seed: int,
@@ -37,16 +40,16 @@ def confirmed_scores(
     """Scores one round of folds, and runs more if one model seems better than another."""
 
     def scored(rounds: Sequence[Fold]) -> Validation:
-        return score(rounds, study.design, metric=metric, unstable=True, seed=seed, n_jobs=n_jobs)
+        return score(rounds, design, metric=metric, unstable=True, seed=seed, n_jobs=n_jobs)
 
     validation = scored(folds)
     assert validation.verdict is not None
     if not validation.verdict.unconfirmed:
         return validation
     names = next(iter(learners)), *validation.verdict.unconfirmed
-    tasks = later_rounds(study.design, len(folds), seed, _OUTER)
+    tasks = later_rounds(design, len(folds), seed, _OUTER)
     again = {name: learners[name] for name in names}
-    more, _ = cross_predict(again, study.counts, study.design, tasks, seed, n_jobs)
+    more, _ = cross_predict(again, source, design, tasks, seed, n_jobs)
     return scored([*folds, *more])
 
 

@@ -18,7 +18,7 @@ from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import parallel_map, seeded
 from q2_patterns.study import LeftOut, Study
 from q2_rulemine.algorithms.settings import MCFSSettings
-from q2_rulemine.algorithms.sorted_table import SortedTable, prepare
+from q2_rulemine.algorithms.sorted_table import FoldSource, SortedTable
 
 KEPT_EDGES = 100
 
@@ -56,9 +56,12 @@ class RankingParameters:
     random_state: int
 
 
-def training_of(study: Study, normalization: str) -> SortedTable:
+def training_of(study: Study, normalization: str, source: FoldSource | None = None) -> SortedTable:
+    """Give the `source` of any folds, so that they share the sorting."""
     with naming_samples(study.sample_ids):
-        return prepare(study.counts, study.design, normalization)
+        return (source or FoldSource(study.counts, study.design)).prepared(
+            study.design, normalization
+        )
 
 
 def rank_study(
@@ -131,6 +134,8 @@ def judged_ranking(
     edges = _heaviest_edges(ranking.edges, study.feature_ids)
     edges["p_value"] = p_values(edges["weight"].to_numpy(), maxima[:, 1])
     trees = f"{ranking.n_trees:,} trees of {counted(ranking.subset_size, 'feature')} each"
+    if ranking.n_ranked < study.feature_ids.size:
+        trees += f", among the {ranking.n_ranked:,} features with the best single splits"
     record = study.record.noting(
         {
             "normalisation": training.normalizer.name,

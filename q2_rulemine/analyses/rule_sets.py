@@ -1,19 +1,22 @@
 """Learns a rule set that holds all that prediction needs, and no training sample's values."""
 
 import json
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from q2_patterns.data.normalization import NORMALIZATIONS, Normalizer, with_original_name
+from q2_patterns.design.codes import crossed, members
+from q2_patterns.design.privacy import fewest_described
+from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.stored import require_columns, require_finite, stored
 from q2_patterns.study import Record, Study
+from q2_patterns.study.sharing import shareable
 from q2_patterns.study.training_table import TrainingTable
-from q2_rulemine.algorithms.histograms import bin_middles
-from q2_rulemine.algorithms.rule_list import Condition, FittedRules, first_match
+from q2_rulemine.algorithms.disclosure import bin_middles, pooled_bins
+from q2_rulemine.algorithms.rule_list import Condition, FittedRules, conditions_met, first_match
 from q2_rulemine.algorithms.settings import RipperSettings
 from q2_rulemine.algorithms.sorted_table import SortedTable, rule_values
 from q2_rulemine.analyses.prediction import RuleModel
@@ -159,6 +162,8 @@ def learn_rules(
         **ripper_facts(settings),
         "seed": seed,
     }
+    if not settings.prune:
+        facts["sharing"] = "Do not share these rules: an unpruned one can describe single people."
     return RuleSet(
         conditions=conditions.astype({"number": int, "threshold": float}),
         labels=tuple(names[label] for label in fitted.labels),
@@ -168,7 +173,7 @@ def learn_rules(
         feature_ids=ids,
         feature_shares=table.read_shares,
         spread=_spread(study, training, fitted),
-        record=study.record.noting(facts),
+        record=shareable(study.record.noting(facts), study),
         probabilities=fitted.shares,
         training_table=table,
         unadjusted_features=unadjusted,
@@ -176,17 +181,18 @@ def learn_rules(
 
 
 def _spread(study: Study, training: SortedTable, fitted: FittedRules) -> pd.DataFrame:
+    """Each class's histogram of each feature that a page draws, with five subjects in a bin."""
     drawn = [condition for rule in fitted.conditions[:DRAWN_RULES] for condition in rule]
-    is_logged, columns, rows = (
-        training.normalizer.name.startswith("log"),
-        training.values.tocsc(),
-        [],
-    )
+    design, is_logged, rows = study.design, training.normalizer.name.startswith("log"), []
     for feature in sorted({condition.feature for condition in drawn}):
         bounds = [condition for condition in drawn if condition.feature == feature]
-        middles = bin_middles(columns[:, feature].toarray().ravel(), bounds, is_logged)
-        bins = Counter(zip(study.classes.values, middles, strict=True))
-        rows += [(study.feature_ids[feature], *cell, bins[cell]) for cell in sorted(bins)]
+        middles = bin_middles(dense(training.values[:, feature]).ravel(), bounds, is_logged)
+        for cell in members(crossed(design.labels, *conditions_met(bounds, training.values))):
+            name, own = design.class_names[design.labels[cell[0]]], middles[cell]
+            rows += [
+                (study.feature_ids[feature], name, np.median(own[pool]), pool.size)
+                for pool in pooled_bins(own, design.subjects[cell], fewest_described(design))
+            ]
     table = pd.DataFrame(rows, columns=["feature", "class", "value", "samples"])
     return table.astype({"value": float, "samples": int})
 

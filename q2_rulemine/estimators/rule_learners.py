@@ -26,7 +26,7 @@ from q2_rulemine.algorithms.ripper import fit_rules
 from q2_rulemine.algorithms.rule_list import Condition
 from q2_rulemine.algorithms.scorecard import fitted_slope
 from q2_rulemine.algorithms.settings import CARD_NORMALIZATIONS, MCFSSettings, RipperSettings
-from q2_rulemine.algorithms.sorted_table import prepare
+from q2_rulemine.algorithms.sorted_table import FoldSource, prepare
 
 CALIBRATION_FOLDS = 5
 
@@ -222,7 +222,7 @@ class RipperClassifier(ClassifierMixin, _OfClasses):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         X = self._new_samples(X)
-        return self.model_.predict(X)
+        return self.model_.rules.shares[self.model_.taken(X)]
 
     def predict(self, X: Any) -> np.ndarray:
         X = self._new_samples(X)
@@ -281,10 +281,11 @@ class ScorecardClassifier(ClassifierMixin, _OfClasses):
         X, design = self._training(X, y, groups, n_rules=1)
         design = replace(design, outcome=design.classes.with_positive(1))
         learner, seed = CardLearner(self.normalization, self.n_rules), self._seed()
-        self.model_ = learner.fit(X, design, seed)
+        source = FoldSource(X, design)
+        self.model_ = learner.fit(source, design, seed)
         tasks = repeated_folds(design, CALIBRATION_FOLDS, [0], seed)
         folds, cards = cross_predict(
-            {"card": learner}, X, design, tasks, seed, note=lambda m, *_: m
+            {"card": learner}, source, design, tasks, seed, note=lambda m, *_: m
         )
         self.slope_ = fitted_slope(held_out_margins(cards, folds, X), design)
         self.card_, self.cuts_ = {}, {}

@@ -12,7 +12,7 @@ from q2_patterns.runtime.messages import counted, listed
 from q2_patterns.study.joined import TABLE
 from q2_rulemine.algorithms.settings import RuleThresholds
 from q2_rulemine.analyses.association_rules import Associations, RuleTable, rule_sides
-from q2_rulemine.reports.preparation import depth_note, preparation_methods
+from q2_rulemine.reports.preparation import preparation_methods
 
 NAMED_RULES, DRAWN_RULES, LISTED_IF_BRIEF = 2, 150, 1000
 MEANINGS = {
@@ -79,7 +79,7 @@ def rules_finding(found: Associations, taxonomy: pd.Series | None, brief: bool =
         answer=answer,
         record=found.record,
         lead=lead,
-        trust=trust if brief else [*depth_note(found.record), *trust, *gap_note(own, taxonomy)],
+        trust=trust if brief else [*trust, *gap_note(own, taxonomy)],
         details=details,
         methods=f"{'' if brief else preparation_methods(found.record)} {_methods(found)}".strip(),
     )

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from q2_patterns.report import Block, Text
 from q2_patterns.study import Record
 
 NORMALIZED = {
@@ -19,17 +18,9 @@ class Preparation:
     """What opening the table, and any kernel PCA, noted in the record."""
 
     normalization: str = "none"
+    # In artifacts of 0.2.0. Later ones record thinning as a decision, which words itself.
     common_depth: int | None = None
     autoscale: bool = False
-
-
-def depth_note(record: Record) -> list[Block]:
-    reads = record.typed(Preparation).common_depth
-    if reads is None:
-        return []
-    return [
-        Text(f"Deeper samples detected more features, so samples were thinned to {reads:,} reads.")
-    ]
 
 
 def preparation_methods(record: Record) -> str:

@@ -156,12 +156,13 @@ def _figures(
         Figure(
             name=f"rule-{number}",
             title="Thresholds on the training data",
-            caption="The rule holds in the shaded range. A dot's area is its share of the class.",
+            caption="The rule holds in the shaded range. A dot's area is its share of the class. "
+            "Groups of under five subjects are not drawn.",
             plot=threshold_plot(rules, clause, names[features[part]]),
             data=rules.spread[rules.spread["feature"].isin(features[part])],
             meanings={
-                "value": "The middle of a range of normalised values.",
-                "samples": "The class's training samples in that range.",
+                "value": "A typical normalised value of a group of neighbouring samples.",
+                "samples": "The class's training samples in that group.",
             },
         )
         for part in blocks(len(features), PANELS)

@@ -1,6 +1,5 @@
 """The pages of a scorecard and of its held-out scores."""
 
-import math
 from dataclasses import replace
 
 import pandas as pd
@@ -22,7 +21,7 @@ from q2_patterns.report import (
 )
 from q2_patterns.report.validation import scores_finding
 from q2_patterns.runtime.messages import counted
-from q2_rulemine.analyses.scorecards import CardParameters, CardScores, Scorecard
+from q2_rulemine.analyses.scorecards import CardParameters, CardScores, Scorecard, passing_total
 from q2_rulemine.reports.wording import condition_text, directions, unadjusted_blocks
 
 # Of more classes than this, the others' lines are folded away.
@@ -35,8 +34,9 @@ MEANINGS = {
     "threshold": "As a proportion, or in the table's own units.",
     "points": "What a sample earns by meeting the condition.",
     "recurrence": "The share of the folds whose card has this feature, in this direction.",
-    "total": "A total of points.",
-    "samples": "The held-out samples with this total.",
+    "total": "The lowest total of a range.",
+    "up_to": "The highest total of that range.",
+    "samples": "The held-out samples with a total in the range.",
     "of_class": "Those of them that are of the class.",
 }
 
@@ -96,17 +96,11 @@ def card_features(card: Scorecard, names: pd.Series) -> str:
     lines = card.lines.sort_values("recurrence", ascending=False, kind="stable")
     is_higher = lines["operator"] == ">"
     # Of several classes, a feature that is low in one need not be high in any particular other.
-    other = _other_class(card) if len(card.cuts) == 1 else ""
+    other = card.other_class if len(card.cuts) == 1 else ""
     higher_in = lines["class"].where(is_higher, other).set_axis(lines["feature"])
     features = pd.DataFrame({"name": names[higher_in.index].to_numpy(), "higher_in": higher_in})
     features = features.sort_values("higher_in", key=lambda classes: classes == "", kind="stable")
     return f"{directions(features[~features.index.duplicated()], n_classes=2)}."
-
-
-def _other_class(card: Scorecard) -> str:
-    """Of two classes, the one that has no points."""
-    (other,) = set(card.class_names) - set(card.cuts)
-    return other
 
 
 def card_blocks(card: Scorecard, names: pd.Series) -> list[Block]:
@@ -116,18 +110,10 @@ def card_blocks(card: Scorecard, names: pd.Series) -> list[Block]:
     figures = [_totals_figure(card, label) for label in card.cuts]
     download = Download("card.txt", "The card with feature ids (text)", card.as_text())
     units = " Thresholds are in the table's own units." if card.normalization == "none" else ""
+    how = Text(card.how_to_call() + units)
     if len(card.cuts) == 1:
-        ((label, cut),) = card.cuts.items()
-        how = (
-            f"Add a point for each line that holds. Call a sample {label} if it has "
-            f"{counted(math.ceil(cut), 'point')} or more, and otherwise {_other_class(card)}."
-        )
-        return [Text(how + units), Row([*tables, *figures]), download]
-    how = (
-        "Add up each class's points, and take away its cut. Call a sample the class that has the "
-        "most left, or the first of those that tie."
-    )
-    blocks = [Text(how + units), Row(tables[:OPEN_CLASSES])]
+        return [how, Row([*tables, *figures]), download]
+    blocks = [how, Row(tables[:OPEN_CLASSES])]
     if more := tables[OPEN_CLASSES:]:
         blocks.append(Details(counted(len(more), "more class", "more classes"), [Row(more)]))
     return [*blocks, Details("The share of each class at each total", [Row(figures)]), download]
@@ -155,13 +141,14 @@ def _lines_table(card: Scorecard, label: str, names: pd.Series) -> Table:
 
 
 def _totals_figure(card: Scorecard, label: str) -> Figure:
-    totals = card.totals[card.totals["class"] == label]
+    totals, lines = card.totals[card.totals["class"] == label], card.lines_of(label)
+    step = max(lines["points"], default=1)
+    totals.insert(2, "up_to", [*(totals["total"].iloc[1:] - step), step * len(lines)])
     seen = totals[totals["samples"] > 0]
-    step = max(card.lines_of(label)["points"], default=1)
-    last_below = card.cuts[label] // step * step
     bars = {
         "type": "bar",
-        "x": seen["total"],
+        "x": (seen["total"] + seen["up_to"]) / 2,
+        "width": seen["up_to"] - seen["total"] + 0.8 * step,
         "y": seen["of_class"] / seen["samples"],
         "text": [f"{row.of_class:,}/{row.samples:,}" for row in seen.itertuples()],
         "textposition": "outside",
@@ -169,8 +156,9 @@ def _totals_figure(card: Scorecard, label: str) -> Figure:
         "marker": {"color": plots.class_colors(card.class_names)[label]},
         "hovertemplate": "%{y:.0%}<extra></extra>",
     }
+    cut = passing_total(card.cuts[label], step) - step / 2
     layout = {
-        "xaxis": plots.axis("points", tickvals=totals["total"]),
+        "xaxis": plots.axis("points", tickvals=[step * met for met in range(len(lines) + 1)]),
         "yaxis": plots.axis(f"share that is {label}", range=[0, 1.12], tickformat=".0%"),
         "showlegend": False,
         "height": 280,
@@ -179,8 +167,9 @@ def _totals_figure(card: Scorecard, label: str) -> Figure:
         name="totals",
         title=f"The share of {label} at each total",
         caption="Of held-out samples, each scored on a card that was learned without it. The "
-        "shares reflect how common each class is in this study.",
-        plot=plots.with_line(plots.Plot([bars], layout), "x", last_below + step / 2, "cut"),
+        "shares reflect how common each class is in this study. Totals that under five subjects "
+        "have are joined to their neighbours.",
+        plot=plots.with_line(plots.Plot([bars], layout), "x", cut, "cut"),
         data=totals,
         meanings=MEANINGS,
     )

@@ -8,7 +8,7 @@ from q2_patterns.runtime.messages import counted, listed
 from q2_rulemine.algorithms.feature_values import PROPORTIONS
 from q2_rulemine.analyses.sign_groups import GROUP, STABLE, GroupChecks, Grouping, GroupParameters
 from q2_rulemine.reports.kernel_sweep import projection_widget, sweep_blocks
-from q2_rulemine.reports.preparation import Preparation, depth_note, preparation_methods
+from q2_rulemine.reports.preparation import Preparation, preparation_methods
 
 LISTED_GROUPS = 8
 NULL_MEANINGS = {
@@ -38,7 +38,7 @@ def groups_finding(grouping: Grouping) -> Finding:
         answer=_answer(grouping),
         record=grouping.record,
         lead=[lead],
-        trust=[*depth_note(grouping.record), *_trust(grouping)],
+        trust=_trust(grouping),
         details=details,
         methods=_methods(grouping),
     )

@@ -34,7 +34,7 @@ def threshold_plot(
         domain = [panel * width, (panel + 1) * width - GAP]
         layout[f"xaxis{suffix}"] = axis | {"domain": domain, "anchor": "y"}
         layout["shapes"] += _shading(edges, axis["range"], f"x{suffix}")
-        shares = bins["samples"] / bins.groupby("class")["samples"].transform("sum")
+        shares = bins["samples"] / bins["class"].map(rules.record.class_sizes).astype(float)
         marker = {
             "color": [colors[label] for label in bins["class"]],
             "size": (WIDEST_DOT * np.sqrt(shares)).clip(NARROWEST_DOT),

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import qiime2
+from sklearn.tree import DecisionTreeClassifier
 
 from q2_patterns.design.design import Design
 from q2_rulemine.algorithms import c45
@@ -16,11 +17,13 @@ from q2_rulemine.algorithms.mcfs import (
     rank_features,
     rows_per_tree,
 )
+from q2_rulemine.algorithms.screening import best_splitters
 from q2_rulemine.algorithms.settings import IFSSettings, MCFSSettings, default_folds
-from q2_rulemine.algorithms.sorted_table import prepare
+from q2_rulemine.algorithms.sorted_table import FoldSource, prepare
 from q2_rulemine.algorithms.tree_samples import draw_samples, plan_sampling
-from q2_rulemine.analyses.ranking import RankedNetwork, label_shuffles
+from q2_rulemine.analyses.ranking import RankedNetwork, label_shuffles, rank_study
 from q2_rulemine.analyses.selection import SelectionCurve
+from tests.support import build
 from tests.support.build import actions, column, table_artifact
 from tests.support.rule_data import confounded, planted, trained
 
@@ -194,3 +197,36 @@ def test_default_folds_go_by_subjects_not_samples():
     classes = np.arange(1000) % 2
     assert default_folds(Design.of_classes(classes)) == 5
     assert default_folds(Design.of_classes(classes, np.arange(1000) % 500)) == 10
+
+
+def test_a_folds_rows_of_the_sorted_table_are_what_sorting_them_gives():
+    counts, labels = planted(0)
+    design, rows = Design.of_classes(labels == "case"), np.arange(0, 120, 3)
+    shared = FoldSource(counts, design)[rows].prepared(design.take(rows), "relative")
+    alone = prepare(counts[rows], design.take(rows), "relative")
+    for part in ("starts", "values", "levels"):
+        assert getattr(shared.columns, part).tolist() == getattr(alone.columns, part).tolist()
+    owners = np.repeat(np.arange(12), np.diff(shared.columns.starts))
+    assert (alone.values.toarray()[shared.columns.rows, owners] == shared.columns.values).all()
+
+
+def test_screening_keeps_the_features_whose_stumps_are_best():
+    rng, classes = np.random.default_rng(0), np.arange(45) % 3
+    values = rng.poisson(3, (45, 30)) * (rng.random((45, 30)) < 0.6)
+    stumps = [DecisionTreeClassifier(max_depth=1).fit(x[:, None], classes).tree_ for x in values.T]
+    impurities = [stump.impurity[1:] @ stump.n_node_samples[1:] for stump in stumps]
+    kept = best_splitters(trained(values, classes), 8)
+    assert list(kept) == sorted(np.argsort(impurities)[:8])
+
+
+def test_a_wide_table_is_screened_in_every_shuffle_too(monkeypatch):
+    monkeypatch.setattr("q2_rulemine.algorithms.mcfs.MOST_RANKED", 20)
+    rng, classes = np.random.default_rng(0), np.arange(40) % 2
+    values = rng.lognormal(size=(40, 600))
+    values[:, 7] *= np.exp(3 * classes)
+    study = build.open_study(build.table(values), build.column(classes), normalization="none")
+    network = rank_study(study, "none", MCFSSettings(), 20, seed=0)
+    assert list(network.standing_out.index) == ["f0007"]
+    assert np.count_nonzero(network.ranking["importance"]) <= 20
+    assert network.ranking["p_value"].iloc[1] > 0.1
+    assert "among the 20 features" in network.record.settings["trees"]

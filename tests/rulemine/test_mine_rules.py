@@ -17,6 +17,7 @@ from q2_rulemine.algorithms.settings import (
     MiningSettings,
     RipperSettings,
 )
+from q2_rulemine.algorithms.sorted_table import FoldSource
 from q2_rulemine.analyses.mining import MiningShard, RuleScores, hold_out, merge_shards, mine_shard
 from q2_rulemine.analyses.rule_sets import RuleSet
 from tests.support.build import AWKWARD_IDS, actions, column, open_study, table, table_artifact
@@ -91,8 +92,9 @@ def test_held_out_samples_take_no_part_in_any_choice(normalization):
     learners = {"rules": RuleMiner(quick_settings(normalization))}
     other = np.r_[counts[:90], planted(3)[0][90:] ** 2], np.r_[labels[:90], labels[:89:-1]]
     one, two = (
-        hold_out(learners, open_study(table(values), column(truth)), [task], 0)[1][0]
+        hold_out(learners, FoldSource(study.counts, study.design), study.design, [task], 0)[1][0]
         for values, truth in ((counts, labels), other)
+        for study in [open_study(table(values), column(truth))]
     )
     assert list(one.selected) == list(two.selected) and one.selected.size
     assert list(one.taken[:90]) == list(two.taken[:90])

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from q2_patterns.design.design import Design
 from q2_rulemine.actions import ripper as plain
 from q2_rulemine.algorithms.balancing import learning_rows
-from q2_rulemine.algorithms.histograms import bin_middles
+from q2_rulemine.algorithms.disclosure import bin_middles
 from q2_rulemine.algorithms.ripper import Ripper, fit_rules
 from q2_rulemine.algorithms.rule_list import Condition, Rule, first_match
 from q2_rulemine.algorithms.settings import RipperSettings
