@@ -36,11 +36,27 @@ def finding(result: Clustering) -> Finding:
         answer=" ".join(filter(None, (_whether_groups_exist(result), _answer(result, compared)))),
         record=result.record,
         stats=[count, *(compared.stats if compared else [])],
+        numbers=_numbers(result),
         lead=[Row([_map(result), compared.figure if compared else _sizes(result)])],
         trust=_without_confounders(result),
         details=[] if result.requested is None else [search],
         methods=_methods(result),
     )
+
+
+def _numbers(result: Clustering) -> dict[str, float | None]:
+    numbers: dict[str, float | None] = {"Inflation of the clusters": result.inflation}
+    if result.modality is not None:
+        numbers["p-value of the dip test"] = result.modality.p_value
+    if test := result.test:
+        numbers["p-value of the clusters' link to the outcome"] = test.p_value
+        numbers["R² of the clusters"] = test.explained
+        numbers["R² of the clusters, by chance"] = test.chance_explained
+    if agreed := result.agreement:
+        numbers["Adjusted Rand index"] = agreed.adjusted_rand
+        numbers["Share of samples in their group's cluster"] = agreed.accuracy
+        numbers["That share, by chance"] = agreed.chance_accuracy
+    return numbers
 
 
 @dataclass(frozen=True)

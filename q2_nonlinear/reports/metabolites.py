@@ -43,6 +43,7 @@ PATHWAY_MEANINGS = {
     "size": "Its metabolites in the universe.",
     "hits": "Those of them that are in the network.",
     "expected": "The hits that as many random metabolites would give.",
+    "ratio": "The hits divided by those expected.",
     "p_value": "The hypergeometric chance of at least as many hits.",
     "q_value": "The false discovery rate (Benjamini-Hochberg), as in the paper. It is lenient.",
     "random_genera_p": "The share of random sets of as many of the study's genera that have any "
@@ -192,13 +193,13 @@ def _pathway_blocks(enrichment: Enrichment) -> list[Block]:
         hover={"hits": "metabolites"},
         meanings=PATHWAY_MEANINGS,
     )
-    top = pathways[pathways["hits"] > 0].head(N_RANKED)
+    top = pathways[pathways["hits"] > 0].head(N_RANKED).eval("ratio = hits / expected")
     if top.empty:
         return [table]
     is_long = top["title"].str.len() > LONGEST_TITLE
     plot = plots.ranked_bars(
         top["title"].mask(is_long, top["title"].str[: LONGEST_TITLE - 1] + "…"),
-        top["hits"] / top["expected"],
+        top["ratio"],
         "times as many metabolites as expected",
         groups=np.where(top.index.isin(enrichment.enriched), "significant", "not significant"),
         colors={"significant": plots.BLUE},

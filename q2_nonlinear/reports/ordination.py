@@ -47,7 +47,10 @@ def finding(
         caption=caption,
     )
     untested = "This page tests nothing. To test a pattern that you see, run separability."
-    return Finding(answer=answer, record=samples.record, lead=[widget], trust=[Text(untested)])
+    shares = {"Share of the first two axes": proportions[:2].sum() or None}
+    return Finding(
+        answer=answer, record=samples.record, numbers=shares, lead=[widget], trust=[Text(untested)]
+    )
 
 
 def map_widget(

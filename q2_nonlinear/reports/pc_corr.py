@@ -41,6 +41,7 @@ def finding(network: PCCorr, taxonomy: pd.Series | None) -> Finding:
         answer=" ".join(filter(None, (_verdict(network, scan), named, network.summary))),
         record=network.record,
         stats=[*signed_networks.stats(network), *_stats(scan)],
+        numbers=_numbers(scan),
         lead=signed_networks.drawing(network, taxonomy),
         sections=[Section("The network's component", [Row(figures)])],
         trust=[signed_networks.EDGES] if len(network.nodes) else [],
@@ -75,6 +76,15 @@ def _stats(scan: ComponentScan) -> list[Stat]:
         score = f"{measure} {text.score(unadjusted.statistic)}"
         stats.append(Stat("Without the confounders", text.p_value(unadjusted.p_value), score))
     return stats
+
+
+def _numbers(scan: ComponentScan) -> dict[str, float]:
+    measure = MEASURES[scan.measure]
+    numbers = {f"Mean {measure} of the best component, by chance": scan.null_maxima.mean()}
+    if unadjusted := scan.unadjusted:
+        numbers[f"{measure} of the component, without the confounders"] = unadjusted.statistic
+        numbers["Its p-value, without the confounders"] = unadjusted.p_value
+    return numbers
 
 
 def _methods(network: PCCorr, scan: ComponentScan) -> str:

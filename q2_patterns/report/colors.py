@@ -4,7 +4,7 @@ import colorsys
 import itertools
 from collections.abc import Iterable, Sequence
 
-from q2_patterns.data.labels import natural_order
+from q2_patterns.data.labels import MADE_GROUPS, natural_order
 from q2_patterns.study import Record
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
@@ -91,7 +91,7 @@ def study_colors(record: Record) -> dict[str, str]:
     dict
         By class, in their natural order.
     """
-    if record.reference_class is None or record.descriptive:
+    if record.reference_class is None or record.column in MADE_GROUPS:
         return {name: f"{color}" for name, color in class_colors(record.class_sizes).items()}
     vivid = itertools.cycle(_BESIDE_REFERENCE)
     return {

@@ -1,11 +1,11 @@
 """Every page is a list of findings, laid out in one order."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
-from q2_patterns.report.blocks import Answer, Block, Details, Section, Stat, Stats, Text
+from q2_patterns.report.blocks import Answer, Block, Details, Section, Stat, Stats, Table, Text
 from q2_patterns.report.design import cautions, design_blocks
 from q2_patterns.report.methods import methods_blocks
 from q2_patterns.report.page import write_page
@@ -20,6 +20,8 @@ class Finding:
     answer: str
     record: Record | None = None
     stats: Sequence[Stat] = ()
+    # Those of the answer and the tiles that no table holds, by what they are. A None is skipped.
+    numbers: Mapping[str, float | None] = field(default_factory=dict)
     # The main figure. A page's first finding has it right under the answer.
     lead: Sequence[Block] = ()
     sections: Sequence[Section] = ()
@@ -76,6 +78,7 @@ def sections_of(findings: Sequence[Finding], plugin: str) -> list[Section]:
         sections += [Section(finding.title, _headline(finding)), *finding.sections]
     trust = [*design_blocks(*records), *(block for f in findings for block in f.trust)]
     details = [Details(part.title, part.blocks) for f in findings for part in f.details]
+    details += _further_numbers(findings)
     if records:
         details.append(Details("What went in", record_blocks(*records)))
     paragraphs = [paragraph for finding in findings for paragraph in finding.method_paragraphs]
@@ -86,6 +89,17 @@ def sections_of(findings: Sequence[Finding], plugin: str) -> list[Section]:
         Section("Methods", methods_blocks(paragraphs, records, plugin)),
     ]
     return [section for section in sections if section.blocks]
+
+
+def _further_numbers(findings: Sequence[Finding]) -> list[Details]:
+    rows = [row for finding in findings for row in finding.numbers.items() if row[1] is not None]
+    table = Table(
+        name="further-numbers",
+        title="Numbers that the text gives rounded",
+        data=pd.DataFrame(rows, columns=["what", "value"]),
+        meanings={"what": "What the number is.", "value": "Its value; a share is from 0 to 1."},
+    )
+    return [Details("Further numbers", [table])] if rows else []
 
 
 def _headline(finding: Finding) -> list[Block]:

@@ -87,6 +87,7 @@ def learning_curve_finding(result: LearningCurve) -> Finding:
         answer=" ".join([*outlook, *scores]),
         record=record,
         stats=stats,
+        numbers={"AUROC expected of all subjects": result.outlook.auroc} if result.outlook else {},
         lead=[Row(figures)],
         trust=[*trust, Download("draws.tsv", "The scores of every draw (TSV)", result.draws)],
         methods=methods,

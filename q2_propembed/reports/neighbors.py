@@ -68,6 +68,7 @@ def neighbor_finding(
         answer=answer,
         record=neighbors.record,
         stats=stats,
+        numbers={"Median similarity to the nearest neighbour": closest["similarity"].median()},
         lead=lead,
         sections=sections,
         methods=methods,

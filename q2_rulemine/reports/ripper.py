@@ -57,6 +57,7 @@ def ripper_finding(rules: RuleSet, taxonomy: pd.Series | None) -> Finding:
             Stat("Features", f"{len(rules.used_features):,}", f"of {rules.feature_ids.size:,}"),
             Stat("Right in training", text.percent(right), "optimistic"),
         ],
+        numbers={"Share of the training samples that the rules get right": right},
         lead=rule_blocks(rules, names),
         trust=rules_without_confounders(rules, names),
         methods=(

@@ -38,6 +38,8 @@ MEANINGS = {
     "up_to": "The highest total of that range.",
     "samples": "The held-out samples with a total in the range.",
     "of_class": "Those of them that are of the class.",
+    "middle": "The middle of the range, where its bar stands.",
+    "share": "The share of its samples that are of the class.",
 }
 
 
@@ -144,12 +146,15 @@ def _totals_figure(card: Scorecard, label: str) -> Figure:
     totals, lines = card.totals[card.totals["class"] == label], card.lines_of(label)
     step = max(lines["points"], default=1)
     totals.insert(2, "up_to", [*(totals["total"].iloc[1:] - step), step * len(lines)])
+    totals = totals.assign(
+        middle=(totals["total"] + totals["up_to"]) / 2, share=totals["of_class"] / totals["samples"]
+    )
     seen = totals[totals["samples"] > 0]
     bars = {
         "type": "bar",
-        "x": (seen["total"] + seen["up_to"]) / 2,
+        "x": seen["middle"],
         "width": seen["up_to"] - seen["total"] + 0.8 * step,
-        "y": seen["of_class"] / seen["samples"],
+        "y": seen["share"],
         "text": [f"{row.of_class:,}/{row.samples:,}" for row in seen.itertuples()],
         "textposition": "outside",
         "cliponaxis": False,

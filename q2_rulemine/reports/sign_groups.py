@@ -37,6 +37,7 @@ def groups_finding(grouping: Grouping) -> Finding:
     return Finding(
         answer=_answer(grouping),
         record=grouping.record,
+        numbers={"p-value of the dip test": grouping.modality.p_value} if grouping.modality else {},
         lead=[lead],
         trust=_trust(grouping),
         details=details,

@@ -1,0 +1,223 @@
+"""What every page promises. Each check takes pages of one study, and yields their faults."""
+
+import itertools
+import re
+
+import numpy as np
+import pandas as pd
+
+from q2_patterns.design.significance import SIGNIFICANT
+from q2_patterns.report import Download, Facts, Figure, Stats, Text
+from q2_patterns.report.blocks import Answer, Exhibit, Methods
+from q2_patterns.report.colors import GroupColor, study_colors
+from q2_patterns.report.tables import flat
+
+# A figure with decimals or in percent. Whole numbers count rows, which no cell need hold.
+FIGURE = re.compile(r"(?<![\w.\[-])([-−]?\d[\d,]*(?:\.\d+(?:e[-+]\d+)?%?|%))(?![\w\]])")
+# Levels and bounds are not results.
+CONVENTIONS = re.compile(
+    r"\d+% (?:interval|of draws)|rate of \d+%|chance (?:is )?0\.50?\b"
+    r"|(?:[<≤>] ?|less than )[\d.]+%?"
+)
+VERDICT = re.compile(
+    r"(?P<doubt>cannot tell whether [^.]*|no )?better than chance[^:.]*: [^(]*"
+    r"\((?P<lower>\S+) to \S+\), where chance is (?P<chance>-?\d+(?:\.\d+)?)"
+)
+# The ways in which an axis may show a column.
+SCALES = (
+    lambda values: values,
+    lambda values: 100 * values,
+    np.log10,
+    lambda values: np.log10(100 * values),
+    lambda values: -np.log10(values),
+)
+
+
+def _tables(page):
+    downloads = [block.content for block in page.blocks(Download)]
+    frames = [block.data for block in page.blocks(Exhibit)] + downloads
+    return [flat(frame) for frame in frames if isinstance(frame, pd.DataFrame)]
+
+
+def _numbers(*tables):
+    columns = (table.select_dtypes("number").to_numpy(float).ravel() for table in tables)
+    return np.concatenate([[], *columns])
+
+
+def _value(figure):
+    return float(figure.rstrip("%").replace(",", "").replace("−", "-"))
+
+
+def _is_rounded_from(figure, numbers):
+    digits, _, exponent = figure.rstrip("%").partition("e")
+    half_step = 0.5001 * 10.0 ** (int(exponent or 0) - len(digits.partition(".")[2]))
+    shown = np.r_[100 * numbers, numbers] if figure.endswith("%") else numbers
+    return bool((np.abs(shown - _value(figure)) <= half_step).any())
+
+
+def _opening(page):
+    return " ".join(block.text for block in page.blocks(Answer | Text, "Answer"))
+
+
+def headline_numbers_are_in_a_table(pages):
+    for page in pages:
+        facts = " ".join(str(v) for block in page.blocks(Facts) for v in block.facts.values())
+        numbers = np.r_[_numbers(*_tables(page)), list(map(_value, FIGURE.findall(facts)))]
+        tiles = [f"{s.value} {s.detail}" for block in page.blocks(Stats) for s in block.stats]
+        for figure in FIGURE.findall(CONVENTIONS.sub("", " ".join([_opening(page), *tiles]))):
+            if not _is_rounded_from(figure, numbers):
+                yield f"{page.name}: {figure} is in the answer or a tile, and in no table"
+
+
+def _drawn_values(plot):
+    """Each axis's title and values, for points and bars. Lines may be means or guides."""
+    for trace, letter in itertools.product(plot.traces, "xyz"):
+        if letter not in trace or trace.get("mode") in ("lines", "none"):
+            continue
+        axis = plot.layout.get(
+            trace.get(f"{letter}axis", letter).replace(letter, f"{letter}axis"), {}
+        )
+        values = np.ravel(trace.get("text", trace["z"]) if letter == "z" else trace[letter])
+        if axis.get("ticks") == "" or values.dtype.kind not in "iuf":
+            continue
+        title = axis.get("title", {}).get("text", "")
+        if title.endswith("(log scale)") and list(axis["ticktext"][:1]) == ["0"]:
+            values = values[~np.isclose(values, axis["tickvals"][0], atol=0)]
+        yield title, values[np.isfinite(values)]
+
+
+def _are_among(values, numbers):
+    numbers = np.sort(numbers[np.isfinite(numbers)])
+    margin = 1e-6 * np.abs(values) + 1e-12
+    first, after = np.searchsorted(numbers, [values - margin, values + margin])
+    return bool((after > first).all())
+
+
+def drawn_points_are_in_the_figures_table(pages):
+    for page in pages:
+        for figure in page.blocks(Figure):
+            numbers = _numbers(flat(figure.data))
+            for title, values in _drawn_values(figure.plot):
+                with np.errstate(divide="ignore", invalid="ignore"):
+                    if not any(_are_among(values, scale(numbers)) for scale in SCALES):
+                        yield f"{page.name}: {figure.name} draws {title!r}, which its table lacks"
+
+
+def _directions(page):
+    """A row for each time that a table says where a named feature is higher."""
+    for table in _tables(page):
+        if {"name", "higher_in"} <= set(table):
+            said = table.reindex(columns=["name", "higher_in", "q_value"]).assign(page=page.name)
+            yield said[said["higher_in"].isin(_classes(page))]
+
+
+def _classes(page):
+    return [name for record in page.records for name in record.class_sizes]
+
+
+def _said_in_words(page, names):
+    """As in 'A and B are higher in cases; C in controls'."""
+    anywhere = "|".join(map(re.escape, sorted(_classes(page), key=len, reverse=True)))
+    anyone = "|".join(map(re.escape, sorted(set(names), key=len, reverse=True)))
+    for block in page.blocks(Answer | Text) if anyone and anywhere else []:
+        for sentence in re.split(r"(?<=\.) (?=[A-Z\d])", block.text):
+            if re.search("higher|highest", sentence):
+                for clause, place in re.findall(rf"(.*?) in ({anywhere})(?!\w)", sentence):
+                    for name in re.findall(
+                        rf"(?:^|[:;,] |and )({anyone})(?=,| and| is| are|$)", clause
+                    ):
+                        yield {"name": name, "higher_in": place, "page": page.name}
+
+
+def _drawn_by_colour(page):
+    for figure in page.blocks(Figure):
+        layout = figure.plot.layout
+        if layout.get("legend", {}).get("title", {}).get("text") not in ("higher in", "highest in"):
+            continue
+        labels = list(layout.get("yaxis", {}).get("ticktext", []))
+        for trace in figure.plot.traces:
+            if labels and trace.get("name") in _classes(page):
+                for row in trace["y"]:
+                    yield {
+                        "name": labels[round(row)],
+                        "higher_in": trace["name"],
+                        "page": page.name,
+                    }
+
+
+def a_taxon_has_one_direction(pages):
+    """On one page always; across pages, wherever one of them finds the taxon clear."""
+    said = [pd.DataFrame(columns=["name", "higher_in", "q_value", "page"])]
+    for page in pages:
+        tables = list(_directions(page))
+        names = [name for table in tables for name in table["name"]]
+        said += [*tables, pd.DataFrame([*_said_in_words(page, names), *_drawn_by_colour(page)])]
+    rows = pd.concat([table for table in said if len(table)] or said)
+    for name, own in rows.groupby("name"):
+        is_clear = (own["q_value"] <= SIGNIFICANT).any()
+        for group in [own] if is_clear else [part for _, part in own.groupby("page")]:
+            if group["higher_in"].nunique() > 1:
+                claims = sorted(set(group["page"] + ": " + group["higher_in"]))
+                yield f"{name} is higher in different classes: {claims}"
+
+
+def a_verdict_agrees_with_its_interval(pages):
+    for page in pages:
+        for claim in VERDICT.finditer(" ".join(b.text for b in page.blocks(Answer | Text))):
+            is_above = _value(claim["lower"]) > _value(claim["chance"])
+            if is_above == bool(claim["doubt"]):
+                yield f"{page.name}: {claim[0]}"
+
+
+def the_methods_say_what_was_done(pages):
+    for page in pages:
+        records = page.records
+        methods = " ".join(text for _, text in page.blocks(Methods)[0].paragraphs)
+        trust = " ".join(block.text for block in page.blocks(Text, "How far to trust it"))
+        confounders = {table.column for record in records for table in record.confounders}
+        decisions = {decision.topic for record in records for decision in record.decisions}
+        done = {
+            r"thinned|subsampled|rarefied": "thinning" in decisions
+            or any(record.depth and record.depth.kept for record in records),
+            r"analys[ie]s allowed for|was a confounder": bool(confounders),
+            r"independent units": any(r.n_subjects not in (None, r.n_samples) for r in records),
+        }
+        for words, was_done in done.items():
+            if bool(re.search(words, methods)) != was_done:
+                yield f"{page.name}: the methods {'lack' if was_done else 'claim'} '{words}'"
+        if confounders and "depth" not in decisions and "No confounders" in trust:
+            yield f"{page.name}: 'No confounders' stands beside {sorted(confounders)}"
+
+
+def a_class_has_one_colour(pages):
+    palettes = {
+        tuple(study_colors(record).items())
+        for page in pages
+        for record in page.records
+        if record.class_sizes and not record.descriptive
+    }
+    if len(palettes) > 1:
+        yield f"The records give the classes different colours: {palettes}"
+    for page in pages:
+        for figure in page.blocks(Figure):
+            for trace in figure.plot.traces:
+                color = trace.get("marker", trace.get("line", {})).get("color")
+                if trace.get("name") in _classes(page) and not isinstance(color, GroupColor):
+                    yield f"{page.name}: {figure.name} draws {trace['name']} in a colour of its own"
+
+
+def find_reaches_the_lineage(pages):
+    for page in pages:
+        if page.lacks_lineages:
+            yield f"{page.name} does not pass its taxonomy to write_report"
+
+
+CHECKS = (
+    headline_numbers_are_in_a_table,
+    drawn_points_are_in_the_figures_table,
+    a_taxon_has_one_direction,
+    a_verdict_agrees_with_its_interval,
+    the_methods_say_what_was_done,
+    a_class_has_one_colour,
+    find_reaches_the_lineage,
+)

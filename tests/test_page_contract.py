@@ -1,0 +1,88 @@
+"""No page contradicts itself, another page of its study, or what was run."""
+
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from q2_patterns.report import Figure, Finding, Stat, Table, plots
+from q2_patterns.study import Record
+from tests.support import page_checks
+from tests.support.page_runs import STUDIES, VISUALIZERS, Page, example_page, real_pages
+
+
+def faults_of(pages, checks=page_checks.CHECKS):
+    return list(dict.fromkeys(fault for check in checks for fault in check(pages)))
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_the_pages_of_a_real_study_tell_one_story(shared, study):
+    pages = real_pages(study)
+    assert len(pages) >= len(STUDIES[study].actions)
+    assert faults_of(pages) == []
+
+
+@pytest.mark.parametrize("visualizer", VISUALIZERS)
+def test_the_page_of_an_example_tells_one_story(visualizer):
+    assert faults_of([example_page(visualizer)]) == []
+
+
+RECORD = Record(column="group", class_sizes={"ill": 9, "well": 9}, reference_class="well")
+EFFECTS = pd.DataFrame(
+    {"name": ["Dorea", "Blautia"], "higher_in": ["ill", "well"], "effect": [1.234, -0.5]}
+).assign(q_value=0.01)
+VERDICT = "It predicts group {}better than chance: AUROC 1.23 ({} to 1.23), where chance is 0.5."
+
+
+def effects(values=EFFECTS["effect"], groups=EFFECTS["higher_in"], **options):
+    plot = plots.ranked_points(EFFECTS["name"], values, "effect", groups=groups, **options)
+    return [Figure(name="effects", title="Effects", data=EFFECTS, plot=plot)]
+
+
+SOUND = Finding(
+    answer="Two stand out: Dorea is higher in ill; Blautia in well.",
+    record=RECORD,
+    stats=[Stat("Largest effect", "1.23", "q = 0.01")],
+    lead=effects(),
+)
+OPPOSITE = Table(name="other", title="Other", data=EFFECTS.assign(higher_in="ill"))
+# By check, changes to a sound finding that it must notice, on a second page of the study.
+FAULTS = {
+    page_checks.headline_numbers_are_in_a_table: [
+        {"stats": [Stat("Largest effect", "1.24")]},
+        {"answer": "It explains 12% of the variation."},
+    ],
+    page_checks.drawn_points_are_in_the_figures_table: [{"lead": effects([1.234, -0.6])}],
+    page_checks.a_taxon_has_one_direction: [
+        {"answer": "Two stand out: Dorea and Blautia are higher in ill."},
+        {"lead": effects(groups=["ill", "ill"], legend="higher in")},
+        {"answer": "", "lead": [OPPOSITE]},
+    ],
+    page_checks.a_verdict_agrees_with_its_interval: [
+        {"answer": VERDICT.format("", "0.50")},
+        {"answer": VERDICT.format("no ", "0.51")},
+    ],
+    page_checks.the_methods_say_what_was_done: [
+        {"methods": "Samples were thinned."},
+        {"methods": "Subjects were the independent units."},
+        {"methods": "The analysis allowed for age."},
+    ],
+    page_checks.a_class_has_one_colour: [
+        {"record": replace(RECORD, reference_class="ill")},
+        {"lead": effects(colors={"ill": plots.BLUE})},
+    ],
+}
+
+
+@pytest.mark.parametrize("check", FAULTS)
+def test_each_check_notices_its_faults(check):
+    first = Page("first", (SOUND,), "nonlinear")
+    assert faults_of([first, first], [check]) == []
+    for change in FAULTS[check]:
+        second = Page("second", (replace(SOUND, **change),), "nonlinear")
+        assert faults_of([first, second], [check]), change
+
+
+def test_a_taxonomy_that_does_not_reach_the_page_is_noticed():
+    assert faults_of([Page("first", (SOUND,), "nonlinear")]) == []
+    assert len(faults_of([Page("first", (SOUND,), "nonlinear", lacks_lineages=True)])) == 1
