@@ -5,12 +5,14 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+import qiime2
 
 from benchmarks.calibration import draws, summary
 from benchmarks.calibration.claims import Calibrated
 from benchmarks.calibration.generator.factors import KINDS, draw_factors
 from benchmarks.calibration.generator.studies import draw_study
 from benchmarks.calibration.user import attempt
+from q2_nonlinear.actions.association import associate
 
 
 def first_study(**wanted):
@@ -68,3 +70,18 @@ def test_a_run_goes_on_where_it_stopped(shared, tmp_path):
     draws.run(tmp_path, "associate", [1], planted=False)
     draws.run(tmp_path, "associate", [1, 2], planted=False)
     assert pd.read_csv(tmp_path / "associate-null.tsv", sep="\t")["seed"].tolist() == [1, 2]
+
+
+def test_the_typical_feature_is_not_corrected_for_changes_that_are_noise(shared):
+    """In this null study of intensities, that correction alone made 55 features stand out."""
+    study = draw_study(1053)
+    known = qiime2.Metadata(study.metadata)
+    design = {"confounders": known, "confounder_columns": study.confounders}
+    _, effects = associate(
+        study.table,
+        known.get_column("outcome"),
+        **(design if study.confounders else {}),
+        table_kind="profile",
+        permutations=199,
+    )
+    assert effects.discoveries.empty

@@ -6,6 +6,7 @@ from enum import Enum
 
 import numpy as np
 from scipy import sparse
+from scipy.special import chdtrc
 
 from q2_nonlinear.algorithms import fold_changes
 from q2_nonlinear.algorithms.fold_changes import Comparison
@@ -14,6 +15,8 @@ from q2_patterns.data.labels import natural_order
 from q2_patterns.data.normalization import normalize
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes
+from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg
+from q2_patterns.inference.feature_tests import explained, mid_ranks
 from q2_patterns.study import Study
 
 # The share of the samples from which a feature counts as common.
@@ -131,11 +134,22 @@ def _typical_sizes(proportions: sparse.csr_matrix, contrast: Contrast) -> np.nda
     # A sample's median still leans a little towards the features that do change.
     shared = (common[above].getnnz(axis=0) > 0) & (common[~above].getnnz(axis=0) > 0)
     enough = shared.sum() >= max(FEWEST_FOR_A_TYPICAL, shared.size / 2)
-    if enough and (comparison := contrast.comparison()):
-        scaled = sparse.csr_matrix(sparse.diags(1 / sizes) @ common[:, shared])
-        sizes *= 2 ** (fold_changes.changes_of_means(scaled, comparison).typical() * predictor)
+    scaled = sparse.csr_matrix(sparse.diags(1 / sizes) @ common)
+    if enough and _any_changes(scaled, contrast.design) and (comparison := contrast.comparison()):
+        changes = fold_changes.changes_of_means(scaled[:, shared], comparison)
+        sizes *= 2 ** (changes.typical() * predictor)
     # The reference keeps its level, so that all contrasts can be drawn on one axis.
     return sizes / np.exp(np.log(sizes[~above]).mean())
+
+
+def _any_changes(values: sparse.csr_matrix, design: Design) -> bool:
+    """Whether some feature's ranks follow the outcome, by the chi-square tail.
+
+    The correction for features that change reads the labels, and draws do not repeat it. Where
+    nothing changes it is only noise, which would shift all features at once and pass for findings.
+    """
+    statistics = explained(mid_ranks(values), design.frame)(design.frame.observed[np.newaxis])[0]
+    return bool(benjamini_hochberg(chdtrc(1, statistics)).min() <= SIGNIFICANT)
 
 
 def thinnings_of(scaled: list[Scaled]) -> Iterator[Decision]:

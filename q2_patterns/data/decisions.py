@@ -10,7 +10,7 @@ from q2_patterns.runtime.stored import stored
 class Decision:
     """One line of a page's "How your data were read"."""
 
-    # For code: 'table', 'column', 'reference', 'subjects', 'sampling' or 'thinning'.
+    # For code: 'table', 'column', 'reference', 'subjects', 'sampling', 'thinning' and so on.
     topic: str
     about: str  # As in "The column 'age'".
     reading: str  # Follows `about` and a colon, as in "a number".

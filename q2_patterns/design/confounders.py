@@ -32,6 +32,17 @@ class Adjustment:
     columns: np.ndarray
 
     def take(self, rows: np.ndarray) -> "Adjustment":
+        """The same terms, to be fitted on some of the samples.
+
+        Parameters
+        ----------
+        rows
+            The samples to keep.
+
+        Returns
+        -------
+        Adjustment
+        """
         return Adjustment(crossed(self.cells[rows]), self.columns[rows])
 
     @cached_property
@@ -51,7 +62,18 @@ class Adjustment:
         return values - (self._means @ values)[self.cells]
 
     def residuals(self, values: np.ndarray) -> np.ndarray:
-        """Of a vector, or of each column of a dense matrix."""
+        """What a least-squares fit of the model leaves.
+
+        Parameters
+        ----------
+        values
+            A vector, or a dense matrix with a row for each sample.
+
+        Returns
+        -------
+        np.ndarray
+            Of the same shape.
+        """
         centered = self._centered(values)
         return centered - self._basis @ (self._basis.T @ centered) if self._basis.size else centered
 
@@ -108,7 +130,17 @@ def adjustment_for(
 
 
 def curve_of(values: np.ndarray) -> np.ndarray:
-    """Samples x 3: a number's place, its square and its cube."""
+    """Samples x 3: a number's place, its square and its cube.
+
+    Parameters
+    ----------
+    values
+        One for each sample.
+
+    Returns
+    -------
+    np.ndarray
+    """
     return places(values)[:, None] ** np.arange(1, 4)
 
 

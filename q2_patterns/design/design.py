@@ -30,7 +30,8 @@ from q2_patterns.runtime.stored import stored
 
 Result = TypeVar("Result")
 
-# Folds spread each class evenly over so many cells of the confounders at most.
+# Folds spread each class evenly over so many cells of the confounders at most. More cells are
+# pairs or small batches, which cannot reach every fold.
 MOST_CELLS_IN_FOLDS = 20
 # A sample with nothing to be compared with weighs next to nothing, but its class stays known.
 UNMATCHED_WEIGHT = 1e-6
@@ -104,7 +105,17 @@ class Design:
 
     @classmethod
     def of_classes(cls, codes: np.ndarray, subjects: np.ndarray | None = None) -> "Design":
-        """For classes that have no names but their codes."""
+        """For classes that have no names but their codes.
+
+        Parameters
+        ----------
+        codes, subjects
+            Each sample's class, and its subject if known.
+
+        Returns
+        -------
+        Design
+        """
         codes = np.asarray(codes, dtype=np.int64)
         return cls.of(Classes(tuple(map(str, range(codes.max() + 1))), codes), subjects)
 
@@ -142,6 +153,17 @@ class Design:
         return 0 * self.subjects if self.outcome is None else self.outcome.groups
 
     def take(self, rows: np.ndarray) -> "Design":
+        """The design of some samples, with the terms and strata that were chosen for all.
+
+        Parameters
+        ----------
+        rows
+            The samples to keep, in their new order.
+
+        Returns
+        -------
+        Design
+        """
         return Design(
             None if self.outcome is None else self.outcome.with_labels(self.labels[rows]),
             crossed(self.subjects[rows]),
@@ -152,7 +174,17 @@ class Design:
         )
 
     def relabelled(self, labels: np.ndarray) -> "Design":
-        """With a row of `shuffles` for its labels."""
+        """With a row of `shuffles` for its labels.
+
+        Parameters
+        ----------
+        labels
+            One for each sample.
+
+        Returns
+        -------
+        Design
+        """
         assert self.outcome is not None
         return replace(self, outcome=self.outcome.with_labels(labels))
 
@@ -161,7 +193,17 @@ class Design:
         return Design.of(self.outcome or self.size, self.subjects, studies=self.studies)
 
     def ignoring_confounders(self, analyse: Callable[["Design"], Result]) -> Result | None:
-        """What `analyse` gives `without_confounders`; None if there are none to ignore."""
+        """What `analyse` gives `without_confounders`; None if there are none to ignore.
+
+        Parameters
+        ----------
+        analyse
+            Any analysis of a design.
+
+        Returns
+        -------
+        Result or None
+        """
         return analyse(self.without_confounders()) if self.adjusted else None
 
     @cached_property
@@ -177,9 +219,17 @@ class Design:
         return in_order_of_first_rows(crossed(self.subjects, self.labels))
 
     def weights(self, by_subject: bool = False) -> np.ndarray:
-        """For fitting, with a mean of 1: studies weigh the same, and so do a stratum's classes.
+        """Weights for fitting: studies weigh the same, and so do a stratum's classes.
 
-        With `by_subject`, the samples of a subject that have one label share one sample's weight.
+        Parameters
+        ----------
+        by_subject
+            Whether the samples of a subject that have one label share one sample's weight.
+
+        Returns
+        -------
+        np.ndarray
+            One for each sample, with a mean of 1.
         """
         weights = np.ones(self.size)
         if by_subject:
@@ -303,7 +353,19 @@ class Design:
         return int(counts[counts > 0].min())
 
     def folds(self, n_folds: int, rng: np.random.Generator) -> list[Split]:
-        """Subjects stay whole, and the outcome is spread as evenly as can be."""
+        """Subjects stay whole, and the outcome is spread as evenly as can be.
+
+        Parameters
+        ----------
+        n_folds
+            At most `most_folds`.
+        rng
+            The source of chance.
+
+        Returns
+        -------
+        list of Split
+        """
         counts, cells = cross_counts(self.subjects, self.groups), self.confounders.cells
         if self.adjusted and 0 < cells.max() < MOST_CELLS_IN_FOLDS:
             by_cell = cross_counts(self.subjects, crossed(self.groups, cells))
@@ -322,6 +384,17 @@ class Design:
         """Sorted rows of `fraction` of the subjects (at least one) of each group in each study.
 
         A subject with several groups goes by its commonest.
+
+        Parameters
+        ----------
+        fraction
+            Of the subjects.
+        rng
+            The source of chance.
+
+        Returns
+        -------
+        np.ndarray
         """
         groups = self.groups if self.studies is None else crossed(self.studies, self.groups)
         drawn = np.zeros(self.n_subjects, dtype=bool)
@@ -330,7 +403,18 @@ class Design:
         return np.flatnonzero(drawn[self.subjects])
 
     def bootstrap(self, n_resamples: int, rng: np.random.Generator) -> np.ndarray:
-        """How often each sample (columns) is drawn when subjects are drawn with replacement."""
+        """How often each sample (columns) is drawn when subjects are drawn with replacement.
+
+        Parameters
+        ----------
+        n_resamples, rng
+            How many to draw, and from what.
+
+        Returns
+        -------
+        np.ndarray
+            Resamples x samples.
+        """
         count = self.n_subjects
         draws = rng.integers(count, size=(n_resamples, count))
         return np.array([np.bincount(draw, minlength=count) for draw in draws])[:, self.subjects]

@@ -45,24 +45,67 @@ class Draws:
         return self.least_p <= SIGNIFICANT
 
     def pieces(self, width: int = 0) -> list[slice]:
-        """Tasks that fit in memory, if each holds `width` numbers for a contrast."""
+        """Cuts the draws into tasks that fit in memory.
+
+        Parameters
+        ----------
+        width
+            The most numbers that a task holds for one contrast, such as its features.
+
+        Returns
+        -------
+        list of slice
+            For `tested` and `contrasts`.
+        """
         n_rows, n_columns = self.frame.tested.shape
         size = VALUES_AT_ONCE // (n_columns * max(n_rows, width))
         return blocks(self.count + 1, min(size, MOST_DRAWS_AT_ONCE))
 
     def tested(self, piece: slice = slice(None)) -> np.ndarray:
-        """Draws x rows x columns, before framing."""
+        """The drawn outcomes, before framing.
+
+        Parameters
+        ----------
+        piece
+            Which draws; by default all, with the real outcome first.
+
+        Returns
+        -------
+        np.ndarray
+            Draws x rows x columns.
+        """
         drawn = self.frame.tested[self.donors[piece]]
         if self.flips.any():
             drawn -= 2 * self.flips[piece][:, self.frame.subjects, None] * self.frame.residuals
         return drawn
 
     def contrasts(self, piece: slice = slice(None)) -> np.ndarray:
-        """Draws x rows x columns, as `Frame.contrasts` gives them."""
+        """The drawn outcomes, as `Frame.contrasts` gives them.
+
+        Parameters
+        ----------
+        piece
+            Which draws; by default all, with the real outcome first.
+
+        Returns
+        -------
+        np.ndarray
+            Draws x rows x columns.
+        """
         return self.frame.contrasts(self.tested(piece))
 
     def p_value(self, statistics: np.ndarray) -> float:
-        """Of a statistic that has an entry for each draw, the real one first."""
+        """The share of the draws that do at least as well as the real outcome.
+
+        Parameters
+        ----------
+        statistics
+            One for the real outcome, and then one for each draw. Larger is further from chance.
+
+        Returns
+        -------
+        float
+        """
         return float(permutation_p(statistics[0], statistics[1:], self.exact))
 
 

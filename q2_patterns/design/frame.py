@@ -84,7 +84,17 @@ class Frame:
 
     @classmethod
     def of_samples(cls, subjects: np.ndarray, cells: np.ndarray, columns: np.ndarray) -> "Frame":
-        """A frame with a row for each sample, where no outcome is tested."""
+        """A frame with a row for each sample, where no outcome is tested.
+
+        Parameters
+        ----------
+        subjects, cells, columns
+            As for the class.
+
+        Returns
+        -------
+        Frame
+        """
         return cls(np.empty((subjects.size, 0)), subjects, cells, columns, by_sample=True)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
@@ -92,7 +102,18 @@ class Frame:
         return self.settle(self.gather @ values)
 
     def settle(self, values: np.ndarray) -> np.ndarray:
-        """Frames values that are by row already. For a kernel, apply it to both sides."""
+        """Frames values that are by row already. For a kernel, apply it to both sides.
+
+        Parameters
+        ----------
+        values
+            A vector, or a dense matrix with a line for each row.
+
+        Returns
+        -------
+        np.ndarray
+            Of the same shape.
+        """
         left = self.shrink(values.reshape(self.size, -1))
         left -= self._cell_basis @ (self._cell_basis.T @ left)
         if self._basis.size:
@@ -100,13 +121,33 @@ class Frame:
         return left.reshape(values.shape)
 
     def shrink(self, values: np.ndarray) -> np.ndarray:
-        """Of rows x columns. It is symmetric, so it also turns framed columns into weights."""
+        """Undoes the correlation within subjects. It also turns contrasts into rows' weights.
+
+        Parameters
+        ----------
+        values
+            Rows x columns.
+
+        Returns
+        -------
+        np.ndarray
+        """
         if not self._has_repeats:
             return values * (self._row_scales * self._kept_of_mean)
         return values - (1 - self._kept_of_mean) * self._between(values)
 
     def unshrink(self, values: np.ndarray) -> np.ndarray:
-        """Undoes `shrink`, for rows x columns."""
+        """Undoes `shrink`.
+
+        Parameters
+        ----------
+        values
+            Rows x columns.
+
+        Returns
+        -------
+        np.ndarray
+        """
         values = values / self._row_scales
         return values + (1 / self._kept_of_mean - 1) * self._between(values)
 
@@ -124,6 +165,15 @@ class Frame:
         """Samples x columns W, such that W'y is the product of `framed` with y once framed.
 
         So a sparse table need not be framed, which would make it dense.
+
+        Parameters
+        ----------
+        framed
+            Rows x columns that have been framed.
+
+        Returns
+        -------
+        np.ndarray
         """
         return self.gather.T @ self.shrink(framed)
 
@@ -147,6 +197,16 @@ class Frame:
 
         The sum of squares that a draw explains is |c'y|² for a framed feature y, and the trace of
         c'Kc for a framed kernel K. A column that the confounders fix becomes zero.
+
+        Parameters
+        ----------
+        tested
+            Draws x rows x columns.
+
+        Returns
+        -------
+        np.ndarray
+            Of the same shape.
         """
         left = self.settle(np.ascontiguousarray(tested.transpose(1, 0, 2))).transpose(1, 0, 2)
         sizes, turns = np.linalg.eigh(left.transpose(0, 2, 1) @ left)
@@ -162,7 +222,18 @@ class Frame:
         return int(np.count_nonzero(self.observed.any(axis=0)))
 
     def slopes(self, values: np.ndarray | sparse.spmatrix) -> np.ndarray:
-        """Features x tested columns: each feature's regression on those."""
+        """Each feature's regression on what is tested, beyond the confounders.
+
+        Parameters
+        ----------
+        values
+            Samples x features.
+
+        Returns
+        -------
+        np.ndarray
+            Features x tested columns.
+        """
         framed = self.settle(self.tested)
         return (values.T @ self.weights(framed)) @ np.linalg.pinv(framed.T @ framed, NOISE, True)
 
@@ -229,7 +300,17 @@ class Frame:
         )
 
     def kernel_variance(self, kernel: np.ndarray) -> float:
-        """`variances` for a framed kernel: what the trace of c'Kc is expected to be."""
+        """`variances` for a framed kernel: what the trace of c'Kc is expected to be.
+
+        Parameters
+        ----------
+        kernel
+            Rows x rows, framed on both sides.
+
+        Returns
+        -------
+        float
+        """
         total = between = np.trace(kernel)
         if self._has_repeats:
             between = (self._subject_means @ kernel)[self.subjects, np.arange(self.size)].sum()
@@ -237,7 +318,18 @@ class Frame:
 
 
 def orthonormal_basis(columns: np.ndarray) -> np.ndarray:
-    """Of the space that the columns span, for columns whose entries are of the order of 1."""
+    """A basis of the space that some columns span.
+
+    Parameters
+    ----------
+    columns
+        With entries of the order of 1.
+
+    Returns
+    -------
+    np.ndarray
+        As many columns as their rank.
+    """
     if not columns.shape[1]:
         return columns
     basis, strengths, _ = np.linalg.svd(columns, full_matrices=False)

@@ -53,11 +53,32 @@ class Classes:
         return np.eye(len(self.names))[self.codes]
 
     def with_positive(self, code: int) -> "Classes":
-        """For classes that a stored model has already put in order."""
+        """For classes that a stored model has already put in order.
+
+        Parameters
+        ----------
+        code
+            The class that counts as the cases.
+
+        Returns
+        -------
+        Classes
+        """
         others = (other for other in self.positive_order if other != code)
         return Classes(self.names, self.codes, (code, *others))
 
     def with_labels(self, labels: np.ndarray) -> "Classes":
+        """The same classes, for other samples.
+
+        Parameters
+        ----------
+        labels
+            A code for each of the new samples.
+
+        Returns
+        -------
+        Classes
+        """
         return Classes(self.names, labels.astype(np.int64), self.order)
 
     @property
@@ -88,6 +109,17 @@ class Numbers:
         return self.values[:, None]
 
     def with_labels(self, labels: np.ndarray) -> "Numbers":
+        """The outcome of other samples.
+
+        Parameters
+        ----------
+        labels
+            A number for each of the new samples.
+
+        Returns
+        -------
+        Numbers
+        """
         return Numbers(labels.astype(np.float64))
 
     @property
@@ -99,17 +131,48 @@ Outcome: TypeAlias = Classes | Numbers
 
 
 def places(values: np.ndarray) -> np.ndarray:
-    """Mid-ranks on a scale from -1 to 1, along the first axis."""
+    """Mid-ranks on a scale from -1 to 1, along the first axis.
+
+    Parameters
+    ----------
+    values
+        A vector, or samples x columns.
+
+    Returns
+    -------
+    np.ndarray
+    """
     return 2 * rankdata(values, axis=0) / (len(values) + 1) - 1
 
 
 def quartiles(values: np.ndarray) -> np.ndarray:
-    """Codes from 0 without gaps. Equal values share a code, so there may be fewer than four."""
+    """Codes from 0 without gaps. Equal values share a code, so there may be fewer than four.
+
+    Parameters
+    ----------
+    values
+        One for each sample.
+
+    Returns
+    -------
+    np.ndarray
+    """
     quarter = (4 * (rankdata(values) - 0.5) / values.size).astype(np.int64)
     return np.unique(quarter, return_inverse=True)[1]
 
 
 def quartile_names(values: np.ndarray) -> tuple[str, ...]:
+    """Names each of `quartiles` by its range, as in '20 to 35'.
+
+    Parameters
+    ----------
+    values
+        One for each sample.
+
+    Returns
+    -------
+    tuple of str
+    """
     codes = quartiles(values)
     ends = [(part.min(), part.max()) for c in np.unique(codes) for part in [values[codes == c]]]
     return tuple(f"{low:.10g}" + f" to {high:.10g}" * bool(high > low) for low, high in ends)

@@ -30,6 +30,19 @@ class Shuffles:
         return len(self.labels)
 
     def p_value(self, observed: np.ndarray | float, null: np.ndarray) -> np.ndarray:
+        """The share of the shuffles that do at least as well.
+
+        Parameters
+        ----------
+        observed
+            Any number of statistics of the real labels.
+        null
+            The statistic of each shuffle.
+
+        Returns
+        -------
+        np.ndarray
+        """
         return permutation_p(observed, null, self.exact)
 
 
@@ -40,7 +53,22 @@ def shuffle_within(
     rng: np.random.Generator,
     every: bool,
 ) -> np.ndarray:
-    """Rows of `labels` that are shuffled within each of `groups`: so many, or `every` such row."""
+    """Shuffles labels within groups.
+
+    Parameters
+    ----------
+    labels, groups
+        The labels, and the places of those that may be swapped.
+    permutations, rng
+        How many to draw, and from what.
+    every
+        Whether to list each distinct result instead.
+
+    Returns
+    -------
+    np.ndarray
+        A row for each shuffle.
+    """
     if not every:
         shuffled = np.tile(labels, (permutations, 1))
         for group in groups:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+# The level that journals expect, for p-values and for false discovery rates.
 SIGNIFICANT = 0.05
 # Allowing for a nuisance costs little power, so a hint that it follows the outcome is enough.
 HINT = 0.1
@@ -15,6 +16,17 @@ def permutation_p(
     """The share of `null` at least as large as each observed value.
 
     To correct for the best of many, give as `null` each shuffle's maximum over the many.
+
+    Parameters
+    ----------
+    observed, null
+        Statistics of the real labels, and of the shuffles.
+    exact
+        Whether `null` is of every labelling, the real one among them.
+
+    Returns
+    -------
+    np.ndarray
     """
     null = np.sort(null)
     tie = TIE * np.maximum(1, np.abs(np.nan_to_num(observed, posinf=0, neginf=0)))
@@ -23,7 +35,20 @@ def permutation_p(
 
 
 def benjamini_hochberg(p_values: np.ndarray, n_tests: int | None = None) -> np.ndarray:
-    """q-values. Give `n_tests` when `p_values` are only the smallest of the tests made."""
+    """Benjamini and Hochberg's q-values.
+
+    Parameters
+    ----------
+    p_values
+        In any order.
+    n_tests
+        The number of tests made, if `p_values` are only their smallest.
+
+    Returns
+    -------
+    np.ndarray
+        In the same order.
+    """
     order = np.argsort(p_values, kind="stable")
     scaled = p_values[order] * (n_tests or p_values.size) / np.arange(1, p_values.size + 1)
     q_values = np.empty(p_values.size)
@@ -35,6 +60,16 @@ def standardized(observed: np.ndarray, null: np.ndarray) -> tuple[np.ndarray, np
     """Statistics, and their shuffles (rows of `null`), on one scale, for taking the best of many.
 
     Under strata each statistic has a null of its own, and the highest would hide the others.
+
+    Parameters
+    ----------
+    observed, null
+        Some statistics, and a row of them for each shuffle.
+
+    Returns
+    -------
+    np.ndarray, np.ndarray
+        The two, on that scale.
     """
     everything = np.vstack([observed, null])
     spread = everything.std(axis=0)

@@ -12,7 +12,20 @@ LARGEST_STRATUM = 11
 
 
 def cut_strata(confounders: Adjustment, outcome: np.ndarray) -> np.ndarray:
-    """Cuts each cell into strata in which the confounders predict a like `outcome` (columns)."""
+    """Cuts each cell into strata in which the confounders predict a like `outcome` (columns).
+
+    Parameters
+    ----------
+    confounders
+        Their model, on these rows.
+    outcome
+        Rows x columns.
+
+    Returns
+    -------
+    np.ndarray
+        A code for each row.
+    """
     cells, expected = confounders.cells, outcome - confounders.residuals(outcome)
     strata = np.zeros(cells.size, dtype=np.int64)
     waiting, count = members(cells), 0

@@ -208,7 +208,17 @@ def _against_draws(
 
 
 def mid_ranks(values: np.ndarray | sparse.spmatrix) -> sparse.csr_matrix:
-    """Each feature's mid-ranks less that of zero, so that a sparse table stays sparse."""
+    """Each feature's mid-ranks less that of zero, so that a sparse table stays sparse.
+
+    Parameters
+    ----------
+    values
+        Samples x features.
+
+    Returns
+    -------
+    sparse.csr_matrix
+    """
     table = sparse.csc_matrix(values, dtype=np.float64, copy=True)
     table.eliminate_zeros()
     require_memory(

@@ -29,6 +29,19 @@ def check_modality(scores: np.ndarray, design: Design, random_state: int) -> Mod
     """Hartigan's dip test on the first two axes of an ordinary PCA (samples x axes).
 
     Nonlinear axes will not do: they pile the samples of one cloud up at their ends.
+
+    Parameters
+    ----------
+    scores
+        Samples x axes.
+    design
+        Its subjects are allowed for.
+    random_state
+        The seed of the simulated clouds.
+
+    Returns
+    -------
+    Modality
     """
     from q2_patterns.inference.dip import dip
 

@@ -50,7 +50,17 @@ class Record:
         return self.least_p <= SIGNIFICANT
 
     def typed(self, kind: type[Settings]) -> Settings:
-        """The settings that were noted as `parameters`, as the dataclass `kind`."""
+        """The settings that were noted as `parameters`, as the dataclass `kind`.
+
+        Parameters
+        ----------
+        kind
+            A dataclass. Fields that were not noted keep their defaults.
+
+        Returns
+        -------
+        Settings
+        """
         return from_values(kind, self.parameters)
 
     def noting(

@@ -39,6 +39,7 @@ from q2_patterns.study.confounders import (
 from q2_patterns.study.question import Question
 from q2_patterns.study.record import Record
 from q2_patterns.study.roster import Roster
+from q2_patterns.study.sharing import unused_columns
 
 if TYPE_CHECKING:
     from qiime2 import Metadata
@@ -70,7 +71,19 @@ class Samples:
         return pd.Index(self.sample_ids, name="id")
 
     def fold_count(self, asked: int | None, default: int, parameter: str = "folds") -> int:
-        """The count that the user asked for, or as much of the default as the design allows."""
+        """The count that the user asked for, or as much of the default as the design allows.
+
+        Parameters
+        ----------
+        asked, default
+            The user's count, if any, and the action's own.
+        parameter
+            What an error calls the count.
+
+        Returns
+        -------
+        int
+        """
         most = self.design.most_folds
         wanted = asked or max(min(default, most), 2)
         if wanted <= most:
@@ -87,14 +100,35 @@ class Samples:
         )
 
     def describe_folds(self, n_folds: int, default: int) -> str:
-        """As in 'in 5-fold cross-validation by subject'."""
+        """As in 'in 5-fold cross-validation by subject'.
+
+        Parameters
+        ----------
+        n_folds, default
+            The count that was used, and the action's own.
+
+        Returns
+        -------
+        str
+        """
         unit = "subject" if "subjects" in self.labels else "sample"
         fewer = self.design.most_folds == n_folds < default
         reason = f" (there are too few {unit}s for {default} folds)" if fewer else ""
         return f"{n_folds}-fold cross-validation by {unit}{reason}"
 
     def with_subjects(self: Known, codes: np.ndarray) -> Known:
-        """With subjects that were found in the table, each named after its first sample."""
+        """With subjects that were found in the table, each named after its first sample.
+
+        Parameters
+        ----------
+        codes
+            Each sample's subject, without gaps.
+
+        Returns
+        -------
+        Samples
+            Of the same class, with the design built again.
+        """
         names = tuple(self.sample_ids[np.unique(codes, return_index=True)[1]])
         labels = self.labels | {"subjects": Labels(self.record.subject_column or "", names, codes)}
         outcome = self.design.outcome or self.design.size
@@ -197,7 +231,9 @@ def open_samples(
         smallest_class,
     )
     record = replace(samples.record, left_out=tuple(roster.left_out), given_design=given_design)
-    samples = replace(samples, record=record)
+    used = [*samples.confounders, *(column.name for column in roles.values() if column is not None)]
+    unused = unused_columns("confounders", question.confounders, used)
+    samples = replace(samples, record=record.noting(decisions=unused))
     if frame is None:
         return samples
     given = [roster.take(frame[name]) for name in frame]

@@ -1,11 +1,19 @@
-"""The record that a model keeps. Models are handed on, so it says nothing of any one person."""
+"""Results are handed on: what a model's record may keep, and what provenance keeps regardless."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
+from q2_patterns.data.decisions import Decision
 from q2_patterns.design.privacy import FEWEST_DESCRIBED
+from q2_patterns.runtime.messages import counted
 from q2_patterns.study.record import Record
-from q2_patterns.study.samples import Samples
+
+if TYPE_CHECKING:
+    from qiime2 import Metadata
+
+    from q2_patterns.study.samples import Samples
 
 WITHHELD = "withheld"
 TOO_FEW_TO_SHARE = (
@@ -16,7 +24,36 @@ TOO_FEW_TO_SHARE = (
 _QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 
 
-def shareable(record: Record, samples: Samples) -> Record:
+def unused_columns(
+    parameter: str, given: "Metadata | None", used: Collection[str]
+) -> list[Decision]:
+    """Names the columns that came along for nothing. QIIME 2 gives no way to drop them.
+
+    Parameters
+    ----------
+    parameter, given
+        A parameter that takes a whole metadata file, and its value.
+    used
+        The columns that the action reads, from this file or another.
+
+    Returns
+    -------
+    list of Decision
+        One, or none if every column is used.
+    """
+    unused = [] if given is None else [name for name in given.columns if name not in used]
+    if not unused:
+        return []
+    reason = (
+        "QIIME 2 keeps the whole file in the provenance of this result, so whoever gets the result "
+        f"can also read {', '.join(unused)}."
+    )
+    reading = f"{counted(len(unused), 'column')} not used, but kept in provenance"
+    overruled_by = "a file of only the columns that are used"
+    return [Decision("provenance", f"The file of {parameter}", reading, reason, overruled_by)]
+
+
+def shareable(record: Record, samples: "Samples") -> Record:
     """Takes out of a record all that could describe a person.
 
     Parameters
@@ -58,7 +95,7 @@ def shareable(record: Record, samples: Samples) -> Record:
     return shared
 
 
-def _private_names(record: Record, samples: Samples) -> set[str]:
+def _private_names(record: Record, samples: "Samples") -> set[str]:
     """Quoted, as they stand in a sentence."""
     names = {*samples.sample_ids, *samples.confounders.to_numpy(dtype=str).ravel().tolist()}
     names.update(name for group in record.left_out if group.noun == "sample" for name in group.ids)

@@ -150,3 +150,19 @@ def test_results_of_different_studies_are_told_apart():
     ):
         with pytest.raises(ValueError, match="`model` and `scores` come from different"):
             require_same_study(model=record, scores=other.record)
+
+
+def test_columns_that_only_provenance_keeps_are_named():
+    groups, sites = np.resize(list("ab"), 20), np.resize(list("xxyy"), 20)
+    known = build.metadata(group=groups, site=sites, patient_name=[f"n{n}" for n in range(20)])
+    ids, outcome = known.ids, known.get_column("group")
+
+    def told(confounders):
+        samples = build.open_samples(
+            ids, outcome, confounders=confounders, confounder_columns=["site"]
+        )
+        return [d.reason for d in samples.record.decisions if d.topic == "provenance"]
+
+    (reason,) = told(known)
+    assert reason.endswith("can also read patient_name.")
+    assert told(build.metadata(site=sites)) == []
