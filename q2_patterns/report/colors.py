@@ -4,7 +4,10 @@ import colorsys
 import itertools
 from collections.abc import Iterable, Sequence
 
-from q2_patterns.data.labels import MADE_GROUPS, natural_order
+import pandas as pd
+
+from q2_patterns.data.labels import MADE_GROUPS, natural_order, read_labels
+from q2_patterns.data.reference import order_classes
 from q2_patterns.study import Record
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
@@ -69,7 +72,18 @@ def class_colors(names: Iterable[str]) -> dict[str, str]:
 
 
 def group_colors(names: Sequence[str]) -> dict[str, str]:
-    """As `class_colors`, for different names that have an order of their own."""
+    """As `class_colors`, for different names that have an order of their own.
+
+    Parameters
+    ----------
+    names
+        In the order in which they take the palette's colours.
+
+    Returns
+    -------
+    dict
+        By name.
+    """
     among = tuple(map(str, names))
     return {
         name: GroupColor(COLORS[place % len(COLORS)], among[place], among)
@@ -98,3 +112,24 @@ def study_colors(record: Record) -> dict[str, str]:
         name: REFERENCE if name == record.reference_class else next(vivid)
         for name in natural_order(record.class_sizes)
     }
+
+
+def column_colors(values: pd.Series) -> dict[str, str]:
+    """The colours that a column's groups would have if it were a study's outcome.
+
+    Parameters
+    ----------
+    values
+        Text without blanks, with at least two different values.
+
+    Returns
+    -------
+    dict
+        By group, as `study_colors` gives them under the default reference class.
+    """
+    labels = read_labels(values)
+    order, _ = order_classes(labels)
+    reference = labels.names[order[-1]]
+    return study_colors(
+        Record(column=labels.column, class_sizes=labels.sizes, reference_class=reference)
+    )

@@ -210,6 +210,17 @@ def _with_reading(name: str, reading: str | None) -> str:
 
 
 def depth_figures(record: Record) -> str:
+    """The evidence on read depth, as in 'p = 0.02; median reads: ill 900, well 1,400'.
+
+    Parameters
+    ----------
+    record
+        It must have a check of depth.
+
+    Returns
+    -------
+    str
+    """
     assert record.depth is not None
     medians = ", ".join(f"{name} {text.number(m)}" for name, m in record.depth.medians.items())
     p_value = text.p_value(record.depth.p_value)

@@ -18,12 +18,32 @@ _CODE = re.compile(r"(?<![\w`])`([\w-][^`\n]*)`(?![\w`])")
 
 
 def with_code(sentence: str) -> Markup:
-    """A sentence as HTML, with what it holds in backticks set as code."""
+    """A sentence as HTML, with what it holds in backticks set as code.
+
+    Parameters
+    ----------
+    sentence
+        Plain text, all of which is escaped.
+
+    Returns
+    -------
+    markupsafe.Markup
+    """
     return Markup(_CODE.sub(r"<code>\1</code>", html.escape(sentence)))
 
 
 def spreadsheet_tsv(table: pd.DataFrame) -> str:
-    """TSV in which text that would start a formula has an apostrophe before it."""
+    """TSV in which text that would start a formula has an apostrophe before it.
+
+    Parameters
+    ----------
+    table
+        Its index is left out.
+
+    Returns
+    -------
+    str
+    """
     header = [_inert(str(name)) for name in table.columns]
     table = table.set_axis(range(table.shape[1]), axis="columns")
     for place, values in table.select_dtypes(exclude=["number", "bool"]).items():
@@ -32,7 +52,17 @@ def spreadsheet_tsv(table: pd.DataFrame) -> str:
 
 
 def metadata_tsv(table: pd.DataFrame) -> str:
-    """A metadata file for QIIME 2. Only the ids are left as they are, since they must match."""
+    """A metadata file for QIIME 2. Only the ids are left as they are, since they must match.
+
+    Parameters
+    ----------
+    table
+        Indexed by id. Its columns of floats are numeric, and the others categorical.
+
+    Returns
+    -------
+    str
+    """
     kinds = ["numeric" if dtype.kind == "f" else "categorical" for dtype in table.dtypes]
     cells = pd.DataFrame([kinds, *table.to_numpy(dtype=object)], ["#q2:types", *table.index])
     cells = cells.apply(lambda values: values.map(_inert))
@@ -45,7 +75,19 @@ def _inert(value: Any) -> Any:
 
 
 def plain(value: Any, escape: bool = False) -> Any:
-    """`value` in JSON's types. With `escape`, plotly's pseudo-HTML shows its text as typed."""
+    """A value in JSON's types. A `GroupColor` becomes the group that it stands for.
+
+    Parameters
+    ----------
+    value
+        Dictionaries, lists and arrays, of text and numbers.
+    escape
+        Whether text is escaped, so that plotly shows it as typed.
+
+    Returns
+    -------
+    object
+    """
     if isinstance(value, GroupColor):
         return {"group": value.group, "among": list(value.among), "opacity": value.opacity}
     if isinstance(value, str):

@@ -64,7 +64,18 @@ def write_report(
 
 
 def sections_of(findings: Sequence[Finding], plugin: str) -> list[Section]:
-    """The one order of every page."""
+    """Lays findings out in the one order of every page.
+
+    Parameters
+    ----------
+    findings, plugin
+        As for `write_report`.
+
+    Returns
+    -------
+    list of Section
+        Only those that hold something.
+    """
     first, *others = findings
     records = [finding.record for finding in findings if finding.record is not None]
     opening = [

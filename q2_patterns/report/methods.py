@@ -25,7 +25,21 @@ _QIIME = {
 def methods_blocks(
     paragraphs: Sequence[tuple[str, str]], records: Sequence[Record], plugin: str
 ) -> list[Block]:
-    """The findings' titled paragraphs, and then those on the design and the software."""
+    """The findings' titled paragraphs, and then those on the design and the software.
+
+    Parameters
+    ----------
+    paragraphs
+        Titles and texts, which cite as [@key]. A text that repeats is given once.
+    records
+        Of the steps that the page shows.
+    plugin
+        The one whose bibliography is cited.
+
+    Returns
+    -------
+    list of Block
+    """
     bibliography = Citations.load("citations.bib", package=f"q2_{plugin}")
     entries = {"qiime2": _QIIME} | {
         key: {name: re.sub("[{}]", "", value) for name, value in citation.fields.items()}

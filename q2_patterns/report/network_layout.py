@@ -10,7 +10,20 @@ GAP = 0.5
 
 
 def spread_layout(node_ids: pd.Index, edges: pd.DataFrame) -> np.ndarray:
-    """Each connected component laid out by springs, and all packed in columns, largest first."""
+    """Each connected component laid out by springs, and all packed in columns, largest first.
+
+    Parameters
+    ----------
+    node_ids
+        In the order of the result's rows.
+    edges
+        With a `source` and a `target` among those.
+
+    Returns
+    -------
+    numpy.ndarray
+        Nodes x 2.
+    """
     graph = nx.Graph()
     graph.add_nodes_from(range(len(node_ids)))
     ends = (node_ids.get_indexer(edges[end]).tolist() for end in ("source", "target"))
@@ -61,7 +74,20 @@ def _spaced(places: np.ndarray, reach: float) -> np.ndarray:
 
 
 def ring_layout(outer: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """The `outer` nodes on the unit circle, group by group, and the rest on a ring inside."""
+    """The `outer` nodes on the unit circle, group by group, and the rest on a ring inside.
+
+    Parameters
+    ----------
+    outer
+        For each node, whether it is of the outer layer.
+    groups
+        For each node, the code of its group.
+
+    Returns
+    -------
+    numpy.ndarray
+        Nodes x 2.
+    """
     places = np.zeros((outer.size, 2))
     rows = np.flatnonzero(outer)
     group_numbers = pd.factorize(groups[rows], sort=True)[0]

@@ -40,7 +40,14 @@ def write_page(
 ) -> None:
     """Writes `index.html` with every script, style and download that it needs.
 
-    `record` gives the classes, and `taxonomy` the lineages that tables of features gain.
+    Parameters
+    ----------
+    output_dir, title, sections
+        Of the page.
+    record
+        It gives the classes, and the reference among them.
+    taxonomy
+        Lineages by feature id, which tables of features gain.
     """
     import jinja2
     from plotly.offline import get_plotlyjs

@@ -38,7 +38,17 @@ def record_blocks(*records: Record) -> list[Block]:
 
 
 def decision_blocks(*records: Record) -> list[Block]:
-    """What was guessed about the data, from what, and how to overrule it."""
+    """What was guessed about the data, from what, and how to overrule it.
+
+    Parameters
+    ----------
+    *records
+        Of the steps that the page shows.
+
+    Returns
+    -------
+    list of Block
+    """
     decisions = dict.fromkeys(decision for record in records for decision in record.decisions)
     # Steps of one run may give one reading for different reasons; the first is enough.
     by_reading = {(d.about, d.reading): d for d in reversed(decisions)}

@@ -9,6 +9,7 @@ import pandas as pd
 from q2_patterns.data.cells import is_number
 from q2_patterns.data.labels import natural_order
 from q2_patterns.report.blocks import Widget
+from q2_patterns.report.colors import PALETTE, column_colors
 from q2_patterns.report.text import percent
 
 MAX_AXES = 10
@@ -77,7 +78,7 @@ def scatter_widget(
         content={
             "labels": coordinates.index if labels is None else list(labels),
             "axes": axes,
-            "colorings": [coloring(str(column), values) for column, values in colorings.items()],
+            "colorings": [_of_samples(str(column), values) for column, values in colorings.items()],
             "tree": tree,
             "densities": densities,
             "start": {"ellipses": ellipses, "shape": shape_by, "join": join_by, "order": order_by},
@@ -88,10 +89,31 @@ def scatter_widget(
     )
 
 
-def coloring(name: str, values: pd.Series, max_levels: int = MAX_LEVELS) -> dict[str, Any]:
-    """Numbers, or sorted levels with a code for each point, which is -1 where it has no value.
+def _of_samples(name: str, values: pd.Series) -> dict[str, Any]:
+    """An ordination's page may know no outcome, yet must colour it as other pages do."""
+    column = coloring(name, values)
+    if not 2 <= len(column.get("levels", ())) <= len(PALETTE):
+        return column
+    codes = column["codes"]
+    colors = column_colors(pd.Series(column["levels"][codes[codes >= 0]], name=name))
+    return column | {"firstColors": [colors[level] for level in column["levels"]]}
 
-    Only the `common` codes get a colour of their own.
+
+def coloring(name: str, values: pd.Series, max_levels: int = MAX_LEVELS) -> dict[str, Any]:
+    """A column as the viewers' scripts take it.
+
+    Parameters
+    ----------
+    name, values
+        Of the column.
+    max_levels
+        Only so many of the commonest levels get a colour of their own.
+
+    Returns
+    -------
+    dict
+        `values` for numbers. Otherwise `levels` in their natural order, each point's code in
+        `codes` (-1 if it has no value), and the `common` codes.
     """
     if is_number(values):
         return {"name": name, "values": values}

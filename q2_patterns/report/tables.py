@@ -26,12 +26,34 @@ COMMON_MEANINGS = {
 
 
 def flat(table: pd.DataFrame) -> pd.DataFrame:
-    """`table` with its index as a column, if that has a name."""
+    """A table with its index as a column, if that has a name.
+
+    Parameters
+    ----------
+    table
+        It is left as it is.
+
+    Returns
+    -------
+    pandas.DataFrame
+    """
     return table.reset_index(drop=table.index.name is None, allow_duplicates=True)
 
 
 def with_lineages(table: Table, taxonomy: pd.Series | None) -> Table:
-    """`table` with a column of lineages that is not shown, if its rows are features."""
+    """A table with a column of lineages that is not shown, if its rows are features.
+
+    Parameters
+    ----------
+    table
+        Its features' ids are its `feature` or its `id`.
+    taxonomy
+        Lineages by feature id.
+
+    Returns
+    -------
+    Table
+    """
     rows = flat(table.data)
     key = next((name for name in ("feature", "id") if list(rows).count(name) == 1), None)
     if taxonomy is None or key is None or "lineage" in rows:
@@ -45,11 +67,32 @@ def with_lineages(table: Table, taxonomy: pd.Series | None) -> Table:
 
 
 def headers(table: Table) -> list[str]:
+    """The headings of the columns that a table shows.
+
+    Parameters
+    ----------
+    table
+        Only names that it explains lose their underscores.
+
+    Returns
+    -------
+    list of str
+    """
     return [_header(table, name) for name, _ in _shown_columns(table, flat(table.data.head(0)))]
 
 
 def table_content(table: Table, n_rows: int) -> dict[str, Any]:
-    """The first `n_rows` of the shown columns, and of the other text, which Find looks in too."""
+    """The shown columns as text, and the other text, which Find looks in too.
+
+    Parameters
+    ----------
+    table, n_rows
+        So many of its first rows are given.
+
+    Returns
+    -------
+    dict
+    """
     rows = flat(table.data.head(n_rows))
     shown = _shown_columns(table, rows)
     names = {name for name, _ in shown}

@@ -98,6 +98,14 @@ def test_a_class_keeps_its_colour_and_the_reference_is_quiet():
     assert REFERENCE not in study_colors(replace(record, reference_class=None)).values()
 
 
+def test_an_ordination_without_an_outcome_colours_a_column_as_its_study_does(show):
+    state = SAMPLES["ill"].map({"yes": "UC", "no": "healthy"}).mask(SAMPLES["x"] == 0, "CD")
+    page = show(scatter_widget("map", "Map", SAMPLES[["x", "percent"]], state.to_frame()))
+    traces = page.evaluate("document.querySelector('.drawing').data")
+    drawn = {trace["name"]: trace["marker"]["color"] for trace in traces if "name" in trace}
+    assert drawn == {"CD (1)": plots.VERMILION, "healthy (3)": REFERENCE, "UC (2)": plots.BLUE}
+
+
 def test_classes_are_renamed_reordered_and_recoloured_once_for_the_page(show):
     page, label = show(*every_kind(), record=RECORD), "<b>Crohn's & co"
     assert "rgb(95, 99, 104)" in pages.download_svg(page, 1)

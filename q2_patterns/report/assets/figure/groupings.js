@@ -26,13 +26,13 @@ const classes = new Grouping(PAGE.classes.title, PAGE.classes.colors);
 const otherGroupings = new Map();
 
 // Another column may hold "yes" and "no" too, so names with a title are the classes only under theirs.
-function groupingOf(names, title = classes.title) {
+function groupingOf(names, title = classes.title, colors = PAGE.colors) {
   if (title === classes.title && classes.holds(names)) return classes;
   const ownTitle = title === classes.title ? null : title;
   const key = JSON.stringify([ownTitle, names]);
   if (!otherGroupings.has(key)) {
     const same = [...otherGroupings.values()].find((other) => !(other.title && ownTitle) && other.members.length === names.length && other.holds(names));
-    otherGroupings.set(key, same ?? new Grouping(ownTitle, names.map((name, place) => [name, PAGE.colors[place % PAGE.colors.length]])));
+    otherGroupings.set(key, same ?? new Grouping(ownTitle, names.map((name, place) => [name, colors[place % colors.length]])));
   }
   return otherGroupings.get(key);
 }
@@ -43,9 +43,9 @@ function memberOf(figure, color) {
 }
 
 // The commonest levels of a `coloring` of scatter.py, each with its code, label and colour, in the reader's order.
-function coloredLevels(figure, { name, levels, common, colors }, mayBeClasses = false) {
+function coloredLevels(figure, { name, levels, common, colors, firstColors }, mayBeClasses = false) {
   const names = common.map((code) => levels[code]);
-  const grouping = colors ? null : figure.using(mayBeClasses && classes.holds(names) ? classes : groupingOf(names, name));
+  const grouping = colors ? null : figure.using(mayBeClasses && classes.holds(names) ? classes : groupingOf(names, name, firstColors));
   const entries = common.map((code, place) => {
     const member = grouping?.named(names[place]) ?? memberOf(figure, colors[place]);
     if (!member) return { code, label: names[place], color: colors[place], place: levels.length + place };
