@@ -13,7 +13,7 @@ from q2_patterns.artifacts import storage
 # The columns that several of our results have. QIIME 2 merges no metadata that share a name.
 COMMON_COLUMNS = frozenset({
     "effect", "lower", "upper", "statistic", "p_value", "q_value", "higher_in", "prevalence",
-    "importance", "fold", "class", "observed", "predicted",
+    "mean_abundance", "importance", "fold", "class", "observed", "predicted",
 })  # fmt: skip
 
 

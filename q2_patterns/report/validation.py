@@ -48,7 +48,7 @@ def scores_finding(validation: Validation, record: Record, model: str = "The mod
     """
     verdict, has_rivals = validation.verdict, len(validation.differences) > 0
     assert verdict is not None
-    answer = _against_chance(validation, verdict, record, model)
+    answer = against_chance(validation, record, model)
     if not validation.positive_class:
         answer += _usual_error(validation, record)
     if has_rivals:
@@ -84,7 +84,20 @@ def scores_finding(validation: Validation, record: Record, model: str = "The mod
     )
 
 
-def _against_chance(validation: Validation, verdict: Verdict, record: Record, model: str) -> str:
+def against_chance(validation: Validation, record: Record, model: str) -> str:
+    """The sentence that opens `scores_finding`.
+
+    Parameters
+    ----------
+    validation, record, model
+        As for `scores_finding`.
+
+    Returns
+    -------
+    str
+    """
+    verdict = validation.verdict
+    assert verdict is not None
     row = validation.score(verdict.metric)
     chance = round(row["chance"], 2) + 0
     figure = f"{METRIC_NAMES[verdict.metric]} {interval(row)}, where chance is {chance:g}"

@@ -125,7 +125,13 @@ def association_rules(
 def plot_association_rules(
     output_dir: str, rules: Associations, taxonomy: pd.Series = None
 ) -> None:
-    write_report(output_dir, "Association rules", rules_finding(rules, taxonomy), plugin="rulemine")
+    write_report(
+        output_dir,
+        "Association rules",
+        rules_finding(rules, taxonomy),
+        plugin="rulemine",
+        taxonomy=taxonomy,
+    )
 
 
 def register(registry: Registry) -> None:

@@ -86,7 +86,11 @@ def ifs(
 def plot_ifs(output_dir: str, curve: SelectionCurve, taxonomy: pd.Series = None) -> None:
     findings = curve_finding(curve, taxonomy), gap_finding(curve.features, taxonomy)
     write_report(
-        output_dir, f"Features needed for {curve.record.column}", *findings, plugin="rulemine"
+        output_dir,
+        f"Features needed for {curve.record.column}",
+        *findings,
+        plugin="rulemine",
+        taxonomy=taxonomy,
     )
 
 

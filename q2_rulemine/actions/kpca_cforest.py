@@ -163,7 +163,7 @@ def plot_kpca_cforest(
             raise ValueError(f"`{name}` are not about these `clusters`. Give those of one run.")
     findings = exploration_findings(clusters, scores, tests, rules, taxonomy)
     title = "Groups, their features and their associations"
-    write_report(output_dir, title, *findings, plugin="rulemine")
+    write_report(output_dir, title, *findings, plugin="rulemine", taxonomy=taxonomy)
 
 
 CITATIONS = [

@@ -96,7 +96,7 @@ def kruskal_wallis(
 
 def plot_kruskal_wallis(output_dir: str, tests: RankTests, taxonomy: pd.Series = None) -> None:
     finding = tests_finding(tests, taxonomy)
-    write_report(output_dir, "Kruskal-Wallis tests", finding, plugin="rulemine")
+    write_report(output_dir, "Kruskal-Wallis tests", finding, plugin="rulemine", taxonomy=taxonomy)
 
 
 def register(registry: Registry) -> None:

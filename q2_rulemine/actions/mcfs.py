@@ -73,7 +73,11 @@ def mcfs(
 def plot_mcfs(output_dir: str, network: RankedNetwork, taxonomy: pd.Series = None) -> None:
     findings = ranking_finding(network, taxonomy), gap_finding(network.ranking.index, taxonomy)
     write_report(
-        output_dir, f"Features ranked for {network.record.column}", *findings, plugin="rulemine"
+        output_dir,
+        f"Features ranked for {network.record.column}",
+        *findings,
+        plugin="rulemine",
+        taxonomy=taxonomy,
     )
 
 

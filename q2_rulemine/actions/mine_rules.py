@@ -127,7 +127,13 @@ def plot_mined_rules(
     mined = Mined(rules, scores, network, curve)
     mined.require_one_run()
     findings = *mined_findings(mined, taxonomy), gap_finding(rules.feature_ids, taxonomy)
-    write_report(output_dir, f"Rules for {rules.record.column}", *findings, plugin="rulemine")
+    write_report(
+        output_dir,
+        f"Rules for {rules.record.column}",
+        *findings,
+        plugin="rulemine",
+        taxonomy=taxonomy,
+    )
 
 
 def plot_ripper_scores(output_dir: str, scores: HeldOutScores, taxonomy: pd.Series = None) -> None:
@@ -138,7 +144,14 @@ def plot_ripper_scores(output_dir: str, scores: HeldOutScores, taxonomy: pd.Seri
         title, findings = "Rules", rule_scores_findings(scores, taxonomy)
         features = scores.recurrence.index
     title += f" for {scores.record.column}"
-    write_report(output_dir, title, *findings, gap_finding(features, taxonomy), plugin="rulemine")
+    write_report(
+        output_dir,
+        title,
+        *findings,
+        gap_finding(features, taxonomy),
+        plugin="rulemine",
+        taxonomy=taxonomy,
+    )
 
 
 def register(registry: Registry) -> None:

@@ -104,7 +104,7 @@ def plot_ripper(output_dir: str, rules: RuleModel, taxonomy: pd.Series = None) -
     elif isinstance(rules, RuleSet):
         title, finding = f"Rules for {rules.record.column}", ripper_finding(rules, taxonomy)
     gap = gap_finding(rules.trained_on()[0].feature_ids, taxonomy)
-    write_report(output_dir, title, finding, gap, plugin="rulemine")
+    write_report(output_dir, title, finding, gap, plugin="rulemine", taxonomy=taxonomy)
 
 
 def register(registry: Registry) -> None:

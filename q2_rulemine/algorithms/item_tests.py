@@ -8,6 +8,7 @@ from q2_patterns.design.confounders import Adjustment
 from q2_patterns.design.design import Design
 from q2_patterns.design.strata import cut_strata
 from q2_patterns.runtime.work import blocks, progress
+from q2_rulemine.algorithms.drift import DriftTest
 from q2_rulemine.algorithms.exact_tests import within_strata
 from q2_rulemine.algorithms.items import HELD, UNKNOWN
 
@@ -17,11 +18,12 @@ LOGISTIC_STEPS = 25
 
 
 class ConditionalTest:
-    """A pair's p-value is the highest of up to three.
+    """A pair's p-value is the highest of up to four.
 
     Only a long series can be cut by time: an infant has one sample at each age. So a pair must hold
     within subjects, and among samples that are alike in the confounders, by two exact tests. It
-    must also survive a regression on both at once, whose own tail is only approximate.
+    must also survive a regression on both at once, whose own tail is only approximate, and
+    `DriftTest`.
     """
 
     def __init__(self, items: np.ndarray, design: Design) -> None:
@@ -35,6 +37,7 @@ class ConditionalTest:
         if design.adjusted and self._within_subjects:
             partitions.append(alike)
         self._exact = [_StratifiedTest(items, strata) for strata in partitions]
+        self._drift = DriftTest(items, design.subjects, partitions[0]) if repeated.any() else None
         self._regression = None
         if design.adjusted:
             by_cell = cells[:, None] == np.unique(cells)[1:]
@@ -57,6 +60,10 @@ class ConditionalTest:
         p_values, lifts = first(antecedents, rows, items[columns]).T
         if self._regression is not None:
             p_values = np.maximum(p_values, self._regression(antecedents, items, (rows, columns)))
+        if self._drift is not None:
+            left = p_values <= max_p
+            found = self._drift(antecedents, rows[left], items[columns[left]])
+            p_values[left] = np.maximum(p_values[left], found)
         for test in others:
             left = p_values <= max_p
             found = test(antecedents, rows[left], items[columns[left]])[:, 0]

@@ -64,6 +64,7 @@ class Associations:
     record: Record
     # The number of rules that hold when the confounders are ignored, without reversals.
     n_unadjusted: int | None = None
+    allows_for_drift: bool = False
 
     def __post_init__(self) -> None:
         require_columns(self.items, "items", "feature", "block", "level", "threshold", "samples")

@@ -163,6 +163,7 @@ def _feature_table(
         "trees": forest.usage,
         "prevalence": values.getnnz(axis=0) / values.shape[0],
         "higher_in": higher_in(values, joined.study.design),
+        "mean_abundance": values.mean(axis=0).A1,
     }
     table = pd.DataFrame(columns, joined.feature_ids)
     table = table.reindex([*joined.feature_ids, *joined.zero_feature_ids]).rename_axis("id")

@@ -24,8 +24,8 @@ SHUFFLES, CHI_SQUARE = "shuffles", "chi-square"
 @stored
 @dataclass(frozen=True)
 class RankTests:
-    # By id, the highest statistic first: statistic, p_value, q_value, higher_in and, beside
-    # `null`, null_p_value.
+    # By id, the highest statistic first: statistic, p_value, q_value, higher_in, mean_abundance and,
+    # beside `null`, null_p_value.
     features: pd.DataFrame
     samples: pd.DataFrame  # By id: class.
     top_features: pd.DataFrame  # By id, best first: unit.
@@ -83,6 +83,7 @@ def compare_classes(
         highest = null["highest_statistic"].to_numpy()
         features["null_p_value"] = permutation_p(features["statistic"].to_numpy(), highest)
     features["higher_in"] = higher_in(values, study.design)
+    features["mean_abundance"] = values.mean(axis=0).A1
     features = features.sort_values("statistic", ascending=False, kind="stable")
     n_unadjusted = study.design.ignoring_confounders(
         lambda plain: int((tested(plain)[0]["q_value"] <= SIGNIFICANT).sum())

@@ -26,8 +26,8 @@ KEPT_EDGES = 100
 @stored
 @dataclass(frozen=True)
 class RankedNetwork(Network):
-    # Every feature by id, best first: importance, p_value, prevalence, higher_in and, if there are
-    # confounders, unadjusted_importance.
+    # Every feature by id, best first: importance, p_value, prevalence, higher_in, mean_abundance and, if
+    # there are confounders, unadjusted_importance.
     ranking: pd.DataFrame
     # The highest importance in each shuffle of the labels.
     null_maxima: np.ndarray
@@ -125,6 +125,7 @@ def judged_ranking(
         "p_value": p_values(ranking.importance, maxima[:, 0]),
         "prevalence": training.values.getnnz(axis=0) / study.design.size,
         "higher_in": np.where(varies, higher_in(training.values, study.design), ""),
+        "mean_abundance": training.values.mean(axis=0).A1,
     }
     if unadjusted := even.design.ignoring_confounders(
         lambda plain: rough_ranking(even.under(plain), settings, seed, n_jobs)

@@ -64,6 +64,7 @@ def find_associations(
         max_q=search.max_q,
         focus=tuple(dict.fromkeys(focus)),
         within_subjects=within_subjects,
+        allows_for_drift=within_subjects,
         record=joined.record.noting(
             _settings(search, focus),
             parameters=search,

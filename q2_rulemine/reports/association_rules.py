@@ -15,6 +15,10 @@ from q2_rulemine.analyses.association_rules import Associations, RuleTable, rule
 from q2_rulemine.reports.preparation import preparation_methods
 
 NAMED_RULES, DRAWN_RULES, LISTED_IF_BRIEF = 2, 150, 1000
+UNSEEN = (
+    "Rules see only high and low values that coincide, and miss weaker, graded links: "
+    "`qiime nonlinear relate-tables` looks for those."
+)
 MEANINGS = {
     "if": "The left side, with readable names.",
     "then": "The right side, with a readable name.",
@@ -60,6 +64,8 @@ def rules_finding(found: Associations, taxonomy: pd.Series | None, brief: bool =
         else:
             lead += drawing
         lead.append(listing)
+    elif found.n_tests:
+        answer += f" {UNSEEN}"
     if len(found.closest.table):
         title = "What came closest: these are not findings"
         closest = _listing("closest-rules", title, found.closest.without_reversals(), items)
@@ -125,6 +131,8 @@ def _trust(found: Associations, count: int) -> str:
         "An association says that two things occur together, and not that one causes the other. "
         "Among proportions, one feature's rise lowers the others."
     ]
+    if count:
+        sentences.append(UNSEEN)
     if found.n_unadjusted is not None:
         sentences.append(
             f"With the confounders allowed for, the number of associations is {count:,}. Without, "
@@ -132,8 +140,8 @@ def _trust(found: Associations, count: int) -> str:
         )
     elif found.within_subjects:
         sentences.append(
-            "Two things that both drift with time go together within subjects: in a study over "
-            "time, give age or day as a confounder."
+            "Two things that change with time in the same way in every subject go together: in "
+            "a study over time, give age or day as a confounder."
         )
     elif not found.record.confounders:
         sentences.append(
@@ -150,11 +158,14 @@ def _methods(found: Associations) -> str:
         within.append("subjects")
     if found.record.confounders:
         within.append("strata")
+    drift = ""
+    if found.allows_for_drift:
+        drift = " A pair of drifting items also had to pass a t-test over the subjects."
     test = f"exact tests within {listed(within)}" if within else "Fisher's exact tests"
     return (
         f"Values above a variable's {1 - quantile:g} quantile were marked as high, and those below "
         f"its {quantile:g} quantile as low. Association rules [@agrawal1993] with a support of at "
         f"least {given.min_support}, a confidence of {given.min_confidence} and a lift of "
         f"{given.min_lift} [@shiokawa2018] were tested by one-sided {test}, and kept at a "
-        f"Benjamini-Hochberg q of at most {found.max_q:g} over all {found.n_tests:,} tests."
+        f"Benjamini-Hochberg q of at most {found.max_q:g} over all {found.n_tests:,} tests.{drift}"
     )

@@ -13,7 +13,7 @@ from q2_patterns.runtime.messages import counted
 from q2_rulemine.algorithms.settings import ForestSettings
 from q2_rulemine.analyses.cforest import ForestScores
 from q2_rulemine.reports.preparation import preparation_methods
-from q2_rulemine.reports.wording import directions, named
+from q2_rulemine.reports.wording import ABUNDANCE, directions, named
 
 DRAWN_FEATURES = 15
 MEANINGS = {
@@ -21,8 +21,9 @@ MEANINGS = {
     "feature is disturbed.",
     "standard_error": "Of that mean over the trees. Another study would differ by more.",
     "trees": "The share of the trees that split on the feature.",
+    "mean_abundance": ABUNDANCE,
     "prevalence": "The share of the samples in which the feature is not zero.",
-    "higher_in": "The class, or the end of the number, where its mean rank is highest.",
+    "higher_in": "The class, or the end of the number, where it is highest.",
 }
 IMPORTANCE_METHODS = {
     "marginal": "permutation importance",
@@ -40,6 +41,7 @@ def forest_finding(scores: ForestScores, taxonomy: pd.Series | None) -> Finding:
         )
         lead = [_importance_figure(scores, taxonomy)]
     sections = [Section("Predictions", [_predictions_figure(scores)])] if scores.numeric else []
+    preparation = preparation_methods(scores.record)
     note = Text(
         f"{scores.record.validation} Importance is neither abundance nor correlation: it is how "
         "much worse the trees predict without the feature. Features that vary together share it."
@@ -51,13 +53,15 @@ def forest_finding(scores: ForestScores, taxonomy: pd.Series | None) -> Finding:
         sections=sections,
         trust=[*finding.trust, note, *gap_note(scores.features.index, taxonomy)],
         details=[_ranking(scores, taxonomy), *finding.details],
-        methods=f"{preparation_methods(scores.record)} {forest_methods(scores)}".strip(),
+        methods=f"{preparation} {forest_methods(scores)} {finding.methods}".strip(),
     )
 
 
 def leaders(scores: ForestScores, taxonomy: pd.Series | None) -> str:
     """Where the features that the forest relies on most are higher, as a clause."""
-    features = named(scores.features, taxonomy).loc[scores.relied_on.index[:DRAWN_FEATURES]]
+    # A group that was found is known only by its features, so each gets one, wherever it ranks.
+    relied_on = scores.relied_on if scores.descriptive else scores.relied_on.head(DRAWN_FEATURES)
+    features = named(scores.features, taxonomy).loc[relied_on.index]
     return directions(features, len(scores.record.class_sizes))
 
 

@@ -6,6 +6,8 @@ from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Table, plots
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
+from q2_patterns.runtime.messages import counted, listed
+from q2_patterns.study.joined import METADATA, OTHER_TABLE
 from q2_rulemine.analyses.group_links import GroupLinks
 from q2_rulemine.analyses.sign_groups import GROUP, Grouping
 from q2_rulemine.reports.wording import directions
@@ -18,7 +20,7 @@ MEANINGS = {
     "samples": "The number of samples in which it is known.",
     "statistic": "Kruskal-Wallis H: the larger, the further the groups lie apart.",
     "q_value": "The expected share of false findings among those this clear.",
-    "higher_in": "The group in which it has the highest mean rank, or is commonest.",
+    "higher_in": "The group in which it is highest, or commonest.",
 }
 
 
@@ -32,7 +34,7 @@ def links_findings(grouping: Grouping, taxonomy: pd.Series | None = None) -> lis
     tests.insert(0, "name", names.where(tests["level"] == "", names + ": " + tests["level"]))
     found, n_tested = tests.loc[links.found.index], tests["feature"].nunique()
     count, allowing = found["feature"].nunique(), allowing_for(grouping.record)
-    given = f"Of the {n_tested:,} variables tested, " if n_tested > 1 else ""
+    given = f"Of the {_sources(tests)} that were tested, " if n_tested > 1 else ""
     n_groups = len(grouping.record.class_sizes)
     how = f"with the groups{allowing} (q ≤ {SIGNIFICANT})"
     if not count and hardly_tells(grouping.record):
@@ -69,6 +71,16 @@ def links_findings(grouping: Grouping, taxonomy: pd.Series | None = None) -> lis
             "Kruskal-Wallis tests [@kruskal1952], with false discovery rates from permutations.",
         )
     ]
+
+
+def _sources(tests: pd.DataFrame) -> str:
+    """As in '60 features of the other table and 3 metadata columns'."""
+    counts = tests.groupby("block")["feature"].nunique()
+    kinds = {
+        OTHER_TABLE: ("feature of the other table", "features of the other table"),
+        METADATA: ("metadata column", "metadata columns"),
+    }
+    return listed(counted(counts[block], *kinds[block]) for block in kinds if block in counts)
 
 
 def _figure(grouping: Grouping, links: GroupLinks, test: pd.Series, place: int) -> Figure:

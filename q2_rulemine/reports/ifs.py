@@ -63,7 +63,7 @@ def curve_finding(curve: SelectionCurve, taxonomy: pd.Series | None) -> Finding:
 
 
 def curve_section(curve: SelectionCurve, nested_mcc: float) -> Section:
-    note = Text(f"{OPTIMISTIC} Report the held-out score at the top of this page instead.")
+    note = Text(f"{OPTIMISTIC} Report the rules' held-out MCC instead.")
     return Section("How many features the rules need", [note, curve_figures(curve, nested_mcc)])
 
 
@@ -84,7 +84,9 @@ def curve_figures(curve: SelectionCurve, nested_mcc: float | None = None) -> Row
         # Named in the legend, since the curve often runs through a label on the line.
         level = {"x": [0, curve.points["n_features"].max()], "y": [nested_mcc] * 2, "mode": "lines"}
         dashed = {"color": plots.INK, "width": 1.2, "dash": "dash"}
-        traces.append(level | {"name": f"held-out MCC: {text.score(nested_mcc)}", "line": dashed})
+        traces.append(
+            level | {"name": f"the rules' held-out MCC: {text.score(nested_mcc)}", "line": dashed}
+        )
     plot = plots.with_layout(
         plots.Plot(traces, line.layout), showlegend=True, height=340, **plots.legend_title("marks")
     )

@@ -11,7 +11,7 @@ from q2_patterns.runtime.messages import counted
 from q2_rulemine.analyses.kruskal_wallis import CHI_SQUARE, RankTestParameters, RankTests
 from q2_rulemine.reports.preparation import preparation_methods
 from q2_rulemine.reports.sign_groups import NULL_MEANINGS
-from q2_rulemine.reports.wording import NAMED_FEATURES, directions, named
+from q2_rulemine.reports.wording import ABUNDANCE, NAMED_FEATURES, directions, named
 
 BOX_PLOTS_IN_VIEW, MAX_BOX_PLOTS = 6, 30
 # Class names with so many letters in all are slanted, and need room.
@@ -21,7 +21,8 @@ MEANINGS = {
     "p_value": "The feature's own p-value.",
     "q_value": "The expected share of false findings among the features with an H this high.",
     "null_p_value": "The share of the shuffled tables in which any feature reached this H.",
-    "higher_in": "The class in which the feature has the highest mean rank.",
+    "higher_in": "The class in which the feature is highest.",
+    "mean_abundance": ABUNDANCE,
 }
 
 

@@ -9,14 +9,15 @@ from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.report.network import network_blocks
 from q2_patterns.runtime.messages import counted
 from q2_rulemine.analyses.ranking import RankedNetwork, RankingParameters
-from q2_rulemine.reports.wording import directions, first_few, named
+from q2_rulemine.reports.wording import ABUNDANCE, directions, first_few, named
 
 DRAWN_FEATURES = 15
 MEANINGS = {
     "importance": "Relative importance: the feature's mean credit in the trees that could use it.",
     "p_value": "The share of label shuffles whose highest value reached this one.",
+    "mean_abundance": ABUNDANCE,
     "prevalence": "The share of the samples in which the feature is not zero.",
-    "higher_in": "The class in which the feature has the highest mean rank.",
+    "higher_in": "The class in which the feature is highest.",
     "unadjusted_importance": "The importance when the confounders are ignored.",
 }
 

@@ -13,6 +13,7 @@ from q2_patterns.report import (
     Finding,
     Row,
     Section,
+    Table,
     Text,
     plots,
     text,
@@ -25,12 +26,14 @@ from q2_rulemine.analyses.scorecards import CardScores
 from q2_rulemine.reports.ifs import curve_finding, curve_section
 from q2_rulemine.reports.mcfs import DRAWN_FEATURES, ranking_finding
 from q2_rulemine.reports.ripper import (
+    MEANINGS,
     OPEN_FIGURES,
     rule_blocks,
     rule_summary,
     rules_without_confounders,
 )
-from q2_rulemine.reports.scorecard import card_methods, card_scores_finding
+from q2_rulemine.reports.scorecard import card_scores_finding
+from q2_rulemine.reports.wording import OTHER_TAXA, of_model
 
 METHODS = (
     "The final rules were learned with RIPPER [@cohen1995] from all samples, as in an earlier "
@@ -51,7 +54,11 @@ def mined_findings(mined: Mined, taxonomy: pd.Series | None) -> list[Finding]:
         lead=rule_blocks(rules, names, scores.rule_precision, open_figures),
         trust=[*by_rules.trust, *rules_without_confounders(rules, names)],
         details=[*by_rules.details, curve_section(curve, scores.validation.score("mcc")["value"])],
-        methods=f"{ranking.methods} {selection.methods} {METHODS} {by_rules.methods}",
+        methods={
+            "The ranking": str(ranking.methods),
+            "The rules": f"{selection.methods} {METHODS}",
+            "The rules' scores": str(by_rules.methods),
+        },
     )
     # The ranking's answer stands above its figure, to keep the page's opening short.
     ranking = replace(
@@ -63,29 +70,48 @@ def mined_findings(mined: Mined, taxonomy: pd.Series | None) -> list[Finding]:
 
 def rule_scores_findings(scores: RuleScores, taxonomy: pd.Series | None) -> list[Finding]:
     by_rules = _rules_finding(scores, feature_names(scores.recurrence.index, taxonomy))
-    return _best_first(by_rules, scores, taxonomy)
+    listing = Table(
+        name="rules",
+        title="The rules, with feature ids",
+        data=scores.rule_precision,
+        formats={"precision": text.percent},
+        meanings=MEANINGS,
+    )
+    return _best_first(replace(by_rules, lead=[listing]), scores, taxonomy)
 
 
 def _best_first(by_rules: Finding, scores: RuleScores, taxonomy: pd.Series | None) -> list[Finding]:
     """The model to use leads, and says so."""
-    comparison = replace(models_figure(scores.validation, "mcc"), caption="Bars are 95% intervals.")
     if scores.scorecard is None:
-        return [replace(by_rules, trust=[comparison, *by_rules.trust])]
+        return [replace(by_rules, trust=[_comparison(scores, RULES), *by_rules.trust])]
     by_card = card_scores_finding(scores.scorecard, taxonomy)
     saving = Text("To apply this card to new samples, make it with `qiime rulemine scorecard`.")
-    by_card = replace(by_card, lead=[*by_card.lead, saving], details=by_card.details[-1:])
+    # What holds for both models is said once, and one figure compares them.
+    own = [
+        block for block in by_card.trust if isinstance(block, Text) and block != Text(OTHER_TAXA)
+    ]
+    by_card = replace(
+        by_card, lead=[*by_card.lead, saving], trust=own, details=by_card.details[-1:]
+    )
     first, second = (by_card, by_rules) if scores.recommended == CARD else (by_rules, by_card)
     confounding = [Card(model.title, model.trust) for model in (first, second) if model.trust]
+    trust: list[Block] = [_comparison(scores, scores.recommended or RULES), Text(OTHER_TAXA)]
     return [
         replace(
             first,
             answer=f"{first.answer} {_advice(scores, scores.scorecard)}",
-            trust=[comparison, *([Row(confounding)] if confounding else [])],
+            trust=[*trust, Row(confounding)] if confounding else trust,
             # The steps are told in their order, whichever model leads.
-            methods=f"{by_rules.methods} {card_methods(scores.scorecard.card)}",
+            methods=dict(by_rules.method_paragraphs + by_card.method_paragraphs),
         ),
         replace(second, stats=(), trust=(), methods=""),
     ]
+
+
+def _comparison(scores: RuleScores, leading: str) -> Figure:
+    rows = scores.validation.scores
+    rows = rows.sort_values("model", key=lambda models: models != leading, kind="stable")
+    return models_figure(replace(scores.validation, scores=rows), "mcc")
 
 
 def _advice(scores: RuleScores, card: CardScores) -> str:
@@ -96,13 +122,15 @@ def _advice(scores: RuleScores, card: CardScores) -> str:
         model: text.score(scores.validation.score("mcc", model)["value"])
         for model in (RULES, CARD, FOREST)
     }
-    reason = "" if scores.beats_chance and card.beats_chance else ", which did not beat chance"
-    # The rules' own MCC opens the answer when they lead.
-    own = "" if best == RULES else f"{mcc[best]} for the {best}, "
-    return (
-        f"Use the {best} rather than the {other}{reason}: the held-out MCC is {own}{mcc[other]} "
-        f"for the {other} and {mcc[FOREST]} for a random forest."
+    figures = (
+        f"the held-out MCC is {mcc[best]} for the {best}, {mcc[other]} for the {other} and "
+        f"{mcc[FOREST]} for a random forest"
     )
+    if not (scores.beats_chance and card.beats_chance):
+        return f"Use the {best} rather than the {other}, which did not beat chance: {figures}."
+    if CARD in (*scores.verdict.better_than, *scores.verdict.worse_than):
+        return f"Use the {best} rather than the {other}: {figures}."
+    return f"The {best} and the {other} tie, so use whichever is easier to apply: {figures}."
 
 
 def _rules_finding(scores: RuleScores, names: pd.Series) -> Finding:
@@ -112,13 +140,14 @@ def _rules_finding(scores: RuleScores, names: pd.Series) -> Finding:
     return replace(
         scored,
         title="The rules",
+        stats=of_model(scored.stats, "Rules"),
         lead=(),
         details=[
             *comparisons,
             Section("The rules' held-out calls", [*own_calls.blocks, calls]),
             Section("Features that the rules keep using", _recurrence_blocks(scores, names)),
         ],
-        methods=scores.record.validation or "",
+        methods=f"{scores.record.validation} {scored.methods}",
     )
 
 

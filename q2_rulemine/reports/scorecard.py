@@ -1,5 +1,6 @@
 """The pages of a scorecard and of its held-out scores."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -14,15 +15,22 @@ from q2_patterns.report import (
     Finding,
     Row,
     Section,
+    Stat,
     Table,
     Text,
     plots,
     text,
 )
-from q2_patterns.report.validation import scores_finding
+from q2_patterns.report.validation import against_chance, headline_scores, scores_finding
 from q2_patterns.runtime.messages import counted
 from q2_rulemine.analyses.scorecards import CardParameters, CardScores, Scorecard, passing_total
-from q2_rulemine.reports.wording import condition_text, directions, unadjusted_blocks
+from q2_rulemine.reports.wording import (
+    OTHER_TAXA,
+    condition_text,
+    directions,
+    of_model,
+    unadjusted_blocks,
+)
 
 # Of more classes than this, the others' lines are folded away.
 OPEN_CLASSES = 4
@@ -48,16 +56,22 @@ def card_finding(card: Scorecard, taxonomy: pd.Series | None) -> Finding:
     answer = f"No feature varies enough to make a scorecard for {card.record.column}."
     if len(card.lines):
         answer = (
-            f"This scorecard calls {card.record.column} from {counted(len(card.lines), 'line')}. "
-            f"In the training samples, {card_features(card, names)} Its scores say whether it "
-            "beats chance: show them with `qiime rulemine plot-ripper-scores`."
+            f"It has {counted(len(card.lines), 'line')}. In the training samples, "
+            f"{card_features(card, names)}"
         )
+    scored = "`qiime rulemine plot-ripper-scores` says whether this scorecard beats chance."
+    stats: Sequence[Stat] = ()
+    if card.validation is not None:
+        scored = against_chance(card.validation, card.record, "The scorecard")
+        stats = headline_scores(card.validation, ["auroc", "balanced_accuracy"]).stats
+    trust = unadjusted_blocks("the card", card.used_features, card.unadjusted_features, names)
     return Finding(
         title="The scorecard",
-        answer=answer,
+        answer=f"{scored} {answer}",
         record=card.record,
+        stats=of_model(stats, "Scorecard"),
         lead=card_blocks(card, names),
-        trust=unadjusted_blocks("the card", card.used_features, card.unadjusted_features, names),
+        trust=[*trust, Text(OTHER_TAXA)],
         methods=f"{card_methods(card)} The random seed was {seed}.",
     )
 
@@ -67,7 +81,7 @@ def card_scores_finding(scores: CardScores, taxonomy: pd.Series | None) -> Findi
     scored = scores_finding(scores.validation, scores.record, "The scorecard")
     advice = ""
     if scores.beats_chance:
-        advice = f" On its lines, {card_features(card, card_names(card, taxonomy))}"
+        advice = f" On the card's lines, {card_features(card, card_names(card, taxonomy))}"
     elif scores.can_tell:
         advice = " Do not rely on its lines."
     calls = Download("held-out.tsv", "Each sample's held-out call (TSV)", scores.predictions)
@@ -76,13 +90,14 @@ def card_scores_finding(scores: CardScores, taxonomy: pd.Series | None) -> Findi
         scored,
         title=shown.title,
         answer=scored.answer + advice,
+        stats=of_model(scored.stats, "Scorecard"),
         lead=shown.lead,
         trust=[*scored.trust, *shown.trust, *scored.lead],
         details=[
             *comparisons,
             Section("The scorecard's held-out calls", [*own_calls.blocks, calls]),
         ],
-        methods=shown.methods,
+        methods=f"{shown.methods} {scored.methods}",
     )
 
 
@@ -188,6 +203,5 @@ def card_methods(card: Scorecard) -> str:
         f"A scorecard of at most {parameters.n_rules} threshold rules{each} was learned by "
         "least-squares boosting [@friedman2001], with classes weighing equally, from "
         f"{NORMALIZATIONS[card.normalization].description}{sums}. It was scored by "
-        f"{parameters.folds}, beside a random forest of 100 trees [@breiman2001], with 95% "
-        "intervals from a bootstrap that was widened for the variation between training sets."
+        f"{parameters.folds}, beside a random forest of 100 trees [@breiman2001]."
     )

@@ -1,17 +1,26 @@
 """How pages word features, their thresholds and their directions."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 import pandas as pd
 
 from q2_patterns.data.normalization import NORMALIZATIONS
 from q2_patterns.data.taxonomy import feature_names
-from q2_patterns.report import Block, Finding, Text
+from q2_patterns.report import Block, Finding, Stat, Text
 from q2_patterns.report.naming import from_each_side, gap_note, where_higher
 from q2_patterns.runtime.messages import counted, listed
 
-NAMED_FEATURES = 4
+NAMED_FEATURES, MOST_SIDES_NAMED = 4, 8
+ABUNDANCE = (
+    "The feature's mean over the samples, as normalised: by default, its share of the reads."
+)
+OTHER_TAXA = (
+    "These need not be the taxa that `qiime nonlinear explore` or `associate` lists. Those test "
+    "each taxon alone, and name all that differ. A model keeps a few that add to one another, so "
+    "it passes over a taxon that repeats a chosen one, and may take one that is not significant."
+)
 _SIDES = {">=": "at least", "<=": "at most", ">": "above"}
 
 
@@ -42,7 +51,8 @@ def named(features: pd.DataFrame, taxonomy: pd.Series | None) -> pd.DataFrame:
 
 def directions(features: pd.DataFrame, n_classes: int) -> str:
     """'A and B are higher in cases; C in controls', of the first rows' `name` and `higher_in`."""
-    first = from_each_side(features["higher_in"][features["higher_in"] != ""], NAMED_FEATURES)
+    count = max(NAMED_FEATURES, min(n_classes, MOST_SIDES_NAMED))
+    first = from_each_side(features["higher_in"][features["higher_in"] != ""], count)
     if first.empty:
         return f"{first_few(features['name'])} can be given no direction"
     return where_higher(first, features["name"], n_classes)
@@ -62,6 +72,11 @@ def unadjusted_blocks(
         f", and add {first_few(others)}, which may only follow the confounders" if others else ""
     )
     return [Text(f"Without the confounders, {subject} would keep {kept}{added}.")]
+
+
+def of_model(stats: Sequence[Stat], model: str) -> list[Stat]:
+    """On a page with several models, each figure says whose it is."""
+    return [replace(stat, label=f"{model}: {stat.label}") for stat in stats]
 
 
 def gap_finding(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> Finding:

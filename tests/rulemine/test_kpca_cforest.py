@@ -28,7 +28,7 @@ def test_it_finds_the_groups_their_features_and_the_food_behind_them(tmp_path):
     values, diet = metabolites_and_diet()
     pcoa, clusters, importance, rules, page = run(values, other_table=diet)
     page.export_data(str(tmp_path))
-    answer = "Of the 3 variables tested, 1 goes with the groups (q ≤ 0.05): fibre is higher in G"
+    answer = "that were tested, 1 goes with the groups (q ≤ 0.05): fibre is higher in G"
     assert answer in (tmp_path / "index.html").read_text(encoding="utf-8")
     driven = {f"f{column:04}" for column in range(6)}
     assert set(clusters.view(pd.Series)) == {"G+", "G-"}

@@ -20,6 +20,7 @@ from q2_rulemine.algorithms.settings import (
 from q2_rulemine.algorithms.sorted_table import FoldSource
 from q2_rulemine.analyses.mining import MiningShard, RuleScores, hold_out, merge_shards, mine_shard
 from q2_rulemine.analyses.rule_sets import RuleSet
+from q2_rulemine.reports.mined_rules import mined_findings
 from tests.support.build import AWKWARD_IDS, actions, column, open_study, table, table_artifact
 from tests.support.rule_data import confounded, planted
 from tests.support.stored import FOLDER
@@ -223,3 +224,12 @@ def test_a_rule_set_of_version_1_predicts_as_it_did(tmp_path):
     counts = rules.view(RuleSet).class_counts
     found = probabilities.view(pd.DataFrame).value_counts().to_dict()
     assert found == {tuple(row / row.sum()): row.sum() for row in counts}
+
+
+def test_models_that_do_not_clearly_differ_are_said_to_tie():
+    classes = np.arange(60) % 2
+    values = np.random.default_rng(0).lognormal(size=(60, 6)) + 50 * np.outer(classes, np.eye(6)[0])
+    found = mined(open_study(table(values), column(classes), normalization="none"))
+    first, *_ = mined_findings(found, None)
+    assert "tie, so use whichever" in first.answer and "rather than" not in first.answer
+    assert {stat.label.split(":")[0] for stat in first.stats} == {found.scores.recommended.title()}

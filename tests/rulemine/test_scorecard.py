@@ -10,6 +10,7 @@ from q2_rulemine.actions.ripper import predict
 from q2_rulemine.actions.scorecard import scorecard
 from q2_rulemine.analyses.scorecards import CardParameters
 from tests.support.build import AWKWARD_IDS, actions, column, table, table_artifact
+from tests.support.compare import payload
 from tests.support.rule_data import confounded, stored_numbers
 
 rulemine = actions("rulemine")
@@ -54,7 +55,12 @@ def test_the_card_added_up_by_hand_gives_predicts_calls(open_page, names):
     assert list(probabilities.view(pd.DataFrame).idxmax(axis="columns")) == list(called)
     assert np.mean(called[120:] == np.take(names, classes)) > 0.85
     assert set(card.view(pd.DataFrame).groupby("class").size()) == {8}
-    assert "predicts group better than chance" in page.inner_text(".answer")
+    verdict = page.inner_text(".answer").split("where chance")[0]
+    assert "predicts group better than chance" in verdict
+    own_page = open_page(rulemine["plot_ripper"](card).visualization)
+    assert own_page.inner_text(".answer").startswith(verdict)
+    how = payload(card)["card.txt"].decode().splitlines()[1].removeprefix("# ")
+    assert "Call a sample" in how and how in own_page.inner_text("body")
 
 
 def test_recurrence_and_totals_come_from_the_folds():
