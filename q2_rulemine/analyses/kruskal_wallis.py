@@ -24,8 +24,8 @@ SHUFFLES, CHI_SQUARE = "shuffles", "chi-square"
 @stored
 @dataclass(frozen=True)
 class RankTests:
-    # By id, the highest statistic first: statistic, p_value, q_value, higher_in, mean_abundance and,
-    # beside `null`, null_p_value.
+    # By id, the highest statistic first: statistic, p_value, q_value, higher_in, mean_abundance
+    # and, beside `null`, null_p_value.
     features: pd.DataFrame
     samples: pd.DataFrame  # By id: class.
     top_features: pd.DataFrame  # By id, best first: unit.

@@ -26,8 +26,8 @@ KEPT_EDGES = 100
 @stored
 @dataclass(frozen=True)
 class RankedNetwork(Network):
-    # Every feature by id, best first: importance, p_value, prevalence, higher_in, mean_abundance and, if
-    # there are confounders, unadjusted_importance.
+    # Every feature by id, best first: importance, p_value, prevalence, higher_in, mean_abundance
+    # and, if there are confounders, unadjusted_importance.
     ranking: pd.DataFrame
     # The highest importance in each shuffle of the labels.
     null_maxima: np.ndarray
