@@ -106,6 +106,22 @@ def dense(n_samples: int, n_features: int, n_classes: int, labelled: bool = True
     return inputs
 
 
+def gene_families(folder: Path) -> tuple[str, list[object]]:
+    """300 x 200,000 copies per million, 15% of them above zero. Twenty are tripled in the cases."""
+    from tests.support import build
+
+    rng, shape, is_case = np.random.default_rng(0), (300, 200_000), np.arange(300) % 2 == 1
+    prevalence = rng.beta(0.3, 1.7, shape[1])
+    prevalence[:20] = 0.8
+    values = rng.lognormal(rng.normal(2, 1.5, shape[1]), 1, shape)
+    values *= rng.random(shape, dtype=np.float32) < prevalence
+    values[is_case, :20] *= 3
+    values *= 1e6 / values.sum(axis=1, keepdims=True)
+    size, options = _table_options(build.table(values), folder)
+    metadata = build.column(np.where(is_case, "case", "control")).save(str(folder / "m.tsv"))
+    return f"simulated gene families, {size}", options + _column_options(metadata, metadata="group")
+
+
 def corpus_embedding(folder: Path) -> tuple[str, list[object]]:
     """Made by the earliest checkout, whose artifacts the later one opens too."""
     from tests.support import data
@@ -149,6 +165,14 @@ def waiting_for_interpret() -> list[Wait]:
 def waiting_for_mine_rules() -> list[Wait]:
     body_sites = real("bodysite-hmp-1478", metadata="habitat")
     return waits("rulemine mine-rules", body_sites, dense(300, 5000, 2), dense(600, 300, 30))
+
+
+@case
+def waiting_for_gene_families() -> list[Wait]:
+    return [
+        *waits("rulemine scorecard", gene_families),
+        *waits("rulemine mine-rules", gene_families),
+    ]
 
 
 @case
