@@ -9,6 +9,7 @@ from q2_patterns.results.network import Network
 from q2_patterns.runtime.messages import counted, listed
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record
+from q2_rulemine.algorithms.settings import RuleThresholds
 
 MEASURES = ["support", "confidence", "lift", "p_value"]
 AND = " & "
@@ -71,6 +72,10 @@ class Associations:
         require_columns(self.rules.table, "rules", "q_value")
         if any(r.members.max(initial=-1) >= len(self.items) for r in (self.rules, self.closest)):
             raise ValueError("A rule holds an item that is not listed.")
+
+    @property
+    def thresholds(self) -> RuleThresholds:
+        return self.record.typed(RuleThresholds)
 
     def summary(self, focus: str = "chosen feature") -> str:
         if not self.n_tests:

@@ -42,6 +42,10 @@ class ForestScores(HeldOutScores):
         require_columns(self.features, "features", *IMPORTANCE_COLUMNS, "higher_in")
 
     @property
+    def settings(self) -> ForestSettings:
+        return self.record.typed(ForestSettings)
+
+    @property
     def relied_on(self) -> pd.DataFrame:
         """The features that have some importance; none, if the forest has learned only noise."""
         learned = self.beats_chance or self.descriptive

@@ -10,7 +10,6 @@ from q2_patterns.report.naming import gap_note
 from q2_patterns.report.network import network_blocks
 from q2_patterns.runtime.messages import counted, listed
 from q2_patterns.study.joined import TABLE
-from q2_rulemine.algorithms.settings import RuleThresholds
 from q2_rulemine.analyses.association_rules import Associations, RuleTable, rule_sides
 from q2_rulemine.reports.preparation import preparation_methods
 
@@ -152,7 +151,7 @@ def _trust(found: Associations, count: int) -> str:
 
 
 def _methods(found: Associations) -> str:
-    given = found.record.typed(RuleThresholds)
+    given = found.thresholds
     quantile, within = given.quantile, []
     if found.within_subjects:
         within.append("subjects")

@@ -10,7 +10,6 @@ from q2_patterns.report.blocks import Plot
 from q2_patterns.report.naming import gap_note
 from q2_patterns.report.validation import scores_finding
 from q2_patterns.runtime.messages import counted
-from q2_rulemine.algorithms.settings import ForestSettings
 from q2_rulemine.analyses.cforest import ForestScores
 from q2_rulemine.reports.preparation import preparation_methods
 from q2_rulemine.reports.wording import ABUNDANCE, directions, named
@@ -130,7 +129,7 @@ def _ranking(scores: ForestScores, taxonomy: pd.Series | None) -> Section:
 
 
 def forest_methods(scores: ForestScores) -> str:
-    given = scores.record.typed(ForestSettings)
+    given = scores.settings
     size = f" of {given.n_trees} trees, trying {given.mtry} features at each split,"
     drawn = "samples" if scores.record.n_subjects is None else "subjects"
     balanced = given.balanced and not scores.numeric

@@ -11,7 +11,7 @@ from q2_patterns.study import LeftOut, Record
 from q2_rulemine.analyses.association_rules import Associations
 from q2_rulemine.analyses.cforest import ForestScores
 from q2_rulemine.analyses.kruskal_wallis import RankTests
-from q2_rulemine.analyses.sign_groups import Grouping
+from q2_rulemine.analyses.sign_groups import GROUP, Grouping
 from q2_rulemine.reports.association_rules import rules_finding
 from q2_rulemine.reports.cforest import forest_finding, forest_methods, leaders
 from q2_rulemine.reports.group_links import links_findings
@@ -77,4 +77,8 @@ def _beyond(record: Record, first: Record) -> Record:
         for group in record.left_out
     ]
     said = replace(record, left_out=(), depth=None, descriptive=False, n_copies=0, n_repeats=0)
-    return said.noting(left_out=left_out)
+    # The pipeline made the column of groups itself, so the user has no reading of it to overrule.
+    decisions = [
+        d for d in record.decisions if d.topic != "reference" and repr(GROUP) not in d.about
+    ]
+    return replace(said, decisions=tuple(decisions)).noting(left_out=left_out)

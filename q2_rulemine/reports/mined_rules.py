@@ -90,9 +90,9 @@ def _best_first(by_rules: Finding, scores: RuleScores, taxonomy: pd.Series | Non
     own = [
         block for block in by_card.trust if isinstance(block, Text) and block != Text(OTHER_TAXA)
     ]
-    by_card = replace(
-        by_card, lead=[*by_card.lead, saving], trust=own, details=by_card.details[-1:]
-    )
+    table, *_, calls = by_card.details
+    details = [replace(table, title="The scorecard and any baselines"), calls]
+    by_card = replace(by_card, lead=[*by_card.lead, saving], trust=own, details=details)
     first, second = (by_card, by_rules) if scores.recommended == CARD else (by_rules, by_card)
     confounding = [Card(model.title, model.trust) for model in (first, second) if model.trust]
     trust: list[Block] = [_comparison(scores, scores.recommended or RULES), Text(OTHER_TAXA)]

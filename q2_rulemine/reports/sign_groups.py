@@ -5,7 +5,6 @@ import pandas as pd
 from q2_patterns.report import Block, Figure, Finding, Section, Table, Text, plots, text
 from q2_patterns.report.design import allowing_for
 from q2_patterns.runtime.messages import counted, listed
-from q2_rulemine.algorithms.feature_values import PROPORTIONS
 from q2_rulemine.analyses.sign_groups import GROUP, STABLE, GroupChecks, Grouping, GroupParameters
 from q2_rulemine.reports.kernel_sweep import projection_widget, sweep_blocks
 from q2_rulemine.reports.preparation import Preparation, preparation_methods
@@ -41,7 +40,7 @@ def groups_finding(grouping: Grouping) -> Finding:
         lead=[lead],
         trust=_trust(grouping),
         details=details,
-        methods=_methods(grouping),
+        methods={"The groups": _methods(grouping)},
     )
 
 
@@ -110,7 +109,7 @@ def _methods(grouping: Grouping) -> str:
         f"{given.kernel}.",
     ]
     if grouping.modality is not None:
-        is_logged = grouping.record.typed(Preparation).normalization in PROPORTIONS
+        is_logged = grouping.record.typed(Preparation).normalization.endswith("relative")
         logged = " of the log proportions" if is_logged else ""
         sentences.append(
             "The presence of groups was tested by the dip test [@hartigan1985] on the first two "

@@ -17,9 +17,9 @@ ABUNDANCE = (
     "The feature's mean over the samples, as normalised: by default, its share of the reads."
 )
 OTHER_TAXA = (
-    "These need not be the taxa that `qiime nonlinear explore` or `associate` lists. Those test "
-    "each taxon alone, and name all that differ. A model keeps a few that add to one another, so "
-    "it passes over a taxon that repeats a chosen one, and may take one that is not significant."
+    "A model's taxa need not be those that `qiime nonlinear explore` or `associate` lists. Those "
+    "test each taxon alone, and name all that differ. A model keeps a few that add to one another, "
+    "so it passes over a taxon that repeats a chosen one, and may take one that is not significant."
 )
 _SIDES = {">=": "at least", "<=": "at most", ">": "above"}
 
