@@ -95,6 +95,7 @@ def studies():
             data.column(dataset, LABELS[dataset]),
             subjects and data.column(dataset, subjects),
             normalization=normalization,
+            independent_samples=dataset == "metabolome-cachexia",  # As in the original programs.
             missing_samples="ignore",  # Seven genomes have no enzyme of any family.
             # Neither has any part in the rules or their scores.
             permutations=1,

@@ -196,6 +196,7 @@ def test_leave_one_out_on_cachexia_is_near_partys(shared):
         normalization="none",
         n_trees=80,
         validation="leave-one-out",
+        independent_samples=True,
         balance_classes=False,
     )
     first = scores.view(pd.DataFrame).query("metric == 'accuracy'").iloc[0]

@@ -71,7 +71,10 @@ def test_with_subjects_repeated_samples_earn_no_significance():
 def test_pqn_and_kruskal_wallis_match_r(shared, dataset):
     groups = shared.reference(f"rulemine/{dataset}.kpca-scores.tsv", index_col=0)["anova_group"]
     tests = kruskal_wallis(
-        shared.table(dataset), build.column(groups, groups.index), normalization="pqn", **AS_IN_R
+        shared.table(dataset),
+        build.column(groups, groups.index),
+        normalization="pqn",
+        **AS_IN_R | {"independent_samples": True},
     )
     expected = shared.reference(f"rulemine/{dataset}.kruskal.tsv", index_col=0)
     found = tests.features.loc[expected.index, ["statistic", "p_value", "q_value"]]

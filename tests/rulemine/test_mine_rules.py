@@ -67,7 +67,7 @@ def test_the_page_gives_the_planted_rule_and_keeps_names_as_text(open_page):
     assert details.rule_precision["held_out"].sum() == 240
     words = open_page(results.visualization).inner_text("body")
     assert f"{AWKWARD_IDS[6]} is at least 6" in words and "Held-out precision 100%" in words
-    assert "Use the rules rather than the scorecard" in words
+    assert "The rules and the scorecard tie" in words and "Rules: MCC" in words
 
 
 def test_one_seed_gives_one_result_whatever_the_threads_shards_order_or_depth():
@@ -149,9 +149,10 @@ def test_a_site_gives_no_finding_once_it_is_named(open_page):
 def test_many_small_differences_call_for_the_card_and_repeated_folds_confirm_it():
     classes = np.arange(240) % 2
     values = np.random.default_rng(0).normal(size=(240, 30)) + 0.8 * classes[:, None]
-    scores = mined(open_study(table(values), column(classes), normalization="none")).scores
-    verdict = scores.validation.verdict
-    assert scores.recommended == "scorecard"
+    found = mined(open_study(table(values), column(classes), normalization="none"))
+    verdict, (first, *_) = found.scores.verdict, mined_findings(found, None)
+    assert "Use the scorecard rather than the rules" in first.answer
+    assert all(stat.label.startswith("Scorecard: ") for stat in first.stats)
     assert "random forest" in verdict.worse_than and verdict.repeats == 3
 
 
@@ -224,12 +225,3 @@ def test_a_rule_set_of_version_1_predicts_as_it_did(tmp_path):
     counts = rules.view(RuleSet).class_counts
     found = probabilities.view(pd.DataFrame).value_counts().to_dict()
     assert found == {tuple(row / row.sum()): row.sum() for row in counts}
-
-
-def test_models_that_do_not_clearly_differ_are_said_to_tie():
-    classes = np.arange(60) % 2
-    values = np.random.default_rng(0).lognormal(size=(60, 6)) + 50 * np.outer(classes, np.eye(6)[0])
-    found = mined(open_study(table(values), column(classes), normalization="none"))
-    first, *_ = mined_findings(found, None)
-    assert "tie, so use whichever" in first.answer and "rather than" not in first.answer
-    assert {stat.label.split(":")[0] for stat in first.stats} == {found.scores.recommended.title()}
