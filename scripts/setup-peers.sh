@@ -6,8 +6,10 @@ cd "$(dirname "$0")/.."
 source scripts/debian.sh
 peers=$PWD/.venv-peers
 
-apt_install weka mcl r-cran-party r-cran-kernlab r-cran-vegan default-jdk-headless || {
-  echo "The benchmarks need Debian's weka, mcl, r-cran-party, r-cran-kernlab, r-cran-vegan and a JDK." >&2
+apt_install weka mcl r-cran-party r-cran-kernlab r-cran-vegan r-cran-lme4 \
+  r-cran-metafor default-jdk-headless || {
+  echo "The benchmarks need Debian's weka, mcl, r-cran-party, r-cran-kernlab, r-cran-vegan," \
+    "r-cran-lme4, r-cran-metafor and a JDK." >&2
   exit 1
 }
 if [ ! -x "$peers/bin/Rscript" ]; then

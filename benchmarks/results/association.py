@@ -1,11 +1,10 @@
-"""The power and level of `associate`, and its effects where changes were planted.
+"""The power and level of the overall test of `associate`.
 
-python -m benchmarks.results.association [power] [tasks] [level] [planted]
+python -m benchmarks.results.association [power] [tasks] [level]
 """
 
 import functools
 import sys
-from collections.abc import Iterator
 
 import biom
 import numpy as np
@@ -17,7 +16,7 @@ from q2_nonlinear.algorithms.distances import table_distances
 from q2_nonlinear.analyses.association import associate
 from q2_nonlinear.analyses.community import CombinedTest, Community, Shuffling
 from q2_nonlinear.analyses.effects import AssociationSettings
-from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.study import Study
 from tests.support import build, data
 from tests.support.build import open_study
@@ -37,7 +36,6 @@ COMPARISONS = [
     ("metabolome-cachexia", "muscle_loss", 22, None),
 ]
 TASK_SAMPLES = 30
-PLANTED_IN = ("ibd-gevers", "ibd-agp", "gut-ibs-pozuelo", "ibd-contijoch")
 PERMUTATIONS = 399
 
 
@@ -147,65 +145,7 @@ def level(trials: int = 1000) -> pd.Series:
     return pd.DataFrame(rows).mean()
 
 
-def _with_changes(counts: np.ndarray, how: str, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-    """Every other sample is changed, and then drawn down to its old depth if it grew deeper."""
-    prevalence, truth = (counts > 0).mean(axis=0), np.zeros(counts.shape[1])
-    if how == "one bloom":
-        truth[(counts / counts.sum(axis=1, keepdims=True)).mean(axis=0).argmax()] = 5
-    else:
-        candidates = np.flatnonzero(prevalence >= 0.25)
-        chosen = rng.choice(candidates, candidates.size // 7, replace=False)
-        truth[chosen] = rng.choice(
-            {"up and down": [-2, 2], "up": [2], "down": [-2]}[how], chosen.size
-        )
-    changed = counts[1::2] * 2**truth
-    changed *= np.minimum(counts[1::2].sum(axis=1) / changed.sum(axis=1), 1)[:, np.newaxis]
-    counts = counts.copy()
-    whole = np.ceil(np.maximum(changed, counts[1::2]))
-    counts[1::2] = rng.binomial(whole.astype(int), changed / np.maximum(whole, 1))
-    return counts, truth
-
-
-def planted_trials(
-    trials: int, datasets: tuple[str, ...], size: int, changes: tuple[str, ...]
-) -> Iterator[dict]:
-    for how in changes:
-        for trial in range(trials):
-            pool, rng = pool_of(datasets[trial % len(datasets)]), np.random.default_rng([3, trial])
-            samples = pool.shuffled(rng).head(2 * size)
-            counts, truth = _with_changes(pool.counts[samples["row"]].toarray(), how, rng)
-            labels = pd.Series(np.resize(["before", "after"], len(samples)), samples.index)
-            study = pool.study(labels, "match", counts)
-            features = associate(study, AssociationSettings(), permutations=199)[1].features
-            features = features.join(pd.Series(truth, pool.features, name="truth"))
-            real, found = features["truth"] != 0, features["q_value"] <= SIGNIFICANT
-            covered = ~(
-                (features["truth"] < features["lower"]) | (features["truth"] > features["upper"])
-            )
-
-            seen = counts.any(axis=0)
-            logs = np.log(counts[:, seen] + 1)
-            logs -= logs.mean(axis=1, keepdims=True)
-            wilcoxon = stats.mannwhitneyu(logs[::2], logs[1::2]).pvalue
-            theirs, is_real = benjamini_hochberg(wilcoxon) <= SIGNIFICANT, truth[seen] != 0
-            yield {
-                "planted": how,
-                "found": (found & real).sum(),
-                "found by Wilcoxon on CLR": (theirs & is_real).sum(),
-                "false share": (found & ~real).sum() / max(found.sum(), 1),
-                "false share of Wilcoxon": (theirs & ~is_real).sum() / max(theirs.sum(), 1),
-                "changed covered": covered[real].mean(),
-                "unchanged covered": covered[~real].mean(),
-            }
-
-
-def planted(trials: int = 60, size: int = 60) -> pd.DataFrame:
-    """A seventh of the features in a quarter of the samples change fourfold, or one 32-fold."""
-    rows = planted_trials(trials, PLANTED_IN, size, ("up and down", "up", "down", "one bloom"))
-    return pd.DataFrame(rows).groupby("planted", sort=False).mean()
-
-
 if __name__ == "__main__":
-    for trial in (power, tasks, level, planted):
+    for trial in (power, tasks, level):
         if trial.__name__ in sys.argv or len(sys.argv) == 1:
             print(f"== {trial.__name__}\n{trial().round(3).to_string()}", flush=True)

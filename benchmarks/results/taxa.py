@@ -1,6 +1,6 @@
 """The table of taxa of `associate`, on real tables: what it finds, and how often it is wrong.
 
-python -m benchmarks.results.taxa [planted] [halves] [coverage] [one_study] [clades]
+python -m benchmarks.results.taxa [planted] [lopsided] [halves] [coverage] [one_study] [clades]
 
 `planted` and `halves` also run on 0.2.0: give this file to Python in a checkout of that release.
 """
@@ -59,7 +59,7 @@ def changes_for(counts: np.ndarray, how: str, rng: np.random.Generator) -> np.nd
     log2 = np.zeros(counts.shape[1])
     if how == "bloom":
         log2[(counts / counts.sum(axis=1, keepdims=True)).mean(axis=0).argmax()] = 5
-    elif how != "nothing":
+    else:
         candidates = np.flatnonzero((counts > 0).mean(axis=0) >= 0.25)
         chosen = rng.choice(candidates, candidates.size // 7, replace=False)
         log2[chosen] = rng.choice([-2, 2], chosen.size)
@@ -78,6 +78,13 @@ def drawn(
         samples = samples[samples["subject"].isin(paired)]
         subjects = build.column(samples["subject"], name="subject")
         return pool, samples, samples.duplicated("subject").to_numpy(), {"subjects": subjects}
+    if design == "confounded":
+        pool = pool_of("ibd-otu-multistudy")
+        samples = pool.shuffled(rng).head(120)
+        is_case = rng.random(120) < np.where(
+            samples["study"] == samples["study"].mode()[0], 0.7, 0.3
+        )
+        return pool, samples, is_case, {"confounders": build.metadata(study=list(samples["study"]))}
     pool = pool_of(STOOL[trial % len(STOOL)])
     cases, controls = map(int, design.split(" against "))
     samples = pool.shuffled(rng).head(cases + controls)
@@ -105,10 +112,16 @@ def planted(trials: int = 40) -> pd.DataFrame:
         ("pairs", "abundance"),
         ("60 against 60", "presence"),
         ("60 against 60", "bloom"),
-        ("10 against 90", "abundance"),
-        ("10 against 90", "nothing"),
     ]
     return pd.DataFrame({row: pd.DataFrame(planted_trials(*row, trials)).mean() for row in rows}).T
+
+
+def lopsided(trials: int = 300) -> pd.Series:
+    """So little is found here that one chance find is all that a trial finds: it takes many."""
+    found = pd.DataFrame(planted_trials("10 against 90", "abundance", trials))
+    return pd.concat(
+        [found.mean(), pd.Series({"trials with a false find": found["false share"].gt(0).mean()})]
+    )
 
 
 def halves(splits: int = 4) -> pd.DataFrame:
@@ -172,13 +185,13 @@ def coverage_trials(design: str, trials: int) -> Iterator[dict]:
                 yield {"design": design, "size": size, "changed": changed, "covered": own.mean()}
 
 
-def coverage(trials: int = 24) -> pd.DataFrame:
-    designs = ("60 against 60", "15 against 15", "10 against 90", "pairs")
+def coverage(trials: int = 20) -> pd.DataFrame:
+    designs = ("60 against 60", "15 against 15", "10 against 90", "pairs", "confounded")
     rows = pd.DataFrame(row for design in designs for row in coverage_trials(design, trials))
     return rows.pivot_table("covered", "design", ["size", "changed"])
 
 
-def one_study(trials: int = 200) -> pd.Series:
+def one_study(trials: int = 120) -> pd.Series:
     """Four real studies of cancer, with the labels shuffled in all but one."""
     pool, rows = pool_of("crc-species-multistudy"), []
     studies = pool.metadata["study"]
@@ -195,7 +208,7 @@ def one_study(trials: int = 200) -> pd.Series:
     return pd.DataFrame(rows, columns=["any taxon replicates", "any in the pooled test"]).mean()
 
 
-def clades(trials: int = 40) -> pd.DataFrame:
+def clades(trials: int = 30) -> pd.DataFrame:
     """Three whole families change threefold. A find is false if it holds no changed feature."""
     pool, taxonomy, rows = pool_of("gut-otu-agp"), data.lineages("gut-otu-agp"), {}
     families = taxonomy[pool.features].str.extract(r"f__(\w+)", expand=False)
@@ -225,6 +238,6 @@ def _plain(lineage: str) -> str:
 
 
 if __name__ == "__main__":
-    for trial in (planted, halves, coverage, one_study, clades):
+    for trial in (planted, lopsided, halves, coverage, one_study, clades):
         if trial.__name__ in sys.argv or len(sys.argv) == 1:
             print(f"== {trial.__name__}\n{trial().round(3).to_string()}", flush=True)

@@ -15,6 +15,7 @@ from q2_nonlinear.analyses.effects import AssociationSettings, FeatureEffects
 from q2_nonlinear.artifacts.association import AssociationEffects, CommunityAssociationTests
 from q2_nonlinear.examples import association as examples
 from q2_nonlinear.reports.association import association_finding
+from q2_nonlinear.reports.taxa import NamedTaxa
 from q2_patterns.plugin.parameters import Argument, Column, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.report import write_report
@@ -112,7 +113,9 @@ def allowing_also(
     given = None if confounders is None else confounders.to_dataframe()
     readings = chosen_columns(given, columns, taken)
     kept = {} if given is None else {name: given[name] for name in readings}
-    readings = dict.fromkeys(added) | readings | ({} if groups is None else {groups.name: "groups"})
+    readings = dict.fromkeys(added) | readings
+    if groups is not None and not all(any(map(str.isalpha, str(v))) for v in added[groups.name]):
+        readings[groups.name] = "groups"  # Years and numbers name studies too.
     named = [f"{name}:{reading}" if reading else name for name, reading in readings.items()]
     return qiime2.Metadata(pd.DataFrame(kept | added).rename_axis("id")), named
 
@@ -121,8 +124,14 @@ def plot_association(
     output_dir: str, tests: CommunityTests, effects: FeatureEffects, taxonomy: pd.Series = None
 ) -> None:
     require_same_study(tests=tests.record, effects=effects.record)
-    finding = association_finding(tests, effects, taxonomy)
-    write_report(output_dir, f"Differences by {tests.record.column}", finding, plugin="nonlinear")
+    finding = association_finding(tests, NamedTaxa(effects, taxonomy))
+    write_report(
+        output_dir,
+        f"Differences by {tests.record.column}",
+        finding,
+        plugin="nonlinear",
+        taxonomy=taxonomy,
+    )
 
 
 ARGUMENTS = {
@@ -177,7 +186,7 @@ OUTPUTS = {
         "class against the reference. It also serves as feature metadata.",
     ),
 }
-CITATIONS = ["anderson2001", "anderson2006", "robins1992"]
+CITATIONS = ["anderson2001", "anderson2006", "robins1992", "shannon1948", "viechtbauer2005"]
 
 
 def register(registry: Registry) -> None:
@@ -200,7 +209,7 @@ def register(registry: Registry) -> None:
     registry.visualizer(
         plot_association,
         name="Show whether the groups differ, and in which features",
-        description="The results of `associate`, with a forest plot and a volcano plot.",
+        description="The results of `associate`: the samples, the taxa and diversity.",
         arguments=OUTPUTS,
         citations=CITATIONS,
         examples=[examples.show_the_differences],

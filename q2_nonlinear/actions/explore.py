@@ -147,7 +147,13 @@ def plot_exploration(
         )
     require_same_inputs(**records)
     findings = report.findings(scores, clusters, network, taxonomy, both)
-    write_report(output_dir, f"Exploring {scores.record.column}", *findings, plugin="nonlinear")
+    write_report(
+        output_dir,
+        f"Exploring {scores.record.column}",
+        *findings,
+        plugin="nonlinear",
+        taxonomy=taxonomy,
+    )
 
 
 ARGUMENTS = {

@@ -9,14 +9,16 @@ which so need no model for each feature. Intervals are by a jackknife over subje
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse, stats
 
 from q2_patterns.design.codes import crossed
-from q2_patterns.design.frame import Frame
+from q2_patterns.design.confounders import Adjustment
+from q2_patterns.design.design import Design
+from q2_patterns.design.frame import orthonormal_basis
 from q2_patterns.runtime.work import blocks, progress
 
 VALUES_PER_BLOCK = 500_000
@@ -64,6 +66,7 @@ class Comparison:
     sides: np.ndarray  # Sides x samples. The weights of each side add up to 1.
     coefficients: np.ndarray
     subjects: np.ndarray
+    confounders: Adjustment | None = None
 
     @classmethod
     def along(
@@ -80,10 +83,12 @@ class Comparison:
         return cls(sides, np.array([1, -1]) / gap, crossed(subjects))
 
     @classmethod
-    def in_frame(
-        cls, predictor: np.ndarray, frame: Frame, subjects: np.ndarray
-    ) -> "Comparison | None":
-        return cls.along(predictor, frame.weights(frame(predictor[:, np.newaxis]))[:, 0], subjects)
+    def in_design(cls, predictor: np.ndarray, design: Design) -> "Comparison | None":
+        residuals = design.frame.weights(design.frame(predictor[:, np.newaxis]))[:, 0]
+        found = cls.along(predictor, residuals, design.subjects)
+        return (
+            replace(found, confounders=design.confounders) if found and design.adjusted else found
+        )
 
     def minus(self, other: "Comparison") -> "Comparison":
         coefficients = np.r_[self.coefficients, -other.coefficients]
@@ -111,12 +116,40 @@ class Comparison:
 
     @property
     def df(self) -> float:
-        return max(1 / (self.leverages @ self.leverages) - 1, 1)
+        free = 1 - self._undone.shape[0] / np.count_nonzero(self.leverages)
+        return max(free / (self.leverages @ self.leverages) - 1, 1)
 
-    def variances(self, sums: np.ndarray, squares: np.ndarray) -> np.ndarray:
-        """The jackknife's, from the shifts that leaving out each subject makes."""
+    @cached_property
+    def _undone(self) -> sparse.csr_matrix:
+        """Orthonormal rows over the subjects: the shifts that weighing afresh would undo.
+
+        The weights balance the confounders in any set of subjects. Left in, a large difference
+        between batches would widen every interval, although it cannot move the size.
+        """
+        count, size = self.leverages.size, self.subjects.size
+        if self.confounders is None:
+            return sparse.csr_matrix((0, count))
+        weights = self.weights / np.abs(self.weights).max()
+        by_cell = sparse.csr_matrix((weights, (self.confounders.cells, self.subjects)))
+        lengths = np.sqrt(by_cell.power(2).sum(axis=1).A1)
+        by_cell = sparse.diags(1 / lengths[lengths > 1e-6]) @ by_cell[lengths > 1e-6]
+        by_subject = sparse.csr_matrix((weights, (self.subjects, np.arange(size))))
+        columns = by_subject @ self.confounders.columns
+        columns = orthonormal_basis(columns - by_cell.T @ (by_cell @ columns))
+        rows = sparse.vstack([by_cell, sparse.csr_matrix(columns.T)], "csr")
+        return rows if rows.shape[0] + 1 < np.count_nonzero(self.leverages) else rows[:0]
+
+    def errors(self, shifts: np.ndarray | sparse.spmatrix) -> np.ndarray:
+        """The jackknife's, from subjects x features: the shift that leaving each out makes."""
         count = max(np.count_nonzero(self.leverages), 2)
-        return np.maximum(squares - sums**2 / count, 0) * (count - 1) / count
+        left = _column_squares(shifts) - _column_squares(self._undone @ shifts)
+        return np.sqrt(left.clip(0) * (count - 1) / (count - self._undone.shape[0]))
+
+
+def _column_squares(values: np.ndarray | sparse.spmatrix) -> np.ndarray:
+    if sparse.issparse(values):
+        return sparse.csr_matrix(values).power(2).sum(axis=0).A1
+    return np.einsum("ij,ij->j", values, values)
 
 
 def median_quotients(proportions: sparse.csr_matrix) -> np.ndarray:
@@ -160,7 +193,7 @@ def _of_sums(
         weights = side.sum(axis=1).A
         members = np.flatnonzero(weights)
         parts.append((members, weights[members], (side[members] @ values).tocsc()))
-    effects, sums, squares = np.zeros((3, count))
+    effects, errors = np.zeros((2, count))
     for block in progress(blocks(count, VALUES_PER_BLOCK // n_subjects), "Intervals"):
         shifts = np.zeros((n_subjects, effects[block].size))
         for (members, weights, by_subject), coefficient, half in zip(
@@ -172,8 +205,8 @@ def _of_sums(
             effects[block] += coefficient * whole
             without = np.log2(summary(total - own, 1 - weights, half))
             shifts[members] += coefficient * (without - whole)
-        sums[block], squares[block] = shifts.sum(axis=0), np.einsum("ij,ij->j", shifts, shifts)
-    return Estimates(effects, np.sqrt(comparison.variances(sums, squares)), comparison.df)
+        errors[block] = comparison.errors(shifts)
+    return Estimates(effects, errors, comparison.df)
 
 
 def folds_where_present(values: sparse.csr_matrix, comparison: Comparison) -> Estimates:
@@ -195,9 +228,8 @@ def folds_where_present(values: sparse.csr_matrix, comparison: Comparison) -> Es
         deviations = by_subject @ logs - held @ sparse.diags(means)
         held.data = 1 / np.maximum(totals[held.indices] - held.data, 1e-12)
         shifts -= coefficient * deviations.multiply(held)
-    variances = comparison.variances(shifts.sum(axis=0).A1, shifts.power(2).sum(axis=0).A1)
     df = np.clip(stats.hmean(np.maximum(carriers, 1), axis=0) - 1, 1, comparison.df)
-    return Estimates(effects, np.sqrt(variances), df).only(enough)
+    return Estimates(effects, comparison.errors(shifts), df).only(enough)
 
 
 def differences(values: sparse.csr_matrix, comparison: Comparison) -> Estimates:
@@ -209,5 +241,4 @@ def differences(values: sparse.csr_matrix, comparison: Comparison) -> Estimates:
         weights = by_subject.sum(axis=1).A
         deviations = (by_subject @ values).toarray() - weights * (side @ values)
         shifts -= coefficient * deviations / np.maximum(1 - weights, 1e-6)
-    variances = comparison.variances(shifts.sum(axis=0), np.einsum("ij,ij->j", shifts, shifts))
-    return Estimates(comparison.weights @ values, np.sqrt(variances), comparison.df)
+    return Estimates(comparison.weights @ values, comparison.errors(shifts), comparison.df)

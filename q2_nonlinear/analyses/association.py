@@ -76,7 +76,7 @@ def associate(
     interactions = [(one, one.require_testable(study.design, shuffling)) for one in modifiers]
 
     table = TaxonTable(study, settings.normalization, taxonomy, shuffling)
-    studies = study.confounders[settings.studies] if settings.studies else None
+    studies = study.confounders[settings.studies].astype(str) if settings.studies else None
     effects = table.effects(modifiers, studies)
     contrasts, scale, record = table.contrasts, table.scale, effects.record
     del table  # The community's tests need the memory.

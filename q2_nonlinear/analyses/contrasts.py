@@ -67,7 +67,7 @@ class Contrast:
         return replace(self, rows=self.rows[own], design=design, predictor=predictor)
 
     def comparison(self) -> Comparison | None:
-        return Comparison.in_frame(self.predictor, self.design.frame, self.design.subjects)
+        return Comparison.in_design(self.predictor, self.design)
 
 
 def contrasts_of(study: Study) -> list[Contrast]:

@@ -10,8 +10,8 @@ from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.study import Record
 
 COLUMNS = ("effect", "lower", "upper", "p_value", "q_value", "higher_in", "prevalence")
-# A thousandth of the sample is the usual limit of the rare biosphere.
-RARE = 1e-3
+# Under this mean share in every class, a taxon is a read or so in a sample of usual depth.
+RARE = 1e-4
 
 
 @dataclass(frozen=True)

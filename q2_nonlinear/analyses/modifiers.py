@@ -48,6 +48,9 @@ class Modifier:
         else:
             tested = 1.0 * (values[:, None] == np.unique(self.values)[1:])
             allowed = np.empty((rows.size, 0))
+        if design.numeric:
+            # Nor is a curve along the outcome an interaction with whatever follows the outcome.
+            allowed = np.hstack([allowed, curve_of(design.labels)[:, 1:]])
         rng = seeded(shuffling.random_state, self.role)
         return design.interaction_draws(tested, allowed, shuffling.permutations, rng)
 

@@ -1,18 +1,24 @@
-"""The finding of `associate`: whether the groups differ, and in which features."""
+"""The finding of `associate`: whether the groups differ, and in which taxa."""
+
+from dataclasses import replace
 
 import pandas as pd
 
 from q2_nonlinear.analyses.association import MOST_CLASSES_IN_PAIRS, CommunityTests
-from q2_nonlinear.analyses.effects import FeatureEffects
-from q2_nonlinear.reports.effects import RATE, EffectViews
+from q2_nonlinear.reports import effects as sizes
+from q2_nonlinear.reports import strata
+from q2_nonlinear.reports.association_methods import methods
+from q2_nonlinear.reports.diversity import diversity_blocks
+from q2_nonlinear.reports.taxa import NamedTaxa
+from q2_nonlinear.reports.taxon_samples import in_samples
+from q2_nonlinear.reports.taxonomy import taxonomy_blocks
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Table, Text, text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.report.naming import gap_note
 from q2_patterns.report.scatter import scatter_widget
-from q2_patterns.runtime.messages import listed
 
 MEANINGS = {
-    "*": "Of diversity.",
     "test": "What was tested.",
     "p_value": "The share of shuffles that did at least as well.",
     "r2": "The share of the variation that the outcome explains. For a combined test it is "
@@ -22,46 +28,82 @@ MEANINGS = {
     "kind": "Whether the row is the overall test, one of its parts, or a further test.",
     "verdict": "At the 5% level. 'cannot tell' means that no result could have reached it.",
 }
-PERMANOVA = "PERMANOVA ("
-# By the start of a part's name.
-SPELLED_OUT = {
-    "whitened Bray": "a PERMANOVA in which the largest principal coordinates were scaled down",
-    "whitened Euclidean": "a PERMANOVA in which the largest principal components were scaled down",
-    "whitened ranks": "a ridge regression on the ranks of the common features",
-    "strongest": "a sum of their rank correlations raised to the sixth power",
-    "richness": "a rank test of how many of them each sample held",
-}
 HEADERS = {"r2": "R²", "pseudo_f": "pseudo-F"}
+# Confounders are blamed only if they take away a quarter of what the outcome explains, or more.
+SHRUNK_TO = 0.75
+AT_RATE = f"at q ≤ {SIGNIFICANT}"
 
 
 def association_finding(
-    tests: CommunityTests,
-    effects: FeatureEffects,
-    taxonomy: pd.Series | None,
-    draw_samples: bool = True,
+    tests: CommunityTests, taxa: NamedTaxa, ordination: Block | None = None
 ) -> Finding:
-    """A page that has an ordination of its own need not `draw_samples`, unless over time."""
-    views, over_time = EffectViews(effects, taxonomy), not tests.of_kind("time").empty
-    beside = [_samples(tests)] if draw_samples and not over_time else []
+    """An `ordination` leads. Without one, the samples' principal components do."""
+    settings = taxa.effects.settings
+    time_leads = _time_leads(tests, taxa)
+    over_time = strata.time_forest(taxa) if time_leads else None
+    of_taxa: list[Block] = [*in_samples(taxa), sizes.feature_table(taxa)]
+    if over_time is not None:
+        of_taxa.insert(0, sizes.forest(taxa))
     sections = [
-        Section("The features", [*views.clearest_in_samples(), views.table()]),
-        Section("Change over time", [_samples(tests), views.trajectories()] if over_time else []),
-        Section("Pairs of classes", _pairs(tests)),
-        Section("The samples", beside),
+        Section(f"The {taxa.nouns[1]}", of_taxa),
+        Section("Each class against the reference", strata.contrast_blocks(taxa)),
+        Section("Diversity", diversity_blocks(tests, taxa)),
     ]
-    may_differ = tests.overall["verdict"] == "differs" or hardly_tells(tests.record)
-    features = views.sentence(naming_the_closest=may_differ)
-    sentences = _verdict(tests), features, _change_over_time(tests)
+    if settings.studies:
+        sections.insert(1, Section("What replicates", strata.study_blocks(taxa)))
+    if settings.modifier:
+        sections.append(
+            Section(f"Does it hang on {settings.modifier}?", strata.modifier_blocks(taxa))
+        )
+    if settings.time:
+        blocks = strata.time_blocks(taxa, with_forest=not time_leads)
+        sections.insert(0 if time_leads else 1, Section("Change over time", blocks))
+    sections += [
+        Section("The taxonomy", taxonomy_blocks(taxa)),
+        Section("Pairs of classes", _pairs(tests)),
+    ]
+    details = [Section("The size and certainty of every feature's change", [sizes.volcano(taxa)])]
+    if ordination is not None and settings.time:
+        details.append(Section("Each subject's path", [_samples(tests, settings.time)]))
     return Finding(
         title="Do the groups differ?",
-        answer=" ".join(filter(None, sentences)),
+        answer=_answer(tests, taxa, time_leads),
         record=tests.record,
-        stats=_stats(tests, effects),
-        lead=[Row([views.forest(), views.volcano()])],
+        stats=_stats(tests, taxa, time_leads),
+        lead=[Row([ordination or _samples(tests, settings.time), over_time or sizes.forest(taxa)])],
         sections=[section for section in sections if section.blocks],
-        trust=[*_trust(tests, views), *gap_note(effects.features.index, taxonomy)],
-        methods=_methods(tests, effects),
+        trust=[*_trust(tests, taxa), *gap_note(taxa.effects.features.index, taxa.taxonomy)],
+        details=details,
+        methods=methods(tests, taxa.effects),
     )
+
+
+def _time_leads(tests: CommunityTests, taxa: NamedTaxa) -> bool:
+    """Groups that start alike and then part also differ on average, which is the lesser news.
+
+    Groups that were apart from the start differ in far more taxa than change differently.
+    """
+    changing, differing = len(taxa.signals("time_")), len(taxa.signals())
+    if not (tests.of_kind("time")["verdict"] == "differs").any():
+        return tests.overall["verdict"] != "differs" and changing > differing
+    return tests.overall["verdict"] != "differs" or 2 * changing >= differing
+
+
+def _answer(tests: CommunityTests, taxa: NamedTaxa, time_leads: bool) -> str:
+    settings, differs = taxa.effects.settings, tests.overall["verdict"] == "differs"
+    over_time = _interaction(tests, "time", _changing(tests, settings.time))
+    of_taxa = sizes.taxa_sentence(taxa, differs, differs or hardly_tells(tests.record))
+    if time_leads:
+        verdict = _verdict(tests)
+        overall = f"Over all times together, {verdict[0].lower()}{verdict[1:]}"
+        changing = strata.time_sentence(taxa)
+        sentences = [over_time, changing, overall] if changing else [over_time, overall, of_taxa]
+    else:
+        sentences = [_verdict(tests), of_taxa, over_time]
+    if settings.studies:
+        sentences.append(strata.replication_sentence(taxa))
+    claim = f"the difference hangs on {settings.modifier}"
+    return " ".join(filter(None, [*sentences, _interaction(tests, "interaction", claim)]))
 
 
 def _verdict(tests: CommunityTests) -> str:
@@ -82,22 +124,26 @@ def _verdict(tests: CommunityTests) -> str:
     return f"There is no clear evidence that the samples {claim} {evidence}."
 
 
-def _change_over_time(tests: CommunityTests) -> str:
-    time = tests.record.parameters["time"]
-    for _, row in tests.of_kind("time").iterrows():
-        who = "the groups" if tests.record.class_sizes else f"high and low {tests.record.column}"
-        claim = f"{who} change differently with {time}"
+def _changing(tests: CommunityTests, time: str) -> str:
+    who = "the groups" if tests.record.class_sizes else f"high and low {tests.record.column}"
+    return f"{who} change differently with {time}"
+
+
+def _interaction(tests: CommunityTests, kind: str, claim: str) -> str:
+    for _, row in tests.of_kind(kind).iterrows():
         if row["verdict"] == "cannot tell":
-            return f"Too few subjects were followed to tell whether {claim}."
+            return f"There are too few subjects to tell whether {claim}."
         lead = "" if row["verdict"] == "differs" else "there is no clear evidence that "
         sentence = f"{lead}{claim} ({text.p_value(row['p_value'])})."
         return sentence[0].upper() + sentence[1:]
     return ""
 
 
-def _stats(tests: CommunityTests, effects: FeatureEffects) -> list[Stat]:
+def _stats(tests: CommunityTests, taxa: NamedTaxa, time_leads: bool) -> list[Stat]:
     parts = tests.of_kind("part")
-    classic = parts.iloc[0]
+    classic, among = parts.iloc[0], f"of {len(taxa.table):,}"
+    if taxa.effects.ranks is not None:
+        among += " at all ranks"
     stats = [
         Stat("Overall p-value", f"{tests.overall['p_value']:.2g}", f"{len(parts)} tests combined"),
         Stat(
@@ -106,19 +152,20 @@ def _stats(tests: CommunityTests, effects: FeatureEffects) -> list[Stat]:
             f"{classic['test']} alone: {text.p_value(classic['p_value'])}",
         ),
         Stat(
-            "Features that stand out",
-            f"{len(effects.discoveries):,}",
-            f"of {len(effects.features):,}, at {RATE}",
+            f"{taxa.nouns[1].capitalize()} that stand out",
+            f"{len(taxa.signals()):,}",
+            f"{among}, {AT_RATE}",
         ),
     ]
+    if time_leads and (changing := len(taxa.signals("time_"))):
+        stats[-1] = replace(stats[-1], label="Changing differently", value=f"{changing:,}")
     for _, row in tests.of_kind("unadjusted").iterrows():
         explained = f"R² {text.percent(row['r2'])}"
         stats.append(Stat("Without the confounders", text.p_value(row["p_value"]), explained))
     return stats
 
 
-def _samples(tests: CommunityTests) -> Block:
-    time = tests.record.parameters["time"]
+def _samples(tests: CommunityTests, time: str) -> Block:
     axes = tests.axes.reindex(
         columns=[*tests.axes, "PC2"][: max(2, tests.axes.shape[1])], fill_value=0
     )
@@ -151,7 +198,7 @@ def _table(name: str, title: str, rows: pd.DataFrame, shown: list[str], caption:
         name=name,
         title=title,
         caption=caption,
-        data=rows,
+        data=rows[list(MEANINGS)],
         shown=shown,
         headers=HEADERS,
         formats={"r2": text.percent},
@@ -159,26 +206,32 @@ def _table(name: str, title: str, rows: pd.DataFrame, shown: list[str], caption:
     )
 
 
-def _trust(tests: CommunityTests, views: EffectViews) -> list[Block]:
+def _trust(tests: CommunityTests, taxa: NamedTaxa) -> list[Block]:
     sentences = [_dispersion(tests, row) for _, row in tests.of_kind("dispersion").iterrows()]
     for _, row in tests.of_kind("unadjusted").iterrows():
         if row["verdict"] == "differs" != tests.overall["verdict"]:
-            sentences.append(
-                f"Ignoring the confounders would give {text.p_value(row['p_value'])}, so they may "
-                "account for what looks like a difference."
-            )
-    if confounded := views.confounded():
-        sentences.append(confounded)
-    if time := tests.record.parameters["time"]:
-        sentences.append(f"Time ({time}) was allowed for in every test.")
+            sentences.append(_without_confounders(tests.overall, row))
+    if len(lost := taxa.effects.confounded.index):
+        sentences.append(
+            f"Ignoring the confounders would also make {taxa.some_names(lost, sizes.N_NAMED)} "
+            "stand out. Such features may be confounded, or only near the limit."
+        )
     caption = (
         "Whitening scales the largest axes of variation down, so that a difference along small "
         "ones shows. Quote the overall p-value: picking the best of these would flatter."
     )
-    rows = tests.rows[tests.rows["kind"] != "pair"]
+    rows = tests.rows[~tests.rows["kind"].isin(["pair", "diversity"])]
     table = _table("tests", "Every test", rows, ["test", "p_value", "r2", "pseudo_f"], caption)
     notes = [Text(" ".join(sentences))] if sentences else []
     return [*notes, Details("The tests that were combined, with R² and pseudo-F", [table])]
+
+
+def _without_confounders(adjusted: pd.Series, plain: pd.Series) -> str:
+    given = f"Ignoring the confounders would give {text.p_value(plain['p_value'])}"
+    shares = f"from {text.percent(plain['r2'])} to {text.percent(adjusted['r2'])}"
+    if adjusted["r2"] <= SHRUNK_TO * plain["r2"]:
+        return f"{given}. They cut R² {shares}, so they may account for the difference."
+    return f"{given}. R² goes only {shares} with them, so they explain little of it."
 
 
 def _dispersion(tests: CommunityTests, row: pd.Series) -> str:
@@ -192,36 +245,3 @@ def _dispersion(tests: CommunityTests, row: pd.Series) -> str:
         f"Samples vary most in {widest} {evidence}. Part of any overall difference may lie in "
         "that spread, rather than in a shift of the typical sample."
     )
-
-
-def _methods(tests: CommunityTests, effects: FeatureEffects) -> str:
-    record, parts = tests.record, tests.of_kind("part")["test"]
-    distances = [name[len(PERMANOVA) : -1] for name in parts if name.startswith(PERMANOVA)]
-    others = [words for name, words in SPELLED_OUT.items() if parts.str.startswith(name).any()]
-    sentences = [
-        f"The association of composition with {record.column} was tested by combining "
-        "permutational multivariate analysis of variance (PERMANOVA) [@anderson2001] of each "
-        f"distance ({'; '.join(distances)}) with {listed(others)}. A weighted sum of their −log "
-        f"p-values was compared with the same sum in {record.validation}."
-    ]
-    if record.class_sizes:
-        sentences.append("Dispersion was compared by distances to centroids [@anderson2006].")
-    if not tests.of_kind("pair").empty:
-        sentences.append("Pairs of classes were tested alike, with Benjamini-Hochberg correction.")
-    if time := record.parameters["time"]:
-        sentences.append(
-            f"Time ({time}) was a confounder in all tests, and the combined test was repeated on "
-            "each subject's linear trend over it."
-        )
-    sentences.append(
-        "Each feature's ranks were tested on permutations of the same kind, which were pooled over "
-        "features to estimate false discovery rates."
-    )
-    sentences.append(
-        "Log2 fold changes, relative to the change that most features shared, were estimated on "
-        "square roots of the abundances and transformed back, by G-estimation [@robins1992] with "
-        "robust standard errors."
-        if effects.fold_changes
-        else "Effects were estimated by least squares, with robust standard errors."
-    )
-    return " ".join(sentences)

@@ -13,8 +13,8 @@ from q2_nonlinear.analyses.separability import Separability
 from q2_nonlinear.reports import clusters as clustering
 from q2_nonlinear.reports import pc_corr, separability
 from q2_nonlinear.reports.association import association_finding
-from q2_nonlinear.reports.effects import EffectViews
-from q2_patterns.report import Block, Finding, Row, Section, Stats, Text
+from q2_nonlinear.reports.taxa import NamedTaxa
+from q2_patterns.report import Block, Finding, Section, Stats, Text
 from q2_patterns.report.naming import gap_note
 
 
@@ -27,32 +27,52 @@ def findings(
 ) -> list[Finding]:
     """Without an `association`, the scan leads."""
     variables = [clusters.samples["cluster"], association[0].metadata if association else None]
-    scan, grouped = (
-        separability.finding(scores, variables, beside_a_test=association is not None),
-        clustering.finding(clusters),
-    )
-    linked = pc_corr.finding(network, taxonomy)
-    linked = _supporting(
-        replace(linked, lead=()), "The network's component", [Text(linked.answer), *linked.lead]
-    )
+    scan = separability.finding(scores, variables, beside_a_test=association is not None)
+    grouped, linked = _clusters(clusters), _network(network, taxonomy)
     if association is None:
         linked = replace(linked, trust=[*linked.trust, *gap_note(network.tested.index, taxonomy)])
-        return [scan, _supporting(grouped, "The clusters", [Text(grouped.answer)]), linked]
+        return [scan, grouped, linked]
+    tests, effects = association
+    ordination = separability.maps(scores, variables)[0]
+    test = association_finding(tests, NamedTaxa(effects, taxonomy), ordination)
+    sentence = scan.answer
+    if scores.familiar is not None and not scores.beats_familiar:
+        sentence = (
+            f"None of the {len(scores.ranking):,} ordinations tried shows {scores.record.column} "
+            "clearly better than Bray-Curtis PCoA."
+        )
+    ordinations = _supporting(scan, "Every ordination", sentence, ())
+    return [test, replace(ordinations, title="Other ordinations"), grouped, linked]
 
-    test = association_finding(*association, taxonomy, draw_samples=False)
-    views, (best, *_) = EffectViews(association[1], taxonomy), separability.maps(scores, variables)
-    volcano = Section("The size and certainty of every feature's change", [views.volcano()])
-    both = [Text(scan.answer), Text(grouped.answer)]
-    return [
-        replace(test, lead=[Row([best, views.forest()])], details=[volcano, *test.details]),
-        replace(_supporting(scan, "Every ordination", both), title="Ordinations and clusters"),
-        _supporting(grouped, "The clusters", []),
-        linked,
-    ]
+
+def _clusters(clusters: Clustering) -> Finding:
+    finding = clustering.finding(clusters)
+    follow_the_outcome = clusters.test is not None and clusters.test.beats_chance
+    if clusters.modality is None or clusters.modality.groups_exist:
+        return _supporting(finding, "The clusters", finding.answer, finding.lead)
+    sentence = "The samples show no clear gaps between groups"
+    if follow_the_outcome:
+        sentence += f", though clusters cut from them go with {clusters.record.column}"
+    return _supporting(finding, "The clusters", f"{sentence}.", ())
 
 
-def _supporting(finding: Finding, folded_title: str, shown: Sequence[Block]) -> Finding:
-    """With only `shown` in its section, and all its figures in one folded part."""
-    further = [block for part in (*finding.sections, *finding.details) for block in part.blocks]
-    folded = Section(folded_title, [Stats(finding.stats), *finding.lead, *further])
-    return replace(finding, answer="", stats=(), lead=shown, sections=(), details=[folded])
+def _network(network: PCCorr, taxonomy: pd.Series | None) -> Finding:
+    finding = pc_corr.finding(network, taxonomy)
+    if network.scan is None or network.scan.verdict != "follows":
+        sentence = (
+            f"No principal component clearly follows {network.record.column}, so the PC-corr "
+            "network may have another cause."
+        )
+        return _supporting(finding, "The network and its component", sentence, ())
+    return _supporting(finding, "The network's component", finding.answer, finding.lead)
+
+
+def _supporting(finding: Finding, folded_title: str, text: str, shown: Sequence[Block]) -> Finding:
+    """With only `text` and `shown` in its section, and all the rest in one folded part."""
+    folded: list[Block] = [] if text == finding.answer else [Text(finding.answer)]
+    folded += [Stats(finding.stats), *([] if shown else finding.lead)]
+    folded += [block for part in (*finding.sections, *finding.details) for block in part.blocks]
+    details = [Section(folded_title, folded)]
+    return replace(
+        finding, answer="", stats=(), lead=[Text(text), *shown], sections=(), details=details
+    )

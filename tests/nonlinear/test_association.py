@@ -335,8 +335,3 @@ def test_finds_real_differences_that_permanova_misses(shared):
     rates = trials.power_of({"Feng": (feng, "crc", 20)}, draws=8).loc["kept", "ALL"]
     assert rates["associate"] >= 0.85
     assert rates["Bray-Curtis"] <= 0.65
-
-
-def test_intervals_cover_changes_planted_in_a_real_table(shared):
-    found = pd.DataFrame(trials.planted_trials(3, ("ibd-agp",), 40, ("up", "down")))
-    assert found[["changed covered", "unchanged covered"]].mean().min() >= 0.9

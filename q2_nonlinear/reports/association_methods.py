@@ -1,0 +1,97 @@
+"""The methods of `associate`: a paragraph for each finding that an author might report."""
+
+from q2_nonlinear.analyses.association import CommunityTests
+from q2_nonlinear.analyses.effects import FeatureEffects
+from q2_nonlinear.analyses.sizes import ROOT_MEAN
+from q2_nonlinear.analyses.taxon_tests import FEWEST_SAMPLES
+from q2_patterns.runtime.messages import listed
+
+PERMANOVA = "PERMANOVA ("
+# By the start of a part's name.
+SPELLED_OUT = {
+    "whitened Bray": "a PERMANOVA in which the largest principal coordinates were scaled down",
+    "whitened Euclidean": "a PERMANOVA in which the largest principal components were scaled down",
+    "whitened ranks": "a ridge regression on the ranks of the common features",
+    "strongest": "a sum of their rank correlations raised to the sixth power",
+    "richness": "a rank test of how many of them each sample held",
+}
+
+
+def methods(tests: CommunityTests, effects: FeatureEffects) -> dict[str, str]:
+    settings = effects.settings
+    paragraphs = {"The community": _community(tests), "Single taxa": _taxa(effects)}
+    if not tests.of_kind("diversity").empty:
+        paragraphs["Diversity"] = (
+            "Shannon's index [@shannon1948] and the number of features were each compared by the "
+            "difference of their means, on permutations of the same kind, with intervals by a "
+            "jackknife over subjects."
+        )
+    if settings.time:
+        paragraphs["Change over time"] = _interaction(settings.time)
+    if settings.modifier:
+        paragraphs[f"Interaction with {settings.modifier}"] = _interaction(settings.modifier)
+    if settings.studies:
+        paragraphs["Replication"] = (
+            "Each taxon was scored within each study. It was taken to replicate if its pooled "
+            "score held whichever study was left out, against draws in which only its strongest "
+            "study was real, at a false discovery rate of 5%. Sizes were pooled by a "
+            "random-effects model, fitted by restricted maximum likelihood [@viechtbauer2005]."
+        )
+    return paragraphs
+
+
+def _community(tests: CommunityTests) -> str:
+    record, parts = tests.record, tests.of_kind("part")["test"]
+    distances = [name[len(PERMANOVA) : -1] for name in parts if name.startswith(PERMANOVA)]
+    others = [words for name, words in SPELLED_OUT.items() if parts.str.startswith(name).any()]
+    sentences = [
+        f"The association of composition with {record.column} was tested by combining "
+        "permutational multivariate analysis of variance (PERMANOVA) [@anderson2001] of each "
+        f"distance ({'; '.join(distances)}) with {listed(others)}. A weighted sum of their −log "
+        f"p-values was compared with the same sum in {record.validation}."
+    ]
+    if record.class_sizes:
+        sentences.append("Dispersion was compared by distances to centroids [@anderson2006].")
+    if not tests.of_kind("pair").empty:
+        sentences.append("Pairs of classes were tested alike, with Benjamini-Hochberg correction.")
+    return " ".join(sentences)
+
+
+def _taxa(effects: FeatureEffects) -> str:
+    pooled = "Permutations were pooled over all these tests to estimate false discovery rates."
+    if "note" not in effects.features:  # It was stored by 0.2.0.
+        sizes = "Effects were estimated by least squares, with robust standard errors."
+        if ROOT_MEAN in set(effects.features["effect_of"]):
+            sizes = (
+                "Log2 fold changes, relative to the change that most features shared, were "
+                "estimated on square roots of the abundances and transformed back, by "
+                "G-estimation [@robins1992] with robust standard errors."
+            )
+        return f"Each feature's ranks were tested on permutations. {pooled} {sizes}"
+    sentences = []
+    if not effects.poles:
+        sentences.append(f"Each class was compared with {effects.reference} alone.")
+    if effects.are_shares:
+        sentences.append("Proportions were scaled so that the typical feature did not change.")
+    above = "" if effects.ranks is None else ", and every named taxon from genus to phylum,"
+    sentences += [
+        f"Every feature{above} found in {FEWEST_SAMPLES} or more samples was tested by the sum of "
+        "the squared scores of its ranks, its presence and its ranks where present.",
+        pooled,
+    ]
+    sizes = "Differences of means"
+    if effects.fold_changes:
+        sizes = "Odds ratios of presence and fold changes where present"
+    sentences.append(
+        f"{sizes} were estimated with the samples weighted by the outcome's residual on any "
+        "confounders [@robins1992], with 95% intervals by a jackknife over subjects."
+    )
+    return " ".join(sentences)
+
+
+def _interaction(column: str) -> str:
+    return (
+        f"The column {column} was a confounder in all tests. Its product with the outcome was "
+        "tested, for the community and for each taxon, by reversing the sign of whole subjects' "
+        "residual products at random."
+    )
