@@ -36,6 +36,10 @@ fi
 if [ -n "$extra" ] && ! command -v rsvg-convert >/dev/null; then
   apt_install librsvg2-bin || echo 'rsvg-convert was not found, so the test of saved figures will be skipped.'
 fi
+if [ -n "$extra" ] && ! command -v Rscript >/dev/null; then
+  apt_install r-cran-vegan r-cran-lme4 r-cran-metafor ||
+    echo 'R was not found, so the tests against vegan, lme4 and metafor will be skipped.'
+fi
 
 python -m pip install --quiet --editable ".${extra:+[$extra]}"
 qiime dev refresh-cache

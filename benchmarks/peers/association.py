@@ -101,7 +101,7 @@ def associate_beside_a_mixed_model_for_each_taxon() -> list[Row]:
     each = mixed_models(logs.sample(MODELS_TIMED, axis=1, random_state=0), samples) / MODELS_TIMED
     return [
         Row(
-            task=f"`associate`, three classes, {len(counts):,} samples x {len(effects.taxa):,} taxa",
+            task=f"`associate`, 3 classes, {len(counts):,} samples x {len(effects.taxa):,} taxa",
             peer="one `adonis2`, and lme4's `lmer` for each taxon",
             our_seconds=ours,
             peer_seconds=adonis2(counts, samples, "group", 999)[0] + each * len(effects.taxa),
