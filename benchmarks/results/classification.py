@@ -43,6 +43,17 @@ def task(name: str, kind: str) -> dict[str, object]:
     return data.task(name) | DEFAULTS | {"outcome_type": outcome_type}
 
 
+def at_default_depth(name: str, kind: str, kept):
+    """A profile whose depth follows the outcome stops the action, and its user then keeps it."""
+    try:
+        return open_training(**task(name, kind), depth="match")
+    except ValueError as stop:
+        if "`read_depths`" not in str(stop):
+            raise
+        print(f"{name} stops at the default depth, and is scored with its depth kept.")
+        return kept
+
+
 def default_model(training, tasks) -> list[np.ndarray]:
     """Its held-out predictions in each round of `tasks`."""
     learners = {"default": choose_recipe(training, ModelSettings())}
@@ -68,7 +79,8 @@ def tasks() -> pd.DataFrame:
     """Means over a round of five folds and two of three. The two unmatched share folds."""
     index, rows = pd.read_csv(data.DATA / "tasks/index.tsv", sep="\t"), {}
     for name, kind in zip(index["name"], index["kind"], strict=True):
-        kept, matched = (open_training(**task(name, kind), depth=d) for d in ("keep", "match"))
+        kept = open_training(**task(name, kind), depth="keep")
+        matched = at_default_depth(name, kind, kept)
         models = {
             "forest": (usual_forest, kept),
             "ours": (default_model, kept),
@@ -77,7 +89,7 @@ def tasks() -> pd.DataFrame:
         metrics, rows[name] = ["r2"] if kept.design.numeric else ["auroc", "balanced_accuracy"], {}
         for model, (predictions, training) in models.items():
             rounds = predictions(training, outer_tasks(training.study, None, 0)[0])
-            scores = pd.DataFrame(plain_scores(kept.design, p) for p in rounds)
+            scores = pd.DataFrame(plain_scores(training.design, p) for p in rounds)
             rows[name] |= {(metric, model): scores[metric].mean() for metric in metrics}
     table = pd.DataFrame(rows)
     return table.assign(mean=table.mean(axis="columns")).T

@@ -131,9 +131,11 @@ def score(
     rounds = [{model: resample(p) for model, p in each.items()} for each in (first, *later)]
     chance = {model: resample.chance(predicted) for model, predicted in first.items()}
 
-    def row(model: str, name: str, key: str) -> tuple[str, float, float, float, float]:
+    def row(
+        model: str, name: str, key: str, n_subjects: int = design.n_subjects
+    ) -> tuple[str, float, float, float, float]:
         found = interval(rounds[0][model][key].to_numpy(), widening)
-        return name, *_bounded(found, name, design.n_subjects), chance[model][key]
+        return name, *_bounded(found, name, n_subjects), chance[model][key]
 
     def leads(rival: str, name: str) -> list[np.ndarray]:
         shared = [each for each in rounds if rival in each]
@@ -171,7 +173,7 @@ def score(
     if design.numeric:
         return validation
     per_class = [
-        (label, *row(delivered, name, f"{name} {code}"))
+        (label, *row(delivered, name, f"{name} {code}", _subjects_behind(name, code, design)))
         for code, label in enumerate(design.class_names)
         for name in CLASS_METRICS
     ]
@@ -195,6 +197,13 @@ def plain_scores(design: Design, predicted: np.ndarray) -> pd.Series:
         By metric.
     """
     return _Resampler(design, seed=0, n_jobs=1, resamples=0)(predicted).iloc[0]
+
+
+def _subjects_behind(metric: str, code: int, design: Design) -> int:
+    """A class's recall rests on its own subjects, and its specificity on the others."""
+    is_own = design.labels == code
+    rows = {"recall": is_own, "specificity": ~is_own}.get(metric, slice(None))
+    return max(np.unique(design.subjects[rows]).size, 1)
 
 
 def _ranked(
@@ -278,4 +287,6 @@ def _bounded(found: Interval, metric: str, n_subjects: int) -> Interval:
         return Interval(value, max(lower, 0), upper)
     # Every resample of a perfect score is perfect, though few subjects cannot prove one.
     provable = 0.025 ** (1 / n_subjects)
+    if metric not in _LOWEST:  # Nor can they prove that a share is zero.
+        upper = max(upper, 1 - provable)
     return Interval(value, min(max(lower, _LOWEST.get(metric, 0)), provable), min(upper, 1))

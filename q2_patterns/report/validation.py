@@ -28,6 +28,8 @@ TOO_FEW_SUBJECTS = (
 # An interval that reaches from chance to this share of the way to a perfect score (an AUROC of 0.8,
 # which is commonly called good) cannot tell a useless model from a good one.
 GOOD_SHARE = 0.6
+# For wording only: a larger gap that is not clear is called uncertain rather than a tie.
+TIE = 0.03
 _VALUE = {"value": "The score on held-out samples."}
 
 
@@ -155,10 +157,12 @@ def _standing(validation: Validation, verdict: Verdict) -> str:
     if verdict.worse_than:
         sentences.append(f" It is worse than {listed_models(verdict.worse_than)}.")
     if best not in (*verdict.better_than, *verdict.worse_than):
-        rival = text.score(validation.score(verdict.metric, best)["value"])
+        own, rival = (validation.score(verdict.metric, name)["value"] for name in (None, best))
+        named = f"best rival, {listed_models([best])},"
         sentences.append(
-            f" It ties with its best rival, {listed_models([best])}, whose {rival} does not "
-            "clearly differ."
+            f" It ties with its {named} which scores {text.score(rival)}."
+            if abs(own - rival) < TIE
+            else f" Its {named} scores {text.score(rival)}, but that gap could be chance."
         )
     return "".join(sentences)
 

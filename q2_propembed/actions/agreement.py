@@ -46,7 +46,9 @@ def plot_agreement(
     require_one_embedding(r.fingerprint for r in (agreement, correlations) if r is not None)
     cards = card_section(agreement.leaders, agreement, correlations, taxonomy, pathway_names)
     finding = with_cards(agreement_finding(agreement, taxonomy, pathway_names), cards)
-    write_report(output_dir, "Properties across cohorts", finding, plugin="propembed")
+    write_report(
+        output_dir, "Properties across cohorts", finding, plugin="propembed", taxonomy=taxonomy
+    )
 
 
 ARGUMENTS = INPUTS | {

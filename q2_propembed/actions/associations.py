@@ -102,7 +102,9 @@ def plot_associations(
     require_one_embedding(r.fingerprint for r in (associations, correlations) if r is not None)
     cards = card_section(associations.leaders, associations, correlations, taxonomy, pathway_names)
     finding = with_cards(association_finding(associations, taxonomy), cards)
-    write_report(output_dir, "Properties and classes", finding, plugin="propembed")
+    write_report(
+        output_dir, "Properties and classes", finding, plugin="propembed", taxonomy=taxonomy
+    )
 
 
 ARGUMENTS = INPUTS | {

@@ -100,7 +100,13 @@ def fit_classifier(
 
 
 def plot_classifier(output_dir: str, classifier: Classifier, taxonomy: pd.Series = None) -> None:
-    write_report(output_dir, "Classifier", model_finding(classifier, taxonomy), plugin="propembed")
+    write_report(
+        output_dir,
+        "Classifier",
+        model_finding(classifier, taxonomy),
+        plugin="propembed",
+        taxonomy=taxonomy,
+    )
 
 
 def register(registry: Registry) -> None:

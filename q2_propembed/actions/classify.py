@@ -101,7 +101,13 @@ def plot_classification(
 ) -> None:
     require_own_scores(classifier.record, scores.record, "classifier")
     finding = validated_model_finding(classifier, scores, taxonomy)
-    write_report(output_dir, f"Predicting {scores.record.column}", finding, plugin="propembed")
+    write_report(
+        output_dir,
+        f"Predicting {scores.record.column}",
+        finding,
+        plugin="propembed",
+        taxonomy=taxonomy,
+    )
 
 
 def register(registry: Registry) -> None:

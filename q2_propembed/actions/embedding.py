@@ -70,7 +70,7 @@ def plot_embedding(
     n_jobs: int = 1,
 ) -> None:
     finding = embedding_finding(embedding, maps_of(embedding, random_state, n_jobs), taxonomy)
-    write_report(output_dir, "Property embedding", finding, plugin="propembed")
+    write_report(output_dir, "Property embedding", finding, plugin="propembed", taxonomy=taxonomy)
 
 
 TRAINING_ARGUMENTS = {

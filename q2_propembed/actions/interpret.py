@@ -139,7 +139,13 @@ def plot_interpretation(
     if embedding is None:
         if not models or any([associations, agreement, correlations, comparison, neighbors]):
             raise ValueError("Give the `embedding` that the results are of, or only `classifiers`.")
-        write_report(output_dir, "What the classifiers rest on", *models, plugin="propembed")
+        write_report(
+            output_dir,
+            "What the classifiers rest on",
+            *models,
+            plugin="propembed",
+            taxonomy=taxonomy,
+        )
         return
     cohorts: Any = associations or []
     results = (embedding, *cohorts, agreement, correlations, comparison, neighbors)
@@ -162,7 +168,9 @@ def plot_interpretation(
         embedding_finding(embedding, maps_of(embedding, random_state, n_jobs), taxonomy),
         card_section(leading_features(embedding), ranking, correlations, taxonomy, pathway_names),
     )
-    write_report(output_dir, "What the properties mean", *page, plugin="propembed")
+    write_report(
+        output_dir, "What the properties mean", *page, plugin="propembed", taxonomy=taxonomy
+    )
 
 
 def _by_cohort(findings: list[Finding], names: list[str] | None) -> list[Finding]:

@@ -51,7 +51,9 @@ def plot_neighbors(
     output_dir: str, neighbors: Neighbors, taxonomy: pd.Series = None, features: list = None
 ) -> None:
     finding = neighbor_finding(neighbors, taxonomy, features or ())
-    write_report(output_dir, "Neighbours in property space", finding, plugin="propembed")
+    write_report(
+        output_dir, "Neighbours in property space", finding, plugin="propembed", taxonomy=taxonomy
+    )
 
 
 ARGUMENTS = INPUTS | {

@@ -75,7 +75,7 @@ def plot_properties(
 
 def plot_matches(output_dir: str, matches: Matches, taxonomy: pd.Series = None) -> None:
     finding = matches_finding(matches, taxonomy)
-    write_report(output_dir, "Matched features", finding, plugin="propembed")
+    write_report(output_dir, "Matched features", finding, plugin="propembed", taxonomy=taxonomy)
 
 
 PROPERTIES = Argument(SampleData[EmbeddedProperties], "Each sample's properties; also metadata.")

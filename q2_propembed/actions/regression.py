@@ -211,7 +211,13 @@ def plot_regression(
     else:
         require_own_scores(regressor.record, scores.record, "regressor")
         finding = validated_model_finding(regressor, scores, taxonomy)
-    write_report(output_dir, f"Predicting {regressor.record.column}", finding, plugin="propembed")
+    write_report(
+        output_dir,
+        f"Predicting {regressor.record.column}",
+        finding,
+        plugin="propembed",
+        taxonomy=taxonomy,
+    )
 
 
 def register(registry: Registry) -> None:

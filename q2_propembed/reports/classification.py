@@ -41,5 +41,5 @@ def validated_model_finding(
         record=record_of_both(fitted.record, scores.record),
         trust=[*model_notes(fitted, taxonomy), *finding.trust],
         details=[Section("Every feature's importance", folded), *finding.details],
-        methods=f"{model_methods(fitted)} {finding.methods}",
+        methods={"The model": model_methods(fitted), **dict(finding.method_paragraphs)},
     )

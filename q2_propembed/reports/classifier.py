@@ -1,5 +1,6 @@
 """What a page says of a fitted model: the features that it rests on, and how it was fitted."""
 
+import numpy as np
 import pandas as pd
 
 from q2_patterns.data.normalization import NORMALIZATIONS
@@ -12,7 +13,8 @@ from q2_propembed.analyses.recipes import FitNotes
 from q2_propembed.analyses.scores import TOP_FEATURES
 from q2_propembed.analyses.training import MatchNotes
 
-NAMED, DRAWN = 3, 10
+# Features in the answer, in the figure at first, and for the reader to tick in.
+NAMED, DRAWN, OFFERED = 3, 10, 100
 MEANINGS = {
     "importance": "The share of the model that rests on the feature, directly or through "
     "properties and taxa: its part in the distance between samples for a rank kernel, Gini "
@@ -43,9 +45,9 @@ PRIOR_NOTE = (
 def model_finding(fitted: FittedModel, taxonomy: pd.Series | None) -> Finding:
     record, features = fitted.record, named_features(fitted, taxonomy)
     steps = (
-        "classify-samples and evaluate-classifier do"
+        "`classify-samples` and `evaluate-classifier` do"
         if record.class_sizes
-        else "regress-samples does"
+        else "`regress-samples` does"
     )
     return Finding(
         answer=f"This model predicts {record.column}, and was fitted on "
@@ -93,25 +95,26 @@ def model_notes(fitted: FittedModel, taxonomy: pd.Series | None) -> list[Block]:
 def features_figure(fitted: FittedModel, features: pd.DataFrame) -> list[Block]:
     if features.empty:
         return []
-    top, shares = features.head(DRAWN), fitted.group_importance
+    top, shares = features.head(OFFERED), fitted.group_importance
     of_covariates = shares.get("covariates", 0)
     caption = "Importance is neither abundance nor a test, so `associate` may name other features."
     if of_covariates:
         caption += f" The covariates have {text.percent(of_covariates)} of it."
     sides = fitted.record.class_sizes or features["higher_in"][features["higher_in"] != ""]
+    bars = plots.ranked_bars(
+        top["name"],
+        top["importance"],
+        "share of the model's importance",
+        groups=top["higher_in"],
+        colors=plots.class_colors(list(sides)),
+        hover=top.index,
+    )
     return [
         Figure(
             name="top-features",
-            title=f"The {len(top)} most important of {counted(len(features), 'feature')}",
+            title=f"The most important of {counted(len(features), 'feature')}",
             caption=caption,
-            plot=plots.ranked_bars(
-                top["name"],
-                top["importance"],
-                "share of the model's importance",
-                groups=top["higher_in"],
-                colors=plots.class_colors(list(sides)),
-                hover=top.index,
-            ),
+            plot=plots.with_rows_drawn(bars, np.arange(len(top)) < DRAWN),
             data=top,
             meanings=MEANINGS,
         )

@@ -25,7 +25,7 @@ def interpretation(
     if not findings:
         return [with_cards(embedding, cards)]
     first, *others = findings
-    methods = f"{embedding.methods} {first.methods}"
+    methods = {"The embedding": _methods_of(embedding), first.title: _methods_of(first)}
     return [
         with_cards(replace(first, methods=methods), cards),
         *map(_folded, others),
@@ -55,7 +55,8 @@ def of_cohort(finding: Finding, cohort: str) -> Finding:
     assert finding.record is not None
     warnings = [block.text for block in cautions(finding.record) if isinstance(block, Caution)]
     trust = [*design_blocks(finding.record), *finding.trust]
-    methods = f"In {cohort}, {finding.methods[0].lower()}{finding.methods[1:]}"
+    own = _methods_of(finding)
+    methods = f"In {cohort}, {own[0].lower()}{own[1:]}"
     return replace(
         finding,
         title=f"{finding.title} in {cohort}",
@@ -68,6 +69,10 @@ def of_cohort(finding: Finding, cohort: str) -> Finding:
             Section(f"What went in for {cohort}", record_blocks(finding.record)),
         ],
     )
+
+
+def _methods_of(finding: Finding) -> str:
+    return " ".join(paragraph for _, paragraph in finding.method_paragraphs)
 
 
 def _folded(finding: Finding) -> Finding:

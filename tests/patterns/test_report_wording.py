@@ -36,7 +36,7 @@ def test_beating_a_weak_rival_does_not_hide_a_tie_with_the_best(validation):
         verdict = replace(validation.verdict, better_than=beaten)
         return scores_finding(replace(validation, verdict=verdict), RECORD).answer
 
-    tie = "richness alone. It ties with its best rival, counts (forest), whose"
+    tie = "richness alone. It ties with its best rival, counts (forest), which scores"
     assert tie in answer("richness alone")
     assert answer("counts, forest", "richness alone").endswith("(forest) and richness alone.")
 

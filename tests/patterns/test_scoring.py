@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.stats import spearmanr
+from scipy.stats import binomtest, spearmanr
 from sklearn import metrics
 from sklearn.metrics import auc
 
@@ -179,6 +179,14 @@ def test_the_verdict_and_its_words_follow_the_interval_that_is_shown():
         assert words in scores_finding(found, Record(column="group")).answer
         said.add(words)
     assert len(said) == 3
+
+
+def test_a_recall_of_none_or_of_all_has_the_exact_interval_of_its_own_class():
+    classes = (np.arange(60) < 10).astype(int)
+    found = validate({"model": np.eye(2)[0 * classes]}, classes, "ab").per_class
+    recall = found[found["metric"] == "recall"].set_index("class")
+    assert recall.loc["a", "lower"] == pytest.approx(binomtest(50, 50).proportion_ci().low)
+    assert recall.loc["b", "upper"] == pytest.approx(binomtest(0, 10).proportion_ci().high)
 
 
 def test_one_model_beats_another_only_if_repeated_folds_agree():
