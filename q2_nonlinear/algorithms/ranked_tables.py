@@ -1,0 +1,134 @@
+"""Two tables of the same samples as ranks, seen through one frame. The second may have blanks."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from q2_patterns.data.normalization import Matrix
+from q2_patterns.design.codes import crossed, members
+from q2_patterns.design.confounders import LARGE_CELL, Adjustment
+from q2_patterns.design.design import Design
+from q2_patterns.design.frame import Frame
+from q2_patterns.inference.flip_test import FramedKernel
+from q2_patterns.inference.rank_kernels import (
+    MOST_AT_LOWEST,
+    framed_columns,
+    plain_and_whitened,
+    standard_ranks,
+)
+
+# Five subjects have 16 flips, so even a perfect match would give p = 0.06.
+FEWEST_SUBJECTS = 6
+# Slopes for each cell are taken only while they leave most of the samples' freedom.
+SAMPLES_PER_SLOPE = 5
+
+
+@dataclass(frozen=True)
+class KnownPart:
+    """Features of the second table that are known in the same samples."""
+
+    rows: np.ndarray
+    frame: Frame  # Of those samples.
+    features: np.ndarray  # Their columns in `RankedTables.y`.
+    y: np.ndarray  # Those samples x those features, framed.
+
+
+@dataclass(frozen=True)
+class RankedTables:
+    """The first table is `x`, and the second `y`. Make one with `RankedTables.of`."""
+
+    design: Design
+    confounders: Adjustment
+    frame: Frame
+    ranks: np.ndarray  # Samples x the features of `x`, before framing.
+    x: np.ndarray
+    # A blank holds what the confounders and the subject's other samples predict, and so no evidence.
+    y: np.ndarray
+    parts: list[KnownPart]
+    # The columns of the given tables that `x` and `y` hold.
+    x_features: np.ndarray
+    y_features: np.ndarray
+
+    @classmethod
+    def of(
+        cls, table: Matrix, other: np.ndarray, design: Design, too_shallow: np.ndarray
+    ) -> "RankedTables":
+        """Leaves out the features that are rare, fixed by the confounders, or known in too few.
+
+        `other` has NaN for a blank. `too_shallow` marks the samples that stay short of the reads
+        of the rest, which could show in both tables.
+        """
+        columns = [design.confounders.columns, _slopes_by_cell(design), too_shallow[:, np.newaxis]]
+        confounders = Adjustment(design.confounders.cells, np.hstack(columns))
+        frame = frame_of(design.subjects, confounders)
+        ranks, x_features = standard_ranks(table)
+        x = framed_columns(frame, ranks)
+        varies = x.any(axis=0)
+
+        y, found = np.zeros(other.shape), []
+        for features in _with_equal_blanks(other):
+            rows = np.flatnonzero(~np.isnan(other[:, features[0]]))
+            if not rows.size:
+                continue
+            own = frame_of(design.subjects[rows], confounders.take(rows))
+            if free_subjects(own) < FEWEST_SUBJECTS - 1:
+                continue
+            own_ranks, kept = standard_ranks(other[np.ix_(rows, features)])
+            framed = framed_columns(own, own_ranks)
+            is_left = framed.any(axis=0)
+            features, framed = features[kept][is_left], framed[:, is_left]
+            y[np.ix_(rows, features)] = own.shrink(framed)
+            found.append((rows, own, features, framed))
+
+        y_features = np.flatnonzero(y.any(axis=0))
+        y = frame.unshrink(y[:, y_features])
+        y *= np.sqrt(frame.degrees_of_freedom) / np.linalg.norm(y, axis=0)
+        parts = [
+            KnownPart(rows, own, y_features.searchsorted(features), framed)
+            for rows, own, features, framed in found
+            if features.size
+        ]
+        return cls(
+            design, confounders, frame, ranks[:, varies], x[:, varies], y, parts,
+            x_features[varies], y_features,
+        )  # fmt: skip
+
+    @cached_property
+    def kernels(self) -> list[tuple[FramedKernel, FramedKernel]]:
+        """The two tables' plain kernels, and their whitened ones."""
+        of_x, of_y = (plain_and_whitened(self.frame, side) for side in (self.x, self.y))
+        return list(zip(of_x, of_y, strict=True))
+
+    def x_within(self, part: KnownPart) -> np.ndarray:
+        """`x` for the part's samples. A feature that is rare among those is all zeros."""
+        if part.rows.size == self.frame.size:
+            return self.x
+        ranks = self.ranks[part.rows]
+        is_common = (ranks == ranks.min(axis=0)).mean(axis=0) <= MOST_AT_LOWEST
+        return framed_columns(part.frame, ranks * is_common)
+
+
+def frame_of(subjects: np.ndarray, confounders: Adjustment) -> Frame:
+    return Frame.of_samples(crossed(subjects), confounders.cells, confounders.columns)
+
+
+def free_subjects(frame: Frame) -> float:
+    """The subjects' degrees of freedom that the confounders leave."""
+    return round((frame.subjects.max() + 1) * frame.free_share, 9)
+
+
+def _slopes_by_cell(design: Design) -> np.ndarray:
+    """Time or age may work differently in each group, and then does so in both tables."""
+    cells, columns = design.confounders.cells, design.confounders.columns
+    is_in = cells[:, np.newaxis] == np.flatnonzero(np.bincount(cells) >= LARGE_CELL)
+    n_slopes = (is_in.shape[1] - 1) * columns.shape[1]
+    if not 0 < SAMPLES_PER_SLOPE * n_slopes <= design.size:
+        return np.empty((design.size, 0))
+    return (is_in[:, :, np.newaxis] * columns[:, np.newaxis, :]).reshape(design.size, -1)
+
+
+def _with_equal_blanks(values: np.ndarray) -> list[np.ndarray]:
+    """Groups of columns."""
+    patterns = np.packbits(np.isnan(values), axis=0).T
+    return members(np.unique(patterns, axis=0, return_inverse=True)[1].ravel())
