@@ -19,6 +19,7 @@ registry.include(
     "clusters",
     "metabolite_files",
     "networks",
+    "relations",
     "scan",
     "separability",
 )
@@ -33,6 +34,7 @@ registry.include(
     "network_pages",
     "ordination",
     "pc_corr",
+    "relations",
     "scan",
     "separability",
 )

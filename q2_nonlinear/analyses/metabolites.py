@@ -52,8 +52,7 @@ def link_metabolites(
     taxonomy: pd.Series | None,
     match_higher_ranks: bool,
 ) -> Multilayer:
-    records = interactions[(interactions["kind"] == "microbe") & ~interactions["negative"]]
-    records = records.assign(genus=records["genus"].map(without_candidatus).str.casefold())
+    records = microbial_records(interactions)
     known = lineages(network.tested.index, taxonomy)
     listed = set(records["genus"])
     _require_overlap(known, listed, taxonomy is not None)
@@ -70,6 +69,12 @@ def link_metabolites(
     )
 
 
+def microbial_records(interactions: pd.DataFrame) -> pd.DataFrame:
+    """What microbes are known to do, with each genus in lower case."""
+    records = interactions[(interactions["kind"] == "microbe") & ~interactions["negative"]]
+    return records.assign(genus=records["genus"].map(without_candidatus).str.casefold())
+
+
 def _genus(lineage: str) -> str:
     """Of a lineage or, for any other text, of the species or genus that it may name."""
     ranks = named_ranks(lineage)
@@ -80,7 +85,7 @@ def _genus(lineage: str) -> str:
     return "" if ranks and name[:1].islower() else genus_of_species(name)
 
 
-def _listed_genera(lineage: str, listed: Set[str]) -> set[str]:
+def listed_genera(lineage: str, listed: Set[str]) -> set[str]:
     """Its genus if that is listed; otherwise those that its name is a database's variant of."""
     genus = _genus(lineage)
     exact = {genus.casefold()}.intersection(listed)
@@ -88,7 +93,7 @@ def _listed_genera(lineage: str, listed: Set[str]) -> set[str]:
 
 
 def _require_overlap(known: pd.Series, genera: Set[str], has_taxonomy: bool) -> None:
-    if any(_listed_genera(lineage, genera) for lineage in known):
+    if any(listed_genera(lineage, genera) for lineage in known):
         return
     fix = "Check that the `taxonomy` is this table's" if has_taxonomy else "Give a `taxonomy`"
     raise ValueError(
@@ -103,11 +108,11 @@ def _genera_of_taxa(taxa: pd.Series, others: Iterable[str], listed: Set[str]) ->
     under: dict[tuple[str, str], set[str]] = {}
     for lineage in others:
         for rank_and_name in named_ranks(lineage).items():
-            under.setdefault(rank_and_name, set()).update(_listed_genera(lineage, listed))
+            under.setdefault(rank_and_name, set()).update(listed_genera(lineage, listed))
     rows = []
     for lineage, own in taxa.groupby(taxa):
         genus, deepest = _genus(lineage).casefold(), [("", ""), *named_ranks(lineage).items()][-1]
-        names = _listed_genera(lineage, listed) if genus else under.get(deepest, set())
+        names = listed_genera(lineage, listed) if genus else under.get(deepest, set())
         loose = bool(genus) and genus not in listed
         rows += [(taxon, name, loose) for taxon in own.index for name in sorted(names)]
     return pd.DataFrame(rows, columns=["taxon", "genus", "loose"], dtype=object).astype(

@@ -21,7 +21,7 @@ MOST_AT_LOWEST = 0.9
 
 
 def standard_ranks(values: np.ndarray | sparse.spmatrix) -> tuple[np.ndarray, np.ndarray]:
-    """Ranks the features whose lowest value at most `MOST_AT_LOWEST` of the samples hold.
+    """Ranks the features that vary enough: at most `MOST_AT_LOWEST` of the samples tie at an end.
 
     Parameters
     ----------
@@ -36,9 +36,11 @@ def standard_ranks(values: np.ndarray | sparse.spmatrix) -> tuple[np.ndarray, np
         Their columns in `values`.
     """
     ranks, size = mid_ranks(values).tocsc(), values.shape[0]
-    # A feature's lowest value and its n - 1 ties have a mid-rank of (n - 1) / 2, counting from 0.
-    lowest = ranks.min(axis=0).toarray()[0] - ranks.mean(axis=0).A1 + (size - 1) / 2
-    features = np.flatnonzero(np.round(2 * lowest + 1) <= MOST_AT_LOWEST * size)
+    means = ranks.mean(axis=0).A1
+    ends = np.vstack([ranks.min(axis=0).toarray(), ranks.max(axis=0).toarray()])
+    # The n samples that tie at either end have a mid-rank (size - n) / 2 from the mean.
+    tied = np.round(size - 2 * np.abs(ends - means)).max(axis=0)
+    features = np.flatnonzero(tied <= MOST_AT_LOWEST * size)
     kept = dense(ranks[:, features], copies=4)
     kept -= kept.mean(axis=0)
     return kept / kept.std(axis=0), features

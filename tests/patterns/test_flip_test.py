@@ -85,6 +85,7 @@ def test_whitening_evens_out_the_eigenvalues(n_features):
 def test_only_features_that_a_tenth_of_the_samples_raise_are_ranked():
     values = np.zeros((20, 5))
     values[:2, 0], values[:1, 1], values[:19, 2], values[:, 4] = [3, 1], 4, -1, np.arange(20) - 9
+    values[1:, 3] = 1
     ranks, features = standard_ranks(values)
     assert features.tolist() == [0, 4]
     expected = rankdata(values[:, features], axis=0)

@@ -1,0 +1,238 @@
+"""Whether two tables go together, and what the first predicts of the second."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from q2_nonlinear.algorithms.held_out_links import Gradient, predict_features, shared_gradient
+from q2_nonlinear.algorithms.ranked_tables import FEWEST_SUBJECTS, RankedTables, free_subjects
+from q2_nonlinear.analyses.known_links import known_links
+from q2_nonlinear.analyses.maps import other_variables
+from q2_nonlinear.analyses.related_pairs import RelatedPairs, drawn_samples, related_pairs
+from q2_nonlinear.analyses.two_tables import TwoTables
+from q2_patterns.design.codes import varies_within
+from q2_patterns.design.design import Design, Split
+from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg
+from q2_patterns.inference.flip_test import flip_test
+from q2_patterns.inference.rank_kernels import MOST_AT_LOWEST
+from q2_patterns.runtime.memory import require_memory
+from q2_patterns.runtime.stored import require_columns, stored
+from q2_patterns.runtime.work import seeded
+from q2_patterns.study import LeftOut, Record
+
+FOLDS = 5  # As for the other held-out scores.
+# About a minute's work, and five gigabytes.
+MOST_PAIRS = 100_000_000
+BYTES_PER_PAIR, BYTES_PER_PAIR_OF_SAMPLES = 64, 120
+N_LEADERS, N_PREDICTIONS_KEPT = 8, 3
+
+
+@dataclass(frozen=True)
+class RelationParameters:
+    """As the record keeps them."""
+
+    normalization: str
+    are_variables: bool  # Whether the second table was columns of metadata.
+    other_are_shares: bool
+    folds: int
+    has_blanks: bool
+
+
+@stored
+@dataclass(frozen=True)
+class RelationTests:
+    record: Record
+    # test, p_value, z, verdict: the overall test, its two parts, and any without the confounders.
+    rows: pd.DataFrame
+    # By id: the held-out scores `table` and `other` along the shared gradient; and their correlation.
+    gradient: pd.DataFrame
+    gradient_r: float
+    leaders: pd.DataFrame  # side ('table' or 'other'), feature, r: the features that follow it most
+    variables: pd.DataFrame | None  # by id: the subjects and confounders
+
+    def __post_init__(self) -> None:
+        require_columns(self.rows, "tests", "test", "p_value", "verdict")
+        require_columns(self.gradient, "gradient", "table", "other")
+        require_columns(self.leaders, "leaders", "side", "feature", "r")
+
+    @property
+    def overall(self) -> pd.Series:
+        return self.rows.iloc[0]
+
+    @property
+    def are_related(self) -> bool:
+        return self.overall["verdict"] == "related"
+
+
+@stored
+@dataclass(frozen=True)
+class Predictability:
+    record: Record
+    features: pd.DataFrame  # By id, the best first: r, p_value, q_value, samples.
+    held_out: pd.DataFrame  # other_feature, id, predicted, observed: of the best few
+
+    def __post_init__(self) -> None:
+        require_columns(self.features, "features", "r", "p_value", "q_value")
+        require_columns(self.held_out, "predictions", "other_feature", "predicted", "observed")
+
+    @property
+    def predicted(self) -> pd.DataFrame:
+        return self.features[self.features["q_value"] <= SIGNIFICANT]
+
+
+def relate(
+    given: TwoTables,
+    interactions: pd.DataFrame | None,
+    taxonomy: pd.Series | None,
+    random_state: int,
+    n_jobs: int | str,
+) -> tuple[RelationTests, RelatedPairs, Predictability]:
+    design = given.study.design
+    _require_room(given)
+    tables = RankedTables.of(given.values, given.other.values, design, given.too_shallow)
+    _require_something_to_test(given, tables)
+    folds = design.folds(FOLDS, seeded(random_state, "folds"))
+    ids = given.study.feature_ids[tables.x_features], given.other.ids[tables.y_features]
+    record = _record(given, tables, random_state)
+    known = None if interactions is None else known_links(*ids, interactions, taxonomy)
+    gradient = shared_gradient(tables, folds, n_jobs)
+    tests = RelationTests(
+        record,
+        _test_rows(given, tables),
+        pd.DataFrame(gradient.scores, given.study.index, ["table", "other"]),
+        gradient.r,
+        _leaders(gradient, *ids),
+        other_variables(given.study),
+    )
+    pairs = related_pairs(given, tables, known, record, n_jobs)
+    return tests, pairs, _predictability(given, tables, folds, record, n_jobs)
+
+
+def _require_room(given: TwoTables) -> None:
+    study, n_others = given.study, given.other.ids.size
+    size = study.design.size
+    n_features = int((study.counts.getnnz(axis=0) >= np.floor((1 - MOST_AT_LOWEST) * size)).sum())
+    fix = "Keep fewer features, with `qiime taxa collapse` or `feature-table filter-features`."
+    if n_features * n_others > MOST_PAIRS:
+        raise ValueError(
+            f"There are too many pairs to test. {fix} The tables have {n_features:,} and "
+            f"{n_others:,} common features, and the limit is {MOST_PAIRS:,} pairs."
+        )
+    require_memory(BYTES_PER_PAIR * n_features * n_others, "Testing every pair", fix)
+    require_memory(
+        BYTES_PER_PAIR_OF_SAMPLES * size**2,
+        f"Relating {size:,} samples",
+        "Keep fewer samples, with `qiime feature-table filter-samples`.",
+    )
+
+
+def _require_something_to_test(given: TwoTables, tables: RankedTables) -> None:
+    unit = "sample" if given.record.n_subjects is None else "subject"
+    if free_subjects(tables.frame) < FEWEST_SUBJECTS - 1:
+        raise ValueError(
+            f"Give more {unit}s, or fewer confounders. Relating two tables takes {FEWEST_SUBJECTS} "
+            f"{unit}s, and one more for each further level of a confounder: with fewer, even a "
+            f"perfect match could be chance. There are {tables.design.n_subjects:,}."
+        )
+    other = "variable" if given.other.are_variables else "feature of the other table"
+    for kept, noun in ((tables.x_features, "feature of the table"), (tables.y_features, other)):
+        if not kept.size:
+            raise ValueError(
+                f"No {noun} can be tested. Give one that is known in {FEWEST_SUBJECTS} {unit}s, "
+                "varies in a tenth of the samples, and is not fixed by the confounders."
+            )
+
+
+def _record(given: TwoTables, tables: RankedTables, random_state: int) -> Record:
+    other, n_tested = given.other, tables.y_features.size
+    reason = "too rare, or fixed by the confounders"
+    untested = np.delete(other.ids, tables.y_features)
+    left_out = [
+        LeftOut("feature", reason, tuple(np.delete(given.study.feature_ids, tables.x_features))),
+        LeftOut(
+            "variable" if other.are_variables else "other feature",
+            "too rare, too often blank, or fixed by the confounders",
+            tuple(sorted([*other.rare_ids, *untested])),
+        ),
+    ]
+    has_blanks = any(part.rows.size < tables.frame.size for part in tables.parts)
+    others = "variables" if other.are_variables else "features of the other table"
+    record = given.record.noting(
+        {
+            "features tested": f"{tables.x_features.size:,}",
+            f"{others} tested": f"{n_tested:,}",
+            "seed of the folds": random_state,
+        },
+        parameters=RelationParameters(
+            given.normalization, other.are_variables, other.are_shares, FOLDS, has_blanks
+        ),
+        cautions=_asking_for_time(given),
+        left_out=left_out,
+    )
+    return replace(record, least_p=2.0 ** (1 - min(tables.design.n_subjects, 1000)))
+
+
+def _asking_for_time(given: TwoTables) -> Iterator[str]:
+    design, confounders = given.study.design, given.study.confounders
+    if given.record.subject_column is None or design.n_subjects == design.size:
+        return
+    if not any(varies_within(design.subjects, confounders[name].to_numpy()).any() for name in confounders):
+        yield (
+            "Subjects gave several samples, and no time was given. If they were followed over "
+            "time, give `time`: anything that changes with age or season in both tables would "
+            "otherwise pass for a link between them."
+        )
+
+
+def _test_rows(given: TwoTables, tables: RankedTables) -> pd.DataFrame:
+    def kernels_under(design: Design) -> list:
+        return RankedTables.of(given.values, given.other.values, design, given.too_shallow).kernels
+
+    plain, whitened = tables.kernels
+    tested = {"overall": tables.kernels, "main gradients": [plain], "all gradients": [whitened]}
+    if unadjusted := tables.design.ignoring_confounders(kernels_under):
+        tested["without the confounders"] = unadjusted
+    tests = [flip_test(kernels) for kernels in tested.values()]
+    p_values = np.array([test.p_value for test in tests])
+    return pd.DataFrame(
+        {
+            "test": list(tested),
+            "p_value": p_values,
+            "z": [test.z for test in tests],
+            "verdict": np.where(p_values <= SIGNIFICANT, "related", "no evidence").astype(object),
+        }
+    )
+
+
+def _leaders(gradient: Gradient, feature_ids: np.ndarray, other_ids: np.ndarray) -> pd.DataFrame:
+    def most_of(side: str, ids: np.ndarray, r: np.ndarray) -> pd.DataFrame:
+        best = np.argsort(-np.abs(r).round(10), kind="stable")[:N_LEADERS]
+        return pd.DataFrame({"side": side, "feature": ids[best], "r": r[best]})
+
+    sides = [
+        most_of("table", feature_ids, gradient.x_correlations),
+        most_of("other", other_ids, gradient.y_correlations),
+    ]
+    return pd.concat(sides, ignore_index=True)
+
+
+def _predictability(
+    given: TwoTables, tables: RankedTables, folds: list[Split], record: Record, n_jobs: int | str
+) -> Predictability:
+    found, ids = predict_features(tables, folds, n_jobs), given.other.ids[tables.y_features]
+    q_values = benjamini_hochberg(found.p_values)
+    n_samples = (~np.isnan(found.observed)).sum(axis=0)
+    features = pd.DataFrame(
+        {"r": found.r, "p_value": found.p_values, "q_value": q_values, "samples": n_samples},
+        pd.Index(ids, name="id"),
+    )
+    order = np.lexsort((-found.r.round(10), q_values > SIGNIFICANT))
+    rows, best = drawn_samples(tables.frame.size), order[:N_PREDICTIONS_KEPT]
+    held_out = {"other_feature": ids[best].repeat(rows.size)}
+    held_out["id"] = np.tile(given.study.sample_ids[rows], best.size)
+    for name, values in (("predicted", found.predicted), ("observed", found.observed)):
+        standardized = values[:, best] / np.maximum(np.nanstd(values[:, best], axis=0), 1e-300)
+        held_out[name] = standardized[rows].T.ravel()
+    return Predictability(record, features.iloc[order], pd.DataFrame(held_out).dropna())
