@@ -130,7 +130,8 @@ def plot_relations(
 ) -> None:
     require_same_study(tests=tests.record, pairs=pairs.record, predictability=predictability.record)
     findings = report.findings(tests, pairs, predictability, taxonomy)
-    write_report(output_dir, "How two tables go together", *findings, plugin="nonlinear")
+    title = "How two tables go together"
+    write_report(output_dir, title, *findings, plugin="nonlinear", taxonomy=taxonomy)
 
 
 ARGUMENTS = {
@@ -144,11 +145,11 @@ ARGUMENTS = {
     "variables": Argument(
         MetadataFile,
         "Instead of `other_table`: a metadata file with a column for each metabolite, nutrient or "
-        "other variable, of numbers or groups. Each is tested in the samples where it is not blank.",
+        "other variable, of numbers or groups. Each is tested wherever it is not blank.",
     ),
     "variable_columns": Argument(
         List[Str],
-        "The columns of `variables` to test; by default, all but the subjects, time and confounders.",
+        "The columns of `variables` to test; by default, all that have no other role.",
     ),
     "interactions": Argument(
         MicrobeMetaboliteInteractions,
@@ -197,7 +198,7 @@ OUTPUTS = {
         "feature metadata.",
     ),
 }
-CITATIONS = ["benjamini1995"]
+CITATIONS = ["kang2010", "benjamini1995"]
 
 
 def register(registry: Registry) -> None:

@@ -37,7 +37,9 @@ class Correlations:
         return q_values
 
 
-def correlate_pairs(tables: RankedTables, n_jobs: int | str = 1) -> tuple[Correlations, Correlations]:
+def correlate_pairs(
+    tables: RankedTables, n_jobs: int | str = 1
+) -> tuple[Correlations, Correlations]:
     """The pairs' correlations, and their partial correlations beyond the community."""
     shape = tables.x.shape[1], tables.y.shape[1]
     plain, beyond = (Correlations(np.empty(shape), np.empty(shape)) for _ in range(2))

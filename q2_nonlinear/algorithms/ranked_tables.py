@@ -43,7 +43,7 @@ class RankedTables:
     frame: Frame
     ranks: np.ndarray  # Samples x the features of `x`, before framing.
     x: np.ndarray
-    # A blank holds what the confounders and the subject's other samples predict, and so no evidence.
+    # A blank holds what the confounders and the subject's other samples predict: no evidence.
     y: np.ndarray
     parts: list[KnownPart]
     # The columns of the given tables that `x` and `y` hold.

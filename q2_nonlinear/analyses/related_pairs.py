@@ -28,7 +28,7 @@ MOST_KEPT = 20_000
 # Kept whatever their q-values, to show what came closest.
 FEWEST_KEPT = 100
 # The rows and columns of a heatmap that a screen holds, and the points of a scatter plot.
-MOST_DRAWN, MOST_POINTS = 30, 1000
+MOST_DRAWN, MOST_POINTS = 20, 1000
 
 
 @stored
@@ -160,7 +160,11 @@ def _clustered(r: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> list[np.
 
 
 def _pair_map(
-    given: TwoTables, tables: RankedTables, cells: pd.DataFrame, rows: np.ndarray, columns: np.ndarray
+    given: TwoTables,
+    tables: RankedTables,
+    cells: pd.DataFrame,
+    rows: np.ndarray,
+    columns: np.ndarray,
 ) -> PairMap:
     own = dense(given.values[:, tables.x_features[rows]])
     values = np.hstack([own, given.other.values[:, tables.y_features[columns]]])

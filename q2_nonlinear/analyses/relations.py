@@ -46,7 +46,7 @@ class RelationTests:
     record: Record
     # test, p_value, z, verdict: the overall test, its two parts, and any without the confounders.
     rows: pd.DataFrame
-    # By id: the held-out scores `table` and `other` along the shared gradient; and their correlation.
+    # By id: the held-out scores `table` and `other` along the gradient; and their correlation.
     gradient: pd.DataFrame
     gradient_r: float
     leaders: pd.DataFrame  # side ('table' or 'other'), feature, r: the features that follow it most
@@ -178,7 +178,9 @@ def _asking_for_time(given: TwoTables) -> Iterator[str]:
     design, confounders = given.study.design, given.study.confounders
     if given.record.subject_column is None or design.n_subjects == design.size:
         return
-    if not any(varies_within(design.subjects, confounders[name].to_numpy()).any() for name in confounders):
+    if not any(
+        varies_within(design.subjects, confounders[name].to_numpy()).any() for name in confounders
+    ):
         yield (
             "Subjects gave several samples, and no time was given. If they were followed over "
             "time, give `time`: anything that changes with age or season in both tables would "

@@ -1,4 +1,4 @@
-"""Opens a table together with a second one, or with columns of metadata, on their common samples."""
+"""Opens a table together with a second one, or with metadata columns, on their common samples."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -68,7 +68,9 @@ def with_other_table(
     given = sparse.csr_matrix(other_table.matrix_data.T)
     blanks = _with_values(given, np.isnan(given.data))
     filled = _with_values(given, np.where(np.isnan(given.data), 0, given.data))
-    sample_ids, feature_ids = (pd.Index(other_table.ids(axis)) for axis in ("sample", "observation"))
+    sample_ids, feature_ids = (
+        pd.Index(other_table.ids(axis)) for axis in ("sample", "observation")
+    )
     # Among many features, nothing but zeros means that the sample was not measured.
     is_empty = (filled.getnnz(axis=1) == 0) & (feature_ids.size >= SHORT_PANEL)
     is_empty |= blanks.getnnz(axis=1) == feature_ids.size
@@ -113,11 +115,10 @@ def _read_totals(other: Dataset, is_stated: bool, study: Study) -> tuple[bool, D
     """
     reading, totals = other.reading, sample_totals(other.counts)
     reason, kind = reading.reason.replace("`table_kind`", "`other_table_kind`"), reading.kind.value
+    are_reads = reading.kind is TableKind.COUNTS and reading.doubt is None
     if reading.kind.totals_are_real or reading.kind.are_logs or not other.value_kind.are_abundances:
         are_shares = False
-    elif is_stated or are_even(totals) or reading.kind is TableKind.PROFILE:
-        are_shares = True
-    elif reading.kind is TableKind.COUNTS and reading.doubt is None:
+    elif is_stated or are_reads or reading.kind is TableKind.PROFILE or are_even(totals):
         are_shares = True
     else:
         are_shares = _follow_depth(totals, study)
@@ -243,4 +244,6 @@ def _joined(
 ) -> TwoTables:
     digest = fingerprint(record.fingerprint, other.ids, other.values)
     record = replace(record, fingerprint=digest)
-    return TwoTables(study, study.normalized(normalization), normalization, other, too_shallow, record)
+    return TwoTables(
+        study, study.normalized(normalization), normalization, other, too_shallow, record
+    )
