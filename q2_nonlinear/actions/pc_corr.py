@@ -9,6 +9,7 @@ from q2_nonlinear.analyses.component_choice import ComponentSettings
 from q2_nonlinear.analyses.networks import PCCorr
 from q2_nonlinear.artifacts.networks import PCCorrNetwork
 from q2_nonlinear.examples import networks as examples
+from q2_patterns.data.kinds import fitting_normalization
 from q2_patterns.data.normalization import NORMALIZATIONS
 from q2_patterns.plugin.parameters import (
     Argument,
@@ -67,7 +68,10 @@ def pc_corr(
     study = open_study(Dataset.of(table, table_kind), question, normalizations)
     require_known_kind(study, normalization)
     scan = ComponentSettings(normalizations, centerings, component, scan_components)
-    return analysis.pc_corr(study, scan, cutoff, permutations, random_state, n_jobs)
+    own = "none"
+    if normalization != "none" and study.value_kind.are_abundances:
+        own = fitting_normalization("relative", table.matrix_data, table.type, table_kind)
+    return analysis.pc_corr(study, scan, own, cutoff, permutations, random_state, n_jobs)
 
 
 ARGUMENTS = {

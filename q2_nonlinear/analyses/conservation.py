@@ -95,7 +95,11 @@ class AlignedNetworks:
         ids, network = self.ids.to_numpy(dtype=object), combination.network
         poles = self.networks[0].poles
         fields = network_fields(network, ids, poles)
-        higher_in = np.select([rises, falls], poles, "").astype(object)
+        labelled = [own.nodes.index[own.nodes["higher_in"] != ""] for own in self.networks]
+        has_evidence = self.ids.isin(np.concatenate(labelled))
+        higher_in = np.select([rises & has_evidence, falls & has_evidence], poles, "").astype(
+            object
+        )
         fields["nodes"]["higher_in"] = higher_in[network.nodes]
         names = np.array(self.names, dtype=object)
         is_node = np.array([own.loadings[network.nodes] != 0 for own in self.numbered])

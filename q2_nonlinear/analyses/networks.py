@@ -71,8 +71,8 @@ class OverlapTest:
 class PCCorr(Network):
     """Nodes have `loading` and `higher_in`; edges have `weight` and `frustrated`.
 
-    `higher_in` comes from the feature's own values, so it can go against the loading, name a
-    class that is no pole, or be empty.
+    `higher_in` is that of `associate`, so it can go against the loading, or name a class that is
+    no pole. It is empty without evidence. With three or more classes, `than` names the other side.
     """
 
     # What a positive and a negative loading mean: two classes, or the ends of a number.
@@ -160,7 +160,9 @@ def own_directions(network: PCCorr, ids: pd.Index, positive: str) -> np.ndarray:
     """Over `ids`: 1 for a node whose own values are higher in `positive`, -1 if lower, else 0."""
     nodes = network.nodes
     directions = nodes["higher_in"].map({network.poles[0]: 1, network.poles[1]: -1})
-    # A feature that is highest in a third class still differs between the poles.
+    if "than" in nodes:
+        directions = directions.where(nodes["than"].isin(network.poles))
+    # A feature without a label for these two poles still leans towards one of them.
     directions = directions.fillna(np.sign(nodes.get("mean_difference", 0)))
     turn = 1 if positive == network.poles[0] else -1
     return turn * directions.reindex(ids, fill_value=0).to_numpy(float)

@@ -27,25 +27,28 @@ from q2_nonlinear.analyses.networks import (
     component_verdict,
     network_fields,
 )
+from q2_nonlinear.analyses.taxon_table import feature_directions
 from q2_patterns.data.normalization import normalize
 from q2_patterns.design.design import Design
-from q2_patterns.inference.feature_tests import higher_in
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted
 from q2_patterns.study import LeftOut, Record, Study
 from q2_patterns.study.training_table import TrainingTable
 
-NODE_COLUMNS = ["loading", "higher_in", "mean_difference", "abundance", "prevalence"]
+NODE_COLUMNS = ["loading", "higher_in", "than", "mean_difference", "abundance", "prevalence"]
 
 
 def pc_corr(
     study: Study,
     scan: ComponentSettings,
+    own_normalization: str,
     cutoff: float,
     permutations: int,
     random_state: int,
     n_jobs: int | str,
 ) -> PCCorr:
+    """`own_normalization` is the one that `associate` would test the features under."""
     outcome = NumberTarget(study) if study.design.numeric else ClassTarget(study)
     choice = choose_component(study, outcome, scan, permutations, random_state, n_jobs)
     record = _record(study, choice, scan.component, cutoff, random_state)
@@ -56,7 +59,20 @@ def pc_corr(
         return UnadjustedComponent(best[outcome.measure], best["p_value"])
 
     unadjusted = study.design.ignoring_confounders(best_under)
-    return _network_of(study, outcome, choice, unadjusted, cutoff, record, n_jobs)
+    tests = feature_directions(study, own_normalization, permutations, random_state, n_jobs)
+    directions = _with_evidence(tests, study.record)
+    return _network_of(study, outcome, choice, unadjusted, directions, cutoff, record, n_jobs)
+
+
+def _with_evidence(tests: pd.DataFrame, record: Record) -> pd.DataFrame:
+    """Where each feature is `higher_in` and, among three or more classes, `than` where."""
+    is_clear = (tests["p_value"] <= SIGNIFICANT) & (tests["higher_in"] != "")
+    directions = tests[["higher_in"]].copy()
+    if len(record.class_sizes) > 2:
+        is_raised = tests["higher_in"] == tests["contrast"]
+        directions["than"] = tests["contrast"].mask(is_raised, record.reference_class)
+    directions[~is_clear] = ""
+    return directions
 
 
 def _network_of(
@@ -64,6 +80,7 @@ def _network_of(
     outcome: ComponentTarget,
     choice: ComponentChoice,
     unadjusted: UnadjustedComponent | None,
+    directions: pd.DataFrame,
     cutoff: float,
     record: Record,
     n_jobs: int | str,
@@ -76,13 +93,12 @@ def _network_of(
     largest = np.abs(network.weights).max(initial=0) or largest_weight(values, scaled, n_jobs)
 
     tested = pd.DataFrame(_abundances(study), index=pd.Index(study.feature_ids, name="id"))[varies]
-    own_values = study.normalized(choice.chosen["normalization"])[:, varies]
-    directions = higher_in(own_values, study.design, (pole_names[1], pole_names[0]))
-    tested = tested.assign(loading=scaled, higher_in=directions.astype(object))
+    tested = tested.assign(loading=scaled).join(directions)
     fields = network_fields(network, ids, pole_names)
     high, low = ((values.T @ end)[network.nodes] / end.sum() for end in (poles.high, poles.low))
     differences = np.where(np.isclose(high, low, rtol=1e-12, atol=0), 0, high - low)
-    fields["nodes"] = tested.iloc[network.nodes].assign(mean_difference=differences)[NODE_COLUMNS]
+    nodes = tested.iloc[network.nodes].assign(mean_difference=differences)
+    fields["nodes"] = nodes[[column for column in NODE_COLUMNS if column in nodes]]
     samples = pd.DataFrame(
         {"score": poles.sign * choice.scores, "outcome": outcome.shown}, index=study.index
     )

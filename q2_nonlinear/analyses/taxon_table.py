@@ -74,7 +74,7 @@ class TaxonTable:
 
     def directions(self) -> pd.DataFrame:
         table = clearest_of(self.tests(), self.contrasts).set_axis(self._hierarchy.taxa.index)
-        return table[["higher_in", "p_value"]].head(self._hierarchy.n_features)
+        return table[["higher_in", "p_value", "contrast"]].head(self._hierarchy.n_features)
 
     def effects(self, modifiers: list[Modifier], studies: pd.Series | None) -> FeatureEffects:
         by_contrast = list(map(self._sized, self._taxa, self.tests()))
@@ -218,7 +218,7 @@ def _drawn(effects: FeatureEffects) -> list[str]:
 def feature_directions(
     study: Study, normalization: str, permutations: int, random_state: int, n_jobs: int | str
 ) -> pd.DataFrame:
-    """By feature id, `higher_in` and `p_value` as `associate` gives them."""
+    """By feature id, `higher_in`, `p_value` and `contrast` as `associate` gives them."""
     from q2_nonlinear.analyses.community import Shuffling
 
     shuffling = Shuffling(permutations, random_state, n_jobs)

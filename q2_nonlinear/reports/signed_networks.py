@@ -11,7 +11,9 @@ from q2_patterns.report.network import network_blocks
 N_NAMED, N_RANKED = 4, 15
 NETWORK_MEANINGS = {
     "loading": "The loading on the component, on a log scale from -1 to 1.",
-    "higher_in": "Where the feature's own values rank highest, whichever way its loading points.",
+    "higher_in": "Where the feature is higher, as `associate` gives it, whichever way its loading "
+    "points. It is blank unless the feature's own p-value is at most 0.05.",
+    "than": "The class that it is higher than. One of the two is the reference class.",
     "mean_difference": "The mean normalised value in the group of positive loadings, less that in "
     "the other (for a number: above and below its mean). Its sign can differ from the loading's.",
     "abundance": "The mean proportion of a sample's total.",
@@ -44,8 +46,10 @@ def drawing(network: PCCorr, taxonomy: pd.Series | None) -> list[Block]:
 
 
 def stats(network: PCCorr) -> list[Stat]:
-    counts = network.nodes["higher_in"].value_counts().drop("", errors="ignore")
-    directions = ", ".join(f"{count:,} higher in {place}" for place, count in counts.items())
+    directions = ", ".join(
+        f"{count:,} higher in {place}" if place else f"{count:,} with no clear difference"
+        for place, count in network.nodes["higher_in"].value_counts().items()
+    )
     frustrated = f"{network.edges['frustrated'].sum():,} frustrated"
     return [
         Stat("Features", f"{len(network.nodes):,}", directions),
@@ -65,11 +69,14 @@ def heaviest_named(network: PCCorr, taxonomy: pd.Series | None) -> str:
     higher_in = top["higher_in"][(top["higher_in"] != against) & (top["higher_in"] != "")]
     if higher_in.empty or not network.labels_by_own_values:
         return ""
+    if "than" in top:
+        higher_in += " than in " + top["than"][higher_in.index]
     named = from_each_side(higher_in, N_NAMED)
     numeric = network.scan is not None and not network.record.class_sizes
-    n_classes = 0 if numeric else len(network.record.class_sizes or network.poles)
+    n_classes = len(network.record.class_sizes or network.poles)
+    n_compared = 0 if numeric else 2 if "than" in top else n_classes
     names = feature_names(network.tested.index, taxonomy)
-    return f"Of the network's features that weigh most, {where_higher(named, names, n_classes)}."
+    return f"Of the network's features that weigh most, {where_higher(named, names, n_compared)}."
 
 
 def loading_figure(network: PCCorr, taxonomy: pd.Series | None) -> Figure:
@@ -87,7 +94,7 @@ def loading_figure(network: PCCorr, taxonomy: pd.Series | None) -> Figure:
         top["name"],
         top["loading"],
         f"scaled loading (positive: towards {network.poles[0]})",
-        groups=top["higher_in"].replace("", "neither"),
+        groups=top["higher_in"].replace("", "no clear difference"),
         colors=colors_of(network),
         hover=top.index,
     )

@@ -9,6 +9,7 @@ import qiime2
 from scipy import sparse, stats
 from sklearn.metrics import roc_auc_score
 
+from q2_nonlinear.actions.association import associate
 from q2_nonlinear.actions.pc_corr import pc_corr
 from q2_nonlinear.algorithms import pc_corr as algorithm
 from q2_nonlinear.algorithms.component_scan import compare_with_shuffles
@@ -107,7 +108,7 @@ def test_page_of_amir4_gives_the_corrected_p_value_beside_the_papers(shared, ope
     assert f"p = {corrected:.2g}, corrected" in page.inner_text(".answer")
     assert result.scan.chosen["mann_whitney_p"] == pytest.approx(0.0104, abs=1e-4)
     graph = nx.read_graphml(page.folder / "downloads" / "network.graphml")
-    assert dict(graph.nodes(data="higher_in")) == result.nodes["higher_in"].to_dict()
+    assert dict(graph.nodes(data="higher_in", default="")) == result.nodes["higher_in"].to_dict()
 
 
 def test_tiles_give_the_edges_of_the_whole_correlation_matrix(monkeypatch):
@@ -215,7 +216,7 @@ def test_few_cages_cannot_tell_and_made_groups_are_descriptive(open_page):
 
 @pytest.mark.parametrize("normalization", NORMALIZATIONS)
 def test_every_normalization_finds_the_planted_features(normalization):
-    network = pc_corr(TABLE, GROUP, normalization=normalization, cutoff=0.2, permutations=9)
+    network = pc_corr(TABLE, GROUP, normalization=normalization, cutoff=0.2, permutations=39)
     assert set(network.nodes["higher_in"].filter(regex="F0[1-4]")) <= {"case"}
     assert set(network.nodes["higher_in"].filter(regex="F0[5-8]")) == {"control"}
 
@@ -244,6 +245,20 @@ def test_the_answer_names_only_features_of_the_network():
     edges = network.edges[~network.edges.isin([heaviest]).any(axis="columns")]
     without = replace(network, nodes=network.nodes.drop(heaviest), edges=edges)
     assert heaviest not in report.finding(without, None).answer
+
+
+def test_directions_are_those_of_associate_and_blank_without_evidence(shared):
+    study = {
+        "table": shared.table("infants-ecam"),
+        "metadata": shared.column("infants-ecam", "delivery"),
+        "subjects": shared.column("infants-ecam", "host_subject_id"),
+        "permutations": 99,
+    }
+    features = associate(**study)[1].features
+    expected = features["higher_in"].where(features["p_value"] <= 0.05, "")
+    tested = pc_corr(**study).tested["higher_in"]
+    assert tested.to_dict() == expected[tested.index].to_dict()
+    assert set(tested) == {"", "Cesarean", "Vaginal"}
 
 
 def test_positive_class_turns_only_the_signs():
@@ -310,7 +325,7 @@ def test_an_empty_network_names_the_cutoff_that_would_give_an_edge():
     [
         (TABLE, {"component": 31}, "only 30 components"),
         (TABLE, {"positive_class": "Case"}, "names 'Case'.*'case', 'control'"),
-        (TABLE, {"outcome_type": "numeric"}, "holds text"),
+        (TABLE, {"outcome_type": "numeric"}, "must hold numbers"),
         (example_table(np.outer(np.arange(1, 49), np.arange(1, 31))), {}, "only in their totals"),
     ],
 )
@@ -331,9 +346,10 @@ def test_a_feature_is_labelled_by_its_own_values_and_not_by_its_loading(shared, 
     network, taxonomy = artifact.view(PCCorr), shared.taxonomy_artifact("moving-pictures")
     counts, sites = shared.frame("moving-pictures"), shared.column("moving-pictures", "body-site")
     ranks = counts.div(counts.sum(axis=1), axis=0).rank().groupby(sites.to_series()).mean()
-    expected = ranks[network.nodes.index].idxmax()
-    assert network.nodes["higher_in"].to_dict() == expected.to_dict()
-    assert set(expected) - set(network.poles)
+    labelled = network.nodes[network.nodes["higher_in"] != ""]
+    assert len(labelled) > 50 and set(labelled["higher_in"]) - set(network.poles)
+    for feature, node in labelled.iterrows():
+        assert ranks[feature][node["higher_in"]] > ranks[feature][node["than"]]
 
     page = open_page(run("plot_network", network=artifact, taxonomy=taxonomy))
     listed = pd.read_csv(page.folder / "downloads/loadings.tsv", sep="\t", index_col="id")
