@@ -49,13 +49,13 @@ def correlate_pairs(
         part, piece = task
         x, y, columns = tables.x_within(part), part.y[:, piece], part.features[piece]
         plain.r[:, columns] = r = x.T @ y / part.frame.degrees_of_freedom
-        effects = design_effects(x, y, r, part.frame)
-        plain.p_values[:, columns] = _p_values(r, effects, part.frame)
+        effects, skews = design_effects(x, y, r, part.frame), _skews(x, y, part.frame)
+        plain.p_values[:, columns] = _p_values(r, effects, skews, part.frame)
         # Blanks add nothing to a product, which weakens the correlation over all the samples.
         known_share = part.frame.degrees_of_freedom / tables.frame.degrees_of_freedom
         partial = beyond.r[:, columns] * x.any(axis=0)[:, np.newaxis] / np.sqrt(known_share)
         beyond.r[:, columns] = partial = partial.clip(-1, 1)
-        beyond.p_values[:, columns] = _p_values(partial, effects, part.frame)
+        beyond.p_values[:, columns] = _p_values(partial, effects, skews, part.frame)
 
     tasks = [
         (part, piece)
@@ -97,18 +97,36 @@ def _squared_sums(x: np.ndarray, y: np.ndarray, subjects: np.ndarray) -> np.ndar
     return total
 
 
-def _p_values(r: np.ndarray, effects: np.ndarray, frame: Frame) -> np.ndarray:
-    """The larger of the usual p-value and the one that counts each subject once."""
+def _skews(x: np.ndarray, y: np.ndarray, frame: Frame) -> np.ndarray:
+    """Of each correlation over shuffles. Two features that few samples hold meet by chance."""
+    cubes = (np.einsum("ij,ij,ij->j", side, side, side) for side in (x, y))
+    return np.outer(*cubes) / frame.degrees_of_freedom**2.5
+
+
+def _p_values(r: np.ndarray, effects: np.ndarray, skews: np.ndarray, frame: Frame) -> np.ndarray:
+    """The larger of the p-value for independent samples, and one that counts each subject once."""
     by_sample, by_subject = frame.degrees_of_freedom - 1, free_subjects(frame) - 1
-    t = np.abs(r) * np.sqrt(by_sample / np.maximum(1 - r**2, NOISE))
-    robust = t / np.sqrt(effects)
     # Tail areas are slow, and only the small ones can become a finding.
     least_t, least_robust = stdtrit([by_sample, by_subject], 1 - SIGNIFICANT / 2)
+    t = _t_ratio(np.abs(r), by_sample)
+    robust = t / np.sqrt(effects)
     small = (t >= least_t) & (robust >= least_robust)
+    scale = np.sqrt(frame.degrees_of_freedom)
+    unskewed = _unskewed(scale * np.abs(r[small]), skews[small] * np.sign(r[small])) / scale
+    tails = stdtr(by_sample, -_t_ratio(unskewed, by_sample)), stdtr(by_subject, -robust[small])
     p_values = np.ones(r.shape)
-    tails = stdtr(by_sample, -t[small]), stdtr(by_subject, -robust[small])
     p_values[small] = 2 * np.maximum(*tails)
-    return p_values
+    return np.where(p_values <= SIGNIFICANT, p_values, 1)
+
+
+def _t_ratio(r: np.ndarray, freedom: float) -> np.ndarray:
+    return r * np.sqrt(freedom / np.maximum(1 - r**2, NOISE))
+
+
+def _unskewed(z: np.ndarray, skews: np.ndarray) -> np.ndarray:
+    """The normal scores of a long upper tail, by Wilson and Hilferty's cube root."""
+    skews = np.maximum(skews, 1e-6)
+    return np.minimum(6 / skews * (np.cbrt(1 + skews * z / 2) - 1) + skews / 6, z)
 
 
 class _MixedModel:

@@ -82,7 +82,7 @@ class RelatedPairs:
         nodes = pd.DataFrame(
             {
                 "feature": [*features, *others],
-                "table": ["table"] * len(features) + [OTHER_TABLE] * len(others),
+                "side": ["community"] * len(features) + [OTHER_TABLE] * len(others),
             },
             pd.Index([*features, *node_of.values()], name="id", dtype=object),
         )
@@ -95,7 +95,7 @@ class RelatedPairs:
             directed=False,
             record=self.record,
             weight_meaning="the rank correlation",
-            color_by="table",
+            color_by="side",
             size_by=None,
             summary="",
         )
@@ -128,15 +128,16 @@ def related_pairs(
             table["known"] = [activities.get(pair, "") for pair in zip(*parts[:2], strict=True)]
         return table
 
-    # Findings come before the rest, each by the size of their correlation.
-    merit = (np.abs(plain.r).round(10) + 2 * is_found + 2 * is_beyond).ravel()
+    # Those beyond the community come first, then the other findings, each the strongest first.
+    strengths = np.abs(np.where(is_beyond, beyond.r, plain.r)).round(10)
+    merit = (strengths + 2 * is_found + 2 * is_beyond).ravel()
     count = min(np.clip(is_found.sum(), FEWEST_KEPT, MOST_KEPT), merit.size)
     candidates = np.flatnonzero(merit >= np.partition(merit, -count)[-count])
     kept = candidates[np.argsort(-merit[candidates], kind="stable")[:count]]
     rows, columns = np.unravel_index(kept, is_found.shape)
 
     n_drawn = is_found.sum() or MOST_DRAWN // 2
-    drawn = _clustered(plain.r, *(pd.unique(own[:n_drawn])[:MOST_DRAWN] for own in (rows, columns)))
+    drawn = _clustered(plain.r, *_first_that_fit(rows[:n_drawn], columns[:n_drawn]))
     cells = rows_of(np.repeat(drawn[0], drawn[1].size), np.tile(drawn[1], drawn[0].size))
     return RelatedPairs(
         record,
@@ -147,6 +148,16 @@ def related_pairs(
         _pair_map(given, tables, cells, *drawn),
         () if known is None else (known.n_features, known.n_other_features),
     )
+
+
+def _first_that_fit(rows: np.ndarray, columns: np.ndarray) -> list[np.ndarray]:
+    """The two ends of the pairs in turn, passing over any that would overfill the heatmap."""
+    drawn_rows, drawn_columns = set[int](), set[int]()
+    for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+        if max(len(drawn_rows | {row}), len(drawn_columns | {column})) <= MOST_DRAWN:
+            drawn_rows.add(row)
+            drawn_columns.add(column)
+    return [np.array(sorted(drawn)) for drawn in (drawn_rows, drawn_columns)]
 
 
 def _clustered(r: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> list[np.ndarray]:

@@ -20,7 +20,7 @@ PAIR_MEANINGS = MEANINGS | {
     "beyond_q_value": "The false discovery rate of that, and never below the plain one.",
     "known": "What the interaction table says that the genus does with the compound.",
     "activity": "What the interaction table says that the genus does with the compound.",
-    "table": "The table that holds the feature.",
+    "side": "The table that holds the feature.",
 }
 BYSTANDERS = Text(
     "A correlation is no mechanism. Most correlated pairs are bystanders, which follow a gradient "
@@ -119,7 +119,7 @@ def _heatmap(result: RelatedPairs, words: TableWords) -> Figure:
     rows, columns = (cells[name].unique() for name in ("name", "other_name"))
     shape = rows.size, columns.size
     is_beyond, is_found = (cells[q] <= SIGNIFICANT for q in ("beyond_q_value", "q_value"))
-    marks = np.select([is_beyond, is_found], ["◆", "·"], "").reshape(shape)
+    marks = np.select([is_beyond, is_found], ["◆", "•"], "").reshape(shape)
     r = pd.DataFrame(cells["r"].to_numpy().reshape(shape), rows, columns)
     plot = plots.heatmap(r, "rank correlation", diverging=True)
     trace = {**plot.traces[0], "text": marks, "texttemplate": "%{text}", "textfont": {"size": 11}}

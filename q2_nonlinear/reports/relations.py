@@ -15,7 +15,7 @@ from q2_patterns.report.blocks import Plot
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.report.naming import gap_note
 from q2_patterns.report.scatter import scatter_widget
-from q2_patterns.runtime.messages import counted, listed
+from q2_patterns.runtime.messages import listed
 
 N_NAMED, N_RANKED, N_OFFERED = 3, 15, 200
 # The flips' distribution is approximated, and that was checked no further than this.
@@ -162,9 +162,9 @@ def _methods(words: TableWords) -> str:
     return (
         f"The community's {own} and the {other} of {words.other} were ranked, leaving out "
         "features with one value in over 90% of the samples, and any confounders were regressed "
-        "out. The two were compared by the agreement of their linear and whitened kernels across "
-        f"pairs of different {words.units}. Its p-value came from the exact mean, variance and "
-        f"skewness under sign flips of whole {words.units}. The shared gradient was the first axis "
+        "out. The two were tested by the agreement of their linear and whitened kernels across "
+        f"pairs of different {words.units}. The p-value came from the exact mean, variance and "
+        f"skewness under sign flips of the {words.units}. The shared gradient was the first axis "
         f"of a ridge canonical correlation, scored in {parameters.folds}-fold cross-validation."
     )
 
@@ -191,7 +191,7 @@ def _predictions(result: Predictability, words: TableWords) -> Finding:
         methods=(
             f"The ranks of each {words.noun} were predicted by kernel ridge regression on the "
             "Manhattan distances between the community's ranks, with nothing tuned, in "
-            f"{counted(words.parameters.folds, 'fold')} of whole {words.units}. The correlation of "
+            f"{words.parameters.folds}-fold cross-validation over {words.units}. The correlation of "
             "the held-out predictions with the ranks, beyond any confounders, was tested "
             "one-sided, and the false discovery rate was controlled [@benjamini1995]."
         ),
