@@ -93,6 +93,12 @@ def a_component_follows_the_outcome(study: Arguments) -> bool:
     return call("nonlinear pc-corr", **study, permutations=SHUFFLES).scan.verdict == "follows"
 
 
+@calibrated("nonlinear relate-tables", also=("relate-tables-pairs", "relate-tables-predictions"))
+def the_table_goes_with_the_outcome(study: Arguments) -> tuple[bool, bool, bool]:
+    tests, pairs, predictability = call("nonlinear _find-relations", **_as_variable(study))
+    return tests.are_related, pairs.n_found > 0, not predictability.predicted.empty
+
+
 SMALL_MODELS = {"n_trees": 30, "dimensions": 10}
 
 

@@ -53,7 +53,9 @@ def real(dataset: str) -> TablePair:
     design = data.metadata(dataset).to_dataframe().filter(roles).rename(columns=roles)
     design = design.sort_values([role for role in ("subject", "time") if role in design])
     if dataset == "diet-johnson2019":
-        other = pd.read_csv(data.DATA / dataset / "nutrients.tsv", sep="\t", header=1, index_col=0).T
+        other = pd.read_csv(
+            data.DATA / dataset / "nutrients.tsv", sep="\t", header=1, index_col=0
+        ).T
     else:
         other = pd.read_csv(data.DATA / dataset / "metabolites.tsv", sep="\t", index_col=0)
     return TablePair(data.frame(dataset).loc[design.index], other.loc[design.index], design)

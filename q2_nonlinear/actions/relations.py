@@ -7,9 +7,10 @@ from qiime2 import Metadata, MetadataColumn
 from qiime2.plugin import List, Str, Visualization
 from qiime2.plugin import Metadata as MetadataFile
 
+from q2_nonlinear.analyses.other_table import with_other_table
 from q2_nonlinear.analyses.related_pairs import MOST_KEPT, RelatedPairs
 from q2_nonlinear.analyses.relations import Predictability, RelationTests, relate
-from q2_nonlinear.analyses.two_tables import with_other_table, with_variables
+from q2_nonlinear.analyses.variables import with_variables
 from q2_nonlinear.artifacts.metabolite_files import MicrobeMetaboliteInteractions
 from q2_nonlinear.artifacts.relations import (
     TablePredictability,

@@ -1,6 +1,7 @@
 """Two tables of the same samples as ranks, seen through one frame. The second may have blanks."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,8 +26,17 @@ SAMPLES_PER_SLOPE = 5
 
 
 @dataclass(frozen=True)
+class KnownRanks:
+    """The features of a table that are known in the same samples, and vary enough among them."""
+
+    rows: np.ndarray
+    features: np.ndarray  # Their columns in that table.
+    ranks: np.ndarray
+
+
+@dataclass(frozen=True)
 class KnownPart:
-    """Features of the second table that are known in the same samples."""
+    """`KnownRanks` of the second table, once they are framed."""
 
     rows: np.ndarray
     frame: Frame  # Of those samples.
@@ -52,46 +62,36 @@ class RankedTables:
 
     @classmethod
     def of(
-        cls, table: Matrix, other: np.ndarray, design: Design, too_shallow: np.ndarray
+        cls,
+        table: KnownRanks,
+        other: Sequence[KnownRanks],
+        design: Design,
+        too_shallow: np.ndarray | None = None,
     ) -> "RankedTables":
-        """Leaves out the features that are rare, fixed by the confounders, or known in too few.
+        """Leaves out the features that the confounders fix, or that too few subjects have.
 
-        `other` has NaN for a blank. `too_shallow` marks the samples that stay short of the reads
-        of the rest, which could show in both tables.
+        `too_shallow` marks the samples that stay short of the reads of the rest, which could show
+        in both tables.
         """
-        columns = [design.confounders.columns, _slopes_by_cell(design), too_shallow[:, np.newaxis]]
-        confounders = Adjustment(design.confounders.cells, np.hstack(columns))
+        columns = [design.confounders.columns, _slopes_by_cell(design)]
+        if too_shallow is not None:
+            columns.append(too_shallow)
+        confounders = Adjustment(design.confounders.cells, np.column_stack(columns))
         frame = frame_of(design.subjects, confounders)
-        ranks, x_features = standard_ranks(table)
-        x = framed_columns(frame, ranks)
+        x = framed_columns(frame, table.ranks)
         varies = x.any(axis=0)
 
-        y, found = np.zeros(other.shape), []
-        for features in _with_equal_blanks(other):
-            rows = np.flatnonzero(~np.isnan(other[:, features[0]]))
-            if not rows.size:
-                continue
-            own = frame_of(design.subjects[rows], confounders.take(rows))
-            if free_subjects(own) < FEWEST_SUBJECTS - 1:
-                continue
-            own_ranks, kept = standard_ranks(other[np.ix_(rows, features)])
-            framed = framed_columns(own, own_ranks)
-            is_left = framed.any(axis=0)
-            features, framed = features[kept][is_left], framed[:, is_left]
-            y[np.ix_(rows, features)] = own.shrink(framed)
-            found.append((rows, own, features, framed))
-
-        y_features = np.flatnonzero(y.any(axis=0))
-        y = frame.unshrink(y[:, y_features])
+        parts = [part for known in other if (part := _framed(known, design, confounders))]
+        y_features = np.sort(np.concatenate([np.empty(0, int), *(part.features for part in parts)]))
+        parts = [replace(part, features=y_features.searchsorted(part.features)) for part in parts]
+        weights = np.zeros((design.size, y_features.size))
+        for part in parts:
+            weights[np.ix_(part.rows, part.features)] = part.frame.shrink(part.y)
+        y = frame.unshrink(weights)
         y *= np.sqrt(frame.degrees_of_freedom) / np.linalg.norm(y, axis=0)
-        parts = [
-            KnownPart(rows, own, y_features.searchsorted(features), framed)
-            for rows, own, features, framed in found
-            if features.size
-        ]
         return cls(
-            design, confounders, frame, ranks[:, varies], x[:, varies], y, parts,
-            x_features[varies], y_features,
+            design, confounders, frame, table.ranks[:, varies], x[:, varies], y, parts,
+            table.features[varies], y_features,
         )  # fmt: skip
 
     @cached_property
@@ -107,6 +107,26 @@ class RankedTables:
         ranks = self.ranks[part.rows]
         is_common = (ranks == ranks.min(axis=0)).mean(axis=0) <= MOST_AT_LOWEST
         return framed_columns(part.frame, ranks * is_common)
+
+
+def ranks_of(values: Matrix) -> KnownRanks:
+    """Of a table without blanks."""
+    ranks, features = standard_ranks(values)
+    return KnownRanks(np.arange(len(ranks)), features, ranks)
+
+
+def ranks_where_known(values: np.ndarray) -> list[KnownRanks]:
+    """Of a table with NaN for a blank."""
+    if not values.size:
+        return []
+    patterns = np.packbits(np.isnan(values), axis=0).T
+    found = []
+    for features in members(np.unique(patterns, axis=0, return_inverse=True)[1].ravel()):
+        rows = np.flatnonzero(~np.isnan(values[:, features[0]]))
+        if rows.size >= FEWEST_SUBJECTS:
+            ranks, kept = standard_ranks(values[np.ix_(rows, features)])
+            found.append(KnownRanks(rows, features[kept], ranks))
+    return found
 
 
 def frame_of(subjects: np.ndarray, confounders: Adjustment) -> Frame:
@@ -128,7 +148,12 @@ def _slopes_by_cell(design: Design) -> np.ndarray:
     return (is_in[:, :, np.newaxis] * columns[:, np.newaxis, :]).reshape(design.size, -1)
 
 
-def _with_equal_blanks(values: np.ndarray) -> list[np.ndarray]:
-    """Groups of columns."""
-    patterns = np.packbits(np.isnan(values), axis=0).T
-    return members(np.unique(patterns, axis=0, return_inverse=True)[1].ravel())
+def _framed(known: KnownRanks, design: Design, confounders: Adjustment) -> KnownPart | None:
+    frame = frame_of(design.subjects[known.rows], confounders.take(known.rows))
+    if free_subjects(frame) < FEWEST_SUBJECTS - 1:
+        return None
+    framed = framed_columns(frame, known.ranks)
+    varies = framed.any(axis=0)
+    if not varies.any():
+        return None
+    return KnownPart(known.rows, frame, known.features[varies], framed[:, varies])

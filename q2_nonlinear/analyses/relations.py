@@ -13,19 +13,14 @@ from q2_nonlinear.analyses.maps import other_variables
 from q2_nonlinear.analyses.related_pairs import RelatedPairs, drawn_samples, related_pairs
 from q2_nonlinear.analyses.two_tables import TwoTables
 from q2_patterns.design.codes import varies_within
-from q2_patterns.design.design import Design, Split
+from q2_patterns.design.design import Split
 from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg
 from q2_patterns.inference.flip_test import flip_test
-from q2_patterns.inference.rank_kernels import MOST_AT_LOWEST
-from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
 from q2_patterns.study import LeftOut, Record
 
 FOLDS = 5  # As for the other held-out scores.
-# About a minute's work, and five gigabytes.
-MOST_PAIRS = 100_000_000
-BYTES_PER_PAIR, BYTES_PER_PAIR_OF_SAMPLES = 64, 120
 N_LEADERS, N_PREDICTIONS_KEPT = 8, 3
 
 
@@ -90,8 +85,7 @@ def relate(
     n_jobs: int | str,
 ) -> tuple[RelationTests, RelatedPairs, Predictability]:
     design = given.study.design
-    _require_room(given)
-    tables = RankedTables.of(given.values, given.other.values, design, given.too_shallow)
+    tables = given.ranked_under(design)
     _require_something_to_test(given, tables)
     folds = design.folds(FOLDS, seeded(random_state, "folds"))
     ids = given.study.feature_ids[tables.x_features], given.other.ids[tables.y_features]
@@ -110,26 +104,8 @@ def relate(
     return tests, pairs, _predictability(given, tables, folds, record, n_jobs)
 
 
-def _require_room(given: TwoTables) -> None:
-    study, n_others = given.study, given.other.ids.size
-    size = study.design.size
-    n_features = int((study.counts.getnnz(axis=0) >= np.floor((1 - MOST_AT_LOWEST) * size)).sum())
-    fix = "Keep fewer features, with `qiime taxa collapse` or `feature-table filter-features`."
-    if n_features * n_others > MOST_PAIRS:
-        raise ValueError(
-            f"There are too many pairs to test. {fix} The tables have {n_features:,} and "
-            f"{n_others:,} common features, and the limit is {MOST_PAIRS:,} pairs."
-        )
-    require_memory(BYTES_PER_PAIR * n_features * n_others, "Testing every pair", fix)
-    require_memory(
-        BYTES_PER_PAIR_OF_SAMPLES * size**2,
-        f"Relating {size:,} samples",
-        "Keep fewer samples, with `qiime feature-table filter-samples`.",
-    )
-
-
 def _require_something_to_test(given: TwoTables, tables: RankedTables) -> None:
-    unit = "sample" if given.record.n_subjects is None else "subject"
+    unit = "sample" if given.study.record.n_subjects is None else "subject"
     if free_subjects(tables.frame) < FEWEST_SUBJECTS - 1:
         raise ValueError(
             f"Give more {unit}s, or fewer confounders. Relating two tables takes {FEWEST_SUBJECTS} "
@@ -159,7 +135,7 @@ def _record(given: TwoTables, tables: RankedTables, random_state: int) -> Record
     ]
     has_blanks = any(part.rows.size < tables.frame.size for part in tables.parts)
     others = "variables" if other.are_variables else "features of the other table"
-    record = given.record.noting(
+    record = given.study.record.noting(
         {
             "features tested": f"{tables.x_features.size:,}",
             f"{others} tested": f"{n_tested:,}",
@@ -176,7 +152,7 @@ def _record(given: TwoTables, tables: RankedTables, random_state: int) -> Record
 
 def _asking_for_time(given: TwoTables) -> Iterator[str]:
     design, confounders = given.study.design, given.study.confounders
-    if given.record.subject_column is None or design.n_subjects == design.size:
+    if given.study.record.subject_column is None or design.n_subjects == design.size:
         return
     if not any(
         varies_within(design.subjects, confounders[name].to_numpy()).any() for name in confounders
@@ -189,13 +165,10 @@ def _asking_for_time(given: TwoTables) -> Iterator[str]:
 
 
 def _test_rows(given: TwoTables, tables: RankedTables) -> pd.DataFrame:
-    def kernels_under(design: Design) -> list:
-        return RankedTables.of(given.values, given.other.values, design, given.too_shallow).kernels
-
     plain, whitened = tables.kernels
     tested = {"overall": tables.kernels, "main gradients": [plain], "all gradients": [whitened]}
-    if unadjusted := tables.design.ignoring_confounders(kernels_under):
-        tested["without the confounders"] = unadjusted
+    if unadjusted := tables.design.ignoring_confounders(given.ranked_under):
+        tested["without the confounders"] = unadjusted.kernels
     tests = [flip_test(kernels) for kernels in tested.values()]
     p_values = np.array([test.p_value for test in tests])
     return pd.DataFrame(

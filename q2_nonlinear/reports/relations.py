@@ -191,8 +191,8 @@ def _predictions(result: Predictability, words: TableWords) -> Finding:
         methods=(
             f"The ranks of each {words.noun} were predicted by kernel ridge regression on the "
             "Manhattan distances between the community's ranks, with nothing tuned, in "
-            f"{words.parameters.folds}-fold cross-validation over {words.units}. The correlation of "
-            "the held-out predictions with the ranks, beyond any confounders, was tested "
+            f"{words.parameters.folds}-fold cross-validation over {words.units}. The correlation "
+            "of the held-out predictions with the ranks, beyond any confounders, was tested "
             "one-sided, and the false discovery rate was controlled [@benjamini1995]."
         ),
     )

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 from scipy.special import gammaincc
 
 from q2_patterns.design.codes import averaging
@@ -22,6 +23,8 @@ LEAST_SKEW = 0.001
 # The exact skew costs the cube of the subjects. From here on an estimate is quicker, and with this
 # many probes it is off by about 0.002.
 MOST_SUBJECTS_FOR_EXACT_SKEW, PROBES = 500, 32
+# Each round leaves about twice the confounders' share of the freedom of the last one's error.
+FILLING_ROUNDS = 4
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,23 @@ class FramedKernel:
         basis = self.frame.confounder_basis
         average = np.trace(self.products) / max(self.frame.degrees_of_freedom, 1)
         return self.products + (average * basis) @ basis.T
+
+    @cached_property
+    def refilled(self) -> np.ndarray:
+        """As `filled`, but with each subject's own variances in place of the average.
+
+        Two tables may both vary more at one age, or between subjects than within. With hundreds of
+        features on each side, what the average leaves of that would pass for agreement.
+        """
+        basis, subjects = self.frame.confounder_basis, self.frame.subjects
+        rows, columns = np.nonzero(subjects[:, np.newaxis] == subjects)
+        own = self.filled[rows, columns]
+        for _ in range(FILLING_ROUNDS):
+            spread = sparse.csr_matrix((own, (rows, columns))) @ basis
+            half = spread - basis @ (basis.T @ spread) / 2
+            taken = np.hstack([basis, half]) @ np.hstack([half, basis]).T
+            own = self.products[rows, columns] + taken[rows, columns]
+        return self.products + taken
 
     def test(self, columns: np.ndarray) -> FlipTest:
         """Tests whether the kernel follows a variable.
@@ -87,7 +107,7 @@ def flip_test(pairs: Sequence[tuple[FramedKernel, FramedKernel]]) -> FlipTest:
     FlipTest
     """
     frame = pairs[0][0].frame
-    joined = sum(_between_subjects(one.filled * other.filled, frame) for one, other in pairs)
+    joined = sum(_between_subjects(one.refilled * other.refilled, frame) for one, other in pairs)
     return _test(_of_unit_variance(np.asarray(joined)), frame)
 
 

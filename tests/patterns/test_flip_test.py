@@ -31,7 +31,7 @@ def test_the_moments_are_those_of_all_flips_of_whole_subjects():
     frame = Frame.of_samples(subjects, subjects % 2, rng.normal(size=(subjects.size, 1)))
     one, other = (kernels_of(frame, by_subject(rng, subjects, n))[0] for n in (3, 2))
 
-    products = one.filled * other.filled * (subjects[:, None] != subjects)
+    products = one.refilled * other.refilled * (subjects[:, None] != subjects)
     signs = np.array(list(itertools.product((1, -1), repeat=10)))[:, subjects]
     every = np.einsum("di,ij,dj->d", signs, products, signs)
     basis = frame.confounder_basis
@@ -52,13 +52,26 @@ def test_the_tail_is_that_of_the_flips(share):
     subjects = np.arange(60)
     frame = Frame.of_samples(subjects, 0 * subjects, np.empty((60, 0)))
     one, other = (kernels_of(frame, rng.normal(size=(60, n)))[0] for n in (6, 4))
-    products = one.filled * other.filled * (1 - np.eye(60))
+    products = one.refilled * other.refilled * (1 - np.eye(60))
     signs = rng.choice([-1.0, 1.0], size=(40_000, 60))
     drawn = ((signs @ products) * signs).sum(axis=1)
 
     reached = np.quantile(drawn, 1 - share) / drawn.std()
     skew = flips.flip_test([(one, other)]).skew
     assert flips.FlipTest(reached, skew, 0).p_value == pytest.approx(share, rel=0.2)
+
+
+def test_tables_that_both_vary_more_in_one_batch_do_not_agree():
+    rng = np.random.default_rng(5)
+    subjects, batches = np.arange(48), np.arange(48) // 6
+    frame = Frame.of_samples(subjects, batches, np.empty((48, 0)))
+
+    def kernels():
+        values = rng.normal(size=(48, 200)) * np.where(batches < 4, 3, 1)[:, None]
+        return plain_and_whitened(frame, framed_columns(frame, values))
+
+    z = [flips.flip_test(list(zip(kernels(), kernels(), strict=True))).z for _ in range(100)]
+    assert abs(np.mean(z)) < 0.3 and 0.75 < np.std(z) < 1.2
 
 
 def test_the_skew_of_many_subjects_is_estimated_closely(monkeypatch):
