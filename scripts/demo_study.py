@@ -37,6 +37,26 @@ CONTAMINANTS = {
 FIRST_COHORT = {"North": (24, 8), "South": (8, 24)}
 SECOND_COHORT = {"East": (16, 16)}
 KNOWN_CONTROLS = 7
+# Changes in a compound's natural log concentration for each standard deviation of a genus's log
+# abundance, of age, or with formula.
+METABOLISM = {
+    "acetate": {"Bifidobacterium": 0.6},
+    "lactate": {"Bifidobacterium": 0.5, "Veillonella": -0.5},
+    "propionate": {"Veillonella": 0.5, "Bacteroides": 0.5},
+    "butyrate": {"Faecalibacterium": 0.9},
+    "cadaverine": {"Klebsiella": 0.7},
+    "lactose": {"age": -0.9},
+    "fucose": {"age": -0.5, "formula": -1.0},
+    "cholate": {"age": -0.4},
+    "deoxycholate": {"age": 0.8},
+    "valerate": {"age": 0.7},
+    "indole": {"age": 0.6, "formula": 0.8},
+}
+UNLINKED = (
+    "alanine betaine choline creatine fumarate glucose glycine leucine malonate taurine tyrosine "
+    "uracil valine"
+)
+NOT_ASSAYED_AT_FIRST = ["cholate", "deoxycholate"]
 
 SPECIES = pd.read_csv(Path(__file__).with_name("demo_species.tsv"), sep="\t")
 GENERA = SPECIES["species"].str.split().str[0]
@@ -85,6 +105,23 @@ def simulated_counts(visits: pd.DataFrame, rng: np.random.Generator) -> biom.Tab
     return biom.Table(np.transpose(counts), FEATURE_IDS, list(visits.index))
 
 
+def simulated_metabolites(
+    visits: pd.DataFrame, table: biom.Table, rng: np.random.Generator
+) -> pd.DataFrame:
+    counts = (
+        pd.DataFrame(table.matrix_data.toarray()).groupby(GENERA).sum().T.set_axis(visits.index)
+    )
+    causes = np.log(counts.div(counts.sum(axis=1), axis=0) + 1e-3).assign(age=visits["day_of_life"])
+    causes = ((causes - causes.mean()) / causes.std()).assign(formula=visits["diet"] == "formula")
+    infants, logs = pd.factorize(visits["studyid"])[0], {}
+    for compound, effects in (METABOLISM | {name: {} for name in UNLINKED.split()}).items():
+        own = rng.normal(0, 0.3, infants.max() + 1)[infants] + rng.normal(0, 0.4, len(visits))
+        logs[compound] = own + sum(size * causes[cause] for cause, size in effects.items())
+    concentrations = (100 * np.exp(pd.DataFrame(logs, visits.index))).round(2)
+    concentrations.loc[visits["month"] == MONTHS[0], NOT_ASSAYED_AT_FIRST] = np.nan
+    return concentrations
+
+
 def taxonomy() -> pd.DataFrame:
     names = "Bacteria;" + SPECIES["higher_ranks"] + ";" + GENERA + ";" + SPECIES["species"]
     lineages = [
@@ -111,6 +148,9 @@ def main() -> None:
         table = simulated_counts(visits, rng)
         if births is SECOND_COHORT:
             visits["known_control"] = visits["delivery"].iloc[: KNOWN_CONTROLS * len(MONTHS)]
+        else:
+            measured = simulated_metabolites(visits, table, np.random.default_rng(1))
+            qiime2.Metadata(measured).save("metabolites.tsv")
         qiime2.Artifact.import_data("FeatureTable[Frequency]", table).save(f"{prefix}table.qza")
         qiime2.Metadata(visits).save(f"{prefix}metadata.tsv")
     qiime2.Artifact.import_data("FeatureData[Taxonomy]", taxonomy()).save("taxonomy.qza")

@@ -37,7 +37,7 @@ VEGAN = """
 suppressMessages(library(vegan))
 set.seed(0)
 for (trial in seq_len(trials) - 1) {
-  read <- function(side) as.matrix(read.delim(file.path(folder, paste0(trial, side)), header = FALSE))
+  read <- function(side) as.matrix(read.table(file.path(folder, paste0(trial, side))))
   microbes <- vegdist(decostand(read("x"), "total"))
   others <- dist(scale(read("y")))
   fits <- sapply(c(2, 5, 10), function(k) {
@@ -66,7 +66,7 @@ def any_by_spearman(pair):
     )
 
 
-def nulls(trials=180):
+def nulls(trials=120):
     """The share of studies with a finding, where each subject has another's second table."""
     rows = []
     for place, (name, (datasets, made_null)) in enumerate(NULLS.items()):
@@ -99,7 +99,7 @@ def logged(values):
     return np.log(values + values.where(values > 0).min() / 2)
 
 
-def power(trials=90):
+def power(trials=60):
     """How often the link between the real tables is found in small draws of them."""
     rows = []
     with tempfile.TemporaryDirectory() as folder:

@@ -12,6 +12,7 @@ Tutorials:
   - docs/tutorials/confounders.md
   - docs/tutorials/numbers.md
   - docs/tutorials/time.md
+  - docs/tutorials/metabolites.md
   - docs/tutorials/propembed.md
   - docs/tutorials/rulemine.md
   - docs/tutorials/second-cohort.md
@@ -19,6 +20,7 @@ Methods:
   - docs/methods/association.md
   - docs/methods/ordination.md
   - docs/methods/networks.md
+  - docs/methods/relations.md
   - docs/methods/classification.md
   - docs/methods/embedding.md
   - docs/methods/interpretation.md

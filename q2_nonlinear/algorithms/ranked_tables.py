@@ -7,13 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from q2_patterns.data.normalization import Matrix
-from q2_patterns.design.codes import crossed, members
+from q2_patterns.design.codes import averaging, crossed, members
 from q2_patterns.design.confounders import LARGE_CELL, Adjustment
 from q2_patterns.design.design import Design
 from q2_patterns.design.frame import Frame
 from q2_patterns.inference.flip_test import FramedKernel
 from q2_patterns.inference.rank_kernels import (
-    MOST_AT_LOWEST,
     framed_columns,
     plain_and_whitened,
     standard_ranks,
@@ -78,7 +77,7 @@ class RankedTables:
             columns.append(too_shallow)
         confounders = Adjustment(design.confounders.cells, np.column_stack(columns))
         frame = frame_of(design.subjects, confounders)
-        x = framed_columns(frame, table.ranks)
+        x = framed_columns(frame, _widely_held(table.ranks, frame))
         varies = x.any(axis=0)
 
         parts = [part for known in other if (part := _framed(known, design, confounders))]
@@ -104,9 +103,7 @@ class RankedTables:
         """`x` for the part's samples. A feature that is rare among those is all zeros."""
         if part.rows.size == self.frame.size:
             return self.x
-        ranks = self.ranks[part.rows]
-        is_common = (ranks == ranks.min(axis=0)).mean(axis=0) <= MOST_AT_LOWEST
-        return framed_columns(part.frame, ranks * is_common)
+        return framed_columns(part.frame, _widely_held(self.ranks[part.rows], part.frame))
 
 
 def ranks_of(values: Matrix) -> KnownRanks:
@@ -138,6 +135,17 @@ def free_subjects(frame: Frame) -> float:
     return round((frame.subjects.max() + 1) * frame.free_share, 9)
 
 
+def _widely_held(ranks: np.ndarray, frame: Frame) -> np.ndarray:
+    """With zeros for a feature that sets under five subjects apart from all the rest.
+
+    Among thousands of pairs of such features, some match perfectly by chance.
+    """
+    means = averaging(frame.subjects)
+    ends = ranks.min(axis=0), ranks.max(axis=0)
+    n_apart = np.minimum(*(np.count_nonzero(means @ (ranks != end), axis=0) for end in ends))
+    return ranks * (n_apart >= FEWEST_SUBJECTS - 1)
+
+
 def _slopes_by_cell(design: Design) -> np.ndarray:
     """Time or age may work differently in each group, and then does so in both tables."""
     cells, columns = design.confounders.cells, design.confounders.columns
@@ -152,7 +160,7 @@ def _framed(known: KnownRanks, design: Design, confounders: Adjustment) -> Known
     frame = frame_of(design.subjects[known.rows], confounders.take(known.rows))
     if free_subjects(frame) < FEWEST_SUBJECTS - 1:
         return None
-    framed = framed_columns(frame, known.ranks)
+    framed = framed_columns(frame, _widely_held(known.ranks, frame))
     varies = framed.any(axis=0)
     if not varies.any():
         return None

@@ -117,7 +117,8 @@ def _require_something_to_test(given: TwoTables, tables: RankedTables) -> None:
         if not kept.size:
             raise ValueError(
                 f"No {noun} can be tested. Give one that is known in {FEWEST_SUBJECTS} {unit}s, "
-                "varies in a tenth of the samples, and is not fixed by the confounders."
+                "varies in five of them and a tenth of the samples, and is not fixed by the "
+                "confounders."
             )
 
 

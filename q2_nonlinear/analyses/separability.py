@@ -74,6 +74,10 @@ class Separability:
     def scanned(self) -> bool:
         return self.best["kind"] != "given"
 
+    @property
+    def is_of_a_number(self) -> bool:
+        return self.measure == R2
+
 
 def score_ordination(
     samples: Samples,

@@ -1,6 +1,5 @@
 """The words for an ordination's score: of classes, or of a number."""
 
-from q2_nonlinear.algorithms.settings import R2
 from q2_nonlinear.analyses.scorer import ScoreParameters
 from q2_nonlinear.analyses.separability import Separability
 from q2_patterns.report import text
@@ -48,7 +47,7 @@ class NumberMeasure:
 
 
 def measure_of(result: Separability) -> ClassMeasure | NumberMeasure:
-    return NumberMeasure(result) if result.measure == R2 else ClassMeasure(result)
+    return NumberMeasure(result) if result.is_of_a_number else ClassMeasure(result)
 
 
 def is_averaged(result: Separability) -> bool:

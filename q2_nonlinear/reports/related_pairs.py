@@ -25,7 +25,7 @@ PAIR_MEANINGS = MEANINGS | {
 BYSTANDERS = Text(
     "A correlation is no mechanism. Most correlated pairs are bystanders, which follow a gradient "
     "that many features share, and a microbe's share also falls whenever another's rises. The "
-    "pairs beyond the community hold far fewer bystanders, but they miss about half of the real "
+    "pairs beyond the community hold far fewer bystanders, but they miss some real "
     "links, and are not shown to be direct or causal."
 )
 VERBS = {"consumption": "consume", "production": "make", "degradation": "degrade"}

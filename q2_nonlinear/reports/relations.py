@@ -161,8 +161,9 @@ def _methods(words: TableWords) -> str:
     other = "relative abundances" if parameters.other_are_shares else "values"
     return (
         f"The community's {own} and the {other} of {words.other} were ranked, leaving out "
-        "features with one value in over 90% of the samples, and any confounders were regressed "
-        "out. The two were tested by the agreement of their linear and whitened kernels across "
+        "features that varied in under a tenth of the samples or under five "
+        f"{words.units}, and any confounders were regressed out. "
+        "The two were tested by the agreement of their linear and whitened kernels across "
         f"pairs of different {words.units}. The p-value came from the exact mean, variance and "
         f"skewness under sign flips of the {words.units}. The shared gradient was the first axis "
         f"of a ridge canonical correlation, scored in {parameters.folds}-fold cross-validation."

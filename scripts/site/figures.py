@@ -15,6 +15,8 @@ FIRST_SCREENS = ("explore", "naive", "adjusted", "age", "age-model", "classify",
 PICTURES = {
     "network": ("network", "figure:has(.node)"),
     "time": ("time", "section:has(> h2:has-text('over time'))"),
+    "metabolites": ("metabolites", ANSWER),
+    "pairs": ("metabolites", ".row:has(h3:has-text('clearest pairs'))"),
     "second-scores": ("second-scores", ANSWER),
     "rules": ("rules", ".card:has(.drawing)"),
     "card": ("rules", ".row:has(h3:has-text('Points towards'))"),
