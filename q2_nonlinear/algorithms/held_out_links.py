@@ -84,7 +84,7 @@ def predict_features(tables: RankedTables, folds: list[Split], n_jobs: int | str
     r, p_values = np.empty((2, values.shape[1]))
     shown = np.full((2, *values.shape), np.nan)
     for part in tables.parts:
-        frame, cells = _scoring_frame(tables, folds, part.rows), np.ix_(part.rows, part.features)
+        frame, cells = scoring_frame(tables, folds, part.rows), np.ix_(part.rows, part.features)
         predicted = framed_columns(frame, held_out[cells])
         observed = framed_columns(frame, values[cells])
         r[part.features], p_values[part.features] = _agreement(predicted, observed, frame)
@@ -92,7 +92,7 @@ def predict_features(tables: RankedTables, folds: list[Split], n_jobs: int | str
     return Predictions(r, p_values, *shown)
 
 
-def _scoring_frame(tables: RankedTables, folds: list[Split], rows: np.ndarray) -> Frame:
+def scoring_frame(tables: RankedTables, folds: list[Split], rows: np.ndarray) -> Frame:
     """Each fold's predictions have a mean of their own, which would count against them."""
     is_in_fold = [np.isin(rows, split.test) for split in folds]
     confounders = tables.confounders.take(rows)
@@ -139,7 +139,7 @@ def shared_gradient(tables: RankedTables, folds: list[Split], n_jobs: int | str)
         is_turned = (frame(scores) * frame(by_fold[0])).sum() < 0
         held_out[split.test] = -scores[split.test] if is_turned else scores[split.test]
 
-    scoring = _scoring_frame(tables, folds, np.arange(frame.size))
+    scoring = scoring_frame(tables, folds, np.arange(frame.size))
     framed, freedom = framed_columns(scoring, held_out), max(scoring.degrees_of_freedom, 1)
     of_x = framed_columns(scoring, tables.ranks).T @ framed[:, 1] / freedom
     of_y = framed_columns(scoring, frame.unshrink(tables.y)).T @ framed[:, 0] / freedom

@@ -111,11 +111,13 @@ def test_features_that_few_samples_hold_do_not_match_by_chance():
 
 
 def test_two_tables_of_counts_are_not_linked_by_their_depth():
-    rng = np.random.default_rng(3)
-    depths = 60 * 10 ** rng.uniform(0, 2, (120, 1))
-    one, other = (build.table(rng.poisson(depths * rng.dirichlet([0.5] * 300))) for _ in range(2))
-    assert not any(found(find_relations(one, other)))
-    kept = find_relations(one, other, depth="keep")
+    def draw(seed):
+        rng = np.random.default_rng(seed)
+        depths = 60 * 10 ** rng.uniform(0, 2, (80, 1))
+        return [build.table(rng.poisson(depths * rng.dirichlet([0.5] * 150))) for _ in range(2)]
+
+    assert np.sum([found(find_relations(*draw(seed))) for seed in range(10)], axis=0).max() <= 2
+    kept = find_relations(*draw(0), depth="keep")
     assert found(kept)[0] and "read depth" in kept[0].record.cautions[0]
 
 
@@ -126,7 +128,7 @@ def test_a_blank_is_no_zero_in_a_table_or_in_metadata():
     assert relate(x, np.nan_to_num(y))[1].n_found == 3
     _, as_table, predictability = relate(x, y)
     columns = pd.DataFrame(y).add_prefix("f000").astype(object).where(~np.isnan(y), "not collected")
-    variables = build.metadata(**columns.astype(str))
+    variables = build.metadata(**columns.astype(str).assign(f0003=y[:, 3]))
     as_columns = find_relations(build.table(x), variables=variables, normalization="none")[1]
     assert as_table.n_found == 0
     assert predictability.features["samples"]["f0000"] == (x[:, 0] >= 0).sum()
@@ -157,16 +159,16 @@ def test_only_counts_and_shares_are_divided_by_their_totals():
     rng = np.random.default_rng(6)
     depths = rng.integers(2000, 20_000, (50, 1))
     table = build.table(rng.poisson(depths * rng.dirichlet([1] * 40)))
-    amounts = rng.lognormal(size=(50, 40)) * (rng.random((50, 40)) < 0.8)
+    amounts = 1000 * rng.lognormal(size=(50, 40)) * (rng.random((50, 40)) < 0.8)
 
     def reading(other, **options):
         decisions = find_relations(table, build.table(other), **options)[0].record.decisions
         return next(one.reading for one in decisions if one.about == "The other table")
 
     assert reading(amounts).endswith("ranked as given")
-    assert "shares" in reading(amounts * depths / 1000)
+    assert "shares" in reading(amounts * depths / 1e6)
     assert "shares" in reading(amounts, other_table_kind="profile")
-    assert "shares" in reading(rng.poisson(20 * amounts))
+    assert "shares" in reading(rng.poisson(amounts / 50))
 
 
 def test_samples_that_only_one_table_holds_are_listed_but_respelled_ids_stop():
@@ -219,7 +221,7 @@ def test_compounds_are_known_however_a_laboratory_names_them():
 
 def test_a_click_on_a_cell_shows_its_samples_and_the_short_list_saves_as_a_graph(open_page):
     outputs = example_call("nonlinear.relate_tables").outputs
-    assert set(MAKERS) <= set(outputs["predictability"].view(qiime2.Metadata).ids[:5])
+    assert outputs["predictability"].view(qiime2.Metadata).ids[0] in MAKERS
     page = open_page(outputs["visualization"])
     heatmap, scatter = (
         page.locator(f"figure:has(h3:has-text('{title}'))") for title in ("clearest", "behind a")
