@@ -9,12 +9,13 @@ from q2_patterns.report import Block, Figure, Row, plots
 from q2_patterns.report.blocks import Plot
 
 N_DRAWN, TIME_BINS = 3, 6
-SCALED = "scaled %"
+SCALED = "scaled abundance"
 MEANINGS = {
     "outcome": "The sample's class or number.",
     "group": "Its class or quartile.",
     "subject": "Its subject.",
     "time": "When it was taken.",
+    "prevalence": "The share of its class's samples that hold the taxon.",
     "value": "The taxon's value, as on the axis.",
 }
 
@@ -49,7 +50,10 @@ def _values(taxa: NamedTaxa, taxon: str) -> tuple[pd.Series, str]:
 
 def _in_samples(taxa: NamedTaxa, taxon: str) -> Figure:
     (values, unit), outcome = _values(taxa, taxon), taxa.effects.samples["outcome"]
-    caption = f"q = {taxa.table.loc[taxon, 'q_value']:.2g}."
+    caption, data = (
+        f"q = {taxa.table.loc[taxon, 'q_value']:.2g}.",
+        taxa.effects.samples.assign(value=values),
+    )
     if taxa.effects.step is not None:
         heights, y_axis = plots.abundance_axis(values, unit)
         plot = along_the_number(taxa, pd.Series(heights, values.index), y_axis)
@@ -60,11 +64,13 @@ def _in_samples(taxa: NamedTaxa, taxon: str) -> Figure:
             carriers, outcome[held], unit, colors=taxa.colors, hover=carriers.index, abundances=True
         )
         if not held.all():
-            plot = _under_prevalence_bars(plot, held.groupby(outcome).mean(), taxa.colors)
+            prevalence = held.groupby(outcome).mean()
+            data["prevalence"] = outcome.map(prevalence)
+            plot = _under_prevalence_bars(plot, prevalence, taxa.colors)
             caption += " Bars are the samples that hold it, and boxes its abundance in those."
     if unit == SCALED:
-        caption += " Percentages are scaled to the typical feature, as they were tested."
-    return _figure(taxa, taxon, "abundance", plot, caption)
+        caption += " Abundance is the percentage, scaled to the typical feature as for the test."
+    return _figure(taxa, taxon, "abundance", plot, caption, data)
 
 
 def _under_prevalence_bars(boxes: Plot, prevalence: pd.Series, colors: dict[str, str]) -> Plot:
@@ -109,15 +115,17 @@ def _over_time(taxa: NamedTaxa, taxon: str) -> Figure:
     plot = Plot(traces, layout | plots.legend_title(effects.record.column))
     q_value = taxa.table.loc[taxon, "time_q_value"]
     caption = f"Changing differently: q = {q_value:.2g}. Thin lines are subjects, thick ones means."
-    return _figure(taxa, taxon, "trajectories", plot, caption)
+    return _figure(taxa, taxon, "trajectories", plot, caption, effects.samples.assign(value=values))
 
 
-def _figure(taxa: NamedTaxa, taxon: str, name: str, plot: Plot, caption: str) -> Figure:
+def _figure(
+    taxa: NamedTaxa, taxon: str, name: str, plot: Plot, caption: str, data: pd.DataFrame
+) -> Figure:
     return Figure(
         name=name,
         title=taxa.names[taxon],
         caption=caption,
-        data=taxa.effects.samples.assign(value=_values(taxa, taxon)[0]),
+        data=data,
         meanings=MEANINGS,
         plot=plot,
     )
