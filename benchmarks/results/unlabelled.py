@@ -22,6 +22,8 @@ STUDIES = {
 
 def groups(dataset: str, **settings: object) -> dict[str, object]:
     normalization, column = STUDIES[dataset]
+    if dataset == "metabolome-cachexia":  # Some patients came twice, and no column says so.
+        settings["independent_samples"] = True
     _, found = kpca_groups(
         data.table(dataset), normalization=normalization, permutations=0, **settings
     )

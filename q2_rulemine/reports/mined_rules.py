@@ -130,7 +130,7 @@ def _advice(scores: RuleScores, card: CardScores) -> str:
         return f"Use the {best} rather than the {other}, which did not beat chance: {figures}."
     if CARD in (*scores.verdict.better_than, *scores.verdict.worse_than):
         return f"Use the {best} rather than the {other}: {figures}."
-    return f"The {best} and the {other} tie, so use whichever is easier to apply: {figures}."
+    return f"The {best} and the {other} tie, with no clear lead, so either will do: {figures}."
 
 
 def _rules_finding(scores: RuleScores, names: pd.Series) -> Finding:

@@ -50,7 +50,7 @@ def test_they_give_what_the_actions_give():
     assert rules == [f"{row.rule} => {row.label}" for row in ripper(**study).table().itertuples()]
 
     lines = ScorecardClassifier(**relative).fit(frame, LABELS).card_["ill"]
-    assert lines == [line.strip() for line in scorecard(**study)[0].as_text().splitlines()[4:]]
+    assert lines == [line.strip() for line in scorecard(**study)[0].as_text().splitlines()[3:]]
 
 
 @pytest.mark.parametrize("classifier", [RipperClassifier(), ScorecardClassifier()])
