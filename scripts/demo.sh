@@ -17,7 +17,7 @@ python "$scripts/demo_study.py"
 study=(--i-table table.qza --i-taxonomy taxonomy.qza
   --m-metadata-file metadata.tsv --m-metadata-column delivery
   --m-subjects-file metadata.tsv --m-subjects-column studyid
-  --m-confounders-file metadata.tsv --p-confounder-columns hospital --p-n-jobs auto)
+  --m-confounders-file confounders.tsv --p-n-jobs auto)
 
 run qiime nonlinear explore "${study[@]}" \
   --o-pcoa ordination.qza --o-scores separability.qza --o-clusters clusters.qza \

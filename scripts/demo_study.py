@@ -151,6 +151,8 @@ def main() -> None:
         else:
             measured = simulated_metabolites(visits, table, np.random.default_rng(1))
             qiime2.Metadata(measured).save("metabolites.tsv")
+            # QIIME 2 copies this whole file into every result's provenance.
+            qiime2.Metadata(visits[["hospital"]]).save("confounders.tsv")
         qiime2.Artifact.import_data("FeatureTable[Frequency]", table).save(f"{prefix}table.qza")
         qiime2.Metadata(visits).save(f"{prefix}metadata.tsv")
     qiime2.Artifact.import_data("FeatureData[Taxonomy]", taxonomy()).save("taxonomy.qza")

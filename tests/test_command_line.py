@@ -4,6 +4,7 @@ import importlib.util
 import re
 import signal
 import subprocess
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,15 @@ def test_the_demo_shows_its_commands_and_gives_typed_results_and_pages(demo, ope
         answer = open_page(folder / report).inner_text("section")
         assert "Phocaeicola" in answer
         assert not re.search("[0-9a-f]{8}|Pseudomonas|no better than chance", answer)
+
+
+@pytest.mark.parametrize("result", ["explore.qzv", "classifier.qza", "rules.qza"])
+def test_the_demos_results_carry_only_the_columns_that_they_used(result, demo):
+    with zipfile.ZipFile(demo[0] / result) as archive:
+        files = [name for name in archive.namelist() if re.search(r"/action/.+\.tsv$", name)]
+        headers = [archive.read(name).decode().splitlines()[0] for name in files]
+    columns = {column for header in headers for column in header.split("\t")[1:]}
+    assert columns == {"delivery", "studyid", "hospital"}
 
 
 # What a tutorial says that a page shows, and what it says is gone.

@@ -106,3 +106,11 @@ def test_the_manual_creates_a_cache_before_it_uses_one():
     assert uses
     for use in uses:
         assert f"qiime tools cache-create --cache {use[1]}\n" in use.string[: use.start()]
+
+
+def test_the_manual_gives_confounders_and_covariates_a_file_of_their_own():
+    pages = [ROOT / "README.md", ROOT / "scripts/demo.sh", *(ROOT / "docs").rglob("*.md")]
+    # The page of pitfalls shows the wrong way too.
+    texts = [path.read_text(encoding="utf-8") for path in pages if path.name != "pitfalls.md"]
+    uses = re.findall(r"--m-(confounders|covariates)-file ([\w.-]+)", " ".join(texts))
+    assert uses and all(file.endswith(f"{role}.tsv") for role, file in uses)
