@@ -7,7 +7,8 @@ registry = Registry(
     paper="duran2021",
     short_description="Find groups that PCoA misses, and the features behind them.",
     description=(
-        "Start with `explore`, which says whether your groups differ and in which taxa, and finds "
+        "`screen-metadata` says which of your columns matter, and prints the command to run next. "
+        "That is `explore`, which says whether your groups differ and in which taxa, and finds "
         "the ordination that shows it best. `associate` gives the tests and effects alone, and "
         "`mce` one nonlinear ordination. The other commands are the steps of these, their pages, "
         "and networks of microbes and metabolites."
@@ -21,6 +22,7 @@ registry.include(
     "networks",
     "relations",
     "scan",
+    "screen",
     "separability",
 )
 registry.include(
@@ -36,6 +38,7 @@ registry.include(
     "pc_corr",
     "relations",
     "scan",
+    "screen",
     "separability",
 )
 
