@@ -56,10 +56,9 @@ def screen_columns(
     from q2_nonlinear.analyses import screening
 
     dataset = Dataset.of(table, table_kind)
-    normalization = fitting_normalization("relative", dataset.counts, table.type, table_kind)
     given = screening.WholeFile(
         dataset=dataset,
-        normalization="none" if dataset.counts.min() < 0 else normalization,
+        normalization=fitting_normalization("relative", dataset.counts, table.type, table_kind),
         depth=depth,
         metadata=metadata.to_dataframe(),
         subjects=None if subjects is None else subjects.to_series(),

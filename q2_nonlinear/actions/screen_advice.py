@@ -11,6 +11,7 @@ from q2_nonlinear.analyses.screening import WholeFile
 from q2_patterns.data.cells import UnreadableColumn
 from q2_patterns.data.columns import read_confounder
 from q2_patterns.data.placeholders import without_placeholders
+from q2_patterns.runtime.messages import some_of
 from q2_patterns.study import Question, open_samples, open_study, require_known_kind
 
 # A sample that lacks a confounder is lost to the analysis. Each confounder also costs power, and
@@ -51,6 +52,8 @@ def next_step(
     obstacle = _obstacle(given, question)
     if obstacle or _obstacle(given, replace(question, missing_samples="error")):
         options["missing_samples"] = "ignore"
+    if like_options := [name for name in (outcome, subject_column) if name.startswith("--")]:
+        obstacle = f"Rename {some_of(like_options)}, which the command line takes for an option."
     return NextStep(outcome, subject_column, to_save, confounders, options, passed_over, obstacle)
 
 
@@ -82,7 +85,7 @@ def _confounders(
         except UnreadableColumn as error:
             passed_over[name] = f"It {error.problem}"
             continue
-        if same := roles.restated_by(more[name], taken):
+        if same := roles.restated_by(more[name], taken, screen.entangled["outcome_p_value"]):
             passed_over[name] = f"It restates {same}."
         elif more[has_outcome].notna().all(axis=1).mean() < KEPT_SHARE:
             passed_over[name] = "Its blanks would cost over a fifth of the samples."

@@ -82,25 +82,24 @@ class KernelTests:
     ----------
     products
         Samples x samples.
-    levels
-        Codes of the subjects, and then of any level above. A variable is tested between the
-        groups of the highest level in which it is constant.
+    subjects
+        Codes without gaps, of the highest level.
     allowed
         What every test allows for.
     """
 
     def __init__(
-        self, products: np.ndarray, levels: Sequence[np.ndarray], allowed: Sequence[Variable] = ()
+        self, products: np.ndarray, subjects: np.ndarray, allowed: Sequence[Variable] = ()
     ) -> None:
-        self._products, self._levels, self._allowed = products, levels, tuple(allowed)
+        self._kernel, self._allowed = CommunityKernel(subjects, products), tuple(allowed)
         # Most columns have the same blanks, and framing costs a few tests.
         self._framed = lru_cache(maxsize=2)(self._frame)
 
     @classmethod
-    def of_variable(cls, variable: Variable, levels: Sequence[np.ndarray]) -> "KernelTests":
+    def of_variable(cls, variable: Variable, subjects: np.ndarray) -> "KernelTests":
         """For testing other variables against this one, `among` its known samples."""
         columns = variable.as_given()[:, :-1]
-        return cls(columns @ columns.T, levels)
+        return cls(columns @ columns.T, subjects)
 
     def test(
         self, variable: Variable, given: Sequence[Variable] = (), among: np.ndarray | None = None
@@ -108,20 +107,17 @@ class KernelTests:
         known = variable.known if among is None else variable.known & among
         if np.unique(variable.values[known]).size < 2:
             return NO_EVIDENCE
-        level, given = level_of(variable, self._levels), (*self._allowed, *given)
-        if np.unique(self._levels[level][known]).size < FEWEST_FOR_FLIP_TEST:
-            return self._drawn(variable, given, known, self._levels[level])
-        found = self._framed(known.tobytes(), given, level).test(variable.columns(known))
+        given = (*self._allowed, *given)
+        if np.unique(self._kernel.subjects[known]).size < FEWEST_FOR_FLIP_TEST:
+            return self._drawn(variable, given, known)
+        found = self._framed(known.tobytes(), given).test(variable.columns(known))
         return Evidence(found.z, found.p_value, found.least_p)
 
-    def _frame(self, known: bytes, given: tuple[Variable, ...], level: int) -> FramedKernel:
+    def _frame(self, known: bytes, given: tuple[Variable, ...]) -> FramedKernel:
         columns = np.hstack([other.as_given() for other in given]) if given else None
-        kernel = CommunityKernel(self._levels[level], self._products)
-        return kernel.framed(np.frombuffer(known, dtype=bool), columns)
+        return self._kernel.framed(np.frombuffer(known, dtype=bool), columns)
 
-    def _drawn(
-        self, variable: Variable, given: Sequence[Variable], known: np.ndarray, subjects: np.ndarray
-    ) -> Evidence:
+    def _drawn(self, variable: Variable, given: Sequence[Variable], known: np.ndarray) -> Evidence:
         values, codes = variable.values[known], crossed(variable.values[known])
         names = tuple(map(str, range(codes.max() + 1)))
         # A blank is one more group, or lies in the middle of a number and is marked.
@@ -129,13 +125,14 @@ class KernelTests:
         categories += [v.known for v in given if v.is_number and not v.known[known].all()]
         design = Design.of(
             Numbers(values) if variable.is_number else Classes(names, codes),
-            subjects[known],
+            self._kernel.subjects[known],
             categories=[category[known] for category in categories],
             numbers=[other.as_given()[known, 0] for other in given if other.is_number],
         )
         if not design.frame.n_contrasts:
             return NO_EVIDENCE
-        draws, kernel = design.draws(DRAWS, seeded(0, "screen")), self._products[known][:, known]
+        draws = design.draws(DRAWS, seeded(0, "screen"))
+        kernel = self._kernel.products[np.ix_(known, known)]
         traces = []
         for piece in draws.pieces(values.size):
             contrasts = draws.contrasts(piece).transpose(1, 0, 2)
@@ -145,11 +142,6 @@ class KernelTests:
         statistics = np.concatenate(traces)
         z = (statistics[0] - statistics[1:].mean()) / (statistics[1:].std() + NOISE)
         return Evidence(float(z), draws.p_value(statistics), draws.least_p)
-
-
-def level_of(variable: Variable, levels: Sequence[np.ndarray]) -> int:
-    """The highest of `levels` in which the variable is constant, or else the lowest."""
-    return max((at for at, codes in enumerate(levels) if variable.is_constant_in(codes)), default=0)
 
 
 def share_explained(target: Variable, by: Variable) -> float:

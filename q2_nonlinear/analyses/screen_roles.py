@@ -31,7 +31,7 @@ def tested_alone(tests: KernelTests, variables: Sequence[Variable]) -> pd.DataFr
     can_tell = (found["least_p_value"] <= SIGNIFICANT).to_numpy()
     q_values = np.ones(len(found))
     q_values[can_tell] = benjamini_hochberg(found["p_value"].to_numpy()[can_tell])
-    return found.assign(q_value=q_values).sort_values("z", ascending=False, kind="stable")
+    return found.assign(q_value=q_values).iloc[np.lexsort((-found["z"], found["p_value"]))]
 
 
 def beyond_the_others(tests: KernelTests, found: Mapping[Variable, float]) -> pd.DataFrame:
@@ -57,10 +57,16 @@ def beyond_the_others(tests: KernelTests, found: Mapping[Variable, float]) -> pd
     return pd.DataFrame.from_dict(rows, "index", columns=["role", "related_to", "beyond_p_value"])
 
 
-def restated_by(column: pd.Series, others: pd.DataFrame) -> str:
-    """The first of `others` that says the same as `column`, if any. All have been read."""
-    for name, other in others.items():
-        if share_explained(Variable.of(column), Variable.of(other)) >= SAME_THING:
+def restated_by(column: pd.Series, others: pd.DataFrame, with_outcome: pd.Series) -> str:
+    """The first of `others` that says the same as `column`, if any. All have been read.
+
+    A finer column says more only if its p-value `with_outcome` is the smaller.
+    """
+    own = Variable.of(column)
+    for name, values in others.items():
+        other, says_more = Variable.of(values), with_outcome[own.name] < with_outcome[name]
+        share = max(share_explained(own, other), 0 if says_more else share_explained(other, own))
+        if share >= SAME_THING:
             return str(name)
     return ""
 
@@ -69,7 +75,7 @@ def entangled_with(
     outcome: Variable | None,
     variables: Sequence[Variable],
     tests: KernelTests,
-    levels: Sequence[np.ndarray],
+    subjects: np.ndarray,
 ) -> pd.DataFrame:
     """The columns that restate the outcome, or go with it and with the microbes given it.
 
@@ -77,7 +83,7 @@ def entangled_with(
     that it explains, and the `outcome_p_value` and `microbes_p_value`.
     """
     kinds = {"restates": bool, "share": float, "outcome_p_value": float, "microbes_p_value": float}
-    rows = {} if outcome is None else dict(_entangled(outcome, variables, tests, levels))
+    rows = {} if outcome is None else dict(_entangled(outcome, variables, tests, subjects))
     found = pd.DataFrame.from_dict(rows, "index", columns=list(kinds)).astype(kinds)
     weaker = found[["outcome_p_value", "microbes_p_value"]].max(axis=1)
     return found.iloc[np.lexsort((weaker, found["restates"]))].rename_axis("column")
@@ -87,9 +93,9 @@ def _entangled(
     outcome: Variable,
     variables: Sequence[Variable],
     tests: KernelTests,
-    levels: Sequence[np.ndarray],
+    subjects: np.ndarray,
 ) -> Iterator[tuple[str, tuple[bool, float, float, float]]]:
-    against = KernelTests.of_variable(outcome, levels)
+    against = KernelTests.of_variable(outcome, subjects)
     for variable in variables:
         if variable is outcome:
             continue

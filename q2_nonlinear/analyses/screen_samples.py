@@ -88,7 +88,7 @@ def sample_problems(study: Study, metadata: pd.DataFrame, originals: np.ndarray)
         if group.noun == "sample" and group.reason == "with no reads":
             rows += [(sample, FAILED, "It has no reads.") for sample in group.ids]
     for row in np.flatnonzero(originals != np.arange(ids.size)):
-        reason = f"It is as like {ids[originals[row]]!r} as two runs of one library are."
+        reason = f"It differs from {ids[originals[row]]!r} no more than two runs of a library do."
         rows.append((ids[row], DUPLICATE, reason))
     return pd.DataFrame(rows, columns=["id", "problem", "reason"], dtype=object)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from q2_nonlinear.algorithms.column_tests import ExplainedVariance, KernelTests, Variable, level_of
+from q2_nonlinear.algorithms.column_tests import ExplainedVariance, KernelTests, Variable
 from q2_nonlinear.algorithms.distances import table_distances
 from q2_nonlinear.analyses import screen_roles as roles
 from q2_nonlinear.analyses.screen import ColumnScreen, ScreenSettings
@@ -85,8 +85,8 @@ def screen_columns(given: WholeFile) -> tuple[ColumnScreen, pd.Series | None]:
         "taken for duplicates": ids[originals != np.arange(ids.size)],
         "not drawn": np.delete(ids, rows),
     }
-    tests, entangled, record = _tests(given, given.opened(without), study.index, columns, codes)
-    tests["depth_q_value"] = _against_depth(study, rows, columns, codes)
+    tests, entangled, record = _tests(given, given.opened(without), study.index, columns, codes[-1])
+    tests["depth_q_value"] = _against_depth(study, rows, columns, codes[-1])
     sizes, distance = _sizes(given, study, rows, columns, levels)
     table = _described(columns, levels, tests, sizes)
 
@@ -94,8 +94,8 @@ def screen_columns(given: WholeFile) -> tuple[ColumnScreen, pd.Series | None]:
     if rows.size < study.design.size:
         record = record.noting(decisions=[_subsampled(rows.size)])
     if levels:
-        subjects = levels[0].level
-        record = replace(record, subject_column=subjects.label, n_subjects=subjects.n_groups)
+        highest = levels[-1].level
+        record = replace(record, subject_column=highest.label, n_subjects=highest.n_groups)
     problems = sample_problems(study, metadata, originals)
     screen = ColumnScreen(table, tuple(f.level for f in levels), entangled, problems, record)
     is_column = not levels or (levels[-1].level.column in metadata and not levels[-1].has_blanks)
@@ -146,25 +146,25 @@ def _tests(
     study: Study,
     all_ids: pd.Index,
     columns: Sequence[ReadColumn],
-    codes: Sequence[np.ndarray],
+    subjects: np.ndarray,
 ) -> tuple[pd.DataFrame, pd.DataFrame, Record]:
     """Each column's tests and role, those that are entangled with the outcome, and the record."""
     even, too_shallow = at_common_depth(study)
     shallow = LeftOut("sample", "far short of the common depth", (*even.sample_ids[too_shallow],))
     record = replace(even.record, n_samples=int((~too_shallow).sum())).noting(left_out=[shallow])
     rows = all_ids.get_indexer(even.sample_ids[~too_shallow])
-    levels, variables = [crossed(level[rows]) for level in codes], _variables(columns, rows)
+    subjects, variables = crossed(subjects[rows]), _variables(columns, rows)
     depths = [
         Variable(str(name), values.to_numpy()[~too_shallow], is_number=True)
         for name, values in even.confounders.items()
     ]
-    kernel = CommunityKernel.of(even.normalized(given.normalization)[~too_shallow], levels[0])
-    tests = KernelTests(kernel.products, levels, depths)
+    kernel = CommunityKernel.of(even.normalized(given.normalization)[~too_shallow], subjects)
+    tests = KernelTests(kernel.products, subjects, depths)
 
     table = roles.tested_alone(tests, list(variables.values()))
     found = {variables[name]: z for name, z in table["z"][table["q_value"] <= SIGNIFICANT].items()}
     outcome = None if given.outcome is None else variables[given.outcome]
-    entangled = roles.entangled_with(outcome, list(variables.values()), tests, levels)
+    entangled = roles.entangled_with(outcome, list(variables.values()), tests, subjects)
     table = table.join(roles.beyond_the_others(tests, found)).astype({"role": object})
     table["adds"] = table["role"] == roles.MATTERS
     table.loc[table["role"].isna(), "role"] = roles.NO_EVIDENCE
@@ -178,14 +178,14 @@ def _tests(
 
 
 def _against_depth(
-    study: Study, rows: np.ndarray, columns: Sequence[ReadColumn], codes: Sequence[np.ndarray]
+    study: Study, rows: np.ndarray, columns: Sequence[ReadColumn], subjects: np.ndarray
 ) -> pd.Series | float:
     """The q-value of whether each column goes with the reads that the samples came with."""
     depths = study.depths
     if depths is None or are_even(depths):
         return np.nan
-    levels = [crossed(level[rows]) for level in codes]
-    tests = KernelTests.of_variable(Variable("depth", depths[rows], is_number=True), levels)
+    depth = Variable("depth", depths[rows], is_number=True)
+    tests = KernelTests.of_variable(depth, crossed(subjects[rows]))
     return roles.tested_alone(tests, list(_variables(columns, rows).values()))["q_value"]
 
 
@@ -208,11 +208,9 @@ def _sizes(
     for column in columns:
         if column.whole is not None and column.tested is not None:
             variable = column.whole.take(rows)
-            level = level_of(variable, codes)
             # Among very few subjects, flipping them would keep much of a real change within them.
-            if not level and levels and levels[0].level.n_groups >= FEWEST_KNOWN:
-                level = 1
-            sizes[column.name] = variance.of(variable, codes[level])
+            usable = [c for c in codes if c.max() + 1 >= FEWEST_KNOWN or variable.is_constant_in(c)]
+            sizes[column.name] = variance.of(variable, usable[-1])
     frame = pd.DataFrame.from_dict(sizes, "index", float, ["r2", "r2_beyond_chance"])
     return frame, name
 

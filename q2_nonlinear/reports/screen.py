@@ -14,7 +14,13 @@ from q2_patterns.runtime.messages import counted, listed
 
 MOST_BARS, MOST_NAMED, LONGEST_LABEL = 25, 3, 40
 OWN, SHARED, UNCLEAR = "adds to the others", "told by a clearer column", "no clear evidence"
-COLORS = {OWN: plots.BLUE, SHARED: plots.PALETTE[5], UNCLEAR: plots.GREY}
+UNTESTABLE = "too few subjects to tell"
+COLORS = {
+    OWN: plots.BLUE,
+    SHARED: plots.PALETTE[5],
+    UNTESTABLE: plots.PALETTE[4],
+    UNCLEAR: plots.GREY,
+}
 MEANINGS = {
     "column": "The column's name in the metadata.",
     "role": "subject, above subject, outcome or confounder; otherwise matters (it adds to the "
@@ -78,8 +84,8 @@ def _answer(screen: ColumnScreen, outcome: str | None) -> str:
         sentences = ["Nothing was found that joins samples into subjects."]
     else:
         subjects, *above = screen.levels
-        within = "".join(f", within {level.label} ({level.n_groups:,})" for level in above)
-        sentences = [f"The subjects are named by {subjects.label} ({subjects.n_groups:,}){within}."]
+        within = "".join(f", in the {up.n_groups:,} groups of {up.label}" for up in above)
+        sentences = [f"{_naming(subjects)} names {counted(subjects.n_groups, 'subject')}{within}."]
     found, among = screen.found, counted(len(screen.tested), "tested column")
     if found.empty:
         sentences.append(
@@ -93,7 +99,7 @@ def _answer(screen: ColumnScreen, outcome: str | None) -> str:
         share = _percent(found.loc[leading, "r2_beyond_chance"])
         sentences.append(
             f"Of {among}, {len(found):,} {verb} with the microbes (q ≤ {SIGNIFICANT}). "
-            f"Beyond chance, {leading} explains {share} of their variation."
+            f"The leading one is {leading}, with {share} of their variation beyond chance."
         )
     if outcome is not None:
         confounders = screen.entangled.index[~screen.entangled["restates"]]
@@ -102,6 +108,8 @@ def _answer(screen: ColumnScreen, outcome: str | None) -> str:
             if len(confounders)
             else f"No column seems to confound {outcome}."
         )
+        if screen.columns.loc[outcome, "least_p_value"] > SIGNIFICANT:
+            sentences.append(f"This design has too few subjects to tell whether {outcome} matters.")
     if len(screen.problems):
         sentences.append(f"The table seems to hold {_problem_counts(screen)}.")
     return " ".join(sentences)
@@ -127,8 +135,8 @@ def _subject_blocks(levels: tuple[Level, ...]) -> list[Block]:
     (level,) = above
     second = (
         f"{_naming(level)} is a level above them, with {counted(level.n_groups, 'group')}. "
-        f"{_why(level)} Give this highest level as `subjects`. Columns that never differ within "
-        "one of its groups were tested between those groups."
+        f"{_why(level)} Give this highest level as `subjects`. The tests on this page keep its "
+        "groups whole."
     )
     return [Text(first), Text(second)]
 
@@ -154,8 +162,8 @@ def _why(level: Level) -> str:
 
 
 def _kinds(columns: pd.DataFrame) -> np.ndarray:
-    is_found = columns["q_value"] <= SIGNIFICANT
-    return np.where(is_found, np.where(columns["adds"], OWN, SHARED), UNCLEAR)
+    is_found, is_blind = columns["q_value"] <= SIGNIFICANT, columns["least_p_value"] > SIGNIFICANT
+    return np.select([columns["adds"], is_found, is_blind], [OWN, SHARED, UNTESTABLE], UNCLEAR)
 
 
 def _column_blocks(screen: ColumnScreen, distance: str) -> list[Block]:
@@ -163,9 +171,8 @@ def _column_blocks(screen: ColumnScreen, distance: str) -> list[Block]:
     if tested.empty:
         return [Text("No column could be tested. The next section says why.")]
     kinds = pd.Series(_kinds(tested), tested.index)
-    ranked = tested.assign(unclear=kinds == UNCLEAR)
-    ranked = ranked.sort_values(["unclear", "r2_beyond_chance"], ascending=[True, False])
-    drawn = tested.loc[ranked.index[:MOST_BARS]]
+    size = tested["r2_beyond_chance"].round(3)
+    drawn = tested.iloc[np.lexsort((~tested["adds"], -size, kinds == UNCLEAR))[:MOST_BARS]]
     labels = [
         _short(name) + (f" (≈ {_short(row.related_to)})" if row.role == roles.RESTATES else "")
         for name, row in drawn.iterrows()
@@ -247,11 +254,12 @@ def _entangled_blocks(screen: ColumnScreen, outcome: str) -> list[Block]:
             ),
         ]
     if len(same := entangled.index[entangled["restates"]]):
+        subject = "The column {} says" if len(same) == 1 else "The columns {} say"
         blocks.append(
             Text(
-                f"These say nearly the same as {outcome}: {listed(same)}. That is harmless for a "
-                "subtype or another wording of it. If one is a batch, a site or a date, this study "
-                f"cannot tell its effect from that of {outcome}."
+                f"{subject.format(listed(same))} nearly the same as {outcome}. That is harmless "
+                "for a subtype or another wording of it. But a batch, a site or a date that does "
+                f"so cannot be told from {outcome} in this study."
             )
         )
     return blocks
@@ -303,14 +311,18 @@ def _trust(screen: ColumnScreen) -> list[Block]:
             "A column that goes with the microbes need not act on them. Of two that overlap, the "
             "one with the clearer evidence is kept, which need not be the cause. If you choose "
             "your question from this page, its p-value in `explore` is no independent test."
-        )
+        ),
+        Text(
+            "QIIME 2 has copied the whole metadata file into the provenance of this report. Mind "
+            "that before you share it."
+        ),
     ]
     tested = screen.tested
     if len(blind := tested.index[tested["least_p_value"] > SIGNIFICANT]):
         blocks.append(
             Text(
-                f"This design cannot tell whether {_some(blind)} goes with the microbes: there are "
-                f"too few subjects for any p-value of {SIGNIFICANT} or less."
+                f"This design cannot tell for {_some(blind)}: there are too few subjects for any "
+                f"p-value of {SIGNIFICANT} or less, however large the difference."
             )
         )
     return blocks

@@ -29,9 +29,7 @@ def explore_command(step: NextStep) -> str:
 
 
 def _column(parameter: str, file: str, name: str) -> str:
-    # After a space, a name such as '--help' would be read as an option.
-    mark = "=" if name.startswith("-") else " "
-    return f"--m-{parameter}-file {file} --m-{parameter}-column{mark}{shlex.quote(name)}"
+    return f"--m-{parameter}-file {file} --m-{parameter}-column {shlex.quote(name)}"
 
 
 def command_blocks(screen: ColumnScreen, outcome_given: bool) -> list[Block]:
@@ -65,5 +63,5 @@ def command_blocks(screen: ColumnScreen, outcome_given: bool) -> list[Block]:
             )
         )
     if step.obstacle:
-        blocks.append(Caution(f"As it stands, `explore` will stop to say this. {step.obstacle}"))
+        blocks.append(Caution(f"As it stands, `explore` will stop. {step.obstacle}"))
     return blocks

@@ -18,7 +18,8 @@ def _table(dataset):
     path = next((DATA / dataset).glob("table.*"))
     if path.suffix == ".biom":
         return biom.load_table(str(path))
-    titles = 0 if dataset.startswith("tasks/") else 1
+    with gzip.open(path, "rt") if path.suffix == ".gz" else path.open() as stream:
+        titles = int(not stream.readline().startswith("#OTU ID"))
     frame = pd.read_csv(
         path, sep="\t", skiprows=titles, dtype={"#OTU ID": str}, float_precision="round_trip"
     ).set_index("#OTU ID")
