@@ -13,6 +13,9 @@ run() {
 echo 'The study is SIMULATED: its species are real, but its infants and their counts are not.'
 python "$scripts/demo_study.py"
 
+run qiime nonlinear screen-metadata --i-table table.qza --m-metadata-file metadata.tsv \
+  --p-outcome delivery --o-columns columns.qza --o-visualization screen.qzv
+
 # Each infant gave three samples, and one hospital has most of the caesarean births.
 study=(--i-table table.qza --i-taxonomy taxonomy.qza
   --m-metadata-file metadata.tsv --m-metadata-column delivery
@@ -33,9 +36,9 @@ run qiime rulemine mine-rules "${study[@]}" \
   --o-importance importance.qza --o-rules rules.qza --o-scores rule-scores.qza \
   --o-visualization rules.qzv
 
-for report in explore classify rules; do
+for report in screen explore classify rules; do
   run qiime tools export --input-path "$report.qzv" --output-path "$report"
 done
 
 printf '\nThe simulated study and its results are in %s. Open these pages in a browser:\n' "$PWD"
-printf '  %s\n' "$PWD"/{explore,classify,rules}/index.html
+printf '  %s\n' "$PWD"/{screen,explore,classify,rules}/index.html

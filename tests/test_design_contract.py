@@ -13,7 +13,7 @@ from q2_patterns.design.design import Design
 from q2_patterns.linalg.ordination import to_ordination
 from tests.support import build
 from tests.support.compare import payload
-from tests.support.examples import ACTIONS, example_call, taking
+from tests.support.examples import ACTIONS, SCREENS, example_call, taking
 
 # A shard or a merge runs its pipeline's code, and a merge refuses any table but its shards'.
 WITH_SUBJECTS = [n for n in taking("table", "subjects") if not n.endswith(("_shard", "_shards"))]
@@ -28,7 +28,7 @@ def arguments_of(name):
     return given | {"subjects": build.column(np.arange(len(ids)) // 2, ids, "subject")}
 
 
-@pytest.mark.parametrize("name", taking("table", "metadata", "subjects"))
+@pytest.mark.parametrize("name", sorted(set(taking("table", "metadata", "subjects")) - SCREENS))
 def test_an_action_with_an_outcome_takes_the_whole_design(name):
     parameters = ACTIONS[name].signature.parameters
     assert {"confounders", "confounder_columns"} <= set(parameters)

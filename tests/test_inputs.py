@@ -13,7 +13,7 @@ from q2_patterns.data.labels import read_labels
 from q2_patterns.data.reference import order_classes
 from tests.support import build
 from tests.support.compare import assert_same_outputs, payload
-from tests.support.examples import ACTIONS, PIPELINES, example_call, taking
+from tests.support.examples import ACTIONS, PIPELINES, SCREENS, example_call, taking
 
 
 def with_arguments(*names):
@@ -25,7 +25,11 @@ def with_arguments(*names):
 # The one type of transformed values that every release has.
 TRANSFORMED = "FeatureTable[PercentileNormalized]"
 WITH_TABLE = with_arguments("table")
-WITH_CLASSES = [name for name in with_arguments("metadata", "subjects") if "regress" not in name]
+WITH_CLASSES = [
+    name
+    for name in with_arguments("metadata", "subjects")
+    if "regress" not in name and name not in SCREENS
+]
 # Scoring a fitted model needs neither variation nor large classes.
 SCORERS = {
     "propembed.embed",
@@ -47,7 +51,8 @@ class Case:
             key: self.call.arguments.get(key) or study[key] for key in ("table", "metadata")
         }
         self.table = self.given["table"].view(biom.Table).to_dataframe(dense=True).T
-        self.classes = self.given["metadata"].to_series().reindex(self.table.index)
+        classes = study["metadata"] if name in SCREENS else self.given["metadata"]
+        self.classes = classes.to_series().reindex(self.table.index)
 
     def run(self, table=None, classes=None, **changes):
         if table is not None:
@@ -123,7 +128,7 @@ def test_a_class_smaller_than_the_folds_gives_the_largest_count_that_works(case)
         case.run(classes=classes, folds=3)
 
 
-@pytest.mark.parametrize("name", WITH_TABLE)
+@pytest.mark.parametrize("name", sorted(set(WITH_TABLE) - SCREENS))
 def test_a_sample_without_reads_is_named(case):
     case.table.iloc[0] = 0
     with pytest.raises(ValueError, match=f"1 sample with no reads.* '{case.first}'"):

@@ -17,6 +17,7 @@ Tutorials:
   - docs/tutorials/rulemine.md
   - docs/tutorials/second-cohort.md
 Methods:
+  - docs/methods/screen.md
   - docs/methods/association.md
   - docs/methods/ordination.md
   - docs/methods/networks.md

@@ -1,14 +1,17 @@
 """Which column, or part of the sample ids, names the subjects, and which a level above them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import rel_entr
 
-from q2_patterns.data.cells import is_number
+from q2_patterns.data.cells import UnreadableColumn, is_number
+from q2_patterns.data.columns import read_names
 from q2_patterns.data.headings import Heading
+from q2_patterns.data.placeholders import without_placeholders
 from q2_patterns.design.codes import crossed, first_rows
 from q2_patterns.design.design import Design
 from q2_patterns.design.significance import SIGNIFICANT
@@ -18,7 +21,6 @@ from q2_patterns.study.likeness import ALIKE, MOST_NAMESAKES, likeness_of_namesa
 from q2_patterns.study.subject_names import (
     FEWEST_VALUES,
     Name,
-    names_in_columns,
     names_in_ids,
     part_of,
     recurring,
@@ -73,11 +75,8 @@ class SubjectSearch:
     ) -> None:
         self._study, self._probes, self._nearest = study, probes, nearest
         self._samples = np.arange(study.design.size)
-        text_first = sorted(metadata, key=lambda name: is_number(metadata[name]))
-        names = [
-            *names_in_columns(metadata[text_first], self._samples),
-            *names_in_ids(study.sample_ids),
-        ]
+        # Of names that group the samples alike, the first is taken.
+        names = [*_names_in(metadata), *names_in_ids(study.sample_ids)]
         self._names = [name for name in names if not _heading(name).names_batches]
 
     def levels(self, given: Name | None, look: bool) -> list[FoundLevel]:
@@ -162,6 +161,16 @@ class SubjectSearch:
         share, chance, _ = self._shares(name)
         level = Level(column, example, first_rows(codes).size, found_by, share, chance)
         return FoundLevel(level, codes, bool(blank.any()))
+
+
+def _names_in(metadata: pd.DataFrame) -> Iterator[Name]:
+    """Text, and then whole numbers unless their heading speaks of a measure."""
+    for name in sorted(metadata, key=lambda name: is_number(metadata[name])):
+        values = without_placeholders(metadata[name])
+        if is_number(values) and Heading.of(name).names_a_measure:
+            continue
+        with suppress(UnreadableColumn):
+            yield Name(pd.factorize(read_names(values, "subjects").values)[0], name)
 
 
 def _heading(name: Name) -> Heading:

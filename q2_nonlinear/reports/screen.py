@@ -334,7 +334,7 @@ def _methods(screen: ColumnScreen, settings: ScreenSettings) -> str:
         "the features' ranks plus its whitened form, by sign flips of whole subjects, or by "
         "permutation where subjects were few. P-values were corrected by Benjamini and Hochberg's "
         f"method. R² is that of PERMANOVA [@anderson2001] on {settings.distance} distances of the "
-        "unthinned table."
+        "table with all its reads."
     )
     if settings.outcome is None:
         return methods

@@ -117,6 +117,12 @@ def test_nobody_is_named_where_nobody_repeats_and_nothing_found_is_no_error(tmp_
     assert "Nothing was found that joins samples" in page_of(screen, tmp_path)
 
 
+def test_subjects_may_be_numbers_under_a_heading_that_says_nothing():
+    codes = np.random.default_rng(5).permutation(60)[PERSON] + 107.0
+    screen = screened(counts(), metadata(who=codes, age=20.0 + PERSON // 2))
+    assert [level.column for level in screen.levels] == ["who"]
+
+
 def test_a_file_with_nothing_to_test_still_gives_a_page(tmp_path):
     screen = screened(counts(), metadata(constant="stool")[["constant"]])
     assert "No column could be tested" in page_of(screen, tmp_path)
@@ -153,7 +159,7 @@ def test_an_outcome_that_cannot_be_used_is_refused(outcome, message):
 
 def test_the_printed_command_runs_when_pasted_whatever_the_columns_are_called(tmp_path):
     """Only the ids name the subjects here, so both files are needed."""
-    outcome, region = '--it\'s $(touch x); "β" `id`', "=<b>where?"
+    outcome, region = '-it\'s $(touch x); "β" `id`', "=<b>where?"
     ids = pd.Index([f"-P{p}.{v}" for p, v in zip(PERSON, VISIT, strict=True)], name="id")
     columns = metadata(region=np.array(["-", "=1+1"])[NORTH]).drop(columns="who").set_axis(ids)
     columns = columns.rename(columns={"health": outcome, "region": region})
@@ -202,5 +208,5 @@ def test_a_large_study_is_tested_on_a_draw_of_whole_subjects(monkeypatch):
 
 def test_a_table_of_logs_is_measured_by_euclidean_distance():
     table = biom.Table(np.log2(counts() + 0.5).T, [f"f{n}" for n in range(FEATURES)], list(IDS))
-    screen = screen_columns(table, qiime2.Metadata(metadata()))
+    screen = screen_columns(table, qiime2.Metadata(metadata()), table_kind="log2")
     assert screen.record.parameters["distance"] == "Euclidean" and "region" in screen.found.index

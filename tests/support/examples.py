@@ -13,6 +13,8 @@ ACTIONS = {
     f"{plugin}.{name}": action for plugin in PLUGINS for name, action in actions(plugin).items()
 }
 PIPELINES = [name for name, action in ACTIONS.items() if isinstance(action, qiime2.sdk.Pipeline)]
+# Their `metadata` is a whole file, and they tell of unusable samples where others stop.
+SCREENS = {"nonlinear.screen_metadata", "nonlinear._screen_columns"}
 
 
 @dataclass(frozen=True)
