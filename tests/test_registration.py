@@ -57,7 +57,8 @@ def test_the_help_names_the_commands_to_start_with(plugin):
 @pytest.mark.parametrize("name", ACTIONS)
 def test_an_internal_step_is_hidden_and_says_once_that_it_is_one(name):
     action = ACTIONS[name]
-    is_internal = bool(re.search(r"_shard$|merge_|plot_mined_rules|_relations$", name))
+    steps = r"_shard$|merge_|plot_mined_rules|_relations$|_screen(_columns)?$"
+    is_internal = bool(re.search(steps, name))
     assert action.id.startswith("_") == action.name.startswith("Internal step: ") == is_internal
     assert f"{action.name} {action.description}".lower().count("internal") == is_internal
 

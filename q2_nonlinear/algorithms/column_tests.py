@@ -172,13 +172,16 @@ class ExplainedVariance:
         within a subject. A number enters as it is, and not by its rank, as in vegan's `adonis2`.
         """
         known, values = variable.known, variable.values[variable.known]
+        if np.unique(values).size < 2:
+            return 0.0, 0.0
         squares = self._squares if known.all() else self._squares[known][:, known]
         means = squares.mean(axis=0)
         total = means.sum() / 2
         if total < NOISE:
             return 0.0, 0.0
         if variable.is_number:
-            basis = _centered_basis((values[:, None] - values.mean()) / values.std())
+            scaled = values / np.abs(values).max()
+            basis = _centered_basis(scaled[:, None] / scaled.std())
         else:
             basis = _centered_basis(variable.columns(known))
         r2 = float(-np.einsum("ij,ij", squares @ basis, basis) / 2 / total)

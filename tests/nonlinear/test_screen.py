@@ -60,6 +60,7 @@ def test_each_column_gets_its_role_and_none_stops_the_run():
         "initials": [f"x{person}" for person in PERSON],
         "sick again": SICK * 1.0,
         "constant": "stool",
+        "tiny": np.cos(PERSON) * 1e-200,
         "empty": np.nan,
         "barcode": [f"b{row}" for row in range(PERSON.size)],
         "mostly blank": np.where(PERSON < 5, PERSON, np.nan),
@@ -73,7 +74,7 @@ def test_each_column_gets_its_role_and_none_stops_the_run():
     ]  # fmt: skip
     assert sorted(found["role"][["region", "nearly the region"]]) == ["matters", "restates"]
     aside = found[found["role"] == "set aside"]
-    assert set(aside.index) == set(awkward) - {"nearly the region", "day"}
+    assert set(aside.index) == set(awkward) - {"nearly the region", "day", "tiny"}
     assert aside["related_to"][["initials", "sick again"]].tolist() == ["who", "health"]
     assert "999" in aside["note"]["age"] and "only 5 subjects" in aside["note"]["mostly blank"]
 
