@@ -151,7 +151,8 @@ class SubjectSearch:
     def _found(self, name: Name, found_by: str) -> FoundLevel:
         blank = name.codes < 0
         codes = crossed(name.codes, np.where(blank, self._samples, 0))
-        column, example = "", ()
+        column = ""
+        example: tuple[str, ...] = ()
         if isinstance(name.source, str):
             column = name.source
         else:

@@ -216,7 +216,8 @@ def _short(name: str) -> str:
 
 
 def _entangled_blocks(screen: ColumnScreen, outcome: str) -> list[Block]:
-    entangled, blocks = screen.entangled, []
+    entangled = screen.entangled
+    blocks: list[Block] = []
     confounders = entangled[~entangled["restates"]]
     if confounders.empty:
         blocks.append(Text(f"No other column goes both with {outcome} and with the microbes."))

@@ -92,7 +92,18 @@ def _inferred(design: Design) -> Decision:
 
 
 def copies(table: sparse.csr_matrix) -> np.ndarray:
-    """A code for each sample, shared by those with the same proportions."""
+    """Finds the samples that have the same proportions.
+
+    Parameters
+    ----------
+    table
+        Samples x features.
+
+    Returns
+    -------
+    np.ndarray
+        A code for each sample, which copies share.
+    """
     digests = list(map(str, range(table.shape[0])))
     # Only samples that hold the same features need to be compared.
     holdings = crossed(table.sign() @ np.sqrt(np.arange(1, table.shape[1] + 1)))
@@ -106,7 +117,18 @@ def copies(table: sparse.csr_matrix) -> np.ndarray:
 
 
 def joined(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Codes under which samples are together if either grouping has them together."""
+    """Joins two groupings of the same samples.
+
+    Parameters
+    ----------
+    one, other
+        Codes without gaps.
+
+    Returns
+    -------
+    np.ndarray
+        Codes under which samples are together if either grouping has them together.
+    """
     leaders = np.concatenate([first_rows(codes)[codes] for codes in (one, other)])
     links = np.ones(leaders.size), (np.tile(np.arange(one.size), 2), leaders)
     graph = sparse.csr_matrix(links, (one.size, one.size))

@@ -50,7 +50,18 @@ class Name:
 
 
 def names_in_ids(sample_ids: np.ndarray) -> Iterator[Name]:
-    """Each part of the ids, and then each run of parts, the shorter ones first."""
+    """Groups the samples by each part of their ids, and by each run of parts.
+
+    Parameters
+    ----------
+    sample_ids
+        In the order of the study.
+
+    Returns
+    -------
+    iterator of Name
+        The shorter runs first.
+    """
     parts = pd.DataFrame([_PART.findall(sample)[:MOST_PARTS] for sample in sample_ids])
     codes = [pd.factorize(values)[0] for _, values in parts.items()]
     runs = itertools.combinations_with_replacement(range(len(codes)), 2)
@@ -60,7 +71,19 @@ def names_in_ids(sample_ids: np.ndarray) -> Iterator[Name]:
 
 
 def part_of(sample_id: str, run: tuple[int, int]) -> str:
-    """The text of the parts from `run[0]` to `run[1]`, which the id must have."""
+    """Cuts a run of parts out of an id.
+
+    Parameters
+    ----------
+    sample_id
+        One that has those parts.
+    run
+        The `source` of a name in the ids.
+
+    Returns
+    -------
+    str
+    """
     parts = list(_PART.finditer(sample_id))
     return sample_id[parts[run[0]].start() : parts[run[1]].end()]
 
@@ -77,7 +100,18 @@ def names_in_columns(columns: pd.DataFrame, subjects: np.ndarray) -> Iterator[Na
 
 
 def recurring(codes: np.ndarray, subjects: np.ndarray) -> np.ndarray | None:
-    """Each subject's code where it has one and shares it, else -1; None if too few do."""
+    """Finds the subjects that share a name with others.
+
+    Parameters
+    ----------
+    codes, subjects
+        Each sample's code in a `Name`, and its subject.
+
+    Returns
+    -------
+    np.ndarray or None
+        Each subject's code if it has just one and shares it, else -1. None if too few do.
+    """
     own = np.where(varies_within(subjects, codes), -1, codes)[first_rows(subjects)]
     shared = (own >= 0) & (np.bincount(own + 1)[own + 1] > 1)
     if np.unique(own[shared]).size < FEWEST_VALUES or shared.mean() < SHARE_THAT_RECURS:
