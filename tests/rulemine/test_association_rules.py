@@ -284,10 +284,12 @@ def test_items_and_rules_are_those_of_arules(shared, dataset, longer):
     assert len(mined(shared.table(dataset), max_items=2, **settings).rules.table) == longer
 
 
-def test_features_that_each_wander_on_their_own_make_no_rule_and_a_linked_pair_does():
+def test_features_that_each_wander_on_their_own_make_no_rule_and_a_linked_pair_does(monkeypatch):
     rng, hosts = np.random.default_rng(0), np.arange(600) // 20
     walks = rng.normal(size=(30, 20, 30)).cumsum(axis=1)
     values = (walks - walks.mean(axis=1, keepdims=True)).reshape(600, 30)
     values[:, 1] = values[:, 0] + rng.normal(0, 0.5, 600)
     found = pairs(mined(np.exp(values), subjects=build.column(hosts)))
     assert {item.split(":")[0] for pair in found for item in pair} == {"f0000", "f0001"}
+    monkeypatch.setattr("q2_rulemine.algorithms.drift.HINT", -1)  # No item then counts as drifting.
+    assert len(pairs(mined(np.exp(values), subjects=build.column(hosts)))) > 50
