@@ -22,8 +22,8 @@ def warn_of(record: Record) -> None:
         warnings.warn(caution, VisibleWarning, stacklevel=2)
 
 
-def covariates_of(fitted: FittedModel, covariates: Metadata | None) -> Metadata | None:
-    """The model's own columns; the file's others are ignored."""
+def covariates_of(fitted: FittedModel, covariates: Metadata | None) -> list[str]:
+    """The names of the model's own columns, which the file must hold."""
     names = [covariate.name for covariate in fitted.intake.covariates]
     lacking = [name for name in names if covariates is None or name not in covariates.columns]
     if lacking:
@@ -31,11 +31,9 @@ def covariates_of(fitted: FittedModel, covariates: Metadata | None) -> Metadata 
             f"The model needs the covariates {some_of(lacking)}. Give `covariates` a metadata file "
             "with those columns."
         )
-    if covariates is None:
-        return None
-    if not names:
+    if covariates is not None and not names:
         raise ValueError("The model was fitted without covariates. Leave `covariates` out.")
-    return Metadata(covariates.to_dataframe()[names])
+    return names
 
 
 def fit_and_validate(

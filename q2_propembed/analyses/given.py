@@ -1,12 +1,13 @@
 """A table as an action was given it, before its features are matched to any others."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from q2_patterns.study import Dataset, Question, Study, open_study
+from q2_patterns.study.sharing import unused_columns
 
 if TYPE_CHECKING:
     from qiime2 import Metadata
@@ -29,17 +30,24 @@ class GivenStudy:
     n_jobs: int | str = 1
     # False for a table that is only to be scored, which may have a single sample.
     training: bool = True
+    # The columns of `covariates` that a fitted model takes. In training, all of them serve.
+    covariate_names: Sequence[str] | None = None
     unusable: Mapping[str, Iterable[str]] = field(default_factory=dict)
 
     def open(self, normalization: str) -> Study:
-        return open_study(
+        covariates, unused = self.covariates, []
+        if covariates is not None and self.covariate_names is not None:
+            unused = unused_columns("covariates", covariates, self.covariate_names)
+            covariates = type(covariates)(covariates.to_dataframe()[list(self.covariate_names)])
+        study = open_study(
             self.dataset,
             self.question,
             normalization,
             training=self.training,
-            variables=self.covariates,
+            variables=covariates,
             unusable=self.unusable,
         )
+        return replace(study, record=study.record.noting(decisions=unused))
 
     def without(self, sample_ids: Iterable[str], reason: str) -> "GivenStudy":
         """The samples count as missing ones, which stop the action or are left out."""

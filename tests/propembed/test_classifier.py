@@ -9,6 +9,7 @@ import pytest
 import qiime2
 
 from q2_propembed.analyses.classifier import Classifier
+from q2_propembed.analyses.matching import Matches
 from tests.support import build
 from tests.support.compare import payload
 from tests.support.embeddings import (
@@ -193,6 +194,9 @@ def test_covariates_are_used_and_checked(model):
     fitted = fit(simulated_counts(CLASSES, effect=0), covariates=given, model=model, dimensions=3)
     more = covariates(diet="b", unused=np.nan, age=age)
     called = probabilities(fitted, NEW, covariates=more)["ill"] > 0.5
+    matches = action("predict")(build.table_artifact(NEW), fitted, covariates=more).matches
+    told = matches.view(Matches).record.decisions
+    assert [d.reason[-12:] for d in told if d.topic == "provenance"] == ["read unused."]
     assert (called == CLASSES).mean() > 0.9
     for wrong, message in (
         (
