@@ -18,7 +18,13 @@ from q2_patterns.results.network import Network
 
 
 def plot_network(output_dir: str, network: Network, taxonomy: pd.Series = None) -> None:
-    write_report(output_dir, network.title, report.finding(network, taxonomy), plugin="nonlinear")
+    write_report(
+        output_dir,
+        network.title,
+        report.finding(network, taxonomy),
+        plugin="nonlinear",
+        taxonomy=taxonomy,
+    )
 
 
 def plot_enrichment(output_dir: str, enrichment: Enrichment, taxonomy: pd.Series = None) -> None:
