@@ -15,11 +15,12 @@ def faults_of(pages, checks=page_checks.CHECKS):
     return list(dict.fromkeys(fault for check in checks for fault in check(pages)))
 
 
+@pytest.mark.parametrize("check", page_checks.CHECKS)
 @pytest.mark.parametrize("study", STUDIES)
-def test_the_pages_of_a_real_study_tell_one_story(shared, study):
+def test_the_pages_of_a_real_study_tell_one_story(shared, study, check):
     pages = real_pages(study)
     assert len(pages) >= len(STUDIES[study].actions)
-    assert faults_of(pages) == []
+    assert faults_of(pages, [check]) == []
 
 
 @pytest.mark.parametrize("visualizer", VISUALIZERS)

@@ -85,8 +85,8 @@ def sizes_figure(
         name=name,
         title=title,
         caption=caption,
-        data=own[["name", *columns]],
-        meanings=MEANINGS,
+        data=own[["name", *columns]].rename(columns={"higher_in": "rises_more_in"} if test else {}),
+        meanings=MEANINGS | {"rises_more_in": "Where the taxon rises more, or falls less."},
         plot=plots.with_line(plot, "x", 0),
     )
 

@@ -78,6 +78,7 @@ def _overall(
         answer=answer,
         record=record,
         stats=stats,
+        numbers={"Correlation along the shared gradient": tests.gradient_r},
         # Without evidence, the features that follow the gradient are only noise.
         lead=[Row([gradient, _leaders(tests, words)])] if tests.are_related else [gradient],
         trust=[Text(sentence) for sentence in _trust(tests, words)],

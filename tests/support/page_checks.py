@@ -2,6 +2,8 @@
 
 import itertools
 import re
+from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -103,62 +105,81 @@ def drawn_points_are_in_the_figures_table(pages):
                         yield f"{page.name}: {figure.name} draws {title!r}, which its table lacks"
 
 
-def _directions(page):
-    """A row for each time that a table says where a named feature is higher."""
-    for table in _tables(page):
-        if {"name", "higher_in"} <= set(table):
-            said = table.reindex(columns=["name", "higher_in", "q_value"]).assign(page=page.name)
-            yield said[said["higher_in"].isin(_classes(page))]
-
-
 def _classes(page):
-    return [name for record in page.records for name in record.class_sizes]
+    return list(dict.fromkeys(name for record in page.records for name in record.class_sizes))
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A taxon is higher in one class than in another or, without `than`, than in all others."""
+
+    name: str
+    higher_in: str
+    than: str | None = None
+    is_clear: bool = False
+
+
+def _said_in_a_table(page, table):
+    if not {"name", "higher_in"} <= set(table):
+        return
+    for row in table[table["higher_in"].isin(_classes(page))].to_dict("records"):
+        than = row.get("than") or None
+        if row.get("contrast") in _classes(page):
+            is_contrast = row["higher_in"] == row["contrast"]
+            than = page.records[0].reference_class if is_contrast else row["contrast"]
+        yield Claim(row["name"], row["higher_in"], than, row.get("q_value", 1) <= SIGNIFICANT)
+
+
+def _any_of(names):
+    return "|".join(map(re.escape, sorted(set(names), key=len, reverse=True)))
 
 
 def _said_in_words(page, names):
     """As in 'A and B are higher in cases; C in controls'."""
-    anywhere = "|".join(map(re.escape, sorted(_classes(page), key=len, reverse=True)))
-    anyone = "|".join(map(re.escape, sorted(set(names), key=len, reverse=True)))
-    for block in page.blocks(Answer | Text) if anyone and anywhere else []:
-        for sentence in re.split(r"(?<=\.) (?=[A-Z\d])", block.text):
-            if re.search("higher|highest", sentence):
-                for clause, place in re.findall(rf"(.*?) in ({anywhere})(?!\w)", sentence):
-                    for name in re.findall(
-                        rf"(?:^|[:;,] |and )({anyone})(?=,| and| is| are|$)", clause
-                    ):
-                        yield {"name": name, "higher_in": place, "page": page.name}
+    classes = _any_of(_classes(page))
+    clauses = rf"(.*?) in ({classes})(?!\w)(?: than (?:in )?({classes})(?!\w))?"
+    subjects = rf"(?:^|[:;,] |and )({_any_of(names)})(?=,| and| is| are|$)"
+    text = " ".join(block.text for block in page.blocks(Answer | Text)) if names else ""
+    for sentence in re.split(r"(?<=\.) (?=[A-Z\d])", text):
+        if not re.search("higher|highest", sentence):
+            continue
+        # A sentence on three or more classes may name once the one that all are measured from.
+        measured_from = re.search(rf"from ({classes}):", sentence)
+        for clause, place, than in re.findall(clauses, sentence):
+            other = than or (measured_from and measured_from[1])
+            for name in re.findall(subjects, clause):
+                is_lower = clause.endswith(" lower") and other
+                yield Claim(name, other, place) if is_lower else Claim(name, place, other)
 
 
 def _drawn_by_colour(page):
     for figure in page.blocks(Figure):
-        layout = figure.plot.layout
-        if layout.get("legend", {}).get("title", {}).get("text") not in ("higher in", "highest in"):
+        legend = figure.plot.layout.get("legend", {}).get("title", {}).get("text")
+        labels = list(figure.plot.layout.get("yaxis", {}).get("ticktext", []))
+        # A figure without that column counts the taxa on each side, so its rows have both colours.
+        if legend not in ("higher in", "highest in") or "higher_in" not in figure.data:
             continue
-        labels = list(layout.get("yaxis", {}).get("ticktext", []))
+        than = {claim.name: claim.than for claim in _said_in_a_table(page, flat(figure.data))}
         for trace in figure.plot.traces:
             if labels and trace.get("name") in _classes(page):
-                for row in trace["y"]:
-                    yield {
-                        "name": labels[round(row)],
-                        "higher_in": trace["name"],
-                        "page": page.name,
-                    }
+                names = (labels[round(row)] for row in trace["y"])
+                yield from (Claim(name, trace["name"], than.get(name)) for name in names)
 
 
 def a_taxon_has_one_direction(pages):
     """On one page always; across pages, wherever one of them finds the taxon clear."""
-    said = [pd.DataFrame(columns=["name", "higher_in", "q_value", "page"])]
+    said_by, clear = defaultdict(set), set()
     for page in pages:
-        tables = list(_directions(page))
-        names = [name for table in tables for name in table["name"]]
-        said += [*tables, pd.DataFrame([*_said_in_words(page, names), *_drawn_by_colour(page)])]
-    rows = pd.concat([table for table in said if len(table)] or said)
-    for name, own in rows.groupby("name"):
-        is_clear = (own["q_value"] <= SIGNIFICANT).any()
-        for group in [own] if is_clear else [part for _, part in own.groupby("page")]:
-            if group["higher_in"].nunique() > 1:
-                claims = sorted(set(group["page"] + ": " + group["higher_in"]))
-                yield f"{name} is higher in different classes: {claims}"
+        claims = [claim for table in _tables(page) for claim in _said_in_a_table(page, table)]
+        claims += [*_said_in_words(page, [c.name for c in claims]), *_drawn_by_colour(page)]
+        clear |= {claim.name for claim in claims if claim.is_clear}
+        for claim, lower in itertools.product(claims, _classes(page)):
+            if lower != claim.higher_in and claim.than in (None, lower):
+                said_by[claim.name, claim.higher_in, lower].add(page.name)
+    for (name, higher, lower), some in said_by.items():
+        others = said_by.get((name, lower, higher), set())
+        if higher < lower and (others if name in clear else others & some):
+            yield f"{name} is higher in {higher} on {sorted(some)}, in {lower} on {sorted(others)}"
 
 
 def a_verdict_agrees_with_its_interval(pages):
