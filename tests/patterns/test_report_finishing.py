@@ -65,9 +65,11 @@ def network():
 
 
 def every_kind():
+    color = plots.class_colors(RECORD.class_sizes)["yes"]
+    bar = {"type": "bar", "name": "yes", "x": ["yes"], "y": [0.5], "marker": {"color": color}}
     return [
         figure(forest()),
-        figure(boxes()),
+        figure(plots.Plot([bar, *boxes().traces], boxes().layout)),
         figure(plots.cross_table(COUNTS, "true class", "predicted class")),
         scatter_widget("map", "Map", SAMPLES[["x", "percent"]], SAMPLES[["ill", "smokes"]]),
         network(),

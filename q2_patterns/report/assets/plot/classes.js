@@ -6,7 +6,7 @@ function withGroupsStyled(figure, { traces, layout }) {
     const byColor = [trace.marker?.color, trace.line?.color, trace.fillcolor].map((color) => memberOf(figure, color)).find(Boolean);
     const member = byColor ?? (classes.named(name) && figure.using(classes).named(name));
     const label = member?.name === name ? member.label : withClassLabels(name);
-    return { member, trace: { ...withColors(figure, trace), ...(label !== name && { name: asText(label) }) } };
+    return { member, trace: { ...withColors(figure, trace), ...categoryLabels(trace, member), ...(label !== name && { name: asText(label) }) } };
   });
   // Groups swap places among themselves, and other traces stay where they are.
   const grouped = styled.filter(({ member }) => member).sort((one, other) => placeOf(one.member) - placeOf(other.member));
@@ -18,6 +18,12 @@ function withGroupsStyled(figure, { traces, layout }) {
     traces: styled.map((entry) => (entry.member ? grouped.shift() : entry).trace),
     layout: withColors(figure, { ...layout, annotations }),
   };
+}
+
+// A trace that stands at its own group's name, as a bar over a box does, must follow that box.
+function categoryLabels(trace, member) {
+  const isOwnName = (at) => typeof at === "string" && asTyped(at) === member?.name;
+  return trace.x?.some(isOwnName) ? { x: trace.x.map((at) => (isOwnName(at) ? asText(member.label) : at)) } : {};
 }
 
 function withColors(figure, part) {

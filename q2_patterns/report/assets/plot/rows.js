@@ -45,6 +45,16 @@ function withPoints(part, isKept) {
   }));
 }
 
+// A legend that does not fit on one line over the plot would take its room from the rows.
+function withRoomForLegend({ traces, layout }, width) {
+  const names = layout.showlegend ? traces.filter((trace) => trace.name && trace.showlegend !== false).map((trace) => trace.name) : [];
+  const widest = (texts) => Math.max(0, ...texts.map((text) => textWidth(asTyped(text))));
+  // plotly gives every entry the width of the widest, and 45 pixels for its mark.
+  const room = width - widest(layout.yaxis.ticktext) - widest([layout.legend?.title?.text ?? ""]) - 30;
+  const lines = Math.ceil(names.length / Math.max(1, Math.floor(room / (widest(names) + 45))));
+  return { traces, layout: { ...layout, height: layout.height + ROW_HEIGHT * Math.max(0, lines - 1) } };
+}
+
 // Writes each row's value and interval at its right, as a forest plot does.
 function withValuesWritten({ traces, layout }) {
   const isPercent = layout.xaxis?.tickformat?.endsWith("%");
@@ -80,6 +90,7 @@ function addRowChooser(fieldset, labels, isDrawn, onChange) {
   addButton(tools, "None", () => tickListed(false), "Draw none of the rows that are listed");
   const list = add(fieldset, "div", { className: "list" });
   const boxes = labels.map((label, row) => addCheckbox(list, label, isDrawn[row], read));
+  list.prepend(...boxes.filter((box) => box.checked).map((box) => box.parentNode));
 
   function filter() {
     const wanted = search.value.trim().toLowerCase();

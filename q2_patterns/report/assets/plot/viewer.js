@@ -22,6 +22,7 @@ viewers.plot = (figure, given) => {
 
   function draw() {
     shown = ["x", "y"].reduce(arranged, withGroupsStyled(figure, flat));
+    if (rowLabels) shown = withRoomForLegend(shown, figure.width);
     // plotly writes its own ranges into what it is given.
     return drawWithPlotly(figure, structuredClone(withCellsAsBars(writesValues ? withValuesWritten(shown) : shown)));
   }
