@@ -158,7 +158,7 @@ def _true_sizes(counts: np.ndarray, log2: np.ndarray, rng: np.random.Generator) 
     odds, logs = [], []
     for values in (counts, after):
         held = values > 0
-        shares = values / values[:, log2 == 0].sum(axis=1, keepdims=True)
+        shares = values / values[:, log2 == 0].sum(axis=1, keepdims=True).clip(1)
         odds.append(np.log2((held.sum(axis=0) + 0.5) / ((~held).sum(axis=0) + 0.5)))
         logs.append(np.log2(np.where(held, shares, 1)).sum(axis=0) / held.sum(axis=0).clip(1))
     return pd.DataFrame(

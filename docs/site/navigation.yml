@@ -19,6 +19,7 @@ Tutorials:
 Methods:
   - docs/methods/screen.md
   - docs/methods/association.md
+  - docs/methods/taxa.md
   - docs/methods/ordination.md
   - docs/methods/networks.md
   - docs/methods/relations.md
