@@ -56,5 +56,5 @@ def subjects_are_inferred(seed, quick):
     rows, _ = subjects_of(metadata, metadata[label].notna(), rng, SAMPLES, column="person")
     classes = np.unique(metadata[label].to_numpy()[rows], return_inverse=True)[1]
     arguments = as_arguments(Draw(counts[rows], classes))
-    tests, _ = call("nonlinear associate", **arguments, permutations=99)
+    tests, _ = call("nonlinear associate", **arguments, permutations=99, depth="keep")
     return tests.record.n_repeats > 0
