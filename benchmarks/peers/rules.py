@@ -14,7 +14,7 @@ from q2_rulemine.algorithms.ifs import CrossValidation
 from q2_rulemine.algorithms.mcfs import rank_features
 from q2_rulemine.algorithms.ripper import Ripper
 from q2_rulemine.algorithms.settings import MCFSSettings, RipperSettings
-from q2_rulemine.algorithms.sorted_table import Training
+from q2_rulemine.algorithms.sorted_table import SortedTable
 from tests.support import data
 from tests.support.rule_data import (
     as_stored,
@@ -52,7 +52,7 @@ class JRipFit(NamedTuple):
     predicted: list[int]
 
 
-def jrip_fits(training: Training, folds: np.ndarray, sizes: list[int]) -> list[list[JRipFit]]:
+def jrip_fits(training: SortedTable, folds: np.ndarray, sizes: list[int]) -> list[list[JRipFit]]:
     """JRip on the first features, for each size and fold."""
     names = [*(f"f{column}" for column in range(training.values.shape[1])), "fold"]
     header = ["@relation table", *(f"@attribute {name} numeric" for name in names)]
@@ -74,7 +74,7 @@ def jrip_fits(training: Training, folds: np.ndarray, sizes: list[int]) -> list[l
     return [fits[start : start + FOLDS] for start in range(0, len(fits), FOLDS)]
 
 
-def replay(training: Training, folds: np.ndarray, size: int, fits: list[JRipFit]) -> None:
+def replay(training: SortedTable, folds: np.ndarray, size: int, fits: list[JRipFit]) -> None:
     for fold, fit in enumerate(fits):
         train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         learner = Ripper(training.columns, training.classes, train, JRIP, fit.seed)
@@ -126,7 +126,7 @@ def ripper_and_its_curve() -> list[Row]:
     ]
 
 
-def rmcfs_ranking(training: Training) -> tuple[float, pd.Series]:
+def rmcfs_ranking(training: SortedTable) -> tuple[float, pd.Series]:
     """The CPU seconds of its `mcfs` call, and the importance of each column."""
     table = pd.DataFrame(training.values.toarray()).add_prefix("f")
     with tempfile.TemporaryDirectory() as name:

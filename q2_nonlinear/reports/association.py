@@ -45,21 +45,19 @@ def association_finding(
     if over_time is not None:
         of_taxa.insert(0, sizes.forest(taxa))
     sections = [
-        Section(f"The {taxa.nouns[1]}", of_taxa),
-        Section("Each class against the reference", strata.contrast_blocks(taxa)),
+        Section(taxa.nouns[1].capitalize(), of_taxa),
+        Section("By class", strata.contrast_blocks(taxa)),
         Section("Diversity", diversity_blocks(tests, taxa)),
     ]
     if settings.studies:
-        sections.insert(1, Section("What replicates", strata.study_blocks(taxa)))
+        sections.insert(1, Section("By study", strata.study_blocks(taxa)))
     if settings.modifier:
-        sections.append(
-            Section(f"Does it hang on {settings.modifier}?", strata.modifier_blocks(taxa))
-        )
+        sections.append(Section(f"By {settings.modifier}", strata.modifier_blocks(taxa)))
     if settings.time:
         blocks = strata.time_blocks(taxa, with_forest=not time_leads)
-        sections.insert(0 if time_leads else 1, Section("Change over time", blocks))
+        sections.insert(0 if time_leads else 1, Section("Over time", blocks))
     sections += [
-        Section("The taxonomy", taxonomy_blocks(taxa)),
+        Section("Taxonomy", taxonomy_blocks(taxa)),
         Section("Pairs of classes", _pairs(tests)),
     ]
     details = [Section("The size and certainty of every feature's change", [sizes.volcano(taxa)])]

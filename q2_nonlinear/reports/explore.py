@@ -41,12 +41,11 @@ def findings(
             f"None of the {len(scores.ranking):,} ordinations tried shows {scores.record.column} "
             "clearly better than Bray-Curtis PCoA."
         )
-    ordinations = _supporting(scan, "Every ordination", sentence, ())
-    return [test, replace(ordinations, title="Other ordinations"), grouped, linked]
+    return [test, _supporting(scan, "Every ordination", sentence, ()), grouped, linked]
 
 
 def _clusters(clusters: Clustering) -> Finding:
-    finding = clustering.finding(clusters)
+    finding = replace(clustering.finding(clusters), title="Clusters")
     follow_the_outcome = clusters.test is not None and clusters.test.beats_chance
     if clusters.modality is None or clusters.modality.groups_exist:
         return _supporting(finding, "The clusters", finding.answer, finding.lead)
@@ -57,7 +56,7 @@ def _clusters(clusters: Clustering) -> Finding:
 
 
 def _network(network: PCCorr, taxonomy: pd.Series | None) -> Finding:
-    finding = pc_corr.finding(network, taxonomy)
+    finding = replace(pc_corr.finding(network, taxonomy), title="Network")
     if network.scan is None or network.scan.verdict != "follows":
         sentence = (
             f"No principal component clearly follows {network.record.column}, so the PC-corr "

@@ -87,7 +87,8 @@ def time_forest(taxa: NamedTaxa) -> Figure | None:
 def time_blocks(taxa: NamedTaxa, with_forest: bool) -> list[Block]:
     found, time = taxa.signals("time_"), taxa.effects.settings.time
     if found.empty:
-        return [Text(f"No single {taxa.nouns[0]} changes differently with {time} at {RATE}.")]
+        none = f"No single {taxa.nouns[0]} changes differently with {time} at {RATE}."
+        return [Text(none), *_folded(taxa, ["time"])]
     rows = _strata(taxa, ["time"], found, "time_")
     figure = time_forest(taxa) if with_forest else None
     by_group = _side_by_side(taxa, rows, "by-group", f"first to last {time}", "change in")

@@ -5,7 +5,7 @@ import pandas as pd
 from q2_nonlinear.analyses.hierarchy import TESTED_RANKS
 from q2_nonlinear.reports.effects import rank_table
 from q2_nonlinear.reports.taxa import RATE, NamedTaxa
-from q2_patterns.report import Block, Details, Figure, Row, plots
+from q2_patterns.report import Block, Figure, Row, plots
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.colors import COLORS
 
@@ -25,7 +25,7 @@ def taxonomy_blocks(taxa: NamedTaxa) -> list[Block]:
         figures.append(_composition(taxa, ranks))
     blocks: list[Block] = [Row(figures)] if figures else []
     if taxa.effects.ranks is not None:
-        blocks.append(Details("Every genus, family, order, class and phylum", [rank_table(taxa)]))
+        blocks.append(rank_table(taxa))
     return blocks
 
 
