@@ -17,6 +17,9 @@ MOST_READS = 1e9
 PROBED_VALUES = 10
 # A rarefied table that has since lost a few features has totals within this share of each other.
 EVEN_WITHIN = 0.05
+# The floor may add this share to a table's zeros. That never binds a sparse table, whose zeros
+# outnumber its counts several times.
+MOST_ZEROS_ADDED = 0.1
 
 
 def are_even(totals: np.ndarray) -> bool:
@@ -124,13 +127,16 @@ def detection_floor(reads: sparse.csr_matrix) -> int:
     -------
     int
     """
-    if reads.nnz == np.prod(reads.shape):
-        return 1
     counts, frequencies = np.unique(reads.data, return_counts=True)
     # In a small table a large count may be the commonest by chance. So take the least count whose
     # frequency lies within two standard errors of the highest.
     highest = frequencies.max()
-    return int(counts[frequencies >= highest - 2 * np.sqrt(2 * highest)][0])
+    commonest = counts[frequencies >= highest - 2 * np.sqrt(2 * highest)][0]
+    # A floor leaves many zeros beneath it. Where few values are zero, as in a table of phyla, the
+    # commonest count is only the peak of their spread, and the counts under it are real.
+    n_zeros, n_below = np.prod(reads.shape) - reads.nnz, frequencies.cumsum() - frequencies
+    allowed = counts[n_below < MOST_ZEROS_ADDED * n_zeros]
+    return int(min(commonest, allowed.max(initial=1)))
 
 
 def thin(reads: sparse.csr_matrix, shares: np.ndarray, floor: int) -> sparse.csr_matrix:

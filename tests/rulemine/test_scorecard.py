@@ -90,7 +90,7 @@ def test_one_decisive_feature_is_not_blurred_by_seven_others():
     classes = np.arange(100) % 2
     counts = shifted(0, np.zeros(100))
     counts[:, 5] *= classes
-    card, scores = scorecard(table(counts), column(classes), depth="keep")
+    card, scores = scorecard(table(counts), column(classes))
     assert card.lines[["feature", "operator", "threshold"]].values.tolist() == [["f0005", ">", 0]]
     assert scores.validation.score("balanced_accuracy")["value"] == 1
 
