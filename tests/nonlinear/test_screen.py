@@ -1,11 +1,8 @@
 """`screen-metadata`: the subjects, the columns' roles, the samples to check, and the command."""
 
 import html
-import os
 import re
 import subprocess
-import sys
-from pathlib import Path
 
 import biom
 import numpy as np
@@ -177,10 +174,9 @@ def test_the_printed_command_runs_when_pasted_whatever_the_columns_are_called(tm
     assert list(saved) == [f"'{region}"] and set(saved.iloc[:, 0]) == {"'-", "'=1+1"}
     command = html.unescape(re.search(r'<pre class="command">(.*?)</pre>', page, re.DOTALL)[1])
     quickly = " --p-permutations 19 --p-methods pca"
-    # The `qiime` beside this interpreter comes first.
-    lane = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    pytest.importorskip("q2cli", reason="this environment has no `qiime` command")
     shell = ["bash", "-c", command + quickly]
-    done = subprocess.run(shell, cwd=folder, env=lane, capture_output=True, text=True)
+    done = subprocess.run(shell, cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert (folder / "explored/visualization.qzv").exists() and not (folder / "x").exists()
 

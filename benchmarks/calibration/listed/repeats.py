@@ -56,5 +56,7 @@ def subjects_are_inferred(seed, quick):
     rows, _ = subjects_of(metadata, metadata[label].notna(), rng, SAMPLES, column="person")
     classes = np.unique(metadata[label].to_numpy()[rows], return_inverse=True)[1]
     arguments = as_arguments(Draw(counts[rows], classes))
-    tests, _ = call("nonlinear associate", **arguments, permutations=99, depth="keep")
+    # These answer the other questions that real labels raise, and the search does not heed them.
+    arguments |= {"depth": "keep", "table_kind": "profile"}
+    tests, _ = call("nonlinear associate", **arguments, permutations=99)
     return tests.record.n_repeats > 0
