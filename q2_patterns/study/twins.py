@@ -83,13 +83,9 @@ def _faint_twins(ranks: np.ndarray, design: Design) -> Likeness | None:
     """
     if design.outcome is None:
         return None
-    # Samples of one study, and those that a disease has left with few features, are look-alikes.
     cells = design.confounders.cells
-    large_cells = crossed(np.where(np.bincount(cells)[cells] >= FEWEST_PEERS, cells, -1))
-    model, left = Adjustment(large_cells, ranks.mean(axis=1, keepdims=True)), np.empty_like(ranks)
-    for features in blocks(ranks.shape[1], PAIRS_AT_ONCE // design.size):
-        left[:, features] = model.residuals(ranks[:, features])
-    profiles, probes = as_profiles(left), probes_among(np.arange(design.size))
+    profiles = as_profiles(_within_studies(ranks, cells) if cells.any() else ranks)
+    probes = probes_among(np.arange(design.size))
     likeness = Likeness(without_gradients(profiles))
     heights, _ = likeness.heights(probes)
     with_twins = np.mean(heights.max(axis=1) > FAINT_TWIN)
@@ -108,6 +104,19 @@ def _faint_twins(ranks: np.ndarray, design: Design) -> Likeness | None:
         and by_class < DISTINCT_CLASSES
     )
     return likeness if found else None
+
+
+def _within_studies(ranks: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Takes out each large cell's mean, and richness, which studies and their diseases differ in.
+
+    Otherwise strangers from one study pass for twins. Within a single study richness stays, since
+    it helps to tell mice apart.
+    """
+    large_cells = crossed(np.where(np.bincount(cells)[cells] >= FEWEST_PEERS, cells, -1))
+    model, left = Adjustment(large_cells, ranks.mean(axis=1, keepdims=True)), np.empty_like(ranks)
+    for features in blocks(ranks.shape[1], PAIRS_AT_ONCE // len(ranks)):
+        left[:, features] = model.residuals(ranks[:, features])
+    return left
 
 
 def _nearest(closeness: np.ndarray, count: int) -> np.ndarray:
