@@ -141,7 +141,7 @@ class Comparison:
 
     def errors(self, shifts: np.ndarray | sparse.spmatrix) -> np.ndarray:
         """The jackknife's, from subjects x features: the shift that leaving each out makes."""
-        count = max(np.count_nonzero(self.leverages), 2)
+        count = max(int(np.count_nonzero(self.leverages)), 2)
         left = _column_squares(shifts) - _column_squares(self._undone @ shifts)
         return np.sqrt(left.clip(0) * (count - 1) / (count - self._undone.shape[0]))
 

@@ -1,5 +1,8 @@
 """The sentence, the forest plot, the volcano plot and the tables of the taxa that differ."""
 
+from collections.abc import Callable, Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -101,7 +104,7 @@ def _sides(taxa: NamedTaxa, rows: pd.DataFrame) -> pd.Series:
     return sides.where(rows["q_value"] <= SIGNIFICANT, UNCLEAR)
 
 
-def _with_symbols(trace: dict, kinds: pd.Series) -> dict:
+def _with_symbols(trace: Mapping[str, Any], kinds: pd.Series) -> dict:
     symbols = [SYMBOL_OF.get(kind, "circle") for kind in kinds]
     return {**trace, "marker": trace["marker"] | {"symbol": symbols}, "text": list(kinds)}
 
@@ -179,7 +182,7 @@ def _table(taxa: NamedTaxa, rows: pd.DataFrame, name: str, title: str, caption: 
     naming = ["signal"] if "rank" in rows else []
     contrast = [] if taxa.one_contrast else ["contrast"]
     shown = ["name", "within", *contrast, "higher_in", *sizes, "q_value", *naming]
-    formats = dict.fromkeys(prevalences, text.percent)
+    formats: dict[str, Callable[..., str]] = dict.fromkeys(prevalences, text.percent)
     formats |= dict.fromkeys(means, _share if effects.are_shares else text.number)
     formats |= dict.fromkeys(sizes, text.score if effects.fold_changes else text.number)
     return Table(
