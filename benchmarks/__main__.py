@@ -1,4 +1,4 @@
-"""Runs benchmarks, each in a fresh process, and writes their lines into the manual's tables."""
+"""Runs benchmarks, each in a fresh process, and writes their lines into the pages beside them."""
 
 import argparse
 import importlib
@@ -36,7 +36,7 @@ def main() -> None:
     )
     parser.add_argument("names", nargs="*", help="tables or benchmarks; by default, all")
     parser.add_argument("--earlier", type=Path, help="a checkout to time whole commands beside")
-    parser.add_argument("--print-only", action="store_true", help="leave the manual as it is")
+    parser.add_argument("--print-only", action="store_true", help="leave the pages as they are")
     parser.add_argument("--here", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     names = [name for asked in options.names or by_table for name in by_table.get(asked, [asked])]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-# Each gives lines of docs/performance.md: objects with a method `cells()`.
+# Each gives lines of a table in speed.md or scale/: objects with a method `cells()`.
 CASES: dict[str, Callable[[], list[Any]]] = {}
 
 # `make bench` puts conda-forge's R with arules, rmcfs and rsparse here, and psis in python/.

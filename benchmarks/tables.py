@@ -9,25 +9,21 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-MANUAL = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
-# These tables have a line for every action, and the manual shows only the slowest.
-WHOLE_TABLES = {
-    name: Path(__file__).parent / "scale" / f"{name}.md" for name in ("survey", "growth")
-}
-SLOWEST_ACTIONS = 10
+HERE = Path(__file__).parent
+SPEED = HERE / "speed.md"
+# These tables have a page each, with a line for every action and columns for each benchmark.
+BY_ACTION = {name: HERE / "scale" / f"{name}.md" for name in ("survey", "growth")}
 
 Line = dict[str, str]
 
 
 def record(table: str, benchmark: str, lines: list[Line], order: list[str]) -> None:
     """`order` lists the table's benchmarks; the rows of any other are dropped."""
-    if page := WHOLE_TABLES.get(table):
-        merged = with_columns(read(page, table), lines)
-        write(page, table, markdown(merged))
-        write(MANUAL, table, markdown(slowest(merged)))
+    if page := BY_ACTION.get(table):
+        write(page, table, markdown(with_columns(read(page, table), lines)))
     else:
-        write(MANUAL, table, markdown(with_rows(read(MANUAL, table), benchmark, lines, order)))
-    write(MANUAL, "machine", machine())
+        write(SPEED, table, markdown(with_rows(read(SPEED, table), benchmark, lines, order)))
+    write(SPEED, "machine", machine())
 
 
 def with_rows(old: list[Line], benchmark: str, new: list[Line], order: list[str]) -> list[Line]:
@@ -40,14 +36,6 @@ def with_columns(old: list[Line], new: list[Line]) -> list[Line]:
     """The new lines' actions, each with the columns that other benchmarks gave it."""
     known, blank = {line["action"]: line for line in old}, dict.fromkeys(old[0], "")
     return [known.get(line["action"], blank) | line for line in new]
-
-
-def slowest(lines: list[Line]) -> list[Line]:
-    def longest(line: Line) -> float:
-        times = re.findall(r"([\d,.]+) s\b", " ".join(line.values()))
-        return max((float(time.replace(",", "")) for time in times), default=0)
-
-    return sorted(lines, key=longest, reverse=True)[:SLOWEST_ACTIONS]
 
 
 def markdown(lines: list[Line]) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import qiime2
 
-from tests.support import tutorials
+from tests.support import data, tutorials
 
 pytestmark = pytest.mark.skipif(
     importlib.util.find_spec("q2cli") is None, reason="this environment has no `qiime` command"
@@ -77,6 +77,26 @@ def test_the_tutorials_commands_run_and_show_what_it_says(tutorial, demo, open_p
         assert shown in words and not (gone and gone in words)
     for picture in re.findall(r"!\[.*\]\((.+)\)", tutorial.read_text(encoding="utf-8")):
         assert (tutorial.parent / picture).is_file()
+
+
+def test_a_real_study_is_imported_and_its_reports_say_what_the_manual_quotes(
+    shared, open_page, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    for name in ("table.tsv", "taxonomy.tsv", "metadata.tsv"):
+        Path(name).symlink_to(data.DATA / "moving-pictures" / name)
+    tutorials.follow(tutorials.DOCS / "importing.md")
+
+    page = (tutorials.DOCS / "real-study.md").read_text(encoding="utf-8")
+    _, *steps = re.split("(?=```bash)", page)
+    assert steps
+    for step in steps:
+        for command in tutorials.commands(step):
+            tutorials.run(command)
+        report = qiime2.Visualization.load(re.search(r"--o-visualization (\S+)", step)[1])
+        shown = " ".join(open_page(report).inner_text("main").lower().split())
+        for quoted in re.findall('"(.+?)"', " ".join(step.split("```")[-1].split())):
+            assert quoted.lower() in shown
 
 
 def test_the_examples_of_the_page_for_python_run(demo, monkeypatch, capsys):

@@ -1,4 +1,4 @@
-"""Prints the figures on real data in docs/methods/interpretation.md. It takes a few minutes."""
+"""Prints the figures on real data in interpretation.md beside it. It takes a few minutes."""
 
 import numpy as np
 import pandas as pd

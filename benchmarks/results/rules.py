@@ -1,4 +1,4 @@
-"""Prints the figures of docs/methods/rules.md: python -m benchmarks.results.rules [part ...]."""
+"""Prints the figures of rules.md beside it: python -m benchmarks.results.rules [part ...]."""
 
 import sys
 from types import SimpleNamespace

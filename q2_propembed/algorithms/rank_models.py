@@ -22,6 +22,7 @@ from q2_propembed.algorithms.cross_study import (
 from q2_propembed.algorithms.rank_kernel import BITS, RankKernel, fit_rank_kernel
 from q2_propembed.algorithms.ranks import Groups, fit_rank_steps
 
+# The cut, and the steepness of the probabilities, come from folds within the training samples.
 INNER_FOLDS, MOST_INNER_STUDIES = 3, 8
 # Inner folds only set a few numbers, for which a rough kernel will do.
 INNER_BITS = BITS // 8

@@ -16,7 +16,7 @@ from q2_rulemine.algorithms.rule_list import Condition, conditions_met
 from q2_rulemine.algorithms.sorted_table import SortedTable
 from q2_rulemine.algorithms.thresholds import shortened
 
-# These, and the numbers below, were chosen on the ten tasks in docs/methods/rules.md.
+# These, and the numbers below, were chosen on the ten tasks in benchmarks/results/rules.md.
 QUARTILES = (0.25, 0.5, 0.75)
 # The least share of the samples on either side of a threshold.
 LEAST_SHARE = 0.1
