@@ -123,6 +123,9 @@ def _heatmap(result: RelatedPairs, words: TableWords) -> Figure:
     r = pd.DataFrame(cells["r"].to_numpy().reshape(shape), rows, columns)
     plot = plots.heatmap(r, "rank correlation", diverging=True)
     trace = {**plot.traces[0], "text": marks, "texttemplate": "%{text}", "textfont": {"size": 11}}
+    # A scale that always spans moderate correlations leaves weak ones pale.
+    reach = max(cells["r"].abs().max(), 0.5)
+    trace |= {"zmin": -reach, "zmax": reach}
     label_room = 5.5 * max(map(len, columns))
     caption = "Click a cell to see its samples."
     if result.n_found:
@@ -164,6 +167,7 @@ def _scatter(result: RelatedPairs, words: TableWords) -> Widget:
         title="The samples behind a pair",
         caption=caption,
         script="pair",
+        saves_what_is_drawn=True,
         content={
             "samples": drawn.sample_ids,
             "names": names,

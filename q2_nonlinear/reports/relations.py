@@ -89,6 +89,12 @@ def _overall(
 
 def _gradient(tests: RelationTests, words: TableWords) -> Block:
     axes = ["score of the community", f"score of {words.other}"]
+    caption = (
+        f"Each point is a sample, scored by weights that other {words.units} gave"
+        f"{allowing_for(tests.record)}. Unrelated tables would give a round cloud."
+    )
+    if tests.record.n_subjects not in (None, tests.record.n_samples):
+        caption += " A subject's samples move together, so r weighs their common part less."
     return scatter_widget(
         "shared-gradient",
         "The gradient that the two share"
@@ -97,8 +103,7 @@ def _gradient(tests: RelationTests, words: TableWords) -> Block:
         tests.gradient.set_axis(axes, axis="columns"),
         tests.variables,
         densities=False,
-        caption=f"Each point is a sample, scored by weights that other {words.units} gave"
-        f"{allowing_for(tests.record)}. Unrelated tables would give a round cloud.",
+        caption=caption,
     )
 
 
@@ -179,6 +184,7 @@ def _predictions(result: Predictability, words: TableWords) -> Finding:
         title=f"Every {words.noun}",
         data=features,
         hover={"name": "id"},
+        formats={"r": text.score},
         meanings=PREDICTION_MEANINGS,
     )
     best = [
@@ -204,7 +210,7 @@ def _prediction_answer(result: Predictability, words: TableWords) -> str:
     predicted, among = result.predicted, words.others(len(result.features))
     opening = f"In held-out {words.units}, the community"
     if predicted.empty:
-        return f"{opening} clearly predicts none of the {among}."
+        return f"{opening} predicts none of the {among} better than chance could."
     best = listed(
         f"{words.other_names[name]} (r = {text.score(r)})"
         for name, r in predicted["r"].head(N_NAMED).items()

@@ -128,6 +128,8 @@ class Widget(Exhibit):
     script: str
     content: Mapping[str, Any]
     downloads: Sequence["Download"] = ()
+    # Whether its viewer gives a TSV of what is drawn, so that `data` is the full table behind it.
+    saves_what_is_drawn: bool = False
 
 
 @dataclass(frozen=True)
