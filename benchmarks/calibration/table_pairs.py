@@ -62,12 +62,15 @@ def real(dataset: str) -> TablePair:
 
 
 def exchanged(pair: TablePair, rng: np.random.Generator) -> TablePair:
-    """Each subject gets the second table of another of its group, at the times that both came."""
+    """Half of a group's subjects, with the other half's second tables at the times that both came.
+
+    A donor that stayed in the study would leave a trace of the real link in it.
+    """
     design = pair.design.reindex(columns=["subject", "group", "time"], fill_value=0)
     donors = {}
     for _, own in design.drop_duplicates("subject").groupby("group"):
         in_turn = rng.permutation(own["subject"])
-        donors |= zip(in_turn, np.roll(in_turn, 1), strict=True)
+        donors |= zip(in_turn[::2], in_turn[1::2], strict=False)
     visits = pd.Series(range(len(design)), pd.MultiIndex.from_frame(design[["subject", "time"]]))
     wanted = pd.MultiIndex.from_arrays([design["subject"].map(donors), design["time"]])
     source = visits[~visits.index.duplicated()].reindex(wanted).to_numpy()

@@ -30,7 +30,7 @@ NULLS = {
     "counts that share their depth": (INDEPENDENT, sharing_depth),
     "shared depth and repeated subjects": (REPEATED, sharing_depth),
 }
-SUBJECTS = (20, 40, 80)
+SUBJECTS = (20, 40, 80)  # Or as many as there are.
 
 # Mantel's test, and Procrustes' on 2, 5 and 10 axes.
 VEGAN = """
@@ -72,8 +72,9 @@ def nulls(trials=120):
     for place, (name, (datasets, made_null)) in enumerate(NULLS.items()):
         for trial in range(trials):
             rng = np.random.default_rng([place, trial])
-            study = some_subjects(real(datasets[trial % 2]), SUBJECTS[trial % 3], rng)
-            pair = made_null(study, rng)
+            pair = some_subjects(
+                made_null(real(datasets[trial % 2]), rng), SUBJECTS[trial % 3], rng
+            )
             tests, pairs, predictability = related(pair)
             found = tests.are_related, pairs.n_found > 0, not predictability.predicted.empty
             rows.append((name, *found, any(found), any_by_spearman(pair)))
