@@ -2,8 +2,10 @@
 
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
+from scipy.stats import sem
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import ElasticNetCV
@@ -20,15 +22,16 @@ from q2_patterns.inference.rank_kernels import framed_columns
 from tests.support import build
 
 WITH_METABOLITES = ("adenomas-kim", "gastrectomy-erawijantari", "infants-he")
-SAMPLED_METABOLITES = 12
+FOREST = "a random forest of 100 trees for each metabolite"
+NET = "a tuned elastic net for each metabolite, as in MelonnPan"
 PEERS = {
-    "a random forest of 100 trees for each metabolite": lambda: RandomForestRegressor(
+    FOREST: lambda: RandomForestRegressor(
         100, max_features=1 / 3, min_samples_leaf=5, random_state=0
     ),
-    "a tuned elastic net for each metabolite, as in MelonnPan": lambda: ElasticNetCV(
-        l1_ratio=0.5, n_alphas=30, eps=0.01, cv=5
-    ),
+    NET: lambda: ElasticNetCV(l1_ratio=0.5, n_alphas=30, eps=0.01, cv=5),
 }
+# Of each study's metabolites, since the peers would take ten minutes each for all.
+SAMPLED = {FOREST: 12, NET: 40}
 
 
 def _ranked(dataset: str) -> RankedTables:
@@ -52,37 +55,34 @@ def _peers_scores(model, tables: RankedTables, folds: list, features: np.ndarray
     return products.sum(axis=0) / frame.degrees_of_freedom
 
 
-@case
-def predictions_of_metabolites() -> list[Row]:
-    our_seconds, our_r, total = 0.0, [], 0
-    their_seconds, their_r = dict.fromkeys(PEERS, 0.0), {name: [] for name in PEERS}
+def _beside(peer: str) -> Row:
+    our_seconds, their_seconds, total, our_r, their_r = 0.0, 0.0, 0, [], []
     for dataset in WITH_METABOLITES:
         tables, rng = _ranked(dataset), np.random.default_rng(0)
         folds, count = tables.design.folds(FOLDS, rng), tables.y.shape[1]
-        seconds, ours = timed(lambda t=tables, f=folds: predict_features(t, f, 1), repeats=3)
-        sampled = rng.choice(count, SAMPLED_METABOLITES, replace=False)
+        sampled = rng.choice(count, SAMPLED[peer], replace=False)
+        seconds, ours = timed(partial(predict_features, tables, folds, 1), repeats=3)
         our_seconds, total = our_seconds + seconds, total + count
         our_r += list(ours.r[sampled])
-        for name, model in PEERS.items():
-            arguments = model, tables, folds, sampled
-            seconds, r = timed(lambda given=arguments: _peers_scores(*given))
-            their_seconds[name] += seconds * count / SAMPLED_METABOLITES
-            their_r[name] += list(r)
-    gains = {name: np.subtract(our_r, r) for name, r in their_r.items()}
-    return [
-        Row(
-            task=f"Held-out predictions of {total:,} metabolites in three studies",
-            peer=name,
-            our_seconds=our_seconds,
-            peer_seconds=their_seconds[name],
-            agreement=f"mean correlation {np.mean(our_r):.3f} against {np.mean(their_r[name]):.3f} "
-            f"(standard error of the difference {gain.std(ddof=1) / np.sqrt(gain.size):.3f})",
-            peak_gb=peak_gb(),
-            note=f"Both correlations, and their time, are from {gain.size} metabolites drawn at "
-            "random; that time is scaled up to all.",
-        )
-        for name, gain in gains.items()
-    ]
+        seconds, theirs = timed(partial(_peers_scores, PEERS[peer], tables, folds, sampled))
+        their_seconds += seconds * count / sampled.size
+        their_r += list(theirs)
+    return Row(
+        task=f"Held-out predictions of {total:,} metabolites in three studies",
+        peer=peer,
+        our_seconds=our_seconds,
+        peer_seconds=their_seconds,
+        agreement=f"mean correlation {np.mean(our_r):.3f} against {np.mean(their_r):.3f} "
+        f"(standard error of the difference {sem(np.subtract(our_r, their_r)):.3f})",
+        peak_gb=peak_gb(),
+        note=f"Both correlations, and their time, are from {len(our_r)} metabolites drawn at "
+        "random; that time is scaled up to all.",
+    )
+
+
+@case
+def predictions_of_metabolites() -> list[Row]:
+    return [_beside(peer) for peer in PEERS]
 
 
 def _seconds_to_relate(n_features: int, n_others: int) -> float:

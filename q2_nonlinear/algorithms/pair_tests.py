@@ -53,7 +53,7 @@ def correlate_pairs(
         plain.p_values[:, columns] = _p_values(r, effects, skews, part.frame)
         # Blanks add nothing to a product, which weakens the correlation over all the samples.
         known_share = part.frame.degrees_of_freedom / tables.frame.degrees_of_freedom
-        partial = beyond.r[:, columns] * x.any(axis=0)[:, np.newaxis] / np.sqrt(known_share)
+        partial = beyond.r[:, columns] * x.any(axis=0, keepdims=True).T / np.sqrt(known_share)
         beyond.r[:, columns] = partial = partial.clip(-1, 1)
         beyond.p_values[:, columns] = _p_values(partial, effects, skews, part.frame)
 

@@ -63,7 +63,7 @@ def maps(result: Separability, variables: Colorings) -> list[Block]:
 
     if not result.scanned:
         return [widget("ordination", "Samples", result.maps[0])]
-    widgets = {}
+    widgets: dict[str, Block] = {}
     for shown, kind in zip(result.maps, _leaders(result)["kind"], strict=True):
         title = f"Best {kind} ordination" if widgets else "Best ordination"
         widgets[shown.name] = widget(f"best-{kind}-ordination", f"{title}: {shown.name}", shown)
