@@ -76,7 +76,9 @@ def design_effects(x: np.ndarray, y: np.ndarray, r: np.ndarray, frame: Frame) ->
     scatter -= 2 * r * ((x * squares[frame.subjects]).T @ y)
     scatter += r**2 * (squares**2).sum(axis=0)[:, np.newaxis]
     expected = frame.free_share * frame.degrees_of_freedom * np.maximum(1 - r**2, NOISE)
-    return np.maximum(scatter / expected, NOISE)
+    # A subject that holds much of x pulls r towards itself, which a jackknife would undo.
+    leverages = ((squares / frame.degrees_of_freedom) ** 2).sum(axis=0)[:, np.newaxis]
+    return np.maximum(scatter / expected, NOISE) / np.maximum(1 - leverages, NOISE) ** 2
 
 
 def _squared_sums(x: np.ndarray, y: np.ndarray, subjects: np.ndarray) -> np.ndarray:

@@ -59,12 +59,14 @@ def test_the_design_effect_is_the_scatter_of_the_subjects_sums():
     own = [subjects == subject for subject in range(8)]
     scatter = sum((x[s].T @ y[s] - r * (x[s] ** 2).sum(axis=0)[:, None]) ** 2 for s in own)
     expected = scatter / (tables.frame.free_share * freedom * (1 - r**2))
+    leverages = sum(((x[s] ** 2).sum(axis=0) / freedom) ** 2 for s in own)
+    expected /= (1 - leverages[:, None]) ** 2
     assert design_effects(x, y, r, tables.frame) == pytest.approx(expected)
 
 
 def test_the_pairs_of_a_real_study_and_the_few_beyond_the_community(shared):
     _, pairs, predictability = find_relations(**table_pairs.real("adenomas-kim").arguments())
-    assert 11_000 < pairs.n_found < 11_500 and 35 < pairs.n_beyond < 50
+    assert 10_800 < pairs.n_found < 11_500 and 33 < pairs.n_beyond < 50
     assert predictability.features["r"].mean() > 0.31
     first = pairs.beyond.head(2)
     assert set(first["other_feature"]) == {"arginine", "methylsuccinate"}
