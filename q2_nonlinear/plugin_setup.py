@@ -10,8 +10,8 @@ registry = Registry(
         "`screen-metadata` says which of your columns matter, and prints the command to run next. "
         "That is `explore`, which says whether your groups differ and in which taxa, and finds "
         "the ordination that shows it best. `associate` gives the tests and effects alone, and "
-        "`mce` one nonlinear ordination. The other commands are the steps of these, their pages, "
-        "and networks of microbes and metabolites."
+        "`mce` one nonlinear ordination. `relate-tables` sets the microbes against metabolites or "
+        "diet. The other commands are the steps of these, their pages, and networks."
     ),
 )
 registry.include(

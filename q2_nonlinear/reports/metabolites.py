@@ -52,8 +52,9 @@ PATHWAY_MEANINGS = {
 }
 
 
-def finding(network: Multilayer, taxonomy: pd.Series | None) -> Finding:
-    lead = network_blocks(network, taxonomy, meanings=MEANINGS)
+def finding(network: Multilayer) -> Finding:
+    # The nodes carry their lineages, and so need no taxonomy.
+    lead = network_blocks(network, None, meanings=MEANINGS)
     sections, details, methods = [], [], [LINK_METHODS]
     if isinstance(network, Enrichment):
         *figure, table = _pathway_blocks(network)

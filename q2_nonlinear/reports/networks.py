@@ -18,7 +18,7 @@ def finding(network: Network, taxonomy: pd.Series | None) -> Finding:
         found = (pc_corr if network.scan else combined_networks).finding(network, taxonomy)
         features = network.tested.index
     elif isinstance(network, Multilayer):
-        found = metabolites.finding(network, taxonomy)
+        found = metabolites.finding(network)
         features = network.nodes.index.difference(network.metabolites.index)
     else:
         found = _plain(network, taxonomy)

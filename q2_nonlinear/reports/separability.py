@@ -116,8 +116,8 @@ def _against_familiar(result: Separability) -> str:
         return ""
     own = measure_of(result).value(_score_of(result, result.familiar))
     if result.beats_familiar:
-        return f"That is clearly better than Bray-Curtis PCoA ({own})."
-    return f"That is not clearly better than the familiar Bray-Curtis PCoA ({own}), which is drawn."
+        return f"The best is clearly better than Bray-Curtis PCoA ({own})."
+    return f"The familiar Bray-Curtis PCoA ({own}) is not clearly worse, so it is drawn first."
 
 
 def _stats(result: Separability) -> list[Stat]:

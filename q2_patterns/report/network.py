@@ -158,7 +158,7 @@ def _content(network: Network, ranks: pd.DataFrame, colors: Mapping[str, str]) -
         groups = coloring("group", nodes["group"].where(outer), MAX_COLORS)
         places = ring_layout(outer, groups["codes"])
         # Other groups sum up the activities of all taxa, and would hide each taxon's own.
-        if activities and not nodes.filter(OWN_GROUPS).fillna("").ne("").any(axis=None):
+        if activities and not nodes[outer].filter(OWN_GROUPS).fillna("").ne("").any(axis=None):
             groups = None
     else:
         places = spread_layout(nodes.index, edges)

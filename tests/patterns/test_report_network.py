@@ -181,6 +181,7 @@ def test_a_taxons_links_show_its_own_activities(show):
     layers = {"layer": [1, 1, 2, 2], "group": ["", "", "both", "made only"]}
     drawn = network(list("tuab"), [(0, 2), (0, 3), (1, 2)], 1.0, **layers)
     drawn.edges["activity"] = ["used", "made", "made"]
+    drawn.nodes["class"] = ["Bacilli", "Clostridia", "", ""]  # A rank, and no class of compounds.
     page = show(*network_blocks(drawn, None))
     slices = page.locator(".node path title").all_text_contents()
     assert slices == ["t\nmade: 1 of 2", "t\nused: 1 of 2", "u\nmade: 1 of 1"]
