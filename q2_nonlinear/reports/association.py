@@ -81,7 +81,9 @@ def _time_leads(tests: CommunityTests, taxa: NamedTaxa) -> bool:
 
     Groups that were apart from the start differ in far more taxa than change differently.
     """
-    changing, differing = len(taxa.signals("time_")), len(taxa.signals())
+    if "time_q_value" not in taxa.table:
+        return False
+    changing, differing = (taxa.table[["time_q_value", "q_value"]] <= SIGNIFICANT).sum()
     if not (tests.of_kind("time")["verdict"] == "differs").any():
         return tests.overall["verdict"] != "differs" and changing > differing
     return tests.overall["verdict"] != "differs" or 2 * changing >= differing
