@@ -21,7 +21,7 @@ NULL_TRIES = dict.fromkeys(ACTIONS, 12) | {
     **dict.fromkeys(["classify-samples", "regress-samples", "mine-rules"], 3),
 }
 # Large, plain studies, in which the planted effects are strong.
-EASY_SEEDS = (1116, 211, 6691, 10245, 9828, 9656, 2033)
+EASY_SEEDS = (1116, 211, 6691, 10245, 9828, 9656, 2033, 1438)
 each_action = pytest.mark.parametrize("action", ACTIONS)
 
 

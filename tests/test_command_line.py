@@ -42,7 +42,8 @@ def test_the_demo_shows_its_commands_and_gives_typed_results_and_pages(demo, ope
     for report in ("explore", "classify", "rules"):
         assert str(folder / report / "index.html") in printed
         answer = open_page(folder / report).inner_text("section")
-        assert "Phocaeicola" in answer
+        # With a taxonomy, `explore` names the three planted genera once, by their order.
+        assert ("Bacteroidales" if report == "explore" else "Phocaeicola") in answer
         assert not re.search("[0-9a-f]{8}|Pseudomonas|no better than chance", answer)
 
 

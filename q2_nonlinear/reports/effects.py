@@ -23,7 +23,7 @@ def taxa_sentence(taxa: NamedTaxa, whole_differs: bool, naming_the_closest: bool
     if count := len(found):
         verb = "stand{} out" if taxa.one_contrast else "differ{} from"
         claim = verb.format("s" if count == 1 else "") + f" {reference}" * (not taxa.one_contrast)
-        named = taxa.directions(taxa.each_side(found, N_NAMED))
+        named = taxa.directions(taxa.leading(found, N_NAMED))
         yet = "" if whole_differs else "Even so, "
         return f"{yet}{taxa.counted(count)} {claim}: {named}."
     none = f"No single {taxa.nouns[0]} stands out at {RATE}"

@@ -127,7 +127,7 @@ def study_blocks(taxa: NamedTaxa) -> list[Block]:
     found, tiers = taxa.signals("replicates_"), taxa.effects.features["tier"].value_counts()
     sentences = []
     if len(found):
-        named = taxa.directions(taxa.each_side(found, N_NAMED, "replicates_"), "replicates_")
+        named = taxa.directions(taxa.leading(found, N_NAMED, "replicates_"), "replicates_")
         sentences.append(f"In more than one study, {named}.")
     counts = [tiers.get(tier, 0) for tier in (REPLICATES, POOLED_ONLY, ONE_STUDY)]
     sentences.append(

@@ -122,9 +122,14 @@ class NamedTaxa:
         return f"{effects.poles[0] if effects.poles else 'each class'} against {effects.reference}"
 
     def each_side(self, taxa: pd.DataFrame, count: int, test: str = "") -> pd.DataFrame:
-        """The first few, with every contrast and direction among them."""
+        """The first few, taken from each contrast and direction in turn."""
         sides = taxa[f"{test}contrast"] + "\t" + taxa[f"{test}higher_in"]
         return taxa.loc[from_each_side(sides, count).index]
+
+    def leading(self, taxa: pd.DataFrame, count: int, test: str = "") -> pd.DataFrame:
+        """The first of each contrast and direction, and then the clearest of the rest."""
+        repeats = taxa.duplicated([f"{test}contrast", f"{test}higher_in"])
+        return taxa.loc[repeats.sort_values(kind="stable").index[:count]]
 
     def directions(self, taxa: pd.DataFrame, test: str = "") -> str:
         """As in 'A and B are higher in cases; C in controls', or 'A is lower in drugA'."""

@@ -23,7 +23,7 @@ MEANINGS = {
 def in_samples(taxa: NamedTaxa) -> list[Block]:
     found = taxa.signals()
     stored = found[found.index.isin(taxa.effects.abundances.columns)]
-    figures = [_in_samples(taxa, taxon) for taxon in taxa.each_side(stored, N_DRAWN).index]
+    figures = [_in_samples(taxa, taxon) for taxon in taxa.leading(stored, N_DRAWN).index]
     return [Row(figures, narrow=True)] if figures else []
 
 
