@@ -111,7 +111,7 @@ def test_verbose_shows_progress_and_ctrl_c_leaves_no_output(demo, tmp_path):
     folder, _ = demo
     command = (
         f"qiime rulemine mcfs --i-table {folder}/table.qza --m-metadata-file {folder}/metadata.tsv "
-        "--m-metadata-column delivery --p-permutations 100000 "
+        "--m-metadata-column delivery --p-independent-samples --p-permutations 100000 "
         "--p-n-jobs 2 --o-importance importance.qza --o-network network.qza --verbose"
     )
     with subprocess.Popen(

@@ -116,7 +116,8 @@ def a_number_is_predicted(study: Arguments) -> bool:
 
 @calibrated("propembed score-associations", CLASSES)
 def some_property_differs(study: Arguments) -> bool:
-    classifier = call("propembed fit-classifier", **study, **SMALL_MODELS)
+    embedded = {"representation": "embedding-and-counts"}
+    classifier = call("propembed fit-classifier", **study, **embedded, **SMALL_MODELS)
     scores = call("propembed score-associations", classifier=classifier, positive_class="case")
     return scores.properties["significant"].any()
 
