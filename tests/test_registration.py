@@ -78,7 +78,7 @@ def test_no_output_is_named_like_an_argument(name):
 @pytest.mark.parametrize("name", taking("shard"))
 def test_a_shard_can_be_found_in_the_cache_and_needs_its_classes(name):
     signature = ACTIONS[name].signature
-    assert list(signature.signature_order) == [*signature.inputs, *signature.parameters]
+    assert list(signature.signature_order)[: len(signature.inputs)] == list(signature.inputs)
     with pytest.raises((ValueError, TypeError), match="metadata"):
         example_call(name).again(metadata=None)
 

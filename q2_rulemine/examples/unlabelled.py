@@ -97,7 +97,7 @@ def _tests(use: Any) -> Any:
 
 
 def compare_classes(use: Any) -> None:
-    _tests(use).assert_has_line_matching("features.tsv", r"F05\t.*\t0\.001\t.*\tcontrol")
+    _tests(use).assert_has_line_matching("features.tsv", r"F05\t.*\t0\.001\t.*\tcontrol\t.*")
 
 
 def show_tests(use: Any) -> None:
