@@ -147,7 +147,7 @@ def test_a_count_and_an_inflation_exclude_each_other():
 def test_too_many_samples_are_refused_at_once(monkeypatch):
     monkeypatch.setattr(memory, "available_memory", lambda: 8 * 48**2)
     with pytest.raises(MemoryError, match="Markov clustering of 48 samples.*filter-samples"):
-        clustering(build.table_artifact(COUNTS))
+        clustering(build.table_artifact(COUNTS), independent_samples=True)
 
 
 def test_depth_order_and_labels_change_nothing():
