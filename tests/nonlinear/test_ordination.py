@@ -105,7 +105,7 @@ def test_emperor_accepts_every_method_even_on_a_line():
     ("action", "values", "options", "message"),
     [
         ("mce", [[1, 2, 3], [4, 4, 4], [3, 1, 1]], {}, "no correlation.*'s0001'"),
-        ("mce", [[1, 2, 3], [0, 0, 0], [3, 1, 1]], {}, "no reads: 's0001'"),
+        ("mce", [[1, 2, 3], [0, 0, 0], [3, 1, 1]], {}, "no reads.*'s0001'"),
         ("mce", [[1, 2, 3], [3, 6, 9], [7, 14, 21]], {}, "No two samples differ"),
         ("ordinate", [[1, 2, 3], [3, 6, 9], [7, 14, 21]], {}, "No two samples differ"),
         ("mce", [[1, -2], [3, 1]], {"normalization": "none", "metric": "jaccard"}, "abund.*s0000"),

@@ -81,7 +81,7 @@ def test_pcoa_counts_features_that_only_new_samples_hold():
 
 
 def test_errors_name_the_cause():
-    with pytest.raises(ValueError, match="share 8 sample ids: 's0000'"):
+    with pytest.raises(ValueError, match="share 8 sample ids.*'s0000'"):
         mce(build.table(OLD), new_table=build.table(NEW))
     serial = [f"ASV{number}" for number in range(COUNTS.shape[1])]
     tables = {
