@@ -107,8 +107,16 @@ def power_of(comparisons: dict[str, tuple[Pool, str, int]], draws: int) -> pd.Da
     for name, (pool, column, size) in comparisons.items():
         for draw in range(draws):
             labels = real_labels(pool, column, size, np.random.default_rng([1, draw]))
-            kept, matched = (pool.study(labels, depth) for depth in ("keep", "match"))
+            kept = pool.study(labels, "keep")
             rows["kept", name, draw] = found = p_values(kept, draw)
+            try:
+                matched = pool.study(labels, "match")
+            except ValueError as stop:
+                if "`read_depths`" not in str(stop):
+                    raise
+                # A profile whose depth follows the outcome stops, and so finds nothing.
+                rows["matched", name, draw] = dict.fromkeys(found, 1.0)
+                continue
             thinned = matched.record.fingerprint != kept.record.fingerprint
             rows["matched", name, draw] = p_values(matched, draw) if thinned else found
     rates = (pd.DataFrame(rows).T <= SIGNIFICANT).groupby(level=[0, 1]).mean()
