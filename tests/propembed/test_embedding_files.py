@@ -102,7 +102,7 @@ def test_a_folder_joins_vectors_to_sequences_by_id_and_drops_the_unknown_word(tm
     assert list(embedding.sequences) == DNA
 
     (tmp_path / "seqs_.07_embed.fasta").write_text(f">embed1\n{DNA[0]}\n")
-    with pytest.raises(ValidationError, match="lack 2 features: 'embed2', 'embed3'"):
+    with pytest.raises(ValidationError, match="lack 2 features.*'embed2', 'embed3'"):
         imported(tmp_path, "PropertyEmbeddingWithSequencesDirFmt")
 
 
