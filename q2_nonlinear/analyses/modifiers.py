@@ -10,7 +10,13 @@ from q2_nonlinear.algorithms.fold_changes import Comparison
 from q2_nonlinear.analyses.contrasts import Contrast, Scale
 from q2_nonlinear.analyses.hierarchy import Hierarchy
 from q2_nonlinear.analyses.sizes import clearer, in_full, sizes_of
-from q2_nonlinear.analyses.taxon_tests import Taxa, clearest_of, pole_of, signals_in, tests_of
+from q2_nonlinear.analyses.taxon_tests import (
+    ContrastTaxa,
+    clearest_of,
+    pole_of,
+    signals_in,
+    tests_of,
+)
 from q2_patterns.data.cells import is_number
 from q2_patterns.data.labels import natural_order
 from q2_patterns.design.codes import averaging, crossed, varies_within
@@ -70,7 +76,9 @@ class Modifier:
             )
         return draws
 
-    def levels(self, taxa: Taxa, chosen: np.ndarray, scale: Scale) -> dict[str, pd.DataFrame]:
+    def levels(
+        self, taxa: ContrastTaxa, chosen: np.ndarray, scale: Scale
+    ) -> dict[str, pd.DataFrame]:
         """The sizes of the `chosen` taxa within each level, or each half of a number."""
         labels, tables = self._labels(), {}
         for level in natural_order(set(labels)):
@@ -79,7 +87,7 @@ class Modifier:
                 tables[level] = in_full(sizes_of(values, part.comparison(), scale))
         return tables
 
-    def sized(self, taxa: Taxa, tests: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    def sized(self, taxa: ContrastTaxa, tests: pd.DataFrame, scale: Scale) -> pd.DataFrame:
         """Several levels have no one size between them."""
         return tests
 
@@ -107,13 +115,15 @@ class Time(Modifier):
             )
         return draws
 
-    def levels(self, taxa: Taxa, chosen: np.ndarray, scale: Scale) -> dict[str, pd.DataFrame]:
+    def levels(
+        self, taxa: ContrastTaxa, chosen: np.ndarray, scale: Scale
+    ) -> dict[str, pd.DataFrame]:
         """The change over time on each side of the contrast."""
         changes = zip(taxa.contrast.poles, self._changes(taxa.contrast), strict=True)
         values = taxa.values[:, chosen]
         return {pole: in_full(sizes_of(values, change, scale)) for pole, change in changes}
 
-    def sized(self, taxa: Taxa, tests: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    def sized(self, taxa: ContrastTaxa, tests: pd.DataFrame, scale: Scale) -> pd.DataFrame:
         """With the change on one side less that on the other."""
         one, other = self._changes(taxa.contrast)
         sizes = sizes_of(taxa.values, one.minus(other) if one and other else None, scale)
@@ -131,7 +141,7 @@ class Time(Modifier):
 
 def modified(
     modifier: Modifier,
-    contrasts: list[Taxa],
+    contrasts: list[ContrastTaxa],
     hierarchy: Hierarchy,
     scale: Scale,
     shuffling: "Shuffling",

@@ -10,7 +10,13 @@ from q2_nonlinear.algorithms.replication import pooled_by_reml, replication_q_va
 from q2_nonlinear.analyses.contrasts import COMMON, Scale
 from q2_nonlinear.analyses.hierarchy import Hierarchy
 from q2_nonlinear.analyses.sizes import COLUMN_OF, Sizes, in_full, sizes_of
-from q2_nonlinear.analyses.taxon_tests import Taxa, clearest_of, pole_of, signals_in, tests_of
+from q2_nonlinear.analyses.taxon_tests import (
+    ContrastTaxa,
+    clearest_of,
+    pole_of,
+    signals_in,
+    tests_of,
+)
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.inference.three_scores import ThreeScores
 from q2_patterns.runtime.work import seeded
@@ -23,7 +29,7 @@ REPLICATES, POOLED_ONLY, ONE_STUDY = TIERS = ("replicates", "pooled only", "one 
 STUDY, ALL_STUDIES = "study", "all studies"
 
 # One contrast in each study that holds both of its sides, by the study's name.
-ByStudy = dict[str, Taxa]
+ByStudy = dict[str, ContrastTaxa]
 
 
 @dataclass(frozen=True)
@@ -87,7 +93,7 @@ def _tests(contrasts: list[ByStudy], shuffling: "Shuffling") -> list[pd.DataFram
     return [table.iloc[start : start + n_taxa] for start in range(0, kept.size, n_taxa)]
 
 
-def _scores(taxa: Taxa) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _scores(taxa: ContrastTaxa) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A score's variance is the study's information, so a larger study weighs more."""
     contrast, frame = taxa.contrast, taxa.contrast.design.frame
     joined = ThreeScores(taxa.ranks, frame).joined()

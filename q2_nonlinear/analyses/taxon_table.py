@@ -22,7 +22,7 @@ from q2_nonlinear.analyses.replication import ByStudy, replication
 from q2_nonlinear.analyses.sizes import clearer, sizes_of
 from q2_nonlinear.analyses.taxon_tests import (
     FEWEST_SAMPLES,
-    Taxa,
+    ContrastTaxa,
     clearest_of,
     pole_of,
     signals_in,
@@ -60,11 +60,11 @@ class TaxonTable:
         self._record, self._scaled = study.record, list[Scaled]()
         self._taxa = [self._taxa_of(contrast) for contrast in self.contrasts]
 
-    def _taxa_of(self, contrast: Contrast, where: str = "") -> Taxa:
+    def _taxa_of(self, contrast: Contrast, where: str = "") -> ContrastTaxa:
         pair = f" in {' against '.join(contrast.poles)}" if len(self.contrasts) > 1 else ""
         scaled = scaled_for(contrast, self._study, self.scale, f"the taxa{pair}{where}")
         self._scaled.append(scaled)
-        return Taxa(contrast, self._hierarchy.with_sums(scaled.values))
+        return ContrastTaxa(contrast, self._hierarchy.with_sums(scaled.values))
 
     def tests(self) -> list[pd.DataFrame]:
         """For each contrast, a row for each taxon."""
@@ -98,7 +98,7 @@ class TaxonTable:
         table = pd.concat(parts, axis="columns").drop(columns="direction")
         return self._result(table, strata, modifiers)
 
-    def _sized(self, taxa: Taxa, tests: pd.DataFrame) -> pd.DataFrame:
+    def _sized(self, taxa: ContrastTaxa, tests: pd.DataFrame) -> pd.DataFrame:
         comparison = taxa.contrast.comparison()
         sizes = sizes_of(taxa.values, comparison, self.scale)
         table = tests.join(clearer(sizes, tests["direction"].to_numpy()))

@@ -20,7 +20,7 @@ FEWEST_SAMPLES = 4
 
 
 @dataclass(frozen=True)
-class Taxa:
+class ContrastTaxa:
     """A contrast's samples x taxa."""
 
     contrast: Contrast
@@ -44,7 +44,9 @@ def priority(prevalence: np.ndarray) -> np.ndarray:
     return np.minimum(prevalence / COMMON, 1) ** 0.25
 
 
-def tests_of(families: Sequence[tuple[Taxa, Draws]], n_jobs: int | str) -> list[pd.DataFrame]:
+def tests_of(
+    families: Sequence[tuple[ContrastTaxa, Draws]], n_jobs: int | str
+) -> list[pd.DataFrame]:
     """For each family, a row for each taxon: `p_value`, `q_value`, `statistic` and `direction`."""
     scores = [ThreeScores(taxa.ranks, draws.frame) for taxa, draws in families]
     statistics = [

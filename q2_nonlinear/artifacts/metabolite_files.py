@@ -9,7 +9,7 @@ import pandas as pd
 from qiime2.plugin import SemanticType, ValidationError, model
 
 from q2_nonlinear.analyses.metabolites import ACTIVITIES
-from q2_patterns.artifacts.delimited import Row, bare, read_rows
+from q2_patterns.artifacts.delimited import FileRow, bare, read_rows
 from q2_patterns.data.lineage import genus_of_species
 from q2_patterns.plugin.registry import Registry
 
@@ -52,8 +52,8 @@ def _single_spaced(name: str) -> str:
 
 
 def _records(
-    lines: Iterable[Row], headers: Mapping[str, tuple[str, ...]]
-) -> Iterator[tuple[Row, dict[str, str]]]:
+    lines: Iterable[FileRow], headers: Mapping[str, tuple[str, ...]]
+) -> Iterator[tuple[FileRow, dict[str, str]]]:
     """Each row under the header, with its cells by their columns' bare names."""
     rows = iter(lines)
     wanted = [{bare(name) for name in names} for names in headers.values()]
@@ -117,7 +117,7 @@ def read_interactions(path: Path) -> pd.DataFrame:
     return table.drop_duplicates(ignore_index=True)
 
 
-def _activities(row: Row, text: str) -> list[tuple[str, bool]]:
+def _activities(row: FileRow, text: str) -> list[tuple[str, bool]]:
     parts = [_ACTIVITY.fullmatch(part.strip()) for part in re.split("[,;]", text)]
     known = [part for part in parts if part]
     if len(known) < len(parts):
@@ -147,7 +147,7 @@ def read_pathway_sets(path: Path) -> pd.DataFrame:
     return _with_lists_split(table).drop_duplicates(ignore_index=True)
 
 
-def _members_by_column(rows: list[Row]) -> list[tuple[str, str, str]]:
+def _members_by_column(rows: list[FileRow]) -> list[tuple[str, str, str]]:
     found = []
     for row, cells in _records(rows, _MEMBER_HEADERS):
         if not (cells["pathway"] and cells["metabolite"]):
@@ -158,9 +158,9 @@ def _members_by_column(rows: list[Row]) -> list[tuple[str, str, str]]:
     return found
 
 
-def _members_by_line(rows: list[Row]) -> list[tuple[str, str, str]]:
+def _members_by_line(rows: list[FileRow]) -> list[tuple[str, str, str]]:
     found: list[tuple[str, str, str]] = []
-    seen: dict[str, Row] = {}
+    seen: dict[str, FileRow] = {}
     for row in rows:
         is_above = not seen and (len(row.cells) == 1 or _is_gmt_header(row))
         is_empty_set = len(row.cells) == 2 or (len(row.cells) == 1 and row.is_padded)
@@ -181,7 +181,7 @@ def _members_by_line(rows: list[Row]) -> list[tuple[str, str, str]]:
     return found
 
 
-def _is_gmt_header(row: Row) -> bool:
+def _is_gmt_header(row: FileRow) -> bool:
     """The second cell alone does not tell: some programs write "description" there in every row."""
     first, second, *members = map(bare, row.cells)
     return second in _TITLE_HEADERS and any(map(_GMT_HEADER.fullmatch, [first, *members[:1]]))

@@ -27,7 +27,7 @@ _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 @dataclass(frozen=True)
-class Row:
+class FileRow:
     line: int
     cells: list[str]
     # Whether empty cells were removed from its end.
@@ -37,7 +37,7 @@ class Row:
         return ValidationError(f"Line {self.line}: {problem}")
 
 
-def read_rows(path: str | Path, separators: str = "\t;,| ") -> Iterator[Row]:
+def read_rows(path: str | Path, separators: str = "\t;,| ") -> Iterator[FileRow]:
     """The rows that hold anything, with cells trimmed and empty ones at the end removed.
 
     The separator is the first of `separators` that splits most lines. Titles and comments are
@@ -52,7 +52,7 @@ def read_rows(path: str | Path, separators: str = "\t;,| ") -> Iterator[Row]:
 
     Yields
     ------
-    Row
+    FileRow
     """
     readings = charset_normalizer.from_bytes(
         Path(str(path)).read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
@@ -78,7 +78,7 @@ def read_rows(path: str | Path, separators: str = "\t;,| ") -> Iterator[Row]:
                 cells.pop()
             # Directives of Excel, such as "sep=;", and of QIIME 2's metadata files.
             if cells and not cells[0].lower().startswith(("sep=", "#q2:")):
-                yield Row(reader.line_num, cells, len(raw) > len(cells))
+                yield FileRow(reader.line_num, cells, len(raw) > len(cells))
     except csv.Error as error:
         raise ValidationError(f"Line {reader.line_num}: {error}. Is a quote left open?") from error
 
@@ -136,12 +136,12 @@ def names_ids(header: str) -> bool:
     return bool(_ID_HEADER.fullmatch(bare(header)))
 
 
-def refuse_row_numbers(header: Row, names: Sequence[str], ids: Sequence[str]) -> None:
+def refuse_row_numbers(header: FileRow, names: Sequence[str], ids: Sequence[str]) -> None:
     """Stops if the ids are only the row numbers that pandas and R write unless told not to.
 
     Parameters
     ----------
-    header : Row
+    header : FileRow
     names : sequence of str
         Those of the columns after the first.
     ids : sequence of str
@@ -177,12 +177,12 @@ def is_number(cell: str) -> bool:
     return True
 
 
-def numbers(row: Row, start: int) -> np.ndarray:
+def numbers(row: FileRow, start: int) -> np.ndarray:
     """Reads the numbers of a row, and stops at any that is not finite.
 
     Parameters
     ----------
-    row : Row
+    row : FileRow
         Decimal commas are understood.
     start : int
         The place of the first cell to read.
@@ -202,7 +202,7 @@ def numbers(row: Row, start: int) -> np.ndarray:
     return values
 
 
-def _number(row: Row, cell: str, cells: Sequence[str]) -> float:
+def _number(row: FileRow, cell: str, cells: Sequence[str]) -> float:
     if _THOUSANDS.fullmatch(cell) and not any(
         _DECIMAL_COMMA.fullmatch(other) and not _THOUSANDS.fullmatch(other) for other in cells
     ):

@@ -13,7 +13,7 @@ from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question
 from q2_propembed.actions import arguments
 from q2_propembed.actions.interpret_inputs import INPUTS
-from q2_propembed.analyses.associations import AssociationScores, AssociationSettings
+from q2_propembed.analyses.associations import AssociationScores, PropertyScoreSettings
 from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.analyses.classifier_associations import table_associations, training_associations
 from q2_propembed.analyses.embedding import require_one_embedding
@@ -31,11 +31,11 @@ from q2_propembed.reports.property_cards import card_section
 def score_associations(
     classifier: Classifier,
     positive_class: str = None,
-    resamples: int = AssociationSettings.resamples,
-    fraction: float = AssociationSettings.fraction,
-    case_weight: float | str = AssociationSettings.case_weight,
-    permutations: int = AssociationSettings.permutations,
-    random_state: int = AssociationSettings.random_state,
+    resamples: int = PropertyScoreSettings.resamples,
+    fraction: float = PropertyScoreSettings.fraction,
+    case_weight: float | str = PropertyScoreSettings.case_weight,
+    permutations: int = PropertyScoreSettings.permutations,
+    random_state: int = PropertyScoreSettings.random_state,
     n_jobs: int = 1,
     table: biom.Table = None,
     metadata: MetadataColumn = None,
@@ -65,7 +65,7 @@ def score_associations(
         independent_samples=independent_samples,
         missing_samples=missing_samples,
     )
-    scoring = AssociationSettings(resamples, fraction, case_weight, permutations, random_state)
+    scoring = PropertyScoreSettings(resamples, fraction, case_weight, permutations, random_state)
     if table is None or metadata is None:
         of_samples = table, metadata, sequences, subjects, studies, confounders, confounder_columns
         if (

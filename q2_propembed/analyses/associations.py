@@ -27,7 +27,7 @@ MOST_STORED_CLASSES = 10
 
 
 @dataclass(frozen=True)
-class AssociationSettings:
+class PropertyScoreSettings:
     """The settings of `score-associations`."""
 
     resamples: int = 40
@@ -122,7 +122,7 @@ def default_scores(
     names = design.class_names
     scored = names if 2 < len(names) <= MOST_STORED_CLASSES else [positive_class]
     return {
-        name: _score(cohort, embedding, name, AssociationSettings(), n_jobs)[0] for name in scored
+        name: _score(cohort, embedding, name, PropertyScoreSettings(), n_jobs)[0] for name in scored
     }
 
 
@@ -138,15 +138,15 @@ def stored_associations(
     if (scores := by_class.get(positive_class)) is None:
         return None
     rng = seeded(0, "normal shuffles")
-    null_z = normal_shuffles(scores.null_covariance, AssociationSettings().permutations, rng)
-    return _associations(scores, null_z, embedding, AssociationSettings(), record, digests)
+    null_z = normal_shuffles(scores.null_covariance, PropertyScoreSettings().permutations, rng)
+    return _associations(scores, null_z, embedding, PropertyScoreSettings(), record, digests)
 
 
 def cohort_associations(
     cohort: EmbeddedSamples,
     embedding: Embedding,
     positive_class: str,
-    scoring: AssociationSettings,
+    scoring: PropertyScoreSettings,
     record: Record,
     digests: np.ndarray,
     n_jobs: int | str = 1,
@@ -172,7 +172,7 @@ def _score(
     cohort: EmbeddedSamples,
     embedding: Embedding,
     positive: str,
-    scoring: AssociationSettings,
+    scoring: PropertyScoreSettings,
     n_jobs: int | str,
 ) -> tuple[ClassScores, np.ndarray]:
     """The scores, and each property's z in each shuffle."""
@@ -249,7 +249,7 @@ def _associations(
     scores: ClassScores,
     null_z: np.ndarray,
     embedding: Embedding,
-    scoring: AssociationSettings,
+    scoring: PropertyScoreSettings,
     record: Record,
     digests: np.ndarray,
 ) -> AssociationScores:

@@ -10,8 +10,8 @@ from q2_patterns.study.training_table import sample_digests
 from q2_propembed.algorithms.representations import TrainingProfiles
 from q2_propembed.analyses.associations import (
     AssociationScores,
-    AssociationSettings,
     EmbeddedSamples,
+    PropertyScoreSettings,
     chosen_class,
     cohort_associations,
     stored_associations,
@@ -27,7 +27,7 @@ from q2_propembed.analyses.training import prepare_training
 def training_associations(
     classifier: Classifier,
     positive_class: str | None,
-    scoring: AssociationSettings,
+    scoring: PropertyScoreSettings,
     n_jobs: int | str,
 ) -> AssociationScores:
     positive = chosen_class(classifier.classes, positive_class, classifier.positive_class)
@@ -50,7 +50,7 @@ def training_associations(
     found = stored_associations(
         classifier.associations, embedding, positive, record, classifier.digests
     )
-    if found is None or scoring != AssociationSettings():
+    if found is None or scoring != PropertyScoreSettings():
         lacking = (
             f"none for {positive!r}" if found is None else "only those at the default settings"
         )
@@ -67,7 +67,7 @@ def table_associations(
     given: GivenStudy,
     normalization: str,
     positive_class: str | None,
-    scoring: AssociationSettings,
+    scoring: PropertyScoreSettings,
 ) -> AssociationScores:
     """If the classifier has no embedding, one is learned from the table."""
     embedding, identity = classifier.embedding, classifier.intake.identity

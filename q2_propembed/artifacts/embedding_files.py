@@ -9,7 +9,7 @@ import pandas as pd
 from qiime2.plugin import ValidationError, model
 
 from q2_patterns.artifacts.delimited import (
-    Row,
+    FileRow,
     is_number,
     names_ids,
     numbers,
@@ -64,7 +64,7 @@ def read_vectors(path: Path) -> pd.DataFrame:
     return frame.iloc[:-1] if _TOTAL.fullmatch(frame.index[-1]) else frame
 
 
-def _why_no_vectors(rows: list[Row]) -> ValidationError:
+def _why_no_vectors(rows: list[FileRow]) -> ValidationError:
     for row in rows[::-1]:
         is_text = [not is_number(cell) for cell in row.cells[1:]]
         if any(is_text) and not all(is_text):
@@ -76,15 +76,15 @@ def _why_no_vectors(rows: list[Row]) -> ValidationError:
     return ValidationError("No line holds a feature id followed by numbers.")
 
 
-def _is_vector(row: Row) -> bool:
+def _is_vector(row: FileRow) -> bool:
     return len(row.cells) > 1 and is_number(row.cells[1]) and is_number(row.cells[-1])
 
 
-def _is_comment(row: Row) -> bool:
+def _is_comment(row: FileRow) -> bool:
     return row.cells[0].startswith("#") and not _is_vector(row)
 
 
-def _starts_vectors(row: Row, width: int) -> bool:
+def _starts_vectors(row: FileRow, width: int) -> bool:
     """Also a damaged first row, which must be refused rather than skipped as a header."""
     values = row.cells[1:]
     numeric = sum(is_number(cell) or cell.lower() in _NOT_A_VALUE for cell in values)
@@ -100,7 +100,7 @@ def _starts_vectors(row: Row, width: int) -> bool:
     return numeric == len(values) > 1
 
 
-def _is_numbered_header(row: Row) -> bool:
+def _is_numbered_header(row: FileRow) -> bool:
     """Columns named 0, 1, 2 or 1, 2, 3, as pandas and spreadsheets write them."""
     counting = [str(number) for number in range(len(row.cells))]
     # One column of 0 or 1 may well be a value.
@@ -110,12 +110,12 @@ def _is_numbered_header(row: Row) -> bool:
     )
 
 
-def _is_header(row: Row, width: int) -> bool:
+def _is_header(row: FileRow, width: int) -> bool:
     # R leaves out the name of the column of ids.
     return len(row.cells) in (width, width - 1) and len(row.cells) > 1 and not _is_vector(row)
 
 
-def _check_above(above: list[Row], n_rows: int, width: int) -> None:
+def _check_above(above: list[FileRow], n_rows: int, width: int) -> None:
     """word2vec's first line gives the sizes, which shows whether the file is whole."""
     for row in above:
         if len(row.cells) == 2 and all(cell.isdigit() for cell in row.cells):

@@ -20,7 +20,7 @@ from q2_types.feature_data import FeatureData
 from qiime2.plugin import SemanticType, ValidationError, model
 
 from q2_patterns.artifacts.delimited import (
-    Row,
+    FileRow,
     bare,
     is_number,
     names_ids,
@@ -82,7 +82,7 @@ def read_profile(path: Path, limit: int | None = None) -> pd.DataFrame:
         raise ValidationError(str(error)) from None
 
 
-def _rows(path: Path) -> Iterator[Row]:
+def _rows(path: Path) -> Iterator[FileRow]:
     if path.suffix.lower() != ".gz":
         yield from read_rows(path)
         return
@@ -96,7 +96,7 @@ def _rows(path: Path) -> Iterator[Row]:
         yield from read_rows(plain.name)
 
 
-def _header_and_rows(rows: Iterator[Row]) -> tuple[Row, list[str], Iterator[Row]]:
+def _header_and_rows(rows: Iterator[FileRow]) -> tuple[FileRow, list[str], Iterator[FileRow]]:
     """The header, its pathways, and the rows below. It is the first row as wide as the table."""
     top = list(itertools.islice(rows, 50))
     widths = Counter(len(row.cells) for row in top if len(row.cells) > 1)
@@ -117,13 +117,13 @@ def _is_count(cell: str) -> bool:
     return is_number(cell) or cell.lower() in TRUTH
 
 
-def _presence(row: Row) -> np.ndarray:
+def _presence(row: FileRow) -> np.ndarray:
     try:
         counts = numbers(row, 1)
     except ValidationError:
         cells = [TRUTH.get(cell.lower(), cell) for cell in row.cells]
         try:
-            counts = numbers(Row(row.line, cells), 1)
+            counts = numbers(FileRow(row.line, cells), 1)
         except ValidationError as error:
             raise ValidationError(f"{error} {LAYOUT}") from None
     if (counts < 0).any():

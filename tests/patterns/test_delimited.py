@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from qiime2.plugin import ValidationError
 
-from q2_patterns.artifacts.delimited import Row, numbers, read_rows
+from q2_patterns.artifacts.delimited import FileRow, numbers, read_rows
 
 CLEAN = [["id", "first", "second"], ["Küche, µ", "0.5", "-1e-3"], ["0012", "2", "3.25"]]
 
@@ -47,7 +47,7 @@ def test_a_title_does_not_decide_the_separator(tmp_path):
 
 
 def test_decimal_commas():
-    assert numbers(Row(1, ["a", "0,125", "1,250", "−2,5e1"]), 1).tolist() == [0.125, 1.25, -25]
+    assert numbers(FileRow(1, ["a", "0,125", "1,250", "−2,5e1"]), 1).tolist() == [0.125, 1.25, -25]
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_decimal_commas():
 )
 def test_doubtful_numbers_name_the_line(cell, message):
     with pytest.raises(ValidationError, match=f"Line 7: .*{message}"):
-        numbers(Row(7, ["a", "1", cell]), 1)
+        numbers(FileRow(7, ["a", "1", cell]), 1)
 
 
 @pytest.mark.parametrize("separator", "\t,")

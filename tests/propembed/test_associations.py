@@ -17,8 +17,8 @@ from q2_propembed.algorithms.associations import count_directions, score_directi
 from q2_propembed.analyses.agreement import CohortAgreement
 from q2_propembed.analyses.associations import (
     AssociationScores,
-    AssociationSettings,
     EmbeddedSamples,
+    PropertyScoreSettings,
     cohort_associations,
     default_scores,
     stored_associations,
@@ -228,7 +228,7 @@ def test_stored_scores_hold_nothing_by_sample_or_shuffle_but_serve_like_shuffles
     rest = Record(), np.array([])
     stored = stored_associations(kept, known, "well", *rest)
     fresh = cohort_associations(
-        EmbeddedSamples.of(abundances, study, known), known, "well", AssociationSettings(), *rest
+        EmbeddedSamples.of(abundances, study, known), known, "well", PropertyScoreSettings(), *rest
     )
     for column in ("auroc", "higher_in", "significant"):
         pd.testing.assert_series_equal(stored.properties[column], fresh.properties[column])
