@@ -190,7 +190,7 @@ OUTPUTS = scan.OUTPUTS | clusters.OUTPUTS | pc_corr.OUTPUTS
 def register(registry: Registry) -> None:
     registry.pipeline(
         explore,
-        name="Start here: group differences, differential abundance and ordination",
+        name="Explore group differences, differential abundance and ordination",
         description=(
             "Takes classes or a number. One report gives a p-value for the whole community and the "
             "features that differ (as `associate` does), the ordination that shows the difference "
