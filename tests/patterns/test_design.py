@@ -196,3 +196,15 @@ def test_draws_say_how_they_were_made(classes, subjects, scheme):
 
 def test_a_design_that_allows_nothing_has_a_least_p_of_one():
     assert Design.of(Numbers(np.r_[1.0, 2.0]), np.r_[0, 0]).least_p == 1
+
+
+def test_studies_of_a_number_weigh_the_same():
+    design = Design.of(Numbers(np.arange(4.0)), studies=np.r_[0, 0, 0, 1])
+    np.testing.assert_allclose(design.weights(), np.r_[1, 1, 1, 3] * 2 / 3)
+
+
+def test_a_number_that_no_subject_changes_is_shuffled_as_it_is():
+    subjects = np.repeat(np.arange(10), np.arange(1, 11) % 3 + 1)
+    first = np.unique(subjects, return_index=True)[1]
+    for labels in Design.of(Numbers(subjects * 1.0), subjects).shuffles(20, seeded(0)).labels:
+        assert sorted(labels[first]) == list(range(10))

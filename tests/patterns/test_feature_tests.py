@@ -4,7 +4,8 @@ from scipy import sparse, stats
 
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes, Numbers
-from q2_patterns.inference.feature_tests import higher_in, rank_tests
+from q2_patterns.inference.feature_tests import chi_square_tests, higher_in, mid_ranks, rank_tests
+from q2_patterns.inference.three_scores import ThreeScores
 from q2_patterns.runtime.work import seeded
 
 
@@ -61,3 +62,35 @@ def test_higher_in_goes_by_rank_and_compares_like_with_like():
 def test_higher_in_names_an_end_of_a_number(sign, end):
     numbers = np.arange(10.0)
     assert higher_in(sign * numbers[:, None], Design.of(Numbers(numbers)), ("low", "high")) == [end]
+
+
+def test_the_chi_square_tail_is_scipys():
+    values, classes = tied_values(45), np.arange(45) % 3
+    _, p_values = chi_square_tests(sparse.csr_matrix(values), Design.of_classes(classes))
+    expected = [stats.kruskal(*(x[classes == c] for c in range(3)))[1] for x in values.T]
+    np.testing.assert_allclose(p_values, expected)
+
+
+def test_proportions_that_differ_only_by_rounding_are_tied_however_small():
+    values = np.array([[1e-9], [2e-9], [0.1 + 0.2], [0.3]])
+    assert mid_ranks(values).toarray().ravel().tolist() == [0.5, 1.5, 3, 3]
+
+
+def test_three_scores_are_of_ranks_presence_and_ranks_among_carriers():
+    classes, values = np.arange(45) % 2, tied_values(45)
+    values[:, 1:] = np.abs(values[:, 1:])
+    frame, weights = Design.of_classes(classes).frame, seeded(0).uniform(0.5, 1, 20)
+    views = []
+    for column in values.T:
+        ranks, held = stats.rankdata(column), column != 0
+        three = [ranks, held, held * (ranks - ranks[held].mean())]
+        # Among negative values a zero is no absence.
+        views.append(three if column.min() >= 0 else [ranks, ranks])
+    scores = [[np.sqrt(44) * np.corrcoef(view, classes)[0, 1] for view in own] for own in views]
+
+    found = ThreeScores(mid_ranks(values), frame)
+    statistics = found.statistics(np.arange(20), weights)(frame.observed[None])[0]
+    np.testing.assert_allclose(statistics, weights * [np.square(own).sum() for own in scores])
+    # Scores are of shrunk values, and a subject's only sample is shrunk by the root of 2.
+    sums = np.sqrt(2) * np.array([sum(own) for own in scores])
+    np.testing.assert_allclose(found.slopes()[:, 0], sums / np.sqrt(45 * classes.var()), atol=1e-8)

@@ -6,8 +6,15 @@ from sklearn.metrics import auc
 
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes, Numbers
-from q2_patterns.inference.class_metrics import aupr, auroc
+from q2_patterns.inference.class_metrics import (
+    ClassMetrics,
+    aupr,
+    auroc,
+    confusion_matrix,
+    standardizing,
+)
 from q2_patterns.inference.harness import Fold, one_fold
+from q2_patterns.inference.intervals import clear_side
 from q2_patterns.inference.resampled_areas import resampled_areas
 from q2_patterns.inference.scoring import score
 from q2_patterns.report.validation import scores_finding
@@ -218,3 +225,42 @@ def test_two_people_who_gave_every_class_cannot_show_that_a_model_holds_in_other
     validation = validate({"model": np.eye(4)[classes]}, classes, "abcd", people)
     assert validation.score("auroc")["lower"] < 0.5
     assert not validation.verdict.can_tell and not validation.verdict.beats_chance
+
+
+def test_each_models_score_is_found_by_its_name():
+    classes = np.arange(40) % 2
+    found = validate({"right": np.eye(2)[classes], "wrong": np.eye(2)[1 - classes]}, classes, "ab")
+    assert [found.score("auroc", model)["value"] for model in (None, "right", "wrong")] == [1, 1, 0]
+
+
+def test_chance_follows_the_shares_of_the_classes_and_of_the_calls():
+    classes, called = np.repeat([0, 1, 2], [5, 3, 2]), np.repeat([0, 1], [9, 1])
+    design = Design.of_classes(classes)
+    chance = ClassMetrics.of(design.classes).chance(design, np.eye(3)[called])
+    expected = {"recall 0": 0.9, "specificity 0": 0.1, "precision 1": 0.3, "aupr": 1 / 3}
+    assert chance[list(expected)].to_dict() == pytest.approx(expected)
+
+
+def test_a_class_that_these_samples_lack_keeps_its_place():
+    classes = np.r_[0, 0, 1, 1]
+    assert confusion_matrix(classes, classes, 3).tolist() == np.diag([2, 2, 0]).tolist()
+    design = Design.of(Classes(tuple("abc"), classes))
+    found = ClassMetrics([0, 1]).resampled(design, np.eye(3)[classes], np.ones((1, 4)))
+    assert found["accuracy"].tolist() == [1]
+
+
+def test_standardising_gives_each_class_its_own_size_back():
+    classes, sites = np.r_[0, 0, 0, 1, 0, 1, 1, 0], np.arange(8) // 4
+    weights = standardizing(Design.of(Classes(("a", "b"), classes), categories=[sites]))
+    np.testing.assert_allclose(np.bincount(classes, weights), [5, 3])
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_lead_must_be_clear_at_first_and_on_average_and_hold_in_every_round(side):
+    noise = np.r_[0, np.linspace(-1, 1, 200)]
+
+    def verdict(*leads):
+        return side * clear_side([side * (lead + noise) for lead in leads], 1)
+
+    assert verdict(2, 2, 2) == 1
+    assert [verdict(0.5, 3, 3), verdict(1.1, 0.1, 0.1), verdict(3, 3, -0.1)] == [0, 0, 0]
