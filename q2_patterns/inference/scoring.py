@@ -33,6 +33,10 @@ SCORE_COLUMNS = ("model", "metric", "value", "lower", "upper", "chance")
 FEWEST_SUBJECTS = 6
 # Pages give scores to two decimals, and an interval must be seen to leave out chance.
 VISIBLE_MARGIN = 0.005
+# Only a score above chance is a finding, so that test has one side: 1.645 / 1.96 of the interval's
+# lower arm. The whole arm would miss a third of the real differences in small studies. Rules and
+# new cohorts keep it, since their resamples are less sure.
+ONE_SIDED = 0.839
 WEIGHTS_AT_ONCE = 1_000_000
 _LOWEST = {"mcc": -1.0, "spearman": -1.0, "r2": -np.inf}
 
@@ -118,7 +122,7 @@ def score(
     Returns
     -------
     Validation
-        Its first model beats chance only if the interval that it shows leaves chance out.
+        Its first model beats chance by a test at 5% on the resamples behind its interval.
     """
     resample = _Resampler(design, seed, n_jobs)
     metric = metric or resample.metrics.headline
@@ -149,7 +153,9 @@ def score(
         for rival in rivals
         for name in resample.metrics.names
     ]
-    _, _, lower, _, by_chance = row(delivered, metric, metric)
+    _, value, lower, _, by_chance = row(delivered, metric, metric)
+    if splits != "cohort" and not unstable:
+        lower = value - ONE_SIDED * (value - lower)
     can_tell = design.can_tell and design.n_subjects >= FEWEST_SUBJECTS
     beats_chance = can_tell and bool(lower > by_chance + VISIBLE_MARGIN)
     verdict = _ranked(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from q2_patterns.inference.scoring import RESAMPLES, Validation, Verdict
+from q2_patterns.inference.scoring import RESAMPLES, VISIBLE_MARGIN, Validation, Verdict
 from q2_patterns.report import plots, text
 from q2_patterns.report.blocks import Block, Figure, Plot, Row, Section, Stat, Stats, Table, Text
 from q2_patterns.report.design import allowing_for, cannot_tell
@@ -111,8 +111,13 @@ def against_chance(validation: Validation, record: Record, model: str) -> str:
         doubt = TOO_FEW_SUBJECTS if record.can_tell else cannot_tell(record)
         return f"{model} predicts {record.column} with {figure}. {doubt}"
     ending = f"than chance{allowing_for(record)}: {figure}."
-    if row["lower"] > row["chance"] and verdict.beats_chance:
+    if verdict.beats_chance and row["lower"] > row["chance"] + VISIBLE_MARGIN:
         return f"{model} predicts {record.column} better {ending}"
+    if verdict.beats_chance:
+        return (
+            f"{model} probably predicts {record.column}{allowing_for(record)}: {figure}. That "
+            "passes a one-sided test, but the 95% interval still reaches chance."
+        )
     if row["upper"] < row["chance"] + GOOD_SHARE * (1 - row["chance"]):
         return f"{model} predicts {record.column} no better {ending}"
     whether = f"{model[0].lower()}{model[1:]} predicts {record.column}"

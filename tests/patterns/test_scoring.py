@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.stats import binomtest, spearmanr
+from scipy.stats import binomtest, norm, spearmanr
 from sklearn import metrics
 from sklearn.metrics import auc
 
@@ -179,13 +179,15 @@ def test_the_verdict_and_its_words_follow_the_interval_that_is_shown():
     noise -= np.array([noise[classes == c].mean() for c in (0, 1)])[classes]
     for effect in np.arange(0, 1.5, 0.15):
         found = validate({"model": as_probabilities(noise + effect * classes)}, classes, "ab")
-        lower, upper = found.score("auroc")[["lower", "upper"]]
-        assert found.verdict.beats_chance == (round(lower, 2) > 0.5)
+        value, lower, upper = found.score("auroc")[["value", "lower", "upper"]]
+        error = (value - lower) / norm.ppf(0.975)
+        assert found.verdict.beats_chance == (value - norm.ppf(0.95) * error > 0.505)
         words = "cannot tell" if upper >= 0.8 else "no better"
-        words = "The model predicts group better" if found.verdict.beats_chance else words
+        if found.verdict.beats_chance:
+            words = "model predicts group better" if round(lower, 2) > 0.5 else "probably predicts"
         assert words in scores_finding(found, Record(column="group")).answer
         said.add(words)
-    assert len(said) == 3
+    assert len(said) == 4
 
 
 def test_a_recall_of_none_or_of_all_has_the_exact_interval_of_its_own_class():
