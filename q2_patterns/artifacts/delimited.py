@@ -34,6 +34,17 @@ class FileRow:
     is_padded: bool = False
 
     def error(self, problem: str) -> ValidationError:
+        """An error that names this line of the file.
+
+        Parameters
+        ----------
+        problem
+            A whole sentence.
+
+        Returns
+        -------
+        ValidationError
+        """
         return ValidationError(f"Line {self.line}: {problem}")
 
 

@@ -44,6 +44,17 @@ class ResultDirectoryFormat(model.DirectoryFormat):
 
     @classmethod
     def holding(cls, result: Any) -> "ResultDirectoryFormat":
+        """Stores a result, with its exports, in a new folder.
+
+        Parameters
+        ----------
+        result
+            An instance of the format's `result`.
+
+        Returns
+        -------
+        ResultDirectoryFormat
+        """
         directory = cls()
         folder = Path(str(directory.path))
         storage.write_result(result, folder, cls.__name__, cls.version())
@@ -52,7 +63,13 @@ class ResultDirectoryFormat(model.DirectoryFormat):
 
     @staticmethod
     def write_exports(result: Any, folder: Path) -> None:
-        """Adds files for people and other programs, such as GraphML. They are never read back."""
+        """Adds files for people and other programs, such as GraphML. They are never read back.
+
+        Parameters
+        ----------
+        result, folder
+            What is stored, and where.
+        """
 
     def read(self) -> Any:
         folder = Path(str(self.path))

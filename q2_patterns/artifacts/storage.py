@@ -61,7 +61,20 @@ class Payload:
     version: int
 
     def read(self, place: str, kind: Any) -> Any:
-        """The part at a place such as 'validation.scores' or 'folds.0.test'."""
+        """The part at a place such as 'validation.scores' or 'folds.0.test'.
+
+        Parameters
+        ----------
+        place
+            Fields and positions, joined by dots.
+        kind
+            The part's annotation.
+
+        Returns
+        -------
+        Any
+            Of that kind.
+        """
         part: Any = self.content
         for step in place.split("."):
             part = part[int(step) if isinstance(part, list) else step]

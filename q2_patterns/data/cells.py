@@ -56,7 +56,17 @@ class Column:
 
 
 def is_number(values: pd.Series) -> bool:
-    """Whether the values of a column that has been read are a number, and not groups."""
+    """Whether the values of a column that has been read are a number, and not groups.
+
+    Parameters
+    ----------
+    values
+        As a reader of `data.columns` gave them.
+
+    Returns
+    -------
+    bool
+    """
     return values.dtype.kind in "iuf"
 
 

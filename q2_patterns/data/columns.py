@@ -111,7 +111,17 @@ def read_time(values: pd.Series, subjects: np.ndarray | None = None) -> Column:
 
 
 def time_as_confounder(time: Column) -> Column:
-    """The times of `read_time` as they are allowed for: a few visits as groups, more as a curve."""
+    """The times of `read_time` as they are allowed for: a few visits as groups, more as a curve.
+
+    Parameters
+    ----------
+    time
+        From `read_time`.
+
+    Returns
+    -------
+    Column
+    """
     cells = Cells(time.values, None)
     if len(cells.labels) > MOST_VISITS or not cells.why_few():
         return time

@@ -44,7 +44,17 @@ class Heading:
 
     @classmethod
     def of(cls, name: object) -> "Heading":
-        """Reads 'plate_id', 'PlateID' and 'plate.id2' alike."""
+        """Reads 'plate_id', 'PlateID' and 'plate.id2' alike.
+
+        Parameters
+        ----------
+        name
+            A column's name.
+
+        Returns
+        -------
+        Heading
+        """
         return cls(words_of(re.sub(r"\d+", " ", str(name))))
 
     @property
@@ -100,5 +110,15 @@ class Heading:
 
 
 def words_of(name: str) -> tuple[str, ...]:
-    """The words of a name in lower case, whether marks or capitals part them."""
+    """The words of a name in lower case, whether marks or capitals part them.
+
+    Parameters
+    ----------
+    name
+        A column's name, or a label.
+
+    Returns
+    -------
+    tuple of str
+    """
     return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))

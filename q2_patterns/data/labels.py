@@ -54,7 +54,18 @@ class Labels:
         return tuple(map(self.names.index, natural_order(self.names)))
 
     def code_of(self, name: str, parameter: str) -> int:
-        """The code of a class that the user named in `parameter`."""
+        """The code of a class that the user named in `parameter`.
+
+        Parameters
+        ----------
+        name, parameter
+            What the user gave, and where. An unknown name is an error that lists the known
+            ones.
+
+        Returns
+        -------
+        int
+        """
         if name not in self.names:
             raise ValueError(
                 f"`{parameter}` names {name!r}, which is not in the column {self.column!r}. "
@@ -64,7 +75,19 @@ class Labels:
 
 
 def made_by_us(classes: Labels) -> bool:
-    """By name and labels, which still hold once the groups are exported to a metadata file."""
+    """Whether the classes are groups that one of our actions made from a table.
+
+    That is known by name and labels, which still hold once they are exported to a metadata file.
+
+    Parameters
+    ----------
+    classes
+        An outcome.
+
+    Returns
+    -------
+    bool
+    """
     pattern = MADE_GROUPS.get(classes.column)
     return pattern is not None and all(re.fullmatch(pattern, name) for name in classes.names)
 
@@ -144,7 +167,15 @@ def usual_spellings(sizes: pd.Series) -> dict[str, str]:
 
 
 def require_classes(classes: Labels, smallest_class: int) -> None:
-    """Stops unless there are 2 to `MAX_CLASSES` classes of `smallest_class` samples or more."""
+    """Stops unless there are 2 to `MAX_CLASSES` classes of `smallest_class` samples or more.
+
+    Parameters
+    ----------
+    classes
+        The outcome.
+    smallest_class
+        The fewest samples that a class may have.
+    """
     if len(classes.names) < 2:
         raise ValueError(
             f"At least two classes are needed, and every sample has {classes.names[0]!r} in the "
@@ -166,7 +197,17 @@ def require_classes(classes: Labels, smallest_class: int) -> None:
 
 
 def label_cautions(labels: Labels) -> Iterable[str]:
-    """A sentence for each label, such as 'NA' or the 99 beside 0 and 1, that may mean no value."""
+    """A sentence for each label, such as 'NA' or the 99 beside 0 and 1, that may mean no value.
+
+    Parameters
+    ----------
+    labels
+        Any column of groups.
+
+    Returns
+    -------
+    Iterable of str
+    """
     are_digits = sum(len(name) == 1 and name.isdecimal() for name in labels.names)
     are_codes = 2 <= are_digits == len(labels.names) - 1
     for name in labels.names:

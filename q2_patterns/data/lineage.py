@@ -178,10 +178,32 @@ def _with_checked_species(taxa: list[tuple[str, str]], curated: bool) -> list[tu
 
 
 def without_candidatus(name: str) -> str:
+    """Drops the 'Candidatus' that marks a taxon which has not been cultured.
+
+    Parameters
+    ----------
+    name
+        A taxon's name.
+
+    Returns
+    -------
+    str
+    """
     return _CANDIDATUS.sub("", name)
 
 
 def genus_of_species(name: str) -> str:
+    """The first word of a species' name.
+
+    Parameters
+    ----------
+    name
+        As in 'Blautia obeum' or 'Blautia_obeum'.
+
+    Returns
+    -------
+    str
+    """
     return re.split(r"\s|_(?=[a-z])", without_candidatus(name))[0]
 
 

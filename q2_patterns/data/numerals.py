@@ -45,7 +45,17 @@ def is_limit(label: str) -> bool:
 
 
 def are_plain_numbers(labels: Collection[str]) -> bool:
-    """Whether QIIME 2 would have taken the cells for numbers, and none has a leading zero."""
+    """Whether QIIME 2 would have taken the cells for numbers, and none has a leading zero.
+
+    Parameters
+    ----------
+    labels
+        The different cells of a column.
+
+    Returns
+    -------
+    bool
+    """
     return all(map(_PLAIN.fullmatch, labels))
 
 

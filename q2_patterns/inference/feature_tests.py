@@ -53,7 +53,20 @@ def rank_tests(
 
 
 def chi_square_tests(values: sparse.csr_matrix, design: Design) -> tuple[np.ndarray, np.ndarray]:
-    """Kruskal and Wallis's H for each feature, and its p-value, which fails for a rare one."""
+    """Kruskal and Wallis's H for each feature, and its p-value, which fails for a rare one.
+
+    Parameters
+    ----------
+    values
+        Samples x features.
+    design
+        With classes.
+
+    Returns
+    -------
+    np.ndarray, np.ndarray
+        The statistics and the p-values.
+    """
     frame = design.frame
     statistics = explained(mid_ranks(values), frame)(frame.observed[np.newaxis])[0]
     return statistics, chdtrc(max(frame.n_contrasts, 1), statistics)
@@ -173,12 +186,35 @@ def pooled_over(
 
 
 def count_reaching(statistics: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """How many of the statistics are at least as large as each of the levels."""
+    """How many of the statistics are at least as large as each of the levels.
+
+    Parameters
+    ----------
+    statistics
+        Of any shape.
+    levels
+        A vector. Rounding noise below a level still reaches it.
+
+    Returns
+    -------
+    np.ndarray
+        A count for each level.
+    """
     return statistics.size - np.searchsorted(np.sort(statistics, axis=None), levels)
 
 
 def false_shares(by_chance: np.ndarray, found: np.ndarray) -> np.ndarray:
-    """The q-values at rising levels, from how many features reach each by chance and in fact."""
+    """The q-values at rising levels, from how many features reach each by chance and in fact.
+
+    Parameters
+    ----------
+    by_chance, found
+        For each level, the mean count in a draw, and the real one.
+
+    Returns
+    -------
+    np.ndarray
+    """
     return np.minimum(np.minimum.accumulate(by_chance / found), 1)
 
 

@@ -25,7 +25,19 @@ class Predictor(Protocol):
 
 class Learner(Protocol):
     def fit(self, data: Any, design: Design, seed: int) -> Predictor:
-        """Everything that is learned is learned here: normalising, selecting and tuning too."""
+        """Everything that is learned is learned here: normalising, selecting and tuning too.
+
+        Parameters
+        ----------
+        data, design
+            Of the training samples alone.
+        seed
+            For any chance in the fitting.
+
+        Returns
+        -------
+        Predictor
+        """
 
 
 class Task(NamedTuple):
@@ -48,6 +60,19 @@ class Fold:
 
 
 def as_tasks(splits: Sequence[Split], repeat: int = 0) -> list[Task]:
+    """Numbers the splits of a round of cross-validation.
+
+    Parameters
+    ----------
+    splits
+        Of one round.
+    repeat
+        Its number. Scores are shown for round 0.
+
+    Returns
+    -------
+    list of Task
+    """
     return [Task(repeat, number, split) for number, split in enumerate(splits)]
 
 

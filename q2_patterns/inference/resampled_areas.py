@@ -44,6 +44,18 @@ def resampled_aurocs(
 
     A stratum's pairs are divided by its size, as in van Elteren's test, so that it counts in
     proportion to its samples and not to their square.
+
+    Parameters
+    ----------
+    is_case, scores, strata
+        One of each for every sample.
+    weights
+        Resamples x samples.
+
+    Returns
+    -------
+    np.ndarray
+        NaN where no stratum holds both classes.
     """
     outranked, pairs = np.zeros((2, len(weights)))
     for rows in members(strata):

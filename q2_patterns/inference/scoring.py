@@ -85,7 +85,17 @@ class Validation:
     n_studies: int = 1
 
     def score(self, metric: str, model: str | None = None) -> pd.Series:
-        """One row of `scores`, by default the delivered model's."""
+        """One row of `scores`, by default the delivered model's.
+
+        Parameters
+        ----------
+        metric, model
+            As the columns of those names have them.
+
+        Returns
+        -------
+        pd.Series
+        """
         rows = self.scores[self.scores["metric"] == metric]
         return (rows if model is None else rows[rows["model"] == model]).iloc[0]
 

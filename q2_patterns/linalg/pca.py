@@ -26,7 +26,18 @@ class Components:
     means: np.ndarray  # What was subtracted from each feature: zeros if nothing was.
 
     def place(self, values: Matrix) -> np.ndarray:
-        """The scores of any samples on these components, which they do not move."""
+        """The scores of any samples on these components, which they do not move.
+
+        Parameters
+        ----------
+        values
+            Samples x features.
+
+        Returns
+        -------
+        np.ndarray
+            Samples x components.
+        """
         return values @ self.loadings - self.means @ self.loadings
 
 

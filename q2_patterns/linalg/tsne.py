@@ -21,7 +21,19 @@ PAIRS_PER_TASK = 2_000_000
 
 
 def affinities(units: np.ndarray, n_jobs: int | str = 1) -> sparse.csr_matrix:
-    """Joint probabilities of near neighbours by cosine distance, which sum to 1."""
+    """Joint probabilities of near neighbours by cosine distance, which sum to 1.
+
+    Parameters
+    ----------
+    units
+        Rows of unit length.
+    n_jobs
+        The number of threads.
+
+    Returns
+    -------
+    sparse.csr_matrix
+    """
     size = len(units)
     perplexity = min(PERPLEXITY, (size - 1) / 3)
     count = round(3 * perplexity)

@@ -14,10 +14,32 @@ NEARLY_ALL_FEATURES = 0.9
 
 
 def log_richness(counts: sparse.csr_matrix) -> np.ndarray:
+    """The log of 1 plus the number of features that each sample holds.
+
+    Parameters
+    ----------
+    counts
+        Samples x features, not normalised.
+
+    Returns
+    -------
+    np.ndarray
+    """
     return np.log1p(counts.getnnz(axis=1))
 
 
 def log_depth(counts: sparse.csr_matrix) -> np.ndarray:
+    """The log of 1 plus each sample's total.
+
+    Parameters
+    ----------
+    counts
+        Samples x features, not normalised.
+
+    Returns
+    -------
+    np.ndarray
+    """
     return np.log1p(sample_totals(abs(counts)))
 
 

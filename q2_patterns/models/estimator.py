@@ -57,7 +57,13 @@ class TableEstimator(BaseEstimator):
 
 
 def require_abundances(X: Matrix, normalization: str) -> None:
-    """Stops if the normalisation cannot take these values."""
+    """Stops if the normalisation cannot take these values.
+
+    Parameters
+    ----------
+    X, normalization
+        An estimator's input, and its setting.
+    """
     if NORMALIZATIONS[normalization].allows_negatives:
         return
     if X.min() < 0 or not sample_totals(X).all():
@@ -68,5 +74,14 @@ def require_abundances(X: Matrix, normalization: str) -> None:
 
 
 def require_one_of(parameter: str, value: str, choices: Collection[str]) -> None:
+    """Stops unless a setting is one of its choices.
+
+    Parameters
+    ----------
+    parameter, value
+        An estimator's setting, and what it was given.
+    choices
+        What it may be.
+    """
     if value not in choices:
         raise ValueError(f"`{parameter}` is {value!r}, and must be one of {', '.join(choices)}.")

@@ -48,7 +48,19 @@ class Forest:
         require_finite("forest", self.threshold, self.shares)
 
     def votes(self, values: Matrix, max_depth: int | None = None) -> np.ndarray:
-        """Samples x trees x classes, from the trees cut at `max_depth`."""
+        """Samples x trees x classes, from the trees cut at `max_depth`.
+
+        Parameters
+        ----------
+        values
+            Samples x features.
+        max_depth
+            By default the trees are whole.
+
+        Returns
+        -------
+        np.ndarray
+        """
         values = dense(values.astype(np.float32))  # As they were when the trees were grown.
         nodes = np.tile(self.roots, len(values))
         walking = np.flatnonzero(self.feature[nodes] != LEAF)
@@ -62,12 +74,34 @@ class Forest:
         return self.shares[nodes].reshape(len(values), self.roots.size, -1)
 
     def mean_votes(self, values: Matrix) -> np.ndarray:
-        """Samples x classes, or one column for a number."""
+        """Samples x classes, or one column for a number.
+
+        Parameters
+        ----------
+        values
+            Samples x features.
+
+        Returns
+        -------
+        np.ndarray
+        """
         width = max(values.shape[1], self.roots.size * self.shares.shape[1])
         parts = blocks(values.shape[0], VALUES_AT_ONCE // width)
         return np.vstack([self.votes(values[rows]).mean(axis=1) for rows in parts])
 
     def predict(self, data: Matrix) -> np.ndarray:
+        """The mean vote of the trees.
+
+        Parameters
+        ----------
+        data
+            Samples x features.
+
+        Returns
+        -------
+        np.ndarray
+            Each class's probability, or a number, for each sample.
+        """
         votes = self.mean_votes(data)
         if votes.shape[1] == 1:
             return votes[:, 0]
@@ -100,7 +134,21 @@ class RandomForest:
         seed: int,
         columns: SortedColumns | None = None,
     ) -> Forest:
-        """With the caller's weights, and votes that are taken as they fall."""
+        """With the caller's weights, and votes that are taken as they fall.
+
+        Parameters
+        ----------
+        data, design, weights
+            Of the training samples.
+        seed
+            Of the samples and features that trees draw.
+        columns
+            The sorted `data`, if the caller has them.
+
+        Returns
+        -------
+        Forest
+        """
         return grow_forest(
             data,
             design.labels,
@@ -118,7 +166,21 @@ class RandomForest:
     def fit(
         self, data: Matrix, design: Design, seed: int, columns: SortedColumns | None = None
     ) -> Forest:
-        """With calls that weigh the classes equally."""
+        """With calls that weigh the classes equally.
+
+        Parameters
+        ----------
+        data, design
+            Of the training samples.
+        seed
+            Of the samples and features that trees draw.
+        columns
+            The sorted `data`, if the caller has them.
+
+        Returns
+        -------
+        Forest
+        """
         forest = self.grow(data, design, design.weights(), seed, columns)
         if design.numeric:
             return forest

@@ -26,9 +26,32 @@ class Linear:
         require_finite("model", self.coefficients, self.intercepts)
 
     def scores(self, values: np.ndarray) -> np.ndarray:
+        """The linear scores, before any softmax.
+
+        Parameters
+        ----------
+        values
+            Samples x features.
+
+        Returns
+        -------
+        np.ndarray
+            Samples x classes, or one column for a number.
+        """
         return values @ self.coefficients + self.intercepts
 
     def predict(self, values: np.ndarray) -> np.ndarray:
+        """Each class's probability, or a number, for each sample.
+
+        Parameters
+        ----------
+        values
+            Samples x features.
+
+        Returns
+        -------
+        np.ndarray
+        """
         scores = self.scores(values)
         return scores[:, 0] if self.intercepts.size == 1 else softmax(scores, axis=1)
 

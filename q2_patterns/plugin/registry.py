@@ -41,7 +41,15 @@ class Registry:
         )
 
     def include(self, layer: str, *modules: str) -> None:
-        """Registers what these modules of the plugin's `artifacts` or `actions` define."""
+        """Registers what these modules of the plugin's `artifacts` or `actions` define.
+
+        Parameters
+        ----------
+        layer
+            'artifacts' or 'actions'.
+        *modules
+            Their names. Each has a `register(registry)`.
+        """
         for module in modules:
             importlib.import_module(f"{self.plugin.package}.{layer}.{module}").register(self)
 
@@ -85,7 +93,15 @@ class Registry:
             self.transformer(directory_format, view, _after_reading(convert))
 
     def transformer(self, source: type, target: type, convert: Callable[[Any], Any]) -> None:
-        """One of the two must be our own: a pair registered twice stops every plugin loading."""
+        """One of the two must be our own: a pair registered twice stops every plugin loading.
+
+        Parameters
+        ----------
+        source, target
+            Formats or views.
+        convert
+            From the first to the second.
+        """
 
         def transform(data: Any) -> Any:
             return convert(data)
@@ -94,16 +110,42 @@ class Registry:
         self.plugin.register_transformer(transform)
 
     def method(self, function: Callable[..., Any], **details: Any) -> None:
-        """See `_action` for the details, which `visualizer` and `pipeline` take too."""
+        """Registers a method, which gets its tables with their types.
+
+        Parameters
+        ----------
+        function
+            The action.
+        **details
+            As for `_action`.
+        """
         if not hasattr(function, "__wrapped__"):
             raise TypeError(f"Decorate {function.__name__} with @single_blas_thread.")
         as_called = _refusing_nan(reading_tables(function))
         pass_tables_as_artifacts(self._action(self.plugin.methods, as_called, **details).signature)
 
     def visualizer(self, function: Callable[..., None], **details: Any) -> None:
+        """Registers a visualizer.
+
+        Parameters
+        ----------
+        function
+            The action.
+        **details
+            As for `_action`.
+        """
         self._action(self.plugin.visualizers, function, **details)
 
     def pipeline(self, function: Callable[..., Any], **details: Any) -> None:
+        """Registers a pipeline.
+
+        Parameters
+        ----------
+        function
+            The action.
+        **details
+            As for `_action`.
+        """
         self._action(self.plugin.pipelines, function, **details)
 
     def _action(

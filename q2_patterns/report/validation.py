@@ -173,7 +173,17 @@ def _standing(validation: Validation, verdict: Verdict) -> str:
 
 
 def listed_models(names: Sequence[str]) -> str:
-    """'counts, forest' reads as 'counts (forest)' in a sentence."""
+    """'counts, forest' reads as 'counts (forest)' in a sentence.
+
+    Parameters
+    ----------
+    names
+        Of models, as a `Validation` has them.
+
+    Returns
+    -------
+    str
+    """
     return listed(f"{name.replace(', ', ' (', 1)})" if ", " in name else name for name in names)
 
 
@@ -218,11 +228,34 @@ def _writer(metric: str) -> Callable[[float], str]:
 
 
 def interval(row: pd.Series) -> str:
-    """'0.81 (0.72 to 0.90)', for a row with `value`, `lower` and `upper`."""
+    """'0.81 (0.72 to 0.90)', for a row with `value`, `lower` and `upper`.
+
+    Parameters
+    ----------
+    row
+        Of a table of scores.
+
+    Returns
+    -------
+    str
+    """
     return f"{text.score(row['value'])} ({text.score(row['lower'])} to {text.score(row['upper'])})"
 
 
 def headline_scores(validation: Validation, metrics: Sequence[str]) -> Stats:
+    """The delivered model's scores, as tiles.
+
+    Parameters
+    ----------
+    validation
+        The held-out scores.
+    metrics
+        Those to show.
+
+    Returns
+    -------
+    Stats
+    """
     stats = []
     for metric in metrics:
         row, write = validation.score(metric), _writer(metric)
@@ -233,6 +266,19 @@ def headline_scores(validation: Validation, metrics: Sequence[str]) -> Stats:
 
 
 def models_figure(validation: Validation, metric: str) -> Figure:
+    """Every model's score, with its interval.
+
+    Parameters
+    ----------
+    validation
+        The held-out scores.
+    metric
+        The one to draw.
+
+    Returns
+    -------
+    Figure
+    """
     rows = validation.scores[validation.scores["metric"] == metric]
     plot = plots.ranked_points(
         rows["model"],

@@ -29,15 +29,47 @@ def stored(kind: Kind) -> Kind:
 
 
 def stored_as(name: str) -> dict[str, str]:
-    """The `metadata` of a field that artifacts hold under another name than the code's."""
+    """The `metadata` of a field that artifacts hold under another name than the code's.
+
+    Parameters
+    ----------
+    name
+        What artifacts call the field.
+
+    Returns
+    -------
+    dict
+    """
     return {"stored as": name}
 
 
 def stored_name(part: Field) -> str:
+    """What artifacts call a field.
+
+    Parameters
+    ----------
+    part
+        A field of a stored dataclass.
+
+    Returns
+    -------
+    str
+    """
     return part.metadata.get("stored as", part.name)
 
 
 def is_stored(kind: type) -> bool:
+    """Whether a class is marked `@stored`.
+
+    Parameters
+    ----------
+    kind
+        A dataclass.
+
+    Returns
+    -------
+    bool
+    """
     return kind in _STORED
 
 

@@ -46,7 +46,18 @@ class JoinedTables:
         return any(fit_normalization(name, one_value).statistics.size for name in names)
 
     def normalized_by(self, training: np.ndarray) -> sparse.csr_matrix:
-        """`values`, with the normalisations fitted on some rows only."""
+        """`values`, with the normalisations fitted on some rows only.
+
+        Parameters
+        ----------
+        training
+            The rows to fit on.
+
+        Returns
+        -------
+        sparse.csr_matrix
+            Of all the samples.
+        """
         with naming_samples(self.study.sample_ids):
             parts = [
                 fit_normalization(name, counts[training]).apply(counts)
@@ -55,7 +66,17 @@ class JoinedTables:
         return sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr")
 
     def like(self, new: Study) -> sparse.csr_matrix:
-        """The `values` of further samples, normalised as fitted on ours."""
+        """The `values` of further samples, normalised as fitted on ours.
+
+        Parameters
+        ----------
+        new
+            With the same tables as ours.
+
+        Returns
+        -------
+        sparse.csr_matrix
+        """
         pairs = [(self.study, new), (self.study.other, new.other)]
         parts = [
             normalized_like(own, other, name)[:, : own.feature_ids.size]

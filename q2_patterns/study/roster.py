@@ -21,20 +21,48 @@ class Roster:
         self._placeholders: dict[object, pd.Series] = {}
 
     def read(self, column: pd.Series, keep_text: bool = False) -> pd.Series:
-        """The column with blanks for its placeholders, which are kept for messages."""
+        """The column with blanks for its placeholders, which are kept for messages.
+
+        Parameters
+        ----------
+        column
+            As the metadata has it.
+        keep_text
+            For names, which must stay as they are spelled.
+
+        Returns
+        -------
+        pd.Series
+        """
         values = without_placeholders(column, keep_text)
         self._placeholders[column.name] = column[column.notna() & values.isna()]
         return values
 
     def take(self, values: pd.Series) -> pd.Series:
-        """The cells of the samples still in: numbers, if only others' cells made them text."""
+        """The cells of the samples still in: numbers, if only others' cells made them text.
+
+        Parameters
+        ----------
+        values
+            A column that `read` gave.
+
+        Returns
+        -------
+        pd.Series
+        """
         own = values.loc[self.ids]
         if values.dtype.kind == "f" or are_plain_numbers(values.dropna().unique()):
             return own
         return own.astype(float) if are_plain_numbers(own.dropna().unique()) else own
 
     def leave_out_blanks(self, values: pd.Series) -> None:
-        """Of a column that `read` gave."""
+        """Treats the samples that lack a value as missing.
+
+        Parameters
+        ----------
+        values
+            A column that `read` gave.
+        """
         words = self._placeholders[values.name]
         words = words[words.index.isin(self.ids)]
         reason = f"with {some_of(sorted(set(words)))} in place of a value of {values.name!r}"
@@ -42,7 +70,13 @@ class Roster:
         self.leave_out(f"with a blank {values.name!r}", values.index[values.isna()])
 
     def keep_those_in(self, source: str, ids: Iterable[str]) -> None:
-        """Ids that were only respelled stop it even under 'ignore', since they are not missing."""
+        """Treats the other samples as missing. Respelled ids stop it even under 'ignore'.
+
+        Parameters
+        ----------
+        source, ids
+            An input, named as in 'the metadata', and the samples that it holds.
+        """
         ids = list(ids)
         # Samples that are out already still own their ids in the source.
         gone = {one for group in self.left_out for one in group.ids}
@@ -61,7 +95,15 @@ class Roster:
         self.leave_out(f"not found in {source}", self.ids[~found])
 
     def leave_out(self, reason: str, ids: Iterable[str]) -> None:
-        """`reason` follows '3 samples'. Stops unless `missing_samples` is 'ignore'."""
+        """Treats samples as missing, which stops unless `missing_samples` is 'ignore'.
+
+        Parameters
+        ----------
+        reason
+            Follows '3 samples'.
+        ids
+            The samples. Those that are out already do not count.
+        """
         out = self.ids.isin(list(ids))
         if not out.any():
             return
@@ -76,5 +118,12 @@ class Roster:
         self.set_aside(LeftOut("sample", reason, tuple(self.ids[out])))
 
     def set_aside(self, group: LeftOut) -> None:
+        """Leaves samples out whatever `missing_samples` is.
+
+        Parameters
+        ----------
+        group
+            The samples, and why.
+        """
         self.left_out.append(group)
         self.ids = self.ids[~self.ids.isin(group.ids)]

@@ -31,7 +31,18 @@ DIGESTED_FEATURES = 8
 
 
 def serial_ids(feature_ids: Sequence[str] | np.ndarray) -> np.ndarray:
-    """Which ids only number the features of one run, as ASV1 and Otu0001 do."""
+    """Which ids only number the features of one run, as ASV1 and Otu0001 do.
+
+    Parameters
+    ----------
+    feature_ids
+        All those of a table.
+
+    Returns
+    -------
+    np.ndarray
+        Of booleans.
+    """
     # Bare numbers that are spread thinly are a reference's, such as Greengenes' or NCBI's.
     is_low = [name.isdecimal() and int(name) <= 3 * len(feature_ids) for name in feature_ids]
     is_named = np.array([bool(_SERIAL.fullmatch(name)) for name in feature_ids], dtype=bool)
@@ -54,6 +65,17 @@ class TrainingTable:
 
     @classmethod
     def of(cls, study: Study) -> "TrainingTable":
+        """Describes a training table, with the shares of rare features pooled.
+
+        Parameters
+        ----------
+        study
+            The training samples.
+
+        Returns
+        -------
+        TrainingTable
+        """
         totals = np.quantile(_totals(study), [0.05, 0.95])
         return cls(
             study.feature_ids,
@@ -73,10 +95,18 @@ class TrainingTable:
         takes_sequences: bool = False,
         found_by_sequence: np.ndarray | None = None,
     ) -> None:
-        """Stops if a model fitted with `normalization` would give wrong answers for `study`.
+        """Stops if a model of this table would give wrong answers for a study.
 
-        If features were matched by sequence, `found_by_sequence` says which of `feature_ids` have
-        a match in the study. `takes_sequences` is whether giving sequences would be a cure.
+        Parameters
+        ----------
+        study, normalization
+            The new samples, and the model's normalisation.
+        same_feature_ids, missing_features
+            The actions' parameters.
+        takes_sequences
+            Whether giving sequences would be a cure.
+        found_by_sequence
+            Which of `feature_ids` have a match in the study, if they were matched by sequence.
         """
         self.require_same_units(study, normalization)
         found = found_by_sequence
@@ -88,12 +118,31 @@ class TrainingTable:
             self.require_most_reads(study, found)
 
     def holds_samples_of(self, study: Study) -> bool:
-        """Whether most samples of one table are in the other, which shows that ids agree."""
+        """Whether most samples of one table are in the other, which shows that ids agree.
+
+        Parameters
+        ----------
+        study
+            The new samples.
+
+        Returns
+        -------
+        bool
+        """
         digests = set(sample_digests(study))
         shared = len(digests.intersection(self.digests))
         return 2 * shared > min(len(digests), len(self.digests))
 
     def require_same_run(self, study: Study, takes_sequences: bool = False) -> None:
+        """Stops if serial ids may name other sequences in the study.
+
+        Parameters
+        ----------
+        study
+            The new samples.
+        takes_sequences
+            Whether giving sequences would be a cure.
+        """
         at_risk = serial_ids(self.feature_ids) & pd.Index(self.feature_ids).isin(study.feature_ids)
         if self._share(at_risk) <= MOST_READS_WITH_SERIAL_IDS or self.holds_samples_of(study):
             return
@@ -110,6 +159,13 @@ class TrainingTable:
         )
 
     def require_same_units(self, study: Study, normalization: str) -> None:
+        """Stops if the study is in units that the model would misread.
+
+        Parameters
+        ----------
+        study, normalization
+            The new samples, and the model's normalisation.
+        """
         if self.value_kind is None:
             return
         trained, given = ValueKind(self.value_kind), study.value_kind
@@ -129,6 +185,15 @@ class TrainingTable:
         )
 
     def require_most_reads(self, study: Study, found: np.ndarray) -> None:
+        """Stops if the study lacks the features that held most of the training reads.
+
+        Parameters
+        ----------
+        study
+            The new samples.
+        found
+            Which of `feature_ids` it holds.
+        """
         is_few = study.sample_ids.size < FEW_SAMPLES
         missing = self._share(~found)
         limit = MOST_READS_MISSING_IN_FEW if is_few else MOST_READS_MISSING
@@ -158,7 +223,18 @@ def _totals(study: Study) -> np.ndarray:
 
 
 def sample_digests(study: Study) -> list[str]:
-    """Of each sample's largest features, so that rescaling, renaming and filtering leave it."""
+    """Of each sample's largest features, so that rescaling, renaming and filtering leave it.
+
+    Parameters
+    ----------
+    study
+        Any samples.
+
+    Returns
+    -------
+    list of str
+        One for each sample.
+    """
     study, digests = study.unthinned or study, []
     for start, end in zip(study.counts.indptr, study.counts.indptr[1:], strict=False):
         values, columns = np.abs(study.counts.data[start:end]), study.counts.indices[start:end]
