@@ -118,6 +118,8 @@ class Workbench:
         for key in set(self.metadata.columns) & set(signature.parameters):
             whole = signature.parameters[key].qiime_type.name == "Metadata"
             found[key] = self.metadata if whole else self.metadata.get_column(key)
+        if name in ("nonlinear.relate_tables", "nonlinear._find_relations"):
+            found["variables"] = qiime2.Metadata(self.ages.to_dataframe())
         if "regress" in name and "metadata" in found:
             found["metadata"] = self.ages
         if name in ("rulemine.cforest", "rulemine.kruskal_wallis"):
