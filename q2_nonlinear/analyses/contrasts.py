@@ -6,7 +6,6 @@ from enum import Enum
 
 import numpy as np
 from scipy import sparse
-from scipy.special import chdtrc
 
 from q2_nonlinear.algorithms import fold_changes
 from q2_nonlinear.algorithms.fold_changes import Comparison
@@ -16,7 +15,7 @@ from q2_patterns.data.normalization import normalize
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes
 from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg
-from q2_patterns.inference.feature_tests import explained, mid_ranks
+from q2_patterns.inference.feature_tests import chi_square_tests
 from q2_patterns.study import Study
 
 # The share of the samples from which a feature counts as common.
@@ -148,8 +147,8 @@ def _any_changes(values: sparse.csr_matrix, design: Design) -> bool:
     The correction for features that change reads the labels, and draws do not repeat it. Where
     nothing changes it is only noise, which would shift all features at once and pass for findings.
     """
-    statistics = explained(mid_ranks(values), design.frame)(design.frame.observed[np.newaxis])[0]
-    return bool(benjamini_hochberg(chdtrc(1, statistics)).min() <= SIGNIFICANT)
+    _, p_values = chi_square_tests(values, design)
+    return bool(benjamini_hochberg(p_values).min() <= SIGNIFICANT)
 
 
 def thinnings_of(scaled: list[Scaled]) -> Iterator[Decision]:

@@ -6,12 +6,14 @@ evidence within them join in one statistic, whichever the design holds. The half
 two: p-values come from draws, and hold for any correlation. Estimating it gained nothing.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from q2_patterns.design.codes import averaging, crossed, first_rows, in_order_of_first_rows
+from q2_patterns.runtime.memory import DENSE_PREVALENCE, dense
 
 # Sums of squares below this share of their source are rounding noise.
 NOISE = 1e-10
@@ -220,6 +222,29 @@ class Frame:
     @property
     def n_contrasts(self) -> int:
         return int(np.count_nonzero(self.observed.any(axis=0)))
+
+    def products(self, values: np.ndarray | sparse.spmatrix) -> Callable[[np.ndarray], np.ndarray]:
+        """Prepares the products of framed features with contrasts. A sparse table stays sparse.
+
+        Parameters
+        ----------
+        values
+            Samples x features.
+
+        Returns
+        -------
+        Callable
+            From contrasts (draws x rows x columns) to a row for each feature, which holds each
+            draw's columns in turn.
+        """
+        rows = self.gather @ sparse.csr_matrix(values)
+        is_dense = rows.nnz > DENSE_PREVALENCE * rows.shape[0] * rows.shape[1]
+        by_feature = dense(rows).T if is_dense else rows.T.tocsr()
+
+        def with_contrasts(contrasts: np.ndarray) -> np.ndarray:
+            return by_feature @ self.shrink(contrasts.transpose(1, 0, 2).reshape(self.size, -1))
+
+        return with_contrasts
 
     def slopes(self, values: np.ndarray | sparse.spmatrix) -> np.ndarray:
         """Each feature's regression on what is tested, beyond the confounders.

@@ -11,7 +11,7 @@ from q2_patterns.design.design import Design
 from q2_patterns.design.draws import Draws
 from q2_patterns.design.frame import Frame
 from q2_patterns.inference.three_scores import ThreeScores
-from q2_patterns.runtime.memory import DENSE_PREVALENCE, dense, require_memory
+from q2_patterns.runtime.memory import require_memory
 from q2_patterns.runtime.work import parallel_map
 
 
@@ -116,15 +116,12 @@ def explained(
     Callable
         From contrasts (draws x rows x columns) to statistics (draws x features).
     """
-    variances, rows = frame.variances(values), frame.gather @ sparse.csr_matrix(values)
+    variances, products = frame.variances(values), frame.products(values)
     scale = 1 / np.where(variances > 0, variances, np.inf)
-    is_dense = rows.nnz > DENSE_PREVALENCE * rows.shape[0] * rows.shape[1]
-    by_feature = dense(rows).T if is_dense else rows.T.tocsr()
 
     def statistics(contrasts: np.ndarray) -> np.ndarray:
         count, _, n_columns = contrasts.shape
-        products = by_feature @ frame.shrink(contrasts.transpose(1, 0, 2).reshape(frame.size, -1))
-        return (products**2).reshape(-1, count, n_columns).sum(axis=2).T * scale
+        return (products(contrasts) ** 2).reshape(-1, count, n_columns).sum(axis=2).T * scale
 
     return statistics
 

@@ -11,7 +11,6 @@ import numpy as np
 from scipy import sparse
 
 from q2_patterns.design.frame import Frame
-from q2_patterns.runtime.memory import DENSE_PREVALENCE, dense
 
 
 class ThreeScores:
@@ -66,17 +65,14 @@ class ThreeScores:
         Callable
             From contrasts (draws x rows x columns) to statistics (draws x features).
         """
-        frame, means = self._frame, self._means[features, None]
+        means = self._means[features, None]
         both = sparse.hstack([self._presence[:, features], self._among[:, features]], "csr")
-        rows = frame.gather @ both
-        is_dense = rows.nnz > DENSE_PREVALENCE * rows.shape[0] * rows.shape[1]
-        by_feature = dense(rows).T if is_dense else rows.T.tocsr()
+        products = self._frame.products(both)
         scales = (weights * self._scales[:, features] ** 2)[:, :, None]
 
         def summed(contrasts: np.ndarray) -> np.ndarray:
             count, _, n_columns = contrasts.shape
-            shrunk = frame.shrink(contrasts.transpose(1, 0, 2).reshape(frame.size, -1))
-            presence, among = np.split(by_feature @ shrunk, 2)
+            presence, among = np.split(products(contrasts), 2)
             squares = scales[0] * (means * presence + among) ** 2
             squares += scales[1] * presence**2
             squares += scales[2] * among**2
