@@ -15,7 +15,7 @@ from benchmarks.harness import figure
 THIS_CHECKOUT = Path(__file__).resolve().parents[2]
 BUILD = THIS_CHECKOUT / "build" / "benchmarks"
 # An earlier commit's command is stopped after so many CPU seconds, to keep the benchmark short.
-PATIENCE = 120
+PATIENCE = 600
 
 
 @dataclass(frozen=True)

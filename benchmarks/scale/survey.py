@@ -100,9 +100,13 @@ def survey_many_classes() -> list[ActionCell]:
     return of_real_classes("many classes", "genomes-archaea-kegg", "class")
 
 
-@case
-def survey_large() -> list[ActionCell]:
+def large_workbench():
     """Every second sample of the corpus, by whether it is of the largest study."""
     studies = column("gut-asv-corpus", "study")[::2]
     classes = studies.where(studies == studies.mode()[0], "other")
-    return survey("large", workbench("gut-asv-corpus", classes))
+    return workbench("gut-asv-corpus", classes)
+
+
+@case
+def survey_large() -> list[ActionCell]:
+    return survey("large", large_workbench())

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import biom
 import numpy as np
 import qiime2
 
@@ -122,6 +123,31 @@ def gene_families(folder: Path) -> tuple[str, list[object]]:
     return f"simulated gene families, {size}", options + _column_options(metadata, metadata="group")
 
 
+def ages(folder: Path) -> tuple[str, list[object]]:
+    """10,000 x 500 counts, 30% of them above zero. Ten features follow a number."""
+    from tests.support import build
+
+    rng, shape = np.random.default_rng(0), (10_000, 500)
+    years = rng.uniform(20, 80, shape[0])
+    logs = rng.normal(rng.normal(3, 1, shape[1]), 1, shape)
+    logs[:, :10] += (years[:, None] - 50) / 20
+    counts = np.ceil(np.exp(logs)) * (rng.random(shape) < 0.3)
+    size, options = _table_options(build.table(counts), folder)
+    metadata = build.column(years).save(str(folder / "m.tsv"))
+    return f"simulated counts, {size}", options + _column_options(metadata, metadata="group")
+
+
+def half_the_corpus(folder: Path) -> tuple[str, list[object]]:
+    """The large study of the survey."""
+    from benchmarks.scale.survey import large_workbench
+
+    bench = large_workbench()
+    table = bench.artifacts[0].view(biom.Table)
+    size, options = _table_options(table, folder)
+    options += _column_options(bench.metadata.save(str(folder / "m.tsv")), metadata="metadata")
+    return f"half of gut-asv-corpus, {size}", options
+
+
 def corpus_embedding(folder: Path) -> tuple[str, list[object]]:
     """Made by the earliest checkout, whose artifacts the later one opens too."""
     from tests.support import data
@@ -153,6 +179,15 @@ def waiting_for_classify_samples() -> list[Wait]:
     return [
         *waits("propembed classify-samples", ours),
         *waits("sample-classifier classify-samples-ncv", theirs, is_ours=False),
+    ]
+
+
+@case
+def waiting_for_large_studies() -> list[Wait]:
+    return [
+        *waits("propembed regress-samples", ages),
+        *waits("propembed learning-curve", half_the_corpus),
+        *waits("propembed robustness", half_the_corpus),
     ]
 
 
