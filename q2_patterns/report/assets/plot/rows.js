@@ -2,7 +2,7 @@
 
 const ROW_HEIGHT = 19;
 
-// The labels of an axis that lists things at 0, 1, 2 and so on (plots.py), or else null.
+// The labels of an axis that lists things at 0, 1, 2 and so on (plots/layout.py), or else null.
 function listedOn(axis) {
   return axis?.ticks === "" && axis.ticktext && axis.tickvals.every((at, place) => at === place) ? axis.ticktext : null;
 }
