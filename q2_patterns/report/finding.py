@@ -19,6 +19,8 @@ class Finding:
 
     answer: str
     record: Record | None = None
+    # Where `record` stands for several studies and has no classes: one that has those to draw in.
+    classes: Record | None = None
     stats: Sequence[Stat] = ()
     # Those of the answer and the tiles that no table holds, by what they are. A None is skipped.
     numbers: Mapping[str, float | None] = field(default_factory=dict)
@@ -58,8 +60,8 @@ def write_report(
     taxonomy
         Lineages by feature id. Every table of features gains them, for Find and its download.
     """
-    records = (finding.record for finding in findings if finding.record is not None)
-    with_classes = next((record for record in records if record.class_sizes), Record())
+    records = (finding.classes or finding.record for finding in findings)
+    with_classes = next((record for record in records if record and record.class_sizes), Record())
     write_page(output_dir, title, sections_of(findings, plugin), with_classes, taxonomy)
 
 

@@ -117,7 +117,7 @@ def _kept_pages(name, has_taxonomy):
         yield pages
 
 
-def _run(name, arguments):
+def run_with_pages(name, arguments):
     """Calls an action with those of the arguments that it takes."""
     signature = ACTIONS[name].signature
     taken = {key: arguments[key] for key in signature.signature_order if key in arguments}
@@ -142,15 +142,15 @@ def real_pages(study):
     """The pages of a study's actions, and of every visualizer that can show their results."""
     given, pages = STUDIES[study].arguments(), []
     for action in STUDIES[study].actions:
-        results, own = _run(action, QUICK | given)
+        results, own = run_with_pages(action, QUICK | given)
         pages += own
         artifacts = [result for result in results if isinstance(result, qiime2.Artifact)]
         for visualizer in VISUALIZERS:
             if inputs := _inputs_among(artifacts, visualizer):
-                pages += _run(visualizer, inputs | {"taxonomy": given.get("taxonomy")})[1]
+                pages += run_with_pages(visualizer, inputs | {"taxonomy": given.get("taxonomy")})[1]
     return pages
 
 
 def example_page(visualizer):
     """For pages of embeddings, pathways and the like, which no design changes."""
-    return _run(visualizer, example_call(visualizer).arguments)[1][0]
+    return run_with_pages(visualizer, example_call(visualizer).arguments)[1][0]
