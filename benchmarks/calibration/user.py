@@ -48,6 +48,7 @@ def attempt(calibrated: Calibrated, study: DrawnStudy, seed: int) -> Attempt:
 def fair_questions(factors: Factors) -> set[str]:
     """The parameters that an action may stop for, since the input leaves them open."""
     fair = {"subjects"} if factors.subjects == "forgotten" else set()
+    fair.add("ignore_time")
     if factors.depth != "equal" and factors.kind == "profile":
         fair.add("read_depths")
     if factors.depth != "equal" and factors.kind == "intensities":
@@ -83,6 +84,7 @@ def _answers(study: DrawnStudy) -> Arguments:
         answers["subjects"] = _column(study, "subject")
     if study.factors.kind != "intensities":
         answers["read_depths"] = _column(study, "reads")
+    answers["ignore_time"] = True  # Nothing drifts in both tables of a drawn study.
     answers["table_kind"] = "counts" if study.factors.kind in HOLDS_COUNTS else "profile"
     if study.factors.subjects != "forgotten":
         answers["independent_samples"] = True

@@ -4,7 +4,7 @@ import biom
 import pandas as pd
 from q2_types.feature_data import FeatureData
 from qiime2 import Metadata, MetadataColumn
-from qiime2.plugin import List, Str, Visualization
+from qiime2.plugin import Bool, List, Str, Visualization
 from qiime2.plugin import Metadata as MetadataFile
 
 from q2_nonlinear.analyses.other_table import with_other_table
@@ -44,6 +44,7 @@ def relate_tables(  # type: ignore[no-untyped-def]
     depth="match",
     read_depths=None,
     independent_samples=False,
+    ignore_time=False,
     missing_samples="error",
     random_state=0,
     n_jobs=1,
@@ -65,6 +66,7 @@ def relate_tables(  # type: ignore[no-untyped-def]
         depth=depth,
         read_depths=read_depths,
         independent_samples=independent_samples,
+        ignore_time=ignore_time,
         missing_samples=missing_samples,
         random_state=random_state,
         n_jobs=n_jobs,
@@ -93,6 +95,7 @@ def find_relations(
     depth: str = "match",
     read_depths: MetadataColumn = None,
     independent_samples: bool = False,
+    ignore_time: bool = False,
     missing_samples: str = "error",
     random_state: int = 0,
     n_jobs: int = 1,
@@ -119,7 +122,7 @@ def find_relations(
         given = with_variables(
             table, table_kind, normalization, question, variables, variable_columns
         )
-    return relate(given, interactions, taxonomy, random_state, n_jobs)
+    return relate(given, interactions, taxonomy, ignore_time, random_state, n_jobs)
 
 
 def plot_relations(
@@ -161,6 +164,11 @@ ARGUMENTS = {
         Column,
         "The column of sampling times, if subjects were followed: numbers, dates, or visits such "
         "as 'week 2'. Without it, two things that both change with age pass for a link.",
+    ),
+    "ignore_time": Argument(
+        Bool,
+        "Set it if a subject's samples are of one time, as with cages, families, body sites or "
+        "replicates. Otherwise links among repeated samples are only reported with `time`.",
     ),
     "confounders": Argument(
         SHARED["confounders"].type,

@@ -70,7 +70,7 @@ def with_other_table(
         decisions=other.record.decisions,
         cautions=other.record.cautions,
     )
-    joined = joined_with(study, normalization, values, record)
+    joined = joined_with(study, question, normalization, values, record)
     is_shallow = joined.too_shallow | study.index.isin(other.sample_ids[too_shallow])
     return replace(joined, too_shallow=is_shallow)
 

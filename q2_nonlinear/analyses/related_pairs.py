@@ -11,7 +11,7 @@ from q2_nonlinear.algorithms.pair_tests import correlate_pairs
 from q2_nonlinear.algorithms.ranked_tables import RankedTables
 from q2_nonlinear.analyses.known_links import KnownLinks
 from q2_nonlinear.analyses.two_tables import OTHER_TABLE, TwoTables
-from q2_patterns.design.significance import SIGNIFICANT
+from q2_patterns.design.significance import SIGNIFICANT, after_overall_test
 from q2_patterns.results.network import Network
 from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.stored import require_columns, stored
@@ -109,10 +109,11 @@ def related_pairs(
     tables: RankedTables,
     known: KnownLinks | None,
     record: Record,
+    are_related: bool,
     n_jobs: int | str,
 ) -> RelatedPairs:
     plain, beyond = correlate_pairs(tables, n_jobs)
-    q_values = plain.q_values
+    q_values = after_overall_test(plain.q_values, are_related)
     is_found = q_values <= SIGNIFICANT
     # A pair holds beyond the community only if it holds, and in the same direction.
     beyond_q_values = np.where(plain.r * beyond.r > 0, np.maximum(beyond.q_values, q_values), 1)

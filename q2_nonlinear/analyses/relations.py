@@ -1,6 +1,5 @@
 """Whether two tables go together, and what the first predicts of the second."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,16 +11,23 @@ from q2_nonlinear.analyses.known_links import known_links
 from q2_nonlinear.analyses.maps import other_variables
 from q2_nonlinear.analyses.related_pairs import RelatedPairs, drawn_samples, related_pairs
 from q2_nonlinear.analyses.two_tables import TwoTables
-from q2_patterns.design.codes import varies_within
 from q2_patterns.design.design import Split
-from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg
+from q2_patterns.design.significance import SIGNIFICANT, after_overall_test, benjamini_hochberg
 from q2_patterns.inference.flip_test import flip_test
 from q2_patterns.runtime.stored import require_columns, stored
 from q2_patterns.runtime.work import seeded
-from q2_patterns.study import LeftOut, Record
+from q2_patterns.study import Decision, LeftOut, Record
 
 FOLDS = 5  # As for the other held-out scores.
 N_LEADERS, N_PREDICTIONS_KEPT = 8, 3
+TIME_IGNORED = Decision(
+    "time",
+    "Time",
+    "not allowed for",
+    "`ignore_time` is set. If a subject's samples were taken over time, all that drifts in both "
+    "tables counts as a link.",
+    overruled_by="`time`",
+)
 
 
 @dataclass(frozen=True)
@@ -81,6 +87,7 @@ def relate(
     given: TwoTables,
     interactions: pd.DataFrame | None,
     taxonomy: pd.Series | None,
+    ignore_time: bool,
     random_state: int,
     n_jobs: int | str,
 ) -> tuple[RelationTests, RelatedPairs, Predictability]:
@@ -90,6 +97,8 @@ def relate(
     folds = design.folds(FOLDS, seeded(random_state, "folds"))
     ids = given.study.feature_ids[tables.x_features], given.other.ids[tables.y_features]
     record = _record(given, tables, random_state)
+    if ignore_time and given.lacks_time:
+        record = record.noting(decisions=[TIME_IGNORED])
     known = None if interactions is None else known_links(*ids, interactions, taxonomy)
     gradient = shared_gradient(tables, folds, n_jobs)
     tests = RelationTests(
@@ -100,8 +109,16 @@ def relate(
         _leaders(gradient, *ids),
         other_variables(given.study),
     )
-    pairs = related_pairs(given, tables, known, record, n_jobs)
-    return tests, pairs, _predictability(given, tables, folds, record, n_jobs)
+    pairs = related_pairs(given, tables, known, record, tests.are_related, n_jobs)
+    predictability = _predictability(given, tables, folds, tests, n_jobs)
+    has_links = tests.are_related or pairs.n_found or len(predictability.predicted)
+    if has_links and given.lacks_time and not ignore_time:
+        raise ValueError(
+            "Give `time` if subjects were followed, or set `ignore_time` if their samples are of "
+            "one time, as in cages, families or replicates. The tables are linked, but so is all "
+            "that drifts with age or season."
+        )
+    return tests, pairs, predictability
 
 
 def _require_something_to_test(given: TwoTables, tables: RankedTables) -> None:
@@ -145,24 +162,9 @@ def _record(given: TwoTables, tables: RankedTables, random_state: int) -> Record
         parameters=RelationParameters(
             given.normalization, other.are_variables, other.are_shares, FOLDS, has_blanks
         ),
-        cautions=_asking_for_time(given),
         left_out=left_out,
     )
     return replace(record, least_p=2.0 ** (1 - min(tables.design.n_subjects, 1000)))
-
-
-def _asking_for_time(given: TwoTables) -> Iterator[str]:
-    design, confounders = given.study.design, given.study.confounders
-    if given.study.record.subject_column is None or design.n_subjects == design.size:
-        return
-    if not any(
-        varies_within(design.subjects, confounders[name].to_numpy()).any() for name in confounders
-    ):
-        yield (
-            "Subjects gave several samples, and no time was given. If they were followed over "
-            "time, give `time`: anything that changes with age or season in both tables would "
-            "otherwise pass for a link between them."
-        )
 
 
 def _test_rows(given: TwoTables, tables: RankedTables) -> pd.DataFrame:
@@ -195,10 +197,14 @@ def _leaders(gradient: Gradient, feature_ids: np.ndarray, other_ids: np.ndarray)
 
 
 def _predictability(
-    given: TwoTables, tables: RankedTables, folds: list[Split], record: Record, n_jobs: int | str
+    given: TwoTables,
+    tables: RankedTables,
+    folds: list[Split],
+    tests: RelationTests,
+    n_jobs: int | str,
 ) -> Predictability:
     found, ids = predict_features(tables, folds, n_jobs), given.other.ids[tables.y_features]
-    q_values = benjamini_hochberg(found.p_values)
+    q_values = after_overall_test(benjamini_hochberg(found.p_values), tests.are_related)
     n_samples = (~np.isnan(found.observed)).sum(axis=0)
     features = pd.DataFrame(
         {"r": found.r, "p_value": found.p_values, "q_value": q_values, "samples": n_samples},
@@ -211,4 +217,4 @@ def _predictability(
     for name, values in (("predicted", found.predicted), ("observed", found.observed)):
         standardized = values[:, best] / np.maximum(np.nanstd(values[:, best], axis=0), 1e-300)
         held_out[name] = standardized[rows].T.ravel()
-    return Predictability(record, features.iloc[order], pd.DataFrame(held_out).dropna())
+    return Predictability(tests.record, features.iloc[order], pd.DataFrame(held_out).dropna())

@@ -16,8 +16,10 @@ from q2_nonlinear.algorithms.ranked_tables import (
     ranks_of,
     ranks_where_known,
 )
+from q2_patterns.data.headings import Heading
 from q2_patterns.data.normalization import Matrix
 from q2_patterns.data.reads import are_even
+from q2_patterns.design.codes import varies_within
 from q2_patterns.design.design import Design
 from q2_patterns.design.significance import HINT, SIGNIFICANT
 from q2_patterns.inference.flip_test import flip_test
@@ -32,6 +34,8 @@ from q2_patterns.study.roster import Roster
 OTHER_TABLE = "other table"
 # What has nothing to do with read depth passes for that in one study of a thousand.
 FOLLOWS_DEPTH = 0.001
+# Where under this share of the samples repeat a subject, time is a confounder like any other.
+FEW_REPEATS = 0.1
 # About a minute's work, and five gigabytes.
 MOST_PAIRS = 100_000_000
 BYTES_PER_PAIR, BYTES_PER_PAIR_OF_SAMPLES = 64, 120
@@ -59,6 +63,7 @@ class TwoTables:
     normalization: str
     other: OtherValues
     too_shallow: np.ndarray  # Which samples fall far short of a table's common read depth.
+    has_time: bool  # Whether `time` was given.
 
     @cached_property
     def values(self) -> Matrix:
@@ -67,6 +72,18 @@ class TwoTables:
     @cached_property
     def _ranks(self) -> KnownRanks:
         return ranks_of(self.values)
+
+    @cached_property
+    def lacks_time(self) -> bool:
+        """Whether a drift within the subjects could link the tables, unseen."""
+        design, confounders = self.study.design, self.study.confounders
+        if self.has_time or design.size - design.n_subjects < FEW_REPEATS * design.size:
+            return False
+        times = [confounders[name] for name in confounders if Heading.of(name).names_a_time]
+        if any(varies_within(design.subjects, time.to_numpy()).any() for time in times):
+            return False
+        by_subject = pd.DataFrame(self.other.values).groupby(design.subjects)
+        return bool((by_subject.max() > by_subject.min()).any(axis=None))
 
     def ranked_under(self, design: Design) -> RankedTables:
         return RankedTables.of(self._ranks, self.other.ranks, design, self.too_shallow)
@@ -89,11 +106,13 @@ def open_shared(
     return open_study(dataset, question, normalization)
 
 
-def joined_with(study: Study, normalization: str, other: OtherValues, record: Record) -> TwoTables:
+def joined_with(
+    study: Study, question: Question, normalization: str, other: OtherValues, record: Record
+) -> TwoTables:
     _require_room(study, other)
     record = replace(record, fingerprint=fingerprint(record.fingerprint, other.ids, other.values))
     study, too_shallow = _with_depth_rule(replace(study, record=record), other)
-    return TwoTables(study, normalization, other, too_shallow)
+    return TwoTables(study, normalization, other, too_shallow, question.time is not None)
 
 
 def _require_room(study: Study, other: OtherValues) -> None:

@@ -66,7 +66,7 @@ def with_variables(
     frame = pd.DataFrame(numbers, study.sample_ids, dtype=float)
     other = OtherValues(frame.columns.to_numpy(dtype=object), frame.to_numpy(), are_variables=True)
     record = study.record.noting(left_out=left_out, cautions=cautions, decisions=_told(columns))
-    return joined_with(study, normalization, other, record)
+    return joined_with(study, question, normalization, other, record)
 
 
 def _as_numbers(column: Column) -> dict[str, pd.Series]:

@@ -52,6 +52,7 @@ def _design(use: Any) -> dict[str, Any]:
         "subjects": use.get_metadata_column("subject", "subject", metadata),
         "confounders": metadata,
         "confounder_columns": ["group"],
+        "ignore_time": True,  # A subject's two samples are replicates.
     }
 
 

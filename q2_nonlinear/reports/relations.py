@@ -9,7 +9,7 @@ from q2_nonlinear.analyses.related_pairs import RelatedPairs
 from q2_nonlinear.analyses.relations import Predictability, RelationTests
 from q2_nonlinear.reports import related_pairs
 from q2_nonlinear.reports.two_tables import MEANINGS, TableWords
-from q2_patterns.design.significance import SIGNIFICANT
+from q2_patterns.design.significance import SECOND_CHANCE, SIGNIFICANT
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table, Text, plots, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
@@ -20,6 +20,10 @@ from q2_patterns.runtime.messages import listed
 N_NAMED, N_RANKED, N_OFFERED = 3, 15, 200
 # The flips' distribution is approximated, and that was checked no further than this.
 LEAST_P_SHOWN = 0.001
+WITHOUT_OVERALL_LINK = (
+    " As the test was not significant, the q-values of the predictions, and those of the pairs, "
+    f"were raised to at least {1 / SECOND_CHANCE:.0f} times their smallest."
+)
 PREDICTION_MEANINGS = MEANINGS | {
     "r": "The correlation of held-out predictions with the ranks, beyond the confounders.",
     "samples": "The samples in which it is known.",
@@ -83,7 +87,7 @@ def _overall(
         lead=[Row([gradient, _leaders(tests, words)])] if tests.are_related else [gradient],
         trust=[Text(sentence) for sentence in _trust(tests, words)],
         details=[Section("The parts of the overall test", [_test_table(tests)])],
-        methods=_methods(words),
+        methods=_methods(words) + ("" if tests.are_related else WITHOUT_OVERALL_LINK),
     )
 
 

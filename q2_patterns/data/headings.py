@@ -92,6 +92,12 @@ class Heading:
         return self._has(_words("date dob timestamp"))
 
     @property
+    def names_a_time(self) -> bool:
+        """As 'study_day', 'age' and 'collection_date' do, and 'extraction_day' does not."""
+        is_time = self.names_dates or self._has(_TIMES | _words("age year years season"))
+        return is_time and not self.names_lab_days
+
+    @property
     def may_be_negative(self) -> bool:
         return self._has(_SIGNED) or (self._has(_TIMES) and "age" not in self.words)
 

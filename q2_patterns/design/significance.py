@@ -8,6 +8,8 @@ SIGNIFICANT = 0.05
 HINT = 0.1
 # Shuffles that tie with the observed value count against it, up to rounding.
 TIE = 1e-12
+# A list that follows an overall test gets this share of its level if that test finds nothing.
+SECOND_CHANCE = 0.2
 
 
 def permutation_p(
@@ -54,6 +56,28 @@ def benjamini_hochberg(p_values: np.ndarray, n_tests: int | None = None) -> np.n
     q_values = np.empty(p_values.size)
     q_values[order] = np.minimum(np.minimum.accumulate(scaled[::-1])[::-1], 1)
     return q_values
+
+
+def after_overall_test(q_values: np.ndarray, has_passed: bool) -> np.ndarray:
+    """The q-values of a list that follows an overall test.
+
+    Each list would add its own false findings to those of the test. So without the test's support,
+    no q-value is below five times the smallest: a list needs one clear finding to have any.
+
+    Parameters
+    ----------
+    q_values
+        Of any shape.
+    has_passed
+        Whether the overall test is significant.
+
+    Returns
+    -------
+    np.ndarray
+    """
+    if has_passed:
+        return q_values
+    return np.maximum(q_values, min(q_values.min() / SECOND_CHANCE, 1))
 
 
 def standardized(observed: np.ndarray, null: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -100,8 +100,43 @@ def test_unrelated_tables_are_not_linked_by_subjects_or_by_a_time_that_groups_fo
 
     false = np.array([found(relate(*draw(seed), **allowed)) for seed in range(30)])
     assert false.sum(axis=0).max() <= 4
-    without_time = relate(*draw(0), subjects=allowed["subjects"])
-    assert all(found(without_time)) and "give `time`" in without_time[0].record.cautions[0]
+    ignoring = relate(*draw(0), subjects=allowed["subjects"], ignore_time=True)
+    assert all(found(ignoring)) and ignoring[0].record.decisions[-1].reading == "not allowed for"
+
+
+def test_links_among_repeated_samples_are_not_reported_until_time_is_settled():
+    subjects, days = np.divmod(np.arange(120), 4)
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2, 120, 20)) + days[:, None] * rng.normal(size=(2, 1, 20))
+    names = [f"p{n}" for n in subjects]
+    design = build.metadata(subject=names, study_day=days, drug=rng.choice(["on", "off"], 120))
+    given = {"subjects": design.get_column("subject"), "confounders": design}
+    with pytest.raises(ValueError, match="Give `time`.*`ignore_time`"):
+        relate(x, y, **given, confounder_columns=["drug"])
+    assert not any(found(relate(x, y, **given, confounder_columns=["study_day"])))
+
+    # Time cannot have made a link that is not there, nor one with what never changes.
+    given["confounder_columns"] = ["drug"]
+    assert not any(found(relate(x, rng.normal(size=(120, 20)), **given)))
+    traits = rng.normal(size=(30, 20))[subjects]
+    assert all(found(relate(x + 2 * traits, traits, **given)))
+    once_but_two = build.column([f"p{max(n, 2)}" for n in range(120)], name="subject")
+    assert all(found(relate(x, y, subjects=once_but_two)))
+
+
+def test_without_an_overall_link_a_pair_must_be_clearer():
+    def results(strength):
+        rng = np.random.default_rng(3)
+        x, y = rng.normal(size=(2, 100, 30))
+        y[:, 0] += strength * x[:, 0]
+        tests, pairs, _ = relate(x, y)
+        assert not tests.are_related
+        return pairs.n_found, pairs.pairs["p_value"].min() * pairs.n_tested
+
+    n_found, plain_q_value = results(0.66)
+    assert 0.01 < plain_q_value < 0.05 and n_found == 0
+    n_found, plain_q_value = results(0.7)
+    assert plain_q_value < 0.01 and n_found == 1
 
 
 def test_features_that_few_samples_hold_do_not_match_by_chance():
