@@ -5,6 +5,7 @@ from enum import Enum
 
 import numpy as np
 from scipy import sparse
+from scipy.stats import spearmanr
 
 from q2_patterns.data.decisions import Decision
 from q2_patterns.data.normalization import NORMALIZATIONS, are_whole, sample_totals
@@ -102,6 +103,8 @@ GROWS_WITH_TOTAL = 0.75
 # In estimated counts and RPK, the typical feature that is sometimes absent is also seen at 1 to 3
 # times a sample's smallest value. In a metabolome each compound has its own limit, and that was 7.
 OWN_LIMIT = 5
+# Sparse RPK tables reach 7 too, but their larger samples detect more features, at this level.
+DETECTS_MORE = 0.01
 
 
 def read_kind(
@@ -199,13 +202,15 @@ def _other_than_counts(values: sparse.csr_matrix, units: ValueKind) -> Reading:
     if totals_vary and values.shape[1] < SHORT_PANEL:
         reason = f"Its values are no counts, and it has under {SHORT_PANEL} features."
         return Reading(TableKind.AMOUNTS, reason, doubt=doubt)
-    if totals_vary and _have_own_limits(values, smallest):
-        reason = "Its values are no counts, and its features vanish at levels of their own."
-        return Reading(TableKind.AMOUNTS, reason, doubt=doubt)
     one_read = "Each sample's smallest value is taken for one read."
     if totals_vary:
+        is_a_read = _smallest_is_a_read(values, smallest)
+        own_limits = _have_own_limits(values, smallest)
+        if own_limits and not (is_a_read and _larger_samples_detect_more(values)):
+            reason = "Its values are no counts, and its features vanish at levels of their own."
+            return Reading(TableKind.AMOUNTS, reason, doubt=doubt)
         reason = f"Its values are no counts, but it has zeros and its totals vary. {one_read}"
-        doubt = None if _totals_are_depth(values, smallest) else doubt
+        doubt = None if is_a_read and not own_limits else doubt
         return Reading(TableKind.SCALED_COUNTS, reason, smallest, doubt)
     if _smallest_recurs(values, smallest):
         reason = f"In most samples several features share the smallest value. {one_read}"
@@ -241,12 +246,22 @@ def _have_own_limits(values: sparse.csr_matrix, smallest: np.ndarray) -> bool:
     return bool(np.median(smallest_values(by_feature)[sometimes_absent]) > OWN_LIMIT)
 
 
-def _totals_are_depth(values: sparse.csr_matrix, smallest: np.ndarray) -> bool:
+def _larger_samples_detect_more(values: sparse.csr_matrix) -> bool:
+    detected = values.getnnz(axis=1)
+    if not np.ptp(detected):
+        return False
+    return bool(
+        spearmanr(sample_totals(values), detected, alternative="greater")[1] <= DETECTS_MORE
+    )
+
+
+def _smallest_is_a_read(values: sparse.csr_matrix, smallest: np.ndarray) -> bool:
     """In estimated counts the least that is seen is a read or so, however large the total."""
     totals = sample_totals(values)
     totals, smallest = totals[totals > 0], smallest[totals > 0]
     slope = np.polyfit(np.log(totals), np.log(smallest), 1)[0]
-    return bool(slope < GROWS_WITH_TOTAL and np.median(smallest) <= MOST_READS_OF_THE_RAREST)
+    is_near_one = 1 / MOST_READS_OF_THE_RAREST <= np.median(smallest) <= MOST_READS_OF_THE_RAREST
+    return bool(slope < GROWS_WITH_TOTAL and is_near_one)
 
 
 def fitting_normalization(

@@ -26,6 +26,14 @@ def metabolome():
     return np.where(np.quantile(SHARES, 0.2, axis=0) < SHARES, 1e5 * SHARES, 0)
 
 
+def per_kilobase():
+    """Of a sparse table, in which most features are seen once or twice, with many reads."""
+    rng = seeded(1)
+    shares = rng.lognormal(0, 1.5, (40, 600)) * (rng.random((40, 600)) < 0.06)
+    reads = rng.poisson(shares * np.geomspace(1, 30, 40)[:, None])
+    return (reads / rng.lognormal(0, 0.7, 600)).round(4)
+
+
 @pytest.mark.parametrize(
     ("values", "kind", "doubt"),
     [
@@ -34,6 +42,8 @@ def metabolome():
         (percentages(COUNTS) * RNG.lognormal(20, 1, (40, 1)), TableKind.COUNTS, Doubt.REAL_TOTALS),
         (ESTIMATED, TableKind.SCALED_COUNTS, None),
         (ESTIMATED * 1e6, TableKind.SCALED_COUNTS, Doubt.REAL_TOTALS),
+        (ESTIMATED / 1e4, TableKind.SCALED_COUNTS, Doubt.REAL_TOTALS),
+        (per_kilobase(), TableKind.SCALED_COUNTS, Doubt.REAL_TOTALS),
         (percentages(COUNTS).round(3), TableKind.SCALED_COUNTS, None),
         (percentages(ESTIMATED).round(5), TableKind.PROFILE, None),
         (percentages(SHARES), TableKind.AMOUNTS, None),
