@@ -10,9 +10,9 @@ def resampled_areas(is_case: np.ndarray, scores: np.ndarray, weights: np.ndarray
     """AUROC and average precision (2 x rows of `weights`); NaN where a row lacks a class."""
     order = np.argsort(-scores, kind="stable")
     ends_tie = np.r_[scores[order][1:] != scores[order][:-1], True]
-    areas = np.empty((2, len(weights)))
-    by_row = np.ascontiguousarray(weights, dtype=np.float64)
-    _fill_areas(order, is_case[order].astype(np.float64), ends_tie, by_row, areas)
+    areas = np.zeros((2, len(weights)))
+    by_sample = np.ascontiguousarray(weights.T, dtype=np.float64)
+    _fill_areas(order, is_case[order], ends_tie, by_sample, areas)
     return areas
 
 
@@ -24,17 +24,25 @@ def _fill_areas(
     weights: np.ndarray,
     areas: np.ndarray,
 ) -> None:
-    for row in range(weights.shape[0]):
-        cases = others = cases_above = others_above = outranked = precisions = 0.0
-        for place in range(order.size):
-            weight = weights[row, order[place]]
-            cases += weight * is_case[place]
-            others += weight * (1 - is_case[place])
-            if ends_tie[place]:
-                outranked += (others - others_above) * (cases + cases_above) / 2
-                precisions += (cases - cases_above) * cases / max(cases + others, 1e-300)
-                cases_above, others_above = cases, others
-        areas[0, row], areas[1, row] = outranked / (cases * others), precisions / cases
+    """`weights` are samples x resamples, so that each inner loop runs over all the resamples."""
+    count, outranked, precisions = weights.shape[1], areas[0], areas[1]
+    cases, others, cases_above, others_above = np.zeros((4, count))
+    for place in range(order.size):
+        own, total = weights[order[place]], cases if is_case[place] else others
+        for row in range(count):
+            total[row] += own[row]
+        if not ends_tie[place]:
+            continue
+        for row in range(count):
+            outranked[row] += (others[row] - others_above[row]) * (cases[row] + cases_above[row])
+            others_above[row] = others[row]
+        for row in range(count):
+            precision = cases[row] / max(cases[row] + others[row], 1e-300)
+            precisions[row] += (cases[row] - cases_above[row]) * precision
+            cases_above[row] = cases[row]
+    for row in range(count):
+        outranked[row] /= 2 * cases[row] * others[row]
+        precisions[row] /= cases[row]
 
 
 def resampled_aurocs(
@@ -60,7 +68,7 @@ def resampled_aurocs(
     outranked, pairs = np.zeros((2, len(weights)))
     for rows in members(strata):
         own, cases = weights[:, rows], is_case[rows]
-        count = own[:, cases].sum(axis=1) * own[:, ~cases].sum(axis=1) / rows.size
+        count = (own @ cases) * (own @ ~cases) / rows.size
         outranked += count * np.nan_to_num(resampled_areas(cases, scores[rows], own)[0])
         pairs += count
     return outranked / np.where(pairs > 0, pairs, np.nan)

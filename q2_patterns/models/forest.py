@@ -43,7 +43,8 @@ class Forest:
         splits = np.flatnonzero(self.feature != LEAF)
         children = np.stack([self.left[splits], self.right[splits]])
         # Children that always lie further on are what makes every walk end.
-        if ((children <= splits) | (children >= size)).any() or self.roots.max() >= size:
+        is_stray = ((children <= splits) | (children >= size)).any() or self.feature.min() < LEAF
+        if is_stray or self.roots.min() < 0 or self.roots.max() >= size:
             raise ValueError("The forest's nodes do not form trees.")
         require_finite("forest", self.threshold, self.shares)
 
@@ -61,17 +62,15 @@ class Forest:
         -------
         np.ndarray
         """
+        from q2_patterns.models.tree_kernel import walk_trees
+
         values = dense(values.astype(np.float32))  # As they were when the trees were grown.
-        nodes = np.tile(self.roots, len(values))
-        walking = np.flatnonzero(self.feature[nodes] != LEAF)
-        depth = 0
-        while walking.size and depth != max_depth:
-            at = nodes[walking]
-            higher = values[walking // self.roots.size, self.feature[at]] > self.threshold[at]
-            nodes[walking] = np.where(higher, self.right[at], self.left[at])
-            walking = walking[self.feature[nodes[walking]] != LEAF]
-            depth += 1
-        return self.shares[nodes].reshape(len(values), self.roots.size, -1)
+        if values.shape[1] <= self.feature.max():
+            raise ValueError("The forest asks for a column that the values lack.")
+        nodes = np.empty((self.roots.size, len(values)), np.int32)
+        trees = self.roots, self.feature, self.threshold, self.left, self.right
+        walk_trees(*trees, np.ascontiguousarray(values), max_depth or -1, nodes)
+        return self.shares.take(nodes.T, axis=0)
 
     def mean_votes(self, values: Matrix) -> np.ndarray:
         """Samples x classes, or one column for a number.

@@ -1,4 +1,4 @@
-"""Grows one tree of a random forest, from columns that were sorted once for all trees.
+"""Grows and walks the trees of a random forest. Columns are sorted once for all trees.
 
 scikit-learn sorts again at every node, which takes five to ten times as long on feature tables,
 and it takes values that differ by less than 1e-7 for equal.
@@ -184,3 +184,25 @@ def _gather(
             count += 1
             bits ^= 1 << lowest
     return count
+
+
+@kernel
+def walk_trees(
+    roots: np.ndarray,
+    feature: np.ndarray,
+    threshold: np.ndarray,
+    left: np.ndarray,
+    right: np.ndarray,
+    values: np.ndarray,
+    max_depth: int,
+    nodes: np.ndarray,
+) -> None:
+    """Fills `nodes`, trees x samples, with where each sample stops. A depth of -1 is unlimited."""
+    for tree in range(roots.size):
+        for sample in range(len(values)):
+            node, depth = roots[tree], 0
+            while feature[node] >= 0 and depth != max_depth:
+                is_higher = values[sample, feature[node]] > threshold[node]
+                node = right[node] if is_higher else left[node]
+                depth += 1
+            nodes[tree, sample] = node

@@ -4,11 +4,13 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from q2_patterns.data.normalization import Matrix
 from q2_patterns.design.design import Design
 from q2_patterns.inference.class_metrics import aupr
 from q2_patterns.inference.harness import as_tasks, cross_predict
+from q2_patterns.models.columns import sort_columns
 from q2_patterns.models.forest import Forest, RandomForest
 from q2_patterns.runtime.work import seeded
 
@@ -57,7 +59,8 @@ class GridForests:
     def fit(self, data: Matrix, design: Design, seed: int) -> "GrownGrid":
         trees = RandomForest(max(self.grid.tree_counts), max(self.grid.depths))
         weights = [case_weights(design, self.positive, each) for each in self.grid.case_weights]
-        forests = [trees.grow(data, design, each, seed) for each in weights]
+        columns = sort_columns(sparse.csr_matrix(data, dtype=np.float32))
+        forests = [trees.grow(data, design, each, seed, columns) for each in weights]
         return GrownGrid(self.grid, self.positive, forests)
 
 
