@@ -35,6 +35,7 @@ registry.include(
     "classify",
     "embedding",
     "interpret",
+    "interpretation_page",
     "learning_curve",
     "neighbors",
     "pathways",

@@ -73,7 +73,8 @@ def case(name):
 
 def stored_text(outputs):
     files = [item for result in outputs.values() for item in payload(result).items()]
-    return "\n".join(data.decode() for name, data in files if name.endswith(("json", "tsv", "txt")))
+    kinds = "index.html" if list(outputs) == ["visualization"] else ("json", "tsv", "txt")
+    return "\n".join(data.decode() for name, data in files if name.endswith(kinds))
 
 
 @pytest.mark.parametrize("name", WITH_CLASSES)
@@ -200,7 +201,10 @@ def test_proportions_with_constant_and_zero_features_work(case):
             assert not [name for name, data in standard.items() if b"\tnan" in data]
 
 
-@pytest.mark.parametrize("name", [name for name in WITH_CLASSES if name in PIPELINES])
+# The embedding that `interpret` trains needs presence, which transformed values do not show.
+@pytest.mark.parametrize(
+    "name", sorted(set(WITH_CLASSES) & set(PIPELINES) - {"propembed.interpret"})
+)
 def test_transformed_values_and_a_name_that_is_not_ascii_pass_through_a_pipeline(case):
     centered = np.log1p(case.table).apply(lambda sample: sample - sample.mean(), axis="columns")
     table = centered.rename(columns={"F01": "β-Alanine"})

@@ -16,7 +16,7 @@ from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.analyses.associations import AssociationScores, PropertyScoreSettings
 from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.analyses.classifier_associations import table_associations, training_associations
-from q2_propembed.analyses.embedding import require_one_embedding
+from q2_propembed.analyses.embedding import Embedding, require_one_embedding
 from q2_propembed.analyses.given import GivenStudy
 from q2_propembed.analyses.pathways import PathwayCorrelations
 from q2_propembed.artifacts.associations import PropertyAssociations
@@ -51,7 +51,9 @@ def score_associations(
     table_kind: str = "auto",
     reference_class: str = None,
     read_depths: MetadataColumn = None,
+    embedding: Embedding = None,
 ) -> AssociationScores:
+    require_one_embedding(e.fingerprint for e in (embedding, classifier.embedding) if e is not None)
     question = Question(
         metadata=metadata,
         reference_class=reference_class,
@@ -89,7 +91,7 @@ def score_associations(
         same_feature_ids=same_feature_ids,
         n_jobs=n_jobs,
     )
-    return table_associations(classifier, given, normalization, positive_class, scoring)
+    return table_associations(classifier, embedding, given, normalization, positive_class, scoring)
 
 
 def plot_associations(
@@ -112,7 +114,11 @@ ARGUMENTS = INPUTS | {
         PropertyClassifier,
         "A classifier with any model. One that was given an embedding or learned one holds its "
         "training samples' scores at the default settings. For any other, give `table` and "
-        "`metadata`, from which an embedding is then learned.",
+        "`metadata`.",
+    ),
+    "embedding": Argument(
+        INPUTS["embedding"].type,
+        "For a classifier that has none. By default, one is then learned from the table.",
     ),
     "table": Argument(
         Table,

@@ -1,38 +1,19 @@
-"""The pipeline `interpret`, and its page."""
+"""The pipeline `interpret`."""
 
 from typing import Any
 
-import pandas as pd
-from qiime2 import MetadataColumn
-from qiime2.plugin import List, Str, Visualization
+from qiime2.plugin import Str, Visualization
 
-from q2_patterns.plugin.parameters import Argument, Count, Table, names_for, one_of
+from q2_patterns.plugin.parameters import Argument, Column, Count, Table, names_for, one_of
 from q2_patterns.plugin.registry import Registry
 from q2_patterns.plugin.sharding import awaited
-from q2_patterns.report import Finding, write_report
-from q2_propembed.actions import agreement as agreement_actions
+from q2_propembed.actions import associations as association_actions
 from q2_propembed.actions import neighbors as neighbor_actions
-from q2_propembed.actions import phylogeny as phylogeny_actions
 from q2_propembed.actions.interpret_inputs import INPUTS
-from q2_propembed.analyses.agreement import CohortAgreement
-from q2_propembed.analyses.associations import AssociationScores
 from q2_propembed.analyses.classifier import Classifier
-from q2_propembed.analyses.embedding import Embedding, leading_features, require_one_embedding
-from q2_propembed.analyses.feature_map import maps_of
-from q2_propembed.analyses.neighbors import Neighbors
-from q2_propembed.analyses.pathways import PathwayCorrelations
-from q2_propembed.analyses.phylogeny import TreeComparison
-from q2_propembed.artifacts.associations import PropertyAssociations
-from q2_propembed.artifacts.classifier import PropertyClassifier
+from q2_propembed.analyses.classifier_associations import design_columns
+from q2_propembed.analyses.embedding import Embedding, require_one_embedding
 from q2_propembed.examples import interpretation as examples
-from q2_propembed.reports.agreement import agreement_finding
-from q2_propembed.reports.associations import association_finding
-from q2_propembed.reports.embedding import embedding_finding
-from q2_propembed.reports.interpret import features_finding, in_passing, interpretation, of_cohort
-from q2_propembed.reports.neighbors import neighbor_finding
-from q2_propembed.reports.pathways import pathway_finding
-from q2_propembed.reports.phylogeny import phylogeny_finding
-from q2_propembed.reports.property_cards import card_section
 
 
 def interpret(  # type: ignore[no-untyped-def]
@@ -55,6 +36,16 @@ def interpret(  # type: ignore[no-untyped-def]
     n_jobs=1,
     same_feature_ids=False,
     table_kind="auto",
+    metadata=None,
+    sequences=None,
+    subjects=None,
+    studies=None,
+    confounders=None,
+    confounder_columns=None,
+    depth="match",
+    independent_samples=False,
+    reference_class=None,
+    read_depths=None,
 ):
     def run(action: str, **arguments: Any) -> Any:
         (result,) = ctx.get_action("propembed", action)(**arguments)
@@ -65,31 +56,49 @@ def interpret(  # type: ignore[no-untyped-def]
         raise ValueError("There is nothing to interpret. Give an `embedding`, or `classifiers`.")
     fitted = [classifier.view(Classifier) for classifier in classifiers]
     names_for(names, len(classifiers), "cohort")
-    embedding = _one_embedding(ctx, embedding, fitted)
     if pathways is None and (genomes, strata, pathway_names) != (None, None, None):
         raise ValueError("`genomes`, `strata` and `pathway_names` describe `pathways`: give those.")
+    design = {
+        "metadata": metadata,
+        "subjects": subjects,
+        "studies": studies,
+        "confounders": confounders,
+        "confounder_columns": confounder_columns,
+        "reference_class": reference_class,
+        "read_depths": read_depths,
+    }
+    if any(value is not None for value in design.values()):
+        _require_whole_study(fitted, table, design)
+
     seeded = {"random_state": random_state, "n_jobs": n_jobs}
-    if embedding is None and table is not None:
-        reading = {"missing_samples": missing_samples, "table_kind": table_kind}
-        embedding = run(
-            "train_embedding", table=table, min_prevalence=min_prevalence, **reading, **seeded
-        )
+    reading = {"table": table, "missing_samples": missing_samples, "table_kind": table_kind}
+    embedding = _one_embedding(ctx, embedding, fitted)
+    is_trained_here = embedding is None and table is not None
+    if is_trained_here:
+        vocabulary = {"sequences": sequences, "min_prevalence": min_prevalence}
+        embedding = run("train_embedding", **vocabulary, **reading, **seeded)
+    reading["same_feature_ids"] = same_feature_ids
+
     labels = {"taxonomy": taxonomy, "names": names, "pathway_names": pathway_names}
-    if any(classifier.embedding is None for classifier in fitted):
-        # With no properties to score, the page shows the features that each classifier rests on.
+    samples = {}
+    if metadata is not None:
+        samples = design | reading | {"depth": depth, "independent_samples": independent_samples}
+        samples |= {"embedding": embedding, "sequences": sequences}
+        # A study's table need not have the ids of an embedding that was trained elsewhere.
+        reading["table"] = table if is_trained_here else None
+    elif any(classifier.embedding is None for classifier in fitted):
+        # With no samples to score, the page shows the features that each classifier rests on.
         labels |= {"classifiers": classifiers}
         classifiers, fitted = [], []
     if embedding is None:
         return run("plot_interpretation", **labels)
-    test = seeded | {"permutations": permutations}
-    counts = {"embedding": embedding, "table": table, "missing_samples": missing_samples}
-    counts |= {"same_feature_ids": same_feature_ids, "table_kind": table_kind}
 
     positives = [positive_class or classifier.positive_class for classifier in fitted]
     scores = [
-        run("score_associations", classifier=classifier, positive_class=positive, n_jobs=n_jobs)
-        for classifier, positive in zip(classifiers, positives, strict=True)
+        run("score_associations", classifier=one, positive_class=positive, n_jobs=n_jobs, **samples)
+        for one, positive in zip(classifiers, positives, strict=True)
     ]
+    test, counts = seeded | {"permutations": permutations}, reading | {"embedding": embedding}
     parts = {
         "neighbors": run("find_neighbors", **counts, min_prevalence=min_prevalence, n_jobs=n_jobs)
     }
@@ -109,6 +118,21 @@ def interpret(  # type: ignore[no-untyped-def]
     return run("plot_interpretation", embedding=embedding, **parts, **labels, **seeded)
 
 
+def _require_whole_study(classifiers: list[Classifier], table: Any, design: dict[str, Any]) -> None:
+    """A test that forgot the classifier's subjects or confounders would find too much."""
+    if len(classifiers) != 1 or table is None or design["metadata"] is None:
+        raise ValueError(
+            "Give one classifier with both its `table` and its `metadata`, or leave the metadata "
+            "and the design out. For several cohorts, fit each with the same `embedding`."
+        )
+    for parameter, columns in design_columns(classifiers[0]).items():
+        if design[parameter] is None:
+            raise ValueError(
+                f"Give `{parameter}` too, or the test of the properties would ignore what the "
+                f"classifier allowed for: {', '.join(columns)}."
+            )
+
+
 def _one_embedding(ctx: Any, embedding: Any, classifiers: list[Classifier]) -> Any:
     """The given one or the classifiers' own, if there is any, checked before any slow step."""
     carried = [c.embedding for c in classifiers if c.embedding is not None]
@@ -119,93 +143,30 @@ def _one_embedding(ctx: Any, embedding: Any, classifiers: list[Classifier]) -> A
     return embedding
 
 
-def plot_interpretation(
-    output_dir: str,
-    embedding: Embedding = None,
-    associations: AssociationScores = None,
-    agreement: CohortAgreement = None,
-    correlations: PathwayCorrelations = None,
-    comparison: TreeComparison = None,
-    neighbors: Neighbors = None,
-    taxonomy: pd.Series = None,
-    names: list = None,
-    pathway_names: MetadataColumn = None,
-    random_state: int = 0,
-    n_jobs: int = 1,
-    classifiers: Classifier = None,
-) -> None:
-    fitted: Any = classifiers or []
-    models = _by_cohort([features_finding(one, taxonomy) for one in fitted], names)
-    if embedding is None:
-        if not models or any([associations, agreement, correlations, comparison, neighbors]):
-            raise ValueError("Give the `embedding` that the results are of, or only `classifiers`.")
-        write_report(
-            output_dir,
-            "What the classifiers rest on",
-            *models,
-            plugin="propembed",
-            taxonomy=taxonomy,
-        )
-        return
-    cohorts: Any = associations or []
-    results = (embedding, *cohorts, agreement, correlations, comparison, neighbors)
-    require_one_embedding(result.fingerprint for result in results if result is not None)
-    scores = _by_cohort([association_finding(cohort, taxonomy) for cohort in cohorts], names)
-    findings: list[Any] = [
-        agreement and agreement_finding(agreement, taxonomy, pathway_names),
-        *scores,
-        correlations and pathway_finding(correlations, pathway_names),
-        comparison and phylogeny_finding(comparison),
-        *models,
-    ]
-    findings = [finding for finding in findings if finding is not None]
-    if neighbors is not None:
-        closest = neighbor_finding(neighbors, taxonomy)
-        findings.append(in_passing(closest) if findings else closest)
-    ranking = agreement or (cohorts[0] if len(cohorts) == 1 else None)
-    page = interpretation(
-        findings,
-        embedding_finding(embedding, maps_of(embedding, random_state, n_jobs), taxonomy),
-        card_section(leading_features(embedding), ranking, correlations, taxonomy, pathway_names),
-    )
-    write_report(
-        output_dir, "What the properties mean", *page, plugin="propembed", taxonomy=taxonomy
-    )
-
-
-def _by_cohort(findings: list[Finding], names: list[str] | None) -> list[Finding]:
-    if not findings or (len(findings) == 1 and not names):
-        return findings
-    return list(map(of_cohort, findings, names_for(names, len(findings), "cohort")))
-
-
 ARGUMENTS = INPUTS | {
-    "classifiers": Argument(
-        List[PropertyClassifier],
-        "A classifier for each cohort, all fitted with one embedding, which `embedding` then need "
-        "not repeat. Two or more also give the properties that the cohorts agree on. Of those that "
-        "use no embedding, the report shows the features that they rest on.",
-    ),
     "table": Argument(
         Table,
-        "The table that the embedding was trained on, or another with its feature ids. It gives "
-        "correlated pairs and synonyms, and PCA loadings to test beside the properties. If there "
-        "is no embedding, one is trained on it.",
+        "With `metadata`, the table that the classifier was fitted on. Without, one with the "
+        "embedding's feature ids, which gives correlated pairs, synonyms, and PCA loadings to test "
+        "beside the properties. If there is no embedding, one is trained on it.",
+    ),
+    "metadata": Argument(
+        Column,
+        "The classifier's column of classes, if it was fitted without an embedding. Give its "
+        "`table` too, and any `subjects`, `studies` and `confounders` that it had.",
     ),
     "permutations": Argument(
         Count | one_of(["auto"]),
         "The number of shuffles of pathways and of tips. 'auto' is 1,000 of tips, and as many of "
-        "pathways as it takes to see which pairs pass, up to 10,000. Labels were shuffled when "
-        "each classifier was fitted.",
+        "pathways as it takes to see which pairs pass, up to 10,000. Labels are shuffled as in "
+        "`score-associations` at its defaults.",
     ),
     "positive_class": Argument(
         Str, "The class to set against the rest; by default each classifier's positive class."
     ),
-    "associations": Argument(List[PropertyAssociations], "The scores of each cohort."),
-    "agreement": agreement_actions.ARGUMENTS["agreement"],
-    "comparison": phylogeny_actions.ARGUMENTS["comparison"],
+    "sequences": association_actions.ARGUMENTS["sequences"],
+    "studies": association_actions.ARGUMENTS["studies"],
     "min_prevalence": neighbor_actions.ARGUMENTS["min_prevalence"],
-    "neighbors": neighbor_actions.ARGUMENTS["neighbors"],
 }
 
 
@@ -221,13 +182,5 @@ def register(registry: Registry) -> None:
         arguments=ARGUMENTS,
         outputs={"visualization": Argument(Visualization, "The report.")},
         citations=["tataru2020"],
-        examples=[examples.interpret_a_classifier],
-    )
-    registry.visualizer(
-        plot_interpretation,
-        name="Join the interpretations of an embedding in one report",
-        description="The report of `interpret`, from steps that were run on their own.",
-        arguments=ARGUMENTS,
-        citations=["tataru2020"],
-        examples=[examples.plot_an_embedding_alone],
+        examples=[examples.interpret_a_classifier, examples.interpret_with_pathways_and_tree],
     )

@@ -8,12 +8,20 @@ from qiime2.plugin import List, Str
 from q2_patterns.plugin.parameters import Argument, Column
 from q2_patterns.study import Dataset, Question, Study, open_study
 from q2_propembed.analyses.embedding import Embedding
+from q2_propembed.artifacts.classifier import PropertyClassifier
 from q2_propembed.artifacts.embedding import PropertyEmbedding
 from q2_propembed.artifacts.pathway_profile import PathwayProfile
 from q2_propembed.artifacts.pathways import PropertyPathwayCorrelations
 
 INPUTS = {
     "embedding": Argument(FeatureData[PropertyEmbedding], "The embedding to interpret."),
+    "classifiers": Argument(
+        List[PropertyClassifier],
+        "A classifier for each cohort, all fitted with one embedding, which `embedding` then need "
+        "not repeat. Two or more also give the properties that the cohorts agree on. One that was "
+        "fitted without an embedding needs its `table` and `metadata`: without them, the report "
+        "shows only the features that it rests on.",
+    ),
     "pathways": Argument(
         FeatureData[PathwayProfile],
         "The pathways of the embedding's features, under the same ids. It may lack some.",

@@ -1,11 +1,14 @@
 """Association scores for a classifier's embedding: of its training samples, or of a table."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes
+from q2_patterns.study import Record
+from q2_patterns.study.depth_rule import DETECTION_LIMIT, READ_DEPTH
 from q2_patterns.study.training_table import sample_digests
 from q2_propembed.algorithms.representations import TrainingProfiles
 from q2_propembed.analyses.associations import (
@@ -17,11 +20,24 @@ from q2_propembed.analyses.associations import (
     stored_associations,
 )
 from q2_propembed.analyses.classifier import Classifier
+from q2_propembed.analyses.embedding import Embedding
 from q2_propembed.analyses.fitting import embedding_of
 from q2_propembed.analyses.given import GivenStudy
 from q2_propembed.analyses.matching import match_to_embedding
 from q2_propembed.analyses.recipes import ModelSettings
-from q2_propembed.analyses.training import prepare_training
+from q2_propembed.analyses.training import StudyNotes, prepare_training
+
+
+def design_columns(classifier: Classifier) -> dict[str, list[str]]:
+    """The names of the columns that a classifier was given beside its classes, by parameter."""
+    record = classifier.record
+    confounders = [table.column for table in record.confounders]
+    columns: dict[str, Sequence[str | None]] = {
+        "subjects": [record.subject_column],
+        "studies": [record.typed(StudyNotes).study_column],
+        "confounders": [name for name in confounders if name not in (READ_DEPTH, DETECTION_LIMIT)],
+    }
+    return {role: list(filter(None, names)) for role, names in columns.items() if any(names)}
 
 
 def training_associations(
@@ -64,13 +80,14 @@ def training_associations(
 
 def table_associations(
     classifier: Classifier,
+    embedding: Embedding | None,
     given: GivenStudy,
     normalization: str,
     positive_class: str | None,
     scoring: PropertyScoreSettings,
 ) -> AssociationScores:
-    """If the classifier has no embedding, one is learned from the table."""
-    embedding, identity = classifier.embedding, classifier.intake.identity
+    """If no embedding is given and the classifier has none, one is learned from the table."""
+    embedding, identity = embedding or classifier.embedding, classifier.intake.identity
     if embedding is None:
         training = prepare_training(given, None, normalization, identity)
         source, seed = ModelSettings.dimensions, scoring.random_state
@@ -82,7 +99,18 @@ def table_associations(
         matched = match_to_embedding(given, embedding, normalization, identity)
         study, abundances = matched.study, matched.abundances(normalization)
         record = matched.matches().record.noting({"normalisation": normalization})
+    if given.question.reference_class is None:
+        record = _with_reference_of(classifier.record, record)
     positive = chosen_class(study.design.class_names, positive_class, classifier.positive_class)
     cohort = EmbeddedSamples.of(abundances, study.design, embedding)
     digests = np.array(sorted(sample_digests(study)), dtype=object)
     return cohort_associations(cohort, embedding, positive, scoring, record, digests, given.n_jobs)
+
+
+def _with_reference_of(fitted: Record, record: Record) -> Record:
+    """Samples of the classifier's classes keep its reference, and so their colours."""
+    if fitted.reference_class is None or fitted.class_sizes.keys() != record.class_sizes.keys():
+        return record
+    decisions = [decision for decision in record.decisions if decision.topic != "reference"]
+    decisions += [decision for decision in fitted.decisions if decision.topic == "reference"]
+    return replace(record, reference_class=fitted.reference_class, decisions=tuple(decisions))

@@ -37,6 +37,11 @@ class MatchNotes:
 
 
 @dataclass(frozen=True)
+class StudyNotes:
+    study_column: str | None = None
+
+
+@dataclass(frozen=True)
 class TrainingSet:
     matched: MatchedStudy
     intake: FeatureMatching
@@ -126,6 +131,7 @@ def prepare_training(
     if study.studies is not None:
         sizes = ", ".join(f"{name} ({size:,})" for name, size in study.studies.sizes.items())
         settings["studies"] = f"{study.studies.column}: {sizes}"
+        record = record.noting(parameters=StudyNotes(study.studies.column))
     record = record.noting(settings, cautions=_check_studies(study))
     profiles = intake.profiles(matched)
     if study.variables is not None:

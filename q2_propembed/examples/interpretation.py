@@ -142,6 +142,14 @@ def plot_two_cohorts(use: Any) -> None:
 
 
 def interpret_a_classifier(use: Any) -> None:
+    def fit(use: Any) -> Any:
+        return _result(use, "fit_classifier", "classifier", **example_study(use))
+
+    inputs = {"classifiers": [earlier(use, "classifier", fit)], "taxonomy": example_taxonomy(use)}
+    show_example(use, "propembed", "interpret", **example_study(use), **inputs)
+
+
+def interpret_with_pathways_and_tree(use: Any) -> None:
     inputs = {"classifiers": [_classifier(use)], "taxonomy": example_taxonomy(use)}
     inputs |= {"pathways": example_pathways(use), "phylogeny": example_phylogeny(use)}
     show_example(use, "propembed", "interpret", permutations=200, **inputs)

@@ -3,19 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import pandas as pd
-
 from q2_patterns.report import Block, Card, Caution, Details, Finding, Section, Stats, Text
 from q2_patterns.report.design import cautions, design_blocks, design_methods
 from q2_patterns.report.run import record_blocks
 from q2_patterns.study import Record
-from q2_propembed.analyses.classifier import Classifier
-from q2_propembed.reports.classifier import model_finding
-
-NO_PROPERTIES = (
-    "It uses no embedding, so no properties were tested against its classes, and pathways or a "
-    "tree can say nothing of it. For that, fit it again with an `embedding` from `train-embedding`."
-)
 
 
 def interpretation(
@@ -31,14 +22,6 @@ def interpretation(
         *map(_folded, others),
         _folded(replace(embedding, answer="", stats=(), methods="")),
     ]
-
-
-def features_finding(classifier: Classifier, taxonomy: pd.Series | None) -> Finding:
-    """Stands in for a classifier's association scores, where one of those given has none."""
-    finding = replace(model_finding(classifier, taxonomy), title="What the classifier rests on")
-    if classifier.embedding is not None:
-        return finding
-    return replace(finding, answer=f"{finding.answer} {NO_PROPERTIES}")
 
 
 def with_cards(finding: Finding, cards: Section) -> Finding:

@@ -1,10 +1,15 @@
+import re
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
 import qiime2
 import skbio
 
+from q2_patterns.report.colors import REFERENCE
 from q2_propembed.algorithms import feature_map
+from q2_propembed.analyses.classifier import Classifier
 from tests.propembed.interpreting import embedding, profile, run
 from tests.support import build
 from tests.support.build import AWKWARD_TEXT
@@ -110,6 +115,56 @@ def test_a_classifier_without_an_embedding_is_interpreted_by_its_features(inputs
         assert scores.view(pd.DataFrame)["p_value"].min() < 0.01
 
 
+@pytest.fixture(scope="module")
+def default_study(inputs):
+    """A study with the whole design, and its classifier at the defaults."""
+    rows = np.arange(40)
+    old = build.column(np.where(rows % 20 < 8, "yes", "no"), name="old")
+    study = {
+        "table": inputs["table"],
+        "metadata": build.column(["ill", "well"] * 20, name="state of health"),
+        "subjects": build.column(rows % 20, name="host"),
+        "studies": build.column(np.where(rows % 4 < 2, "north", "south"), name="centre"),
+        "confounders": qiime2.Metadata(old.to_dataframe()),
+    }
+    return study, run("fit_classifier", reference_class="ill", **study)
+
+
+@pytest.mark.parametrize("more", ["", "embedding pathways phylogeny"])
+def test_with_its_study_a_default_classifier_has_its_properties_tested(
+    inputs, default_study, more, open_page
+):
+    study, classifier = default_study
+    assert classifier.view(Classifier).embedding is None
+    given = study | {name: inputs[name] for name in more.split()}
+    page = open_page(run("interpret", classifiers=[classifier], permutations=19, **given))
+    answer, text = page.locator(".answer").inner_text(), page.inner_text("main")
+    assert re.search(r"\d differs? between well and ill, allowing for old.* samples have", answer)
+    assert "Top contributors" in text and "The samples come from 20 subjects (host)" in text
+    assert ("Of 4 properties" in answer) == ("Mantel r with the phylogeny" in text) == bool(more)
+    assert dict(page.evaluate("PAGE.classes.colors"))["ill"] == REFERENCE
+
+
+def test_without_its_study_the_page_gives_the_command_that_tests_them(default_study, open_page):
+    page = open_page(run("interpret", classifiers=[default_study[1]]))
+    words = shlex.split(page.locator(".command").inner_text().replace("\\\n", ""))
+    options = dict(zip(words[3::2], words[4::2], strict=True))
+    columns = {option: name for option, name in options.items() if option.endswith("-column")}
+    assert columns == {
+        "--m-metadata-column": "state of health",
+        "--m-subjects-column": "host",
+        "--m-studies-column": "centre",
+    }
+    assert {"--i-classifiers", "--i-table", "--m-confounders-file"} <= set(options)
+
+
+@pytest.mark.parametrize("forgotten", ["table", "metadata", "subjects", "studies", "confounders"])
+def test_a_part_of_the_classifiers_study_cannot_be_forgotten(default_study, forgotten):
+    study, classifier = default_study
+    with pytest.raises(ValueError, match=f"^Give .*`{forgotten}`"):
+        run("interpret", classifiers=[classifier], **study | {forgotten: None})
+
+
 def test_inputs_that_do_not_belong_together_are_refused(inputs):
     other = embedding(np.eye(30), IDS)
     neighbors = run("find_neighbors", embedding=other)
@@ -117,6 +172,8 @@ def test_inputs_that_do_not_belong_together_are_refused(inputs):
         run("interpret", embedding=other, classifiers=inputs["classifiers"])
     with pytest.raises(ValueError, match="different embeddings"):
         run("plot_interpretation", embedding=inputs["embedding"], neighbors=neighbors)
+    with pytest.raises(ValueError, match="different embeddings"):
+        run("score_associations", classifier=inputs["classifiers"][0], embedding=other)
     with pytest.raises(ValueError, match="nothing to interpret"):
         run("interpret", pathways=inputs["pathways"])
     with pytest.raises(ValueError, match="describe `pathways`"):
