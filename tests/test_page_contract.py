@@ -8,6 +8,7 @@ import pytest
 from q2_patterns.report import Figure, Finding, Stat, Table, plots
 from q2_patterns.study import Record
 from tests.support import page_checks
+from tests.support.examples import ACTIONS
 from tests.support.page_runs import STUDIES, VISUALIZERS, Page, example_page, real_pages
 
 
@@ -87,3 +88,37 @@ def test_each_check_notices_its_faults(check):
 def test_a_taxonomy_that_does_not_reach_the_page_is_noticed():
     assert faults_of([Page("first", (SOUND,), "nonlinear")]) == []
     assert len(faults_of([Page("first", (SOUND,), "nonlinear", lacks_lineages=True)])) == 1
+
+
+def test_a_contrast_is_not_taken_for_the_highest_class():
+    """Dorea is above the reference in ill, and higher still in worse."""
+    record = replace(RECORD, class_sizes={"ill": 9, "well": 9, "worse": 9})
+
+    def page(name, **columns):
+        data = pd.DataFrame({"name": ["Dorea"], "q_value": 0.01, **columns})
+        table = Table(name="taxa", title="Taxa", data=data, headers={"higher_in": "higher in"})
+        return Page(name, (Finding(answer="", record=record, lead=[table]),), "nonlinear")
+
+    highest, check = page("first", higher_in="worse"), [page_checks.a_taxon_has_one_direction]
+    for side, is_sound in (("worse", True), ("well", False)):
+        of_the_pair = {"higher_in:worse": side, "p_value:worse": 0.01}
+        second = page("second", higher_in="worse", contrast="ill", **of_the_pair)
+        assert (faults_of([highest, second], check) == []) == is_sound
+    assert faults_of([highest, page("second", higher_in="ill", contrast="ill")], check)
+    assert faults_of([highest], [page_checks.the_highest_of_three_classes_is_called_so])
+
+
+def test_two_plugins_name_the_same_highest_of_four_classes(shared):
+    """The two palms are nearly tied, and one of them is the reference."""
+    study = {
+        "table": shared.table_artifact("moving-pictures"),
+        "metadata": shared.column("moving-pictures", "body-site"),
+        "independent_samples": True,
+        "permutations": 99,
+    }
+    effects = ACTIONS["nonlinear.associate"](**study).effects.view(pd.DataFrame)
+    ranked = ACTIONS["rulemine.kruskal_wallis"](**study)[0].view(pd.DataFrame)
+    clear = effects[effects["q_value"] <= 0.05]
+    is_another = (clear["higher_in"] != clear["contrast"]) & (clear["higher_in"] != "right palm")
+    assert is_another.sum() > 5
+    assert clear["higher_in"].to_dict() == ranked["higher_in"][clear.index].to_dict()

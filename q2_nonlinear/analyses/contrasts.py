@@ -1,6 +1,5 @@
 """Each class against the reference, on values that are relative to the typical feature."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -9,7 +8,6 @@ from scipy import sparse
 
 from q2_nonlinear.algorithms import fold_changes
 from q2_nonlinear.algorithms.fold_changes import Comparison
-from q2_patterns.data.decisions import Decision
 from q2_patterns.data.labels import natural_order
 from q2_patterns.data.normalization import normalize
 from q2_patterns.design.design import Design
@@ -17,6 +15,7 @@ from q2_patterns.design.outcomes import Classes
 from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg
 from q2_patterns.inference.feature_tests import chi_square_tests
 from q2_patterns.study import Study
+from q2_patterns.study.thinning import Thinning
 
 # The share of the samples from which a feature counts as common.
 COMMON = 0.1
@@ -91,36 +90,52 @@ def _against(name: str, reference: str, design: Design) -> Contrast:
 
 
 @dataclass(frozen=True)
+class Thinned:
+    """What the record needs of a `Thinning`, whose reads would only take up memory."""
+
+    kept: float
+    method: str
+
+    @classmethod
+    def of(cls, thinning: Thinning) -> "Thinned":
+        return cls(thinning.kept, thinning.decision.method)
+
+
+@dataclass(frozen=True)
 class Scaled:
     """A contrast's samples x features, as they are tested, sized and drawn."""
 
     contrast: Contrast
     values: sparse.csr_matrix
-    thinnings: tuple[Decision, ...] = ()
+    # As in "CD against control", if the study has other comparisons.
+    label: str = ""
+    # Any thinning to match the reads of its samples, and then those of the typical feature.
+    for_depth: Thinned | None = None
+    for_blooms: Thinned | None = None
 
 
-def scaled_for(contrast: Contrast, study: Study, scale: Scale, purpose: str) -> Scaled:
+def scaled_for(contrast: Contrast, study: Study, scale: Scale, label: str) -> Scaled:
     """Shares are scaled so that the typical feature is the same in every sample.
 
     A contrast of only some samples has its depths matched among those alone, so that a shallow
-    third class costs it nothing. `purpose` names the contrast in the record of any thinning.
+    third class costs it nothing.
     """
-    rows, thinnings = contrast.rows, []
+    rows, for_depth, for_blooms = contrast.rows, None, None
     if scale is not Scale.SHARES:
         return Scaled(contrast, scale.values(study)[rows])
     read_values = None if study.read_values is None else study.read_values[rows]
     own = replace(study, counts=study.counts[rows], read_values=read_values, design=contrast.design)
-    if rows.size < study.design.size and (thinning := own.matched(purpose)):
+    if rows.size < study.design.size and (thinning := own.matched("the tests of single taxa")):
         own = replace(own, counts=thinning.reads, read_values=np.ones(rows.size))
-        thinnings.append(thinning.decision)
+        for_depth = Thinned.of(thinning)
     proportions = scale.values(own)
     sizes = _typical_sizes(proportions, contrast)
     # A bloom leaves fewer reads for all the rest, which then go unseen as in a shallower sample.
-    if thinning := own.matched(f"{purpose} (counting the typical feature's reads)", sizes=sizes):
-        proportions, sizes = thinning.reads, thinning.depths
-        thinnings.append(thinning.decision)
+    purpose = "the tests of single taxa, with depth counted in reads of the typical feature"
+    if thinning := own.matched(purpose, sizes=sizes):
+        proportions, sizes, for_blooms = thinning.reads, thinning.depths, Thinned.of(thinning)
     values = sparse.csr_matrix(sparse.diags(1 / sizes) @ proportions)
-    return Scaled(contrast, values.sorted_indices(), tuple(thinnings))
+    return Scaled(contrast, values.sorted_indices(), label, for_depth, for_blooms)
 
 
 def _typical_sizes(proportions: sparse.csr_matrix, contrast: Contrast) -> np.ndarray:
@@ -149,17 +164,3 @@ def _any_changes(values: sparse.csr_matrix, design: Design) -> bool:
     """
     _, p_values = chi_square_tests(values, design)
     return bool(benjamini_hochberg(p_values).min() <= SIGNIFICANT)
-
-
-def thinnings_of(scaled: list[Scaled]) -> Iterator[Decision]:
-    """Every thinning is recorded, but the methods say in one sentence what many have in common."""
-    decisions = [decision for one in scaled for decision in one.thinnings]
-    if len(scaled) == 1:
-        yield from decisions
-        return
-    method = (
-        "Where read depth, or the typical feature's reads, followed the outcome within one "
-        "comparison, its samples were thinned binomially to matching depths."
-    )
-    for place, decision in enumerate(decisions):
-        yield replace(decision, method="" if place else method)

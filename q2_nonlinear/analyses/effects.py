@@ -30,7 +30,8 @@ class FeatureEffects:
     """docs/methods/association.md explains each column."""
 
     record: Record
-    # By id, the surest first. With several contrasts, the plain columns are those of the clearest.
+    # By id, the surest first. With several contrasts, the plain columns are those of the clearest,
+    # but for `higher_in`, which is the highest of all the classes.
     features: pd.DataFrame
     # Of two classes or a number, where a positive and a negative effect are higher.
     poles: tuple[str, ...]
@@ -85,6 +86,13 @@ class FeatureEffects:
         is_rare = found.filter(regex="^mean:").max(axis="columns").lt(RARE) & self.are_shares
         clarity = found.get(f"{test}statistic", -found[f"{test}q_value"]).round(8)
         return found.iloc[np.lexsort((-clarity, is_rare))]
+
+    def sides(self, taxa: pd.DataFrame, test: str = "") -> pd.DataFrame:
+        """For some taxa, the `contrast` of a test, and which of its two sides is the `higher`."""
+        contrasts, higher = taxa[f"{test}contrast"], taxa[f"{test}higher_in"]
+        for name in contrasts.unique():
+            higher = higher.mask(contrasts == name, taxa.get(f"{test}higher_in:{name}", higher))
+        return pd.DataFrame({"contrast": contrasts, "higher": higher})
 
     @property
     def confounded(self) -> pd.DataFrame:

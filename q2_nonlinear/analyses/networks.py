@@ -160,8 +160,6 @@ def own_directions(network: PCCorr, ids: pd.Index, positive: str) -> np.ndarray:
     """Over `ids`: 1 for a node whose own values are higher in `positive`, -1 if lower, else 0."""
     nodes = network.nodes
     directions = nodes["higher_in"].map({network.poles[0]: 1, network.poles[1]: -1})
-    if "than" in nodes:
-        directions = directions.where(nodes["than"].isin(network.poles))
     # A feature without a label for these two poles still leans towards one of them.
     directions = directions.fillna(np.sign(nodes.get("mean_difference", 0)))
     turn = 1 if positive == network.poles[0] else -1

@@ -36,7 +36,7 @@ from q2_patterns.runtime.messages import counted
 from q2_patterns.study import LeftOut, Record, Study
 from q2_patterns.study.training_table import TrainingTable
 
-NODE_COLUMNS = ["loading", "higher_in", "than", "mean_difference", "abundance", "prevalence"]
+NODE_COLUMNS = ["loading", "higher_in", "mean_difference", "abundance", "prevalence"]
 
 
 def pc_corr(
@@ -60,19 +60,8 @@ def pc_corr(
 
     unadjusted = study.design.ignoring_confounders(best_under)
     tests = feature_directions(study, own_normalization, permutations, random_state, n_jobs)
-    directions = _with_evidence(tests, study.record)
+    directions = tests["higher_in"].where(tests["p_value"] <= SIGNIFICANT, "")
     return _network_of(study, outcome, choice, unadjusted, directions, cutoff, record, n_jobs)
-
-
-def _with_evidence(tests: pd.DataFrame, record: Record) -> pd.DataFrame:
-    """Where each feature is `higher_in` and, among three or more classes, `than` where."""
-    is_clear = (tests["p_value"] <= SIGNIFICANT) & (tests["higher_in"] != "")
-    directions = tests[["higher_in"]].copy()
-    if len(record.class_sizes) > 2:
-        is_raised = tests["higher_in"] == tests["contrast"]
-        directions["than"] = tests["contrast"].mask(is_raised, record.reference_class)
-    directions[~is_clear] = ""
-    return directions
 
 
 def _network_of(
@@ -80,7 +69,7 @@ def _network_of(
     outcome: ComponentTarget,
     choice: ComponentChoice,
     unadjusted: UnadjustedComponent | None,
-    directions: pd.DataFrame,
+    directions: pd.Series,
     cutoff: float,
     record: Record,
     n_jobs: int | str,

@@ -7,14 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from q2_nonlinear.analyses.contrasts import (
-    Contrast,
-    Scale,
-    Scaled,
-    contrasts_of,
-    scaled_for,
-    thinnings_of,
-)
+from q2_nonlinear.analyses.contrast_thinnings import thinnings_of
+from q2_nonlinear.analyses.contrasts import Contrast, Scale, Scaled, contrasts_of, scaled_for
 from q2_nonlinear.analyses.effects import COLUMNS, FeatureEffects
 from q2_nonlinear.analyses.hierarchy import Hierarchy
 from q2_nonlinear.analyses.modifiers import Modifier, Time, modified
@@ -32,7 +26,7 @@ from q2_patterns.data.labels import natural_order
 from q2_patterns.design.codes import averaging
 from q2_patterns.design.design import Design
 from q2_patterns.design.significance import SIGNIFICANT
-from q2_patterns.inference.feature_tests import explained
+from q2_patterns.inference.feature_tests import explained, higher_in
 from q2_patterns.study import Study
 
 if TYPE_CHECKING:
@@ -52,6 +46,7 @@ class TaxonTable:
         self, study: Study, normalization: str, taxonomy: pd.Series | None, shuffling: "Shuffling"
     ) -> None:
         self.contrasts = contrasts_of(study)
+        self._matched = study
         # Each pair of classes has its depths matched afresh.
         self._study = study if len(self.contrasts) == 1 else study.unthinned or study
         self.scale, self._shuffling = Scale.of(study, normalization), shuffling
@@ -60,9 +55,10 @@ class TaxonTable:
         self._record, self._scaled = study.record, list[Scaled]()
         self._taxa = [self._taxa_of(contrast) for contrast in self.contrasts]
 
-    def _taxa_of(self, contrast: Contrast, where: str = "") -> ContrastTaxa:
-        pair = f" in {' against '.join(contrast.poles)}" if len(self.contrasts) > 1 else ""
-        scaled = scaled_for(contrast, self._study, self.scale, f"the taxa{pair}{where}")
+    def _taxa_of(self, contrast: Contrast, study_name: str = "") -> ContrastTaxa:
+        pair = " against ".join(contrast.poles) if len(self.contrasts) > 1 else ""
+        label = " in ".join(filter(None, (pair, study_name)))
+        scaled = scaled_for(contrast, self._study, self.scale, label)
         self._scaled.append(scaled)
         return ContrastTaxa(contrast, self._hierarchy.with_sums(scaled.values))
 
@@ -73,12 +69,28 @@ class TaxonTable:
         return [t.assign(higher_in=pole_of(t["direction"], contrast)) for t, contrast in tables]
 
     def directions(self) -> pd.DataFrame:
-        table = clearest_of(self.tests(), self.contrasts).set_axis(self._hierarchy.taxa.index)
-        return table[["higher_in", "p_value", "contrast"]].head(self._hierarchy.n_features)
+        table = self._clearest(self.tests()).set_axis(self._hierarchy.taxa.index)
+        return table[["higher_in", "p_value"]].head(self._hierarchy.n_features)
+
+    def _clearest(self, by_contrast: list[pd.DataFrame]) -> pd.DataFrame:
+        """Each taxon's row of its clearest contrast, but `higher_in` the highest of all classes."""
+        table = clearest_of(by_contrast, self.contrasts)
+        if len(self.contrasts) == 1:
+            return table
+        study, design = self._matched, self._matched.design
+        # A bloom moves plain shares and no contrast, so one that is clear, or the row's own, holds.
+        sides = np.zeros((len(table), len(design.class_names)))
+        for own, contrast in zip(by_contrast, self.contrasts, strict=True):
+            holds = (own["p_value"] <= SIGNIFICANT) | (table["contrast"] == contrast.name)
+            sides[:, design.class_names.index(contrast.name)] = holds * own["direction"]
+        # Classes are compared at depths that are matched among them all, as on other pages.
+        aligned = replace(study, counts=study.counts_of(self._study.feature_ids))
+        values = self._hierarchy.with_sums(self.scale.values(aligned))
+        return table.assign(higher_in=higher_in(values, design, sides=sides))
 
     def effects(self, modifiers: list[Modifier], studies: pd.Series | None) -> FeatureEffects:
         by_contrast = list(map(self._sized, self._taxa, self.tests()))
-        table = clearest_of(by_contrast, self.contrasts)
+        table = self._clearest(by_contrast)
         table["signal"] = signals_in(table, self._hierarchy)
         parts, strata = [table, self._by_group(table["contrast"]), self._unadjusted()], []
         for modifier in modifiers:
@@ -119,7 +131,7 @@ class TaxonTable:
         """Each study is scaled on its own, or a bloom in one would move the taxa of all."""
         return [
             {
-                name: self._taxa_of(part, f", within {name}")
+                name: self._taxa_of(part, name)
                 for name in natural_order(studies.unique())
                 if (part := contrast.among(studies.to_numpy() == name))
             }
@@ -145,11 +157,13 @@ class TaxonTable:
         assert outcome is not None
         presence = abs(self._tested_values(np.arange(contrasts.size), contrasts).sign())
         given = self._hierarchy.with_sums(self.scale.values(self._study))
-        means, names = averaging(outcome.groups), outcome.group_names
+        members, names = averaging(outcome.groups).sign(), outcome.group_names
         columns = {}
         for label, values in (("prevalence", presence), ("mean", given)):
-            columns[label] = values.mean(axis=0).A1
-            by_name = dict(zip(names, (means @ values).toarray(), strict=True))
+            # Summed before they are divided, or a taxon in every sample could fall short of 100%.
+            columns[label] = values.sum(axis=0).A1 / values.shape[0]
+            means = (members @ values).toarray() / members.sum(axis=1).A
+            by_name = dict(zip(names, means, strict=True))
             columns |= {f"{label}:{name}": by_name[name] for name in natural_order(names)}
         return pd.DataFrame(columns).round(15)
 
@@ -210,7 +224,7 @@ def _by_id(strata: pd.DataFrame, ids: pd.Index) -> pd.DataFrame:
 
 def _drawn(effects: FeatureEffects) -> list[str]:
     found = effects.signals()
-    first_of_each_side = found.drop_duplicates(["contrast", "higher_in"])
+    first_of_each_side = found[~effects.sides(found).duplicated()]
     ranked = found, first_of_each_side, effects.signals("time_")
     return list(dict.fromkeys(taxon for taxa in ranked for taxon in taxa.index[:N_DRAWN]))
 
@@ -218,7 +232,7 @@ def _drawn(effects: FeatureEffects) -> list[str]:
 def feature_directions(
     study: Study, normalization: str, permutations: int, random_state: int, n_jobs: int | str
 ) -> pd.DataFrame:
-    """By feature id, `higher_in`, `p_value` and `contrast` as `associate` gives them."""
+    """By feature id, `higher_in` and `p_value` as `associate` gives them."""
     from q2_nonlinear.analyses.community import Shuffling
 
     shuffling = Shuffling(permutations, random_state, n_jobs)

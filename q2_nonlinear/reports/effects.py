@@ -181,7 +181,7 @@ def _table(taxa: NamedTaxa, rows: pd.DataFrame, name: str, title: str, caption: 
     headers |= {column: column.replace(":", " in ") for column in (*prevalences, *means)}
     naming = ["signal"] if "rank" in rows else []
     contrast = [] if taxa.one_contrast else ["contrast"]
-    shown = ["name", "within", *contrast, "higher_in", *sizes, "q_value", *naming]
+    shown = ["name", "within", "higher_in", *contrast, *sizes, "q_value", *naming]
     formats: dict[str, Callable[..., str]] = dict.fromkeys(prevalences, text.percent)
     formats |= dict.fromkeys(means, _share if effects.are_shares else text.number)
     formats |= dict.fromkeys(sizes, text.score if effects.fold_changes else text.number)
@@ -192,7 +192,7 @@ def _table(taxa: NamedTaxa, rows: pd.DataFrame, name: str, title: str, caption: 
         data=rows,
         shown=[column for column in (*shown, *prevalences, *means) if column in rows],
         hover={"name": "id"} | ({"within": "lineage"} if "within" in rows else {}),
-        headers=headers | {"signal": "names a finding"},
+        headers=headers | taxa.headers | {"signal": "names a finding"},
         intervals={column: (ends[1], ends[2]) for column, ends in sizes.items()},
         formats=formats,
         meanings=MEANINGS,

@@ -5,15 +5,15 @@ import pandas as pd
 from q2_nonlinear.analyses.networks import PCCorr
 from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Block, Caution, Figure, Stat, Text, plots
+from q2_patterns.report.design import direction_heading
 from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.report.network import network_blocks
 
 N_NAMED, N_RANKED = 4, 15
 NETWORK_MEANINGS = {
     "loading": "The loading on the component, on a log scale from -1 to 1.",
-    "higher_in": "Where the feature is higher, as `associate` gives it, whichever way its loading "
-    "points. It is blank unless the feature's own p-value is at most 0.05.",
-    "than": "The class that it is higher than. One of the two is the reference class.",
+    "higher_in": "The class in which the feature is highest, as `associate` gives it, whichever "
+    "way its loading points. It is blank unless the feature's own p-value is at most 0.05.",
     "mean_difference": "The mean normalised value in the group of positive loadings, less that in "
     "the other (for a number: above and below its mean). Its sign can differ from the loading's.",
     "abundance": "The mean proportion of a sample's total.",
@@ -47,7 +47,9 @@ def drawing(network: PCCorr, taxonomy: pd.Series | None) -> list[Block]:
 
 def stats(network: PCCorr) -> list[Stat]:
     directions = ", ".join(
-        f"{count:,} higher in {place}" if place else f"{count:,} with no clear difference"
+        f"{count:,} {direction_heading(network.record)} {place}"
+        if place
+        else f"{count:,} with no clear difference"
         for place, count in network.nodes["higher_in"].value_counts().items()
     )
     frustrated = f"{network.edges['frustrated'].sum():,} frustrated"
@@ -69,14 +71,11 @@ def heaviest_named(network: PCCorr, taxonomy: pd.Series | None) -> str:
     higher_in = top["higher_in"][(top["higher_in"] != against) & (top["higher_in"] != "")]
     if higher_in.empty or not network.labels_by_own_values:
         return ""
-    if "than" in top:
-        higher_in += " than in " + top["than"][higher_in.index]
     named = from_each_side(higher_in, N_NAMED)
     numeric = network.scan is not None and not network.record.class_sizes
-    n_classes = len(network.record.class_sizes or network.poles)
-    n_compared = 0 if numeric else 2 if "than" in top else n_classes
+    n_classes = 0 if numeric else len(network.record.class_sizes or network.poles)
     names = feature_names(network.tested.index, taxonomy)
-    return f"Of the network's features that weigh most, {where_higher(named, names, n_compared)}."
+    return f"Of the network's features that weigh most, {where_higher(named, names, n_classes)}."
 
 
 def loading_figure(network: PCCorr, taxonomy: pd.Series | None) -> Figure:
@@ -97,6 +96,7 @@ def loading_figure(network: PCCorr, taxonomy: pd.Series | None) -> Figure:
         groups=top["higher_in"].replace("", "no clear difference"),
         colors=colors_of(network),
         hover=top.index,
+        legend=direction_heading(network.record),
     )
     return Figure(
         name="loadings",

@@ -147,7 +147,9 @@ def study_blocks(taxa: NamedTaxa) -> list[Block]:
         title=f"The {taxa.nouns[1]} in each tier",
         data=in_a_tier[["name", "tier", *contrast, "higher_in", "q_value", "replicates_q_value"]],
         hover={"name": "id"},
-        headers={"q_value": "q value, pooled", "replicates_q_value": "q value, replicating"},
+        headers=taxa.headers
+        | {"replicates_contrast": "class tested"}
+        | {"q_value": "q value, pooled", "replicates_q_value": "q value, replicating"},
         meanings=MEANINGS,
     )
     tables = [table] if len(in_a_tier) else []

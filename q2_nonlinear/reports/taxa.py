@@ -7,6 +7,7 @@ from q2_nonlinear.analyses.sizes import COLUMN_OF, DIFFERENCE, FOLD, ODDS, ROOT_
 from q2_patterns.data.taxonomy import feature_names, lineages, named_ranks
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import plots
+from q2_patterns.report.design import direction_heading
 from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.runtime.messages import counted, listed
 
@@ -24,7 +25,8 @@ _OF_A_TEST = {
     "effect_of": "Which size the effect is.",
     "p_value": "The share of shuffles in which the taxon follows the outcome as closely.",
     "q_value": "The false discovery rate among all the results that are at least as clear.",
-    "higher_in": "Where the taxon is more often present, or more abundant.",
+    "higher_in": "Where the taxon is more often present, or more abundant. Of three or more "
+    "classes it is the highest, which need not be that of `contrast`, nor clearly above the next.",
     "statistic": "The test's statistic, which is lowered for rare taxa.",
     "contrast": "The class, against the reference, in which the taxon is clearest; or the number.",
     "signal": "Whether the taxon names a finding: it is significant, clearer than every taxon "
@@ -51,7 +53,8 @@ MEANINGS = {
             strict=True,
         )
     },
-    "time_higher_in": "Where the taxon rises more, or falls less, over time.",
+    "time_higher_in": "The side of `time_contrast` on which the taxon rises more, or falls less.",
+    "replicates_higher_in": "The side of `replicates_contrast` on which the taxon is higher.",
     "rank": "The rank of a higher taxon. It is blank for a feature.",
     "within": "The family, or else the lowest named taxon above it.",
     "note": "Why there is no effect, or no test.",
@@ -80,6 +83,7 @@ class NamedTaxa:
         self.table = pd.concat([self.names.rename("name"), table], axis="columns").loc[table.index]
         self.colors = plots.class_colors(effects.record.class_sizes or effects.poles)
         self.nouns = ("feature", "features") if self.ranks.empty else ("taxon", "taxa")
+        self.headers = {"higher_in": direction_heading(effects.record), "contrast": "class tested"}
         self.sizes = [size for size, column in COLUMN_OF.items() if column in table]
 
     @property
@@ -123,12 +127,12 @@ class NamedTaxa:
 
     def each_side(self, taxa: pd.DataFrame, count: int, test: str = "") -> pd.DataFrame:
         """The first few, taken from each contrast and direction in turn."""
-        sides = taxa[f"{test}contrast"] + "\t" + taxa[f"{test}higher_in"]
-        return taxa.loc[from_each_side(sides, count).index]
+        sides = self.effects.sides(taxa, test)
+        return taxa.loc[from_each_side(sides["contrast"] + "\t" + sides["higher"], count).index]
 
     def leading(self, taxa: pd.DataFrame, count: int, test: str = "") -> pd.DataFrame:
         """The first of each contrast and direction, and then the clearest of the rest."""
-        repeats = taxa.duplicated([f"{test}contrast", f"{test}higher_in"])
+        repeats = self.effects.sides(taxa, test).duplicated()
         return taxa.loc[repeats.sort_values(kind="stable").index[:count]]
 
     def directions(self, taxa: pd.DataFrame, test: str = "") -> str:
@@ -136,8 +140,9 @@ class NamedTaxa:
         if self.one_contrast:
             n_classes = len(self.effects.record.class_sizes)
             return where_higher(taxa[f"{test}higher_in"], self.names, n_classes)
-        contrasts = taxa[f"{test}contrast"]
-        ways = (taxa[f"{test}higher_in"] == contrasts).map({True: "higher", False: "lower"})
+        sides = self.effects.sides(taxa, test)
+        contrasts = sides["contrast"]
+        ways = (sides["higher"] == contrasts).map({True: "higher", False: "lower"})
         return "; ".join(
             f"{listed(own['name'])} {'is' if len(own) == 1 else 'are'} {way} in {contrast}"
             for (way, contrast), own in taxa.groupby([ways.rename(None), contrasts], sort=False)

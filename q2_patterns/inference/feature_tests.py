@@ -280,8 +280,12 @@ def higher_in(
     values: np.ndarray | sparse.spmatrix,
     design: Design,
     ends: tuple[str, str] = ("low values", "high values"),
+    sides: np.ndarray | None = None,
 ) -> np.ndarray:
     """Each feature's highest class by the sum of its `ThreeScores`; '' if there is none.
+
+    This is `higher_in` in every result. With three or more classes it is the highest of them all,
+    whichever of them a test set against each other.
 
     Parameters
     ----------
@@ -291,6 +295,9 @@ def higher_in(
         Its subjects and confounders are allowed for.
     ends
         The names for a number's low and high values.
+    sides
+        Features x classes: 1 or -1 where a class is known to lie above or below the reference,
+        whatever these values say, and otherwise 0.
 
     Returns
     -------
@@ -300,4 +307,7 @@ def higher_in(
     effects = ThreeScores(mid_ranks(values), design.frame).slopes()
     levels = np.column_stack([np.zeros(len(effects)), effects])
     names = np.array(ends if design.numeric else design.class_names, dtype=object)
+    if sides is not None:
+        levels -= levels[:, [design.classes.reference]]
+        levels = np.where(sides, sides * np.maximum(np.abs(levels), 1e-9), levels)
     return np.where(np.ptp(levels, axis=1) > 0, names[levels.argmax(axis=1)], "")

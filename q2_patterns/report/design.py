@@ -71,6 +71,21 @@ def allowing_for(record: Record) -> str:
     return f", allowing for {listed(names)}" if names else ""
 
 
+def direction_heading(record: Record) -> str:
+    """What `higher_in` is called on a page. Of three or more classes it names the highest.
+
+    Parameters
+    ----------
+    record
+        Of the run.
+
+    Returns
+    -------
+    str
+    """
+    return "highest in" if len(record.class_sizes) > 2 else "higher in"
+
+
 def cautions(*records: Record) -> list[Block]:
     """What a reader must see right under the answer.
 
@@ -210,7 +225,7 @@ def _with_reading(name: str, reading: str | None) -> str:
 
 
 def depth_figures(record: Record) -> str:
-    """The evidence on read depth, as in 'p = 0.02; median reads: ill 900, well 1,400'.
+    """The evidence on read depth, as in 'p = 0.02; median reads: 900 for ill, 1,400 for well'.
 
     Parameters
     ----------
@@ -222,10 +237,10 @@ def depth_figures(record: Record) -> str:
     str
     """
     assert record.depth is not None
-    medians = ", ".join(f"{name} {text.number(m)}" for name, m in record.depth.medians.items())
+    medians = ", ".join(f"{text.number(m)} for {name}" for name, m in record.depth.medians.items())
     p_value = text.p_value(record.depth.p_value)
     if record.depth.spread_p_value <= HINT:
-        p_value += f", and {text.p_value(record.depth.spread_p_value)} for its spread"
+        p_value += f" for its level, and {text.p_value(record.depth.spread_p_value)} for its spread"
     return f"{p_value}; median reads: {medians}" if medians else p_value
 
 
@@ -249,7 +264,7 @@ def _depth_in_steps(records: Sequence[Record]) -> str:
     if matched := [record for record in records if record.depth and record.depth.kept is not None]:
         return _depth(matched[0])
     if any(decision.topic == "thinning" for record in records for decision in record.decisions):
-        steps = "Some steps thinned the reads for reasons of their own, which are given below."
+        steps = "Only some steps thinned the reads, as the next section explains."
         return f"{_depth(records[0])} {steps}".strip()
     return _depth(records[0])
 
@@ -270,8 +285,9 @@ def _depth(record: Record) -> str:
             f"Read depth does not clearly follow {record.column} ({text.p_value(depth.p_value)})."
         )
     follows = "followed" if depth.least_p_value <= SIGNIFICANT else "may have followed"
+    what = "Read depth" if depth.p_value <= HINT else "The spread of read depth"
     return (
-        f"Read depth {follows} {record.column} ({depth_figures(record)}), so deeper samples were "
+        f"{what} {follows} {record.column} ({depth_figures(record)}), so deeper samples were "
         f"thinned to match, which kept {text.percent(depth.kept)} of the reads."
     )
 

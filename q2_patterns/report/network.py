@@ -9,6 +9,7 @@ import pandas as pd
 from q2_patterns.data.taxonomy import feature_names, lineages, rank_table
 from q2_patterns.report.blocks import Block, Details, Download, Table, Text, Widget
 from q2_patterns.report.colors import GREY
+from q2_patterns.report.design import direction_heading
 from q2_patterns.report.escaping import spreadsheet_tsv
 from q2_patterns.report.network_layout import ring_layout, spread_layout
 from q2_patterns.report.scatter import coloring
@@ -97,9 +98,16 @@ def network_blocks(
         data=nodes,
         shown=shown,
         hover={"name": "id"},
+        headers=_headings(network),
         meanings=meanings,
     )
     return [widget, Details(f"The {counted(len(nodes), 'node')} as a table", [node_table])]
+
+
+def _headings(network: Network) -> dict[str, str]:
+    """What the page calls each column of the nodes."""
+    plain = {column: column.replace("_", " ") for column in ["id", *network.nodes]}
+    return plain | {"higher_in": direction_heading(network.record)}
 
 
 def _features(nodes: pd.DataFrame) -> pd.Series:
@@ -140,13 +148,13 @@ def _strongest(nodes: pd.DataFrame, edges: pd.DataFrame) -> tuple[pd.DataFrame, 
 
 
 def _content(network: Network, ranks: pd.DataFrame, colors: Mapping[str, str]) -> dict[str, object]:
-    nodes, edges = network.nodes, network.edges
+    nodes, edges, headings = network.nodes, network.edges, _headings(network)
     colorings = [
         coloring(str(rank), values, MAX_COLORS)
         for rank, values in ranks.dropna(axis=1, how="all").items()
     ]
     if network.color_by:
-        first = coloring(network.color_by.replace("_", " "), nodes[network.color_by], MAX_COLORS)
+        first = coloring(headings[network.color_by], nodes[network.color_by], MAX_COLORS)
         if any(level in colors for level in first["levels"]):
             first["colors"] = [colors.get(name, GREY) for name in first["levels"][first["common"]]]
         colorings.insert(0, first)
@@ -170,7 +178,7 @@ def _content(network: Network, ranks: pd.DataFrame, colors: Mapping[str, str]) -
         "sizeMeaning": (network.size_by or "").replace("_", " "),
         "names": nodes["name"],
         "details": [
-            [(key.replace("_", " "), cell(value)) for key, value in row.items() if cell(value)]
+            [(headings.get(key, key), cell(value)) for key, value in row.items() if cell(value)]
             for row in details.reset_index().to_dict("records")
         ],
         "places": places,

@@ -120,6 +120,7 @@ def _ranking(scores: ForestScores, taxonomy: pd.Series | None) -> Section:
             title="All features",
             caption="" if len(scores.relied_on) else "This order is that of noise: do not use it.",
             data=named(scores.features, taxonomy),
+            headers={"higher_in": "highest in"},
             hover={"name": "id"},
             formats={"trees": text.percent, "prevalence": text.percent},
             meanings=MEANINGS,

@@ -55,7 +55,7 @@ def links_findings(grouping: Grouping, taxonomy: pd.Series | None = None) -> lis
         caption="These did not shape the groups, so their tests are real ones.",
         data=tests,
         shown=["name", "higher_in", "statistic", "q_value", "samples"],
-        headers={"statistic": "H"},
+        headers={"statistic": "H", "higher_in": "highest in"},
         meanings=MEANINGS,
     )
     shown = range(min(len(found), links.top_values.shape[1]))

@@ -93,7 +93,7 @@ def _tests_table(features: pd.DataFrame) -> Table:
         title="Every feature's test",
         data=features,
         hover={"name": "id"},
-        headers={"statistic": "H"},
+        headers={"statistic": "H", "higher_in": "highest in"},
         meanings=MEANINGS,
     )
 
@@ -117,6 +117,7 @@ def _effects_table(tests: RankTests, features: pd.DataFrame) -> Table:
         caption="The test goes by ranks, so one outlier can put the highest mean in another class.",
         data=table.rename_axis("id"),
         hover={"name": "id"},
+        headers={"higher_in": "highest in"},
         meanings=MEANINGS | {"unit": "Of the means.", "*": "The class's mean of the feature."},
     )
 

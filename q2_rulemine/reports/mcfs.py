@@ -30,6 +30,7 @@ def ranking_finding(network: RankedNetwork, taxonomy: pd.Series | None) -> Findi
         data=table,
         hover={"name": "id"},
         shown=list(table.columns),
+        headers={"higher_in": "highest in"},
         formats={"prevalence": text.percent},
         meanings=MEANINGS,
     )

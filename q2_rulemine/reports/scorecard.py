@@ -25,6 +25,7 @@ from q2_patterns.report.validation import against_chance, headline_scores, score
 from q2_patterns.runtime.messages import counted
 from q2_rulemine.analyses.scorecards import CardParameters, CardScores, Scorecard, passing_total
 from q2_rulemine.reports.wording import (
+    NAMED_FEATURES,
     OTHER_TAXA,
     condition_text,
     directions,
@@ -112,11 +113,17 @@ def card_features(card: Scorecard, names: pd.Series) -> str:
     """A sentence on the features whose lines recur most."""
     lines = card.lines.sort_values("recurrence", ascending=False, kind="stable")
     is_higher = lines["operator"] == ">"
-    # Of several classes, a feature that is low in one need not be high in any particular other.
-    other = card.other_class if len(card.cuts) == 1 else ""
-    higher_in = lines["class"].where(is_higher, other).set_axis(lines["feature"])
+    if len(card.cuts) > 1:
+        # A line sets one class against the rest, and does not say where its feature is highest.
+        first = lines.assign(way=is_higher.map({True: "high", False: "low"}))
+        first = first.drop_duplicates("class").head(NAMED_FEATURES)
+        clauses = (
+            f"{names[feature]} counts towards {name} when {way}"
+            for feature, name, way in first[["feature", "class", "way"]].to_numpy()
+        )
+        return f"{'; '.join(clauses)}."
+    higher_in = lines["class"].where(is_higher, card.other_class).set_axis(lines["feature"])
     features = pd.DataFrame({"name": names[higher_in.index].to_numpy(), "higher_in": higher_in})
-    features = features.sort_values("higher_in", key=lambda classes: classes == "", kind="stable")
     return f"{directions(features[~features.index.duplicated()], n_classes=2)}."
 
 

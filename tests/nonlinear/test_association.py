@@ -181,9 +181,13 @@ def test_rare_features_that_a_bloom_hides_do_not_fall():
     is_case = np.arange(200) % 2 == 0
     logs[is_case, 0] += np.log(200)
     counts, labels = counts_of(logs, rng, depth=500), np.where(is_case, "case", "control")
-    found = {depth: run(counts, labels, depth=depth)[1].discoveries for depth in ("keep", "match")}
-    assert list(found["match"].index) == ["f0000"]
-    assert len(found["keep"]) > 10
+    kept, matched = (run(counts, labels, depth=depth)[1] for depth in ("keep", "match"))
+    assert list(matched.discoveries.index) == ["f0000"]
+    assert len(kept.discoveries) > 10
+    # The depths are alike, and the record of the thinning must not say otherwise.
+    (thinning,) = (one for one in matched.record.decisions if "single taxa" in one.about)
+    assert not matched.record.depth.calls_for_matching
+    assert thinning.about.startswith("Blooms") and "p =" not in thinning.reason
 
 
 def test_zeros_do_not_shrink_a_change_and_absence_keeps_it_finite():

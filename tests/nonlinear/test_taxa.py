@@ -84,8 +84,18 @@ def test_a_small_shallow_third_class_changes_no_size_of_the_others():
     tests, effects = run(counts, labels, depth="match")
     beside = effects.features.loc[alone.index]
     np.testing.assert_allclose(beside["log2_fold_change:case"], alone["log2_fold_change"])
-    thinned = [one.about for one in tests.record.decisions if one.topic == "thinning"]
-    assert "Read depth, for the taxa in other against control" in thinned
+    readings = {one.about: one.reading for one in tests.record.decisions}
+    assert "for other against control" in readings["Read depth, for the tests of single taxa"]
+
+
+def test_a_bloom_in_the_highest_class_does_not_hide_that_it_is_the_highest():
+    logs, rng = noise(90, spread=0.2)
+    labels = np.resize(["control", "mild", "severe"], 90)
+    logs[labels == "severe", 10] += np.log(2)
+    counts = counts_of(logs, rng)
+    counts[labels == "severe", 0] += 5 * counts[labels == "severe"].sum(axis=1)
+    risen = run(counts, labels)[1].features.loc["f0010"]
+    assert risen["mean:severe"] < risen["mean:control"] and risen["higher_in"] == "severe"
 
 
 def test_doses_keep_their_order_and_any_class_can_be_the_reference():

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from q2_patterns.design.significance import SIGNIFICANT
-from q2_patterns.report import Download, Facts, Figure, Stats, Text
+from q2_patterns.report import Download, Facts, Figure, Stats, Table, Text
 from q2_patterns.report.blocks import Answer, Exhibit, Methods
 from q2_patterns.report.colors import GroupColor, study_colors
-from q2_patterns.report.tables import flat
+from q2_patterns.report.tables import flat, headers
 
 # A figure with decimals or in percent. Whole numbers count rows, which no cell need hold.
 FIGURE = re.compile(r"(?<![\w.\[-])([-−]?\d[\d,]*(?:\.\d+(?:e[-+]\d+)?%?|%))(?![\w\]])")
@@ -120,14 +120,17 @@ class Claim:
 
 
 def _said_in_a_table(page, table):
-    if not {"name", "higher_in"} <= set(table):
+    """`higher_in` is the highest of all classes, and `higher_in:CD` of CD and the reference."""
+    if "name" not in table:
         return
-    for row in table[table["higher_in"].isin(_classes(page))].to_dict("records"):
-        than = row.get("than") or None
-        if row.get("contrast") in _classes(page):
-            is_contrast = row["higher_in"] == row["contrast"]
-            than = page.records[0].reference_class if is_contrast else row["contrast"]
-        yield Claim(row["name"], row["higher_in"], than, row.get("q_value", 1) <= SIGNIFICANT)
+    for column in table.filter(regex="^higher_in(:|$)"):
+        _, colon, contrast = column.partition(":")
+        for row in table[table[column].isin(_classes(page))].to_dict("records"):
+            than = page.records[0].reference_class if row[column] == contrast else contrast
+            is_clear = row.get(f"q_value{colon}{contrast}", 1) <= SIGNIFICANT
+            # Two classes that tie may fall either way among themselves, and among all.
+            if not contrast or row[f"p_value:{contrast}"] <= SIGNIFICANT:
+                yield Claim(row["name"], row[column], than or None, is_clear)
 
 
 def _any_of(names):
@@ -159,11 +162,10 @@ def _drawn_by_colour(page):
         # A figure without that column counts the taxa on each side, so its rows have both colours.
         if legend not in ("higher in", "highest in") or "higher_in" not in figure.data:
             continue
-        than = {claim.name: claim.than for claim in _said_in_a_table(page, flat(figure.data))}
         for trace in figure.plot.traces:
             if labels and trace.get("name") in _classes(page):
                 names = (labels[round(row)] for row in trace["y"])
-                yield from (Claim(name, trace["name"], than.get(name)) for name in names)
+                yield from (Claim(name, trace["name"]) for name in names)
 
 
 def a_taxon_has_one_direction(pages):
@@ -180,6 +182,20 @@ def a_taxon_has_one_direction(pages):
         others = said_by.get((name, lower, higher), set())
         if higher < lower and (others if name in clear else others & some):
             yield f"{name} is higher in {higher} on {sorted(some)}, in {lower} on {sorted(others)}"
+
+
+def the_highest_of_three_classes_is_called_so(pages):
+    """'Higher in CD' would be read as 'higher than in the reference'."""
+    for page in pages:
+        if len(_classes(page)) < 3:
+            continue
+        for exhibit in page.blocks(Table | Figure):
+            if isinstance(exhibit, Table):
+                headings = headers(exhibit)
+            else:
+                headings = [exhibit.plot.layout.get("legend", {}).get("title", {}).get("text")]
+            if "higher in" in headings:
+                yield f"{page.name}: {exhibit.name} says 'higher in' of the highest class"
 
 
 def a_verdict_agrees_with_its_interval(pages):
@@ -237,6 +253,7 @@ CHECKS = (
     headline_numbers_are_in_a_table,
     drawn_points_are_in_the_figures_table,
     a_taxon_has_one_direction,
+    the_highest_of_three_classes_is_called_so,
     a_verdict_agrees_with_its_interval,
     the_methods_say_what_was_done,
     a_class_has_one_colour,
