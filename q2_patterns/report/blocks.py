@@ -104,7 +104,8 @@ class Table(Exhibit):
 class Plot:
     """plotly.js traces and layout. Strings are escaped, apart from `Markup` and the templates.
 
-    So users' text reaches a hover or text template only through `text` or `customdata`.
+    So users' text reaches a hover or text template only through `text` or `customdata`. A trace's
+    `meta` heads the TSV's column of its `customdata` or, for a heatmap, of its `z`.
     """
 
     traces: Sequence[Mapping[str, Any]]

@@ -24,6 +24,7 @@ from q2_patterns.report.colors import COLORS, GREY, study_colors
 from q2_patterns.report.escaping import plain, spreadsheet_tsv, with_code
 from q2_patterns.report.tables import COMMON_MEANINGS, flat, headers, table_content, with_lineages
 from q2_patterns.report.terms import Glossary
+from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.study import Record
 
 # A table's further rows are in a file that is read when the reader sorts, finds or pages so far.
@@ -66,12 +67,15 @@ def write_page(
     site.write("index.html", page.render(title=title, sections=sections, version=__version__))
 
     classes = {"title": record.column, "colors": list(study_colors(record).items())}
-    content = {"colors": COLORS, "grey": GREY, "classes": classes}
+    content: dict[str, Any] = {"colors": COLORS, "grey": GREY, "classes": classes}
     drawn = {"figures": site.figures, "tables": site.tables}
+    script = _script("page", "figure", "plot", *site.viewers)
+    # The reader's edits are kept under the id, and fit only these figures in this script.
+    content["id"] = fingerprint(title, _json(site.figures), classes, script)
     site.write("assets/data.js", f"const PAGE = {_json(content | drawn)};\n")
     site.write("assets/plotly.min.js", get_plotlyjs())
     site.write("assets/page.css", (_ASSETS / "page.css").read_text(encoding="utf-8"))
-    site.write("assets/page.js", _script("page", "figure", "plot", *site.viewers))
+    site.write("assets/page.js", script)
 
 
 def _script(*folders: str) -> str:

@@ -1,4 +1,4 @@
-"""A `Table`'s cells as text, for `assets/table.js` to page, sort, search and print."""
+"""A `Table`'s cells as text, for `assets/page/table.js` to page, sort, search and print."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,7 +9,7 @@ import pandas as pd
 
 from q2_patterns.data.taxonomy import lineages
 from q2_patterns.report.blocks import Table
-from q2_patterns.report.text import cell
+from q2_patterns.report.text import cell, percent
 
 COMMON_MEANINGS = {
     "id": "The id, exactly as in the input.",
@@ -106,6 +106,7 @@ def table_content(table: Table, n_rows: int) -> dict[str, Any]:
             "numeric": values.dtype.kind in "iuf",
             "cells": _packed(_cells(table, rows, name, values)),
             "hover": str(table.hover[name]) if name in table.hover else None,
+            "hoverTitle": _header(table, table.hover[name]) if name in table.hover else None,
         }
         for name, values in shown
     ]
@@ -130,7 +131,8 @@ def _header(table: Table, name: Any) -> str:
 
 def _cells(table: Table, rows: pd.DataFrame, name: Any, values: pd.Series) -> np.ndarray:
     is_test = values.dtype.kind == "f" and str(name).endswith(("p_value", "q_value"))
-    write = table.formats.get(name, "{:.2g}".format if is_test else cell)
+    is_share = values.dtype.kind == "f" and name == "prevalence"
+    write = table.formats.get(name, "{:.2g}".format if is_test else percent if is_share else cell)
     cells = _written(values, write)
     if name not in table.intervals:
         return cells

@@ -111,7 +111,7 @@ def test_an_ordination_without_an_outcome_colours_a_column_as_its_study_does(sho
 def test_classes_are_renamed_reordered_and_recoloured_once_for_the_page(show):
     page, label = show(*every_kind(), record=RECORD), "<b>Crohn's & co"
     assert "rgb(95, 99, 104)" in pages.download_svg(page, 1)
-    page.get_by_text("Edit").first.click()
+    page.locator("button.edit").first.click()
     page.get_by_label("Label of yes").fill(label)
     page.get_by_label("Label of no").fill("Healthy")
     page.get_by_label("Colour of yes").fill("#112233")
@@ -141,11 +141,12 @@ def test_classes_are_renamed_reordered_and_recoloured_once_for_the_page(show):
 def test_titles_are_edited_or_dropped_and_rows_are_chosen(show):
     page = show(figure(plots.with_rows_drawn(forest(), [1, 1, 1, 0])), record=RECORD)
     assert pages.svg_texts(page) & {"A title", *TAXA} == {"A title", *TAXA[:3]}
-    page.get_by_text("Edit").click()
+    page.locator("button.edit").click()
     page.get_by_label("Title", exact=True).fill("")
     page.get_by_label("X axis").fill("<i>fold")
-    page.get_by_label("Dorea").uncheck()
-    page.get_by_label("Veillonella").check()
+    page.get_by_label("Draw Dorea").uncheck()
+    page.get_by_label("Draw Veillonella").check()
+    page.get_by_label("Label of Blautia").fill("B. wexlerae")
     page.get_by_label("Write the values").check()
     texts = pages.svg_texts(page)
     assert texts >= {"<i>fold", "Veillonella", "−1.50 (−2.00 to −1.25)"}
@@ -154,13 +155,100 @@ def test_titles_are_edited_or_dropped_and_rows_are_chosen(show):
     table = drawn_tsv(page)
     assert list(table) == ["higher in", "row", "<i>fold", "lower", "upper"]
     assert table.fillna("").to_numpy().tolist() == [
+        ["yes", "B. wexlerae", 2, 1.5, 2.25],
         ["no", "'=Alistipes", -1, -1.5, -0.75],
         ["no", "Veillonella", -1.5, -2, -1.25],
-        ["yes", "Blautia", 2, 1.5, 2.25],
         ["line: no difference", "", 0, "", ""],
     ]
     page.keyboard.press("Escape")
     assert page.locator(".editor").is_hidden()
+    page.locator(".legendtoggle").first.click()
+    page.wait_for_function("document.querySelector('.drawing').data[0].visible === 'legendonly'")
+    assert drawn_tsv(page)["row"].dropna().tolist() == ["B. wexlerae"]
+
+
+def test_edits_outlast_a_reload_in_their_own_report_until_they_are_undone(show, tmp_path):
+    page = show(figure(forest()), record=RECORD)
+    untouched = pages.svg_texts(page)
+    page.locator("button.edit").click()
+    page.get_by_label("Label of yes").fill("Crohn's")
+    page.get_by_label("Title", exact=True).fill("Mine")
+    page.get_by_label("Draw Dorea").uncheck()
+    page.locator(".editor select").select_option(label="one column")
+
+    def after_writing(plot):
+        pages.write_blocks(tmp_path, figure(plot), record=RECORD)
+        page.reload()
+        pages.wait_until_drawn(page)
+        return pages.svg_texts(page) & {"Mine", "Crohn's", "Dorea", "yes"}
+
+    assert after_writing(plots.with_layout(forest(), height=300)) == {"Dorea", "yes"}
+    assert after_writing(forest()) == {"Mine", "Crohn's"}
+    assert ElementTree.fromstring(pages.download_svg(page)).get("width") == "89mm"
+    page.locator("button.edit").click()
+    with page.expect_navigation():
+        page.get_by_text("Undo all edits").click()
+    pages.wait_until_drawn(page)
+    assert pages.svg_texts(page) == untouched
+
+
+def test_a_browser_that_refuses_storage_still_edits(show):
+    page = show(figure(forest()), record=RECORD)
+    page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('Refused'); }; }")
+    page.locator("button.edit").click()
+    page.get_by_label("Title", exact=True).fill("Mine")
+    assert "Mine" in pages.svg_texts(page)
+
+
+def test_bars_that_stand_at_the_classes_follow_them_whatever_their_colours(show):
+    bars = [{"type": "bar", "name": name, "x": ["no", "yes"], "y": [1, 2]} for name in TAXA[:2]]
+    stacked = plots.Plot(bars, {"xaxis": plots.axis("ill", type="category"), "barmode": "stack"})
+    page = show(figure(stacked, "The share of yes at each total (← no, yes →)"), record=RECORD)
+    page.locator("button.edit").click()
+    page.get_by_label("Label of yes").fill("CD")
+    page.get_by_title("Move yes up").click()
+    assert "The share of CD at each total (← no, CD →)" in pages.svg_texts(page)
+    left, right = (page.locator("g.xtick", has_text=name).bounding_box() for name in ("CD", "no"))
+    assert left["x"] < right["x"]
+
+
+def test_long_names_are_all_legible_in_one_column(show):
+    sites = ["Antecubital_fossa", "Anterior_nares", "Retroauricular_crease"]
+    taxa = [f"unclassified Comamonadaceae [0123456{number}]" for number in range(12)]
+    sizes = np.linspace(-1, 1, 12)
+    points = plots.ranked_points(
+        taxa, sizes, "log2 ratio", groups=sites * 4, lower=sizes - 1, upper=sizes + 1, legend="in"
+    )
+    page = show(
+        figure(plots.with_line(points, "x", 0, "no difference")),
+        figure(plots.cross_table(pd.DataFrame(1, sites, sites), "true", "predicted")),
+        figure(plots.boxes(sizes, sites * 4, "size")),
+        figure(plots.heatmap(pd.DataFrame(0.5, taxa[:3], taxa), "r")),
+    )
+    for number, names in enumerate([[*taxa, *sites], sites * 2, sites, taxa + taxa[:3]]):
+        page.locator("button.edit").nth(number).click()
+        page.get_by_label("Millimetres").fill("85")
+        page.keyboard.press("Enter")
+        if number == 0:
+            page.get_by_label("Write the values").check()
+        svg = pages.download_svg(page, number)
+        assert pages.illegible_texts(page, svg) == []
+        # A name that is broken into lines loses the space at the break.
+        written = "".join(ElementTree.fromstring(svg).itertext()).replace(" ", "")
+        assert all(written.count(name.replace(" ", "")) == names.count(name) for name in names)
+        data = page.locator(".drawing").nth(number).locator(".nsewdrag").bounding_box()
+        assert data["width"] > 100 and data["height"] > 40
+
+    page.get_by_title("Draw none of the columns").click()
+    page.get_by_label(f"Draw {taxa[5]}").check()
+    assert set(drawn_tsv(page, 3)["column"]) == {taxa[5]}
+
+
+def test_texts_that_touch_or_are_cut_are_noticed(show):
+    places = {"clear": (5, 20), "one": (5, 50), "other": (15, 52), "cut off": (90, 80)}
+    texts = "".join(f'<text x="{x}" y="{y}">{text}</text>' for text, (x, y) in places.items())
+    svg = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 100 100">{texts}</svg>'
+    assert pages.illegible_texts(show(figure(forest())), svg) == ["one", "other", "cut off"]
 
 
 def test_a_tsv_is_in_the_units_of_its_axes(show):
@@ -171,13 +259,13 @@ def test_a_tsv_is_in_the_units_of_its_axes(show):
     drawn = drawn_tsv(page).set_index("label").loc[SAMPLES.index]
     assert drawn["series"].tolist() == SAMPLES["ill"].tolist()
     assert drawn["% of the sample"].tolist() == pytest.approx(SAMPLES["percent"], rel=1e-5, abs=0)
-    assert drawn_tsv(page, 1)["prevalence (%)"].tolist() == [25, 12.5]
+    assert drawn_tsv(page, 1).to_dict("list") == {"row": TAXA[:2], "prevalence (%)": [25, 12.5]}
 
 
 def test_a_column_wide_figure_is_89_mm_with_type_of_7_points(show):
     page = show(figure(forest()), network(), record=RECORD)
     for number in range(2):
-        page.get_by_text("Edit").nth(number).click()
+        page.locator("button.edit").nth(number).click()
         page.locator(".editor select").select_option(label="one column")
         svg = ElementTree.fromstring(pages.download_svg(page, number))
         points_per_pixel = 89 / 25.4 * 72 / float(svg.get("viewBox").split()[2])

@@ -3,6 +3,7 @@
 To look at one: python -m tests.support.pages report.qzv picture.png
 """
 
+import itertools
 import shutil
 import sys
 import tempfile
@@ -10,6 +11,8 @@ import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
+
+import numpy as np
 
 from q2_patterns.report import Section
 from q2_patterns.report.page import write_page
@@ -51,6 +54,8 @@ def open_page(page, visualization, folder):
         folder = visualization
     else:
         visualization.export_data(str(folder))
+    if page.url != "about:blank":  # One test's edits must not reach another's page.
+        page.evaluate("localStorage.clear()")
     page.folder = folder
     page.stage.unlink(missing_ok=True)
     page.stage.symlink_to(folder)
@@ -90,6 +95,41 @@ def download_svg(page, figure=0):
 def svg_texts(page, figure=0):
     drawing = ElementTree.fromstring(download_svg(page, figure))
     return {"".join(text.itertext()) for text in drawing.iterfind(".//{*}text")}
+
+
+# Of each text in an SVG, the corners of its letters' box.
+_TEXT_CORNERS = """(saved) => {
+  const svg = new DOMParser().parseFromString(saved, "image/svg+xml").documentElement;
+  const [, , width, height] = svg.getAttribute("viewBox").split(" ").map(Number);
+  svg.setAttribute("width", width);
+  svg.setAttribute("height", height);
+  document.body.append(svg);
+  const texts = [...svg.querySelectorAll("text")].filter((text) => text.textContent.trim());
+  const corners = texts.map((text) => {
+    const box = text.getBBox();
+    const [left, right] = [box.x + 1, box.x + box.width - 1];
+    const [top, bottom] = [box.y + 2, box.y + box.height - 2];
+    return [[left, top], [right, top], [right, bottom], [left, bottom]]
+      .map(([x, y]) => new DOMPoint(x, y).matrixTransform(text.getCTM()))
+      .map(({ x, y }) => [x, y]);
+  });
+  svg.remove();
+  return [[width, height], texts.map((text) => text.textContent), corners];
+}"""
+
+
+def illegible_texts(page, svg):
+    """The texts of a saved figure that its edge cuts, or that touch another."""
+    size, texts, corners = page.evaluate(_TEXT_CORNERS, svg)
+    boxes = np.array(corners)
+    is_cut = ((boxes < 0) | (boxes > size)).any(axis=(1, 2))
+    # Two boxes lie apart if their shadows do, along a side of either.
+    sides = np.diff(boxes[:, :3], axis=1)
+    shadows = np.einsum("isd,jcd->ijsc", sides, boxes)
+    own = np.einsum("isd,icd->isc", sides, boxes)[:, None]
+    is_apart = ((shadows.min(3) >= own.max(3)) | (shadows.max(3) <= own.min(3))).any(axis=2)
+    touches = ~(is_apart | is_apart.T | np.eye(len(texts), dtype=bool)).all(axis=1)
+    return list(itertools.compress(texts, is_cut | touches))
 
 
 def write_blocks(folder, *blocks, record=None, taxonomy=None):

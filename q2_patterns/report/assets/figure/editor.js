@@ -2,6 +2,7 @@
 
 // Nature's widths, which most journals are within a few millimetres of.
 const COLUMN_WIDTHS = [["as on the page", null], ["one column", 89], ["two columns", 183]];
+const SMALLEST_POINTS = 5;
 const [NARROWEST_MM, WIDEST_MM] = [50, 300];
 
 let openEditor = null;
@@ -52,7 +53,7 @@ class Editor {
     for (const [role, field] of this.textFields) {
       if (field !== document.activeElement) field.value = this.figure.worded(role, this.figure.texts.get(role));
     }
-    this.typeSize.textContent = this.figure.widthMm ? `The smallest type prints at ${smallestPoints(this.figure).toFixed(1)} points.` : "";
+    this.typeSize.textContent = this.figure.widthMm ? typeSizeNote(smallestPoints(this.figure)) : "";
   }
 
   fill() {
@@ -61,6 +62,7 @@ class Editor {
     const own = addFieldset(this.panel, "This figure");
     this.textFields = [...this.figure.texts].map(([role, text]) => [role, this.addText(own, role, text)]);
     this.addWidth(own);
+    addButton(own, "Undo all edits on this page", undoEveryEdit);
     for (const grouping of this.figure.groupings) addGroupingEditor(this.panel, grouping);
     this.figure.viewer.addEditor?.(this.panel);
   }
@@ -77,7 +79,7 @@ class Editor {
     const typed = add(field, "input", { type: "number", min: NARROWEST_MM, max: WIDEST_MM, ariaLabel: "Millimetres" });
     typed.onchange = () => resize(typed.value ? Math.min(Math.max(typed.valueAsNumber, NARROWEST_MM), WIDEST_MM) : null);
     field.append("mm");
-    this.typeSize = add(parent, "small");
+    this.typeSize = add(parent, "p", { className: "aside" });
     const show = () => {
       preset.selectedIndex = COLUMN_WIDTHS.findIndex(([, widthMm]) => widthMm === this.figure.widthMm);
       typed.value = this.figure.widthMm ?? "";
@@ -111,7 +113,7 @@ function addGroupingEditor(panel, grouping) {
     const line = add(list, "div", { className: "member" });
     const change = (key, fallback) => (event) => {
       member[key] = event.target.value || fallback;
-      redrawEveryFigure();
+      grouping.edited();
     };
     add(line, "input", { type: "color", value: member.color, ariaLabel: `Colour of ${member.name}`, onchange: change("color") });
     add(line, "input", { type: "text", value: member.label, placeholder: member.name, ariaLabel: `Label of ${member.name}`, onchange: change("label", member.name) });
@@ -125,8 +127,13 @@ function addGroupingEditor(panel, grouping) {
     grouping.move(member, step);
     list.append(...grouping.members.map((other) => lines.get(other)));
     button.focus();
-    redrawEveryFigure();
+    grouping.edited();
   }
+}
+
+function typeSizeNote(points) {
+  const advice = points < SMALLEST_POINTS ? ` Journals ask for ${SMALLEST_POINTS} or more: widen the figure, or draw less.` : "";
+  return `The smallest type prints at ${points.toFixed(1)} points.${advice}`;
 }
 
 function smallestPoints({ element }) {

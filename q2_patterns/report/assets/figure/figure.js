@@ -10,9 +10,6 @@ const POINTS_PER_PIXEL = 7 / 12;
 const MM_PER_PIXEL = (POINTS_PER_PIXEL * 25.4) / 72;
 
 class Figure {
-  widthMm = null;
-  // What the reader typed, by the text that it replaces.
-  edits = new Map();
   // What the last drawing used, and so what the reader can edit. Texts are by their role.
   texts = new Map();
   groupings = new Set();
@@ -22,11 +19,19 @@ class Figure {
     const box = element.closest("figure");
     Object.assign(this, { name, element, box, controls: box.querySelector(".controls"), heading: box.querySelector("h3") });
     this.ownTitle = this.heading.textContent;
-    this.givenTitle = [box.closest(".card")?.querySelector("h3").textContent, this.ownTitle].filter(Boolean).join(": ");
+    const cardTitle = box.closest(".card")?.querySelector("h3").textContent.replace(/\.$/, "");
+    this.givenTitle = cardTitle ? `${cardTitle}: ${this.ownTitle}` : this.ownTitle;
+    // `typed` is by the text that it replaces. A viewer may add the reader's further choices.
+    this.edits = keptEdits(element.dataset.figure) ?? { widthMm: null, typed: {} };
+    this.takeWidth();
     this.viewer = viewers[script](this, content);
     this.editor = new Editor(this);
     this.saveOnClick("svg", () => finishedSvg(this));
     this.saveOnClick("tsv", () => this.viewer.tsv());
+  }
+
+  get widthMm() {
+    return this.edits.widthMm;
   }
 
   get width() {
@@ -39,13 +44,18 @@ class Figure {
 
   worded(role, text) {
     this.texts.set(role, text);
-    return this.edits.get(`${role} ${text}`) ?? withClassLabels(text);
+    return this.edits.typed[`${role} ${text}`] ?? withClassLabels(text);
   }
 
   reword(role, typed) {
-    this.edits.set(`${role} ${this.texts.get(role)}`, typed);
-    this.redraw();
+    this.edits.typed[`${role} ${this.texts.get(role)}`] = typed;
+    this.edited();
   }
+
+  edited = () => {
+    keepEdits(this.element.dataset.figure, this.edits);
+    this.redraw();
+  };
 
   using(grouping) {
     this.groupings.add(grouping);
@@ -53,13 +63,19 @@ class Figure {
   }
 
   resize(widthMm) {
-    this.widthMm = widthMm;
-    this.element.style.width = widthMm ? `${this.width}px` : "";
-    this.box.classList.toggle("sized", Boolean(widthMm));
-    this.box.classList.remove("wide");
-    this.box.classList.toggle("wide", this.width > this.box.clientWidth);
+    this.edits.widthMm = widthMm;
+    keepEdits(this.element.dataset.figure, this.edits);
+    this.takeWidth();
     // Its neighbours in a row may have gained or lost room.
     redrawEveryFigure();
+  }
+
+  takeWidth() {
+    this.element.style.width = this.widthMm ? `${this.width}px` : "";
+    this.box.classList.toggle("sized", Boolean(this.widthMm));
+    // Its own place is measured first, and only then may it take the whole row.
+    this.box.classList.remove("wide");
+    this.box.classList.toggle("wide", this.width > this.box.clientWidth);
   }
 
   redraw = () => {
@@ -85,11 +101,10 @@ class Figure {
 
 // A figure takes its width from its place, so one that is folded away waits until it is opened.
 function drawVisibleFigures() {
-  for (const element of document.querySelectorAll(".drawing:not([data-state])")) {
-    if (element.closest("details:not([open])")) continue;
-    if (!figures.has(element)) figures.set(element, new Figure(element));
-    figures.get(element).redraw();
-  }
+  const waiting = document.querySelectorAll(".drawing:not([data-state], details:not([open]) *)");
+  // All take their widths before any is drawn, since a wide one moves its neighbours.
+  for (const element of waiting) if (!figures.has(element)) figures.set(element, new Figure(element));
+  for (const element of waiting) figures.get(element).redraw();
 }
 
 function redrawEveryFigure() {

@@ -4,7 +4,14 @@ class Grouping {
   // `colors` holds pairs of a name and its colour.
   constructor(title, colors) {
     this.title = title;
-    this.members = colors.map(([name, color]) => ({ name, label: name, color, grouping: this }));
+    this.key = JSON.stringify([title, colors.map(([name]) => name).sort()]);
+    const members = keptEdits(this.key) ?? colors.map(([name, color]) => ({ name, label: name, color }));
+    this.members = members.map((member) => ({ ...member, grouping: this }));
+  }
+
+  edited() {
+    keepEdits(this.key, this.members.map(({ name, label, color }) => ({ name, label, color })));
+    redrawEveryFigure();
   }
 
   named(name) {
@@ -60,7 +67,7 @@ function withClassLabels(title) {
   if (!classes.members.length) return title;
   const names = classes.members.map(({ name }) => name).sort((one, other) => other.length - one.length);
   const anyName = names.map(asPattern).join("|");
-  const before = "^|[,:] |\\b(?:in|is|for|of|from|against|than|towards|and) ";
-  const after = "$|[,:;)]| (?:against|than|and|\\()";
+  const before = "^|[,:←] |\\b(?:in|is|for|of|from|against|than|towards|and) ";
+  const after = "$|[,:;)]| (?:against|than|and|at\\b|→|\\()";
   return title.replace(new RegExp(`(${before})(${anyName})(?=${after})`, "g"), (_, lead, name) => lead + classes.named(name).label);
 }

@@ -40,10 +40,13 @@ function textWidth(text, style = "12px") {
   return ruler.measureText(text).width;
 }
 
+// The pieces between which a line may break. Names in metadata often have _ for a space.
+const wordsOf = (text) => text.split(/(?<=[ _])/);
+
 // The lines of `text` that are at most `width` pixels wide. A longer word is broken.
 function wrapped(text, width, style = "12px") {
   const lines = [""];
-  for (const word of text.split(/(?<= )/)) {
+  for (const word of wordsOf(text)) {
     for (const piece of textWidth(word, style) > width ? word : [word]) {
       if (lines.at(-1) && textWidth((lines.at(-1) + piece).trimEnd(), style) > width) lines.push("");
       lines[lines.length - 1] += piece;

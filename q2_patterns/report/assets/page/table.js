@@ -25,9 +25,9 @@ function enliven(table) {
   // What a cell shows on hover, and a feature's lineage, can stand under it too.
   function addFullTextChoice() {
     const { columns, hidden } = stored.content;
-    const kinds = [...new Set([...columns.map((column) => column.hover), hidden.lineage && "lineage"])].filter(Boolean);
+    const kinds = [...new Set([...columns.map((column) => column.hoverTitle), hidden.lineage && "lineage"])].filter(Boolean);
     if (!kinds.length) return null;
-    return addCheckbox(controls, `Show ${kinds.join(" and ").replaceAll("_", " ")}`, false, () => turnTo(page));
+    return addCheckbox(controls, `Show ${kinds.join(" and ")}`, false, () => turnTo(page));
   }
 
   // The rows that hold `wanted` in any cell or in any text that is not shown, such as a full id.

@@ -24,6 +24,8 @@ function cellBars({ x, y, z, text, customdata, textfont, texttemplate, hovertemp
     type: "bar", orientation: "h", showlegend: false, y, width: 1, base: x.map((column) => column - 0.5), x: x.map(() => 1),
     text, customdata, textfont, texttemplate: ofColor(texttemplate), hovertemplate: ofColor(hovertemplate),
     textposition: texttemplate ? "inside" : "none", insidetextanchor: "middle", textangle: 0,
+    // plotly shrinks a text to its cell, which would make a mark such as • vanish.
+    constraintext: text?.every((mark) => `${mark}`.length <= 1) ? "none" : "both",
     marker: {
       color: z, colorscale: scale.colorscale, cmin: scale.zmin, cmax: scale.zmax, cmid: scale.zmid,
       showscale: scale.showscale ?? true, colorbar: scale.colorbar, line: { color: "#fff", width: scale.xgap ?? 0.5 },

@@ -6,7 +6,7 @@ function withGroupsStyled(figure, { traces, layout }) {
     const byColor = [trace.marker?.color, trace.line?.color, trace.fillcolor].map((color) => memberOf(figure, color)).find(Boolean);
     const member = byColor ?? (classes.named(name) && figure.using(classes).named(name));
     const label = member?.name === name ? member.label : withClassLabels(name);
-    return { member, trace: { ...withColors(figure, trace), ...categoryLabels(trace, member), ...(label !== name && { name: asText(label) }) } };
+    return { member, trace: { ...withColors(figure, trace), ...(label !== name && { name: asText(label) }) } };
   });
   // Groups swap places among themselves, and other traces stay where they are.
   const grouped = styled.filter(({ member }) => member).sort((one, other) => placeOf(one.member) - placeOf(other.member));
@@ -20,10 +20,17 @@ function withGroupsStyled(figure, { traces, layout }) {
   };
 }
 
-// A trace that stands at its own group's name, as a bar over a box does, must follow that box.
-function categoryLabels(trace, member) {
-  const isOwnName = (at) => typeof at === "string" && asTyped(at) === member?.name;
-  return trace.x?.some(isOwnName) ? { x: trace.x.map((at) => (isOwnName(at) ? asText(member.label) : at)) } : {};
+// Bars that stand at the classes' names follow them, whatever the bars' colours stand for.
+function withCategoriesStyled(figure, { traces, layout }) {
+  const names = layout.xaxis?.type === "category" ? traces.flatMap((trace) => trace.x ?? []).map(asTyped) : [];
+  const grouping = groupingThatHolds(figure, names);
+  if (!grouping) return { traces, layout };
+  const labelOf = (name) => asText(grouping.named(asTyped(name)).label);
+  const categoryarray = grouping.members.filter(({ name }) => names.includes(name)).map(({ label }) => asText(label));
+  return {
+    traces: traces.map((trace) => (trace.x ? { ...trace, x: trace.x.map(labelOf) } : trace)),
+    layout: { ...layout, xaxis: { ...layout.xaxis, categoryorder: "array", categoryarray } },
+  };
 }
 
 function withColors(figure, part) {
@@ -36,6 +43,11 @@ function withColors(figure, part) {
 // The member that each label of an axis is, if they are all of one grouping that the figure shows.
 function membersListedOn(figure, axis) {
   const names = listedOn(axis)?.map(asTyped) ?? [];
+  const grouping = groupingThatHolds(figure, names);
+  return grouping && names.map((name) => grouping.named(name));
+}
+
+function groupingThatHolds(figure, names) {
   const grouping = [...figure.groupings, classes].find((other) => other.holds(names));
-  return grouping && names.map((name) => figure.using(grouping).named(name));
+  return grouping && figure.using(grouping);
 }

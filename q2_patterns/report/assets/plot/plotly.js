@@ -5,17 +5,18 @@ const AXIS = {
   gridcolor: "#eceef0", automargin: true, autotypenumbers: "strict", exponentformat: "power",
   title: { standoff: 6, font: { size: 12 } },
 };
+const MARGIN = { l: 50, r: 16, t: 22, b: 40 };
 const TEMPLATE = {
   layout: {
     font: { family: FONT, size: 12, color: "#222" }, colorway: PAGE.colors,
-    margin: { l: 50, r: 16, t: 22, b: 40 }, hovermode: "closest", xaxis: AXIS, yaxis: AXIS,
+    margin: MARGIN, hovermode: "closest", xaxis: AXIS, yaxis: AXIS,
     legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", title: { font: { size: 12 } } },
   },
 };
 const PLOT_HEIGHT = 300;
 
 function drawWithPlotly(figure, { traces, layout }) {
-  const whole = withReadersTitles(figure, { height: PLOT_HEIGHT, ...layout, template: TEMPLATE });
+  const whole = withReadersTitles(figure, traces, { height: PLOT_HEIGHT, ...layout, template: TEMPLATE });
   figure.element.style.height = `${whole.height}px`;
   return Plotly.newPlot(figure.element, traces, whole, {
     responsive: true, displaylogo: false,
@@ -23,23 +24,24 @@ function drawWithPlotly(figure, { traces, layout }) {
   });
 }
 
-function withReadersTitles(figure, layout) {
+function withReadersTitles(figure, traces, layout) {
   const worded = { ...layout };
   for (const [key, part] of Object.entries(layout)) {
     if (!part?.title?.text) continue;
     const role = key === "legend" ? "Legend" : key.replace(/^(.)axis(\d*)/, (_, letter, number) => `${letter.toUpperCase()} axis ${number}`.trim());
-    const lines = wrapped(figure.worded(role, asTyped(part.title.text)), roomForTitle(figure, layout, key));
-    worded[key] = { ...part, title: { ...part.title, text: lines.map(asText).join("<br>") } };
+    const lines = wrapped(figure.worded(role, asTyped(part.title.text)), roomForTitle(figure, traces, layout, key));
+    // plotly sets a legend's title a little above the entries beside it.
+    const text = key === "legend" && lines[0] ? `<span style="baseline-shift:-2px">${asLines(lines)}</span>` : asLines(lines);
+    worded[key] = { ...part, title: { ...part.title, text } };
   }
   return worded;
 }
 
 // plotly centres a title on its axis and never breaks it, so a long one would be cut off.
-function roomForTitle(figure, layout, key) {
-  if (key.startsWith("y")) return layout.height - 30;
+function roomForTitle(figure, traces, layout, key) {
   const [start, end] = layout[key].domain ?? [0, 1];
-  const labels = [...(layout.yaxis?.ticktext ?? [])].map((label) => textWidth(asTyped(label)));
-  return Math.max(100, (end - start) * (figure.width - Math.max(30, ...labels)));
+  const length = key.startsWith("y") ? layout.height - MARGIN.t - MARGIN.b : widthOfData(traces, layout, figure.width);
+  return Math.max(100, (end - start) * length + 10);
 }
 
 async function plotlySvg(element) {

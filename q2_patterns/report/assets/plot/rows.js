@@ -29,7 +29,7 @@ function withPlaces({ traces, layout }, letter, kept) {
   const range = axis.range?.map((end) => (end > 0 ? end - lost : end));
   const ticks = { tickvals: kept.map((_, place) => place), ticktext: kept.map((place) => axis.ticktext[place]) };
   const fewestRows = Math.min(3, axis.ticktext.length);
-  const height = (layout.height ?? PLOT_HEIGHT) - (letter === "y" ? ROW_HEIGHT * Math.min(lost, axis.ticktext.length - fewestRows) : 0);
+  const height = layout.height - (letter === "y" ? ROW_HEIGHT * Math.min(lost, axis.ticktext.length - fewestRows) : 0);
   return {
     traces: traces.map(movedTrace).filter((trace) => trace[letter]?.length !== 0),
     layout: { ...layout, height, annotations: movedNotes, [`${letter}axis`]: { ...axis, ...ticks, ...(range && { range }) } },
@@ -45,21 +45,11 @@ function withPoints(part, isKept) {
   }));
 }
 
-// A legend that does not fit on one line over the plot would take its room from the rows.
-function withRoomForLegend({ traces, layout }, width) {
-  const names = layout.showlegend ? traces.filter((trace) => trace.name && trace.showlegend !== false).map((trace) => trace.name) : [];
-  const widest = (texts) => Math.max(0, ...texts.map((text) => textWidth(asTyped(text))));
-  // plotly gives every entry the width of the widest, and 45 pixels for its mark.
-  const room = width - widest(layout.yaxis.ticktext) - widest([layout.legend?.title?.text ?? ""]) - 30;
-  const lines = Math.ceil(names.length / Math.max(1, Math.floor(room / (widest(names) + 45))));
-  return { traces, layout: { ...layout, height: layout.height + ROW_HEIGHT * Math.max(0, lines - 1) } };
-}
-
 // Writes each row's value and interval at its right, as a forest plot does.
 function withValuesWritten({ traces, layout }) {
   const isPercent = layout.xaxis?.tickformat?.endsWith("%");
   // The largest value gets three digits or, if it is below 1, two.
-  const magnitude = Math.floor(Math.log10(Math.max(...traces.flatMap((trace) => trace.x.map(Math.abs))) || 1));
+  const magnitude = Math.floor(Math.log10(Math.max(0, ...traces.flatMap((trace) => trace.x.map(Math.abs))) || 1));
   const decimals = Math.max(0, (magnitude < 0 ? 1 : 2) - magnitude);
   const written = (value) => (isPercent ? `${Math.round(100 * value)}%` : value.toFixed(decimals).replace("-", "−"));
   const byRow = layout.yaxis.ticktext.map(() => []);
@@ -72,7 +62,7 @@ function withValuesWritten({ traces, layout }) {
   }
   const texts = byRow.map((values) => values.join("; "));
   const notes = texts.map((text, y) => ({ text, y, x: 1, xref: "paper", xanchor: "left", showarrow: false }));
-  const margin = { ...layout.margin, r: 12 + Math.max(...texts.map((text) => textWidth(text))) };
+  const margin = { ...layout.margin, r: 12 + widest(texts) };
   return { traces, layout: { ...layout, margin, annotations: [...layout.annotations, ...notes] } };
 }
 
@@ -82,28 +72,33 @@ function intervalOf(trace, letter, point) {
   return [value - (bars.arrayminus ?? bars.array)[point], value + bars.array[point]];
 }
 
-// A list in which the reader ticks the rows to draw. It changes `isDrawn` in place.
-function addRowChooser(fieldset, labels, isDrawn, onChange) {
+// A list in which the reader ticks and relabels rows or columns. It changes `items` in place.
+function addItemChooser(fieldset, noun, names, items, onChange) {
   const tools = add(fieldset, "div", { className: "member" });
-  const search = add(tools, "input", { type: "search", placeholder: "Find a row", oninput: filter });
-  addButton(tools, "All", () => tickListed(true), "Draw every row that is listed");
-  addButton(tools, "None", () => tickListed(false), "Draw none of the rows that are listed");
+  const search = add(tools, "input", { type: "search", placeholder: `Find a ${noun}`, oninput: filter });
+  addButton(tools, "All", () => tickListed(true), `Draw every ${noun} that is listed`);
+  addButton(tools, "None", () => tickListed(false), `Draw none of the ${noun}s that are listed`);
   const list = add(fieldset, "div", { className: "list" });
-  const boxes = labels.map((label, row) => addCheckbox(list, label, isDrawn[row], read));
-  list.prepend(...boxes.filter((box) => box.checked).map((box) => box.parentNode));
+  const lines = items.map((item, place) => {
+    const [line, name] = [add(list, "div", { className: "member" }), names[place]];
+    const box = add(line, "input", { type: "checkbox", checked: item.isDrawn, ariaLabel: `Draw ${name}`, onchange: read });
+    const field = add(line, "input", { type: "text", value: item.label, placeholder: name, ariaLabel: `Label of ${name}`, onchange: read });
+    return { item, name, line, box, field };
+  });
+  list.prepend(...lines.filter(({ item }) => item.isDrawn).map(({ line }) => line));
 
   function filter() {
     const wanted = search.value.trim().toLowerCase();
-    boxes.forEach((box, row) => { box.parentNode.hidden = !labels[row].toLowerCase().includes(wanted); });
+    for (const { item, name, line } of lines) line.hidden = !`${name} ${item.label}`.toLowerCase().includes(wanted);
   }
 
   function tickListed(checked) {
-    boxes.filter((box) => !box.parentNode.hidden).forEach((box) => { box.checked = checked; });
+    for (const { line, box } of lines) if (!line.hidden) box.checked = checked;
     read();
   }
 
   function read() {
-    boxes.forEach((box, row) => { isDrawn[row] = box.checked; });
+    for (const { item, name, box, field } of lines) Object.assign(item, { isDrawn: box.checked, label: field.value || name });
     onChange();
   }
 }

@@ -1,42 +1,49 @@
-// Shows a `Plot` of blocks.py with the reader's classes and choice of rows.
+// Shows a `Plot` of blocks.py with the reader's classes, and choice of rows and columns.
 
 viewers.plot = (figure, given) => {
-  const flat = { traces: given.traces.map(withFlatCells), layout: given.layout };
-  const rowLabels = listedOn(given.layout.yaxis);
-  const isDrawn = given.layout.yaxis?.drawn ?? rowLabels?.map(() => true);
-  const canWriteValues = rowLabels && !given.layout.xaxis2 && given.traces.every((trace) => trace.x && trace.y && !trace.z);
-  let writesValues = false;
+  const flat = { traces: given.traces.map(withFlatCells), layout: { height: PLOT_HEIGHT, ...given.layout } };
+  const canWriteValues = !given.layout.xaxis2 && given.traces.every((trace) => trace.x && trace.y && !trace.z);
+  // For each axis that lists things, the label of each and whether it is drawn.
+  const itemsOn = (axis) => listedOn(axis)?.map((label, place) => ({ label: asTyped(label), isDrawn: axis.drawn?.[place] ?? true }));
+  const choices = (figure.edits.choices ??= { x: itemsOn(given.layout.xaxis), y: itemsOn(given.layout.yaxis), writesValues: false });
   let shown;
 
   function arranged(plot, letter) {
-    const key = `${letter}axis`;
-    const labels = listedOn(plot.layout[key]);
-    if (!labels) return plot;
+    const [key, items] = [`${letter}axis`, choices[letter]];
+    if (!items) return plot;
     const members = membersListedOn(figure, plot.layout[key]);
-    const kept = labels.map((_, place) => place).filter((place) => letter === "x" || isDrawn[place]);
-    if (!members) return withPlaces(plot, letter, kept);
-    kept.sort((one, other) => placeOf(members[one]) - placeOf(members[other]));
-    const labelled = { ...plot.layout[key], ticktext: members.map(({ label }) => asText(label)) };
+    const kept = items.flatMap(({ isDrawn }, place) => (isDrawn ? [place] : []));
+    if (members) kept.sort((one, other) => placeOf(members[one]) - placeOf(members[other]));
+    const labelled = { ...plot.layout[key], ticktext: (members ?? items).map(({ label }) => asText(label)) };
     return withPlaces({ ...plot, layout: { ...plot.layout, [key]: labelled } }, letter, kept);
   }
 
   function draw() {
-    shown = ["x", "y"].reduce(arranged, withGroupsStyled(figure, flat));
-    if (rowLabels) shown = withRoomForLegend(shown, figure.width);
+    shown = ["x", "y"].reduce(arranged, withCategoriesStyled(figure, withGroupsStyled(figure, flat)));
+    const drawn = withCellsAsBars(choices.writesValues ? withValuesWritten(shown) : shown);
     // plotly writes its own ranges into what it is given.
-    return drawWithPlotly(figure, structuredClone(withCellsAsBars(writesValues ? withValuesWritten(shown) : shown)));
+    return drawWithPlotly(figure, structuredClone(fitted(drawn, figure.width)));
   }
 
   function addEditor(panel) {
-    if (!rowLabels || membersListedOn(figure, given.layout.yaxis)) return;
-    const fieldset = addFieldset(panel, "Rows to draw");
-    addRowChooser(fieldset, rowLabels.map(asTyped), isDrawn, figure.redraw);
-    if (!canWriteValues) return;
-    addCheckbox(fieldset, "Write the values beside the rows", writesValues, (event) => {
-      writesValues = event.target.checked;
-      figure.redraw();
-    });
+    for (const [letter, noun] of [["y", "row"], ["x", "column"]]) {
+      const axis = given.layout[`${letter}axis`];
+      if (!choices[letter] || membersListedOn(figure, axis)) continue;
+      const fieldset = addFieldset(panel, `${letter === "y" ? "Rows" : "Columns"} to draw`);
+      addItemChooser(fieldset, noun, axis.ticktext.map(asTyped), choices[letter], figure.edited);
+      if (letter === "x" || !canWriteValues) continue;
+      addCheckbox(fieldset, "Write the values beside the rows", choices.writesValues, (event) => {
+        choices.writesValues = event.target.checked;
+        figure.edited();
+      });
+    }
   }
 
-  return { draw, addEditor, svg: () => plotlySvg(figure.element), tsv: () => spreadsheetTsv(drawnTable(figure, shown)) };
+  // A click on the legend hides a trace.
+  function tsv() {
+    const traces = shown.traces.filter((_, place) => figure.element.data[place].visible !== "legendonly");
+    return spreadsheetTsv(drawnTable(figure, { ...shown, traces }));
+  }
+
+  return { draw, addEditor, tsv, svg: () => plotlySvg(figure.element) };
 };
