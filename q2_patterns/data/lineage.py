@@ -13,6 +13,8 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 # R turns separators in column names into dots, and SINTAX writes "d:Bacteria,p:Firmicutes".
 _SEPARATOR = re.compile(r"[;|]|\.+(?=[a-z]__)|,(?=[a-z]:)")
+# Every lineage has a separator or a prefix, and most ids of a wide table have neither.
+_MARK_OF_A_LINEAGE = re.compile(r"[;|:]|__")
 _PREFIX = _pattern(rf"(?:([a-z]{{1,3}}|d_\d+|domain|{'|'.join(RANKS)})__|([dkpcofgs]):(?=\S))(.*)")
 _RANK_OF_PREFIX = {prefix: rank for rank in RANKS for prefix in (rank, rank[0])}
 _RANK_OF_PREFIX |= {"d": "kingdom", "sk": "kingdom", "domain": "kingdom", "t": "strain"}
@@ -77,6 +79,8 @@ def read_lineage(text: str) -> Lineage | None:
     Lineage or None
         None for text that is no lineage, such as the lipid 'Cer 18:1;O2/16:0'.
     """
+    if not _MARK_OF_A_LINEAGE.search(text):
+        return None
     parts = [_CONFIDENCE.sub("", part).replace('"', "") for part in split_path(text)]
     parts = [part for part in parts if not _ROOT.fullmatch(part)]
     if not parts:
