@@ -100,7 +100,8 @@ def _read_totals(other: Dataset, is_stated: bool, study: Study) -> tuple[bool, D
         reason = f"Its values are no plain counts, and its totals {follow} the table's read depth."
     taken = "taken as shares of each sample's total" if are_shares else "ranked as given"
     about = f"The {OTHER_TABLE}"
-    return are_shares, Decision("table", about, f"{kind}, {taken}", reason, "`other_table_kind`")
+    overruled_by = "" if is_stated else "`other_table_kind`"
+    return are_shares, Decision("table", about, f"{kind}, {taken}", reason, overruled_by)
 
 
 def _follow_depth(totals: np.ndarray, study: Study) -> bool:

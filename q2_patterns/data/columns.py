@@ -125,8 +125,11 @@ def time_as_confounder(time: Column) -> Column:
     cells = Cells(time.values, None)
     if len(cells.labels) > MOST_VISITS or not cells.why_few():
         return time
-    reason = f"{time.decision.reason} Its {len(cells.labels)} times were allowed for as groups."
-    return Column(cells.as_groups("").values, replace(time.decision, reason=reason))
+    reason = f"{time.decision.reason} Its times are few, so each was allowed for on its own."
+    reading = f"{len(cells.labels)} times"
+    return Column(
+        cells.as_groups("").values, replace(time.decision, reading=reading, reason=reason)
+    )
 
 
 def read_variable(values: pd.Series, subjects: np.ndarray | None = None) -> Column:

@@ -73,7 +73,8 @@ class Reading:
     doubt: Doubt | None = None
 
     def decision(self, name: str) -> Decision:
-        overruled_by = "`table_kind`" if name == "table" else ""
+        is_open = name == "table" and "`table_kind`" not in self.reason
+        overruled_by = "`table_kind`" if is_open else ""
         return Decision("table", f"The {name}", self.kind.value, self.reason, overruled_by)
 
 

@@ -78,7 +78,11 @@ def exact_read_values(table: sparse.csr_matrix) -> np.ndarray | None:
     rarest = _reads_of_the_rarest(multiples, rows, n_rows)
     if rarest is None or (sample_totals(table) * rarest / smallest).max() >= MOST_READS:
         return None
-    return smallest / rarest
+    read_values = smallest / rarest
+    # A rounded profile holds multiples of its last decimal, even once it is divided by its totals.
+    last_decimal = 10 ** np.log10(np.median(read_values)).round()
+    is_rounding = np.abs(read_values / last_decimal - 1) <= EVEN_WITHIN
+    return None if is_rounding.mean() > 0.5 else read_values
 
 
 def _reads_of_the_rarest(multiples: np.ndarray, rows: np.ndarray, n_rows: int) -> np.ndarray | None:

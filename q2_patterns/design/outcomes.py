@@ -175,4 +175,10 @@ def quartile_names(values: np.ndarray) -> tuple[str, ...]:
     """
     codes = quartiles(values)
     ends = [(part.min(), part.max()) for c in np.unique(codes) for part in [values[codes == c]]]
-    return tuple(f"{low:.10g}" + f" to {high:.10g}" * bool(high > low) for low, high in ends)
+    distinct = np.unique(ends)
+    # Four digits, or as many as it takes to write the whole part and to tell the ends apart.
+    for digits in range(np.clip(len(f"{np.abs(distinct).max():.0f}"), 4, 17), 18):
+        written = {end: f"{end:.{digits}g}" for end in distinct}
+        if len(set(written.values())) == distinct.size:
+            break
+    return tuple(written[low] + f" to {written[high]}" * bool(high > low) for low, high in ends)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from q2_patterns.design.design import Design
-from q2_patterns.design.outcomes import Classes, Numbers
+from q2_patterns.design.outcomes import Classes, Numbers, quartile_names
 from q2_patterns.inference.harness import UNADJUSTED, cross_predict, pooled, repeated_folds
 from q2_patterns.runtime.work import seeded
 
@@ -208,3 +208,15 @@ def test_a_number_that_no_subject_changes_is_shuffled_as_it_is():
     first = np.unique(subjects, return_index=True)[1]
     for labels in Design.of(Numbers(subjects * 1.0), subjects).shuffles(20, seeded(0)).labels:
         assert sorted(labels[first]) == list(range(10))
+
+
+@pytest.mark.parametrize(
+    ("values", "names"),
+    [
+        ([15.614727, 20.342797, 21, 22, 23, 24, 25, 31.0551], ("15.61 to 20.34", "25 to 31.06")),
+        (np.arange(120_001, 120_009.0), ("120001 to 120002", "120007 to 120008")),
+        (7 + np.arange(8) / 10_000, ("7 to 7.0001", "7.0006 to 7.0007")),
+    ],
+)
+def test_quartiles_are_named_in_as_few_digits_as_tell_them_apart(values, names):
+    assert quartile_names(np.array(values))[::3] == names

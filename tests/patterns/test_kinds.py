@@ -14,6 +14,7 @@ RNG = seeded(0)
 SHARES = np.geomspace(0.1, 1e-5, 120) * RNG.lognormal(0, 1, (40, 120))
 COUNTS = RNG.poisson(SHARES * RNG.uniform(2000, 9000, (40, 1)))
 ESTIMATED = (COUNTS * RNG.lognormal(0, 0.1, COUNTS.shape)).round(4)
+RARE = np.where(np.arange(120) == 3, 2e-5, 1)
 CLASSES = np.array(list("ab" * 20))
 
 
@@ -46,6 +47,7 @@ def per_kilobase():
         (per_kilobase(), TableKind.SCALED_COUNTS, Doubt.REAL_TOTALS),
         (percentages(COUNTS).round(3), TableKind.SCALED_COUNTS, None),
         (percentages(ESTIMATED).round(5), TableKind.PROFILE, None),
+        (percentages(percentages(SHARES * (COUNTS > 0) * RARE).round(5)), TableKind.PROFILE, None),
         (percentages(SHARES), TableKind.AMOUNTS, None),
         (1e6 * SHARES, TableKind.AMOUNTS, Doubt.REAL_TOTALS),
         (metabolome(), TableKind.AMOUNTS, Doubt.REAL_TOTALS),
@@ -77,6 +79,7 @@ def test_the_kind_is_read_from_the_values_and_recorded(values, kind, doubt):
 def test_table_kind_overrules_the_values(values, table_kind, kind):
     reading = Dataset.of(build.table(values), table_kind).reading
     assert (reading.kind, reading.doubt) == (kind, None)
+    assert reading.decision("table").overruled_by == ""
 
 
 def test_a_kind_that_the_values_rule_out_is_refused():

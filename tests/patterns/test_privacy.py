@@ -52,7 +52,7 @@ def test_a_models_record_names_no_sample_subject_level_or_outcome():
         missing_samples="ignore",
     )
     record = study.record.noting(cautions=["The model's worst are 's0007' and 'Ms 3' of 'age'."])
-    secrets = ["s0000", "s0007", "Ms 3", "house 1", f"{ages[1:].max():g}"]
+    secrets = ["s0000", "s0007", "Ms 3", "house 1", f"{ages[1:].max():.4g}"]
     assert all(secret in repr(record) for secret in secrets)
     shared = shareable(record, study)
     assert [secret for secret in secrets if secret in repr(shared)] == []
