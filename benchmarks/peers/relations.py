@@ -12,14 +12,15 @@ from sklearn.linear_model import ElasticNetCV
 
 from benchmarks.calibration.table_pairs import real
 from benchmarks.harness import Row, case, peak_gb, run_peer, timed
-from q2_nonlinear.actions.relations import find_relations
 from q2_nonlinear.algorithms.held_out_links import predict_features, scoring_frame
 from q2_nonlinear.algorithms.ranked_tables import RankedTables, ranks_of, ranks_where_known
+from q2_nonlinear.analyses.related_pairs import RelatedPairs
 from q2_nonlinear.analyses.relations import FOLDS
 from q2_patterns.design.codes import crossed
 from q2_patterns.design.design import Design
 from q2_patterns.inference.rank_kernels import framed_columns
 from tests.support import build
+from tests.support.examples import ACTIONS
 
 WITH_METABOLITES = ("adenomas-kim", "gastrectomy-erawijantari", "infants-he")
 FOREST = "a random forest of 100 trees for each metabolite"
@@ -93,7 +94,9 @@ def _seconds_to_relate(n_features: int, n_others: int) -> float:
     shares = np.exp(logs) / np.exp(logs).sum(axis=1, keepdims=True)
     reads = n_features * rng.integers(5, 15, (500, 1))
     tables = build.table(rng.poisson(reads * shares)), build.table(1000 * np.exp(other))
-    seconds, (_, pairs, _) = timed(lambda: find_relations(*tables))
+    artifacts = list(map(build.table_artifact, tables))
+    seconds, results = timed(lambda: ACTIONS["nonlinear.relate_tables"](*artifacts))
+    pairs = results.pairs.view(RelatedPairs)
     assert pairs.n_tested == n_features * n_others and pairs.n_found
     return seconds
 
@@ -104,7 +107,7 @@ def relate_tables_of_millions_of_pairs() -> list[Row]:
     ten = _seconds_to_relate(1000, 10_000)
     loading = "import q2cli, qiime2.sdk; qiime2.sdk.PluginManager()"
     start_up, _ = timed(lambda: run_peer(sys.executable, "-c", loading), repeats=2)
-    note = "Simulated. Ours is the whole analysis, without storing it or its page."
+    note = "Simulated. Ours is the whole pipeline in Python, with its artifacts and its page."
     return [
         Row(
             "`relate-tables`, 500 samples and 500 x 2,000 features",

@@ -8,9 +8,14 @@ holds with all the first table's features as a random effect, as genome-wide stu
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtr, stdtr, stdtrit
 
-from q2_nonlinear.algorithms.ranked_tables import KnownPart, RankedTables, free_subjects
+from q2_nonlinear.algorithms.ranked_tables import (
+    KnownPart,
+    RankedTables,
+    free_subjects,
+    presence_shares,
+)
 from q2_patterns.design.codes import averaging, members
 from q2_patterns.design.frame import NOISE, Frame
 from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg
@@ -49,13 +54,18 @@ def correlate_pairs(
         part, piece = task
         x, y, columns = tables.x_within(part), part.y[:, piece], part.features[piece]
         plain.r[:, columns] = r = x.T @ y / part.frame.degrees_of_freedom
-        effects, skews = design_effects(x, y, r, part.frame), _skews(x, y, part.frame)
-        plain.p_values[:, columns] = _p_values(r, effects, skews, part.frame)
+        null = _Null(
+            part.frame,
+            design_effects(x, y, r, part.frame),
+            _skews(x, y, part.frame),
+            np.add.outer(presence_shares(tables.ranks[part.rows]), part.presence_shares[piece]) / 2,
+        )
+        plain.p_values[:, columns] = null.p_values(r)
         # Blanks add nothing to a product, which weakens the correlation over all the samples.
         known_share = part.frame.degrees_of_freedom / tables.frame.degrees_of_freedom
         partial = beyond.r[:, columns] * x.any(axis=0, keepdims=True).T / np.sqrt(known_share)
         beyond.r[:, columns] = partial = partial.clip(-1, 1)
-        beyond.p_values[:, columns] = _p_values(partial, effects, skews, part.frame)
+        beyond.p_values[:, columns] = null.p_values(partial)
 
     tasks = [
         (part, piece)
@@ -105,20 +115,37 @@ def _skews(x: np.ndarray, y: np.ndarray, frame: Frame) -> np.ndarray:
     return np.outer(*cubes) / frame.degrees_of_freedom**2.5
 
 
-def _p_values(r: np.ndarray, effects: np.ndarray, skews: np.ndarray, frame: Frame) -> np.ndarray:
-    """The larger of the p-value for independent samples, and one that counts each subject once."""
-    by_sample, by_subject = frame.degrees_of_freedom - 1, free_subjects(frame) - 1
-    # Tail areas are slow, and only the small ones can become a finding.
-    least_t, least_robust = stdtrit([by_sample, by_subject], 1 - SIGNIFICANT / 2)
-    t = _t_ratio(np.abs(r), by_sample)
-    robust = t / np.sqrt(effects)
-    small = (t >= least_t) & (robust >= least_robust)
-    scale = np.sqrt(frame.degrees_of_freedom)
-    unskewed = _unskewed(scale * np.abs(r[small]), skews[small] * np.sign(r[small])) / scale
-    tails = stdtr(by_sample, -_t_ratio(unskewed, by_sample)), stdtr(by_subject, -robust[small])
-    p_values = np.ones(r.shape)
-    p_values[small] = 2 * np.maximum(*tails)
-    return np.where(p_values <= SIGNIFICANT, p_values, 1)
+@dataclass(frozen=True)
+class _Null:
+    """How each pair's correlation would fall by chance."""
+
+    frame: Frame
+    design_effects: np.ndarray
+    skews: np.ndarray
+    presence_shares: np.ndarray  # The mean of the pair's two.
+
+    def p_values(self, r: np.ndarray) -> np.ndarray:
+        """The larger of that for independent samples, and one that counts each subject once."""
+        by_sample, by_subject = self.frame.degrees_of_freedom - 1, free_subjects(self.frame) - 1
+        # Tail areas are slow, and only the small ones can become a finding.
+        least_t, least_robust = stdtrit([by_sample, by_subject], 1 - SIGNIFICANT / 2)
+        t = _t_ratio(np.abs(r), by_sample)
+        robust = t / np.sqrt(self.design_effects)
+        small = (t >= least_t) & (robust >= least_robust)
+        tails = self._sample_tails(r, small), stdtr(by_subject, -robust[small])
+        p_values = np.ones(r.shape)
+        p_values[small] = 2 * np.maximum(*tails)
+        return np.where(p_values <= SIGNIFICANT, p_values, 1)
+
+    def _sample_tails(self, r: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """Student's tail suits graded features, and the normal one those of two values.
+
+        Two of the latter match perfectly by chance, which Student's takes for impossible.
+        """
+        freedom, r, shares = self.frame.degrees_of_freedom, r[chosen], self.presence_shares[chosen]
+        z = _unskewed(np.sqrt(freedom) * np.abs(r), self.skews[chosen] * np.sign(r))
+        student = stdtr(freedom - 1, -_t_ratio(z / np.sqrt(freedom), freedom - 1))
+        return student ** (1 - shares).clip(min=0) * ndtr(-z) ** shares
 
 
 def _t_ratio(r: np.ndarray, freedom: float) -> np.ndarray:

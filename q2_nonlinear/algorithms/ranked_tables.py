@@ -10,7 +10,7 @@ from q2_patterns.data.normalization import Matrix
 from q2_patterns.design.codes import averaging, crossed, members
 from q2_patterns.design.confounders import LARGE_CELL, Adjustment
 from q2_patterns.design.design import Design
-from q2_patterns.design.frame import Frame
+from q2_patterns.design.frame import NOISE, Frame
 from q2_patterns.inference.flip_test import FramedKernel
 from q2_patterns.inference.rank_kernels import (
     framed_columns,
@@ -41,6 +41,7 @@ class KnownPart:
     frame: Frame  # Of those samples.
     features: np.ndarray  # Their columns in `RankedTables.y`.
     y: np.ndarray  # Those samples x those features, framed.
+    presence_shares: np.ndarray  # Of those features.
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,13 @@ def free_subjects(frame: Frame) -> float:
     return round((frame.subjects.max() + 1) * frame.free_share, 9)
 
 
+def presence_shares(ranks: np.ndarray) -> np.ndarray:
+    """The share of each column's variance that lies between its lowest value and all the others."""
+    at_lowest = (ranks == ranks.min(axis=0)).mean(axis=0)
+    between = at_lowest * (ranks.mean(axis=0) - ranks.min(axis=0)) ** 2
+    return between / np.maximum((1 - at_lowest) * ranks.var(axis=0), NOISE)
+
+
 def _widely_held(ranks: np.ndarray, frame: Frame) -> np.ndarray:
     """With zeros for a feature that sets under five subjects apart from all the rest.
 
@@ -164,4 +172,5 @@ def _framed(known: KnownRanks, design: Design, confounders: Adjustment) -> Known
     varies = framed.any(axis=0)
     if not varies.any():
         return None
-    return KnownPart(known.rows, frame, known.features[varies], framed[:, varies])
+    shares = presence_shares(known.ranks[:, varies])
+    return KnownPart(known.rows, frame, known.features[varies], framed[:, varies], shares)

@@ -1,6 +1,7 @@
 """`relate-tables`, its statistics and its page."""
 
 from dataclasses import replace
+from math import comb
 
 import networkx as nx
 import numpy as np
@@ -145,6 +146,15 @@ def test_features_that_few_samples_hold_do_not_match_by_chance():
 
     rngs = map(np.random.default_rng, range(20))
     assert sum(relate(sparse_table(rng), sparse_table(rng))[1].n_found > 0 for rng in rngs) <= 3
+
+
+@pytest.mark.parametrize(("n_carriers", "is_graded"), [(10, False), (5, False), (10, True)])
+def test_a_perfect_match_is_no_rarer_than_the_shuffles_that_give_it(n_carriers, is_graded):
+    present = (np.arange(20.0) >= 20 - n_carriers)[:, None] * 1.0
+    other = np.arange(20.0)[:, None] if is_graded else present
+    exact = (2 if n_carriers == 10 else 1) / comb(20, n_carriers)
+    plain, _ = correlate_pairs(ranked(present, other, Design.of(20)))
+    assert exact / 2 < plain.p_values[0, 0] < 5 * exact
 
 
 def test_two_tables_of_counts_are_not_linked_by_their_depth():
