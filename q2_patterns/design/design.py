@@ -19,22 +19,17 @@ from q2_patterns.design.codes import (
 )
 from q2_patterns.design.confounders import Adjustment, adjustment_for, no_adjustment
 from q2_patterns.design.draws import Draws, flips_of_all
-from q2_patterns.design.folds import deal_subjects
+from q2_patterns.design.folds import deal_samples
 from q2_patterns.design.frame import Frame
 from q2_patterns.design.outcomes import Classes, Numbers, Outcome
 from q2_patterns.design.sampling import evenly_sampled
 from q2_patterns.design.shuffles import Shuffles
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.design.strata import cut_strata
+from q2_patterns.design.weights import fitting_weights
 from q2_patterns.runtime.stored import stored
 
 Result = TypeVar("Result")
-
-# Folds spread each class evenly over so many cells of the confounders at most. More cells are
-# pairs or small batches, which cannot reach every fold.
-MOST_CELLS_IN_FOLDS = 20
-# A sample with nothing to be compared with weighs next to nothing, but its class stays known.
-UNMATCHED_WEIGHT = 1e-6
 
 
 class Split(NamedTuple):
@@ -231,20 +226,7 @@ class Design:
         np.ndarray
             One for each sample, with a mean of 1.
         """
-        weights = np.ones(self.size)
-        if by_subject:
-            weights /= np.bincount(self.spells)[self.spells]
-        if isinstance(self.outcome, Classes):
-            cells = crossed(self.strata, self.labels)
-            weights /= np.bincount(cells, weights)[cells]
-            if self.adjusted:
-                # A stratum says as much as its smallest classes allow.
-                scarcity = np.bincount(self.strata, weights / np.bincount(cells)[cells])
-                mixed = varies_within(self.strata, self.labels)
-                weights *= np.where(mixed, 1, UNMATCHED_WEIGHT) / scarcity[self.strata]
-        if self.studies is not None:
-            weights /= np.bincount(self.studies, weights)[self.studies]
-        return weights / weights.mean()
+        return fitting_weights(self, by_subject)
 
     # The frame and the draw
 
@@ -366,12 +348,8 @@ class Design:
         -------
         list of Split
         """
-        counts, cells = cross_counts(self.subjects, self.groups), self.confounders.cells
-        if self.adjusted and 0 < cells.max() < MOST_CELLS_IN_FOLDS:
-            by_cell = cross_counts(self.subjects, crossed(self.groups, cells))
-            # A cell too small to reach every fold would only unsettle the classes.
-            counts = np.hstack([counts, by_cell[:, np.count_nonzero(by_cell, axis=0) >= n_folds]])
-        return _leaving_out(deal_subjects(counts, n_folds, rng)[self.subjects])
+        cells = self.confounders.cells * self.adjusted
+        return _leaving_out(deal_samples(self.subjects, self.groups, cells, n_folds, rng))
 
     def leave_one_subject_out(self) -> list[Split]:
         return _leaving_out(self.subjects)

@@ -20,7 +20,7 @@ from q2_patterns.runtime.work import seeded
 PERMUTATIONS = 999
 # Depth is also checked inside each study or batch of so many samples. Smaller ones would add more
 # noise to the test than they could show.
-LARGE_CELL = 20
+FEWEST_CHECKED = 20
 # Blanks and failed libraries lie hundreds of times below the others, and a shallow run seldom more
 # than ten times.
 BLANK_BELOW = 1 / 20
@@ -116,7 +116,7 @@ def p_values_of(values: np.ndarray, design: Design) -> tuple[float, float]:
     values, design = values[order], design.take(order)
     design = replace(design, subjects=in_order_of_first_rows(design.subjects))
     cells = design.confounders.cells
-    parts = crossed(np.where(np.bincount(cells)[cells] >= LARGE_CELL, cells, -1))
+    parts = crossed(np.where(np.bincount(cells)[cells] >= FEWEST_CHECKED, cells, -1))
     ranks = np.empty(design.size)
     for rows in members(parts):
         ranks[rows] = places(values[rows])

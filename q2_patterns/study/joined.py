@@ -22,6 +22,11 @@ TABLE, OTHER_TABLE, METADATA = "table", "other table", "metadata"
 
 
 @dataclass(frozen=True)
+class JoinedParameters:
+    normalization: str  # Of the first table.
+
+
+@dataclass(frozen=True)
 class JoinedTables:
     study: Study
     values: sparse.csr_matrix  # Normalised: the features of the table, then those of the other.
@@ -150,7 +155,7 @@ def open_joined(
         blocks=np.repeat(list(normalizations), [part.shape[1] for part in parts]).astype(object),
         normalizations=normalizations,
         record=study.record.noting(
-            settings, parameters={"normalization": normalization}, left_out=[constant]
+            settings, parameters=JoinedParameters(normalization), left_out=[constant]
         ),
         too_shallow=too_shallow,
     )

@@ -14,8 +14,7 @@ Settings = TypeVar("Settings")
 
 def as_values(settings: Any) -> dict[str, Value]:
     """The fields of a dataclass. A tuple of words is kept as one text."""
-    values = settings if isinstance(settings, Mapping) else vars(settings)
-    return {name: _plain(value) for name, value in values.items()}
+    return {name: _plain(value) for name, value in vars(settings).items()}
 
 
 def from_values(kind: type[Settings], values: Mapping[str, Value]) -> Settings:

@@ -9,7 +9,8 @@ from scipy.special import chdtri
 
 from q2_patterns.data.normalization import Matrix
 from q2_patterns.design.codes import cross_counts
-from q2_patterns.design.design import UNMATCHED_WEIGHT, Design
+from q2_patterns.design.design import Design
+from q2_patterns.design.weights import UNMATCHED_WEIGHT
 from q2_patterns.models.columns import sort_columns
 from q2_patterns.runtime.memory import dense
 from q2_patterns.runtime.work import progress, seeded
