@@ -28,7 +28,7 @@ def record_blocks(*records: Record) -> list[Block]:
     for record in records:
         for name, value in _facts(record).items():
             facts.setdefault(name, []).append(value)
-    blocks: list[Block] = [Facts({k: " | ".join(dict.fromkeys(v)) for k, v in facts.items()})]
+    blocks: list[Block] = [Facts({name: _together(values) for name, values in facts.items()})]
     left_out = dict.fromkeys(group for record in records for group in record.left_out)
     if left_out:
         rows = [(name, group.noun, group.reason) for group in left_out for name in group.ids]
@@ -57,6 +57,13 @@ def decision_blocks(*records: Record) -> list[Block]:
     shown = [decision for decision in told if decision not in folded]
     more = Details(counted(len(folded), "further column"), [Readings(folded)])
     return [*([Readings(shown)] if shown else []), *([more] if folded else [])]
+
+
+def _together(values: list[str]) -> str:
+    """A model's record holds the start of what its scores' record holds, which adds nothing."""
+    distinct = dict.fromkeys(values)
+    whole = [own for own in distinct if not any(other.startswith(f"{own};") for other in distinct)]
+    return (" " if whole[0].endswith(".") else " | ").join(whole)
 
 
 def _facts(record: Record) -> dict[str, str]:

@@ -155,9 +155,8 @@ def require_subject_column(validation: str, subjects: MetadataColumn | None) -> 
 
 def plot_cforest(output_dir: str, scores: ForestScores, taxonomy: pd.Series = None) -> None:
     finding = forest_finding(scores, taxonomy)
-    write_report(
-        output_dir, "Conditional inference forest", finding, plugin="rulemine", taxonomy=taxonomy
-    )
+    title = f"Conditional inference forest for {scores.record.column}"
+    write_report(output_dir, title, finding, plugin="rulemine", taxonomy=taxonomy)
 
 
 def register(registry: Registry) -> None:

@@ -96,7 +96,8 @@ def kruskal_wallis(
 
 def plot_kruskal_wallis(output_dir: str, tests: RankTests, taxonomy: pd.Series = None) -> None:
     finding = tests_finding(tests, taxonomy)
-    write_report(output_dir, "Kruskal-Wallis tests", finding, plugin="rulemine", taxonomy=taxonomy)
+    title = f"Kruskal-Wallis tests for {tests.record.column}"
+    write_report(output_dir, title, finding, plugin="rulemine", taxonomy=taxonomy)
 
 
 def register(registry: Registry) -> None:

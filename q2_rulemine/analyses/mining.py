@@ -54,6 +54,8 @@ class RuleScores(HeldOutScores):
     # The model to use: `RULES`, `CARD`, or None if neither beats chance.
     recommended: str | None
     scorecard: CardScores | None = None
+    # The delivered rules. Scores of 0.2.0 and before have only their text.
+    rules: RuleSet | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -182,6 +184,7 @@ def merge_shards(
         rule_precision=_rule_precision(fold_rules, rules, training),
         recommended=recommended,
         scorecard=card,
+        rules=rules,
     )
     return Mined(rules, scores, network, curve)
 

@@ -35,7 +35,7 @@ def try_every_kernel(use: Any) -> None:
 def show_a_sweep(use: Any) -> None:
     sweep = earlier(use, "sweep", _sweep)
     page = show_example(use, "rulemine", "plot_kpca_sweep", sweep=sweep)
-    page.assert_has_line_matching("index.html", ".*most even.*")
+    page.assert_has_line_matching("index.html", ".*four quarters of its plot.*")
 
 
 def group_an_ordination(use: Any) -> None:

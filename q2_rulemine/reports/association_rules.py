@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from q2_patterns.data.taxonomy import feature_names
@@ -9,7 +10,7 @@ from q2_patterns.report import Block, Finding, Section, Table, Text, text
 from q2_patterns.report.naming import gap_note
 from q2_patterns.report.network import network_blocks
 from q2_patterns.runtime.messages import counted, listed
-from q2_patterns.study.joined import TABLE
+from q2_patterns.study.joined import METADATA, OTHER_TABLE, TABLE
 from q2_rulemine.analyses.association_rules import Associations, RuleTable, rule_sides
 from q2_rulemine.reports.preparation import preparation_methods
 
@@ -48,21 +49,24 @@ def rules_finding(found: Associations, taxonomy: pd.Series | None, brief: bool =
     names = items["feature"].map(feature_names(items["feature"], taxonomy)).astype(object)
     items.insert(0, "name", names + ": " + items["level"])
     rules = found.rules.without_reversals()
+    # Whoever gives two inputs asks what links them, though links within one are many and clearer.
+    asked_for, others = _parted_by_inputs(rules, items)
     answer = found.summary("top feature") if brief else found.summary()
     lead, details = list[Block](), []
-    if len(rules.table):
-        answer += _strongest(rules, items)
-        title, listed_rules = "The associations, the clearest first", rules
-        if brief and len(rules.table) > LISTED_IF_BRIEF:
-            title = f"The clearest {LISTED_IF_BRIEF:,}; plot-association-rules lists them all"
-            listed_rules = rules.take(slice(LISTED_IF_BRIEF))
-        listing = _listing("rules", title, listed_rules, items)
-        drawing = _drawing(found, rules, taxonomy)
+    if len(others.table):
+        answer += _linking(len(asked_for.table), items)
+        title = "Associations within one input"
+        details.append(Section(title, [_listing("rules-within", title, others, items)]))
+    if len(asked_for.table):
+        answer += _strongest(asked_for, items)
+        drawing = _drawing(found, asked_for, taxonomy)
         if brief:
             details.append(Section("The associations as a network", drawing))
-        else:
-            lead += drawing
-        lead.append(listing)
+        lead = [
+            Text(_levels(found)),
+            *([] if brief else drawing),
+            _clearest(asked_for, items, brief),
+        ]
     elif found.n_tests:
         answer += f" {UNSEEN}"
     if len(found.closest.table):
@@ -77,7 +81,9 @@ def rules_finding(found: Associations, taxonomy: pd.Series | None, brief: bool =
             name="items", title="Items", data=items, hover={"name": "id"}, meanings=MEANINGS
         )
         details.append(Section("The items and their thresholds", [table]))
-    trust = [Text(_trust(found, len(rules.table)))]
+    trust = [Text(_trust(found, len(rules.table), brief))]
+    if len(asked_for.table):
+        trust.append(Text(UNSEEN))
     own = pd.Index(items["feature"][items["block"] == TABLE].unique())
     return Finding(
         title="Features and variables that go together",
@@ -90,6 +96,40 @@ def rules_finding(found: Associations, taxonomy: pd.Series | None, brief: bool =
     )
 
 
+def _parted_by_inputs(rules: RuleTable, items: pd.DataFrame) -> tuple[RuleTable, RuleTable]:
+    """The rules that link inputs, or all if there is only one input; and the others."""
+    blocks = items["block"].to_numpy()[rules.members]
+    is_linking = ((blocks != blocks[:, -1:]) & (rules.members >= 0)).any(axis=1)
+    is_linking |= items["block"].nunique() == 1
+    return rules.take(np.flatnonzero(is_linking)), rules.take(np.flatnonzero(~is_linking))
+
+
+def _linking(count: int, items: pd.DataFrame) -> str:
+    inputs = [
+        f"the {name}" for name in (TABLE, OTHER_TABLE, METADATA) if name in set(items["block"])
+    ]
+    linked = " with ".join(inputs) if len(inputs) == 2 else f"two of {listed(inputs)}"
+    some = counted(count, "links", "link") if count else "none links"
+    return f" Of these, {some} {linked}."
+
+
+def _levels(found: Associations) -> str:
+    share = text.percent(found.thresholds.quantile)
+    return (
+        f"High is among the top {share} of the samples, and low among the bottom {share}. For a "
+        "taxon that fewer samples have, high means present."
+    )
+
+
+def _clearest(rules: RuleTable, items: pd.DataFrame, brief: bool) -> Table:
+    if not brief or len(rules.table) <= LISTED_IF_BRIEF:
+        return _listing("rules", "The associations, the clearest first", rules, items)
+    title = f"The {LISTED_IF_BRIEF:,} clearest associations"
+    table = _listing("rules", title, rules.take(slice(LISTED_IF_BRIEF)), items)
+    everything = "`qiime rulemine plot-association-rules` lists them all."
+    return replace(table, caption=f"{table.caption} {everything}")
+
+
 def _strongest(rules: RuleTable, items: pd.DataFrame) -> str:
     # 'Prevotella: high' reads better in a sentence as 'high Prevotella'.
     phrases = items["name"].str.replace(r"(?s)^(.*): (high|low)$", r"\2 \1", regex=True)
@@ -100,7 +140,8 @@ def _strongest(rules: RuleTable, items: pd.DataFrame) -> str:
 
 def _drawing(found: Associations, rules: RuleTable, taxonomy: pd.Series | None) -> list[Block]:
     network = replace(found, rules=rules.take(slice(DRAWN_RULES))).network()
-    title = "The associations" if len(rules.table) <= DRAWN_RULES else f"The clearest {DRAWN_RULES}"
+    some = f"{DRAWN_RULES} clearest " if len(rules.table) > DRAWN_RULES else ""
+    title = f"The {some}associations"
     if network.edges.empty:
         return []
     return network_blocks(replace(network, title=title), taxonomy, meanings=MEANINGS)
@@ -119,19 +160,18 @@ def _listing(name: str, title: str, rules: RuleTable, items: pd.DataFrame) -> Ta
         data=data,
         shown=[c for c in data if c not in ("antecedent", "consequent", "samples")],
         hover={"if": "antecedent", "then": "consequent"},
+        headers={"antecedent": "ids", "consequent": "ids"},
         formats={"support": text.percent, "confidence": text.percent},
         meanings=MEANINGS,
     )
 
 
-def _trust(found: Associations, count: int) -> str:
+def _trust(found: Associations, count: int, brief: bool) -> str:
     sentences = [
         f"The q-values allow for all {counted(found.n_tests, 'rule')} tested, in both directions. "
         "An association says that two things occur together, and not that one causes the other. "
         "Among proportions, one feature's rise lowers the others."
     ]
-    if count:
-        sentences.append(UNSEEN)
     if found.n_unadjusted is not None:
         sentences.append(
             f"With the confounders allowed for, the number of associations is {count:,}. Without, "
@@ -142,7 +182,7 @@ def _trust(found: Associations, count: int) -> str:
             "Two things that change with time in the same way in every subject go together: in "
             "a study over time, give age or day as a confounder."
         )
-    elif not found.record.confounders:
+    elif not (found.record.confounders or brief):
         sentences.append(
             "Every sample was taken as independent, and two things that both follow a batch, a "
             "site or age go together: give subjects and confounders if there are any."

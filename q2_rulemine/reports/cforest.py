@@ -1,28 +1,23 @@
 """What a conditional inference forest found."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
 
-from q2_patterns.report import Block, Figure, Finding, Section, Table, Text, plots, text
+from q2_patterns.report import Figure, Finding, Row, Section, Text, plots
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.naming import gap_note
 from q2_patterns.report.validation import scores_finding
-from q2_patterns.runtime.messages import counted
 from q2_rulemine.analyses.cforest import ForestScores
+from q2_rulemine.reports import rankings
 from q2_rulemine.reports.preparation import preparation_methods
-from q2_rulemine.reports.wording import ABUNDANCE, directions, named
+from q2_rulemine.reports.wording import directions, named
 
-DRAWN_FEATURES = 15
-MEANINGS = {
+MEANINGS = rankings.MEANINGS | {
     "importance": "The mean rise in a tree's error on the samples that it did not draw, when the "
     "feature is disturbed.",
     "standard_error": "Of that mean over the trees. Another study would differ by more.",
     "trees": "The share of the trees that split on the feature.",
-    "mean_abundance": ABUNDANCE,
-    "prevalence": "The share of the samples in which the feature is not zero.",
-    "higher_in": "The class, or the end of the number, where it is highest.",
 }
 IMPORTANCE_METHODS = {
     "marginal": "permutation importance",
@@ -39,17 +34,18 @@ def forest_finding(scores: ForestScores, taxonomy: pd.Series | None) -> Finding:
             f"{finding.answer} Of the features that it relies on most, {leaders(scores, taxonomy)}."
         )
         lead = [_importance_figure(scores, taxonomy)]
-    sections = [Section("Predictions", [_predictions_figure(scores)])] if scores.numeric else []
+    if scores.numeric:
+        lead.append(_predictions_figure(scores))
     preparation = preparation_methods(scores.record)
     note = Text(
         f"{scores.record.validation} Importance is neither abundance nor correlation: it is how "
-        "much worse the trees predict without the feature. Features that vary together share it."
+        "much worse the trees predict without the feature. Features that vary together share it. "
+        f"{rankings.OTHER_ORDER}"
     )
     return replace(
         finding,
         answer=answer,
-        lead=lead,
-        sections=sections,
+        lead=[Row(lead)] if len(lead) > 1 else lead,
         trust=[*finding.trust, note, *gap_note(scores.features.index, taxonomy)],
         details=[_ranking(scores, taxonomy), *finding.details],
         methods=f"{preparation} {forest_methods(scores)} {finding.methods}".strip(),
@@ -59,32 +55,35 @@ def forest_finding(scores: ForestScores, taxonomy: pd.Series | None) -> Finding:
 def leaders(scores: ForestScores, taxonomy: pd.Series | None) -> str:
     """Where the features that the forest relies on most are higher, as a clause."""
     # A group that was found is known only by its features, so each gets one, wherever it ranks.
-    relied_on = scores.relied_on if scores.descriptive else scores.relied_on.head(DRAWN_FEATURES)
-    features = named(scores.features, taxonomy).loc[relied_on.index]
+    relied_on = scores.relied_on.head(None if scores.descriptive else rankings.DRAWN_FEATURES)
+    features = _features(scores, taxonomy).loc[relied_on.index]
     return directions(features, len(scores.record.class_sizes))
 
 
+def _features(scores: ForestScores, taxonomy: pd.Series | None) -> pd.DataFrame:
+    features = named(scores.features, taxonomy)
+    if scores.numeric:
+        ends = dict(
+            zip(("low values", "high values"), rankings.ends_of(scores.record), strict=True)
+        )
+        features["higher_in"] = features["higher_in"].replace(ends)
+    return features
+
+
 def _importance_figure(scores: ForestScores, taxonomy: pd.Series | None) -> Figure:
-    top = named(scores.features, taxonomy).head(min(DRAWN_FEATURES, len(scores.relied_on)))
+    top = _features(scores, taxonomy).head(min(rankings.OFFERED_FEATURES, len(scores.relied_on)))
     error = "mean squared error" if scores.numeric else "error rate"
-    colors: Mapping[str, str] = plots.class_colors(
-        list(scores.record.class_sizes or ["high values", "low values"])
-    )
     return Figure(
         name="top-features",
-        title=f"The forest's top {len(top):,} of {counted(len(scores.features), 'feature')}",
-        caption="A bar is how much worse the trees predict when the feature is disturbed. Lines "
-        "reach two standard errors over the trees.",
-        plot=plots.ranked_bars(
-            top["name"],
-            top["importance"],
+        title="The features that the forest relies on most",
+        caption="A bar is how much worse the trees predict when the feature's values are mixed up "
+        "among the samples. Lines reach two standard errors over the trees.",
+        plot=rankings.importance_bars(
+            top,
             f"importance (rise in the {error})",
-            groups=top["higher_in"],
-            colors=colors,
+            scores.record,
             lower=top["importance"] - 2 * top["standard_error"],
             upper=top["importance"] + 2 * top["standard_error"],
-            hover=top.index,
-            legend=f"highest, by {scores.record.column}, at" if scores.numeric else "highest in",
         ),
         data=top,
         meanings=MEANINGS,
@@ -101,6 +100,7 @@ def _predictions_figure(scores: ForestScores) -> Figure:
         "xaxis": plots.axis(f"observed {name}"),
         "yaxis": plots.axis(f"predicted {column}"),
         "shapes": [diagonal | {"line": {"color": plots.GREY, "width": 1, "dash": "dash"}}],
+        "height": 375,
     }
     return Figure(
         name="predictions",
@@ -114,19 +114,10 @@ def _predictions_figure(scores: ForestScores) -> Figure:
 
 
 def _ranking(scores: ForestScores, taxonomy: pd.Series | None) -> Section:
-    blocks: list[Block] = [
-        Table(
-            name="importance",
-            title="All features",
-            caption="" if len(scores.relied_on) else "This order is that of noise: do not use it.",
-            data=named(scores.features, taxonomy),
-            headers={"higher_in": "highest in"},
-            hover={"name": "id"},
-            formats={"trees": text.percent, "prevalence": text.percent},
-            meanings=MEANINGS,
-        )
-    ]
-    return Section("The forest's whole ranking", blocks)
+    caption = "" if len(scores.relied_on) else "This order is that of noise: do not use it."
+    features = _features(scores, taxonomy)
+    table = rankings.features_table("importance", features, scores.record, MEANINGS, caption)
+    return Section("The forest's whole ranking", [table])
 
 
 def forest_methods(scores: ForestScores) -> str:

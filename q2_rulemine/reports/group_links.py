@@ -5,12 +5,13 @@ import pandas as pd
 from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Table, plots
-from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
-from q2_patterns.runtime.messages import counted, listed
+from q2_patterns.report.design import allowing_for, cannot_tell, direction_heading, hardly_tells
+from q2_patterns.runtime.messages import counted
+from q2_patterns.study import Record
 from q2_patterns.study.joined import METADATA, OTHER_TABLE
 from q2_rulemine.analyses.group_links import GroupLinks
 from q2_rulemine.analyses.sign_groups import GROUP, Grouping
-from q2_rulemine.reports.wording import directions
+from q2_rulemine.reports.wording import directions, first_few
 
 CLOSEST = 3
 MEANINGS = {
@@ -32,30 +33,22 @@ def links_findings(grouping: Grouping, taxonomy: pd.Series | None = None) -> lis
     tests = links.tests.copy()
     names = tests["feature"].map(feature_names(tests["feature"].unique(), taxonomy))
     tests.insert(0, "name", names.where(tests["level"] == "", names + ": " + tests["level"]))
-    found, n_tested = tests.loc[links.found.index], tests["feature"].nunique()
-    count, allowing = found["feature"].nunique(), allowing_for(grouping.record)
-    given = f"Of the {_sources(tests)} that were tested, " if n_tested > 1 else ""
-    n_groups = len(grouping.record.class_sizes)
-    how = f"with the groups{allowing} (q ≤ {SIGNIFICANT})"
-    if not count and hardly_tells(grouping.record):
+    found, record = tests.loc[links.found.index], grouping.record
+    if found.empty and hardly_tells(record):
         found = tests.head(CLOSEST)
-        closest = f"Of the closest variables, {directions(found, n_groups)}."
-        answer = f"{closest} {cannot_tell(grouping.record)}"
-    elif not count:
-        answer = f"{given}none is found to go {how}."
-        answer = answer if given else f"{names[0]} is not found to go {how}."
-    elif given:
-        verb = "go" if count > 1 else "goes"
-        answer = f"{given}{count:,} {verb} {how}: {directions(found, n_groups)}."
+        closest = f"Of the closest variables, {directions(found, len(record.class_sizes))}."
+        answer = f"{closest} {cannot_tell(record)}"
     else:
-        answer = f"The one variable tested goes {how}: {directions(found, n_groups)}."
+        # Each input has its own sentence, so that hundreds of metabolites hide no column.
+        inputs = (tests[tests["block"] == block] for block in (METADATA, OTHER_TABLE))
+        answer = " ".join(_links_of(own, found, record) for own in inputs if len(own))
     table = Table(
         name="variables",
         title="Every variable's test",
         caption="These did not shape the groups, so their tests are real ones.",
         data=tests,
         shown=["name", "higher_in", "statistic", "q_value", "samples"],
-        headers={"statistic": "H", "higher_in": "highest in"},
+        headers={"statistic": "H", "higher_in": direction_heading(record)},
         meanings=MEANINGS,
     )
     shown = range(min(len(found), links.top_values.shape[1]))
@@ -73,14 +66,20 @@ def links_findings(grouping: Grouping, taxonomy: pd.Series | None = None) -> lis
     ]
 
 
-def _sources(tests: pd.DataFrame) -> str:
-    """As in '60 features of the other table and 3 metadata columns'."""
-    counts = tests.groupby("block")["feature"].nunique()
-    kinds = {
-        OTHER_TABLE: ("feature of the other table", "features of the other table"),
-        METADATA: ("metadata column", "metadata columns"),
-    }
-    return listed(counted(counts[block], *kinds[block]) for block in kinds if block in counts)
+def _links_of(tests: pd.DataFrame, all_found: pd.DataFrame, record: Record) -> str:
+    """A sentence on the tests of one input."""
+    found, variables = all_found[all_found.index.isin(tests.index)], tests["feature"].unique()
+    count = found["feature"].nunique()
+    given = f"{counted(len(variables), 'feature')} of the other table"
+    if tests["block"].iloc[0] == METADATA:
+        given = f"{counted(len(variables), 'metadata column')} ({first_few(sorted(variables))})"
+    how = f"with the groups{allowing_for(record)} (q ≤ {SIGNIFICANT})"
+    if not count:
+        subject = f"None of the {given} is" if len(variables) > 1 else f"The {given} is not"
+        return f"{subject} found to go {how}."
+    subject = f"Of the {given}, {count:,}" if len(variables) > 1 else f"The {given}"
+    verb = "go" if count > 1 else "goes"
+    return f"{subject} {verb} {how}: {directions(found, len(record.class_sizes))}."
 
 
 def _figure(grouping: Grouping, links: GroupLinks, test: pd.Series, place: int) -> Figure:
@@ -90,8 +89,9 @@ def _figure(grouping: Grouping, links: GroupLinks, test: pd.Series, place: int) 
     if test["level"]:
         shares = data.groupby(GROUP)["value"].mean()
         groups = shares.index
+        data = data.assign(share=data[GROUP].map(shares))
         bars = plots.ranked_bars(groups, shares, "share of the group", groups=groups, colors=colors)
-        plot = plots.with_layout(bars, showlegend=False, height=240)
+        plot = plots.with_layout(bars, xaxis={"tickformat": ".0%"}, showlegend=False, height=240)
     else:
         plot = plots.boxes(
             data["value"], data[GROUP], test["name"], colors=colors, hover=data.index
@@ -99,8 +99,11 @@ def _figure(grouping: Grouping, links: GroupLinks, test: pd.Series, place: int) 
     return Figure(
         name=f"variable-{place + 1}",
         title=test["name"],
-        caption=f"q = {test['q_value']:.2g}",
-        plot=plot,
+        plot=plots.with_note(plot, f"q = {test['q_value']:.2g}"),
         data=data,
-        meanings={GROUP: "The sample's group.", "value": "Its value; for a category, 1 if held."},
+        meanings={
+            GROUP: "The sample's group.",
+            "value": "Its value; for a category, 1 if held.",
+            "share": "The share of its group that holds the category.",
+        },
     )

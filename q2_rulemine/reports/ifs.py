@@ -23,7 +23,7 @@ def curve_finding(curve: SelectionCurve, taxonomy: pd.Series | None) -> Finding:
         answer = (
             f"Rules for {curve.record.column} need the top {counted(size, 'feature')}: "
             f"{first_few(names.iloc[:size])}. They reach an optimistic MCC of "
-            f"{text.score(chosen['mcc'])}; the mine-rules action gives a score to report."
+            f"{text.score(chosen['mcc'])}; `qiime rulemine mine-rules` gives a score to report."
         )
     features = names.rename("name").reset_index()
     features.insert(0, "rank", features.index + 1)
@@ -70,7 +70,9 @@ def curve_section(curve: SelectionCurve, nested_mcc: float) -> Section:
 def curve_figures(curve: SelectionCurve, nested_mcc: float | None = None) -> Row:
     chosen, optimum = curve.chosen, curve.optimum
     mode = "lines+markers" if len(curve.points) <= 30 else "lines"
-    line = plots.curves(curve.points, "n_features", "mcc", "top features", "MCC", mode=mode)
+    line = plots.curves(
+        curve.points, "n_features", "mcc", "number of top features", "MCC", mode=mode
+    )
     marks = [
         {"x": [point["n_features"]], "y": [point["mcc"]], "mode": "markers"}
         | {"name": f"{label}: {point['n_features']:,}", "marker": {"color": color} | marker}
@@ -87,15 +89,15 @@ def curve_figures(curve: SelectionCurve, nested_mcc: float | None = None) -> Row
         traces.append(
             level | {"name": f"the rules' held-out MCC: {text.score(nested_mcc)}", "line": dashed}
         )
-    plot = plots.with_layout(
-        plots.Plot(traces, line.layout), showlegend=True, height=340, **plots.legend_title("marks")
-    )
+    plot = plots.with_layout(plots.Plot(traces, line.layout), showlegend=True, height=340)
+    tolerance = curve.record.typed(CurveParameters).tolerance
     return Row(
         [
             Figure(
                 name="ifs-curve",
                 title="The selection curve (optimistic)",
-                caption="Cross-validated rules on the top features, on the same folds throughout.",
+                caption="Cross-validated rules on ever more of the top features. The optimum has "
+                f"the highest MCC, and the fewest features within {tolerance} of it are chosen.",
                 plot=plot,
                 data=curve.points,
                 meanings={

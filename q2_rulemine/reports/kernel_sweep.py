@@ -5,6 +5,7 @@ import pandas as pd
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Text, plots, text
 from q2_patterns.report.blocks import Plot, Widget
 from q2_patterns.report.scatter import scatter_widget
+from q2_patterns.report.validation import TIE
 from q2_rulemine.analyses.kernel_pca import KERNEL_NAMES, Projection, Sweep
 from q2_rulemine.reports.preparation import preparation_methods
 
@@ -20,12 +21,20 @@ MEANINGS = {
 
 def sweep_finding(sweep: Sweep) -> Finding:
     automatic = sweep.points[sweep.points["automatic"]]
-    best = automatic.loc[automatic["evenness"].idxmax()]
-    answer = (
-        f"At the automatic sigma ({best['sigma']:.4g}), the {KERNEL_NAMES[best['kernel']]} kernel "
-        f"gives the most even groups: evenness {text.score(best['evenness'])}, with "
-        f"{text.percent(best['pc1_share'])} of the variance on the first axis."
-    )
+    best, evenness = automatic.loc[automatic["evenness"].idxmax()], automatic["evenness"]
+    quarters = "among the four quarters of its plot"
+    if len(automatic) > 1 and evenness.max() - evenness.min() < TIE:
+        answer = (
+            f"The kernels tie. At its automatic sigma, each spreads the samples {quarters} with an "
+            f"evenness of {text.score(evenness.min())} or more, where 1 is equal numbers."
+        )
+    else:
+        answer = (
+            f"At its automatic sigma ({best['sigma']:.4g}), the {KERNEL_NAMES[best['kernel']]} "
+            f"kernel spreads the samples most evenly {quarters}: evenness "
+            f"{text.score(best['evenness'])}, where 1 is equal numbers. Its first axis holds "
+            f"{text.percent(best['pc1_share'])} of the variance."
+        )
     maps = [projection_widget("kernel-pca", projection) for projection in sweep.projections]
     methods = (
         "Kernel principal component analysis [@scholkopf1998] was run over a range of kernels and "
@@ -57,8 +66,9 @@ def projection_widget(
 
 def sweep_blocks(sweep: Sweep) -> list[Block]:
     note = (
-        "The automatic sigma is one over the median, among pairs of samples, of what sigma "
-        "multiplies in the kernel. Even groups are convenient, but no evidence of structure."
+        "The larger sigma is, the more alike two samples must be to count as similar. The "
+        "automatic one is set by the median pair. Even groups are convenient, but no evidence of "
+        "structure."
     )
     at_edge = [
         KERNEL_NAMES[name]
@@ -84,6 +94,8 @@ def _curves(points: pd.DataFrame, measure: str, title: str, axis: str) -> Figure
     rings = {"x": automatic["sigma"], "y": automatic[measure], "name": "automatic"}
     ring = {"symbol": "circle-open", "size": 13, "color": plots.INK}
     plot = Plot([*lines.traces, rings | {"mode": "markers", "marker": ring}], lines.layout)
+    if measure == "pc1_share":
+        plot = plots.with_layout(plot, yaxis={"tickformat": ".1~%"})
     return Figure(
         name=f"sweep-{measure.replace('_', '-')}",
         title=title,

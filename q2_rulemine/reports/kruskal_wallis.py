@@ -5,24 +5,22 @@ import pandas as pd
 
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Table, Text, plots, text
-from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
+from q2_patterns.report.design import allowing_for, cannot_tell, direction_heading, hardly_tells
 from q2_patterns.report.naming import gap_note
 from q2_patterns.runtime.messages import counted
 from q2_rulemine.analyses.kruskal_wallis import CHI_SQUARE, RankTestParameters, RankTests
+from q2_rulemine.reports import rankings
 from q2_rulemine.reports.preparation import preparation_methods
 from q2_rulemine.reports.sign_groups import NULL_MEANINGS
-from q2_rulemine.reports.wording import ABUNDANCE, NAMED_FEATURES, directions, named
+from q2_rulemine.reports.wording import NAMED_FEATURES, directions, named
 
 BOX_PLOTS_IN_VIEW, MAX_BOX_PLOTS = 6, 30
-# Class names with so many letters in all are slanted, and need room.
-SLANTED_FROM = 36
-MEANINGS = {
+ONLY_DESCRIBE = "The groups were made from these features, so small p-values only describe them."
+MEANINGS = rankings.MEANINGS | {
     "statistic": "Kruskal-Wallis H: the larger, the further the classes lie apart.",
     "p_value": "The feature's own p-value.",
     "q_value": "The expected share of false findings among the features with an H this high.",
     "null_p_value": "The share of the shuffled tables in which any feature reached this H.",
-    "higher_in": "The class in which the feature is highest.",
-    "mean_abundance": ABUNDANCE,
 }
 
 
@@ -36,7 +34,9 @@ def tests_finding(
     sections = [Section("Features that differ", [_effects_table(tests, features)])]
     if tests.differing.empty:
         lead, sections = [Text("These came closest, and are no findings."), *lead], []
-    details = [Section("Every feature's test", [_tests_table(features)])]
+    caption = ONLY_DESCRIBE if tests.descriptive else ""
+    every = rankings.features_table("kruskal-wallis", features, tests.record, MEANINGS, caption)
+    details = [Section("Every feature's test", [every])]
     if boxes[in_view:]:
         details.append(Section("More box plots", [Row(boxes[in_view:], narrow=True)]))
     if tests.null is not None:
@@ -55,7 +55,7 @@ def tests_finding(
         sections=sections,
         trust=trust,
         details=details,
-        methods=f"{preparation_methods(tests.record)} {_methods(tests)}".strip(),
+        methods=f"{preparation_methods(tests.record)} {tests_methods(tests)}".strip(),
     )
 
 
@@ -76,25 +76,15 @@ def _answer(tests: RankTests, features: pd.DataFrame) -> str:
     return f"{count:,} of the {among} differ {classes} {level}. Of the clearest, {clearest}."
 
 
-def _methods(tests: RankTests) -> str:
-    test = f"Each feature was compared across {tests.record.column} by the Kruskal-Wallis test"
+def tests_methods(tests: RankTests) -> str:
+    classes = "the groups" if tests.descriptive else tests.record.column
+    test = f"Each feature was compared across {classes} by the Kruskal-Wallis test"
     given = tests.record.typed(RankTestParameters)
     if given.p_value_method == CHI_SQUARE:
         return f"{test} [@kruskal1952], with Benjamini-Hochberg q-values."
     return (
         f"{test} [@kruskal1952]. False discovery rates (q) were estimated from up to "
         f"{given.permutations} permutations of the labels, pooled over all features."
-    )
-
-
-def _tests_table(features: pd.DataFrame) -> Table:
-    return Table(
-        name="kruskal-wallis",
-        title="Every feature's test",
-        data=features,
-        hover={"name": "id"},
-        headers={"statistic": "H", "higher_in": "highest in"},
-        meanings=MEANINGS,
     )
 
 
@@ -114,10 +104,11 @@ def _effects_table(tests: RankTests, features: pd.DataFrame) -> Table:
     return Table(
         name="top-features",
         title=f"The top {len(table):,} of {len(tests.differing):,}",
-        caption="The test goes by ranks, so one outlier can put the highest mean in another class.",
+        caption="A feature's class goes by its presence and its ranks. Where classes are close, or "
+        "a few samples hold very much, the highest mean can lie in another.",
         data=table.rename_axis("id"),
         hover={"name": "id"},
-        headers={"higher_in": "highest in"},
+        headers={"higher_in": direction_heading(tests.record)},
         meanings=MEANINGS | {"unit": "Of the means.", "*": "The class's mean of the feature."},
     )
 
@@ -161,13 +152,12 @@ def _box_plots(tests: RankTests, features: pd.DataFrame) -> list[Figure]:
             hover=data.index,
             abundances="log" not in unit,
         )
-        if sum(map(len, colors)) > SLANTED_FROM:
-            plot = plots.with_layout(plot, height=330)
+        if not tests.descriptive:
+            plot = plots.with_note(plot, f"q = {test['q_value']:.2g}")
         figures.append(
             Figure(
                 name=f"top-feature-{place + 1}",
                 title=test["name"],
-                caption="" if tests.descriptive else f"q = {test['q_value']:.2g}",
                 plot=plot,
                 data=data,
                 meanings={"value": f"The feature's normalised value ({unit})."},

@@ -4,36 +4,25 @@ import pandas as pd
 
 from q2_patterns.data.normalization import NORMALIZATIONS
 from q2_patterns.design.significance import SIGNIFICANT
-from q2_patterns.report import Block, Figure, Finding, Section, Stat, Table, Text, plots, text
+from q2_patterns.report import Block, Figure, Finding, Section, Stat, Text, plots, text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.report.network import network_blocks
 from q2_patterns.runtime.messages import counted
 from q2_rulemine.analyses.ranking import RankedNetwork, RankingParameters
-from q2_rulemine.reports.wording import ABUNDANCE, directions, first_few, named
+from q2_rulemine.reports import rankings
+from q2_rulemine.reports.wording import directions, first_few, named
 
-DRAWN_FEATURES = 15
-MEANINGS = {
+MEANINGS = rankings.MEANINGS | {
     "importance": "Relative importance: the feature's mean credit in the trees that could use it.",
     "p_value": "The share of label shuffles whose highest value reached this one.",
-    "mean_abundance": ABUNDANCE,
-    "prevalence": "The share of the samples in which the feature is not zero.",
-    "higher_in": "The class in which the feature is highest.",
     "unadjusted_importance": "The importance when the confounders are ignored.",
 }
 
 
 def ranking_finding(network: RankedNetwork, taxonomy: pd.Series | None) -> Finding:
     table, record = named(network.ranking, taxonomy), network.record
-    listing = Table(
-        name="ranked-features",
-        title="All features",
-        data=table,
-        hover={"name": "id"},
-        shown=list(table.columns),
-        headers={"higher_in": "highest in"},
-        formats={"prevalence": text.percent},
-        meanings=MEANINGS,
-    )
+    listing = rankings.features_table("ranked-features", table, record, MEANINGS)
+    n_used = (table["importance"] > 0).sum()
     colors = plots.class_colors(list(record.class_sizes))
     links = network_blocks(network, taxonomy, meanings=MEANINGS, colors=colors)
     parameters = record.typed(RankingParameters)
@@ -43,10 +32,10 @@ def ranking_finding(network: RankedNetwork, taxonomy: pd.Series | None) -> Findi
         record=record,
         stats=[
             Stat("Stand out", f"{len(network.standing_out):,}", f"p ≤ {SIGNIFICANT}"),
-            Stat("Used by a tree", f"{(table['importance'] > 0).sum():,}", f"of {len(table):,}"),
+            Stat("Used by a tree", f"{n_used:,}", f"of {record.n_features or len(table):,}"),
         ],
         lead=[_top_features(network, table)],
-        trust=_without_confounders(table),
+        trust=[*_without_confounders(table), Text(rankings.OTHER_ORDER)],
         details=[
             Section("Every feature's importance", [listing]),
             Section("Features that trees use together", [Text(network.summary), *links]),
@@ -78,32 +67,25 @@ def _answer(network: RankedNetwork, table: pd.DataFrame) -> str:
         shuffles = counted(network.null_maxima.size, "shuffle")
         return f"{best} With {shuffles}, no feature can stand out: raise `permutations`."
     return (
-        f"No single features stand out from chance for {about}. The closest is "
+        f"No single feature stands out from chance for {about}. The closest is "
         f"{table['name'].iloc[0]} ({text.p_value(table['p_value'].iloc[0])})."
     )
 
 
 def _top_features(network: RankedNetwork, table: pd.DataFrame) -> Figure:
-    top, maxima = table.head(DRAWN_FEATURES), network.null_maxima
+    top, maxima = table.head(rankings.OFFERED_FEATURES), network.null_maxima
     stars = [" *" if p <= SIGNIFICANT else "" for p in top["p_value"]]
-    bars = plots.ranked_bars(
-        top["name"] + stars,
-        top["importance"],
-        "relative importance",
-        groups=top["higher_in"],
-        colors=plots.class_colors(list(network.record.class_sizes)),
-        hover=top.index,
-        legend="highest in",
-    )
+    bars = rankings.importance_bars(top, "relative importance", network.record, stars)
+    starred = f" * marks p ≤ {SIGNIFICANT}." if any(stars) else ""
     return Figure(
         name="top-features",
-        title=f"The top {len(top):,} of {counted(len(table), 'feature')}, by MCFS",
+        title=f"The most useful features for {network.record.column}, by MCFS",
         caption=(
             "Importance is neither abundance nor correlation: it says how much a feature helped "
-            f"decision trees to predict. * marks p ≤ {SIGNIFICANT}. The dashed line is the highest "
-            f"importance of any feature in {counted(maxima.size, 'shuffle')} of the labels."
+            f"decision trees to predict.{starred} The dashed line is the highest importance of any "
+            f"feature in {counted(maxima.size, 'shuffle')} of the labels."
         ),
-        plot=plots.with_line(bars, "x", maxima.max()),
+        plot=plots.with_line(bars, "x", maxima.max(), "best by chance"),
         data=top,
         meanings=MEANINGS,
     )
@@ -112,7 +94,7 @@ def _top_features(network: RankedNetwork, table: pd.DataFrame) -> Figure:
 def _without_confounders(table: pd.DataFrame) -> list[Block]:
     if "unadjusted_importance" not in table:
         return []
-    top = table.head(DRAWN_FEATURES).index
+    top = table.head(rankings.DRAWN_FEATURES).index
     ignoring = table.nlargest(len(top), "unadjusted_importance")
     others = ignoring.loc[~ignoring.index.isin(top), "name"]
     note = (

@@ -18,16 +18,20 @@ from q2_patterns.report import (
     plots,
     text,
 )
-from q2_patterns.report.validation import models_figure, scores_finding
+from q2_patterns.report.validation import TIE, against_chance, models_figure, scores_finding
 from q2_patterns.runtime.messages import counted
 from q2_rulemine.analyses.mining import Mined, RuleScores
 from q2_rulemine.analyses.outer_folds import CARD, FOREST, RULES
+from q2_rulemine.analyses.rule_sets import RuleSet
 from q2_rulemine.analyses.scorecards import CardScores
 from q2_rulemine.reports.ifs import curve_finding, curve_section
-from q2_rulemine.reports.mcfs import DRAWN_FEATURES, ranking_finding
+from q2_rulemine.reports.mcfs import ranking_finding
+from q2_rulemine.reports.rankings import OFFERED_FEATURES, OTHER_ORDER, with_first_rows
 from q2_rulemine.reports.ripper import (
+    HEADERS,
     MEANINGS,
     OPEN_FIGURES,
+    judged,
     rule_blocks,
     rule_summary,
     rules_without_confounders,
@@ -46,13 +50,9 @@ def mined_findings(mined: Mined, taxonomy: pd.Series | None) -> list[Finding]:
     names = feature_names(rules.feature_ids, taxonomy)
     ranking = ranking_finding(network, taxonomy)
     selection = curve_finding(curve, taxonomy)
-    by_rules = _rules_finding(scores, names)
-    open_figures = OPEN_FIGURES if scores.recommended == RULES else 0
+    by_rules = _with_rules(_rules_finding(scores, names), rules, scores, names)
     by_rules = replace(
         by_rules,
-        answer=f"{by_rules.answer} {rule_summary(rules, names)}",
-        lead=rule_blocks(rules, names, scores.rule_precision, open_figures),
-        trust=[*by_rules.trust, *rules_without_confounders(rules, names)],
         details=[*by_rules.details, curve_section(curve, scores.validation.score("mcc")["value"])],
         methods={
             "The ranking": str(ranking.methods),
@@ -61,23 +61,47 @@ def mined_findings(mined: Mined, taxonomy: pd.Series | None) -> list[Finding]:
         },
     )
     # The ranking's answer stands above its figure, to keep the page's opening short.
+    answer = ranking.answer
+    if scores.recommended is not None and network.standing_out.empty:
+        answer += " Several together can still predict, as they do here."
     ranking = replace(
-        ranking, answer="", stats=(), lead=[Text(ranking.answer), *ranking.lead], methods=""
+        ranking,
+        answer="",
+        stats=(),
+        lead=[Text(answer), *ranking.lead],
+        trust=[block for block in ranking.trust if block != Text(OTHER_ORDER)],
+        methods="",
     )
     facts = [Finding(answer="", record=record) for record in (curve.record, rules.record)]
     return [*_best_first(by_rules, scores, taxonomy), ranking, *facts]
 
 
 def rule_scores_findings(scores: RuleScores, taxonomy: pd.Series | None) -> list[Finding]:
+    if scores.rules is not None:
+        names = feature_names(scores.rules.feature_ids, taxonomy)
+        by_rules = _with_rules(_rules_finding(scores, names), scores.rules, scores, names)
+        return _best_first(by_rules, scores, taxonomy)
     by_rules = _rules_finding(scores, feature_names(scores.recurrence.index, taxonomy))
     listing = Table(
         name="rules",
         title="The rules, with feature ids",
-        data=scores.rule_precision,
+        caption="`qiime rulemine plot-ripper` gives them in words, with their classes.",
+        data=judged(scores.rule_precision),
+        headers=HEADERS | {"rule": "if"},
         formats={"precision": text.percent},
         meanings=MEANINGS,
     )
     return _best_first(replace(by_rules, lead=[listing]), scores, taxonomy)
+
+
+def _with_rules(scored: Finding, rules: RuleSet, scores: RuleScores, names: pd.Series) -> Finding:
+    open_figures = OPEN_FIGURES if scores.recommended == RULES else 0
+    return replace(
+        scored,
+        answer=f"{scored.answer} {rule_summary(rules, names)}",
+        lead=rule_blocks(rules, names, scores.rule_precision, open_figures),
+        trust=[*scored.trust, *rules_without_confounders(rules, names)],
+    )
 
 
 def _best_first(by_rules: Finding, scores: RuleScores, taxonomy: pd.Series | None) -> list[Finding]:
@@ -126,20 +150,30 @@ def _advice(scores: RuleScores, card: CardScores) -> str:
         f"the held-out MCC is {mcc[best]} for the {best}, {mcc[other]} for the {other} and "
         f"{mcc[FOREST]} for a random forest"
     )
+    lead = scores.validation.score("mcc", best)["value"]
+    lead -= scores.validation.score("mcc", other)["value"]
     if not (scores.beats_chance and card.beats_chance):
-        return f"Use the {best} rather than the {other}, which did not beat chance: {figures}."
+        return f"Use the {best}, since only that model is shown to beat chance: {figures}."
     if CARD in (*scores.verdict.better_than, *scores.verdict.worse_than):
         return f"Use the {best} rather than the {other}: {figures}."
-    return f"The {best} and the {other} tie, with no clear lead, so either will do: {figures}."
+    if lead < TIE:
+        return f"The {best} and the {other} tie, so either will do: {figures}."
+    return f"The lead of the {best} over the {other} could be chance: {figures}."
 
 
 def _rules_finding(scores: RuleScores, names: pd.Series) -> Finding:
     scored = scores_finding(scores.validation, scores.record, "The rule list")
     calls = Download("held-out.tsv", "Each sample's held-out call (TSV)", scores.predictions)
     *comparisons, own_calls = scored.details
+    answer = scored.answer
+    if scores.scorecard is not None:  # The advice on which to use compares all three models.
+        answer = against_chance(scores.validation, scores.record, "The rule list")
+        if FOREST in scores.verdict.worse_than:
+            answer += " A random forest does clearly better."
     return replace(
         scored,
         title="The rules",
+        answer=answer,
         stats=of_model(scored.stats, "Rules"),
         lead=(),
         details=[
@@ -154,19 +188,20 @@ def _rules_finding(scores: RuleScores, names: pd.Series) -> Finding:
 def _recurrence_blocks(scores: RuleScores, names: pd.Series) -> list[Block]:
     folds, table = scores.folds, scores.recurrence.copy()
     note = Text(
-        f"The {len(folds)} outer folds chose {_span(folds['n_features'], 'feature')} and learned "
+        f"The rules were learned again in {len(folds)} folds, each without some of the samples. "
+        f"These chose {_span(folds['n_features'], 'feature')} and learned "
         f"{_span(folds['n_rules'] - 1, 'rule')}. A feature that few folds use may owe its place to "
         "chance, or to a correlated feature that would serve as well."
     )
     if table.empty:
         return [note]
     table.insert(0, "name", names[table.index])
-    top = table.head(DRAWN_FEATURES)
+    top = table.head(OFFERED_FEATURES)
     layers = [
         plots.ranked_bars(
             top["name"],
             top[column],
-            "share of the outer folds",
+            "share of the folds",
             groups=[label] * len(top),
             colors={label: color},
             hover=top.index,
@@ -178,9 +213,11 @@ def _recurrence_blocks(scores: RuleScores, names: pd.Series) -> list[Block]:
         )
     ]
     plot = plots.Plot([layer.traces[0] for layer in layers], layers[0].layout)
+    plot = with_first_rows(plot, len(top))
     figure = Figure(
         name="recurrence",
-        title=f"{len(top):,} of the {counted(len(table), 'feature')} that any fold chose",
+        title="The features that the folds chose most often",
+        caption=f"The folds chose {counted(len(table), 'feature')} in all.",
         plot=plots.with_layout(plot, xaxis={"range": [0, 1], "tickformat": ".0%"}),
         data=table,
         meanings={

@@ -23,7 +23,7 @@ from q2_patterns.runtime.messages import counted
 from q2_patterns.runtime.work import blocks
 from q2_rulemine.analyses.rule_sets import DRAWN_RULES, RuleSet
 from q2_rulemine.reports.thresholds import PANELS, threshold_plot
-from q2_rulemine.reports.wording import condition_text, first_few, unadjusted_blocks
+from q2_rulemine.reports.wording import OTHER_TAXA, clause_text, first_few, unadjusted_blocks
 
 # So many rules are in view, and so many of those with their figures.
 OPEN_RULES, OPEN_FIGURES = 6, 2
@@ -40,14 +40,23 @@ MEANINGS = {
     "right": "Those of them that are of the rule's class.",
     "precision": "The share of the held-out samples that were right.",
 }
+HEADERS = {
+    "sentence": "rule",
+    "rule": "ids",
+    "covered": "training samples",
+    "wrong": "of them wrong",
+    "folds": "folds with such a rule",
+    "held_out": "held-out samples",
+    "right": "of them right",
+}
 
 
 def ripper_finding(rules: RuleSet, taxonomy: pd.Series | None) -> Finding:
     table, names = rules.table(), feature_names(rules.feature_ids, taxonomy)
     right = 1 - table["wrong"].sum() / table["covered"].sum()
     caution = (
-        "These counts are of the samples that the rules were learned from, and rules can be found "
-        "for any labels. The mine-rules action says whether they beat chance on new samples."
+        "Rules can be found for any labels, and these are untested: `qiime rulemine mine-rules` "
+        "says whether they beat chance on new samples."
     )
     return Finding(
         answer=f"{rule_summary(rules, names)} {caution}",
@@ -59,7 +68,7 @@ def ripper_finding(rules: RuleSet, taxonomy: pd.Series | None) -> Finding:
         ],
         numbers={"Share of the training samples that the rules get right": right},
         lead=rule_blocks(rules, names),
-        trust=rules_without_confounders(rules, names),
+        trust=[*rules_without_confounders(rules, names), Text(OTHER_TAXA)],
         methods=(
             f"Classification rules for {rules.record.column} were learned with RIPPER [@cohen1995] "
             f"from {NORMALIZATIONS[rules.normalizer.name].description}."
@@ -96,9 +105,9 @@ def rule_blocks(
     if rules.normalizer.name == "none":
         introduction += " Thresholds are in the table's own units."
     if rules.record.depth and rules.record.depth.kept is not None:
-        introduction += " Samples are counted as they were after their depths were matched."
+        introduction += " The figures are from after the reads were thinned to match depths."
     if held_out is not None:
-        table = table.join(held_out.drop(columns="rule"))
+        table = table.join(judged(held_out).drop(columns="rule"))
     cards = []
     for row, clause in zip(table.to_dict("records")[:DRAWN_RULES], clauses, strict=False):
         figures: Sequence[Block] = _figures(rules, row["number"], clause, names)
@@ -111,37 +120,44 @@ def rule_blocks(
         data=table,
         shown=[column for column in table if column not in ("rule", "label")],
         hover={"sentence": "rule"},
+        headers=HEADERS,
         formats={"precision": text.percent} if held_out is not None else {},
         meanings=MEANINGS,
     )
+    # The last rule says what becomes of all other samples, and is never folded away alone.
+    more = len(table) - 1 - OPEN_RULES
+    n_open = OPEN_RULES if more > 0 else len(table)
     folded = [
-        *cards[OPEN_RULES:],
+        *cards[n_open:],
         listing,
         Download("rules.txt", "The rules with feature ids (text)", rules.as_text()),
         Download("rules.json", "The rules with feature ids (JSON)", rules.as_json()),
     ]
-    more = len(table) - OPEN_RULES
     title = f"{counted(more, 'more rule')}, and downloads" if more > 0 else "A table, and downloads"
-    return [Text(introduction), Row(cards[:OPEN_RULES]), Details(title, folded)]
+    return [Text(introduction), Row(cards[:n_open]), Details(title, folded)]
+
+
+def judged(held_out: pd.DataFrame) -> pd.DataFrame:
+    """Without the precision of rules that took too few samples to have one."""
+    is_enough = held_out["held_out"] >= FEWEST_HELD_OUT
+    return held_out.assign(precision=held_out["precision"].where(is_enough))
 
 
 def _sentences(rules: RuleSet, names: pd.Series) -> list[str]:
     sentences: list[str] = []
     for clause, label in zip(rules.clauses(), rules.labels, strict=True):
-        parts = [
-            condition_text(names[feature], operator, threshold, rules.normalizer.name)
-            for feature, operator, threshold in clause
-        ]
+        parts = clause_text(clause, names, rules.normalizer.name)
         default = "Otherwise" if sentences else "Always"
-        sentences.append(f"If {' and '.join(parts)}: {label}." if parts else f"{default}: {label}.")
+        sentences.append(f"If {parts}: {label}." if parts else f"{default}: {label}.")
     return sentences
 
 
 def _coverage(row: dict) -> str:
-    sentence = f"Covers {counted(row['covered'], 'sample')}, {row['wrong']:,} wrongly."
+    covered = counted(row["covered"], "training sample")
+    sentence = f"Right for {row['covered'] - row['wrong']:,} of its {covered}."
     if "held_out" not in row:
         return sentence
-    if row["held_out"] < FEWEST_HELD_OUT:
+    if pd.isna(row["precision"]):
         return f"{sentence} Rules like it took too few held-out samples to judge it by."
     return (
         f"{sentence} Held-out precision {text.percent(row['precision'])}: rules like it, learned "

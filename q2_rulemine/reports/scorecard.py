@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from q2_patterns.data.normalization import NORMALIZATIONS
@@ -21,7 +22,12 @@ from q2_patterns.report import (
     plots,
     text,
 )
-from q2_patterns.report.validation import against_chance, headline_scores, scores_finding
+from q2_patterns.report.validation import (
+    against_chance,
+    headline_scores,
+    scores_finding,
+    scores_table,
+)
 from q2_patterns.runtime.messages import counted
 from q2_rulemine.analyses.scorecards import CardParameters, CardScores, Scorecard, passing_total
 from q2_rulemine.reports.wording import (
@@ -35,6 +41,10 @@ from q2_rulemine.reports.wording import (
 
 # Of more classes than this, the others' lines are folded away.
 OPEN_CLASSES = 4
+CHOSEN_AGAIN = (
+    "The card was learned again on parts of the samples. A line that was seldom chosen again may "
+    "be chance, or stand in for a similar one."
+)
 MEANINGS = {
     "line": "The condition in words.",
     "class": "The class whose total the points count towards.",
@@ -62,9 +72,11 @@ def card_finding(card: Scorecard, taxonomy: pd.Series | None) -> Finding:
         )
     scored = "`qiime rulemine plot-ripper-scores` says whether this scorecard beats chance."
     stats: Sequence[Stat] = ()
+    details = []
     if card.validation is not None:
         scored = against_chance(card.validation, card.record, "The scorecard")
         stats = headline_scores(card.validation, ["auroc", "balanced_accuracy"]).stats
+        details = [Section("Every model's scores", [scores_table(card.validation)])]
     trust = unadjusted_blocks("the card", card.used_features, card.unadjusted_features, names)
     return Finding(
         title="The scorecard",
@@ -73,6 +85,7 @@ def card_finding(card: Scorecard, taxonomy: pd.Series | None) -> Finding:
         stats=of_model(stats, "Scorecard"),
         lead=card_blocks(card, names),
         trust=[*trust, Text(OTHER_TAXA)],
+        details=details,
         methods=f"{card_methods(card)} The random seed was {seed}.",
     )
 
@@ -154,11 +167,11 @@ def _lines_table(card: Scorecard, label: str, names: pd.Series) -> Table:
     return Table(
         name="scorecard",
         title=f"Points towards {label}{cut}",
-        caption="A line that few folds chose again may be chance, or stand in for a similar one.",
+        caption=CHOSEN_AGAIN if label == next(iter(card.cuts)) else "",
         data=lines,
         shown=["line", "points", "recurrence"],
         hover={"line": "feature"},
-        headers={"line": "if", "recurrence": "chosen again"},
+        headers={"line": "if", "feature": "id", "recurrence": "chosen again"},
         formats={"recurrence": text.percent},
         meanings=MEANINGS,
     )
@@ -183,9 +196,15 @@ def _totals_figure(card: Scorecard, label: str) -> Figure:
         "marker": {"color": plots.class_colors(card.class_names)[label]},
         "hovertemplate": "%{y:.0%}<extra></extra>",
     }
-    cut = passing_total(card.cuts[label], step) - step / 2
+    # Of two classes the page gives no cut, but the lowest total that passes it.
+    cut = card.cuts[label]
+    if len(card.cuts) == 1:
+        cut = passing_total(cut, step) - step / 2
+    possible = [step * met for met in range(len(lines) + 1)]
     layout = {
-        "xaxis": plots.axis("points", tickvals=[step * met for met in range(len(lines) + 1)]),
+        "xaxis": plots.axis(
+            "points", tickvals=possible, range=step * np.r_[-0.6, len(lines) + 0.6]
+        ),
         "yaxis": plots.axis(f"share that is {label}", range=[0, 1.12], tickformat=".0%"),
         "showlegend": False,
         "height": 280,
@@ -194,8 +213,8 @@ def _totals_figure(card: Scorecard, label: str) -> Figure:
         name="totals",
         title=f"The share of {label} at each total",
         caption="Of held-out samples, each scored on a card that was learned without it. The "
-        "shares reflect how common each class is in this study. Totals that under five subjects "
-        "have are joined to their neighbours.",
+        "shares depend on how common each class is in this study. A wide bar joins totals that "
+        "fewer than five subjects have.",
         plot=plots.with_line(plots.Plot([bars], layout), "x", cut, "cut"),
         data=totals,
         meanings=MEANINGS,

@@ -22,7 +22,7 @@ def groups_finding(grouping: Grouping) -> Finding:
     if grouping.colorings is not None:
         colorings = colorings.join(grouping.colorings, rsuffix=" (metadata)")
     views = {"ordination": grouping.projection} | ({} if checks is None else {"pca": checks.pca})
-    name, caption = "ordination", "The groups meet where an axis is zero, gap or no gap."
+    name, caption = "ordination", "The cut lies where an axis is zero, even if no gap is there."
     if grouping.clustered:
         name, caption = "pca", "The groups were found in this ordination."
     lead = projection_widget(name, views.pop(name), colorings, f"Each point is a sample. {caption}")
@@ -69,12 +69,15 @@ def _trust(grouping: Grouping) -> list[Block]:
     if checks is None:
         return []
     stability = grouping.groups.query("samples > 0")["stability"].dropna()
-    stable = stability.index[stability >= STABLE]
+    stable, others = (stability.index[(stability >= STABLE) == kind] for kind in (True, False))
     which = listed(stable) if len(stable) else "no group"
+    but = ""
+    if len(stable) and len(others):
+        but = f", and {listed(others)} {'do' if len(others) > 1 else 'does'} not"
     sentences = [
         f"When the analysis is redone on random halves of the study, {which} "
-        f"{'come' if len(stable) > 1 else 'comes'} back (an overlap of at least {STABLE}). That "
-        "alone shows no gap: the two ends of a long gradient come back too."
+        f"{'come' if len(stable) > 1 else 'comes'} back (an overlap of at least {STABLE}){but}. "
+        "Coming back shows no gap: the two ends of a long gradient come back too."
     ]
     if checks.modality is not None:
         sentences.append(

@@ -23,7 +23,7 @@ def threshold_plot(
     """A panel for each feature of `names`, with a row of dots per class."""
     classes, colors = rules.class_names, plots.class_colors(rules.class_names)
     rows = {"tickvals": list(range(len(classes))), "ticktext": list(classes), "ticks": ""}
-    layout: dict[str, Any] = {"showlegend": False, "height": 85 + 28 * len(classes), "shapes": []}
+    layout: dict[str, Any] = {"showlegend": False, "height": 100 + 28 * len(classes), "shapes": []}
     layout["yaxis"] = rows | {"range": [len(classes) - 0.4, -0.6]}
     traces, width = [], 1 / len(names)
     for panel, (feature, name) in enumerate(names.items()):
@@ -43,7 +43,8 @@ def threshold_plot(
         traces.append(
             {"x": places, "y": [classes.index(label) for label in bins["class"]]}
             | {"xaxis": f"x{suffix}", "mode": "markers", "marker": marker}
-            | {"customdata": bins["samples"], "hovertemplate": "%{customdata}<extra></extra>"}
+            | {"customdata": bins["samples"], "meta": "samples"}
+            | {"hovertemplate": "%{customdata} samples<extra></extra>"}
         )
     return Plot(traces, layout)
 
@@ -55,9 +56,9 @@ def _along_axis(
     normalization = rules.normalizer.name
     unit, factor = NORMALIZATIONS[normalization].unit, 1
     if normalization == "relative":
-        unit, factor = "%", 100
+        unit, factor = "% of the sample", 100
     everything = factor * np.r_[values, list(bounds.values())]
-    places, axis = plots.abundance_axis(everything, f"{name} ({unit})")
+    places, axis = plots.abundance_axis(everything, f"{name}, {unit}")
     if axis.get("type") == "log":
         places = np.log10(places)
         axis |= {"type": "linear", "tickvals": np.log10(axis["tickvals"])}
@@ -75,7 +76,11 @@ def _along_axis(
 def _shading(edges: dict[str, float], ends: Sequence[float], axis: str) -> list[dict[str, Any]]:
     span = {"xref": axis, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     band = {"type": "rect", "x0": edges.get(">=", ends[0]), "x1": edges.get("<=", ends[1])}
-    dashed = {"type": "line", "line": {"color": plots.INK, "width": 1.2, "dash": "dash"}}
+    dashed = {
+        "type": "line",
+        "name": "threshold",
+        "line": {"color": plots.INK, "width": 1.2, "dash": "dash"},
+    }
     return [
         span | band | {"line": {"width": 0}, "fillcolor": plots.GREY + "33"},
         *(span | dashed | {"x0": at, "x1": at} for at in edges.values()),

@@ -13,9 +13,6 @@ from q2_patterns.report.naming import from_each_side, gap_note, where_higher
 from q2_patterns.runtime.messages import counted, listed
 
 NAMED_FEATURES, MOST_SIDES_NAMED = 4, 8
-ABUNDANCE = (
-    "The feature's mean over the samples, as normalised: by default, its share of the reads."
-)
 OTHER_TAXA = (
     "A model's taxa need not be those that `qiime nonlinear explore` or `associate` lists. Those "
     "test each taxon alone, and name all that differ. A model keeps a few that add to one another, "
@@ -28,11 +25,35 @@ def condition_text(name: str, operator: str, threshold: float, normalization: st
     """With every digit of the threshold, so that a reader gets what `predict` gets."""
     if threshold == 0 and normalization != "none":
         return f"{name} is {'absent' if operator == '<=' else 'present'}"
+    value, unit = _in_its_unit(threshold, normalization)
+    return f"{name} is {_SIDES[operator]} {value}{unit}"
+
+
+def clause_text(
+    clause: Sequence[tuple[str, str, float]], names: pd.Series, normalization: str
+) -> str:
+    """A rule's conditions, in which two bounds on one feature are one range."""
+    bounds: dict[str, list[tuple[str, float]]] = {}
+    for feature, operator, threshold in clause:
+        bounds.setdefault(feature, []).append((operator, threshold))
+    parts = []
+    for feature, own in bounds.items():
+        if sorted(operator for operator, _ in own) == ["<=", ">="]:
+            (low, _), (high, unit) = (
+                _in_its_unit(dict(own)[o], normalization) for o in (">=", "<=")
+            )
+            parts.append(f"{names[feature]} is from {low} to {high}{unit}")
+        else:
+            parts += [condition_text(names[feature], *bound, normalization) for bound in own]
+    return " and ".join(parts)
+
+
+def _in_its_unit(threshold: float, normalization: str) -> tuple[str, str]:
     number = Decimal(repr(float(threshold))).normalize()
     if normalization == "relative":
-        return f"{name} is {_SIDES[operator]} {number.scaleb(2):f}% of the sample"
+        return f"{number.scaleb(2):f}%", " of the sample"
     unit = "" if normalization == "none" else f" ({NORMALIZATIONS[normalization].unit})"
-    return f"{name} is {_SIDES[operator]} {number:,f}{unit}"
+    return f"{number:,f}", unit
 
 
 def first_few(names: Iterable[str]) -> str:

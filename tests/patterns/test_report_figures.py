@@ -39,6 +39,11 @@ def test_abundances_within_two_decades_or_below_zero_keep_a_plain_axis(values):
     assert (drawn.tolist(), axis) == (values, plots.axis("share"))
 
 
+def test_beside_zeros_one_decade_gets_a_log_axis_with_ticks_enough_for_a_scale():
+    _, axis = plots.abundance_axis([0, 0.12, 5], "share")
+    assert (axis["type"], axis["ticktext"]) == ("log", ["0", "0.3", "1", "3"])
+
+
 def test_a_saved_figure_has_its_title_its_legends_title_and_a_log_axis_with_zero(show):
     data = pd.DataFrame({"share": [0, 0.0002, 0.01, 0.3], "higher_in": [*"aabb"]})
     boxes = plots.boxes(data["share"], data["higher_in"], "share", abundances=True)

@@ -209,6 +209,23 @@ def test_a_pair_is_counted_and_listed_once_in_its_more_confident_direction():
     assert listing[["antecedent", "confidence"]].to_numpy().tolist() == [["f0001:high", 1]]
 
 
+def test_of_two_inputs_the_links_between_them_lead_though_those_within_one_are_clearer():
+    rng = np.random.default_rng(0)
+    values = rng.normal(10, 1, (200, 1)) + rng.normal(0, 0.1, (200, 2))
+    noise = rng.normal(size=200)
+    finding = rules_finding(
+        mined(values, variables=build.metadata(fibre=values[:, 0] + noise)), None
+    )
+    assert finding.answer.startswith(
+        "6 associations hold at q ≤ 0.05. Of these, 4 link the table with the metadata."
+    )
+    assert finding.answer.count("fibre") == 2
+    assert (len(finding.lead[-1].data), len(finding.details[0].blocks[0].data)) == (4, 2)
+
+    unlinked = rules_finding(mined(values, variables=build.metadata(fibre=noise)), None)
+    assert "none links the table with the metadata. Rules see only" in unlinked.answer
+
+
 def test_tied_levels_give_items_and_absence_is_never_high():
     levels = np.arange(90) % 3
     values = np.c_[levels, levels + 1, levels > 0, -levels]

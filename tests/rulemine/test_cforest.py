@@ -90,7 +90,7 @@ def test_a_number_is_predicted_and_its_features_are_said_to_rise_or_fall():
     scores = forest(values, 2 * values[:, 0] - values[:, 1])
     assert scores.validation.score("r2")["value"] > 0.6
     answer = forest_finding(scores, None).answer
-    assert "higher at high values" in answer and "f0001" in answer.split("high values")[1]
+    assert "f0000 is higher at high group" in answer and "f0001" in answer.split("high group")[1]
 
 
 def test_values_move_only_within_the_cells_of_related_features():

@@ -28,7 +28,7 @@ def test_it_finds_the_groups_their_features_and_the_food_behind_them(tmp_path):
     values, diet = metabolites_and_diet()
     pcoa, clusters, importance, rules, page = run(values, other_table=diet)
     page.export_data(str(tmp_path))
-    answer = "that were tested, 1 goes with the groups (q ≤ 0.05): fibre is higher in G"
+    answer = "of the other table, 1 goes with the groups (q ≤ 0.05): fibre is higher in G"
     assert answer in (tmp_path / "index.html").read_text(encoding="utf-8")
     driven = {f"f{column:04}" for column in range(6)}
     assert set(clusters.view(pd.Series)) == {"G+", "G-"}
@@ -38,6 +38,16 @@ def test_it_finds_the_groups_their_features_and_the_food_behind_them(tmp_path):
 
     (alone,) = build.actions("rulemine")["kpca"](build.table_artifact(values), normalization="none")
     assert pcoa.view(OrdinationResults).samples.equals(alone.view(OrdinationResults).samples)
+
+
+def test_the_answer_names_the_columns_and_tells_of_each_input(tmp_path):
+    values, diet = metabolites_and_diet()
+    variables = build.metadata(age=np.arange(100.0), sex=np.array(["f", "m"] * 50))
+    run(values, other_table=diet, variables=variables).visualization.export_data(str(tmp_path))
+    assert (
+        "None of the 2 metadata columns (age and sex) is found to go with the groups (q ≤ 0.05). "
+        "Of the 3 features of the other table, 1 goes"
+    ) in (tmp_path / "index.html").read_text(encoding="utf-8")
 
 
 def test_a_joined_table_shapes_the_groups_and_is_ranked():

@@ -69,6 +69,10 @@ def test_the_page_gives_the_planted_rule_and_keeps_names_as_text(open_page):
     words = open_page(results.visualization).inner_text("body")
     assert f"{AWKWARD_IDS[6]} is at least 6" in words and "Held-out precision 100%" in words
     assert "The rules and the scorecard tie" in words and "Rules: MCC" in words
+    assert words.count(" tie") == 1
+    by_rules = next(f for f in rule_scores_findings(details, None) if f.title == "The rules")
+    first_rule = by_rules.lead[1].blocks[0].title
+    assert f"{AWKWARD_IDS[6]} is at least 6" in first_rule and first_rule.endswith(": <b>01.")
 
 
 def test_one_seed_gives_one_result_whatever_the_threads_shards_order_or_depth():

@@ -265,12 +265,15 @@ def test_the_printed_rules_applied_by_hand_give_predicts_calls(open_page):
 
     def meets(sample, rule):
         bounds = re.findall(r"f(\d+) is at (least|most) ([\d.]+)%", rule)
+        for feature, low, high in re.findall(r"f(\d+) is from ([\d.]+)% to ([\d.]+)%", rule):
+            bounds += [(feature, "least", low), (feature, "most", high)]
         return all(holds(sample, *bound) for bound in bounds)
 
     def call(sample):
         return next(label for rule, label in printed if meets(sample, rule))
 
     assert len(printed) == len(rules.view(pd.DataFrame)) > 5
+    assert any(" is from " in rule for rule, _ in printed)
     called = predict(table, rules).predictions.view(pd.Series).astype(str)
     assert [call(sample) for sample in counts.tolist()] == list(called)
 

@@ -17,6 +17,7 @@ from q2_patterns.report.plots.layout import (
     legend_title,
     with_layout,
     with_line,
+    with_note,
     with_rows_drawn,
 )
 
@@ -40,5 +41,6 @@ __all__ = [
     "ranked_points",
     "with_layout",
     "with_line",
+    "with_note",
     "with_rows_drawn",
 ]

@@ -30,7 +30,8 @@ def axis(title: str, **options: Any) -> dict[str, Any]:
 def abundance_axis(values: Values, title: str) -> tuple[np.ndarray, dict[str, Any]]:
     """Where to draw abundances, and their axis: a log one if they span two decades or more.
 
-    On a log axis, zeros are drawn at a tick of their own, below the least value.
+    Beside zeros one decade is enough, since the least values would lie on top of them. On a log
+    axis, zeros are drawn at a tick of their own, below the least value.
 
     Parameters
     ----------
@@ -46,10 +47,14 @@ def abundance_axis(values: Values, title: str) -> tuple[np.ndarray, dict[str, An
     """
     values = np.asarray(values, dtype=float)
     present = values[values > 0]
-    if not present.size or (values < 0).any() or present.max() < 100 * present.min():
+    least_span = 10 if (values == 0).any() else 100
+    if not present.size or (values < 0).any() or present.max() < least_span * present.min():
         return values, axis(title)
     lowest, highest = np.ceil(np.log10(present.min())), np.floor(np.log10(present.max()))
     ticks = 10 ** np.arange(lowest, highest + 1, 1 + (highest - lowest) // 7)
+    if ticks.size == 1:  # One tick shows no scale.
+        ticks = ticks * [0.3, 1, 3]
+        ticks = ticks[(ticks >= present.min()) & (ticks <= present.max())]
     labels = [f"{tick:,.10g}" for tick in ticks]
     if (values == 0).any():
         zero = present.min() / (present.max() / present.min()) ** 0.15
@@ -125,6 +130,25 @@ def with_line(plot: Plot, along: str, at: float, label: str = "", color: str = I
     if plot.layout.get(f"{along}axis", {}).get("type") == "log":
         note[along] = np.log10(at)
     return with_layout(plot, shapes=[line], annotations=[note] if label else [])
+
+
+def with_note(plot: Plot, note: str) -> Plot:
+    """A plot with a few words over it, which stay with it when it is saved.
+
+    Parameters
+    ----------
+    plot
+        It is left as it is.
+    note
+        Such as its q-value.
+
+    Returns
+    -------
+    Plot
+    """
+    corner = {"xref": "paper", "x": 1, "xanchor": "right"}
+    corner |= {"yref": "paper", "y": 1, "yanchor": "bottom"}
+    return with_layout(plot, annotations=[corner | {"text": note, "showarrow": False}])
 
 
 def with_rows_drawn(plot: Plot, drawn: Values) -> Plot:
