@@ -108,7 +108,11 @@ class AlignedNetworks:
         fields["nodes"] = fields["nodes"].assign(found_in=found_in).join(abundance)
         disputed_edges = tuple(" – ".join(pair) for pair in ids[combination.conflicting_edges])
         descriptive = any(own.record.descriptive for own in self.networks)
-        record = Record(n_features=int(tested.sum()), descriptive=descriptive).noting(
+        record = Record(
+            n_features=int(tested.sum()),
+            descriptive=descriptive,
+            reference_class=self.networks[0].record.reference_class,
+        ).noting(
             {"networks": ", ".join(self.names)},
             cautions=self._inherited_cautions(),
             left_out=[
@@ -141,7 +145,7 @@ class AlignedNetworks:
             else f"The {title.lower()} is empty."
         )
         if disputed:
-            summary += f" The networks disagree on the direction of {counted(disputed, 'feature')}."
+            summary += f" It leaves out {counted(disputed, 'feature')} of conflicting direction."
         if empty:
             summary += f" Empty from the start: {', '.join(empty)}."
         elif not network.nodes.size:

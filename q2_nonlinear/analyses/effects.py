@@ -64,6 +64,11 @@ class FeatureEffects:
         return self.fold_changes and not self.amounts
 
     @property
+    def has_absences(self) -> bool:
+        """A metabolome, say, has no zeros, and so nothing to say of presence."""
+        return bool((self.features["prevalence"] < 1).any())
+
+    @property
     def taxa(self) -> pd.DataFrame:
         """The features, and then the higher taxa."""
         if self.ranks is None:

@@ -11,6 +11,9 @@ from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.stored import stored
 from q2_patterns.study import Record
 
+# Why the tests leave out a sample that could not be thinned to the others' depth.
+SHALLOW = "far short of the common depth"
+
 
 @stored
 @dataclass(frozen=True)

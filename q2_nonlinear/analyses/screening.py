@@ -9,7 +9,7 @@ import pandas as pd
 from q2_nonlinear.algorithms.column_tests import ExplainedVariance, KernelTests, Variable
 from q2_nonlinear.algorithms.distances import table_distances
 from q2_nonlinear.analyses import screen_roles as roles
-from q2_nonlinear.analyses.screen import ColumnScreen, ScreenSettings
+from q2_nonlinear.analyses.screen import SHALLOW, ColumnScreen, ScreenSettings
 from q2_nonlinear.analyses.screen_columns import FEWEST_KNOWN, ReadColumn, read_columns
 from q2_nonlinear.analyses.screen_samples import nearly_empty, original_samples, sample_problems
 from q2_nonlinear.analyses.screen_subjects import FoundLevel, SubjectSearch
@@ -82,7 +82,7 @@ def screen_columns(given: WholeFile) -> tuple[ColumnScreen, pd.Series | None]:
     without = {
         # Otherwise many failed libraries would set the common depth.
         "with too few reads for the tests": ids[nearly_empty(study)],
-        "taken for duplicates": ids[originals != np.arange(ids.size)],
+        "with a duplicate in the table": ids[originals != np.arange(ids.size)],
         "not drawn": np.delete(ids, rows),
     }
     tests, entangled, record = _tests(given, given.opened(without), study.index, columns, codes[-1])
@@ -150,7 +150,7 @@ def _tests(
 ) -> tuple[pd.DataFrame, pd.DataFrame, Record]:
     """Each column's tests and role, those that are entangled with the outcome, and the record."""
     even, too_shallow = at_common_depth(study)
-    shallow = LeftOut("sample", "far short of the common depth", (*even.sample_ids[too_shallow],))
+    shallow = LeftOut("sample", SHALLOW, (*even.sample_ids[too_shallow],))
     record = replace(even.record, n_samples=int((~too_shallow).sum())).noting(left_out=[shallow])
     rows = all_ids.get_indexer(even.sample_ids[~too_shallow])
     subjects, variables = crossed(subjects[rows]), _variables(columns, rows)

@@ -2,35 +2,21 @@
 
 from dataclasses import replace
 
-import pandas as pd
-
-from q2_nonlinear.analyses.association import MOST_CLASSES_IN_PAIRS, CommunityTests
+from q2_nonlinear.analyses.association import CommunityTests
 from q2_nonlinear.reports import effects as sizes
 from q2_nonlinear.reports import strata
 from q2_nonlinear.reports.association_methods import methods
+from q2_nonlinear.reports.community_tests import pair_blocks, trust_blocks
 from q2_nonlinear.reports.diversity import diversity_blocks
 from q2_nonlinear.reports.taxa import NamedTaxa
 from q2_nonlinear.reports.taxon_samples import in_samples
 from q2_nonlinear.reports.taxonomy import taxonomy_blocks
 from q2_patterns.design.significance import SIGNIFICANT
-from q2_patterns.report import Block, Details, Finding, Row, Section, Stat, Table, Text, text
+from q2_patterns.report import Block, Finding, Row, Section, Stat, Text, text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
 from q2_patterns.report.naming import gap_note
 from q2_patterns.report.scatter import scatter_widget
 
-MEANINGS = {
-    "test": "What was tested.",
-    "p_value": "The share of shuffles that did at least as well.",
-    "r2": "The share of the variation that the outcome explains. For a combined test it is "
-    "PERMANOVA's, and for the strongest features that of the single strongest.",
-    "pseudo_f": "The F ratio, as PERMANOVA reports it.",
-    "q_value": "The false discovery rate over all pairs of classes (Benjamini-Hochberg).",
-    "kind": "Whether the row is the overall test, one of its parts, or a further test.",
-    "verdict": "At the 5% level. 'cannot tell' means that no result could have reached it.",
-}
-HEADERS = {"r2": "R²", "pseudo_f": "pseudo-F"}
-# Confounders are blamed only if they take away a quarter of what the outcome explains, or more.
-SHRUNK_TO = 0.75
 AT_RATE = f"at q ≤ {SIGNIFICANT}"
 
 
@@ -54,11 +40,12 @@ def association_finding(
     if settings.modifier:
         sections.append(Section(f"By {settings.modifier}", strata.modifier_blocks(taxa)))
     if settings.time:
-        blocks = strata.time_blocks(taxa, with_forest=not time_leads)
+        whole = _interaction(tests, "time", _changing(tests, settings.time), "As whole communities")
+        blocks = [Text(whole), *strata.time_blocks(taxa, with_forest=not time_leads)]
         sections.insert(0 if time_leads else 1, Section("Over time", blocks))
     sections += [
         Section("Taxonomy", taxonomy_blocks(taxa)),
-        Section("Pairs of classes", _pairs(tests)),
+        Section("Pairs of classes", pair_blocks(tests)),
     ]
     details = [Section("The size and certainty of every feature's change", [sizes.volcano(taxa)])]
     if ordination is not None and settings.time:
@@ -70,7 +57,7 @@ def association_finding(
         stats=_stats(tests, taxa, time_leads),
         lead=[Row([ordination or _samples(tests, settings.time), over_time or sizes.forest(taxa)])],
         sections=[section for section in sections if section.blocks],
-        trust=[*_trust(tests, taxa), *gap_note(taxa.effects.features.index, taxa.taxonomy)],
+        trust=[*trust_blocks(tests, taxa), *gap_note(taxa.effects.features.index, taxa.taxonomy)],
         details=details,
         methods=methods(tests, taxa.effects),
     )
@@ -102,8 +89,17 @@ def _answer(tests: CommunityTests, taxa: NamedTaxa, time_leads: bool) -> str:
         sentences = [_verdict(tests), of_taxa, over_time]
     if settings.studies:
         sentences.append(strata.replication_sentence(taxa))
-    claim = f"the difference hangs on {settings.modifier}"
-    return " ".join(filter(None, [*sentences, _interaction(tests, "interaction", claim)]))
+    if settings.modifier:
+        sentences.append(_by_modifier(tests, taxa))
+    return " ".join(filter(None, sentences))
+
+
+def _by_modifier(tests: CommunityTests, taxa: NamedTaxa) -> str:
+    claim = f"the difference depends on {taxa.effects.settings.modifier}"
+    sentence, count = _interaction(tests, "interaction", claim), len(taxa.signals("modifier_"))
+    if count and (tests.of_kind("interaction")["verdict"] == "no evidence").any():
+        return f"{sentence.removesuffix('.')}, except for {taxa.counted(count)}."
+    return sentence
 
 
 def _verdict(tests: CommunityTests) -> str:
@@ -129,12 +125,12 @@ def _changing(tests: CommunityTests, time: str) -> str:
     return f"{who} change differently with {time}"
 
 
-def _interaction(tests: CommunityTests, kind: str, claim: str) -> str:
+def _interaction(tests: CommunityTests, kind: str, claim: str, opening: str = "") -> str:
     for _, row in tests.of_kind(kind).iterrows():
         if row["verdict"] == "cannot tell":
             return f"There are too few subjects to tell whether {claim}."
         lead = "" if row["verdict"] == "differs" else "there is no clear evidence that "
-        sentence = f"{lead}{claim} ({text.p_value(row['p_value'])})."
+        sentence = f"{opening}{', ' * bool(opening)}{lead}{claim} ({text.p_value(row['p_value'])})."
         return sentence[0].upper() + sentence[1:]
     return ""
 
@@ -170,6 +166,8 @@ def _samples(tests: CommunityTests, time: str) -> Block:
         columns=[*tests.axes, "PC2"][: max(2, tests.axes.shape[1])], fill_value=0
     )
     joined = " Lines join a subject's samples in the order of time." if time else ""
+    # Only abundances have a diversity, and those are drawn as logs.
+    of_logs = "" if tests.diversity is None else "They are of log-transformed abundances. "
     return scatter_widget(
         "samples",
         "The samples on their principal components",
@@ -179,69 +177,5 @@ def _samples(tests: CommunityTests, time: str) -> Block:
         ellipses=not time,
         join_by=tests.metadata.columns[1] if time else None,
         order_by=time or None,
-        caption=f"The tests see every axis, so they can find a difference that two hide.{joined}",
-    )
-
-
-def _pairs(tests: CommunityTests) -> list[Block]:
-    pairs = tests.of_kind("pair").sort_values(["q_value", "r2"], ascending=[True, False])
-    if len(tests.record.class_sizes) > MOST_CLASSES_IN_PAIRS:
-        return [Text(f"Pairs are tested only for up to {MOST_CLASSES_IN_PAIRS} classes.")]
-    if pairs.empty:
-        return []
-    shown = ["test", "verdict", "q_value", "r2"]
-    return [_table("pairs", "Each pair alone, by the same combined test", pairs, shown)]
-
-
-def _table(name: str, title: str, rows: pd.DataFrame, shown: list[str], caption: str = "") -> Table:
-    return Table(
-        name=name,
-        title=title,
-        caption=caption,
-        data=rows[list(MEANINGS)],
-        shown=shown,
-        headers=HEADERS,
-        formats={"r2": text.percent},
-        meanings=MEANINGS,
-    )
-
-
-def _trust(tests: CommunityTests, taxa: NamedTaxa) -> list[Block]:
-    sentences = [_dispersion(tests, row) for _, row in tests.of_kind("dispersion").iterrows()]
-    for _, row in tests.of_kind("unadjusted").iterrows():
-        if row["verdict"] == "differs" != tests.overall["verdict"]:
-            sentences.append(_without_confounders(tests.overall, row))
-    if len(lost := taxa.effects.confounded.index):
-        sentences.append(
-            f"Ignoring the confounders would also make {taxa.some_names(lost, sizes.N_NAMED)} "
-            "stand out. Such features may be confounded, or only near the limit."
-        )
-    caption = (
-        "Whitening scales the largest axes of variation down, so that a difference along small "
-        "ones shows. Quote the overall p-value: picking the best of these would flatter."
-    )
-    rows = tests.rows[~tests.rows["kind"].isin(["pair", "diversity"])]
-    table = _table("tests", "Every test", rows, ["test", "p_value", "r2", "pseudo_f"], caption)
-    notes = [Text(" ".join(sentences))] if sentences else []
-    return [*notes, Details("The tests that were combined, with R² and pseudo-F", [table])]
-
-
-def _without_confounders(adjusted: pd.Series, plain: pd.Series) -> str:
-    given = f"Ignoring the confounders would give {text.p_value(plain['p_value'])}"
-    shares = f"from {text.percent(plain['r2'])} to {text.percent(adjusted['r2'])}"
-    if adjusted["r2"] <= SHRUNK_TO * plain["r2"]:
-        return f"{given}. They cut R² {shares}, so they may account for the difference."
-    return f"{given}. R² goes only {shares} with them, so they explain little of it."
-
-
-def _dispersion(tests: CommunityTests, row: pd.Series) -> str:
-    evidence = f"(test of dispersion, {text.p_value(row['p_value'])})"
-    if row["verdict"] == "cannot tell":
-        return "The design cannot tell whether some classes vary more than others."
-    if row["verdict"] != "differs":
-        return f"No class clearly varies more than another {evidence}."
-    widest = max(tests.spread, key=tests.spread.__getitem__)
-    return (
-        f"Samples vary most in {widest} {evidence}. Part of any overall difference may lie in "
-        "that spread, rather than in a shift of the typical sample."
+        caption=f"{of_logs}The tests see every axis, and can find what two hide.{joined}",
     )

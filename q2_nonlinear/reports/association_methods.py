@@ -1,10 +1,12 @@
 """The methods of `associate`: a paragraph for each finding that an author might report."""
 
 from q2_nonlinear.analyses.association import CommunityTests
+from q2_nonlinear.analyses.diversity import SHANNON
 from q2_nonlinear.analyses.effects import FeatureEffects
 from q2_nonlinear.analyses.sizes import ROOT_MEAN
 from q2_nonlinear.analyses.taxon_tests import FEWEST_SAMPLES
 from q2_patterns.runtime.messages import listed
+from q2_patterns.study import Record
 
 PERMANOVA = "PERMANOVA ("
 # By the start of a part's name.
@@ -21,15 +23,13 @@ def methods(tests: CommunityTests, effects: FeatureEffects) -> dict[str, str]:
     settings = effects.settings
     paragraphs = {"The community": _community(tests), "Single taxa": _taxa(effects)}
     if not tests.of_kind("diversity").empty:
-        paragraphs["Diversity"] = (
-            "Shannon's index [@shannon1948] and the number of features were each compared by the "
-            "difference of their means, on permutations of the same kind, with intervals by a "
-            "jackknife over subjects."
-        )
+        paragraphs["Diversity"] = _diversity(tests)
     if settings.time:
-        paragraphs["Change over time"] = _interaction(settings.time)
+        paragraphs["Change over time"] = _interaction(settings.time, tests.record)
     if settings.modifier:
-        paragraphs[f"Interaction with {settings.modifier}"] = _interaction(settings.modifier)
+        paragraphs[f"Interaction with {settings.modifier}"] = _interaction(
+            settings.modifier, tests.record
+        )
     if settings.studies:
         paragraphs["Replication"] = (
             "Each taxon was scored within each study. It was taken to replicate if its pooled "
@@ -57,6 +57,20 @@ def _community(tests: CommunityTests) -> str:
     return " ".join(sentences)
 
 
+def _diversity(tests: CommunityTests) -> str:
+    record, measures = tests.record, tests.of_kind("diversity")["measure"].unique()
+    named = listed(f"{m} [@shannon1948]" if m == SHANNON else f"the {m}" for m in measures)
+    size = "Differences of means" if record.class_sizes else f"Linear trends with {record.column}"
+    return (
+        f"{size} in {named} were tested by permutation, with 95% intervals by a jackknife over "
+        f"{_units(record)}."
+    )
+
+
+def _units(record: Record) -> str:
+    return "samples" if record.n_subjects is None else "subjects"
+
+
 def _taxa(effects: FeatureEffects) -> str:
     pooled = "Permutations were pooled over all these tests to estimate false discovery rates."
     if "note" not in effects.features:  # It was stored by 0.2.0.
@@ -74,24 +88,33 @@ def _taxa(effects: FeatureEffects) -> str:
     if effects.are_shares:
         sentences.append("Proportions were scaled so that the typical feature did not change.")
     above = "" if effects.ranks is None else ", and every named taxon from genus to phylum,"
-    sentences += [
-        f"Every feature{above} found in {FEWEST_SAMPLES} or more samples was tested by the sum of "
-        "the squared scores of its ranks, its presence and its ranks where present.",
-        pooled,
-    ]
-    sizes = "Differences of means"
-    if effects.fold_changes:
-        sizes = "Odds ratios of presence and fold changes where present"
-    sentences.append(
-        f"{sizes} were estimated with the samples weighted by the outcome's residual on any "
-        "confounders [@robins1992], with 95% intervals by a jackknife over subjects."
+    test = (
+        f"found in {FEWEST_SAMPLES} or more samples was tested by the sum of the squared scores of "
+        "its ranks, its presence and its ranks where present"
     )
+    sizes = "Odds ratios of presence and fold changes where present"
+    if not effects.has_absences:
+        test, sizes = "was tested by its ranks", "Fold changes of geometric means"
+    if not effects.fold_changes:
+        sizes = "Differences of means"
+    weighted = ""
+    if effects.record.confounders:
+        weighted = (
+            " from samples weighted by the outcome's residual on the confounders [@robins1992],"
+        )
+    sentences += [
+        f"Every feature{above} {test}.",
+        pooled,
+        f"{sizes} were estimated{weighted} with 95% intervals by a jackknife over "
+        f"{_units(effects.record)}.",
+    ]
     return " ".join(sentences)
 
 
-def _interaction(column: str) -> str:
+def _interaction(column: str, record: Record) -> str:
     return (
         f"The column {column} was a confounder in all tests. Its product with the outcome was "
-        "tested, for the community and for each taxon, by reversing the sign of whole subjects' "
+        "tested, for the community and for each taxon, by reversing the sign of whole "
+        f"{_units(record)}' "
         "residual products at random."
     )

@@ -32,13 +32,13 @@ def finding(result: Clustering) -> Finding:
     count = Stat("Clusters", f"{len(result.sizes):,}", f"at inflation {result.inflation:g}")
     search = Section("The search for the clusters' inflation", [_probes(result)])
     return Finding(
-        title="Do the samples form clusters?",
+        title="Clusters",
         answer=" ".join(filter(None, (_whether_groups_exist(result), _answer(result, compared)))),
         record=result.record,
         stats=[count, *(compared.stats if compared else [])],
         numbers=_numbers(result),
         lead=[Row([_map(result), compared.figure if compared else _sizes(result)])],
-        trust=_without_confounders(result),
+        trust=[*_choice_of_count(result), *_without_confounders(result)],
         details=[] if result.requested is None else [search],
         methods=_methods(result),
     )
@@ -79,7 +79,7 @@ def _comparison(result: Clustering) -> _Comparison | None:
 
 
 def _with_classes(result: Clustering, test: ClusterTest, agreed: Agreement) -> _Comparison:
-    match, rand = f"match the {result.record.column} groups", text.score(agreed.adjusted_rand)
+    match, rand = f"match the classes of {result.record.column}", text.score(agreed.adjusted_rand)
     degree = "largely" if agreed.adjusted_rand >= CLEAR_AGREEMENT else "partly"
     verdict = f"{degree} {match}" if test.beats_chance else f"{match} no better than chance could"
     chance = f"best one-to-one matching; chance {text.percent(agreed.chance_accuracy)}"
@@ -125,6 +125,17 @@ def _answer(result: Clustering, compared: _Comparison | None) -> str:
         return f"{found}. {against} {cannot_tell(record)}"
     evidence = f"{compared.effect}; {text.p_value(compared.test.p_value)}{allowing_for(record)}"
     return f"{found}, which {compared.verdict} ({evidence})."
+
+
+def _choice_of_count(result: Clustering) -> list[Block]:
+    """Either way, the count is no finding."""
+    if result.requested is None:
+        why = (
+            "It follows from `inflation`, and a lower one gives fewer. Set `n_clusters` to choose."
+        )
+    else:
+        why = f"The method searched for {result.requested:,}. Set `n_clusters` to change that."
+    return [Text(f"The data do not decide the number of clusters. {why}")]
 
 
 def _without_confounders(result: Clustering) -> list[Block]:

@@ -5,6 +5,7 @@ import pandas as pd
 from q2_nonlinear.analyses.networks import OverlapTest, PCCorr
 from q2_nonlinear.reports import signed_networks
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table, Text, plots, text
+from q2_patterns.study import Record
 
 PART_MEANINGS = {
     "network": "The name given to the network.",
@@ -30,15 +31,24 @@ def finding(network: PCCorr, taxonomy: pd.Series | None) -> Finding:
         title="The combined network",
         answer=" ".join(filter(None, sentences)),
         record=network.record,
+        classes=_classes(network),
         stats=[*signed_networks.stats(network), *_stats(overlap)],
         lead=signed_networks.drawing(network, taxonomy),
         sections=[Section("The features", loadings)] if loadings else [],
-        trust=[*_parts(network), signed_networks.EDGES],
+        trust=[*_parts(network), signed_networks.HOW_TO_READ],
         details=[Section("Overlap by chance", _overlap_blocks(network, overlap))]
         if overlap
         else [],
         methods=_methods(network),
     )
+
+
+def _classes(network: PCCorr) -> Record | None:
+    """So that the two groups have the colours that they have on their own networks' pages."""
+    reference = network.record.reference_class
+    if reference not in network.poles:
+        return None
+    return Record(class_sizes=dict.fromkeys(network.poles, 0), reference_class=reference)
 
 
 def _parts(network: PCCorr) -> list[Block]:
@@ -53,9 +63,8 @@ def _parts(network: PCCorr) -> list[Block]:
 
 def _verdict(overlap: OverlapTest) -> str:
     more = "not clearly more" if overlap.verdict == "no evidence" else "more"
-    claim = (
-        f"That is {more} features than random networks share ({text.p_value(overlap.node_p_value)})"
-    )
+    p_value = text.p_value(overlap.node_p_value)
+    claim = f"The networks share {more} features than random ones do ({p_value})"
     if overlap.verdict != "unsupported":
         return f"{claim}."
     return (

@@ -34,6 +34,8 @@ def diversity_blocks(tests: CommunityTests, taxa: NamedTaxa) -> list[Block]:
             "An interval rests on each group's own spread, so it can hold zero where the test "
             "finds a difference."
         )
+    if taxa.effects.step is not None:
+        sentences.append("The tests are of a straight trend, and cannot see a peak in the middle.")
     figures = [_figure(values.dropna(), taxa) for _, values in tests.diversity.items()]
     blocks: list[Block] = [Text(" ".join(sentences)), Row(figures)]
     if not taxa.one_contrast:
@@ -41,7 +43,7 @@ def diversity_blocks(tests: CommunityTests, taxa: NamedTaxa) -> list[Block]:
         table = Table(
             name="diversity",
             title=f"Diversity, {taxa.against()}",
-            data=rows[[*columns, "verdict"]],
+            data=rows.sort_values("measure", kind="stable")[[*columns, "verdict"]],
             headers={"contrast": "class", "effect": "difference (95% interval)"},
             intervals={"effect": ("lower", "upper")},
             meanings=MEANINGS,
@@ -59,13 +61,23 @@ def _sentence(rows: pd.DataFrame, taxa: NamedTaxa) -> str:
         ways = found["effect"].gt(0).map({True: "higher", False: "lower"})
         clauses = [f"{way} in {listed(own['contrast'])}" for way, own in found.groupby(ways)]
         if not clauses:
-            return f"{subject} does not clearly differ from {effects.reference} in any class."
+            return f"{subject} does not clearly differ between {effects.reference} and any class."
         return f"{subject} is {', and '.join(clauses)} than in {effects.reference}."
     size, lower, upper = (text.number(row[name]) for name in ("effect", "lower", "upper"))
-    per = "" if effects.step is None else f" {taxa.against()}"
-    figures = f"({size}{per}, 95% interval {lower} to {upper}; {text.p_value(row['p_value'])})"
-    way = "not clearly different" if found.empty else "higher" if row["effect"] > 0 else "lower"
-    return f"{subject} is {way} {'at' if effects.step else 'in'} {effects.poles[0]} {figures}."
+    evidence = f"95% interval {lower} to {upper}; {text.p_value(row['p_value'])}"
+    if effects.step is not None:
+        way = (
+            "does not clearly change" if found.empty else "rises" if row["effect"] > 0 else "falls"
+        )
+        return (
+            f"{subject} {way} with {effects.record.column} ({size} {taxa.against()}, {evidence})."
+        )
+    way = "higher" if row["effect"] > 0 else "lower"
+    one, other = effects.poles
+    claim = f"is {way} in {one} than in {other}"
+    if found.empty:
+        claim = f"does not clearly differ between {one} and {other}"
+    return f"{subject} {claim} ({one} minus {other}: {size}, {evidence})."
 
 
 def _figure(values: pd.Series, taxa: NamedTaxa) -> Figure:

@@ -1,6 +1,6 @@
 """The sentence, the forest plot, the volcano plot and the tables of the taxa that differ."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,7 @@ def taxa_sentence(taxa: NamedTaxa, whole_differs: bool, naming_the_closest: bool
     closest = taxa.table[taxa.table["higher_in"] != ""].head(N_CLOSEST)
     if closest.empty or not naming_the_closest:
         return f"{none}."
-    return f"{none}; of those that come closest, {taxa.directions(closest)}."
+    return f"{none}; of those that come closest, {taxa.named_against(closest)}."
 
 
 def forest(taxa: NamedTaxa) -> Figure:
@@ -46,12 +46,16 @@ def forest(taxa: NamedTaxa) -> Figure:
         shown = f"None passes {RATE}, so these may be chance."
     elif not found.index.isin(first.dropna(subset="effect").index).all():
         shown = f"The clearest from each side, of the {len(found):,} that pass {RATE}."
-    notes = [shown, "Lines are 95% intervals."]
+    if len(found) < (taxa.table["q_value"] <= SIGNIFICANT).sum():
+        shown += " A taxon stands for those in its lineage that repeat it."
+    notes = [shown, "Lines are 95% intervals.", taxa.step_note()]
     if taxa.effects.are_shares:
         notes.append("Changes are relative to the typical feature.")
     if len(found) and (first["lower"] * first["upper"] < 0).any():
         notes.append("The test uses ranks, so a clear finding can have an uncertain size.")
-    return sizes_figure(taxa, rows, first.index, "clearest-effects", title, " ".join(notes))
+    return sizes_figure(
+        taxa, rows, first.index, "clearest-effects", title, " ".join(filter(None, notes))
+    )
 
 
 def sizes_figure(
@@ -69,8 +73,11 @@ def sizes_figure(
     own = own.assign(name=rows["name"]).sort_values("effect", ascending=False, kind="stable")
     kinds = own["effect_of"].unique()
     legend = ("rises more in" if test else "higher in") if taxa.one_contrast else "class"
+    labels = own["name"]
+    if not taxa.one_contrast:  # A grey point has no colour to tell its class by.
+        labels = labels.mask(own["q_value"] > SIGNIFICANT, labels + ", in " + own["contrast"])
     plot = plots.ranked_points(
-        own["name"],
+        labels,
         own["effect"],
         "change over time: " * bool(test) + _axis_title(taxa, own["effect_of"]),
         groups=_sides(taxa, own),
@@ -79,8 +86,9 @@ def sizes_figure(
         upper=own["upper"],
         legend=legend,
     )
-    traces = [_with_symbols(trace, own["effect_of"].iloc[trace["y"]]) for trace in plot.traces]
+    traces = list(plot.traces)
     if len(kinds) > 1:
+        traces = [_with_symbols(trace, own["effect_of"].iloc[trace["y"]]) for trace in traces]
         shown = set(own["effect_of"][own.index.isin(drawn)])
         traces += [_key_to(kind) for kind in SYMBOL_OF if kind in shown]
     plot = plots.with_rows_drawn(Plot(traces, plot.layout), own.index.isin(drawn))
@@ -95,7 +103,7 @@ def sizes_figure(
 
 
 def _axis_title(taxa: NamedTaxa, kinds: pd.Series) -> str:
-    label = LABEL_OF[kinds.iloc[0]] if kinds.nunique() == 1 else "log2 ratio"
+    label = taxa.label_of(kinds.iloc[0]) if kinds.nunique() == 1 else "log2 ratio"
     return f"{label}, {taxa.against()}"
 
 
@@ -105,8 +113,24 @@ def _sides(taxa: NamedTaxa, rows: pd.DataFrame) -> pd.Series:
 
 
 def _with_symbols(trace: Mapping[str, Any], kinds: pd.Series) -> dict:
-    symbols = [SYMBOL_OF.get(kind, "circle") for kind in kinds]
-    return {**trace, "marker": trace["marker"] | {"symbol": symbols}, "text": list(kinds)}
+    """A legend shows a trace's first symbol, which would pass for that of its whole class.
+
+    So a square that stands nowhere comes before each point, whichever rows are drawn.
+    """
+
+    def each_after(unseen: object, values: Iterable[object]) -> list:
+        return [item for value in values for item in (unseen, value)]
+
+    bars = {ends: each_after(np.nan, trace["error_x"][ends]) for ends in ("array", "arrayminus")}
+    symbols = each_after("square", (SYMBOL_OF.get(kind, "circle") for kind in kinds))
+    return {
+        **trace,
+        "x": np.array(each_after(np.nan, trace["x"])),
+        "y": np.repeat(trace["y"], 2),
+        "error_x": trace["error_x"] | {ends: np.array(lengths) for ends, lengths in bars.items()},
+        "marker": trace["marker"] | {"symbol": symbols},
+        "text": each_after("", kinds),
+    }
 
 
 def _key_to(kind: str) -> dict:
@@ -132,7 +156,7 @@ def volcano(taxa: NamedTaxa) -> Figure:
         name="volcano",
         title="Volcano plot: change against q-value",
         caption=cut * (len(features) > MOST_IN_VOLCANO)
-        + f"Each point is a feature, at its clearer size. Those above the line pass {RATE}.",
+        + f"Each point is a feature's clearer size. Those above the line pass {RATE}.",
         data=drawn[["name", "effect", "effect_of", "q_value", "higher_in", "contrast"]],
         meanings=MEANINGS,
         plot=plots.with_line(plot, "y", -np.log10(SIGNIFICANT), f"q = {SIGNIFICANT}"),
@@ -145,8 +169,10 @@ def feature_table(taxa: NamedTaxa) -> Table:
     within = above.apply(lambda row: next(iter(row.dropna()), ""), axis="columns")
     if within.any():
         rows = rows.assign(within=within, lineage=taxa.lineages)
+    of_a_class = f"of the class tested, which is the clearest, against {taxa.effects.reference}"
+    sizes = taxa.against() if taxa.one_contrast else of_a_class
     caption = (
-        f"Sizes are {taxa.against()}, with 95% intervals. A classifier or a scorecard may name "
+        f"Sizes are {sizes}, with 95% intervals. A classifier or a scorecard may name "
         "other features: it needs only a few that predict well together, and passes over those "
         "that repeat them."
     )
@@ -170,13 +196,13 @@ def _share(share: float) -> str:
 def _table(taxa: NamedTaxa, rows: pd.DataFrame, name: str, title: str, caption: str) -> Table:
     effects = taxa.effects
     sizes = {COLUMN_OF[size]: columns_of(size) for size in taxa.sizes}
-    headers = {COLUMN_OF[size]: LABEL_OF[size] for size in taxa.sizes}
+    headers = {COLUMN_OF[size]: taxa.label_of(size) for size in taxa.sizes}
     if not sizes:
         sizes = {"effect": ["effect", "lower", "upper"]}
         headers = {"effect": LABEL_OF[rows["effect_of"].iloc[0]]}
     of_groups = [f":{group}" for group in taxa.groups] if len(taxa.groups) == 2 else [""]
     prevalences, means = ([kind + end for end in of_groups] for kind in ("prevalence", "mean"))
-    if not effects.fold_changes and taxa.sizes:
+    if (not effects.fold_changes and taxa.sizes) or not effects.has_absences:
         prevalences = []
     headers |= {column: column.replace(":", " in ") for column in (*prevalences, *means)}
     naming = ["signal"] if "rank" in rows else []

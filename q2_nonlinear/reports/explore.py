@@ -15,6 +15,7 @@ from q2_nonlinear.reports import pc_corr, separability
 from q2_nonlinear.reports.association import association_finding
 from q2_nonlinear.reports.taxa import NamedTaxa
 from q2_patterns.report import Block, Finding, Section, Stats, Text
+from q2_patterns.report.design import hardly_tells
 from q2_patterns.report.naming import gap_note
 
 
@@ -45,13 +46,13 @@ def findings(
 
 
 def _clusters(clusters: Clustering) -> Finding:
-    finding = replace(clustering.finding(clusters), title="Clusters")
+    finding = clustering.finding(clusters)
     follow_the_outcome = clusters.test is not None and clusters.test.beats_chance
     if clusters.modality is None or clusters.modality.groups_exist:
         return _supporting(finding, "The clusters", finding.answer, finding.lead)
-    sentence = "The samples show no clear gaps between groups"
+    sentence = "Apart from any labels, the samples form no clearly distinct clusters"
     if follow_the_outcome:
-        sentence += f", though clusters cut from them go with {clusters.record.column}"
+        sentence += f", though groups cut from them go with {clusters.record.column}"
     return _supporting(finding, "The clusters", f"{sentence}.", ())
 
 
@@ -62,7 +63,15 @@ def _network(network: PCCorr, taxonomy: pd.Series | None) -> Finding:
             f"No principal component clearly follows {network.record.column}, so the PC-corr "
             "network may have another cause."
         )
+        if hardly_tells(network.record):
+            sentence = (
+                "This design can hardly tell whether the PC-corr network follows "
+                f"{network.record.column}."
+            )
         return _supporting(finding, "The network and its component", sentence, ())
+    if network.nodes["higher_in"].ne("").any():
+        leniency = "Its directions rest on uncorrected p-values, so some may not pass at q ≤ 0.05."
+        finding = replace(finding, answer=f"{finding.answer} {leniency}")
     return _supporting(finding, "The network's component", finding.answer, finding.lead)
 
 

@@ -9,7 +9,7 @@ class ClassMeasure:
     def __init__(self, result: Separability) -> None:
         self._column, self._measure = result.record.column, result.measure
         self.name = f"PSI-{result.measure.upper()}"
-        self.shows = f"separates the {self._column} groups"
+        self.shows = f"separates the classes of {self._column}"
         self._whose = " of the subjects' means" if is_averaged(result) else ""
 
     def value(self, score: float) -> str:
@@ -20,7 +20,7 @@ class ClassMeasure:
 
     def method(self, axes: str) -> str:
         return (
-            f"the projection separability index ({self.name}) of the {self._column} groups on "
+            f"the projection separability index ({self.name}) of the classes of {self._column} on "
             f"{axes}, with median centroids [@duran2021]"
         )
 

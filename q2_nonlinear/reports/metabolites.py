@@ -7,7 +7,9 @@ from q2_nonlinear.analyses.enrichment import Enrichment
 from q2_nonlinear.analyses.metabolites import ACTIVITIES, Multilayer
 from q2_nonlinear.reports.signed_networks import NETWORK_MEANINGS
 from q2_patterns.data.taxonomy import feature_names
-from q2_patterns.report import Block, Figure, Finding, Section, Stat, Table, Text, plots
+from q2_patterns.report import Block, Figure, Finding, Section, Stat, Table, Text, plots, text
+from q2_patterns.report.design import direction_heading
+from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.report.network import network_blocks
 from q2_patterns.runtime.messages import counted, listed
 
@@ -105,7 +107,11 @@ def _taxa_named(network: Multilayer) -> str:
     if taxa.empty:
         return ""
     heaviest = taxa.sort_values("loading", key=lambda values: -values.abs(), kind="stable")
-    return f"The taxa include {listed(feature_names(heaviest['feature'], None)[:N_NAMED])}."
+    names, sides = _taxon_names(network), heaviest["higher_in"][heaviest["higher_in"] != ""]
+    if sides.empty:
+        return f"The taxa include {listed(names[heaviest.index[:N_NAMED]])}."
+    n_classes = len(network.record.class_sizes) or (0 if network.record.column else 2)
+    return f"Of the taxa, {where_higher(from_each_side(sides, N_NAMED), names, n_classes)}."
 
 
 def _stats(network: Multilayer) -> list[Stat]:
@@ -139,13 +145,18 @@ def _links(network: Multilayer) -> pd.DataFrame:
 def _link_table(network: Multilayer) -> Table:
     links = _links(network).rename(columns={"source": "taxon"})
     links = links.sort_values(["name", "activity", "metabolite"], kind="stable")
+    links["higher_in"] = links["taxon"].map(network.nodes["higher_in"])
+    side = ["higher_in"] if links["higher_in"].ne("").any() else []
     return Table(
         name="links",
         title="Each taxon and metabolite",
         caption="Find a genus or a metabolite by name. The numbers are of the genus's species.",
-        data=links[["name", "taxon", "metabolite", "activity", *ACTIVITIES]].reset_index(drop=True),
+        data=links[["name", "taxon", *side, "metabolite", "activity", *ACTIVITIES]].reset_index(
+            drop=True
+        ),
         hover={"name": "taxon"},
         headers={
+            "higher_in": direction_heading(network.record),
             "consumption": "species that consume it",
             "production": "that produce it",
             "degradation": "that degrade it",
@@ -170,7 +181,7 @@ def _metabolite_table(network: Multilayer) -> Table:
     return Table(
         name="metabolites",
         title="The metabolites, by how many taxa are linked to them",
-        caption="Point at a number of taxa for their names.",
+        caption="A taxon that both makes and consumes one counts under each.",
         data=table.sort_values("taxa", ascending=False, kind="stable"),
         hover={"taxa": "names"},
         meanings={
@@ -186,20 +197,22 @@ def _pathway_blocks(enrichment: Enrichment) -> list[Block]:
     table = Table(
         name="pathways",
         title="Every pathway tested",
-        caption="Point at a pathway's hits for their names. Many pathways overlap, so several "
-        "significant ones may be one finding.",
+        caption="Hits are the pathway's metabolites that are linked to the network's taxa. Many "
+        "pathways overlap, so several significant ones may be one finding.",
         data=pathways,
         shown=["title", "size", "hits", "expected", "random_genera_p"],
         headers={"random_genera_p": "p, against random genera"},
         hover={"hits": "metabolites"},
+        formats={"random_genera_p": "{:.2g}".format},
         meanings=PATHWAY_MEANINGS,
     )
     top = pathways[pathways["hits"] > 0].head(N_RANKED).eval("ratio = hits / expected")
     if top.empty:
         return [table]
     is_long = top["title"].str.len() > LONGEST_TITLE
+    titles = top["title"].mask(is_long, top["title"].str[: LONGEST_TITLE - 1] + "…")
     plot = plots.ranked_bars(
-        top["title"].mask(is_long, top["title"].str[: LONGEST_TITLE - 1] + "…"),
+        titles + " (" + top["hits"].astype(str) + " of " + top["size"].astype(str) + ")",
         top["ratio"],
         "times as many metabolites as expected",
         groups=np.where(top.index.isin(enrichment.enriched), "significant", "not significant"),
@@ -210,7 +223,8 @@ def _pathway_blocks(enrichment: Enrichment) -> list[Block]:
     figure = Figure(
         name="best-pathways",
         title="The pathways that are most enriched",
-        caption="The surest come first.",
+        caption="The surest come first. In brackets are each one's metabolites that are in the "
+        "network. A small pathway can have a long bar by chance.",
         data=top,
         meanings=PATHWAY_MEANINGS,
         plot=plots.with_line(plot, "x", 1),
@@ -225,6 +239,7 @@ def _share_table(enrichment: Enrichment) -> Table:
         name="shares",
         title="Each taxon's metabolites, by group",
         data=shares,
+        formats={"share": text.percent},
         hover={"name": "taxon"},
         meanings={
             "taxon": "The taxon's feature id.",

@@ -20,7 +20,7 @@ _VALUES = {
     "none": "the values as given",
     "relative": "relative abundances",
     "log-relative": "log-transformed relative abundances",
-    "log": "log-transformed counts",
+    "log": "log-transformed values",
     "feature-sum": "counts divided by their feature's total",
     "pqn": "values under probabilistic quotient normalisation",
 }
@@ -32,7 +32,13 @@ def finding(
     n_samples, n_axes = coordinates.shape
     axes = counted(n_axes, "axis", "axes")
     answer = f"The ordination places {counted(n_samples, 'sample')} on {axes}."
-    if proportions.any():
+    first_axis = coordinates.iloc[:, 0]
+    if proportions.any() and ((first_axis > 0).all() or (first_axis < 0).all()):
+        answer += (
+            " It is not centred, so the first axis's percentage is mostly its distance from zero, "
+            "and no share of the variation."
+        )
+    elif proportions.any():
         first = "first two axes hold" if n_axes > 1 else "axis holds"
         answer += f" The {first} {text.percent(proportions[:2].sum())} of what the method maps."
     caption = "For a column of groups, curves along the edges show where each lies on that axis."
@@ -46,7 +52,7 @@ def finding(
         proportions=proportions,
         caption=caption,
     )
-    untested = "This page tests nothing. To test a pattern that you see, run separability."
+    untested = "This page tests nothing. To test a pattern that you see, run `separability`."
     shares = {"Share of the first two axes": proportions[:2].sum() or None}
     return Finding(
         answer=answer, record=samples.record, numbers=shares, lead=[widget], trust=[Text(untested)]

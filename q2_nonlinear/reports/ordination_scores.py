@@ -1,5 +1,6 @@
 """The folded parts of a page of separability: every score, and what it is compared with."""
 
+from q2_nonlinear.algorithms.settings import R2
 from q2_nonlinear.analyses.scorer import READ_DEPTH, WHOLE_TABLE
 from q2_nonlinear.analyses.separability import Separability
 from q2_nonlinear.reports.measures import measure_of
@@ -19,6 +20,7 @@ MEANINGS = {
     "kind": "Linear (PCA, PCoA), nonlinear, given by the user, or a reference.",
 }
 HEADERS = {"psi": "score", "null_mean": "chance"}
+MEASURE_NAMES = {"roc": "PSI-ROC", "pr": "PSI-PR", "mcc": "PSI-MCC", "p": "PSI-P", R2: "R²"}
 
 
 def sections(result: Separability) -> list[Section]:
@@ -46,10 +48,12 @@ def _ranking(result: Separability) -> Figure:
         colors=KIND_COLORS,
         chance=rows["null_mean"],
     )
+    is_cut = len(rows) < len(result.ranking)
+    cut = f"The best {len(rows)} of {len(result.ranking)} are shown. " if is_cut else ""
     return Figure(
         name="ranking",
         title=f"Ordinations by {measure_of(result).name}",
-        caption=f"{len(rows)} of {len(result.ranking)} are shown. Ticks are each ordination's mean "
+        caption=f"{cut}Ticks are each ordination's mean "
         "on shuffled labels, and the dashed line is the mean of the best of them all. Small "
         "differences in rank may not recur in other samples.",
         plot=plots.with_line(plot, "x", result.null[result.measure].mean(), "best by chance"),
@@ -82,6 +86,7 @@ def _all_scores(result: Separability) -> Table:
         data=result.scores,
         shown=["ordination", *columns, "uncorrected_p"] if result.scanned else columns,
         headers=HEADERS,
+        formats={"measure": MEASURE_NAMES.__getitem__, "uncorrected_p": "{:.2g}".format},
         meanings=MEANINGS,
     )
 
@@ -94,6 +99,7 @@ def _pairs(result: Separability) -> Table:
         "fitted to the labels, so these figures flatter, and p is a score, not a test.",
         data=result.pairs,
         shown=[name for name in result.pairs if result.scanned or name != "ordination"],
+        headers={"roc": "AUROC", "pr": "AUPR", "mcc": "MCC"},
         meanings={
             "ordination": MEANINGS["ordination"],
             "positive": "The class counted as positive.",
@@ -111,10 +117,12 @@ def _references(result: Separability) -> list[Block]:
     if rows.empty:
         return []
     names = {WHOLE_TABLE: "the whole table", READ_DEPTH: "read depth alone, before any thinning"}
+    # The page has one test of read depth, under "How far to trust it".
+    rows = rows.assign(p_value=rows["p_value"].mask(rows["ordination"] == READ_DEPTH))
     return [
         Table(
             name="references",
-            title=f"{measure_of(result).name} of the table itself",
+            title=f"{measure_of(result).name} without an ordination",
             caption="Chance rises with the number of dimensions, so compare each score with its "
             "own chance level, and never with an ordination's score.",
             data=rows.assign(reference=rows["ordination"].map(names))[
@@ -124,7 +132,7 @@ def _references(result: Separability) -> list[Block]:
             meanings=MEANINGS
             | {
                 "reference": "What was scored: all normalised features, or each sample's reads.",
-                "p_value": "The share of shuffles that did as well.",
+                "p_value": "The share of shuffles that did as well. Read depth has its own test.",
             },
         )
     ]

@@ -44,7 +44,7 @@ def finding(network: PCCorr, taxonomy: pd.Series | None) -> Finding:
         numbers=_numbers(scan),
         lead=signed_networks.drawing(network, taxonomy),
         sections=[Section("The network's component", [Row(figures)])],
-        trust=[signed_networks.EDGES] if len(network.nodes) else [],
+        trust=[signed_networks.HOW_TO_READ] if len(network.nodes) else [],
         details=[Section("The choice of component and cut-off", _choice(network, scan))],
         methods=_methods(network, scan),
     )
@@ -73,8 +73,9 @@ def _stats(scan: ComponentScan) -> list[Stat]:
     label = f"{measure} of subjects' means" if OF_SAMPLES in chosen else measure
     stats = [Stat(label, text.score(chosen[scan.measure]), chance)]
     if unadjusted := scan.unadjusted:
-        score = f"{measure} {text.score(unadjusted.statistic)}"
-        stats.append(Stat("Without the confounders", text.p_value(unadjusted.p_value), score))
+        # Its score is not given, since it can be of subjects' means where the other is of samples.
+        p_value = text.p_value(unadjusted.p_value)
+        stats.append(Stat("Without the confounders", p_value, "for the best component"))
     return stats
 
 
@@ -82,8 +83,7 @@ def _numbers(scan: ComponentScan) -> dict[str, float]:
     measure = MEASURES[scan.measure]
     numbers = {f"Mean {measure} of the best component, by chance": scan.null_maxima.mean()}
     if unadjusted := scan.unadjusted:
-        numbers[f"{measure} of the component, without the confounders"] = unadjusted.statistic
-        numbers["Its p-value, without the confounders"] = unadjusted.p_value
+        numbers["p-value of the best component, without the confounders"] = unadjusted.p_value
     return numbers
 
 
@@ -145,6 +145,7 @@ def _scores(network: PCCorr, scan: ComponentScan) -> Figure:
     return Figure(
         name="component-scores",
         title="Samples along the component",
+        caption="The confounders were regressed out first." if scan.unadjusted else "",
         data=samples,
         meanings={"score": "The sample's score.", "outcome": "Its class or number."},
         plot=plot,
@@ -162,5 +163,12 @@ def _choice(network: PCCorr, scan: ComponentScan) -> list[Block]:
         plot=plots.null_histogram(scan.null_maxima, chosen[scan.measure], measure),
     )
     rows = scan.rows.sort_values(scan.measure, ascending=False, kind="stable")
-    table = Table(name="components", title="Components scanned", data=rows, meanings=SCAN_MEANINGS)
+    table = Table(
+        name="components",
+        title="Components scanned",
+        data=rows,
+        headers={"auc": "AUROC", "aupr": "AUPR", "mann_whitney_p": "Mann-Whitney p"},
+        formats={"explained": text.percent},
+        meanings=SCAN_MEANINGS,
+    )
     return [Row([null, _cutoff_figure(scan)] if len(network.nodes) else [null]), table]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from q2_nonlinear.analyses import screen_roles as roles
-from q2_nonlinear.analyses.screen import ColumnScreen, ScreenSettings
+from q2_nonlinear.analyses.screen import SHALLOW, ColumnScreen, ScreenSettings
 from q2_nonlinear.analyses.screen_samples import CONTROL, DUPLICATE, FAILED
 from q2_nonlinear.analyses.screen_subjects import Level
 from q2_nonlinear.reports.screen_command import command_blocks
@@ -44,6 +44,7 @@ HEADERS = {
     "p_value": "p",
     "q_value": "q",
     "note": "why",
+    "samples": "samples with a value",
 }
 PROBLEM_NOUNS = {
     FAILED: ("failed library", "failed libraries"),
@@ -70,7 +71,7 @@ def finding(screen: ColumnScreen) -> Finding:
         record=screen.record,
         sections=sections,
         trust=_trust(screen),
-        methods=_methods(screen, settings),
+        methods={"The screen": _methods(screen, settings)},
     )
 
 
@@ -95,21 +96,24 @@ def _answer(screen: ColumnScreen, outcome: str | None) -> str:
         )
     else:
         verb = "goes" if len(found) == 1 else "go"
-        leading = found["r2_beyond_chance"][found["adds"]].idxmax()
+        leading = found.index[0]
         share = _percent(found.loc[leading, "r2_beyond_chance"])
         sentences.append(
             f"Of {among}, {len(found):,} {verb} with the microbes (q ≤ {SIGNIFICANT}). "
-            f"The leading one is {leading}, with {share} of their variation beyond chance."
+            f"The clearest is {leading}, which explains {share} of their variation beyond chance."
         )
     if outcome is not None:
         confounders = screen.entangled.index[~screen.entangled["restates"]]
+        if screen.columns.loc[outcome, "least_p_value"] > SIGNIFICANT:
+            sentences.append(f"This design has too few subjects to tell whether {outcome} matters.")
+        else:
+            goes = "goes" if outcome in found.index else "does not clearly go"
+            sentences.append(f"The outcome, {outcome}, {goes} with the microbes.")
         sentences.append(
-            f"The outcome, {outcome}, may be confounded by {_some(confounders)}."
+            f"It may be confounded by {_some(confounders)}."
             if len(confounders)
             else f"No column seems to confound {outcome}."
         )
-        if screen.columns.loc[outcome, "least_p_value"] > SIGNIFICANT:
-            sentences.append(f"This design has too few subjects to tell whether {outcome} matters.")
     if len(screen.problems):
         sentences.append(f"The table seems to hold {_problem_counts(screen)}.")
     return " ".join(sentences)
@@ -171,8 +175,7 @@ def _column_blocks(screen: ColumnScreen, distance: str) -> list[Block]:
     if tested.empty:
         return [Text("No column could be tested. The next section says why.")]
     kinds = pd.Series(_kinds(tested), tested.index)
-    size = tested["r2_beyond_chance"].round(3)
-    drawn = tested.iloc[np.lexsort((~tested["adds"], -size, kinds == UNCLEAR))[:MOST_BARS]]
+    drawn = tested.iloc[np.lexsort((-tested["r2_beyond_chance"], kinds == UNCLEAR))[:MOST_BARS]]
     labels = [
         _short(name) + (f" (≈ {_short(row.related_to)})" if row.role == roles.RESTATES else "")
         for name, row in drawn.iterrows()
@@ -191,7 +194,7 @@ def _column_blocks(screen: ColumnScreen, distance: str) -> list[Block]:
         caption=(
             f"Blue columns go with the microbes (q ≤ {SIGNIFICANT}). Dark ones still do once the "
             "clearer columns are allowed for. ≈ marks one that restates another. Columns overlap, "
-            "so the bars do not add up."
+            "so the bars do not add up, and the longest need not have the clearest evidence."
             + (f" These are the first {MOST_BARS} of {len(tested):,}." * (len(tested) > MOST_BARS))
         ),
         data=drawn[["r2_beyond_chance", "q_value", "role"]],
@@ -276,10 +279,11 @@ def _problem_blocks(screen: ColumnScreen) -> list[Block]:
     if screen.problems.empty:
         blocks.append(Text("No failed library, blank, mock community or duplicate was found."))
     else:
+        them = "it" if len(screen.problems) == 1 else "them"
         blocks += [
             Text(
-                f"The table seems to hold {_problem_counts(screen)}. Check them, remove them with "
-                "`qiime feature-table filter-samples`, and run the screen again."
+                f"The table seems to hold {_problem_counts(screen)}. Check {them}, remove {them} "
+                "with `qiime feature-table filter-samples`, and run the screen again."
             ),
             Table(
                 name="problems",
@@ -288,6 +292,14 @@ def _problem_blocks(screen: ColumnScreen) -> list[Block]:
                 meanings={"problem": "What it seems to be.", "reason": "What shows that."},
             ),
         ]
+    if shallow := [group for group in screen.record.left_out if group.reason == SHALLOW]:
+        blocks.append(
+            Text(
+                f"The tests left out {counted(len(shallow[0].ids), 'sample')} with fewer reads "
+                "than the others were thinned to. That alone is no sign of a failed library, and "
+                "R² is of all the samples."
+            )
+        )
     if len(followed := screen.followed_by_depth.index):
         blocks.append(
             Text(

@@ -15,7 +15,7 @@ from q2_patterns.runtime.messages import counted, listed
 
 TWO_AXES = (
     "A few axes hold only part of a table, so an ordination misses many real differences. To test "
-    "the whole community, run associate."
+    "the whole community, run `associate`."
 )
 _METHODS = {
     "pca": "principal component analysis (PCA)",
@@ -135,8 +135,7 @@ def _stats(result: Separability) -> list[Stat]:
 
 
 def _trust(result: Separability) -> list[str]:
-    record, measure = result.record, measure_of(result)
-    sentences = []
+    record, sentences = result.record, []
     if result.scanned:
         sentences.append(
             "The best ordination's p-value allows for the search, but does not show that it is "
@@ -145,12 +144,13 @@ def _trust(result: Separability) -> list[str]:
     else:
         sentences.append(
             "The p-value holds for an ordination that was chosen before looking at the labels. If "
-            "you tried several, run compare-ordinations."
+            "you tried several, run `compare-ordinations`."
         )
     if record.n_features is None:
-        sentences.append(
-            "No table was given, so neither read depth nor repeated subjects could be checked."
-        )
+        unchecked = "neither read depth nor repeated subjects could"
+        if record.n_subjects is not None:
+            unchecked = "read depth could not"
+        sentences.append(f"No table was given, so {unchecked} be checked.")
     if record.typed(ScoreParameters).depth_is_confounder:
         given = "distances" if result.scanned else "ordination"
         sentences.append(
@@ -158,20 +158,22 @@ def _trust(result: Separability) -> list[str]:
         )
     if result.unadjusted is not None:
         plain = result.unadjusted[result.unadjusted["measure"] == result.measure].iloc[0]
+        # Its score is not given, since it can be of subjects' means where the other is of samples.
         sentences.append(
             "The confounders were regressed out before scoring, but not out of the pictures. "
-            f"Without allowing for them, {'the best' if result.scanned else 'the'} "
-            f"{measure.name} is {measure.value(plain['psi'])} "
-            f"({text.p_value(plain['p_value'])})."
+            f"Without allowing for them, {'the best' if result.scanned else 'the'} ordination has "
+            f"{text.p_value(plain['p_value'])}."
         )
     return sentences
 
 
 def _methods(result: Separability) -> str:
     score = measure_of(result).method(_axes(result))
+    if result.record.confounders:
+        score += ", with the confounders regressed out"
     if is_averaged(result):
         score += ", after averaging the samples that share a subject and a label"
-    permutations = f"{counted(len(result.null), 'permutation')} of the labels"
+    permutations = result.record.validation
     if not result.scanned:
         return f"The ordination was scored by {score}. It was tested against {permutations}."
     tried = result.record.typed(ScanParameters)

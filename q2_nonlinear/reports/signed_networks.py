@@ -10,6 +10,7 @@ from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.report.network import network_blocks
 
 N_NAMED, N_RANKED = 4, 15
+UNCLEAR = "no clear difference"
 NETWORK_MEANINGS = {
     "loading": "The loading on the component, on a log scale from -1 to 1.",
     "higher_in": "The class in which the feature is highest, as `associate` gives it, whichever "
@@ -22,9 +23,10 @@ NETWORK_MEANINGS = {
     "in_network": "Whether the feature has an edge.",
     "frustrated": "Whether the correlation's sign contradicts the loadings of its two ends.",
 }
-EDGES = Text(
-    "Edges are correlations over all samples, groups pooled. They partly restate the difference "
-    "between the groups, and are not ecological interactions."
+HOW_TO_READ = Text(
+    "The network's edges are correlations over all samples together. They partly restate the "
+    "outcome, and are not ecological interactions. The nodes' directions are not corrected for the "
+    "many features: for taxa to report, use the q-values of `associate` or `explore`."
 )
 
 
@@ -35,7 +37,9 @@ def colors_of(network: PCCorr) -> dict[str, str]:
 def drawing(network: PCCorr, taxonomy: pd.Series | None) -> list[Block]:
     if network.nodes.empty:
         return []
-    blocks = network_blocks(network, taxonomy, meanings=NETWORK_MEANINGS, colors=colors_of(network))
+    blocks = network_blocks(
+        network, taxonomy, meanings=NETWORK_MEANINGS, colors=colors_of(network), uncolored=UNCLEAR
+    )
     if network.labels_by_own_values:
         return blocks
     earlier = (
@@ -49,7 +53,7 @@ def stats(network: PCCorr) -> list[Stat]:
     directions = ", ".join(
         f"{count:,} {direction_heading(network.record)} {place}"
         if place
-        else f"{count:,} with no clear difference"
+        else f"{count:,} with {UNCLEAR}"
         for place, count in network.nodes["higher_in"].value_counts().items()
     )
     frustrated = f"{network.edges['frustrated'].sum():,} frustrated"
@@ -84,16 +88,16 @@ def loading_figure(network: PCCorr, taxonomy: pd.Series | None) -> Figure:
     features = features.assign(in_network=features.index.isin(network.nodes.index))
     features.insert(0, "name", feature_names(network.tested.index, taxonomy))
     top = features.head(N_RANKED)
-    caption = (
-        f"{len(top):,} of {len(features):,}, coloured by where each one's own values are higher."
-    )
+    caption = "Colours are by each one's own values, whichever way its loading points."
+    if len(top) < len(features):
+        caption = f"The first {len(top):,} of {len(features):,} are drawn. {caption}"
     if alone := (~top["in_network"]).sum():
         caption += f" Of these, {alone:,} correlate with no other enough to be in the network."
     plot = plots.ranked_bars(
         top["name"],
         top["loading"],
         f"scaled loading (positive: towards {network.poles[0]})",
-        groups=top["higher_in"].replace("", "no clear difference"),
+        groups=top["higher_in"].replace("", UNCLEAR),
         colors=colors_of(network),
         hover=top.index,
         legend=direction_heading(network.record),

@@ -6,7 +6,7 @@ import pandas as pd
 from q2_nonlinear.analyses.replication import ALL_STUDIES, ONE_STUDY, POOLED_ONLY, REPLICATES, STUDY
 from q2_nonlinear.analyses.sizes import COLUMN_OF, columns_of
 from q2_nonlinear.reports.effects import N_IN_FOREST, N_NAMED, N_TO_CHOOSE_FROM, sizes_figure
-from q2_nonlinear.reports.taxa import LABEL_OF, MEANINGS, RATE, NamedTaxa
+from q2_nonlinear.reports.taxa import MEANINGS, RATE, NamedTaxa
 from q2_nonlinear.reports.taxon_samples import trajectories
 from q2_patterns.report import Block, Details, Figure, Row, Table, Text, plots, text
 from q2_patterns.report.blocks import Plot
@@ -28,6 +28,8 @@ def contrast_blocks(taxa: NamedTaxa) -> list[Block]:
     """For three or more classes."""
     if not (names := taxa.contrasts):
         return []
+    if taxa.signals().empty:
+        return []
     found, counts = taxa.discoveries_by_contrast(), {}
     for name in names:
         sides = found["higher_in"][found["contrast"] == name]
@@ -35,7 +37,8 @@ def contrast_blocks(taxa: NamedTaxa) -> list[Block]:
     table = Table(
         name="contrasts",
         title=f"Features that differ from {taxa.effects.reference}",
-        caption=f"Each class was tested against it alone, and all share {RATE}.",
+        caption=f"Each class was tested against it alone, and all share {RATE}. A feature can "
+        "count in several classes, and higher taxa are not counted.",
         data=pd.DataFrame(counts, ["higher", "lower"]).T.rename_axis("class"),
         meanings={"higher": "The features that are higher in the class.", "lower": "And lower."},
     )
@@ -105,10 +108,10 @@ def time_blocks(taxa: NamedTaxa, with_forest: bool) -> list[Block]:
 def modifier_blocks(taxa: NamedTaxa) -> list[Block]:
     found, modifier = taxa.signals("modifier_"), taxa.effects.settings.modifier
     if found.empty:
-        none = f"No single {taxa.nouns[0]}'s shift differs with {modifier} at {RATE}."
+        none = f"For no single {taxa.nouns[0]} does the difference depend on {modifier}, at {RATE}."
         return [Text(none), *_folded(taxa, ["modifier"])]
     sentence = (
-        f"The shift differs with {modifier} for {taxa.counted(len(found))}: "
+        f"The difference depends on {modifier} for {taxa.counted(len(found))}: "
         f"{taxa.some_names(found.index, N_NAMED)}. The test is of ranks, so read the sizes too."
     )
     rows = _strata(taxa, ["modifier"], found, "modifier_")
@@ -127,13 +130,13 @@ def study_blocks(taxa: NamedTaxa) -> list[Block]:
     found, tiers = taxa.signals("replicates_"), taxa.effects.features["tier"].value_counts()
     sentences = []
     if len(found):
-        named = taxa.directions(taxa.leading(found, N_NAMED, "replicates_"), "replicates_")
+        named = taxa.named_against(taxa.leading(found, N_NAMED, "replicates_"), "replicates_")
         sentences.append(f"In more than one study, {named}.")
     counts = [tiers.get(tier, 0) for tier in (REPLICATES, POOLED_ONLY, ONE_STUDY)]
     sentences.append(
-        "Features fall into three tiers. Holding whichever study is left out: {:,}. Differing "
-        "only when the studies are pooled, so perhaps resting on one: {:,}. Differing only within "
-        "one study: {:,}.".format(*counts)
+        "Of the single features, {:,} differ whichever study is left out ('replicates'), {:,} only "
+        "when all the studies are pooled, so perhaps because of one ('pooled only'), and {:,} only "
+        "within one study ('one study').".format(*counts)
     )
     chosen, test = (found, "replicates_") if len(found) else (taxa.signals(), "")
     rows = _strata(taxa, [STUDY, ALL_STUDIES], taxa.each_side(chosen, N_ROWS, test), test)
@@ -177,18 +180,24 @@ def _folded(taxa: NamedTaxa, by: list[str]) -> list[Block]:
     rows = rows.drop(columns="by").assign(name=taxa.names[rows.index].to_numpy())
     sizes = [size for size in taxa.sizes if COLUMN_OF[size] in rows]
     contrast = [] if taxa.one_contrast else ["contrast"]
+    settings = taxa.effects.settings
+    column = {"modifier": settings.modifier, STUDY: settings.studies}.get(by[0], "group")
+    over_time = f"Changes within subjects from the first {settings.time} to the last"
     table = Table(
         name=f"sizes-by-{by[0]}",
-        title="Sizes, with 95% intervals",
+        title=over_time if by == ["time"] else f"Sizes, {taxa.against()}",
+        caption="In brackets are 95% intervals.",
         data=rows,
         shown=["name", *contrast, "level", *(COLUMN_OF[size] for size in sizes)],
         hover={"name": "id"},
-        headers={COLUMN_OF[size]: LABEL_OF[size] for size in sizes},
+        headers={COLUMN_OF[size]: taxa.label_of(size) for size in sizes}
+        | taxa.headers
+        | {"level": column},
         intervals={COLUMN_OF[size]: (columns_of(size)[1], columns_of(size)[2]) for size in sizes},
         formats={COLUMN_OF[size]: text.score for size in sizes if taxa.effects.fold_changes},
         meanings=STRATA_MEANINGS,
     )
-    title = "change in each group" if by == ["time"] else f"sizes by {by[0]}"
+    title = "change in each group" if by == ["time"] else f"sizes by {column}"
     return [Details(f"Every {taxa.nouns[0]}'s {title}", [table])]
 
 
@@ -234,11 +243,12 @@ def _forest(
         Plot(traces, layout), height=height, showlegend=True, **plots.legend_title(legend)
     )
     mean = " Diamonds are random-effects means." if ALL_STUDIES in colors else ""
+    missing = " A point is missing where too few samples hold the taxon, or lack it."
+    is_whole = rows[effect].count() == ids.size * len(colors)
     return Figure(
         name=f"{COLUMN_OF[size].replace('_', '-')}-{name}",
-        title=size.capitalize(),
-        caption=f"Lines are 95% intervals.{mean} A point is missing where too few samples hold "
-        "the taxon, or lack it.",
+        title=taxa.name_of(size).capitalize(),
+        caption=f"Lines are 95% intervals.{mean}{'' if is_whole else missing}",
         data=rows[["level", effect, lower, upper]].assign(name=taxa.names[rows.index].to_numpy()),
         meanings=STRATA_MEANINGS,
         plot=plots.with_line(plot, "x", 0),

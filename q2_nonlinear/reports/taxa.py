@@ -4,14 +4,16 @@ import pandas as pd
 
 from q2_nonlinear.analyses.effects import FeatureEffects
 from q2_nonlinear.analyses.sizes import COLUMN_OF, DIFFERENCE, FOLD, ODDS, ROOT_MEAN, columns_of
+from q2_patterns.data.labels import natural_order
 from q2_patterns.data.taxonomy import feature_names, lineages, named_ranks
 from q2_patterns.design.significance import SIGNIFICANT
-from q2_patterns.report import plots
+from q2_patterns.report import plots, text
 from q2_patterns.report.design import direction_heading
 from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.runtime.messages import counted, listed
 
 RATE = f"a false discovery rate of {SIGNIFICANT:.0%}"
+MOST_CLASSES_NAMED = 3
 LABEL_OF = {
     ODDS: "log2 odds ratio of presence",
     FOLD: "log2 fold change where present",
@@ -84,7 +86,11 @@ class NamedTaxa:
         self.colors = plots.class_colors(effects.record.class_sizes or effects.poles)
         self.nouns = ("feature", "features") if self.ranks.empty else ("taxon", "taxa")
         self.headers = {"higher_in": direction_heading(effects.record), "contrast": "class tested"}
-        self.sizes = [size for size, column in COLUMN_OF.items() if column in table]
+        self.sizes = [
+            size
+            for size, column in COLUMN_OF.items()
+            if column in table and (effects.has_absences or size != ODDS)
+        ]
 
     @property
     def one_contrast(self) -> bool:
@@ -115,8 +121,26 @@ class NamedTaxa:
             for name in self.contrasts
         )
 
+    def named_against(self, taxa: pd.DataFrame, test: str = "") -> str:
+        """`directions`, for a sentence that has not named the reference."""
+        than = "" if self.one_contrast else f"set against {self.effects.reference}, "
+        return than + self.directions(taxa, test)
+
     def counted(self, count: int) -> str:
         return counted(count, *self.nouns)
+
+    def name_of(self, size: str) -> str:
+        return "fold change" if size == FOLD and not self.effects.has_absences else size
+
+    def label_of(self, size: str) -> str:
+        return LABEL_OF[size].replace(size, self.name_of(size))
+
+    def step_note(self) -> str:
+        """A sentence on what a number's sizes are per, or nothing."""
+        if self.effects.step is None:
+            return ""
+        step = text.number(self.effects.step)
+        return f"One standard deviation of {self.effects.record.column} is {step}."
 
     def against(self) -> str:
         """What a size compares, to follow its label."""
@@ -136,17 +160,31 @@ class NamedTaxa:
         return taxa.loc[repeats.sort_values(kind="stable").index[:count]]
 
     def directions(self, taxa: pd.DataFrame, test: str = "") -> str:
-        """As in 'A and B are higher in cases; C in controls', or 'A is lower in drugA'."""
+        """As in 'A and B are higher in cases; C in controls', or 'A is lower in CD and UC'."""
         if self.one_contrast:
             n_classes = len(self.effects.record.class_sizes)
             return where_higher(taxa[f"{test}higher_in"], self.names, n_classes)
         sides = self.effects.sides(taxa, test)
-        contrasts = sides["contrast"]
-        ways = (sides["higher"] == contrasts).map({True: "higher", False: "lower"})
+        claims = [self._claim(taxon, name, side, test) for taxon, name, side in sides.itertuples()]
         return "; ".join(
-            f"{listed(own['name'])} {'is' if len(own) == 1 else 'are'} {way} in {contrast}"
-            for (way, contrast), own in taxa.groupby([ways.rename(None), contrasts], sort=False)
+            f"{listed(own['name'])} {'is' if len(own) == 1 else 'are'} {claim}"
+            for claim, own in taxa.groupby(pd.Series(claims, taxa.index), sort=False)
         )
+
+    def _claim(self, taxon: str, contrast: str, higher: str, test: str) -> str:
+        """With every class that differs the same way, or the others would seem not to."""
+        row, rises = self.table.loc[taxon], higher == contrast
+        alike = [
+            name
+            for name in (self.contrasts if not test else [])
+            if row[f"q_value:{name}"] <= SIGNIFICANT and (row[f"higher_in:{name}"] == name) == rises
+        ]
+        classes = list(dict.fromkeys([contrast, *alike]))
+        if len(classes) > MOST_CLASSES_NAMED:
+            classes = [contrast, f"{len(classes) - 1} other classes"]
+        else:
+            classes = natural_order(classes)
+        return f"{'higher' if rises else 'lower'} in {listed(classes)}"
 
     def some_names(self, ids: pd.Index, count: int) -> str:
         more = [f"{len(ids) - count:,} more"] if len(ids) > count else []

@@ -50,10 +50,11 @@ def _values(taxa: NamedTaxa, taxon: str) -> tuple[pd.Series, str]:
 
 def _in_samples(taxa: NamedTaxa, taxon: str) -> Figure:
     (values, unit), outcome = _values(taxa, taxon), taxa.effects.samples["outcome"]
-    caption, data = (
-        f"q = {taxa.table.loc[taxon, 'q_value']:.2g}.",
-        taxa.effects.samples.assign(value=values),
+    row, data = taxa.table.loc[taxon], taxa.effects.samples.assign(value=values)
+    tested = (
+        "" if taxa.one_contrast else f", for {row['contrast']} against {taxa.effects.reference}"
     )
+    caption = f"q = {row['q_value']:.2g}{tested}."
     if taxa.effects.step is not None:
         heights, y_axis = plots.abundance_axis(values, unit)
         plot = along_the_number(taxa, pd.Series(heights, values.index), y_axis)
@@ -69,7 +70,8 @@ def _in_samples(taxa: NamedTaxa, taxon: str) -> Figure:
             plot = _under_prevalence_bars(plot, prevalence, taxa.colors)
             caption += " Bars are the samples that hold it, and boxes its abundance in those."
     if unit == SCALED:
-        caption += " Abundance is the percentage, scaled to the typical feature as for the test."
+        caption += " Abundance is the percentage, scaled to the typical feature as for the test"
+        caption += ", so it can pass 100." if values.max() > 100 else "."
     return _figure(taxa, taxon, "abundance", plot, caption, data)
 
 

@@ -14,6 +14,7 @@ N_BRANCHES = 15
 # much of the community.
 N_IN_BARS, SHARE_IN_BARS = 10, 0.7
 OTHERS = "all others"
+ROUND_STEPS = [first * 10**power for power in range(7) for first in (1, 2, 5)]
 
 
 def taxonomy_blocks(taxa: NamedTaxa) -> list[Block]:
@@ -52,7 +53,14 @@ def _findings_by_branch(taxa: NamedTaxa, rank: str) -> Figure:
         else f"← lower, higher than {taxa.effects.reference} →"
     )
     layout = plots.ranked_bars(labels, [0] * len(labels), f"features ({ways})").layout
-    plot = plots.with_layout(Plot(traces, layout), barmode="relative", showlegend=True)
+    # Counts that are drawn to the left are no negative numbers.
+    widest = counts.groupby(["branch", counts["features"] > 0])["features"].sum().abs().max()
+    step = next(step for step in ROUND_STEPS if 3 * step >= widest)
+    ticks = range(-3 * step, 4 * step, step)
+    x_axis = {"tickvals": list(ticks), "ticktext": [f"{abs(tick):,}" for tick in ticks]}
+    plot = plots.with_layout(
+        Plot(traces, layout), barmode="relative", showlegend=True, xaxis=x_axis
+    )
     return Figure(
         name="findings-by-branch",
         title=f"The features that differ, by {rank}",
@@ -94,7 +102,7 @@ def _composition(taxa: NamedTaxa, ranks: list[str]) -> Figure:
     return Figure(
         name="composition",
         title=f"Composition, by {rank}",
-        caption="Plain means of the samples, which allow for nothing.",
+        caption="Plain means of the samples, with no allowance for subjects or confounders.",
         data=largest.rename_axis("taxon"),
         meanings={"taxon": f"The {rank}.", "*": "Its mean in that group, as on the axis."},
         plot=Plot(traces, layout | plots.legend_title(rank)),

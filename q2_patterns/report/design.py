@@ -1,6 +1,7 @@
 """What every page says about the design of its study: subjects, read depth and confounders."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from q2_patterns.data.decisions import about_column
 from q2_patterns.design.significance import HINT, SIGNIFICANT
@@ -18,6 +19,13 @@ DESCRIPTIVE = (
     "bound to differ in that table, so small p-values and high scores do not show that they are "
     "real. They show only which features set the groups apart."
 )
+
+
+@dataclass(frozen=True)
+class _Studies:
+    """What a record notes of studies that were kept apart, and are not among its confounders."""
+
+    study_column: str | None = None
 
 
 def cannot_tell(record: Record) -> str:
@@ -274,16 +282,18 @@ def _depth(record: Record) -> str:
     if depth is None or depth.confounded:
         return ""
     if not depth.varies:
-        return "The table shows no differences in read depth, so none could be checked."
+        if depth.of_reads:
+            return "The table shows no differences in read depth."
+        return "The table shows no read depth, so none could be checked."
     if depth.allowed_for:
         return (
             f"The table was not thinned, so its read depth ({depth_figures(record)}) was allowed "
             "for as a confounder."
         )
     if depth.kept is None:
-        return (
-            f"Read depth does not clearly follow {record.column} ({text.p_value(depth.p_value)})."
-        )
+        judged = "" if depth.of_reads else ", as judged by each sample's smallest proportion,"
+        evidence = text.p_value(depth.p_value)
+        return f"Read depth{judged} does not clearly follow {record.column} ({evidence})."
     follows = "followed" if depth.least_p_value <= SIGNIFICANT else "may have followed"
     what = "Read depth" if depth.p_value <= HINT else "The spread of read depth"
     return (
@@ -295,7 +305,12 @@ def _depth(record: Record) -> str:
 def _confounders(records: Sequence[Record]) -> str:
     by_all, by_some = _allowed_for(records)
     if not by_all and not by_some:
-        return "No confounders were given, so age, a batch or the like could lie behind a result."
+        has_studies = any(record.typed(_Studies).study_column for record in records)
+        but = " but the studies" if has_studies else ""
+        return (
+            f"No confounders{but} were given, so age, a batch or the like could lie behind a "
+            "result."
+        )
     sentences = [f"The results allow for {listed(by_all)}."] if by_all else []
     if by_some:
         sentences.append(f"Only some of the results on this page allow for {listed(by_some)}.")
@@ -306,7 +321,7 @@ def _cross_table(table: CrossTable, outcome: str) -> Table:
     return Table(
         name="confounder",
         title=table.column + (", by quartile" if table.numeric else ""),
-        caption=f"Samples, by {outcome}. Rows that hold a mix say the most.",
+        caption=f"Counts of samples, by {outcome}. Only rows that hold a mix can be compared.",
         data=table.frame,
         meanings={"*": "The confounder's level, and then the samples in each group."},
     )

@@ -13,7 +13,7 @@ from q2_patterns.report.design import direction_heading
 from q2_patterns.report.escaping import spreadsheet_tsv
 from q2_patterns.report.network_layout import ring_layout, spread_layout
 from q2_patterns.report.scatter import coloring
-from q2_patterns.report.text import cell
+from q2_patterns.report.text import cell, percent
 from q2_patterns.results.network import Network
 from q2_patterns.runtime.messages import counted
 
@@ -31,6 +31,7 @@ def network_blocks(
     name: str = "network",
     meanings: Mapping[str, str] | None = None,
     colors: Mapping[str, str] | None = None,
+    uncolored: str | None = None,
 ) -> list[Block]:
     """The drawing, with its downloads and tables; for an empty network, a line that says so.
 
@@ -46,6 +47,8 @@ def network_blocks(
         Of the columns of nodes and edges.
     colors
         Of the values of `color_by`, from `class_colors`, so that they match the rest of the page.
+    uncolored
+        What the legend calls the nodes whose `color_by` is blank.
 
     Returns
     -------
@@ -65,7 +68,8 @@ def network_blocks(
     }
     names = _node_names(network.nodes, taxonomy)
     nodes = pd.concat([names, network.nodes.drop(columns="name", errors="ignore")], axis="columns")
-    shown = list(nodes.columns.drop(["feature", "suffix"], errors="ignore"))
+    filled = nodes.columns[(nodes.notna() & nodes.ne("")).any()]
+    shown = list(filled.drop(["feature", "suffix", "layer"], errors="ignore"))
     ranks = _ranks(network.nodes, taxonomy)
     nodes = nodes.join(_with_lineages(ranks, network.nodes, taxonomy), rsuffix="_of_taxon")
     strongest_first = np.argsort(-network.edges["weight"].abs().to_numpy(), kind="stable")
@@ -74,7 +78,10 @@ def network_blocks(
     edges.insert(0, "source_name", names.reindex(edges["source"]).to_numpy())
 
     drawn_nodes, drawn_edges = _strongest(nodes, edges)
-    caption = "Click a node, or find some by name, to see and save their links. Drag to move."
+    caption = (
+        "Click a node, or find some by name, to see and save their links. Drag to move, and zoom "
+        "in for more names."
+    )
     if len(drawn_edges) < len(edges) or len(drawn_nodes) < len(nodes):
         caption = (
             f"The strongest {len(drawn_edges):,} of {counted(len(edges), 'edge')} are drawn, with "
@@ -87,7 +94,7 @@ def network_blocks(
         title=network.title,
         caption=caption,
         script="network",
-        content=_content(drawn, ranks.loc[drawn_nodes.index], colors or {}),
+        content=_content(drawn, ranks.loc[drawn_nodes.index], colors or {}, uncolored),
         data=edges,
         meanings=meanings,
         downloads=[Download(f"{name}.graphml", "GraphML", replace(network, nodes=nodes).graphml())],
@@ -95,13 +102,20 @@ def network_blocks(
     node_table = Table(
         name=f"{name}-nodes",
         title="Nodes",
-        data=nodes,
+        data=_largest_first(nodes, network.size_by),
         shown=shown,
         hover={"name": "id"},
         headers=_headings(network),
+        formats=dict.fromkeys(["abundance", "prevalence"], percent),
         meanings=meanings,
     )
     return [widget, Details(f"The {counted(len(nodes), 'node')} as a table", [node_table])]
+
+
+def _largest_first(nodes: pd.DataFrame, size_by: str | None) -> pd.DataFrame:
+    if not size_by:
+        return nodes
+    return nodes.sort_values(size_by, key=lambda sizes: -sizes.abs(), kind="stable")
 
 
 def _headings(network: Network) -> dict[str, str]:
@@ -147,7 +161,9 @@ def _strongest(nodes: pd.DataFrame, edges: pd.DataFrame) -> tuple[pd.DataFrame, 
     return nodes[kept], drawn
 
 
-def _content(network: Network, ranks: pd.DataFrame, colors: Mapping[str, str]) -> dict[str, object]:
+def _content(
+    network: Network, ranks: pd.DataFrame, colors: Mapping[str, str], uncolored: str | None
+) -> dict[str, object]:
     nodes, edges, headings = network.nodes, network.edges, _headings(network)
     colorings = [
         coloring(str(rank), values, MAX_COLORS)
@@ -157,7 +173,7 @@ def _content(network: Network, ranks: pd.DataFrame, colors: Mapping[str, str]) -
         first = coloring(headings[network.color_by], nodes[network.color_by], MAX_COLORS)
         if any(level in colors for level in first["levels"]):
             first["colors"] = [colors.get(name, GREY) for name in first["levels"][first["common"]]]
-        colorings.insert(0, first)
+        colorings.insert(0, first | {"uncolored": uncolored})
 
     outer = (nodes["layer"] == 2).to_numpy() if "layer" in nodes else np.zeros(len(nodes), bool)
     activities = coloring("activity", edges["activity"]) if "activity" in edges else None

@@ -45,6 +45,8 @@ class DepthCheck:
     spread_p_value: float = 1.0
     # Whether depth was made a confounder, for a table that could not be thinned.
     allowed_for: bool = False
+    # False if the table shows no reads. Any depths are then judged by the least that samples show.
+    of_reads: bool = True
 
     @property
     def least_p_value(self) -> float:

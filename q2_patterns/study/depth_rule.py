@@ -43,7 +43,7 @@ def with_depth_check(study: Study) -> Study:
     depths = study.depths
     check = NO_DEPTH if depths is None else check_depth(depths, study.design)
     if study.read_values is None and study.read_depths is None:
-        check = replace(check, medians={})
+        check = replace(check, medians={}, of_reads=False)
     return replace(study, record=replace(study.record, depth=check))
 
 

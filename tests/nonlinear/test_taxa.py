@@ -1,5 +1,6 @@
 """The table of taxa of `associate`: contrasts, sizes, ranks, diversity, modifiers and studies."""
 
+import re
 import zipfile
 
 import biom
@@ -14,7 +15,11 @@ from q2_nonlinear.actions.association import associate, plot_association
 from q2_nonlinear.analyses.association import CommunityTests
 from q2_nonlinear.analyses.effects import FeatureEffects
 from q2_nonlinear.analyses.sizes import FOLD, ODDS
+from q2_nonlinear.reports.association import association_finding
+from q2_nonlinear.reports.taxa import NamedTaxa
 from q2_patterns.plugin import examples
+from q2_patterns.report.blocks import Table, every_block
+from q2_patterns.report.tables import headers
 from tests.nonlinear.test_association import counts_of, metadata, noise, run, unrelated
 from tests.support import build, data, stored
 
@@ -218,7 +223,7 @@ def test_a_modifier_finds_the_taxon_that_differs_in_one_sex_only(open_page, tmp_
     by_sex = effects.strata.loc["f0010"].set_index("level")["log2_fold_change"]
     assert by_sex.to_dict() == pytest.approx({"female": 2, "male": 0}, abs=0.2)
     page = page_of(results, open_page, tmp_path)
-    assert "The difference hangs on sex" in page.inner_text(".answer")
+    assert "The difference depends on sex" in page.inner_text(".answer")
 
 
 def test_a_curve_along_a_number_is_no_interaction_with_what_follows_that_number():
@@ -304,3 +309,30 @@ def test_effects_of_the_last_release_plot_under_their_old_meaning(open_page, tmp
 def test_intervals_cover_changes_planted_in_a_real_table(shared, design):
     covered = pd.DataFrame(trials.coverage_trials(design, 2)).query("not changed")
     assert covered.groupby("size")["covered"].mean().between(0.93, 0.995).all()
+
+
+def finding_of(results):
+    return association_finding(results[0], NamedTaxa(results[1], None))
+
+
+def test_a_taxon_is_named_with_every_class_in_which_it_differs_that_way():
+    logs, rng = noise(90, spread=0.2)
+    labels = np.resize(["control", "CD", "UC"], 90)
+    logs[labels != "control", 10] -= 2
+    logs[labels == "CD", 11] += 2
+    logs[labels == "UC", 11] -= 1
+    answer = finding_of(run(counts_of(logs, rng), labels)).answer
+    assert "f0010 is lower in CD and UC" in answer
+    assert re.search(r"f0011 is (higher in CD|lower in UC)[;.]", answer)
+
+
+def test_a_table_without_zeros_or_subjects_has_no_word_of_either():
+    logs, rng, is_case, labels = two_classes(108, spread=0.2)
+    logs[is_case, 3] += 1
+    tests, effects = run(counts_of(logs, rng) + 1, labels)
+    assert (effects.features.filter(like="prevalence") == 1).all(axis=None)
+    finding = finding_of((tests, effects))
+    tables = [block for block in every_block(finding.sections) if isinstance(block, Table)]
+    words = " ".join([finding.methods["Single taxa"], *(h for t in tables for h in headers(t))])
+    assert "log2 fold change" in words
+    assert not re.search("presen|prevalence|subjects|confounders", words)

@@ -1,5 +1,6 @@
 import io
 import itertools
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -193,3 +194,21 @@ def test_a_taxons_links_show_its_own_activities(show):
     assert page.locator(".node path title").first.text_content() == "t\nglycolysis: 2 of 2"
     lines = [page.locator(f"[data-ends='0 {end}'] line") for end in (2, 3)]
     assert len({line.get_attribute("stroke-dasharray") for line in lines}) == 2
+
+
+def test_an_edge_with_an_activity_keeps_the_colour_of_its_sign(show):
+    drawn = network(list("abcd"), [(0, 1), (1, 2), (2, 3)], [0.9, -0.8, 0.7])
+    edges = drawn.edges.assign(frustrated=False, activity=["production", "production", ""])
+    page = show(*network_blocks(replace(drawn, edges=edges, color_by=None), None))
+    known, negative, plain = (page.locator(f"[data-ends='{k} {k + 1}'] line") for k in range(3))
+    assert known.get_attribute("stroke") == plain.get_attribute("stroke")
+    assert known.get_attribute("stroke") != negative.get_attribute("stroke")
+    assert known.get_attribute("stroke-dasharray") and not plain.get_attribute("stroke-dasharray")
+    assert svg_texts(page) >= {"production", "positive correlation", "negative correlation"}
+
+
+def test_long_names_keep_their_ends_even_at_the_rim(show):
+    names = [f"Staphylococcus epidermidis of the forearm [{k}]: high" for k in range(2)]
+    page = show(*network_blocks(network(names, [(0, 1)], [0.5]), None))
+    written = sorted(page.locator(".names text").all_text_contents())
+    assert [name[-9:] for name in written] == ["[0]: high", "[1]: high"]

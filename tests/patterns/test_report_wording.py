@@ -69,6 +69,19 @@ def test_read_depth_is_blamed_no_more_than_its_test_allows(p_value, kept, words)
     assert cautions(record) == []
 
 
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"spread_p_value": 0.01, "kept": 0.5}, "The spread of read depth followed"),
+        ({"of_reads": False}, "as judged by each sample's smallest proportion"),
+        ({"of_reads": False, "varies": False}, "shows no read depth"),
+    ],
+)
+def test_the_sentence_on_read_depth_says_what_was_tested(change, words):
+    depth = replace(DepthCheck(0.6, 0.58, {}, varies=True), **change)
+    assert words in design_blocks(replace(RECORD, depth=depth))[0].text
+
+
 def test_the_design_is_worded_from_every_step_of_a_page():
     read = Decision("column", about_column("month"), "a number", "It was given as the time.")
     timed = replace(RECORD, confounders=(CrossTable("month", True, {}),), decisions=(read,))

@@ -12,10 +12,10 @@ function legendEntries(figure, scene) {
     const codes = new Set(colored.map((node) => coloring.codes[node]));
     const present = levels.filter(({ code }) => codes.has(code));
     entries.push({ label: figure.worded("Legend", coloring.name), isHeading: true }, ...present.map(({ label, color }) => ({ label, dot: color })));
-    if (present.length < codes.size) entries.push({ label: "other or none", dot: PAGE.grey });
+    if (present.length < codes.size) entries.push({ label: coloring.uncolored ?? "other or none", dot: PAGE.grey });
   }
-  const styles = new Set(part.links.map((edge) => edgeStyle(scene, edge).label));
-  const lines = [...scene.activities, ...Object.values(SIGNED_EDGES)].filter((style) => styles.has(style.label));
+  const styles = new Set(part.links.flatMap((edge) => [activityOf(scene, edge), signOf(scene, edge)]));
+  const lines = [...scene.activities, ...Object.values(SIGNED_EDGES)].filter((style) => styles.has(style));
   entries.push(...lines.map((line) => ({ label: line.label, line })));
   if (net.isRing) entries.push({ label: `Pies: each taxon's metabolites, by ${coloring ? "group" : "activity"}` });
   else if (part.links.length) entries.push({ label: `Edge width: ${net.weightMeaning}` });

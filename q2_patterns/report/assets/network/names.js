@@ -9,7 +9,11 @@ const NEAR_GAPS = [2];
 const FAR_GAPS = [2, 16, 32, 56, 90];
 const DIRECTIONS = [[0, -1], [0, 1], [1, 0], [-1, 0], [0.9, -0.9], [-0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]];
 
-const shortened = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+// The middle goes, since the end holds the code or the level that tells like names apart.
+function shortened(text, length) {
+  const tail = Math.floor(length * 0.4);
+  return text.length > length ? `${text.slice(0, length - tail - 1)}…${text.slice(-tail)}` : text;
+}
 
 // The found and the best connected are named first. A name that has no room waits for a zoom.
 function drawNames(layer, { net, part, at, radius }, { width, height }) {
@@ -26,7 +30,9 @@ function drawNames(layer, { net, part, at, radius }, { width, height }) {
       const pointAt = (distance) => ({ x: x + across * (radius(node) + distance), y: y + down * (radius(node) + distance), halfWidth: 0, halfHeight: 0 });
       const end = pointAt(gap);
       const line = gap > NEAR_GAPS[0] ? [0, 0.25, 0.5, 0.75, 1].map((share) => pointAt(share * gap)) : [];
-      return { x: end.x + Math.sign(across) * halfWidth, y: end.y + Math.sign(down) * halfHeight, halfWidth, halfHeight, line };
+      // A name above or below its node slides along, to stay inside the picture.
+      const middle = across ? end.x + Math.sign(across) * halfWidth : Math.min(Math.max(x, halfWidth), width - halfWidth);
+      return { x: middle, y: end.y + Math.sign(down) * halfHeight, halfWidth, halfHeight, line };
     }));
     const box = choices.find((choice) => isInside(choice) && [choice, ...choice.line].every((piece) => isFree(piece, node)));
     if (!box) return;

@@ -3,12 +3,14 @@
 const FADED = 0.12;
 const PLAIN_EDGE = { color: "#6b7785" };
 const SIGNED_EDGES = {
-  positive: { label: "positive", color: "#c0392b" },
-  negative: { label: "negative", color: "#222222" },
+  positive: { label: "positive correlation", color: "#c0392b" },
+  // Where activities have the colours, red would pass for one of them.
+  quietlyPositive: { label: "positive correlation", color: "#9aa1a9" },
+  negative: { label: "negative correlation", color: "#222222" },
   frustrated: { label: "frustrated", color: "#8a9096", dashes: "5 4" },
 };
 // Where the nodes have the colours, dashes tell the edges' activities apart.
-const ACTIVITY_DASHES = [undefined, "8 3 1.5 3", "14 3 3 3 3 3", "16 8", "1.5 2.5", "1.5 7", "6 3"];
+const ACTIVITY_DASHES = [undefined, "8 3 1.5 3", "1.5 2.5", "9 6", "14 3 3 3 3 3", "1.5 7", "6 3"];
 
 // A scene is what one drawing needs: { net, part, at, radius, coloring, levels, activities }.
 const levelOf = ({ coloring, levels }, node) => levels.find(({ code }) => code === coloring.codes[node]);
@@ -16,21 +18,27 @@ const activityOf = ({ net, activities }, edge) => activities.find(({ code }) => 
 const outerEndOf = (net, edge) => [net.targets[edge], net.sources[edge]].find((node) => net.outer[node]);
 const nodeColor = (scene, node) => levelOf(scene, node)?.color ?? (scene.coloring || scene.net.isRing ? PAGE.grey : PAGE.colors[0]);
 
-// The activities as styles of edges: by colour if the nodes have none, and otherwise by dashes.
+// The activities as styles of edges: by colour, unless nodes or signs have the colours, and then by dashes.
 function activityStyles(figure, net, coloring) {
   if (!net.activities) return [];
-  if (!coloring) return coloredLevels(figure, net.activities);
-  return net.activities.levels.map((label, code) => ({ ...PLAIN_EDGE, code, label, dashes: ACTIVITY_DASHES[code % ACTIVITY_DASHES.length] }));
+  if (!coloring && (net.isRing || !net.isSigned)) return coloredLevels(figure, net.activities);
+  // Outside a ring, a solid line is left to the edges that have no activity.
+  const dashes = ACTIVITY_DASHES.slice(net.isRing ? 0 : 1);
+  return net.activities.levels.map((label, code) => ({ ...PLAIN_EDGE, code, label, dashes: dashes[code % dashes.length] }));
 }
 
-// How an edge is drawn. Styles with a label are in the legend.
-function edgeStyle(scene, edge) {
-  const { net } = scene;
-  const [activity, outerEnd] = [activityOf(scene, edge), outerEndOf(net, edge)];
-  if (outerEnd !== undefined && scene.coloring) return { ...activity, color: nodeColor(scene, outerEnd) };
-  if (activity) return activity;
+// The style of an edge's sign, if it has one to show. A spoke to the outer ring has none.
+function signOf({ net, coloring }, edge) {
+  if (!net.isSigned || outerEndOf(net, edge) !== undefined) return undefined;
   if (net.dashed[edge]) return SIGNED_EDGES.frustrated;
-  return !net.isSigned ? PLAIN_EDGE : net.weights[edge] > 0 ? SIGNED_EDGES.positive : SIGNED_EDGES.negative;
+  if (net.weights[edge] < 0) return SIGNED_EDGES.negative;
+  return net.isRing && !coloring ? SIGNED_EDGES.quietlyPositive : SIGNED_EDGES.positive;
+}
+
+function edgeStyle(scene, edge) {
+  const outerEnd = outerEndOf(scene.net, edge);
+  const ofGroup = outerEnd !== undefined && scene.coloring ? { color: nodeColor(scene, outerEnd) } : {};
+  return { ...PLAIN_EDGE, ...activityOf(scene, edge), ...signOf(scene, edge), ...ofGroup };
 }
 
 function drawEdges(layer, scene) {
