@@ -41,6 +41,33 @@ def test_beating_a_weak_rival_does_not_hide_a_tie_with_the_best(validation):
     assert answer("counts, forest", "richness alone").endswith("(forest) and richness alone.")
 
 
+def test_a_baseline_that_is_not_clearly_beaten_is_named(validation):
+    def answer(**verdict):
+        changed = replace(validation, verdict=replace(validation.verdict, **verdict))
+        return scores_finding(changed, RECORD).answer
+
+    assert "It does not clearly beat richness alone." in answer(better_than=())
+    assert "(forest), but not clearly richness alone." in answer(better_than=("counts, forest",))
+    assert "richness" not in answer(better_than=(), beats_chance=False)
+
+
+def test_the_best_rival_is_the_highest_of_the_figure_whatever_later_rounds_gave(validation):
+    turned = validation.differences.assign(value=-validation.differences["value"])
+    answer = scores_finding(replace(validation, differences=turned), RECORD).answer
+    assert "best rival, counts (forest)" in answer
+    assert "rival" not in scores_finding(validation, RECORD, worded=["counts, forest"]).answer
+
+
+def test_the_score_of_three_classes_is_called_a_mean(validation):
+    classes = np.arange(60) % 3
+    three = score(one_fold({"model": np.eye(3)[classes]}), Design.of_classes(classes))
+    for scores, is_mean in ((three, True), (validation, False)):
+        finding = scores_finding(scores, RECORD)
+        assert (
+            ("mean AUROC" in finding.answer) == ("over the classes" in finding.methods) == is_mean
+        )
+
+
 def test_downloads_of_scores_hold_numbers(validation):
     for table in (scores_table(validation), per_class_table(validation, Record())):
         assert all(map(pd.api.types.is_float_dtype, table.data.dtypes))
