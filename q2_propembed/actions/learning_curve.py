@@ -18,7 +18,7 @@ from q2_propembed.analyses.recipes import ModelSettings
 from q2_propembed.analyses.training import prepare_training
 from q2_propembed.artifacts.experiments import PropertyLearningCurve
 from q2_propembed.examples import classification as examples
-from q2_propembed.reports.experiments import learning_curve_finding
+from q2_propembed.reports.learning_curve import learning_curve_finding
 
 
 @single_blas_thread

@@ -23,7 +23,7 @@ from q2_propembed.analyses.training import TrainingSet, prepare_training
 from q2_propembed.artifacts.embedding import PropertyEmbedding
 from q2_propembed.artifacts.experiments import PropertyRobustness
 from q2_propembed.examples import classification as examples
-from q2_propembed.reports.experiments import robustness_finding
+from q2_propembed.reports.robustness import robustness_finding
 
 DEFAULT_DIMENSIONS = (50, 100)
 

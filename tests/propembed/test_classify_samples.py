@@ -24,7 +24,8 @@ from q2_propembed.analyses.recipes import ModelSettings, choose_recipe
 from q2_propembed.analyses.robustness import Robustness
 from q2_propembed.analyses.validation import hold_out, outer_tasks
 from q2_propembed.reports.classification import validated_model_finding
-from q2_propembed.reports.experiments import learning_curve_finding, robustness_finding
+from q2_propembed.reports.learning_curve import learning_curve_finding
+from q2_propembed.reports.robustness import robustness_finding
 from q2_propembed.reports.scores import held_out_finding
 from tests.support import build
 from tests.support.build import AWKWARD_TEXT
@@ -375,6 +376,12 @@ def test_robustness_tells_a_useful_embedding_from_one_blind_to_the_signal():
     assert behind["value"] == pytest.approx(means["embedding 2"] - means["counts"])
     assert behind["upper"] < 0
     assert set(scan.differences["model"].iloc[list(scan.behind)]) == {"embedding 2"}
+    answer = robustness_finding(scan).answer
+    best = means.idxmax().split()
+    own = scan.grid[scan.grid["representation"] == best[0]]
+    own = own[own["dimensions"].fillna(0) == int(best[1] if best[1:] else 0)]["auroc"]
+    assert f"ranges from {own.min():.2f} to {own.max():.2f} with {means.idxmax()}" in answer
+    assert f"clearly worse in {len(scan.behind)} of 4 comparisons" in answer
 
     learned = action("robustness")(*inputs, dimensions=[3], **grid)[0].view(Robustness)
     assert list(learned.means["model"]) == ["embedding 3", "PCA 3", "counts"]
