@@ -13,6 +13,7 @@ from q2_patterns.study import Record
 from q2_patterns.study.sharing import shareable
 from q2_propembed.algorithms.attribution import attribute
 from q2_propembed.algorithms.models import Model, fewest_in_a_leaf
+from q2_propembed.algorithms.profiles import proportions_of
 from q2_propembed.algorithms.rank_models import inner_splits
 from q2_propembed.algorithms.representations import TAXA, TrainingProfiles
 from q2_propembed.analyses.associations import default_scores
@@ -169,6 +170,8 @@ def _importance(training: TrainingSet, model: Model) -> tuple[pd.DataFrame, dict
         "higher_in": higher_in(normalized, study.design, ends),
         "prevalence": study.counts.getnnz(axis=0)[held] / study.sample_ids.size,
     }
+    if study.value_kind.are_abundances:
+        features["mean_abundance"] = proportions_of(study.counts).mean(axis=0).A1[held]
     table = pd.DataFrame(features, index=pd.Index(study.feature_ids[held], name="id"))
     table = table.sort_values("importance", ascending=False, kind="stable")
     return table, dict(zip(model.recipe.groups, attribution.groups, strict=True))

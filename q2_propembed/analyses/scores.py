@@ -35,6 +35,16 @@ class Scores(HeldOutScores):
         recalls = self.calls_by_study.query("metric == 'recall'").groupby("class")
         return not (recalls["lower"].max() > recalls["upper"].min()).any()
 
+    @property
+    def recalls(self) -> pd.DataFrame:
+        """Each class's, with its interval."""
+        return self.validation.per_class.query("metric == 'recall'").set_index("class")
+
+    @property
+    def cut_is_lopsided(self) -> bool:
+        """Whether two classes are found so unequally that their intervals do not meet."""
+        return len(self.recalls) == 2 and self.recalls["lower"].max() > self.recalls["upper"].min()
+
 
 def score_models(
     folds: Sequence[Fold],

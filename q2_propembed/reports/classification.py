@@ -15,6 +15,7 @@ from q2_propembed.reports.classifier import (
     model_methods,
     model_notes,
     named_features,
+    rarity_note,
     rests_on,
 )
 from q2_propembed.reports.scores import held_out_finding
@@ -26,11 +27,12 @@ def validated_model_finding(
     """Features are named up front only if they are shown to predict something."""
     finding, verdict = held_out_finding(scores), scores.verdict
     features = named_features(fitted, taxonomy, scores.stability)
-    figure, folded = features_figure(fitted, features), features_table(features)
+    figure, folded = features_figure(fitted, features), features_table(fitted, features)
     adds = not fitted.intake.covariates or COVARIATES_ALONE in verdict.better_than
     if verdict.beats_chance and adds:
         answer = f"{finding.answer} {rests_on(fitted, features)}"
-        finding = replace(finding, answer=answer, lead=[Row([*finding.lead, *figure])])
+        lead, trust = [Row([*finding.lead, *figure])], [*finding.trust, *rarity_note(features)]
+        finding = replace(finding, answer=answer, lead=lead, trust=trust)
     else:
         folded = [
             Text("The features are not shown to predict anything, so this ranking may be noise."),

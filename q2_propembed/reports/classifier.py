@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.kinds import ValueKind
 from q2_patterns.data.normalization import NORMALIZATIONS
 from q2_patterns.data.taxonomy import feature_names, taxonomy_gap
 from q2_patterns.report import Block, Figure, Finding, Section, Table, Text, plots, text
+from q2_patterns.report.design import direction_heading
 from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.runtime.messages import counted, listed
+from q2_patterns.study import Record
 from q2_propembed.analyses.classifier import Classifier, FittedModel
 from q2_propembed.analyses.recipes import FitNotes
 from q2_propembed.analyses.scores import TOP_FEATURES
@@ -15,14 +18,18 @@ from q2_propembed.analyses.training import MatchNotes
 
 # Features in the answer, in the figure at first, and for the reader to tick in.
 NAMED, DRAWN, OFFERED = 3, 10, 100
+# Of a sample of 10,000 reads, a rarer feature has under one on average.
+RARE = 0.0001
 MEANINGS = {
     "importance": "The share of the model that rests on the feature, directly or through "
     "properties and taxa: its part in the distance between samples for a rank kernel, Gini "
     "importance for a forest, and the spread of its term for a linear model.",
     "higher_in": "Where the feature's normalised abundance ranks highest.",
     "prevalence": "The share of the training samples that hold the feature.",
+    "mean_abundance": "The feature's mean share of a sample's total.",
     "stability": f"The share of the folds whose model ranks it in its top {TOP_FEATURES}.",
 }
+SHARES = ("importance", "prevalence", "mean_abundance", "stability")
 COLUMNS = {
     "counts": "abundances",
     "taxa": "their sums at each rank from genus to phylum",
@@ -36,6 +43,11 @@ IN_PLAIN_WORDS = {
     "cross-study-ridge": "This page's model, the cross-study ridge, adds up the features that "
     "point the same way within several studies.",
 }
+SHARES_NOTE = (
+    "The amounts were divided by each sample's total, so a feature can be lower here in a class "
+    "that has more of it. If the totals are real, and not only dilution, set `table_kind` to "
+    "'absolute'."
+)
 PRIOR_NOTE = (
     "The importances are of what the model learned from this study. For what its prior rests on, "
     "give that classifier to `plot-classifier`."
@@ -55,9 +67,9 @@ def model_finding(fitted: FittedModel, taxonomy: pd.Series | None) -> Finding:
         f"not say whether it predicts better than chance: {steps}.",
         record=record,
         lead=features_figure(fitted, features),
-        trust=model_notes(fitted, taxonomy),
-        details=[Section("Every feature's importance", features_table(features))],
-        methods=model_methods(fitted),
+        trust=[*model_notes(fitted, taxonomy), *rarity_note(features)],
+        details=[Section("Every feature's importance", features_table(fitted, features))],
+        methods={"The model": model_methods(fitted)},
     )
 
 
@@ -73,13 +85,33 @@ def named_features(
 
 
 def rests_on(fitted: FittedModel, features: pd.DataFrame) -> str:
-    sides = features["higher_in"][features["higher_in"] != ""].head(DRAWN)
-    if sides.empty:
+    if (sides := _sides_to_name(features)).empty:
         return "It rests on no feature of the table."
-    named = where_higher(
-        from_each_side(sides, NAMED), features["name"], len(fitted.record.class_sizes)
+    named = where_higher(sides, features["name"], len(fitted.record.class_sizes))
+    shares = ", as shares of a sample's total" if _divides_amounts(fitted) else ""
+    return f"Of the features that it rests on most{shares}, {named}."
+
+
+def _divides_amounts(fitted: FittedModel) -> bool:
+    """A concentration can be higher in the very class where its share is lower."""
+    intake = fitted.intake
+    return (
+        intake.value_kind == ValueKind.AMOUNTS and NORMALIZATIONS[intake.normalization].depth_free
     )
-    return f"Of the features that it rests on most, {named}."
+
+
+def rarity_note(features: pd.DataFrame) -> list[Block]:
+    """On those that `rests_on` names. Models of earlier releases know no abundances."""
+    named = features.loc[_sides_to_name(features).index]
+    if "mean_abundance" not in named or (rare := named[named["mean_abundance"] < RARE]).empty:
+        return []
+    verb = "is" if len(rare) == 1 else "are"
+    share = f"on average under {text.percent(RARE)} of a sample"
+    return [Text(f"{listed(rare['name'])} {verb} rare: {share}.")]
+
+
+def _sides_to_name(features: pd.DataFrame) -> pd.Series:
+    return from_each_side(features["higher_in"][features["higher_in"] != ""].head(DRAWN), NAMED)
 
 
 def model_notes(fitted: FittedModel, taxonomy: pd.Series | None) -> list[Block]:
@@ -87,6 +119,7 @@ def model_notes(fitted: FittedModel, taxonomy: pd.Series | None) -> list[Block]:
     notes = (
         IN_PLAIN_WORDS.get(recipe.learner),
         PRIOR_NOTE if recipe.with_prior else None,
+        SHARES_NOTE if _divides_amounts(fitted) else None,
         taxonomy_gap(fitted.features.index, taxonomy),
     )
     return [Text(note) for note in notes if note]
@@ -103,11 +136,12 @@ def features_figure(fitted: FittedModel, features: pd.DataFrame) -> list[Block]:
     sides = fitted.record.class_sizes or features["higher_in"][features["higher_in"] != ""]
     bars = plots.ranked_bars(
         top["name"],
-        top["importance"],
-        "share of the model's importance",
+        100 * top["importance"],
+        "share of the model's importance (%)",
         groups=top["higher_in"],
         colors=plots.class_colors(list(sides)),
         hover=top.index,
+        legend=_side_heading(fitted.record),
     )
     return [
         Figure(
@@ -121,7 +155,11 @@ def features_figure(fitted: FittedModel, features: pd.DataFrame) -> list[Block]:
     ]
 
 
-def features_table(features: pd.DataFrame) -> list[Block]:
+def _side_heading(record: Record) -> str:
+    return direction_heading(record) if record.class_sizes else "higher at"
+
+
+def features_table(fitted: FittedModel, features: pd.DataFrame) -> list[Block]:
     if features.empty:
         return []
     return [
@@ -131,9 +169,8 @@ def features_table(features: pd.DataFrame) -> list[Block]:
             data=features,
             shown=["name", *(column for column in MEANINGS if column in features)],
             hover={"name": "id"},
-            formats={
-                c: text.percent for c in ("importance", "prevalence", "stability") if c in features
-            },
+            headers={"higher_in": _side_heading(fitted.record)},
+            formats={name: text.percent for name in SHARES if name in features},
             meanings=MEANINGS,
         )
     ]

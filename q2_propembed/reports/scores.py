@@ -10,34 +10,42 @@ from q2_propembed.analyses.prediction import CohortNotes
 from q2_propembed.analyses.recipes import COVARIATES_ALONE, PRIOR_ALONE, without_prior
 from q2_propembed.analyses.scores import Scores
 from q2_propembed.analyses.validation import RivalNotes
-from q2_propembed.reports.studies import range_over_studies, studies_section
+from q2_propembed.reports.calls import calls_in_cohort, range_over_studies, studies_section
+
+RIVALS = {
+    "counts, forest": "“counts, forest” is a random forest on the table's own values",
+    "richness alone": "“richness alone” knows only how many features a sample has",
+    "read depth alone": "“read depth alone” knows only a sample's number of reads",
+    PRIOR_ALONE: "“the prior alone” is the classifier of the earlier studies, unchanged",
+}
 
 
 def held_out_finding(scores: Scores) -> Finding:
     validation, verdict = scores.validation, scores.verdict
     is_new = scores.record.typed(CohortNotes).cohort is not None
     model = "In this independent cohort, the model" if is_new else "The model"
-    finding = scores_finding(validation, scores.record, model)
+    worded = [*_rivals_of_prior(validation), COVARIATES_ALONE]
+    finding = scores_finding(validation, scores.record, model, worded)
     lead, sections = finding.lead, []
     if scores.numeric:
         lead, sections = [_predicted_figure(scores)], [Section("Beside its rivals", lead)]
     if scores.by_study is not None:
         sections.append(studies_section(scores))
-    trust = [Text(f"The scores come from {scores.record.validation}.{_known_controls(scores)}")]
+    origin = f"The scores come from {scores.record.validation}.{_known_controls(scores)}"
     download = Download(
         "predictions.tsv", "Each sample's held-out prediction (TSV)", scores.predictions
     )
     return replace(
         finding,
         answer=finding.answer
-        + range_over_studies(scores)
+        + (calls_in_cohort(scores) if is_new else range_over_studies(scores))
         + _added_by_prior(validation, verdict)
         + _added_to_covariates(validation, verdict),
         lead=lead,
         sections=sections,
         trust=[
             *finding.trust,
-            *trust,
+            Text(origin + _what_rivals_are(validation)),
             *_embedding_alone(validation, verdict),
             *_below_chance(validation, verdict),
             download,
@@ -51,14 +59,29 @@ def _known_controls(scores: Scores) -> str:
     return f" The {count} known controls set the cut, and were not scored." if count else ""
 
 
+def _what_rivals_are(validation: Validation) -> str:
+    rivals = [RIVALS[name] for name in validation.differences["model"].unique() if name in RIVALS]
+    return f" Of the rivals, {'; '.join(rivals)}." if rivals else ""
+
+
+def _rivals_of_prior(validation: Validation) -> list[str]:
+    """The same model without its prior, and the prior alone. Empty if it has none."""
+    models = list(validation.scores["model"].unique())
+    return [without_prior(models[0]), PRIOR_ALONE] if PRIOR_ALONE in models else []
+
+
 def _added_by_prior(validation: Validation, verdict: Verdict) -> str:
-    by_model = validation.scores[validation.scores["metric"] == verdict.metric].set_index("model")
-    if PRIOR_ALONE not in by_model.index:
+    if not (rivals := _rivals_of_prior(validation)):
         return ""
-    without = by_model.loc[without_prior(by_model.index[0]), "value"]
+    without, alone = (text.score(validation.score(verdict.metric, one)["value"]) for one in rivals)
+    effect = "make no clear difference"
+    if rivals[0] in verdict.better_than:
+        effect = "help"
+    elif rivals[0] in verdict.worse_than:
+        effect = "do harm"
     return (
-        f" Without the prior it scores {text.score(without)}, and the prior alone scores "
-        f"{text.score(by_model.loc[PRIOR_ALONE, 'value'])}."
+        f" The earlier studies {effect}: without that prior it scores {without}, and the prior "
+        f"alone scores {alone}."
     )
 
 
@@ -111,10 +134,11 @@ def _below_chance(validation: Validation, verdict: Verdict) -> list[Block]:
 def _methods(scores: Scores) -> str:
     record, models = scores.record, list(scores.validation.scores["model"].unique())
     rivals = models[1:]
-    beside = f", beside these models: {listed_models(rivals)}" if rivals else ""
-    sentences = [f"Predictions of {record.column} were scored in {record.validation}{beside}."]
+    sentences = [f"Predictions of {record.column} were tested in {record.validation}."]
+    if rivals:
+        sentences.append(f"The model was compared with {listed_models(rivals)}.")
     if any(name.endswith("forest") for name in rivals):
-        sentences.append("The forests were random forests [@breiman2001].")
+        sentences.append("Random forests [@breiman2001] were grown on the same folds.")
         if most_drawn := record.typed(RivalNotes).most_drawn:
             sentences.append(f"Each of their trees drew at most {most_drawn:,} samples.")
     if any(name.startswith("embedding, ") for name in rivals):

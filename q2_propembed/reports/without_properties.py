@@ -11,8 +11,8 @@ from q2_propembed.analyses.classifier_associations import design_columns
 from q2_propembed.reports.classifier import model_finding
 
 NO_PROPERTIES = (
-    "It uses no embedding and keeps no samples, so no properties were tested against its classes. "
-    "The command below tests them."
+    "No properties were tested, since the classifier has no embedding and keeps no samples: the "
+    "command below tests them."
 )
 HOW = (
     "Give `interpret` the study again, with your own files' names, and any other options of the "

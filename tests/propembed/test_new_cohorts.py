@@ -12,6 +12,7 @@ from q2_propembed.actions.classifier import fit_classifier
 from q2_propembed.actions.prediction import evaluate_classifier, predict
 from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.examples.classification import simulated_cohort
+from q2_propembed.reports.scores import held_out_finding
 from tests.support import build
 from tests.support.data import SHARED
 from tests.support.embeddings import simulated_counts
@@ -57,6 +58,15 @@ def test_an_independent_cohort_is_scored_beside_the_baselines(classifier):
     assert validation.verdict.beats_chance
     with pytest.raises(ValueError, match="does not know.* 'Control', 'Ill'"):
         evaluate_classifier(cohort(NEW), classifier, build.column(np.char.title(NAMES), NEW_IDS))
+
+
+@pytest.mark.parametrize(("counts", "is_lopsided"), [(NEW, False), (SHIFTED, True)])
+def test_the_answer_says_how_the_calls_fared_in_the_new_cohort(classifier, counts, is_lopsided):
+    scores = evaluate_classifier(cohort(counts), classifier, TRUTH, depth="keep")[0]
+    answer, calls = held_out_finding(scores).answer, scores.predictions
+    for name, own in calls.groupby("class"):
+        assert f"{(own['predicted'] == name).mean():.0%} of the {name} samples" in answer
+    assert ("`known_controls`" in answer) == is_lopsided
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,14 @@
 """A classifier of earlier studies as the `prior` of a new one."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
 from q2_propembed.analyses.scores import Scores
+from q2_propembed.reports.scores import held_out_finding
 from tests.propembed.interpreting import run
 from tests.support import build
 from tests.support.embeddings import simulated_counts
@@ -57,8 +60,17 @@ def test_the_page_sets_it_beside_the_model_without_and_the_prior_alone(earlier, 
     assert validation.score("auroc", "counts, rank kernel")["value"] == without
     assert validation.score("auroc", "the prior alone")["value"] == alone
     leaning.visualization.export_data(tmp_path)
-    words = f"Without the prior it scores {without:.2f}, and the prior alone scores {alone:.2f}."
+    words = f"without that prior it scores {without:.2f}, and the prior alone scores {alone:.2f}."
     assert words in (tmp_path / "index.html").read_text()
+    scores, plain_model = leaning.scores.view(Scores), ("counts, rank kernel",)
+    for effect, better, worse in (
+        ("help", plain_model, ()),
+        ("do harm", (), plain_model),
+        ("make no clear difference", (), ()),
+    ):
+        verdict = replace(validation.verdict, better_than=better, worse_than=worse)
+        judged = replace(scores, validation=replace(validation, verdict=verdict))
+        assert f"The earlier studies {effect}:" in held_out_finding(judged).answer
     with pytest.raises(ValueError, match="that the classifier was fitted on"):
         run("evaluate_classifier", classifier=leaning.classifier, **EARLIER)
 

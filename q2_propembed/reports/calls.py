@@ -1,10 +1,12 @@
-"""How a model fared in each study that was left out."""
+"""How a model's calls fared in a new cohort, or in each study that was left out."""
 
 import pandas as pd
 
 from q2_patterns.report import Block, Figure, Section, Table, plots, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.validation import METRIC_NAMES
+from q2_patterns.runtime.messages import listed
+from q2_propembed.analyses.prediction import CohortNotes
 from q2_propembed.analyses.scores import Scores
 
 
@@ -28,12 +30,24 @@ def range_over_studies(scores: Scores) -> str:
         for metric in ("recall", "specificity")
     )
     sentence = (
-        f" From study to study, its calls find {found} of the {scores.validation.positive_class} "
-        f"samples and clear {cleared} of the others."
+        f" From study to study, it calls {found} of the {scores.validation.positive_class} "
+        f"samples correctly, and {cleared} of the others."
     )
     if scores.cut_travels:
         return sentence
-    return f"{sentence} So its cut does not travel: give `predict` a new cohort's `known_controls`."
+    return (
+        f"{sentence} So its cut-off does not travel: set one for each cohort with `known_controls`."
+    )
+
+
+def calls_in_cohort(scores: Scores) -> str:
+    """For the answer: a model can rank a new cohort well, and yet call most of it one class."""
+    recalls = scores.recalls["value"]
+    shares = (f"{text.percent(share)} of the {name} samples" for name, share in recalls.items())
+    sentence = f" It correctly calls {listed(shares)}."
+    if scores.cut_is_lopsided and not scores.record.typed(CohortNotes).known_controls:
+        return f"{sentence} To set its cut-off for this cohort, give `known_controls`."
+    return sentence
 
 
 def _calls(scores: Scores) -> pd.DataFrame:
