@@ -26,7 +26,7 @@ from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.agreement import agreement_finding
 from q2_propembed.reports.associations import association_finding
 from q2_propembed.reports.embedding import embedding_finding
-from q2_propembed.reports.interpret import in_passing, interpretation, of_cohort
+from q2_propembed.reports.interpret import beside_its_cohorts, in_passing, interpretation, of_cohort
 from q2_propembed.reports.neighbors import neighbor_finding
 from q2_propembed.reports.pathways import pathway_finding
 from q2_propembed.reports.phylogeny import phylogeny_finding
@@ -56,7 +56,7 @@ def plot_interpretation(
             raise ValueError("Give the `embedding` that the results are of, or only `classifiers`.")
         write_report(
             output_dir,
-            "What the classifiers rest on",
+            "What the classifiers rest on" if len(models) > 1 else "What the classifier rests on",
             *models,
             plugin="propembed",
             taxonomy=taxonomy,
@@ -66,8 +66,9 @@ def plot_interpretation(
     results = (embedding, *cohorts, agreement, correlations, comparison, neighbors)
     require_one_embedding(result.fingerprint for result in results if result is not None)
     scores = _by_cohort([association_finding(cohort, taxonomy) for cohort in cohorts], names)
+    agreed = agreement and agreement_finding(agreement, taxonomy, pathway_names)
     findings: list[Any] = [
-        agreement and agreement_finding(agreement, taxonomy, pathway_names),
+        beside_its_cohorts(agreed) if agreed and len(scores) > 1 else agreed,
         *scores,
         correlations and pathway_finding(correlations, pathway_names),
         comparison and phylogeny_finding(comparison),
@@ -81,7 +82,14 @@ def plot_interpretation(
     page = interpretation(
         findings,
         embedding_finding(embedding, maps_of(embedding, random_state, n_jobs), taxonomy),
-        card_section(leading_features(embedding), ranking, correlations, taxonomy, pathway_names),
+        card_section(
+            leading_features(embedding),
+            ranking,
+            correlations,
+            taxonomy,
+            pathway_names,
+            embedding.feature_ids,
+        ),
     )
     write_report(
         output_dir, "What the properties mean", *page, plugin="propembed", taxonomy=taxonomy

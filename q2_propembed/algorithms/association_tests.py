@@ -25,6 +25,7 @@ class RankTest:
     null_maxima: np.ndarray
     p_values: np.ndarray  # Corrected over properties.
     shuffles: str  # How they were made, in words.
+    of_means: bool  # Whether a subject's samples were compared as one, by their mean rank.
 
 
 def rank_test(
@@ -43,7 +44,8 @@ def rank_test(
     maxima = np.abs(null_z).max(axis=1)
     p_values = permutation_p(np.abs(z) - 1e-6, maxima, draws.exact)
     auroc = _auroc((draws.frame.gather @ ranks).round(6), design.take(draws.frame.samples))
-    return RankTest(auroc, z, null_z, maxima, p_values, draws.description)
+    of_means = bool(draws.frame.gather.getnnz(axis=1).max() > 1)
+    return RankTest(auroc, z, null_z, maxima, p_values, draws.description, of_means)
 
 
 def _auroc(values: np.ndarray, design: Design) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The properties that point to the same class in several cohorts."""
 
 import itertools
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,6 +34,7 @@ class CohortAgreement:
     fingerprint: str
     record: Record
     drivers: pd.DataFrame | None = None
+    classes: Record | None = None  # Those of all the cohorts, with the first one's reference.
 
     def __post_init__(self) -> None:
         require_columns(self.properties, "properties", *VERDICT)
@@ -82,6 +84,7 @@ def agreement_of(
         first.fingerprint,
         record,
         _shared_drivers(cohorts, signs, contrast),
+        _pooled_classes([cohort.record for cohort in cohorts.values()]),
     )
 
 
@@ -120,6 +123,14 @@ def _contrast(cohorts: dict[str, AssociationScores], signs: dict[str, int]) -> t
             f"against the same one. These put {some_of(both)} on both sides."
         )
     return " or ".join(positive), " or ".join(other)
+
+
+def _pooled_classes(records: list[Record]) -> Record:
+    sizes = sum((Counter(record.class_sizes) for record in records), Counter[str]())
+    first = records[0]
+    return Record(
+        column=first.column, class_sizes=dict(sizes), reference_class=first.reference_class
+    )
 
 
 def _side_of(signs: np.ndarray, positive: str, other: str) -> np.ndarray:

@@ -42,6 +42,7 @@ class AssociationNotes:
     # How each were made, in words.
     forests: str
     shuffles: str
+    of_means: bool = False  # As in `RankTest`.
 
 
 @stored
@@ -83,6 +84,7 @@ class ClassScores:
     other_class: str
     least_p: float
     shuffles: str
+    of_means: bool = False
 
     def reversed(self) -> "ClassScores":
         """With the other class as the positive one."""
@@ -208,6 +210,7 @@ def _score(
         other_class=design.class_names[0],
         least_p=design.least_p,
         shuffles=test.shuffles,
+        of_means=test.of_means,
     )
     return scores, test.null_z
 
@@ -266,6 +269,7 @@ def _associations(
         "embedding fingerprint": embedding.fingerprint,
     }
     record = replace(record, least_p=scores.least_p)
+    notes = AssociationNotes(forests, scores.shuffles, scores.of_means)
     return AssociationScores(
         properties=scores.properties,
         null_z=null_z,
@@ -275,6 +279,6 @@ def _associations(
         positive_class=scores.positive_class,
         other_class=scores.other_class,
         fingerprint=embedding.fingerprint,
-        record=record.noting(settings, parameters=AssociationNotes(forests, scores.shuffles)),
+        record=record.noting(settings, parameters=notes),
         drivers=scores.drivers,
     )

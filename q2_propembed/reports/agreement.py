@@ -3,10 +3,11 @@
 import pandas as pd
 from qiime2 import MetadataColumn
 
-from q2_patterns.report import Figure, Finding, Row, Section, Stat, Table, text
+from q2_patterns.report import Figure, Finding, Row, Section, Stat, Table, Text, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.design import hardly_tells
-from q2_patterns.report.plots import class_colors, heatmap, with_layout
+from q2_patterns.report.plots import heatmap, with_layout
+from q2_patterns.study import Record
 from q2_propembed.analyses.agreement import AgreementNotes, CohortAgreement
 from q2_propembed.reports.associations import SHOWN
 from q2_propembed.reports.drivers import (
@@ -16,8 +17,17 @@ from q2_propembed.reports.drivers import (
     drivers_of,
     strongest_sentence,
 )
-from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels
+from q2_propembed.reports.interpretation_parts import (
+    MEANINGS,
+    Sides,
+    null_figure,
+    pathway_labels,
+)
 
+TOGETHER = (
+    "Cohorts that point one way are evidence together, so a property can agree across them and "
+    "yet be unclear in one alone."
+)
 COLUMNS = MEANINGS | {
     "score": "The cohorts' score nearest 0 if all have one sign, and otherwise 0.",
     "higher_in": "The class that has the higher values in every cohort.",
@@ -40,10 +50,13 @@ def agreement_finding(
     count = agreement.cohort_scores.shape[1]
     cohorts = "both cohorts" if count == 2 else f"all {count} cohorts"
     drivers = drivers_of(agreement, top.name, taxonomy)
-    figures = [_scores(agreement, ranked.index[:SHOWN])]
+    sides = Sides(agreement.positive_class, agreement.other_class, agreement.classes or Record())
+    figures = [_scores(agreement, ranked, sides.colors)]
     if agreed:
         opening = count_sentence(agreed, len(ranked), "points", "point")
         answer = f"{opening} to the same class in {cohorts}. {strongest_sentence(top, drivers)}"
+        if agreement.drivers is not None and drivers.empty:
+            answer += f" No single feature accounts for that in {cohorts}."
     elif not hardly_tells(record):
         answer = f"No property points clearly to the same class in {cohorts}."
     else:
@@ -52,13 +65,14 @@ def agreement_finding(
             f"difference in it would give {text.p_value(record.least_p)}."
         )
     if agreed and not drivers.empty:
-        classes = agreement.positive_class, agreement.other_class
         where = f" in {cohorts}. A bar is the least of the cohorts' parts"
-        figures.append(driver_figure(drivers, classes, where))
+        figures.append(driver_figure(drivers, sides.colors, where))
     stats = [
         Stat("Properties that agree", f"{agreed:,} of {len(ranked):,}", f"in {cohorts}"),
         Stat(
-            f"Agreed score of {top.name}", text.number(top["score"]), text.p_value(top["p_value"])
+            f"Agreed score of {top.name}",
+            text.number(top["score"]),
+            f"that of its weakest cohort; {text.p_value(top['p_value'])}",
         ),
     ]
     null = null_figure(
@@ -70,7 +84,13 @@ def agreement_finding(
         "Each cohort's labels are shuffled in turn while the others stay. Shown is the cohort "
         "whose shuffles did best, so every cohort has to contribute.",
     )
-    table = Table(name="agreement", title="Agreed scores", data=ranked, meanings=COLUMNS)
+    table = Table(
+        name="agreement",
+        title="Agreed scores",
+        data=ranked,
+        headers={"higher_in": sides.heading},
+        meanings=COLUMNS,
+    )
     details = [Section("Every property's agreed score, and the test", [table, null])]
     if agreement.pathways is not None:
         found = agreement.pathways["pathway"].nunique()
@@ -82,26 +102,34 @@ def agreement_finding(
         title="Across cohorts",
         answer=answer,
         record=record,
+        classes=agreement.classes,
+        trust=[Text(TOGETHER)] if agreed else [],
         stats=stats,
         lead=[Row(figures)],
         details=details,
-        methods="Cohorts were taken to agree on a property if it had "
-        f"{record.typed(AgreementNotes).rule}.",
+        methods="Cohorts were taken to agree on a property [@tataru2020] if it had "
+        f"{record.typed(AgreementNotes).rule}. P-values were of the weakest cohort's statistic, "
+        "corrected over properties, and the largest of those from shuffling each cohort in turn.",
     )
 
 
-def _scores(agreement: CohortAgreement, shown: pd.Index) -> Figure:
+def _scores(agreement: CohortAgreement, ranked: pd.DataFrame, colors: dict[str, str]) -> Figure:
+    shown, which = ranked.index[ranked["significant"]][:SHOWN], "that agree best"
+    if shown.empty:
+        shown, which = ranked.index[:SHOWN], "that come closest to agreeing"
     cells = heatmap(agreement.cohort_scores.loc[shown], "score", diverging=True)
-    colors = class_colors([agreement.positive_class, agreement.other_class])
     scale = [[0, colors[agreement.other_class]], [0.5, "#FFFFFF"]]
     scale.append([1, colors[agreement.positive_class]])
-    plot = Plot([{**cells.traces[0], "colorscale": scale}], cells.layout)
+    plot = Plot(
+        [{**cells.traces[0], "colorscale": scale, "texttemplate": "%{z:.1f}"}], cells.layout
+    )
     return Figure(
         name="cohort-scores",
         title="Each cohort's scores",
         caption=(
-            f"The {len(shown)} of {len(agreement.properties):,} properties that agree best. Above "
-            f"0: higher in {agreement.positive_class}. Below 0: higher in {agreement.other_class}."
+            f"The {len(shown)} of {len(agreement.properties):,} properties {which}. A score counts "
+            "how often higher values lead small decision trees to one class: above 0 to "
+            f"{agreement.positive_class}, and below 0 to {agreement.other_class}."
         ),
         plot=with_layout(plot, xaxis={"zeroline": False}),
         data=agreement.cohort_scores,

@@ -8,7 +8,7 @@ import pandas as pd
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table, Text, text
 from q2_patterns.report.design import allowing_for, cannot_tell, hardly_tells
-from q2_patterns.report.plots import class_colors, ranked_bars, ranked_points, with_line
+from q2_patterns.report.plots import ranked_bars, ranked_points, with_line
 from q2_patterns.runtime.messages import counted
 from q2_propembed.analyses.associations import AssociationNotes, AssociationScores
 from q2_propembed.reports.drivers import (
@@ -18,7 +18,7 @@ from q2_propembed.reports.drivers import (
     drivers_of,
     strongest_sentence,
 )
-from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure
+from q2_propembed.reports.interpretation_parts import MEANINGS, Sides, null_figure
 
 SHOWN = 10
 COLUMNS = MEANINGS | {
@@ -37,11 +37,15 @@ COLUMNS = MEANINGS | {
 def association_finding(associations: AssociationScores, taxonomy: pd.Series | None) -> Finding:
     ranked, record = by_strength(associations.properties), associations.record
     top, found = ranked.iloc[0], int(ranked["significant"].sum())
-    classes = associations.positive_class, associations.other_class
+    sides = Sides(associations.positive_class, associations.other_class, record)
     drivers = drivers_of(associations, top.name, taxonomy)
-    figures = [_aurocs(ranked, classes)]
+    notes = record.typed(AssociationNotes)
+    figures = [_aurocs(ranked, sides)]
     if found and not drivers.empty:
-        figures.append(driver_figure(drivers, classes))
+        figures.append(driver_figure(drivers, sides.colors))
+    auroc = max(top["auroc"], 1 - top["auroc"])
+    side = sides.other if top["auroc"] < 0.5 else sides.positive
+    of_what = "of subjects' means, " if notes.of_means else ""
     stats = [
         Stat(
             "Properties that differ",
@@ -50,8 +54,8 @@ def association_finding(associations: AssociationScores, taxonomy: pd.Series | N
         ),
         Stat(
             f"AUROC of {top.name}",
-            text.score(max(top["auroc"], 1 - top["auroc"])),
-            f"for {classes[int(top['auroc'] < 0.5)]}; {text.p_value(top['p_value'])}",
+            text.score(auroc),
+            f"{of_what}for {side}; {text.p_value(top['p_value'])}",
         ),
     ]
     null = null_figure(
@@ -62,27 +66,34 @@ def association_finding(associations: AssociationScores, taxonomy: pd.Series | N
         "largest |z| of a rank test",
         "Among many properties, some differ whatever the labels.",
     )
-    table = Table(name="scores", title="Scores", data=ranked, meanings=COLUMNS)
+    table = Table(
+        name="scores",
+        title="Scores",
+        data=ranked,
+        headers={"auroc": "AUROC", "higher_in": sides.heading},
+        meanings=COLUMNS,
+    )
     return Finding(
         title="Properties and classes",
         answer=_answer(associations, ranked, drivers),
         record=record,
         stats=stats,
+        numbers={f"AUROC of {top.name} for {side}": auroc},
         lead=[Row(figures)],
         trust=_trust(associations),
         details=[
             Section(
                 "Every property's score, and the test",
-                [Row([_scores(ranked, classes), null]), table],
+                [Row([_scores(ranked, sides), null]), table],
             )
         ],
         methods=(
             "Samples' properties, the abundance-weighted sums of their features' vectors, were "
             "given association scores [@tataru2020] by "
-            f"{record.typed(AssociationNotes).forests}. "
+            f"{notes.forests}. "
             "Each property's ranks were compared between the "
             "classes, with p-values corrected over properties by the largest statistic in each of "
-            f"{record.typed(AssociationNotes).shuffles}."
+            f"{notes.shuffles}."
         ),
     )
 
@@ -125,23 +136,24 @@ def _trust(associations: AssociationScores) -> list[Block]:
     return [Text(" ".join(sentences))] if sentences else []
 
 
-def _aurocs(ranked: pd.DataFrame, classes: tuple[str, str]) -> Figure:
+def _aurocs(ranked: pd.DataFrame, sides: Sides) -> Figure:
     shown = ranked.head(SHOWN)
-    axis = f"AUROC (above 0.5: higher in {classes[0]})"
-    plot = ranked_points(shown.index, shown["auroc"], axis, **_coloring(shown, classes))
+    axis = f"AUROC (above 0.5: higher in {sides.positive})"
+    plot = ranked_points(shown.index, shown["auroc"], axis, **_coloring(shown, sides))
     return Figure(
         name="top-properties",
-        title=f"The properties that best tell {classes[0]} from {classes[1]}",
-        caption=f"{len(shown)} of {len(ranked):,} are shown. The best of many look too good.",
+        title=f"The properties that best tell {sides.positive} from {sides.other}",
+        caption=f"The clearest {len(shown)} of {len(ranked):,}. They were picked on these "
+        "samples, so expect them to lie nearer 0.5 in others.",
         plot=with_line(plot, "x", 0.5),
         data=shown,
         meanings=COLUMNS,
     )
 
 
-def _scores(ranked: pd.DataFrame, classes: tuple[str, str]) -> Figure:
+def _scores(ranked: pd.DataFrame, sides: Sides) -> Figure:
     shown = ranked.sort_values("score", key=np.abs, ascending=False, kind="stable").head(SHOWN)
-    axis = f"association score (above 0: points to {classes[0]})"
+    axis = f"association score (above 0: points to {sides.positive})"
     return Figure(
         name="top-scores",
         title="The highest association scores",
@@ -149,12 +161,12 @@ def _scores(ranked: pd.DataFrame, classes: tuple[str, str]) -> Figure:
             "The score counts how often higher values lead small decision trees to one class "
             "rather than the other. Properties that carry one signal share its points."
         ),
-        plot=ranked_bars(shown.index, shown["score"], axis, **_coloring(shown, classes)),
+        plot=ranked_bars(shown.index, shown["score"], axis, **_coloring(shown, sides)),
         data=shown,
         meanings=COLUMNS,
     )
 
 
-def _coloring(properties: pd.DataFrame, classes: tuple[str, str]) -> dict[str, Any]:
+def _coloring(properties: pd.DataFrame, sides: Sides) -> dict[str, Any]:
     groups = properties["higher_in"].where(properties["significant"], "neither, clearly")
-    return {"groups": groups, "colors": class_colors(classes), "legend": "higher in"}
+    return {"groups": groups, "colors": sides.colors, "legend": sides.heading}

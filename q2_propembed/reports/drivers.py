@@ -5,13 +5,15 @@ import pandas as pd
 
 from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Figure
-from q2_patterns.report.plots import class_colors, ranked_bars
+from q2_patterns.report.plots import ranked_bars
 from q2_patterns.runtime.messages import listed
 from q2_propembed.analyses.agreement import CohortAgreement
 from q2_propembed.analyses.associations import AssociationScores
 from q2_propembed.reports.interpretation_parts import MEANINGS
 
 NAMED, DRAWN = 3, 10
+# A page's answer begins with a count of properties, so it says what they are.
+WHAT_THEY_ARE = " (summaries of features that occur together)"
 COLUMNS = MEANINGS | {
     "higher_in": "The class in which the feature itself is more abundant.",
     "q_value": "Of a rank test of the feature on its own.",
@@ -43,9 +45,8 @@ def more_and_less(drivers: pd.DataFrame, side: str) -> str:
 
 
 def count_sentence(found: int, total: int, one: str, several: str) -> str:
-    """Says what a property is, since a page's answer begins with this."""
     verb = one if found == 1 else several
-    return f"Of {total:,} properties (summaries of features that occur together), {found:,} {verb}"
+    return f"Of {total:,} properties{WHAT_THEY_ARE}, {found:,} {verb}"
 
 
 def strongest_sentence(top: pd.Series, drivers: pd.DataFrame) -> str:
@@ -56,7 +57,7 @@ def strongest_sentence(top: pd.Series, drivers: pd.DataFrame) -> str:
     )
 
 
-def driver_figure(drivers: pd.DataFrame, classes: tuple[str, str], where: str = "") -> Figure:
+def driver_figure(drivers: pd.DataFrame, colors: dict[str, str], where: str = "") -> Figure:
     name = drivers["property"].iloc[0]
     return Figure(
         name="drivers",
@@ -67,7 +68,7 @@ def driver_figure(drivers: pd.DataFrame, classes: tuple[str, str], where: str = 
             drivers["contribution"],
             "part of the difference (standard deviations)",
             groups=drivers["higher_in"],
-            colors=class_colors(classes),
+            colors=colors,
             hover=drivers["feature"],
             legend="more abundant in",
         ),

@@ -32,7 +32,7 @@ def embedding_finding(
     methods = f"An embedding of {size} was {origin}"
     if samples is not None:
         methods += " by fitting GloVe [@pennington2014] to the features' co-occurrence"
-    drawn = map_blocks(maps, n_features, taxonomy)
+    drawn = map_blocks(maps, embedding, taxonomy)
     vectors = Download("embedding.tsv", "Every feature's properties (TSV)", embedding.frame)
     return Finding(
         title="Map of the features",
@@ -44,7 +44,7 @@ def embedding_finding(
         stats=stats,
         lead=[*drawn, *gap_note(embedding.feature_ids, taxonomy), vectors],
         details=[_loss_section(embedding)] if embedding.losses else [],
-        methods=f"{methods} [@tataru2020].",
+        methods={"The embedding": f"{methods} [@tataru2020]."},
     )
 
 

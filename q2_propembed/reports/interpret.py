@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from q2_patterns.report import Block, Card, Caution, Details, Finding, Section, Stats, Text
 from q2_patterns.report.design import cautions, design_blocks, design_methods
-from q2_patterns.report.run import record_blocks
+from q2_patterns.report.run import decision_blocks, record_blocks
 from q2_patterns.study import Record
+from q2_propembed.reports.drivers import WHAT_THEY_ARE
 
 
 def interpretation(
@@ -16,12 +17,18 @@ def interpretation(
     if not findings:
         return [with_cards(embedding, cards)]
     first, *others = findings
-    methods = {"The embedding": _methods_of(embedding), first.title: _methods_of(first)}
-    return [
-        with_cards(replace(first, methods=methods), cards),
-        *map(_folded, others),
-        _folded(replace(embedding, answer="", stats=(), methods="")),
-    ]
+    methods = dict([*embedding.method_paragraphs, *first.method_paragraphs])
+    assert embedding.record is not None
+    # Its samples are not those of the study, so the two are not listed as one.
+    went_in = Section("What went into the embedding", record_blocks(embedding.record))
+    in_brief = Finding(
+        title=embedding.title,
+        answer="",
+        record=Record(cautions=embedding.record.cautions),
+        lead=embedding.lead,
+        details=[*embedding.details, went_in],
+    )
+    return [with_cards(replace(first, methods=methods), cards), *map(_folded, [*others, in_brief])]
 
 
 def with_cards(finding: Finding, cards: Section) -> Finding:
@@ -35,27 +42,29 @@ def in_passing(finding: Finding) -> Finding:
 
 def of_cohort(finding: Finding, cohort: str) -> Finding:
     """One cohort among several, whose samples and cautions must not pass for another's."""
-    assert finding.record is not None
-    warnings = [block.text for block in cautions(finding.record) if isinstance(block, Caution)]
-    trust = [*design_blocks(finding.record), *finding.trust]
-    own = _methods_of(finding)
-    methods = f"In {cohort}, {own[0].lower()}{own[1:]}"
+    record = finding.record
+    assert record is not None
+    own = " ".join(paragraph for _, paragraph in finding.method_paragraphs)
     return replace(
         finding,
         title=f"{finding.title} in {cohort}",
-        answer=f"{cohort}: {finding.answer}",
-        record=Record(cautions=tuple(f"{cohort}: {warning}" for warning in warnings)),
-        trust=[Card(cohort, trust)],
-        methods=f"{methods} {design_methods(finding.record)}".strip(),
-        details=[
-            *finding.details,
-            Section(f"What went in for {cohort}", record_blocks(finding.record)),
-        ],
+        answer=f"{cohort}: {finding.answer.replace(WHAT_THEY_ARE, '')}",
+        record=Record(cautions=tuple(f"{cohort}: {warning}" for warning in _warnings(record))),
+        classes=record,
+        trust=[Card(cohort, [*design_blocks(record), *finding.trust, *decision_blocks(record)])],
+        methods=f"In {cohort}, {own[0].lower()}{own[1:]} {design_methods(record)}".strip(),
+        numbers={f"{cohort}: {what}": value for what, value in finding.numbers.items()},
+        details=[*finding.details, Section(f"What went in for {cohort}", record_blocks(record))],
     )
 
 
-def _methods_of(finding: Finding) -> str:
-    return " ".join(paragraph for _, paragraph in finding.method_paragraphs)
+def beside_its_cohorts(agreement: Finding) -> Finding:
+    """Without its record, which only repeats what their own findings say."""
+    return replace(agreement, record=None)
+
+
+def _warnings(record: Record) -> list[str]:
+    return [block.text for block in cautions(record) if isinstance(block, Caution)]
 
 
 def _folded(finding: Finding) -> Finding:

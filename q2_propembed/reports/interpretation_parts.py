@@ -1,11 +1,16 @@
 """What the pages that interpret an embedding share."""
 
+import itertools
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from qiime2 import MetadataColumn
 
 from q2_patterns.report import Figure
+from q2_patterns.report.colors import COLORS, class_colors, study_colors
 from q2_patterns.report.plots import null_histogram
+from q2_patterns.study import Record
 
 MEANINGS = {
     "property": "A property: one column of the embedding. Its number and sign are arbitrary.",
@@ -15,6 +20,27 @@ BY_ABUNDANCE = (
     "An embedding trained with harmonic weighting, the default, also puts features of like total "
     "abundance together."
 )
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The two sides that properties are scored between. One may pool several classes."""
+
+    positive: str
+    other: str
+    study: Record
+
+    @property
+    def colors(self) -> dict[str, str]:
+        """A class has its study's colour, and a pool such as 'not CD' one that no class has."""
+        of_classes, taken = class_colors(self.study.class_sizes), study_colors(self.study).values()
+        free = itertools.cycle([color for color in COLORS if color not in taken])
+        return {side: of_classes.get(side) or next(free) for side in (self.other, self.positive)}
+
+    @property
+    def heading(self) -> str:
+        """Of three or more classes, the higher side need not be the highest class."""
+        return "higher side" if len(self.study.class_sizes) > 2 else "higher in"
 
 
 def null_figure(

@@ -11,6 +11,7 @@ from q2_patterns.runtime.messages import counted, some_of
 from q2_propembed.analyses.neighbors import NeighborNotes, Neighbors
 from q2_propembed.reports.interpretation_parts import BY_ABUNDANCE
 
+NAMED = 2
 COLUMNS = {
     "neighbor": "The other feature's id.",
     "neighbor_name": "The other feature's readable name.",
@@ -29,13 +30,22 @@ def neighbor_finding(
     best, typical = pairs.iloc[0], text.score(closest["similarity"].median())
     answer = (
         f"The two features that keep the most similar company are {names[best['feature']]} and "
-        f"{names[best['neighbor']]} (cosine similarity {text.score(best['similarity'])} out of 1)."
+        f"{names[best['neighbor']]}{_similarity(best)}."
     )
     stats = [Stat("Similarity to the nearest neighbour", typical, "median over features")]
     lead: list[Block] = []
+    closest_to = []
     for wanted in features:
         rows = neighbors.nearest["feature"].isin(_look_up(wanted, closest.index, taxonomy))
-        lead.append(_table("look-up", f"Neighbours of {wanted}", neighbors.nearest[rows], names))
+        own = neighbors.nearest[rows]
+        lead.append(_table("look-up", f"Neighbours of {wanted}", own, names, BY_ABUNDANCE))
+        closest_to.append(own.loc[own["similarity"].idxmax()])
+    if closest_to:
+        answer = " ".join(
+            f"The feature whose company is most like that of {names[pair['feature']]} is "
+            f"{names[pair['neighbor']]}{_similarity(pair)}."
+            for pair in closest_to[:NAMED]
+        )
     lead += [
         _table("nearest", "Each feature's nearest neighbour", pairs, names, BY_ABUNDANCE),
         Download("all-neighbours.tsv", "All neighbours of every feature (TSV)", neighbors.nearest),
@@ -46,8 +56,8 @@ def neighbor_finding(
     if neighbors.correlated is not None and neighbors.synonyms is not None:
         rule, found = neighbors.record.typed(NeighborNotes).synonyms, len(neighbors.synonyms)
         answer += (
-            f" The page lists {counted(found, 'pair')} of synonyms, which keep the same company "
-            "although their abundances do not correlate."
+            f" Below are the closest {counted(found, 'pair')} of synonyms, which keep the same "
+            "company although their abundances do not correlate."
             if found
             else " No pair keeps the same company without correlating in abundance."
         )
@@ -75,6 +85,10 @@ def neighbor_finding(
     )
 
 
+def _similarity(pair: pd.Series) -> str:
+    return f" (cosine similarity {text.score(pair['similarity'])} out of 1)"
+
+
 def _look_up(wanted: str, ids: pd.Index, taxonomy: pd.Series | None) -> Sequence[str]:
     if wanted in ids:
         return [wanted]
@@ -99,7 +113,7 @@ def _table(
         caption=caption,
         data=pd.concat([pd.DataFrame(labels), pairs], axis="columns").reset_index(drop=True),
         shown=["name", "neighbor_name", *pairs.columns.drop(["feature", "neighbor"])],
-        headers={"name": "feature", "neighbor_name": "neighbour"},
+        headers={"name": "feature", "neighbor_name": "neighbour", "spearman": "Spearman's ρ"},
         hover={"name": "feature", "neighbor_name": "neighbor"},
         meanings=COLUMNS,
     )

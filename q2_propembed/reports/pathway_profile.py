@@ -19,10 +19,12 @@ def profile_finding(presence: pd.DataFrame, names: MetadataColumn | None) -> Fin
         .rename_axis("pathway")
         .reset_index(),
         shown=["name", "features"],
+        headers={"name": "pathway"},
         meanings=MEANINGS | {"features": "How many features have a count above zero."},
     )
     return Finding(
-        answer=f"Imported: {counted(n_pathways, 'pathway')} for {counted(n_features, 'feature')}.",
+        answer=f"The profile has {counted(n_pathways, 'pathway')} for "
+        f"{counted(n_features, 'feature')}.",
         stats=[
             Stat("Pathways that can be tested", f"{testable:,}", "in some features, but not all"),
             Stat("Distinct profiles", f"{len(presence.drop_duplicates()):,}", "sets of pathways"),

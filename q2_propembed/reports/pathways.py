@@ -16,6 +16,13 @@ from q2_propembed.analyses.pathways import PathwayCorrelations, PathwayNotes
 from q2_propembed.reports.interpretation_parts import MEANINGS, null_figure, pathway_labels
 
 SHOWN = 20
+BESIDE_PCA = " The loadings of a PCA of the same features took the same tests."
+HEADERS = {
+    "name": "closest pathway",
+    "n_pathways": "significant pathways",
+    "r_squared": "R²",
+    "adjusted_r_squared": "adjusted R²",
+}
 COLUMNS = MEANINGS | {
     "name": "The pathway's name, if one was given, and its id.",
     "r": "Pearson's correlation of the property with having the pathway.",
@@ -48,7 +55,9 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
         )
     answer += _coverage(correlations)
     adjusted, raw = links.properties[["adjusted_r_squared", "r_squared"]].median()
-    fit = "so many pathways fit anything" if np.isnan(adjusted) else f"{text.score(raw)} unadjusted"
+    fit = f"median adjusted R²; {text.score(raw)} unadjusted"
+    if np.isnan(adjusted):
+        fit = "unknown, since so many pathways fit anything"
     stats = [
         Stat(
             "Properties with a pathway",
@@ -60,7 +69,7 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
             text.score(links.typical_r),
             f"{text.score(links.null_typical_r.mean())} when shuffled",
         ),
-        Stat("Median adjusted R²", text.score(adjusted), fit),
+        Stat("Variation that pathways explain", text.score(adjusted), fit),
     ]
     tables = [_pairs(links, names), _properties("properties", "Properties", links, names)]
     tables.append(Download("all-pairs.tsv", "Every property and pathway (TSV)", links.pairs))
@@ -72,20 +81,21 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
         beside = [_beside_pca(links, pca), _properties("pca-axes", "PCA axes", pca, names)]
         beside.append(Download("all-pca-pairs.tsv", "Every PCA axis and pathway (TSV)", pca.pairs))
         details.append(Section("Pathways of principal components, for comparison", beside))
-    shuffles = correlations.record.typed(PathwayNotes).shuffles
+    notes = correlations.record.typed(PathwayNotes)
     return Finding(
         title="Pathways",
         answer=answer,
         record=correlations.record,
+        numbers={"Share of the features without pathway data": notes.share_lacking or None},
         stats=stats,
         lead=[_heatmap(links, names)],
         details=details,
         methods=(
             "Each property was correlated, over features, with the presence of each pathway "
             "[@tataru2020]. P-values were corrected over pathways by the largest absolute "
-            f"correlation in each of {shuffles} [@besag1991], "
+            f"correlation in each of {notes.shuffles} [@besag1991], "
             f"and adjusted over properties [@benjamini2014]. Pairs with {level} were taken as "
-            "significant."
+            f"significant.{'' if pca is None else BESIDE_PCA}"
         ),
     )
 
@@ -162,6 +172,7 @@ def _pairs(links: PathwayLinks, names: MetadataColumn | None) -> Block:
         title=title,
         data=pairs,
         shown=["property", "name", *pairs.columns[2:-1]],
+        headers={"name": "pathway"},
         meanings=COLUMNS,
     )
 
@@ -172,13 +183,13 @@ def _properties(name: str, title: str, links: PathwayLinks, names: MetadataColum
         name=name,
         title=title,
         caption=(
-            f"The pathways have rank {links.rank:,} over {links.n_rows:,} rows, so chance alone "
-            f"gives an R² of {text.score(links.rank / (links.n_rows - 1))}. Pathways also tell "
-            "genomes apart, so even the adjusted R² may only show that a genome's features are "
-            "alike."
+            "With so many pathways, chance alone gives an R² of "
+            f"{text.score(links.rank / (links.n_rows - 1))}. Pathways also tell genomes apart, so "
+            "even the adjusted R² may only show that a genome's features are alike."
         ),
         data=table.sort_values("n_pathways", ascending=False, kind="stable"),
         shown=["property", "name", "r", "q_value", "n_pathways", "r_squared", "adjusted_r_squared"],
+        headers=HEADERS,
         meanings=COLUMNS,
     )
 
@@ -223,6 +234,7 @@ def _beside_pca(links: PathwayLinks, pca: PathwayLinks) -> Block:
         name="beside-pca",
         title="Beside PCA of the same features",
         data=pd.DataFrame(rows),
+        headers=HEADERS | {"largest_r": "typical best r", "rows": "features or genomes"},
         meanings={
             "axes": "What was tested.",
             "count": "The number of axes.",

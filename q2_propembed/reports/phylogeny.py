@@ -6,11 +6,20 @@ from q2_propembed.reports.interpretation_parts import null_figure
 
 SLIGHT = 0.2
 READINGS = {
-    "mantel_r": ("Mantel r", "Cosine against tip-to-tip distance. Higher is more alike."),
-    "symmetric_distance": ("symmetric distance", "Splits in one tree only. Lower is more alike."),
+    "mantel_r": (
+        "Mantel r",
+        "How closely the features' distances in their properties follow those on the phylogeny. "
+        "Higher is more alike.",
+    ),
+    "symmetric_distance": (
+        "symmetric distance",
+        "The branches that the phylogeny and a tree of the properties do not share. Lower is more "
+        "alike.",
+    ),
     "scaled_branch_score": (
         "scaled branch score",
-        "Differences in branch length, with both trees of length 1. Lower is more alike.",
+        "How far those two trees differ in branch lengths, each scaled to a total of 1. Lower is "
+        "more alike.",
     ),
 }
 
@@ -31,7 +40,7 @@ def phylogeny_finding(comparison: TreeComparison) -> Finding:
         Stat(
             "Symmetric distance",
             f"{text.number(splits['value'])} of {comparison.n_splits:,}",
-            text.p_value(splits["p_value"]),
+            f"branches are not shared; {text.p_value(splits['p_value'])}",
         ),
         Stat("Scaled branch score", text.number(score["value"]), text.p_value(score["p_value"])),
     ]
@@ -54,6 +63,7 @@ def phylogeny_finding(comparison: TreeComparison) -> Finding:
             "does not change its p-value."
         ),
         data=comparison.measures.rename(index=lambda measure: measure.replace("_", " ")),
+        headers={"null_mean": "mean when shuffled"},
         meanings={
             "measure": "What was compared.",
             "value": "Its value for the real phylogeny.",

@@ -31,7 +31,7 @@ def properties_finding(properties: Properties, colorings: pd.DataFrame | None) -
         samples,
         colorings,
         caption="The download has every property. For a map of all of them at once, ordinate "
-        "the output of property-distances.",
+        "the output of `property-distances`.",
     )
     return Finding(
         answer=(

@@ -1,5 +1,6 @@
 """A card for each top property: its direction, the taxa at its two ends, and its pathways."""
 
+import numpy as np
 import pandas as pd
 from qiime2 import MetadataColumn
 
@@ -26,6 +27,7 @@ from q2_propembed.reports.interpretation_parts import MEANINGS, pathway_labels
 
 CARDS = 4
 CONTRIBUTORS = "Top contributors"
+FACTS = ["Higher in", CONTRIBUTORS, "High end", "Low end", "Pathways"]
 TAXA, PATHWAYS = 3, 2
 
 
@@ -35,12 +37,14 @@ def card_section(
     correlations: PathwayCorrelations | None,
     taxonomy: pd.Series | None,
     pathway_names: MetadataColumn | None,
+    feature_ids: np.ndarray | None = None,
 ) -> Section:
+    """`feature_ids` are all that the page names, where other parts of it name more than these."""
+    shown = CARDS
     if ranking is not None:
         ranked = by_strength(ranking.properties)
-        order, which = ranked.index[ranked["significant"]], "that differ most clearly"
-        if order.empty:
-            order, which = ranked.index[:1], "that come closest to differing"
+        order, shown = ranked.index, min(CARDS, ranked["significant"].sum())
+        which = "that differ most clearly" if shown else "that come closest to differing"
     elif correlations is not None:
         strength = correlations.links.properties.assign(r=lambda best: -best["r"].abs())
         order, which = strength.sort_values(["q_value", "r"]).index, "that follow a pathway best"
@@ -55,16 +59,19 @@ def card_section(
         for end, rows in ends.groupby("end"):
             facts[f"{end.capitalize()} end"] = ", ".join(rows["name"].head(TAXA))
         if correlations is not None:
-            facts |= _pathways(correlations, name, pathway_names)
+            facts["Pathways"] = _pathways(correlations, name, pathway_names)
         facts_of[name] = facts
-    cards = [Card(name, [Facts(facts_of[name])]) for name in order[:CARDS]]
+    top = order[: max(shown, 1)]
+    cards = [Card(name, [Facts(facts_of[name])]) for name in top]
     introduction = (
         f"These are the properties {which}. A property's two ends are the features with its "
         "highest and lowest values. They say what it stands for in the embedding, and may be rare "
         "in your samples."
     )
-    if any(CONTRIBUTORS in facts_of[name] for name in order[:CARDS]):
+    if any(CONTRIBUTORS in facts_of[name] for name in top):
         introduction += " For what differs in your samples, quote the top contributors."
+    if correlations is not None:
+        introduction += " A pathway goes with the high end if r is above 0, and else with the low."
     more: list[Block] = [
         _all_cards(facts_of, list(order)),
         Download("leading-taxa.tsv", "The two ends of every property (TSV)", leaders),
@@ -78,19 +85,17 @@ def card_section(
         more.append(
             Download("all-drivers.tsv", "The features behind every property (TSV)", drivers)
         )
-    return Section(
-        "Top properties", [Text(introduction), Row(cards), *more, *gap_note(named, taxonomy)]
-    )
+    more += gap_note(named if feature_ids is None else feature_ids, taxonomy)
+    return Section("Top properties", [Text(introduction), Row(cards), *more])
 
 
-def _all_cards(facts_of: dict[str, dict[str, str]], first: list[str]) -> Details:
-    names = list(dict.fromkeys([*first, *facts_of]))
+def _all_cards(facts_of: dict[str, dict[str, str]], names: list[str]) -> Details:
     rows = pd.DataFrame([facts_of[name] for name in names], pd.Index(names, name="property"))
     table = Table(
         name="property-cards",
         title="Every property",
         caption="Search for a taxon or a pathway to find its properties.",
-        data=rows.fillna(""),
+        data=rows.filter(FACTS).fillna(""),
         meanings=MEANINGS | {"*": "As on the cards above."},
     )
     return Details(f"The cards of all {counted(len(names), 'property', 'properties')}", [table])
@@ -101,29 +106,19 @@ def _direction(
 ) -> dict[str, str]:
     scored = ranking.properties.loc[name]
     side, p_value = scored["higher_in"], text.p_value(scored["p_value"])
-    if not side:
-        return {"Higher in": "Neither class."}
     if not scored["significant"]:
-        return {"Higher in": f"Neither class clearly, though it leans to {side} ({p_value})."}
+        return {"Higher in": f"neither, clearly ({p_value})"}
     facts = {"Higher in": f"{side} ({p_value})"}
     if not (drivers := drivers_of(ranking, name, taxonomy)).empty:
         facts[CONTRIBUTORS] = more_and_less(drivers, side)
     return facts
 
 
-def _pathways(
-    correlations: PathwayCorrelations, name: str, names: MetadataColumn | None
-) -> dict[str, str]:
+def _pathways(correlations: PathwayCorrelations, name: str, names: MetadataColumn | None) -> str:
     pairs = correlations.links.significant
     pairs = pairs[pairs["property"] == name]
-    facts = {}
-    for end, found in (("high", pairs[pairs["r"] > 0]), ("low", pairs[pairs["r"] < 0])):
-        labels = pathway_labels(found["pathway"].head(PATHWAYS), names)
-        linked = [
-            f"{label}, r = {text.score(r)}" for label, r in zip(labels, found["r"], strict=False)
-        ]
-        if len(found) > PATHWAYS:
-            linked.append(f"and {len(found) - PATHWAYS:,} more")
-        if linked:
-            facts[f"{end.capitalize()}-end pathways"] = "; ".join(linked)
-    return facts or {"Pathways": "No significant one."}
+    labels = pathway_labels(pairs["pathway"].head(PATHWAYS), names)
+    linked = [f"{label}, r = {text.score(r)}" for label, r in zip(labels, pairs["r"], strict=False)]
+    if len(pairs) > PATHWAYS:
+        linked.append(f"and {len(pairs) - PATHWAYS:,} more")
+    return "; ".join(linked) or "none is clear"

@@ -1,3 +1,4 @@
+import html
 import re
 import shlex
 
@@ -7,7 +8,7 @@ import pytest
 import qiime2
 import skbio
 
-from q2_patterns.report.colors import REFERENCE
+from q2_patterns.report.colors import REFERENCE, study_colors
 from q2_propembed.algorithms import feature_map
 from q2_propembed.analyses.classifier import Classifier
 from tests.propembed.interpreting import embedding, profile, run
@@ -90,14 +91,7 @@ def test_it_runs_what_its_inputs_allow(inputs, given, present, tmp_path):
         "Synonyms",
     ]
     assert [title for title in optional if title in page] == present
-    assert "High end" in page
-
-
-def test_of_several_classes_the_classifiers_positive_one_is_set_against_the_rest(inputs, tmp_path):
-    cohort = {"table": inputs["table"], "metadata": build.column(["a", "b", "a", "c"] * 10)}
-    classifier = run("fit_classifier", embedding=inputs["embedding"], positive_class="a", **cohort)
-    run("interpret", classifiers=[classifier]).export_data(tmp_path)
-    assert "between a and the other classes" in (tmp_path / "index.html").read_text()
+    assert "High end" in page and "of subjects" not in page
 
 
 @pytest.mark.parametrize("given", ["", "table pathways"])
@@ -141,6 +135,7 @@ def test_with_its_study_a_default_classifier_has_its_properties_tested(
     answer, text = page.locator(".answer").inner_text(), page.inner_text("main")
     assert re.search(r"\d differs? between well and ill, allowing for old.* samples have", answer)
     assert "Top contributors" in text and "The samples come from 20 subjects (host)" in text
+    assert "of subjects' means" in text
     assert ("Of 4 properties" in answer) == ("Mantel r with the phylogeny" in text) == bool(more)
     assert dict(page.evaluate("PAGE.classes.colors"))["ill"] == REFERENCE
 
@@ -163,6 +158,47 @@ def test_a_part_of_the_classifiers_study_cannot_be_forgotten(default_study, forg
     study, classifier = default_study
     with pytest.raises(ValueError, match=f"^Give .*`{forgotten}`"):
         run("interpret", classifiers=[classifier], **study | {forgotten: None})
+
+
+def drawn_colors(page):
+    """By the name in a legend, the colours that it has anywhere on the page."""
+    drawn = page.evaluate(
+        """[...document.querySelectorAll(".js-plotly-plot")].flatMap((plot) => plot.data)
+        .filter((trace) => trace.name && trace.marker)
+        .map((trace) => [trace.name, trace.marker.color])"""
+    )
+    return {name: {color for other, color in drawn if other == name} for name, _ in drawn}
+
+
+def test_cohorts_are_drawn_in_the_colours_of_their_studies(inputs, open_page):
+    record = inputs["classifiers"][0].view(Classifier).record
+    drawn = drawn_colors(open_page(run("interpret", classifiers=inputs["classifiers"])))
+    for name, color in study_colors(record).items():
+        assert drawn[html.escape(name)] == {color}
+    scores = [run("score_associations", classifier=one) for one in inputs["classifiers"]]
+    agreement = run("combine_associations", associations=scores)
+    page = open_page(run("plot_agreement", agreement=agreement))
+    assert dict(page.evaluate("PAGE.classes.colors")) == study_colors(record)
+
+
+def test_a_class_against_the_rest_keeps_its_colour_and_lends_it_to_nobody(inputs, open_page):
+    cohort = {"table": inputs["table"], "metadata": build.column(["a", "b", "a", "c"] * 10)}
+    classifier = run("fit_classifier", embedding=inputs["embedding"], positive_class="a", **cohort)
+    page = open_page(run("interpret", classifiers=[classifier]))
+    assert "between a and the other classes" in page.locator(".answer").inner_text()
+    drawn, colors = drawn_colors(page), study_colors(classifier.view(Classifier).record)
+    assert drawn["a"] == {colors["a"]}
+    assert not drawn["not a"] & set(colors.values())
+
+
+def test_each_cohort_says_once_what_was_left_out_of_it_and_how_it_was_read(inputs, tmp_path):
+    classes = build.column(CLASSES * 19)
+    fewer = {"table": inputs["table"], "metadata": classes, "missing_samples": "ignore"}
+    first = run("fit_classifier", embedding=inputs["embedding"], **fewer)
+    run("interpret", classifiers=[first, inputs["classifiers"][1]]).export_data(tmp_path)
+    page = (tmp_path / "index.html").read_text()
+    assert page.count("Left out: 2 samples") == 1
+    assert page.count("The reference class") == 2
 
 
 def test_inputs_that_do_not_belong_together_are_refused(inputs):

@@ -8,6 +8,7 @@ from scipy.stats import spearmanr
 
 from q2_propembed.algorithms import neighbors
 from q2_propembed.analyses.neighbors import Neighbors
+from q2_propembed.reports.neighbors import neighbor_finding
 from tests.propembed.interpreting import embedding, feature_ids, run
 from tests.support import build
 
@@ -70,3 +71,9 @@ def test_unusable_inputs_name_the_cause(study):
     found = run("find_neighbors", embedding=inputs["embedding"])
     with pytest.raises(ValueError, match="'Blautia', which is neither a feature id"):
         run("plot_neighbors", neighbors=found, features=["Blautia"])
+
+
+def test_the_answer_is_of_the_feature_that_was_looked_up():
+    found = run("find_neighbors", embedding=embedding([[1, 0], [1, 0.01], [0, 1], [0.3, 1]]))
+    answer = neighbor_finding(found.view(Neighbors), None, ["f0002"]).answer
+    assert "like that of f0002 is f0003 (cosine similarity 0.96" in answer
