@@ -104,7 +104,7 @@ def _overlap_blocks(network: PCCorr, overlap: OverlapTest) -> list[Block]:
             meanings={kind: f"The conserved {kind} in one random draw."},
             plot=plots.with_layout(
                 plots.null_histogram(overlap.null[kind], observed, f"conserved {kind}"),
-                yaxis=plots.axis("random draws"),
+                yaxis=plots.axis("random draws", tickformat=","),
             ),
         )
         for kind, observed in (("nodes", len(network.nodes)), ("edges", len(network.edges)))

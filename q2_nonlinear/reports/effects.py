@@ -51,8 +51,6 @@ def forest(taxa: NamedTaxa) -> Figure:
     notes = [shown, "Lines are 95% intervals.", taxa.step_note()]
     if taxa.effects.are_shares:
         notes.append("Changes are relative to the typical feature.")
-    if len(found) and (first["lower"] * first["upper"] < 0).any():
-        notes.append("The test uses ranks, so a clear finding can have an uncertain size.")
     return sizes_figure(
         taxa, rows, first.index, "clearest-effects", title, " ".join(filter(None, notes))
     )
@@ -71,6 +69,9 @@ def sizes_figure(
     columns = "effect", "lower", "upper", "effect_of", "q_value", "higher_in", "contrast"
     own = rows[[test + column for column in columns]].set_axis(columns, axis="columns")
     own = own.assign(name=rows["name"]).sort_values("effect", ascending=False, kind="stable")
+    found = own[own.index.isin(drawn) & (own["q_value"] <= SIGNIFICANT)]
+    if (found["lower"] * found["upper"] < 0).any():
+        caption += " The test uses ranks, so a clear finding can have an uncertain size."
     kinds = own["effect_of"].unique()
     legend = ("rises more in" if test else "higher in") if taxa.one_contrast else "class"
     labels = own["name"]

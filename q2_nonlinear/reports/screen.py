@@ -176,6 +176,7 @@ def _column_blocks(screen: ColumnScreen, distance: str) -> list[Block]:
         return [Text("No column could be tested. The next section says why.")]
     kinds = pd.Series(_kinds(tested), tested.index)
     drawn = tested.iloc[np.lexsort((-tested["r2_beyond_chance"], kinds == UNCLEAR))[:MOST_BARS]]
+    drawn = drawn.assign(r2_beyond_chance=drawn["r2_beyond_chance"].clip(lower=0))
     labels = [
         _short(name) + (f" (≈ {_short(row.related_to)})" if row.role == roles.RESTATES else "")
         for name, row in drawn.iterrows()
@@ -185,7 +186,7 @@ def _column_blocks(screen: ColumnScreen, distance: str) -> list[Block]:
         title="Variation explained by each column alone",
         plot=plots.ranked_bars(
             labels,
-            100 * drawn["r2_beyond_chance"].clip(lower=0),
+            100 * drawn["r2_beyond_chance"],
             f"{distance} R² beyond chance (%)",
             groups=kinds[drawn.index].to_numpy(),
             colors=COLORS,

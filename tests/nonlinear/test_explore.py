@@ -7,8 +7,10 @@ from scipy.spatial.distance import pdist
 
 from q2_nonlinear.analyses.networks import PCCorr
 from q2_patterns.plugin import examples
+from q2_patterns.report.blocks import Readings
 from tests.support import build
 from tests.support.networks import run
+from tests.support.page_runs import run_with_pages
 
 TABLE = examples.simulated_table()
 METADATA = examples.simulated_metadata()
@@ -84,3 +86,19 @@ def test_results_of_another_table_are_refused_but_the_papers_grid_is_not():
     clusters = run("mc_mcl", table=other, permutations=9, **STUDY)
     with pytest.raises(ValueError, match="`clusters` and `network` come from different tables"):
         build.actions("nonlinear")["plot_exploration"](results.scores, clusters, results.network)
+
+
+@pytest.mark.parametrize(
+    ("n_visits", "readings"), [(3, ["3 times"]), (9, ["a number", "9 groups"])]
+)
+def test_the_time_is_read_once_unless_the_steps_differ(n_visits, readings):
+    samples = METADATA.to_dataframe()
+    visits = samples.groupby("subject").cumcount() + pd.factorize(samples["subject"])[0]
+    weeks = "week " + (visits % n_visits).astype(str)
+    time = qiime2.CategoricalMetadataColumn(weeks.rename("visit"))
+    given = {"table": build.table_artifact(TABLE), "time": time, "permutations": 19, **STUDY}
+    _, (page,) = run_with_pages("nonlinear.explore", given)
+    lines = [line for block in page.blocks(Readings) for line in block.decisions]
+    of_time = [line for line in lines if "'visit'" in line.about]
+    assert [line.reading for line in of_time] == readings
+    assert len({line.about for line in of_time}) == len(readings)
