@@ -1,6 +1,5 @@
 """The folded parts of a page of separability: every score, and what it is compared with."""
 
-from q2_nonlinear.algorithms.settings import R2
 from q2_nonlinear.analyses.scorer import READ_DEPTH, WHOLE_TABLE
 from q2_nonlinear.analyses.separability import Separability
 from q2_nonlinear.reports.measures import measure_of
@@ -20,7 +19,7 @@ MEANINGS = {
     "kind": "Linear (PCA, PCoA), nonlinear, given by the user, or a reference.",
 }
 HEADERS = {"psi": "score", "null_mean": "chance"}
-MEASURE_NAMES = {"roc": "PSI-ROC", "pr": "PSI-PR", "mcc": "PSI-MCC", "p": "PSI-P", R2: "R²"}
+MEASURE_NAMES = {"roc": "PSI-ROC", "pr": "PSI-PR", "mcc": "PSI-MCC", "p": "PSI-P", "r2": "R²"}
 
 
 def sections(result: Separability) -> list[Section]:
