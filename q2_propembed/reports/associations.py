@@ -87,14 +87,25 @@ def association_finding(associations: AssociationScores, taxonomy: pd.Series | N
                 [Row([_scores(ranked, sides), null]), table],
             )
         ],
-        methods=(
-            "Samples' properties, the abundance-weighted sums of their features' vectors, were "
-            "given association scores [@tataru2020] by "
-            f"{notes.forests}. "
-            "Each property's ranks were compared between the "
-            "classes, with p-values corrected over properties by the largest statistic in each of "
-            f"{notes.shuffles}."
-        ),
+        methods=_methods(associations, notes),
+    )
+
+
+def _methods(associations: AssociationScores, notes: AssociationNotes) -> str:
+    between = "the classes"
+    if len(associations.record.class_sizes) > 2:
+        between = f"{associations.positive_class} and the other classes together"
+    methods = (
+        "Samples' properties, the abundance-weighted sums of their features' vectors, were given "
+        f"association scores [@tataru2020] by {notes.forests}. Each property's ranks were compared "
+        f"between {between}, with p-values corrected over properties by the largest statistic in "
+        f"each of {notes.shuffles}."
+    )
+    if associations.drivers is None:
+        return methods
+    return (
+        f"{methods} A property's difference was split into its features' parts, and features were "
+        f"named if they also differed in a rank test of their own (q ≤ {SIGNIFICANT})."
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from q2_patterns.report import Finding, Row, Section, Text
+from q2_patterns.report import Finding, Section, Text
 from q2_propembed.analyses.classifier import FittedModel
 from q2_propembed.analyses.recipes import COVARIATES_ALONE
 from q2_propembed.analyses.scores import Scores
@@ -25,15 +25,15 @@ def validated_model_finding(
     fitted: FittedModel, scores: Scores, taxonomy: pd.Series | None
 ) -> Finding:
     """Features are named up front only if they are shown to predict something."""
-    finding, verdict = held_out_finding(scores), scores.verdict
-    features = named_features(fitted, taxonomy, scores.stability)
-    figure, folded = features_figure(fitted, features), features_table(fitted, features)
+    features, verdict = named_features(fitted, taxonomy, scores.stability), scores.verdict
+    folded = features_table(fitted, features)
     adds = not fitted.intake.covariates or COVARIATES_ALONE in verdict.better_than
     if verdict.beats_chance and adds:
+        finding = held_out_finding(scores, beside=features_figure(fitted, features))
         answer = f"{finding.answer} {rests_on(fitted, features)}"
-        lead, trust = [Row([*finding.lead, *figure])], [*finding.trust, *rarity_note(features)]
-        finding = replace(finding, answer=answer, lead=lead, trust=trust)
+        finding = replace(finding, answer=answer, trust=[*finding.trust, *rarity_note(features)])
     else:
+        finding = held_out_finding(scores)
         folded = [
             Text("The features are not shown to predict anything, so this ranking may be noise."),
             *folded,

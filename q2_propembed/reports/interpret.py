@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from q2_patterns.report import Block, Card, Caution, Details, Finding, Section, Stats, Text
 from q2_patterns.report.design import cautions, design_blocks, design_methods
-from q2_patterns.report.run import decision_blocks, record_blocks
+from q2_patterns.report.run import record_blocks
 from q2_patterns.study import Record
 from q2_propembed.reports.drivers import WHAT_THEY_ARE
 
@@ -49,9 +49,9 @@ def of_cohort(finding: Finding, cohort: str) -> Finding:
         finding,
         title=f"{finding.title} in {cohort}",
         answer=f"{cohort}: {finding.answer.replace(WHAT_THEY_ARE, '')}",
-        record=Record(cautions=tuple(f"{cohort}: {warning}" for warning in _warnings(record))),
+        record=_named_for(cohort, record),
         classes=record,
-        trust=[Card(cohort, [*design_blocks(record), *finding.trust, *decision_blocks(record)])],
+        trust=[Card(cohort, [*design_blocks(record), *finding.trust])],
         methods=f"In {cohort}, {own[0].lower()}{own[1:]} {design_methods(record)}".strip(),
         numbers={f"{cohort}: {what}": value for what, value in finding.numbers.items()},
         details=[*finding.details, Section(f"What went in for {cohort}", record_blocks(record))],
@@ -63,8 +63,16 @@ def beside_its_cohorts(agreement: Finding) -> Finding:
     return replace(agreement, record=None)
 
 
-def _warnings(record: Record) -> list[str]:
-    return [block.text for block in cautions(record) if isinstance(block, Caution)]
+def _named_for(cohort: str, record: Record) -> Record:
+    """Only its cautions and readings. Their methods are in the cohort's own paragraph."""
+    warnings = (block.text for block in cautions(record) if isinstance(block, Caution))
+    return Record(
+        cautions=tuple(f"{cohort}: {warning}" for warning in warnings),
+        decisions=tuple(
+            replace(decision, about=f"{cohort}: {decision.about}", method="")
+            for decision in record.decisions
+        ),
+    )
 
 
 def _folded(finding: Finding) -> Finding:

@@ -44,6 +44,8 @@ def learning_curve_finding(result: LearningCurve) -> Finding:
         f"{LEARNERS.get(notes.learner or '', 'Models')} of {record.column} were fitted on "
         f"{COMPARED}, for growing numbers of {unit}s. There were {record.validation}."
     )
+    if len(record.class_sizes) > 2:
+        methods += " AUROC and AUPR are means over the classes, each against the rest."
     if result.outlook is not None:
         trust.append(Text(EXTRAPOLATED.format(unit=unit)))
         methods += (

@@ -45,7 +45,12 @@ def pathway_finding(correlations: PathwayCorrelations, names: MetadataColumn | N
         answer = f"{linked:,} of {total:,} properties {verb} at least one pathway ({level})"
     if pca is not None:
         axes = counted(len(pca.properties), "PCA axis", "PCA axes")
-        answer += f", against {_linked(pca) or 'none'} of {axes}"
+        of_pca = _linked(pca)
+        answer += (
+            f", against {of_pca or 'none'} of {axes}"
+            if linked or of_pca
+            else f", and nor does any of {axes}"
+        )
     answer += "."
     if linked:
         best = links.significant.iloc[0]

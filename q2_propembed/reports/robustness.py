@@ -15,9 +15,12 @@ from q2_propembed.reports.experiment_parts import COLORS, COMPARED, without_conf
 def robustness_finding(scan: Robustness) -> Finding:
     means, record = scan.means, scan.record
     best, settings = means.loc[means["value"].idxmax()], len(scan.grid) // len(means)
+    outcome = record.column
+    if len(record.class_sizes) > 2:
+        outcome = f"the positive class of {outcome} against the rest"
     aurocs = scan.grid["auroc"][_models(scan) == best["model"]]
     return Finding(
-        answer=f"Over {counted(settings, 'setting')} of the forest, the AUROC for {record.column} "
+        answer=f"Over {counted(settings, 'setting')} of the forest, the AUROC for {outcome} "
         f"ranges from {text.score(aurocs.min())} to {text.score(aurocs.max())} with "
         f"{best['model']}{allowing_for(record)}. Its mean is the highest: {interval(best)}, where "
         f"chance is 0.5. {_standing(scan)}",

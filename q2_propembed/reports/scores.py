@@ -1,9 +1,10 @@
 """What a page says of held-out scores, beyond the wording that all plugins share."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from q2_patterns.inference.scoring import Validation, Verdict
-from q2_patterns.report import Block, Download, Figure, Finding, Section, Text, plots, text
+from q2_patterns.report import Block, Download, Figure, Finding, Row, Section, Text, plots, text
 from q2_patterns.report.blocks import Plot
 from q2_patterns.report.validation import interval, listed_models, scores_finding
 from q2_propembed.analyses.prediction import CohortNotes
@@ -20,15 +21,20 @@ RIVALS = {
 }
 
 
-def held_out_finding(scores: Scores) -> Finding:
+def held_out_finding(scores: Scores, beside: Sequence[Block] = ()) -> Finding:
+    """`beside` stands next to the first figure, in place of any second."""
     validation, verdict = scores.validation, scores.verdict
     is_new = scores.record.typed(CohortNotes).cohort is not None
     model = "In this independent cohort, the model" if is_new else "The model"
     worded = [*_rivals_of_prior(validation), COVARIATES_ALONE]
     finding = scores_finding(validation, scores.record, model, worded)
-    lead, sections = finding.lead, []
-    if scores.numeric:
-        lead, sections = [_predicted_figure(scores)], [Section("Beside its rivals", lead)]
+    figures = [_predicted_figure(scores), *finding.lead] if scores.numeric else [*finding.lead]
+    sections = []
+    if beside:
+        figures, sections = (
+            [*figures[:1], *beside],
+            [Section("Beside its rivals", [rivals]) for rivals in figures[1:]],
+        )
     if scores.by_study is not None:
         sections.append(studies_section(scores))
     origin = f"The scores come from {scores.record.validation}.{_known_controls(scores)}"
@@ -41,7 +47,7 @@ def held_out_finding(scores: Scores) -> Finding:
         + (calls_in_cohort(scores) if is_new else range_over_studies(scores))
         + _added_by_prior(validation, verdict)
         + _added_to_covariates(validation, verdict),
-        lead=lead,
+        lead=[Row(figures)] if figures else [],
         sections=sections,
         trust=[
             *finding.trust,
@@ -61,7 +67,7 @@ def _known_controls(scores: Scores) -> str:
 
 def _what_rivals_are(validation: Validation) -> str:
     rivals = [RIVALS[name] for name in validation.differences["model"].unique() if name in RIVALS]
-    return f" Of the rivals, {'; '.join(rivals)}." if rivals else ""
+    return f" Here {'; '.join(rivals)}." if rivals else ""
 
 
 def _rivals_of_prior(validation: Validation) -> list[str]:

@@ -198,7 +198,7 @@ def test_each_cohort_says_once_what_was_left_out_of_it_and_how_it_was_read(input
     run("interpret", classifiers=[first, inputs["classifiers"][1]]).export_data(tmp_path)
     page = (tmp_path / "index.html").read_text()
     assert page.count("Left out: 2 samples") == 1
-    assert page.count("The reference class") == 2
+    assert re.findall(r"cohort (\d): The reference class", page, re.IGNORECASE) == ["1", "2"]
 
 
 def test_inputs_that_do_not_belong_together_are_refused(inputs):
