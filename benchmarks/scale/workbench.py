@@ -115,6 +115,8 @@ class Workbench:
             found |= {"table": self.new_cohort, "missing_samples": "ignore"}
         if name == "propembed.score_associations":  # Any but the default settings need the table.
             found |= {"table": self.artifacts[0], "positive_class": self._first_class}
+        if name == "propembed.interpret":  # Its metadata would be those of a classifier.
+            return found
         for key in set(self.metadata.columns) & set(signature.parameters):
             whole = signature.parameters[key].qiime_type.name == "Metadata"
             found[key] = self.metadata if whole else self.metadata.get_column(key)
