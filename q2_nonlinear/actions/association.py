@@ -55,7 +55,7 @@ def associate(
         confounder_columns,
         with_other_roles=[metadata, subjects, read_depths],
         groups=studies,
-        others=[modifier],
+        modifier=modifier,
     )
     question = Question(
         metadata=metadata,
@@ -98,10 +98,12 @@ def allowing_also(
     *,
     with_other_roles: list[qiime2.MetadataColumn | None],
     groups: qiime2.MetadataColumn | None,
-    others: list[qiime2.MetadataColumn | None],
+    modifier: qiime2.MetadataColumn | None,
+    time: qiime2.MetadataColumn | None = None,
 ) -> tuple[qiime2.Metadata | None, list[str] | None]:
     """`confounders` and `confounder_columns`, with further columns among them."""
-    added = {column.name: column.to_series() for column in (groups, *others) if column is not None}
+    further = groups, modifier, time
+    added = {column.name: column.to_series() for column in further if column is not None}
     if not added:
         return confounders, columns
     taken = [column.name for column in with_other_roles if column is not None]
@@ -116,6 +118,8 @@ def allowing_also(
     readings = dict.fromkeys(added) | readings
     if groups is not None and not all(any(map(str.isalpha, str(v))) for v in added[groups.name]):
         readings[groups.name] = "groups"  # Years and numbers name studies too.
+    if time is not None:
+        readings[time.name] = readings[time.name] or "time"
     named = [f"{name}:{reading}" if reading else name for name, reading in readings.items()]
     return qiime2.Metadata(pd.DataFrame(kept | added).rename_axis("id")), named
 

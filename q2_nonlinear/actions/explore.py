@@ -92,7 +92,8 @@ def explore(  # type: ignore[no-untyped-def]
             confounder_columns,
             with_other_roles=[metadata, subjects, read_depths],
             groups=studies,
-            others=[modifier, time],
+            time=time,
+            modifier=modifier,
         )
         (network,) = ctx.get_action("nonlinear", "pc_corr")(
             **common,

@@ -63,7 +63,7 @@ class TwoTables:
     normalization: str
     other: OtherValues
     too_shallow: np.ndarray  # Which samples fall far short of a table's common read depth.
-    has_time: bool  # Whether `time` was given.
+    has_time: bool  # Whether it was given, as `time` or as in 'visit:time'.
 
     @cached_property
     def values(self) -> Matrix:
@@ -112,7 +112,10 @@ def joined_with(
     _require_room(study, other)
     record = replace(record, fingerprint=fingerprint(record.fingerprint, other.ids, other.values))
     study, too_shallow = _with_depth_rule(replace(study, record=record), other)
-    return TwoTables(study, normalization, other, too_shallow, question.time is not None)
+    is_marked = any(entry.endswith(":time") for entry in question.confounder_columns or ())
+    return TwoTables(
+        study, normalization, other, too_shallow, is_marked or question.time is not None
+    )
 
 
 def _require_room(study: Study, other: OtherValues) -> None:

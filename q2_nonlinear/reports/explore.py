@@ -14,11 +14,9 @@ from q2_nonlinear.reports import clusters as clustering
 from q2_nonlinear.reports import pc_corr, separability
 from q2_nonlinear.reports.association import association_finding
 from q2_nonlinear.reports.taxa import NamedTaxa
-from q2_patterns.data.decisions import about_column
 from q2_patterns.report import Block, Finding, Section, Stats, Text
 from q2_patterns.report.design import hardly_tells
 from q2_patterns.report.naming import gap_note
-from q2_patterns.study import Record
 
 
 def findings(
@@ -44,24 +42,7 @@ def findings(
             f"None of the {len(scores.ranking):,} ordinations tried shows {scores.record.column} "
             "clearly better than Bray-Curtis PCoA."
         )
-    others = _supporting(scan, "Every ordination", sentence, ()), grouped, linked
-    time = effects.settings.time
-    return [test, *(_with_time_read_once(other, tests.record, time) for other in others)]
-
-
-def _with_time_read_once(finding: Finding, of_tests: Record, time: str) -> Finding:
-    """The other steps got the time as a confounder. They tell of it only if they read it apart."""
-    if not time or (record := finding.record) is None:
-        return finding
-    about = about_column(time)
-    kinds = {
-        table.numeric for r in (record, of_tests) for table in r.confounders if table.column == time
-    }
-    decisions = [decision for decision in record.decisions if decision.about != about]
-    if len(kinds) > 1:
-        apart = f"{about}, for the ordinations, clusters and network"
-        decisions += [replace(d, about=apart) for d in record.decisions if d.about == about]
-    return replace(finding, record=replace(record, decisions=tuple(decisions)))
+    return [test, _supporting(scan, "Every ordination", sentence, ()), grouped, linked]
 
 
 def _clusters(clusters: Clustering) -> Finding:

@@ -15,7 +15,7 @@ from q2_patterns.data.labels import MOST_CODED_CLASSES
 from q2_patterns.data.placeholders import without_placeholders
 
 # What may follow a name and a colon in `confounder_columns`.
-READINGS = ("groups", "number")
+READINGS = ("groups", "number", "time")
 
 _MARKING = "a `#q2:types` row that marks it 'categorical', and empty cells for missing values"
 _VISIT = re.compile(r"([^\W\d_]+)[\s_.]*(-?\d+(?:\.\d+)?)")
@@ -73,6 +73,8 @@ def read_confounder(
     -------
     Column
     """
+    if reading == "time":
+        return _time_as_confounder(read_time(values, subjects))
     cells = Cells.of(values, subjects)
     if reading is not None:
         read = cells.as_number if reading == "number" else cells.as_groups
@@ -110,18 +112,8 @@ def read_time(values: pd.Series, subjects: np.ndarray | None = None) -> Column:
     return cells.as_number("It was given as the time.")
 
 
-def time_as_confounder(time: Column) -> Column:
-    """The times of `read_time` as they are allowed for: a few visits as groups, more as a curve.
-
-    Parameters
-    ----------
-    time
-        From `read_time`.
-
-    Returns
-    -------
-    Column
-    """
+def _time_as_confounder(time: Column) -> Column:
+    """The times of `read_time` as they are allowed for: a few visits as groups, more as a curve."""
     cells = Cells(time.values, None)
     if len(cells.labels) > MOST_VISITS or not cells.why_few():
         return time

@@ -145,7 +145,7 @@ SHARED = {
     "confounder_columns": Argument(
         List[Str],
         "The columns of `confounders` to allow for; by default, all but the outcome and the "
-        "subjects. Write 'batch:groups' or 'dose:number' to say how a column is read.",
+        "subjects. 'batch:groups', 'dose:number' or 'visit:time' says how a column is read.",
     ),
     "depth": Argument(
         one_of(["match", "keep"]),

@@ -67,8 +67,8 @@ def chosen_columns(
     if unknown := [name for name in chosen if name not in frame]:
         raise ValueError(
             "`confounder_columns` must name columns of `confounders`, each perhaps followed by "
-            f"':groups' or ':number'. It names {some_of(unknown)}, which `confounders` lacks. Its "
-            f"columns are {some_of(frame.columns)}."
+            f"':groups', ':number' or ':time'. It names {some_of(unknown)}, which `confounders` "
+            f"lacks. Its columns are {some_of(frame.columns)}."
         )
     if len(chosen) > MOST_COLUMNS:
         raise ValueError(

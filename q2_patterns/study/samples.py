@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 import pandas as pd
 
-from q2_patterns.data.cells import Column
 from q2_patterns.data.columns import (
     read_colors,
     read_confounder,
@@ -15,7 +14,6 @@ from q2_patterns.data.columns import (
     read_outcome,
     read_time,
     read_variable,
-    time_as_confounder,
 )
 from q2_patterns.data.decisions import Decision, LeftOut
 from q2_patterns.data.labels import (
@@ -275,15 +273,8 @@ def _confounders_of(question: Question) -> tuple[list[pd.Series], dict[str, str 
     by_name = {} if given is None else {name: given[name] for name in readings}
     if question.time is not None:
         by_name[question.time.name] = question.time.to_series()
+        readings[question.time.name] = readings.get(question.time.name) or "time"
     return [by_name[name] for name in sorted(by_name)], readings
-
-
-def _read_allowed(
-    values: pd.Series, reading: str | None, question: Question, subjects: np.ndarray | None
-) -> Column:
-    if _is_time(values, question) and reading is None:
-        return time_as_confounder(read_time(values, subjects))
-    return read_confounder(values, subjects, reading)
 
 
 def _read_design(
@@ -307,7 +298,7 @@ def _read_design(
         )
         labels = labels if classes is None else {"classes": classes} | labels
     decisions += [column.decision for column in names.values()]
-    columns = [_read_allowed(*column, question, codes.get("subjects")) for column in allowed]
+    columns = [read_confounder(values, codes.get("subjects"), way) for values, way in allowed]
     confounders = _frame((column.values for column in columns), ids)
     design = design_with(
         outcome or ids.size, codes.get("subjects"), codes.get("studies"), confounders

@@ -88,10 +88,8 @@ def test_results_of_another_table_are_refused_but_the_papers_grid_is_not():
         build.actions("nonlinear")["plot_exploration"](results.scores, clusters, results.network)
 
 
-@pytest.mark.parametrize(
-    ("n_visits", "readings"), [(3, ["3 times"]), (9, ["a number", "9 groups"])]
-)
-def test_the_time_is_read_once_unless_the_steps_differ(n_visits, readings):
+@pytest.mark.parametrize(("n_visits", "reading"), [(3, "3 times"), (24, "a number")])
+def test_every_step_reads_the_time_alike(n_visits, reading):
     samples = METADATA.to_dataframe()
     visits = samples.groupby("subject").cumcount() + pd.factorize(samples["subject"])[0]
     weeks = "week " + (visits % n_visits).astype(str)
@@ -100,5 +98,4 @@ def test_the_time_is_read_once_unless_the_steps_differ(n_visits, readings):
     _, (page,) = run_with_pages("nonlinear.explore", given)
     lines = [line for block in page.blocks(Readings) for line in block.decisions]
     of_time = [line for line in lines if "'visit'" in line.about]
-    assert [line.reading for line in of_time] == readings
-    assert len({line.about for line in of_time}) == len(readings)
+    assert [line.reading for line in of_time] == [reading]

@@ -115,6 +115,9 @@ def test_links_among_repeated_samples_are_not_reported_until_time_is_settled():
     with pytest.raises(ValueError, match="Give `time`.*`ignore_time`"):
         relate(x, y, **given, confounder_columns=["drug"])
     assert not any(found(relate(x, y, **given, confounder_columns=["study_day"])))
+    stages = build.metadata(stage=[f"stage {day}" for day in days])
+    marked = {"confounders": stages, "confounder_columns": ["stage:time"]}
+    assert all(found(relate(x, x + y, **given | marked)))
 
     # Time cannot have made a link that is not there, nor one with what never changes.
     given["confounder_columns"] = ["drug"]
