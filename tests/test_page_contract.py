@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from q2_patterns.data.decisions import Decision
 from q2_patterns.report import Figure, Finding, Stat, Table, plots
 from q2_patterns.study import Record
 from tests.support import page_checks
@@ -47,6 +48,7 @@ SOUND = Finding(
     stats=[Stat("Largest effect", "1.23", "q = 0.01")],
     lead=effects(),
 )
+SUBJECTS = Decision("subjects", "Subjects", "6 subjects", "They look alike.")
 OPPOSITE = Table(name="other", title="Other", data=EFFECTS.assign(higher_in="ill"))
 # By check, changes to a sound finding that it must notice, on a second page of the study.
 FAULTS = {
@@ -68,6 +70,9 @@ FAULTS = {
         {"methods": "Samples were thinned."},
         {"methods": "Subjects were the independent units."},
         {"methods": "The analysis allowed for age."},
+    ],
+    page_checks.a_guess_has_one_reading: [
+        {"record": RECORD.noting(decisions=[SUBJECTS, replace(SUBJECTS, reading="9 subjects")])}
     ],
     page_checks.a_class_has_one_colour: [
         {"record": replace(RECORD, reference_class="ill")},

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import Download, Facts, Figure, Stats, Table, Text
-from q2_patterns.report.blocks import Answer, Exhibit, Methods
+from q2_patterns.report.blocks import Answer, Exhibit, Methods, Readings
 from q2_patterns.report.colors import GroupColor, study_colors
 from q2_patterns.report.tables import flat, headers
 
@@ -243,6 +243,15 @@ def a_class_has_one_colour(pages):
                     yield f"{page.name}: {figure.name} draws {trace['name']} in a colour of its own"
 
 
+def a_guess_has_one_reading(pages):
+    """Steps that read one thing differently must say which step is meant."""
+    for page in pages:
+        lines = [decision for block in page.blocks(Readings) for decision in block.decisions]
+        for about, count in Counter((line.topic, line.about) for line in lines).items():
+            if count > 1:
+                yield f"{page.name} reads {about[1]!r} in {count} ways"
+
+
 def find_reaches_the_lineage(pages):
     for page in pages:
         if page.lacks_lineages:
@@ -257,5 +266,6 @@ CHECKS = (
     a_verdict_agrees_with_its_interval,
     the_methods_say_what_was_done,
     a_class_has_one_colour,
+    a_guess_has_one_reading,
     find_reaches_the_lineage,
 )

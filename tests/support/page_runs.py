@@ -2,11 +2,13 @@
 
 import functools
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from unittest import mock
 
 import biom
+import numpy as np
+import pandas as pd
 import qiime2
 
 from q2_patterns.report import finding as shell
@@ -34,7 +36,8 @@ class Page:
 
     @property
     def records(self):
-        return [finding.record for finding in self.findings if finding.record is not None]
+        records = ((finding.record, finding.classes) for finding in self.findings)
+        return [record for pair in records for record in pair if record is not None]
 
     def blocks(self, kind, section=None):
         chosen = [part for part in self.sections if section in (None, part.title)]
@@ -43,30 +46,51 @@ class Page:
 
 @dataclass(frozen=True)
 class RealStudy:
-    """`columns` maps the actions' parameters to the metadata's columns."""
+    """`columns` maps the actions' parameters to a column of the metadata, or to a list of them."""
 
     dataset: str
     columns: dict
     actions: tuple
     rows: str = "index == index"
     most_samples: int = 100
+    # Further inputs, each as its type and its path among the data sets.
+    files: dict = field(default_factory=dict)
+    has_metabolome: bool = False
 
     def arguments(self):
         frame = data.metadata(self.dataset).to_dataframe().query(self.rows)
-        frame = frame[list(self.columns.values())].dropna()
+        frame = frame[np.hstack(list(self.columns.values()))].dropna()
         frame = frame.sample(min(len(frame), self.most_samples), random_state=0)
-        counts = data.table(self.dataset).filter(frame.index, inplace=False).to_dataframe(True)
-        counts = counts.loc[counts.sum(axis="columns").nlargest(MOST_FEATURES).index]
-        table = biom.Table(counts.to_numpy(), list(counts.index), list(counts.columns))
-        metadata = qiime2.Metadata(frame)
-        given = {parameter: metadata.get_column(name) for parameter, name in self.columns.items()}
-        if "confounders" in given:
-            given["confounders"] = qiime2.Metadata(given["confounders"].to_dataframe())
+        given = {"table": _commonest(data.frame(self.dataset).loc[frame.index])}
+        for parameter, names in self.columns.items():
+            if isinstance(names, list):
+                given[parameter] = qiime2.Metadata(frame[names])
+            else:
+                given[parameter] = qiime2.Metadata(frame).get_column(names)
+        for name, (kind, path) in self.files.items():
+            given[name] = qiime2.Artifact.import_data(kind, str(data.DATA / path))
+        if self.has_metabolome:
+            path = data.DATA / self.dataset / "metabolites.tsv"
+            given["other_table"] = _commonest(
+                pd.read_csv(path, sep="\t", index_col=0).loc[frame.index]
+            )
         if data.lineages(self.dataset) is not None:
             given["taxonomy"] = data.taxonomy_artifact(self.dataset)
-        return given | {"table": qiime2.Artifact.import_data("FeatureTable[Frequency]", table)}
+        return given
 
 
+def _commonest(values):
+    """A table of the largest features of samples x features."""
+    values = values[values.sum().nlargest(MOST_FEATURES).index]
+    table = biom.Table(values.to_numpy().T, list(values.columns), list(values.index))
+    return qiime2.Artifact.import_data("FeatureTable[Frequency]", table)
+
+
+INTERACTIONS = {"interactions": ("MicrobeMetaboliteInteractions", "njc19/interactions.tsv")}
+PATHWAYS = {
+    "pathways": ("MetabolitePathwaySets", "pathways-wikipathways/pathways.gmt"),
+    "metabolite_edges": ("MetabolitePathwayEdges", "pathways-wikipathways/edges.tsv"),
+}
 STUDIES = {
     "two classes": RealStudy(
         "ibd-otu-multistudy",
@@ -76,12 +100,14 @@ STUDIES = {
     ),
     "three classes": RealStudy(
         "moving-pictures",
-        {"metadata": "body-site", "confounders": "subject"},
-        ("nonlinear.explore", "rulemine.kruskal_wallis", "rulemine.mcfs"),
+        {"metadata": "body-site", "confounders": ["subject"]},
+        ("nonlinear.explore", "rulemine.kruskal_wallis", "rulemine.mcfs", "rulemine.scorecard"),
         rows="`body-site` != 'left palm'",
     ),
     "a number": RealStudy(
-        "soils-88", {"metadata": "ph"}, ("nonlinear.explore", "propembed.regress_samples")
+        "soils-88",
+        {"metadata": "ph"},
+        ("nonlinear.explore", "propembed.regress_samples", "rulemine.cforest"),
     ),
     "time": RealStudy(
         "infants-ecam",
@@ -96,6 +122,30 @@ STUDIES = {
         ("nonlinear.associate", "propembed.classify_samples"),
         rows="study in ('FengQ_2015', 'ZellerG_2014', 'VogtmannE_2016')",
         most_samples=150,
+    ),
+    "no labels, and subjects that are not named": RealStudy(
+        "skin-hmp-386",
+        {"variables": ["region", "center"]},
+        ("rulemine.kpca_cforest",),
+        most_samples=386,
+    ),
+    "two tables": RealStudy(
+        "gastrectomy-erawijantari",
+        {"confounders": ["Gender"]},
+        ("nonlinear.relate_tables", "rulemine.association_rules", "rulemine.kpca_cforest"),
+        files=INTERACTIONS,
+        has_metabolome=True,
+    ),
+    "a whole metadata file": RealStudy(
+        "mice-parkinsons",
+        {"metadata": ["mouse_id", "cage_id", "genotype", "donor", "days_post_transplant"]},
+        ("nonlinear.screen_metadata",),
+    ),
+    "metabolites and pathways": RealStudy(
+        "gastrectomy-erawijantari",
+        {"metadata": "group"},
+        ("nonlinear.pc_corr", "nonlinear.link_metabolites", "nonlinear.enrich_pathways"),
+        files=INTERACTIONS | PATHWAYS,
     ),
 }
 
@@ -140,8 +190,10 @@ def _inputs_among(results, visualizer):
 @functools.cache
 def real_pages(study):
     """The pages of a study's actions, and of every visualizer that can show their results."""
-    given, pages = STUDIES[study].arguments(), []
+    given, pages, artifacts = STUDIES[study].arguments(), [], []
     for action in STUDIES[study].actions:
+        # An action may build on the network of the one before it.
+        given |= _inputs_among(artifacts, "nonlinear.plot_network") or {}
         results, own = run_with_pages(action, QUICK | given)
         pages += own
         artifacts = [result for result in results if isinstance(result, qiime2.Artifact)]
