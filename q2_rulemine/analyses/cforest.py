@@ -192,8 +192,11 @@ def _record(
         "No tree made a split, so every importance is zero. A tree sees about two thirds of the "
         "samples: lower `min_split`, `min_bucket` or `min_criterion`."
     )
+    noted = {"forest": trees, "nodes": nodes}
+    if joined.record.class_sizes:
+        noted["classes balanced"] = "yes" if settings.balanced else "no"
     return joined.record.noting(
-        {"forest": trees, "nodes": nodes, "classes balanced": "yes" if settings.balanced else "no"},
+        noted,
         parameters=settings,
         validation=f"{model.capitalize()}: each {unit} is predicted by {how} it.",
         cautions=[] if forest.usage.any() else [stumps],

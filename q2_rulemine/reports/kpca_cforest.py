@@ -96,4 +96,6 @@ def _of_step(decision: Decision, first: Record, step: str) -> Decision:
     if not rivals or decision.reading in rivals:
         return decision
     method = decision.method and f"For {step}, {decision.method[0].lower()}{decision.method[1:]}"
+    if decision.topic == "subjects":
+        method = f"For {step}, there were {decision.reading}."
     return replace(decision, about=f"{decision.about}, for {step}", method=method)

@@ -105,7 +105,7 @@ def rule_blocks(
     if rules.normalizer.name == "none":
         introduction += " Thresholds are in the table's own units."
     if rules.record.depth and rules.record.depth.kept is not None:
-        introduction += " The figures are from after the reads were thinned to match depths."
+        introduction += " Their counts are of the samples as thinned to matched depths."
     if held_out is not None:
         table = table.join(judged(held_out).drop(columns="rule"))
     cards = []

@@ -28,7 +28,7 @@ from q2_patterns.report.validation import (
     scores_finding,
     scores_table,
 )
-from q2_patterns.runtime.messages import counted
+from q2_patterns.runtime.messages import counted, listed
 from q2_rulemine.analyses.scorecards import CardParameters, CardScores, Scorecard, passing_total
 from q2_rulemine.reports.wording import (
     NAMED_FEATURES,
@@ -131,10 +131,10 @@ def card_features(card: Scorecard, names: pd.Series) -> str:
         first = lines.assign(way=is_higher.map({True: "high", False: "low"}))
         first = first.drop_duplicates("class").head(NAMED_FEATURES)
         clauses = (
-            f"{names[feature]} counts towards {name} when {way}"
-            for feature, name, way in first[["feature", "class", "way"]].to_numpy()
+            f"{way} {names[feature]} {'' if place else 'counts '}for {name}"
+            for place, (feature, name, way) in enumerate(first[["feature", "class", "way"]].values)
         )
-        return f"{'; '.join(clauses)}."
+        return f"{listed(clauses)}."
     higher_in = lines["class"].where(is_higher, card.other_class).set_axis(lines["feature"])
     features = pd.DataFrame({"name": names[higher_in.index].to_numpy(), "higher_in": higher_in})
     return f"{directions(features[~features.index.duplicated()], n_classes=2)}."

@@ -23,7 +23,7 @@ def threshold_plot(
     """A panel for each feature of `names`, with a row of dots per class."""
     classes, colors = rules.class_names, plots.class_colors(rules.class_names)
     rows = {"tickvals": list(range(len(classes))), "ticktext": list(classes), "ticks": ""}
-    layout: dict[str, Any] = {"showlegend": False, "height": 100 + 28 * len(classes), "shapes": []}
+    layout: dict[str, Any] = {"showlegend": False, "height": 85 + 28 * len(classes), "shapes": []}
     layout["yaxis"] = rows | {"range": [len(classes) - 0.4, -0.6]}
     traces, width = [], 1 / len(names)
     for panel, (feature, name) in enumerate(names.items()):

@@ -146,9 +146,8 @@ def with_note(plot: Plot, note: str) -> Plot:
     -------
     Plot
     """
-    corner = {"xref": "paper", "x": 1, "xanchor": "right"}
-    corner |= {"yref": "paper", "y": 1, "yanchor": "bottom"}
-    return with_layout(plot, annotations=[corner | {"text": note, "showarrow": False}])
+    place = {"xref": "paper", "x": 0.5, "yref": "paper", "y": 1, "yanchor": "bottom"}
+    return with_layout(plot, annotations=[place | {"text": note, "showarrow": False}])
 
 
 def with_rows_drawn(plot: Plot, drawn: Values) -> Plot:

@@ -33,6 +33,8 @@ function withReadersTitles(figure, traces, layout) {
     // plotly sets a legend's title a little above the entries beside it.
     const text = key === "legend" && lines[0] ? `<span style="baseline-shift:-2px">${asLines(lines)}</span>` : asLines(lines);
     worded[key] = { ...part, title: { ...part.title, text } };
+    // Further lines under the plot must not take their room from it.
+    if (key.startsWith("x")) worded.height = Math.max(worded.height, layout.height + LINE_HEIGHT * (lines.length - 1));
   }
   return worded;
 }
