@@ -98,9 +98,9 @@ def _without_confounders(table: pd.DataFrame) -> list[Block]:
     ignoring = table.nlargest(len(top), "unadjusted_importance")
     others = ignoring.loc[~ignoring.index.isin(top), "name"]
     note = (
-        f"Without the confounders, {len(top) - len(others)} of the top {len(top)} features would "
-        "be the same."
+        f"Without the confounders, the ranking would keep {len(top) - len(others)} of its top "
+        f"{len(top)} features."
     )
     if len(others):
-        note += f" The others would be {first_few(others)}, which may only follow the confounders."
+        note += f" It would add {first_few(others)}, which may only follow the confounders."
     return [Text(note)]

@@ -216,7 +216,7 @@ def _recurrence_blocks(scores: RuleScores, names: pd.Series) -> list[Block]:
     plot = with_first_rows(plot, len(top))
     figure = Figure(
         name="recurrence",
-        title="The features that the folds chose most often",
+        title="The features that the folds' rules used most often",
         caption=f"The folds chose {counted(len(table), 'feature')} in all.",
         plot=plots.with_layout(plot, xaxis={"range": [0, 1], "tickformat": ".0%"}),
         data=table,

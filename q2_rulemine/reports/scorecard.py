@@ -191,7 +191,12 @@ def _totals_figure(card: Scorecard, label: str) -> Figure:
         "width": seen["up_to"] - seen["total"] + 0.8 * step,
         "y": seen["share"],
         "text": [f"{row.of_class:,}/{row.samples:,}" for row in seen.itertuples()],
+        # On two lines, the counts stay legible in a journal's column.
+        "customdata": seen[["of_class", "samples"]].to_numpy(),
+        "texttemplate": "%{customdata[0]:,}<br>of %{customdata[1]:,}",
         "textposition": "outside",
+        "constraintext": "none",
+        "textfont": {"size": 11},
         "cliponaxis": False,
         "marker": {"color": plots.class_colors(card.class_names)[label]},
         "hovertemplate": "%{y:.0%}<extra></extra>",
@@ -205,7 +210,7 @@ def _totals_figure(card: Scorecard, label: str) -> Figure:
         "xaxis": plots.axis(
             "points", tickvals=possible, range=step * np.r_[-0.6, len(lines) + 0.6]
         ),
-        "yaxis": plots.axis(f"share that is {label}", range=[0, 1.12], tickformat=".0%"),
+        "yaxis": plots.axis(f"share that is {label}", range=[0, 1.15], tickformat=".0%"),
         "showlegend": False,
         "height": 280,
     }

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 from scipy.ndimage import uniform_filter
 
-from q2_patterns.report import Figure, plots
+from q2_patterns.report import Figure, Row, Table, plots
 from q2_patterns.report.colors import REFERENCE, study_colors
 from q2_patterns.report.network import network_blocks
 from q2_patterns.report.scatter import scatter_widget
@@ -242,6 +242,21 @@ def test_long_names_are_all_legible_in_one_column(show):
     page.get_by_title("Draw none of the columns").click()
     page.get_by_label(f"Draw {taxa[5]}").check()
     assert set(drawn_tsv(page, 3)["column"]) == {taxa[5]}
+
+
+def test_a_table_of_intervals_fits_half_the_page(show):
+    ends = {f"{name}{end}": [0.25] for name in "abcd" for end in ("", "_lower", "_upper")}
+    table = Table(
+        name="scores",
+        title="Scores",
+        data=pd.DataFrame({"class": ["Retroauricular_crease"], **ends}),
+        formats=dict.fromkeys("abcd", "{:.2f}".format),
+        intervals={name: (f"{name}_lower", f"{name}_upper") for name in "abcd"},
+        meanings={"*": "Anything."},
+    )
+    page = show(Row([table, table]))
+    assert page.locator("td").nth(1).inner_text() == "0.25 (0.25 to 0.25)"
+    assert page.locator(".table").first.evaluate("(box) => box.scrollWidth <= box.clientWidth")
 
 
 def test_texts_that_touch_or_are_cut_are_noticed(show):

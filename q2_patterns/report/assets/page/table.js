@@ -78,7 +78,10 @@ function enliven(table) {
     for (const row of shown) {
       const line = table.tBodies[0].insertRow();
       for (const { cells, numeric, hover } of columns) {
-        const cell = add(line, "td", { textContent: text(cells, row), className: numeric ? "number" : "" });
+        const [textContent, interval] = numeric ? text(cells, row).split(/ (?=\()/) : [text(cells, row)];
+        const cell = add(line, "td", { textContent, className: numeric ? "number" : "" });
+        // Where the table lacks room, an interval goes under its value.
+        if (interval) cell.append(" ", add(cell, "span", { textContent: interval, className: "interval" }));
         if (hover !== null) cell.title = text(hidden[hover], row);
         if (showIds?.checked && cell.title) add(cell, "small", { textContent: cell.title });
       }

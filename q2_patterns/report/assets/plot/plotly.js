@@ -10,7 +10,7 @@ const TEMPLATE = {
   layout: {
     font: { family: FONT, size: 12, color: "#222" }, colorway: PAGE.colors,
     margin: MARGIN, hovermode: "closest", xaxis: AXIS, yaxis: AXIS,
-    legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", title: { font: { size: 12 } } },
+    legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", tracegroupgap: 0, title: { font: { size: 12 } } },
   },
 };
 const PLOT_HEIGHT = 300;
