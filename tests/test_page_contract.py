@@ -7,6 +7,7 @@ import pytest
 
 from q2_patterns.data.decisions import Decision
 from q2_patterns.report import Figure, Finding, Stat, Table, plots
+from q2_patterns.report.blocks import Readings
 from q2_patterns.study import Record
 from tests.support import page_checks
 from tests.support.examples import ACTIONS
@@ -23,6 +24,12 @@ def test_the_pages_of_a_real_study_tell_one_story(shared, study, check):
     pages = real_pages(study)
     assert len(pages) >= len(STUDIES[study].actions)
     assert faults_of(pages, [check]) == []
+
+
+def test_a_step_that_finds_other_subjects_than_the_first_is_named(shared):
+    page = real_pages("no labels, and subjects that are not named")[0]
+    lines = [line.about for line in page.blocks(Readings)[0].decisions if line.topic == "subjects"]
+    assert lines == ["Subjects", "Subjects, for the forest and the tests"]
 
 
 @pytest.mark.parametrize("visualizer", VISUALIZERS)

@@ -17,7 +17,6 @@ from tests.support import data
 from tests.support.examples import ACTIONS, example_call
 
 VISUALIZERS = [name for name, action in ACTIONS.items() if action.type == "visualizer"]
-MOST_FEATURES = 80
 # Each action takes those that it has. They shorten a run, and change nothing that pages promise.
 QUICK = {"permutations": 199, "folds": 3, "n_trees": 50, "draws": 100, "random_subsets": 5}
 
@@ -53,6 +52,8 @@ class RealStudy:
     actions: tuple
     rows: str = "index == index"
     most_samples: int = 100
+    most_features: int = 80
+    settings: dict = field(default_factory=dict)
     # Further inputs, each as its type and its path among the data sets.
     files: dict = field(default_factory=dict)
     has_metabolome: bool = False
@@ -61,7 +62,9 @@ class RealStudy:
         frame = data.metadata(self.dataset).to_dataframe().query(self.rows)
         frame = frame[np.hstack(list(self.columns.values()))].dropna()
         frame = frame.sample(min(len(frame), self.most_samples), random_state=0)
-        given = {"table": _commonest(data.frame(self.dataset).loc[frame.index])}
+        given = self.settings | {
+            "table": self._commonest(data.frame(self.dataset).loc[frame.index])
+        }
         for parameter, names in self.columns.items():
             if isinstance(names, list):
                 given[parameter] = qiime2.Metadata(frame[names])
@@ -71,19 +74,18 @@ class RealStudy:
             given[name] = qiime2.Artifact.import_data(kind, str(data.DATA / path))
         if self.has_metabolome:
             path = data.DATA / self.dataset / "metabolites.tsv"
-            given["other_table"] = _commonest(
+            given["other_table"] = self._commonest(
                 pd.read_csv(path, sep="\t", index_col=0).loc[frame.index]
             )
         if data.lineages(self.dataset) is not None:
             given["taxonomy"] = data.taxonomy_artifact(self.dataset)
         return given
 
-
-def _commonest(values):
-    """A table of the largest features of samples x features."""
-    values = values[values.sum().nlargest(MOST_FEATURES).index]
-    table = biom.Table(values.to_numpy().T, list(values.columns), list(values.index))
-    return qiime2.Artifact.import_data("FeatureTable[Frequency]", table)
+    def _commonest(self, values):
+        """A table of the largest features of samples x features."""
+        values = values[values.sum().nlargest(self.most_features).index]
+        table = biom.Table(values.to_numpy().T, list(values.columns), list(values.index))
+        return qiime2.Artifact.import_data("FeatureTable[Frequency]", table)
 
 
 INTERACTIONS = {"interactions": ("MicrobeMetaboliteInteractions", "njc19/interactions.tsv")}
@@ -128,6 +130,8 @@ STUDIES = {
         {"variables": ["region", "center"]},
         ("rulemine.kpca_cforest",),
         most_samples=386,
+        most_features=1000,
+        settings={"permutations": 0, "resamples": 5},
     ),
     "two tables": RealStudy(
         "gastrectomy-erawijantari",
@@ -135,6 +139,7 @@ STUDIES = {
         ("nonlinear.relate_tables", "rulemine.association_rules", "rulemine.kpca_cforest"),
         files=INTERACTIONS,
         has_metabolome=True,
+        settings={"permutations": 3, "resamples": 5},
     ),
     "a whole metadata file": RealStudy(
         "mice-parkinsons",
