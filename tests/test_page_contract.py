@@ -9,7 +9,7 @@ from q2_patterns.data.decisions import Decision
 from q2_patterns.report import Figure, Finding, Stat, Table, plots
 from q2_patterns.report.blocks import Readings
 from q2_patterns.study import Record
-from tests.support import page_checks
+from tests.support import embedding_page_runs, page_checks
 from tests.support.examples import ACTIONS
 from tests.support.page_runs import STUDIES, VISUALIZERS, Page, example_page, real_pages
 
@@ -30,6 +30,13 @@ def test_a_step_that_finds_other_subjects_than_the_first_is_named(shared):
     page = real_pages("no labels, and subjects that are not named")[0]
     lines = [line.about for line in page.blocks(Readings)[0].decisions if line.topic == "subjects"]
     assert lines == ["Subjects", "Subjects, for the forest and the tests"]
+
+
+@pytest.mark.parametrize("study", embedding_page_runs.STUDIES)
+def test_the_pages_of_a_real_embedding_tell_one_story(shared, study):
+    pages = embedding_page_runs.embedding_pages(study)
+    assert len(pages) == embedding_page_runs.STUDIES[study][1]
+    assert faults_of(pages) == []
 
 
 @pytest.mark.parametrize("visualizer", VISUALIZERS)

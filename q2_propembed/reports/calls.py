@@ -35,9 +35,8 @@ def range_over_studies(scores: Scores) -> str:
     )
     if scores.cut_travels:
         return sentence
-    return (
-        f"{sentence} So its cut-off does not travel: set one for each cohort with `known_controls`."
-    )
+    remedy = "give `predict` a new cohort's `known_controls`"
+    return f"{sentence} So its cut-off does not travel: {remedy}."
 
 
 def calls_in_cohort(scores: Scores) -> str:
