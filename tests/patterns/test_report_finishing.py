@@ -210,6 +210,8 @@ def test_bars_that_stand_at_the_classes_follow_them_whatever_their_colours(show)
     assert "The share of CD at each total (← no, CD →)" in pages.svg_texts(page)
     left, right = (page.locator("g.xtick", has_text=name).bounding_box() for name in ("CD", "no"))
     assert left["x"] < right["x"]
+    for title in ("To tell {} from no", "AUPR for {} on subjects", "(points to {})"):
+        assert page.evaluate("withClassLabels", title.format("yes")) == title.format("CD")
 
 
 def test_long_names_are_all_legible_in_one_column(show):

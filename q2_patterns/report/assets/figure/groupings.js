@@ -67,7 +67,7 @@ function withClassLabels(title) {
   if (!classes.members.length) return title;
   const names = classes.members.map(({ name }) => name).sort((one, other) => other.length - one.length);
   const anyName = names.map(asPattern).join("|");
-  const before = "^|[,:←] |\\b(?:in|is|for|of|from|against|than|towards|and) ";
-  const after = "$|[,:;)]| (?:against|than|and|at\\b|→|\\()";
+  const before = "^|[,:←] |\\b(?:in|is|for|of|from|against|than|towards|to|tell|between|and) ";
+  const after = "$|[,:;)]| (?:(?:against|than|and|at|on|from)\\b|→|\\()";
   return title.replace(new RegExp(`(${before})(${anyName})(?=${after})`, "g"), (_, lead, name) => lead + classes.named(name).label);
 }

@@ -34,9 +34,10 @@ viewers.pair = (figure, { samples, names, otherNames, first, notes, measured, ra
       mode: "markers", x: x.places, y: y.places, text: samples.map(asText), hovertemplate: "%{text}<extra></extra>",
       marker: { color: PAGE.colors[0], size: samples.length > 200 ? 6 : 8, opacity: 0.7 },
     };
-    const text = asText(notes[row.selectedIndex * otherNames.length + column.selectedIndex]);
-    const note = { text, xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", showarrow: false };
-    return drawWithPlotly(figure, { traces: [points], layout: { xaxis: axisOf(x), yaxis: axisOf(y), annotations: [note], height: 420 } });
+    const lines = wrapped(notes[row.selectedIndex * otherNames.length + column.selectedIndex], figure.width - 80);
+    const note = { text: asLines(lines), xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", align: "left", showarrow: false };
+    const layout = { xaxis: axisOf(x), yaxis: axisOf(y), annotations: [note], margin: { t: 7 + LINE_HEIGHT * lines.length }, height: 420 };
+    return drawWithPlotly(figure, { traces: [points], layout });
   }
 
   function tsv() {
