@@ -156,7 +156,7 @@ def _widely_held(ranks: np.ndarray, frame: Frame) -> np.ndarray:
 
 def _slopes_by_cell(design: Design) -> np.ndarray:
     """Time or age may work differently in each group, and then does so in both tables."""
-    cells, columns = design.confounders.cells, design.confounders.columns
+    cells, columns = design.confounders.cells, design.confounders.smooth_columns
     is_in = cells[:, np.newaxis] == np.flatnonzero(np.bincount(cells) >= LARGE_CELL)
     n_slopes = (is_in.shape[1] - 1) * columns.shape[1]
     if not 0 < SAMPLES_PER_SLOPE * n_slopes <= design.size:

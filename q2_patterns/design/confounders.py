@@ -12,6 +12,7 @@ from scipy.special import fdtrc
 from q2_patterns.design.codes import averaging, crossed, varies_within
 from q2_patterns.design.frame import NOISE, Frame, orthonormal_basis
 from q2_patterns.design.outcomes import Outcome, places
+from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.runtime.stored import stored
 
 # A category is crossed with those before it if this share of the comparable samples stays so.
@@ -21,6 +22,12 @@ KEPT_BY_CROSSING = 0.7
 # slopes are taken in. With these, age that works differently in two countries gives 5% false
 # findings, and six confounders of no consequence cost little.
 LARGE_CELL, NEEDED = 20, 0.01
+# A cubic cannot follow seasons, weaning or waves of recruitment, so cosines of a number's rank join
+# it, in these blocks of half cycles. The last follows about eight years of seasons.
+HALF_CYCLES = (range(3, 7), range(7, 13), range(13, 21))
+# Each wave needs so many measurements of its number. Without an outcome to show which numbers need
+# waves, they all share half as many.
+MEASUREMENTS_PER_WAVE = 4
 
 
 @stored
@@ -30,6 +37,13 @@ class Adjustment:
 
     cells: np.ndarray
     columns: np.ndarray
+    # Without an outcome, the last so many columns are the numbers' waves.
+    n_waves: int = 0
+
+    @property
+    def smooth_columns(self) -> np.ndarray:
+        """Those in which samples that are close are alike in the confounders."""
+        return self.columns[:, : self.columns.shape[1] - self.n_waves]
 
     def take(self, rows: np.ndarray) -> "Adjustment":
         """The same terms, to be fitted on some of the samples.
@@ -43,7 +57,7 @@ class Adjustment:
         -------
         Adjustment
         """
-        return Adjustment(crossed(self.cells[rows]), self.columns[rows])
+        return Adjustment(crossed(self.cells[rows]), self.columns[rows], self.n_waves)
 
     @cached_property
     def _means(self) -> sparse.csr_matrix:
@@ -91,9 +105,9 @@ def adjustment_for(
     """The model of the confounders. The table is not consulted.
 
     Categories are crossed into cells for as long as those leave enough to compare, and the others
-    become indicators. A number enters as its rank. It gets a curve, or a slope of its own in each
-    large cell, only if the outcome follows that too: nothing else can confound, and every column
-    costs power. Without an outcome it always gets its curve.
+    become indicators. A number enters as its rank. It gets a curve, waves, or a slope of its own in
+    each large cell, only if the outcome follows that too: nothing else can confound, and every
+    column costs power. Without an outcome it always gets its curve, and the waves that fit.
 
     Parameters
     ----------
@@ -120,13 +134,20 @@ def adjustment_for(
             columns.append(_indicators(category))
     curves = [curve_of(values) for values in numbers]
     if outcome is None:
-        return Adjustment(cells, np.hstack([*columns, *curves]))
+        every, sharing = list(itertools.chain(*HALF_CYCLES)), 2 * len(curves)
+        waves = [_waves(c, every[: _most_waves(c, subjects, sharing)]) for c in curves]
+        n_waves = sum(own.shape[1] for own in waves)
+        return Adjustment(cells, np.hstack([*columns, *curves, *waves]), n_waves)
     certain = np.hstack([*columns, *(curve[:, :1] for curve in curves)])
     if not curves:
         return Adjustment(cells, certain)
     frame = Frame(outcome.columns, subjects, cells, certain, by_sample=True)
-    needed = _predicting(frame, _further_terms(curves, [cells, *categories]))
-    return Adjustment(cells, np.hstack([certain, *needed]))
+    terms = list(_further_terms(curves, [cells, *categories]))
+    needed = np.hstack([certain, *itertools.compress(terms, _predict(frame, terms, NEEDED))])
+    frame = Frame(outcome.columns, subjects, cells, needed, by_sample=True)
+    level = SIGNIFICANT / len(curves)
+    waves = [_needed_waves(frame, curve, _most_waves(curve, subjects), level) for curve in curves]
+    return Adjustment(cells, np.hstack([needed, *waves]))
 
 
 def curve_of(values: np.ndarray) -> np.ndarray:
@@ -142,6 +163,17 @@ def curve_of(values: np.ndarray) -> np.ndarray:
     np.ndarray
     """
     return places(values)[:, None] ** np.arange(1, 4)
+
+
+def _waves(curve: np.ndarray, half_cycles: Sequence[int]) -> np.ndarray:
+    return np.cos(np.pi * (curve[:, :1] + 1) / 2 * np.array(half_cycles))
+
+
+def _most_waves(curve: np.ndarray, subjects: np.ndarray, sharing: int = 1) -> int:
+    """A subject's age at enrolment is one measurement, however many samples they gave."""
+    n_measurements = crossed(subjects, curve[:, 0]).max() + 1
+    n_unfitted = np.unique(curve[:, 0]).size - 1 - curve.shape[1]
+    return max(min(n_measurements // MEASUREMENTS_PER_WAVE // sharing, n_unfitted), 0)
 
 
 def _indicators(codes: np.ndarray) -> np.ndarray:
@@ -163,17 +195,31 @@ def _further_terms(curves: list[np.ndarray], groupings: list[np.ndarray]) -> Ite
         yield one[:, :1] * other[:, :1]
 
 
-def _predicting(frame: Frame, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-    """The blocks that predict what is tested beyond all before them, by an F test."""
+def _needed_waves(frame: Frame, curve: np.ndarray, most: int, level: float) -> np.ndarray:
+    """With the curve, up to one block past the last that the outcome follows.
+
+    What a test misses of the outcome's waves would still go with the table's.
+    """
+    blocks = [_waves(curve, block) for block in HALF_CYCLES]
+    followed = np.flatnonzero(list(_predict(frame, blocks, level)))
+    if not followed.size:
+        return curve[:, :0]
+    return np.hstack([curve[:, 1:], np.hstack(blocks[: followed[-1] + 2])[:, :most]])
+
+
+def _predict(frame: Frame, blocks: Iterable[np.ndarray], level: float) -> Iterator[bool]:
+    """Whether each block predicts what is tested beyond those before it that do, by an F test."""
     left, taken, freedom = frame.observed, np.empty((frame.size, 0)), frame.effective_freedom
     for block in blocks:
         framed = frame(block)
         basis = orthonormal_basis(framed - taken @ (taken.T @ framed))
         count, rest = basis.shape[1], left - basis @ (basis.T @ left)
         if not count or freedom - count < 1:
+            yield False
             continue
         before, after = (left**2).sum(), max((rest**2).sum(), NOISE)
         ratio = max(before - after, 0) / count / (after / (freedom - count))
-        if fdtrc(count * frame.n_contrasts, (freedom - count) * frame.n_contrasts, ratio) <= NEEDED:
+        p_value = fdtrc(count * frame.n_contrasts, (freedom - count) * frame.n_contrasts, ratio)
+        if p_value <= level:
             left, taken, freedom = rest, np.hstack([taken, basis]), freedom - count
-            yield block
+        yield p_value <= level

@@ -27,7 +27,7 @@ class ConditionalTest:
     """
 
     def __init__(self, items: np.ndarray, design: Design) -> None:
-        cells, columns = design.confounders.cells, design.confounders.columns
+        cells, columns = design.confounders.cells, design.confounders.smooth_columns
         alike = _cut(cells, columns)
         repeated = np.bincount(design.subjects)[design.subjects] > 1
         self._within_subjects = bool(repeated.any())

@@ -50,8 +50,13 @@ def test_a_category_that_varies_within_a_subject_makes_no_cells():
     np.testing.assert_array_equal(model.columns, np.eye(3)[EACH % 3][:, 1:])
 
 
+@pytest.fixture
+def no_waves(monkeypatch):
+    monkeypatch.setattr(confounders, "HALF_CYCLES", ())
+
+
 @pytest.mark.parametrize("outcome", [Numbers(WEIGHTS), Classes(tuple("abc"), EACH % 3)])
-def test_a_curve_is_taken_in_by_its_f_test(outcome, monkeypatch):
+def test_a_curve_is_taken_in_by_its_f_test(outcome, monkeypatch, no_waves):
     curve, ones = curve_of(AGES), np.ones(SIZE)
     left = np.linalg.qr(left_of(outcome.columns, ones, curve[:, 0]))[0]
     p_value = f_test(left, [ones, curve[:, 0]], [curve[:, 1:]])
@@ -60,7 +65,7 @@ def test_a_curve_is_taken_in_by_its_f_test(outcome, monkeypatch):
         assert adjustment_for([], [AGES], EACH, outcome).columns.shape[1] == n_columns
 
 
-def test_a_later_block_is_tested_beyond_those_that_were_taken_in(monkeypatch):
+def test_a_later_block_is_tested_beyond_those_that_were_taken_in(monkeypatch, no_waves):
     age, weight = curve_of(AGES), curve_of(WEIGHTS)
     outcome = Numbers(age[:, 1] + 0.2 * weight[:, 1] + seeded(1).normal(0, 0.1, SIZE))
     p_value = f_test(outcome.columns, [np.ones(SIZE), age, weight[:, 0]], [weight[:, 1:]])
@@ -69,7 +74,7 @@ def test_a_later_block_is_tested_beyond_those_that_were_taken_in(monkeypatch):
         assert adjustment_for([], [AGES, WEIGHTS], EACH, outcome).columns.shape[1] == n_columns
 
 
-def test_curves_are_taken_in_at_the_one_percent_level():
+def test_curves_are_taken_in_at_the_one_percent_level(no_waves):
     curve, ones, found = curve_of(AGES), np.ones(SIZE), {}
     for seed in range(60):
         outcome = Numbers(curve[:, 1] + seeded(seed).normal(0, 0.7, SIZE))
@@ -96,8 +101,36 @@ def test_an_interaction_that_the_outcome_follows_is_allowed_for(follows):
 
 def test_without_an_outcome_every_number_gets_its_curve():
     design = Design.of(SIZE, numbers=[AGES])
-    np.testing.assert_array_equal(design.confounders.columns, curve_of(AGES))
+    np.testing.assert_array_equal(design.confounders.smooth_columns, curve_of(AGES))
+    assert design.confounders.take(EACH[:9]).n_waves == SIZE // 8
     assert not design.strata.any() and not design.groups.any()
+
+
+@pytest.mark.parametrize("has_outcome", [True, False])
+@pytest.mark.parametrize("course", ["two years of seasons", "five years", "weaning"])
+def test_seasons_and_steps_are_allowed_for(course, has_outcome):
+    days = seeded(2).uniform(0, 730, 240)
+    follows = {
+        "two years of seasons": np.sin(2 * np.pi * days / 365),
+        "five years": np.sin(5 * np.pi * days / 365),
+        "weaning": np.tanh((days - 180) / 30),
+    }[course]
+    outcome = Numbers(follows + seeded(3).normal(0, 0.5, 240)) if has_outcome else None
+    model = adjustment_for([], [days], np.arange(240), outcome)
+    assert model.residuals(follows).var() < 0.03 * follows.var()
+
+
+def test_an_outcome_that_follows_no_waves_seldom_gets_any():
+    outcomes = (Numbers(AGES + seeded(seed).normal(0, AGES.std(), SIZE)) for seed in range(100))
+    widths = [adjustment_for([], [AGES, WEIGHTS], EACH, one).columns.shape[1] for one in outcomes]
+    assert np.mean(np.array(widths) == 2) >= 0.75
+
+
+def test_waves_leave_most_of_the_subjects_and_need_values_that_a_cubic_cannot_fit():
+    subjects = np.repeat(np.arange(24), 10)
+    assert adjustment_for([], [seeded(2).random(24)[subjects]], subjects, None).n_waves == 3
+    assert adjustment_for([], [np.arange(240) % 6], subjects, None).n_waves == 2
+    assert adjustment_for([], list(seeded(2).random((3, 240))), subjects, None).n_waves == 30
 
 
 def test_slopes_matter_by_an_f_test(monkeypatch):
