@@ -58,6 +58,7 @@ def correlate_pairs(
             part.frame,
             design_effects(x, y, r, part.frame),
             _skews(x, y, part.frame),
+            _overlaps(x, y, part.frame),
             np.add.outer(presence_shares(tables.ranks[part.rows]), part.presence_shares[piece]) / 2,
         )
         plain.p_values[:, columns] = null.p_values(r)
@@ -115,6 +116,15 @@ def _skews(x: np.ndarray, y: np.ndarray, frame: Frame) -> np.ndarray:
     return np.outer(*cubes) / frame.degrees_of_freedom**2.5
 
 
+def _overlaps(x: np.ndarray, y: np.ndarray, frame: Frame) -> np.ndarray:
+    """How many times fewer samples bear on a pair, as the confounders predict its two spreads.
+
+    Two features that only infants have meet by chance as they would in a study of infants alone.
+    """
+    of_x, of_y = (frame.confounder_basis.T @ (own - own.mean(axis=0)) for own in (x**2, y**2))
+    return np.maximum(1 + of_x.T @ of_y * frame.size / frame.degrees_of_freedom**2, 1)
+
+
 @dataclass(frozen=True)
 class _Null:
     """How each pair's correlation would fall by chance."""
@@ -122,6 +132,7 @@ class _Null:
     frame: Frame
     design_effects: np.ndarray
     skews: np.ndarray
+    overlaps: np.ndarray
     presence_shares: np.ndarray  # The mean of the pair's two.
 
     def p_values(self, r: np.ndarray) -> np.ndarray:
@@ -142,13 +153,14 @@ class _Null:
 
         Two of the latter match perfectly by chance, which Student's takes for impossible.
         """
-        freedom, r, shares = self.frame.degrees_of_freedom, r[chosen], self.presence_shares[chosen]
+        r, shares = r[chosen], self.presence_shares[chosen]
+        freedom = np.maximum(self.frame.degrees_of_freedom / self.overlaps[chosen], 2)
         z = _unskewed(np.sqrt(freedom) * np.abs(r), self.skews[chosen] * np.sign(r))
         student = stdtr(freedom - 1, -_t_ratio(z / np.sqrt(freedom), freedom - 1))
         return student ** (1 - shares).clip(min=0) * ndtr(-z) ** shares
 
 
-def _t_ratio(r: np.ndarray, freedom: float) -> np.ndarray:
+def _t_ratio(r: np.ndarray, freedom: float | np.ndarray) -> np.ndarray:
     return r * np.sqrt(freedom / np.maximum(1 - r**2, NOISE))
 
 

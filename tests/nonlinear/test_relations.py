@@ -151,6 +151,18 @@ def test_features_that_few_samples_hold_do_not_match_by_chance():
     assert sum(relate(sparse_table(rng), sparse_table(rng))[1].n_found > 0 for rng in rngs) <= 3
 
 
+def test_features_that_only_one_group_has_are_judged_by_that_groups_samples():
+    is_infant = np.arange(120) < 30
+    x, y = np.random.default_rng(0).lognormal(size=(2, 120, 1)) * is_infant[:, None]
+    y *= x**0.8
+    design = Design.of(120, categories=[is_infant])
+    alone, among_all = (
+        correlate_pairs(tables)[0].p_values[0, 0]
+        for tables in (ranked(x[:30], y[:30], Design.of(30)), ranked(x, y, design))
+    )
+    assert alone <= among_all < 0.01
+
+
 @pytest.mark.parametrize(("n_carriers", "is_graded"), [(10, False), (5, False), (10, True)])
 def test_a_perfect_match_is_no_rarer_than_the_shuffles_that_give_it(n_carriers, is_graded):
     present = (np.arange(20.0) >= 20 - n_carriers)[:, None] * 1.0
