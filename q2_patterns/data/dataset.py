@@ -12,7 +12,8 @@ from scipy import sparse
 
 from q2_patterns.data.decisions import Decision, LeftOut
 from q2_patterns.data.kinds import KIND_OF_TYPE, Reading, TableKind, ValueKind, read_kind
-from q2_patterns.data.normalization import NORMALIZATIONS, are_whole
+from q2_patterns.data.normalization import NORMALIZATIONS
+from q2_patterns.data.pseudocounts import without_pseudocount
 from q2_patterns.data.rows import columns_of_no_sample, features_only
 from q2_patterns.runtime.fingerprint import fingerprint
 from q2_patterns.runtime.messages import counted, some_of
@@ -70,13 +71,10 @@ class Dataset:
         bad = ~np.isfinite(values.data)
         _refuse(name, sample_ids, values, bad, "NaN or infinite", "Fill or remove them.")
 
-        about, decisions = f"The {name}", []
-        if table.type == "Composition" and (pseudocount := _pseudocount(values)):
-            # Left in, it would be a larger share of shallow samples, and hide which are absent.
-            values.data -= pseudocount
-            values.eliminate_zeros()
-            done = f"a pseudocount of {pseudocount:g} was taken off"
-            decisions.append(Decision("table", about, done, "It is a FeatureTable[Composition]."))
+        decisions = []
+        if (found := without_pseudocount(values, table.type, table_kind)) is not None:
+            values, done, reason = found
+            decisions.append(Decision("table", f"The {name}", done, reason))
         features = features_only(row_ids, values)
         by_id = np.argsort(features.ids)
         counts = features.values[:, by_id].sorted_indices()
@@ -142,11 +140,3 @@ def _refuse(
             f"The {name} has {counted(bad.sum(), kind + ' value')}, in "
             f"{counted(rows.size, 'sample')}. {fix} The samples are {some_of(sample_ids[rows])}."
         )
-
-
-def _pseudocount(values: sparse.csr_matrix) -> float:
-    """What `qiime composition add-pseudocount` added to every count, or 0 if that is unclear."""
-    if values.nnz < np.prod(values.shape) or not are_whole(values.data):
-        return 0
-    smallest = values.data.min()
-    return smallest if np.count_nonzero(values.data == smallest) > 1 else 0

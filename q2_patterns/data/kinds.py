@@ -13,6 +13,7 @@ from q2_patterns.data.reads import (
     MOST_READS,
     MOST_READS_OF_THE_RAREST,
     are_even,
+    are_stretched,
     as_reads,
     exact_read_values,
     smallest_values,
@@ -171,7 +172,7 @@ def _stated(values: sparse.csr_matrix, units: ValueKind, table_kind: str) -> Rea
         return Reading(TableKind.ABSOLUTE, reason)
     if table_kind == "profile":
         return Reading(TableKind.PROFILE if _has_zeros(values) else TableKind.AMOUNTS, reason)
-    if are_whole(values.data):
+    if are_whole(values.data) and not are_stretched(values):
         return Reading(TableKind.COUNTS, reason, np.ones(values.shape[0]))
     if (read_values := exact_read_values(values)) is not None:
         return Reading(TableKind.COUNTS, reason, read_values)
@@ -182,7 +183,7 @@ def _counts(values: sparse.csr_matrix, units: ValueKind) -> Reading | None:
     totals = sample_totals(values)
     if are_whole(values.data):
         has_rare = values.data.min() <= MOST_READS_OF_THE_RAREST
-        if not has_rare or totals.max() >= MOST_READS:
+        if not has_rare or totals.max() >= MOST_READS or are_stretched(values):
             return None
         return Reading(TableKind.COUNTS, "Its values are whole numbers.", np.ones(totals.size))
     if (read_values := exact_read_values(values)) is None:

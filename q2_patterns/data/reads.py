@@ -20,6 +20,11 @@ EVEN_WITHIN = 0.05
 # The floor may add this share to a table's zeros. That never binds a sparse table, whose zeros
 # outnumber its counts several times.
 MOST_ZEROS_ADDED = 0.1
+# Reads take neighbouring values about twice as often as equal ones. So a sample with this many
+# repeated values and no neighbours holds no plain reads.
+TELLING_REPEATS = 5
+# Scaling to the median depth stretches only the shallow samples, so a few such samples are enough.
+FEWEST_STRETCHED = 0.05
 
 
 def are_even(totals: np.ndarray) -> bool:
@@ -53,6 +58,23 @@ def smallest_values(table: sparse.csr_matrix) -> np.ndarray:
     smallest, filled = np.ones(table.shape[0]), np.diff(table.indptr) > 0
     smallest[filled] = np.minimum.reduceat(table.data, table.indptr[:-1][filled])
     return smallest
+
+
+def are_stretched(table: sparse.csr_matrix) -> bool:
+    """Whether whole numbers are reads that were scaled up and rounded, as counts per million are.
+
+    Parameters
+    ----------
+    table
+        Samples x features, in whole numbers and with no stored zeros.
+
+    Returns
+    -------
+    bool
+    """
+    steps = (np.diff(np.sort(row), prepend=0) for row in np.split(table.data, table.indptr[1:-1]))
+    skips_values = [np.sum(own == 0) >= TELLING_REPEATS and 1 not in own for own in steps]
+    return bool(np.mean(skips_values) > FEWEST_STRETCHED)
 
 
 def exact_read_values(table: sparse.csr_matrix) -> np.ndarray | None:

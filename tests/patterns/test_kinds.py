@@ -46,6 +46,8 @@ def per_kilobase():
         (ESTIMATED / 1e4, TableKind.SCALED_COUNTS, Doubt.REAL_TOTALS),
         (per_kilobase(), TableKind.SCALED_COUNTS, Doubt.REAL_TOTALS),
         (percentages(COUNTS).round(3), TableKind.SCALED_COUNTS, None),
+        ((1e3 * percentages(COUNTS)).round(), TableKind.SCALED_COUNTS, None),
+        (COUNTS * (COUNTS >= 10), TableKind.COUNTS, None),
         (percentages(ESTIMATED).round(5), TableKind.PROFILE, None),
         (percentages(percentages(SHARES * (COUNTS > 0) * RARE).round(5)), TableKind.PROFILE, None),
         (percentages(SHARES), TableKind.AMOUNTS, None),
@@ -68,7 +70,8 @@ def test_the_kind_is_read_from_the_values_and_recorded(values, kind, doubt):
 @pytest.mark.parametrize(
     ("values", "table_kind", "kind"),
     [
-        (COUNTS * 100, "counts", TableKind.COUNTS),
+        (COUNTS + 60 * (COUNTS > 0), "counts", TableKind.COUNTS),
+        (COUNTS * 100, "counts", TableKind.SCALED_COUNTS),
         (percentages(ESTIMATED), "counts", TableKind.SCALED_COUNTS),
         (COUNTS, "profile", TableKind.PROFILE),
         (SHARES, "profile", TableKind.AMOUNTS),
@@ -135,3 +138,36 @@ def test_a_short_panel_is_asked_about_when_one_compound_moves_its_total():
 def test_logs_are_asked_about_for_sizes_and_not_for_ranks():
     logs = np.log2(1e9 * SHARES)
     assert asks(logs, gives_sizes=True) and not asks(logs)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda reads: (1e4 * percentages(reads)).round(),
+        lambda reads: (np.median(reads.sum(axis=1)) / 100 * percentages(reads)).round(),
+        lambda reads: reads + 1,
+        lambda reads: reads + 0.5,
+        lambda reads: percentages(reads + 1),
+    ],
+    ids=["per million", "to the median", "plus one", "plus a half", "shares of plus one"],
+)
+def test_depths_are_matched_in_reads_that_were_rescaled_or_raised(written):
+    reads = seeded(2).poisson(SHARES * np.where(CLASSES == "a", 2000, 20_000)[:, None])
+    study = build.open_study(build.table(written(reads)), build.column(CLASSES), depth="match")
+    richness = study.counts.getnnz(axis=1)
+    assert study.record.depth.kept < 0.5
+    assert richness[CLASSES == "a"].mean() == pytest.approx(richness[CLASSES == "b"].mean(), abs=4)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        COUNTS[:1, COUNTS[0] > 0],
+        COUNTS[:, COUNTS.min(axis=0) > 0],
+        np.maximum(1e5 * SHARES, 20),
+        np.log2(2 + COUNTS),
+    ],
+    ids=["one sample", "the core", "a filled-in metabolome", "logs"],
+)
+def test_a_table_without_zeros_need_not_have_a_pseudocount(values):
+    assert np.array_equal(Dataset.of(build.table(values)).counts.toarray(), values)
