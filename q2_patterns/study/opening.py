@@ -110,9 +110,11 @@ def _noting_surplus(study: Study) -> Study:
     decision = Decision(
         "sampling",
         "Samples per subject",
-        f"tests left out {counted(surplus, 'sample')}, drawn at random",
-        "Some groups' subjects were sampled more often, which alone would set those groups apart.",
-        method=f"So that all groups had as many samples per subject, tests left out {surplus:,}.",
+        f"only permutation tests leave out {counted(surplus, 'sample')}, drawn at random",
+        "Some groups' subjects were sampled more often, which alone would set those groups apart "
+        "in such a test. A predictive model is fitted and scored on every sample.",
+        method="In permutation tests only, all groups were given as many samples per subject, by "
+        f"leaving out {surplus:,} at random.",
     )
     return replace(study, record=study.record.noting(decisions=[decision]))
 
