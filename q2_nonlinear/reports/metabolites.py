@@ -184,6 +184,7 @@ def _metabolite_table(network: Multilayer) -> Table:
         caption="A taxon that both makes and consumes one counts under each.",
         data=table.sort_values("taxa", ascending=False, kind="stable"),
         hover={"taxa": "names"},
+        headers={"names": "the taxa"},
         meanings={
             "metabolite": "Its name in the interaction table.",
             "names": "The taxa that are linked to it.",
@@ -201,7 +202,7 @@ def _pathway_blocks(enrichment: Enrichment) -> list[Block]:
         "pathways overlap, so several significant ones may be one finding.",
         data=pathways,
         shown=["title", "size", "hits", "expected", "random_genera_p"],
-        headers={"random_genera_p": "p, against random genera"},
+        headers={"random_genera_p": "p, against random genera", "metabolites": "the hits"},
         hover={"hits": "metabolites"},
         formats={"random_genera_p": "{:.2g}".format},
         meanings=PATHWAY_MEANINGS,

@@ -43,7 +43,7 @@ def finding(
         answer += f" The {first} {text.percent(proportions[:2].sum())} of what the method maps."
     caption = "For a column of groups, curves along the edges show where each lies on that axis."
     if n_axes > MAX_AXES:
-        caption += f" The first {MAX_AXES} axes can be shown; the TSV holds them all."
+        caption += f" {MAX_AXES} axes can be shown, and the full table under Columns has all."
     widget = scatter_widget(
         "ordination",
         "Samples",

@@ -88,9 +88,10 @@ class Exhibit(Block):
 class Table(Exhibit):
     """Paged, sortable and searchable. These options change the page, never the TSV.
 
-    `shown` picks columns, and `headers` renames them. `hover` maps a column to its tooltip's.
-    `formats` gives a column's writer, such as `text.percent`. `intervals` maps a column to those
-    of its two ends, to read "0.69 (0.53 to 0.85)".
+    `shown` picks columns, and `headers` renames them. `hover` maps a column to its tooltip's,
+    which holds ids or lineages unless `headers` names it. `formats` gives a column's writer, such
+    as `text.percent`. `intervals` maps a column to those of its two ends, to read
+    "0.69 (0.53 to 0.85)".
     """
 
     shown: Sequence[str] | None = None

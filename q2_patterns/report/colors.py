@@ -2,6 +2,7 @@
 
 import colorsys
 import itertools
+import re
 from collections.abc import Iterable, Sequence
 
 import pandas as pd
@@ -103,15 +104,16 @@ def study_colors(record: Record) -> dict[str, str]:
     Returns
     -------
     dict
-        By class, in their natural order.
+        By class, in the order in which they are drawn: the reference, and then the others in their
+        natural order. A numbered series, such as weeks or doses, keeps its reference in its place.
     """
     if record.reference_class is None or record.column in MADE_GROUPS:
         return {name: f"{color}" for name, color in class_colors(record.class_sizes).items()}
     vivid = itertools.cycle(_BESIDE_REFERENCE)
-    return {
-        name: REFERENCE if name == record.reference_class else next(vivid)
-        for name in natural_order(record.class_sizes)
-    }
+    names = natural_order(record.class_sizes)
+    if not all(re.search(r"\d", name) for name in names):
+        names = sorted(names, key=lambda name: name != record.reference_class)
+    return {name: REFERENCE if name == record.reference_class else next(vivid) for name in names}
 
 
 def column_colors(values: pd.Series) -> dict[str, str]:

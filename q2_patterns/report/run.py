@@ -2,11 +2,13 @@
 
 import pandas as pd
 
-from q2_patterns.data.labels import natural_order
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report.blocks import Block, Details, Download, Facts, Readings
+from q2_patterns.report.colors import study_colors
 from q2_patterns.report.design import depth_figures
-from q2_patterns.runtime.messages import counted, some_of
-from q2_patterns.study import Record
+from q2_patterns.runtime.messages import MAX_EXAMPLES, counted, some_of
+from q2_patterns.study import LeftOut, Record
+from q2_patterns.study.sharing import WITHHELD
 
 # The design's own columns come first, and are seldom more than this.
 MOST_COLUMNS_SHOWN = 5
@@ -30,8 +32,8 @@ def record_blocks(*records: Record) -> list[Block]:
             facts.setdefault(name, []).append(value)
     blocks: list[Block] = [Facts({name: _together(values) for name, values in facts.items()})]
     left_out = dict.fromkeys(group for record in records for group in record.left_out)
-    if left_out:
-        rows = [(name, group.noun, group.reason) for group in left_out for name in group.ids]
+    rows = [(name, group.noun, group.reason) for group in left_out for name in _known_ids(group)]
+    if rows:
         table = pd.DataFrame(rows, columns=["id", "kind", "reason"])
         blocks.append(Download("left-out.tsv", "Everything that was left out (TSV)", table))
     return blocks
@@ -62,8 +64,25 @@ def decision_blocks(*records: Record) -> list[Block]:
 def _together(values: list[str]) -> str:
     """A model's record holds the start of what its scores' record holds, which adds nothing."""
     distinct = dict.fromkeys(values)
-    whole = [own for own in distinct if not any(other.startswith(f"{own};") for other in distinct)]
+    whole = [
+        own
+        for own in distinct
+        if not any(other.startswith((f"{own};", f"{own}:")) for other in distinct)
+    ]
     return (" " if whole[0].endswith(".") else " | ").join(whole)
+
+
+def _known_ids(group: LeftOut) -> list[str]:
+    """A stored model keeps only the number of the samples that were left out."""
+    return [name for name in group.ids if name != WITHHELD]
+
+
+def _count_and_examples(group: LeftOut) -> str:
+    ids = _known_ids(group)
+    if group.noun in ("feature", "other feature", "node", "variable"):
+        # An id may be a whole lineage or sequence. The download has it in full.
+        ids[:MAX_EXAMPLES] = feature_names(ids[:MAX_EXAMPLES], None)
+    return f"{len(group.ids):,}: {some_of(ids)}" if ids else f"{len(group.ids):,}"
 
 
 def _facts(record: Record) -> dict[str, str]:
@@ -73,7 +92,7 @@ def _facts(record: Record) -> dict[str, str]:
     if record.n_features is not None:
         facts["Features"] = f"{record.n_features:,}"
     if record.class_sizes:
-        names = natural_order(record.class_sizes)
+        names = study_colors(record)
         sizes = ", ".join(f"{name} ({record.class_sizes[name]:,})" for name in names)
         facts["Classes"] = f"{record.column}: {sizes}"
     elif record.column:
@@ -90,7 +109,5 @@ def _facts(record: Record) -> dict[str, str]:
     if record.validation:
         facts["Validation"] = record.validation
     for group in record.left_out:
-        facts[f"Left out: {group.noun}s {group.reason}"] = (
-            f"{len(group.ids):,}: {some_of(group.ids)}"
-        )
+        facts[f"Left out: {group.noun}s {group.reason}"] = _count_and_examples(group)
     return facts | {name[0].upper() + name[1:]: value for name, value in record.settings.items()}

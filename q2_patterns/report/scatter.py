@@ -75,8 +75,10 @@ def scatter_widget(
         title=title,
         caption=caption,
         script="scatter",
+        saves_what_is_drawn=True,
         content={
             "labels": coordinates.index if labels is None else list(labels),
+            "labelTitle": "id" if labels is None else "name",
             "axes": axes,
             "colorings": [_of_samples(str(column), values) for column, values in colorings.items()],
             "tree": tree,
@@ -96,7 +98,8 @@ def _of_samples(name: str, values: pd.Series) -> dict[str, Any]:
         return column
     codes = column["codes"]
     colors = column_colors(pd.Series(column["levels"][codes[codes >= 0]], name=name))
-    return column | {"firstColors": [colors[level] for level in column["levels"]]}
+    order = column["levels"].get_indexer(list(colors))
+    return column | {"common": order, "firstColors": list(colors.values())}
 
 
 def coloring(name: str, values: pd.Series, max_levels: int = MAX_LEVELS) -> dict[str, Any]:

@@ -106,7 +106,7 @@ def table_content(table: Table, n_rows: int) -> dict[str, Any]:
             "numeric": values.dtype.kind in "iuf",
             "cells": _packed(_cells(table, rows, name, values)),
             "hover": str(table.hover[name]) if name in table.hover else None,
-            "hoverTitle": _header(table, table.hover[name]) if name in table.hover else None,
+            "hoverTitle": _hover_title(table, table.hover[name]) if name in table.hover else None,
         }
         for name, values in shown
     ]
@@ -127,6 +127,10 @@ def _header(table: Table, name: Any) -> str:
     # Any other header may be users' text, which is shown as it is.
     is_ours = name in COMMON_MEANINGS or name in table.meanings
     return str(name).replace("_", " ") if is_ours else str(name)
+
+
+def _hover_title(table: Table, name: str) -> str:
+    return table.headers.get(name, "lineage" if name == "lineage" else "id")
 
 
 def _cells(table: Table, rows: pd.DataFrame, name: Any, values: pd.Series) -> np.ndarray:

@@ -30,8 +30,8 @@ def properties_finding(properties: Properties, colorings: pd.DataFrame | None) -
         "Samples on two properties",
         samples,
         colorings,
-        caption="The download has every property. For a map of all of them at once, ordinate "
-        "the output of `property-distances`.",
+        caption="The full table, under Columns, has every property. For a map of all of them at "
+        "once, ordinate the output of `property-distances`.",
     )
     return Finding(
         answer=(

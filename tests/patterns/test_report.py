@@ -4,6 +4,7 @@ import functools
 import http.server
 import re
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,11 @@ import pandas as pd
 import pytest
 
 from q2_patterns.report import Answer, Details, Download, Figure, Table, Text, plots, text
+from q2_patterns.report.run import record_blocks
 from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.report.terms import TERMS, Glossary
+from q2_patterns.study import LeftOut, Record
+from q2_patterns.study.sharing import WITHHELD
 from tests.support.build import AWKWARD_TEXT
 from tests.support.pages import download, svg_texts, write_blocks
 
@@ -186,3 +190,22 @@ def test_find_reaches_the_lineage_and_ids_can_be_shown_without_hovering(show):
     assert page.locator("td small").all_inner_texts() == ["0700full", taxonomy.iloc[0]]
     saved = pd.read_csv(page.folder / "downloads/table.tsv", sep="\t")
     assert saved["lineage"].dropna().tolist() == taxonomy.tolist()
+
+
+def test_the_box_that_shows_ids_says_so_whatever_their_columns_are_called(show):
+    pairs = pd.DataFrame({"name": ["A"], "feature": ["a"], "other": ["B"], "neighbor": ["b"]})
+    page = show(table_of(pairs, hover={"name": "feature", "other": "neighbor"}))
+    page.get_by_label("Show id", exact=True).check()
+    assert page.locator("td small").all_inner_texts() == ["a", "b"]
+
+
+def test_what_was_left_out_is_counted_and_named_briefly_unless_it_is_withheld():
+    lineage = "k__Bacteria;p__Firmicutes;c__Clostridia;o__Clostridiales;f__Lachnospiraceae;g__Dorea"
+    rare = LeftOut(noun="feature", reason="too rare", ids=(lineage,))
+    shallow = LeftOut(noun="sample", reason="too shallow", ids=("s1", "s2"))
+    of_model = Record(left_out=(rare, replace(shallow, ids=(WITHHELD,) * 2)))
+    facts, download = record_blocks(of_model)
+    assert list(facts.facts.values()) == ["1: 'Dorea'", "2"]
+    assert download.content["id"].tolist() == [lineage]
+    facts, _ = record_blocks(of_model, Record(left_out=(rare, shallow)))
+    assert list(facts.facts.values()) == ["1: 'Dorea'", "2: 's1', 's2'"]

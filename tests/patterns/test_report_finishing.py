@@ -105,7 +105,8 @@ def test_an_ordination_without_an_outcome_colours_a_column_as_its_study_does(sho
     page = show(scatter_widget("map", "Map", SAMPLES[["x", "percent"]], state.to_frame()))
     traces = page.evaluate("document.querySelector('.drawing').data")
     drawn = {trace["name"]: trace["marker"]["color"] for trace in traces if "name" in trace}
-    assert drawn == {"CD (1)": plots.VERMILION, "healthy (3)": REFERENCE, "UC (2)": plots.BLUE}
+    expected = {"healthy (3)": REFERENCE, "CD (1)": plots.VERMILION, "UC (2)": plots.BLUE}
+    assert list(drawn.items()) == list(expected.items())
 
 
 def test_classes_are_renamed_reordered_and_recoloured_once_for_the_page(show):
@@ -303,3 +304,46 @@ def test_saved_figures_are_vectors_that_look_the_same_outside_a_browser(show, rs
         parts = (picture[-height:-2, 4:width].astype(float) for picture in (inside, outside))
         difference = uniform_filter(np.subtract(*parts), (12, 12, 1))
         assert np.abs(difference).max() < 60, number
+
+
+def cloud(names, size=300):
+    points = pd.DataFrame(np.random.default_rng(0).normal(size=(size, 3)), columns=[*"xyz"])
+    points.index = points.index.map("s{}".format)
+    columns = pd.DataFrame({"ill": np.resize(names, size), "age": range(size)}, points.index)
+    return points, columns
+
+
+def test_the_reference_is_drawn_first_unless_the_classes_are_numbered(show):
+    record = Record(class_sizes={"UC": 2, "control": 2, "CD": 2}, reference_class="control")
+    page = show(figure(plots.boxes(np.arange(6), [*record.class_sizes] * 2, "size")), record=record)
+    assert page.locator(".xtick > text").all_text_contents() == ["control", "CD", "UC"]
+
+
+def test_no_class_of_an_ordination_is_drawn_over_the_others(show):
+    page = show(scatter_widget("map", "Map", *cloud(["yes", "no"])), record=RECORD)
+    colors = page.locator(".scatterlayer .point").evaluate_all("all => all.map(p => p.style.fill)")
+    assert len(colors) == 300
+    assert pd.Series(colors[-50:]).value_counts().tolist() == [25, 25]
+
+
+def test_an_ordination_in_one_column_keeps_its_width_and_its_menus_are_whole(show):
+    points, columns = cloud(["Antecubital_fossa", "Anterior_nares", "Retroauricular_crease"])
+    points = points.add_prefix("Kernel principal component ")
+    page = show(scatter_widget("map", "Map", points, columns, ellipses=True))
+    assert page.locator("select").nth(4).bounding_box()["width"] > 160
+    page.locator("button.edit").click()
+    page.locator(".editor select").select_option(label="one column")
+    assert pages.illegible_texts(page, pages.download_svg(page)) == []
+    whole, data = (page.locator(part).first.bounding_box() for part in (".drawing", ".nsewdrag"))
+    assert data["width"] > 0.7 * whole["width"] and data["height"] > 200
+
+
+def test_an_ordinations_tsv_holds_the_axes_and_the_groups_that_are_drawn(show):
+    points, columns = cloud(["yes", "no"], 10)
+    page = show(scatter_widget("map", "Map", points, columns), record=RECORD)
+    page.locator("select").nth(5).select_option(label="z")
+    page.locator(".legendtoggle").first.click()
+    page.wait_for_function("document.querySelectorAll('.scatterlayer .point').length === 5")
+    drawn = drawn_tsv(page).set_index("id")
+    assert list(drawn) == ["x", "z", "ill"] and set(drawn["ill"]) == {"yes"}
+    assert drawn["z"].to_dict() == pytest.approx(points["z"][::2].to_dict(), rel=1e-4)

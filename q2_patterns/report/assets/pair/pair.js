@@ -3,6 +3,7 @@
 viewers.pair = (figure, { samples, names, otherNames, first, notes, measured, ranks, startsWithRanks }) => {
   const row = addSelect(figure.controls, "X", names, Math.floor(first / otherNames.length), figure.redraw);
   const column = addSelect(figure.controls, "Y", otherNames, first % otherNames.length, figure.redraw);
+  for (const menu of [row, column]) menu.classList.add("whole");
   const scale = addSelect(figure.controls, "Show", ["as measured", "as tested"], Number(startsWithRanks), figure.redraw);
 
   // plotly drops an element's listeners whenever it draws there.

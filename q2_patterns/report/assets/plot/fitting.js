@@ -85,8 +85,9 @@ function withLegendFitted(traces, layout, width) {
   const isTitleAbove = title !== "" && needed > room;
   const perLine = total <= room ? entries.length : Math.max(1, Math.floor(room / Math.max(...entries)));
   const furtherLines = Math.ceil(entries.length / perLine) - 1 + Number(isTitleAbove);
-  // The label of a dashed line stands between the legend and the data.
-  const lift = layout.annotations.some((note) => note.yref === "paper" && note.y === 1) ? LINE_HEIGHT : 0;
+  // A note, such as the label of a dashed line, stands between the legend and the data.
+  const notes = layout.annotations.filter((note) => note.yref === "paper" && note.y === 1);
+  const lift = LINE_HEIGHT * Math.max(0, ...notes.map((note) => note.text.split("<br>").length));
   const legend = {
     x: -shift / ofData, xanchor: "left", y: 1 + (5 + lift) / (layout.height - MARGIN.t - MARGIN.b),
     ...layout.legend, title: { ...layout.legend?.title, side: isTitleAbove ? "top" : "left" },

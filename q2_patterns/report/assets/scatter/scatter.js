@@ -1,9 +1,10 @@
 // Two axes of an ordination, with each group's density along them (scatter.py).
 
-viewers.scatter = (figure, { labels, axes, colorings, tree, densities, start }) => {
+viewers.scatter = (figure, { labels, labelTitle, axes, colorings, tree, densities, start }) => {
   const { controls, redraw } = figure;
   const SYMBOLS = ["circle", "triangle-up", "square", "diamond", "cross", "triangle-down", "star", "x", "pentagon", "hourglass"];
   const FEW_GROUPS = 8;
+  const MOST_LAYERS = 60;
   const everyRow = labels.map((_, row) => row);
   const size = labels.length > 1500 ? 4 : labels.length > 200 ? 6 : 8;
   const flat = { label: "", values: labels.map(() => 0) };
@@ -14,9 +15,11 @@ viewers.scatter = (figure, { labels, axes, colorings, tree, densities, start }) 
   // A page's first column holds its classes under any name, such as "class".
   const levelsOf = (column) => coloredLevels(figure, column, column === colorings[0]);
 
+  // From a key to what the reader calls it. Only the columns in the legend can be relabelled.
   function namer(column) {
-    const labelled = new Map(column.levels ? levelsOf(column).map(({ code, label }) => [code, label]) : []);
-    return (key) => asText(labelled.get(key) ?? column.levels?.[key] ?? key ?? "no value");
+    const isInLegend = column.levels && [colorings[color.value], shapeBy()].includes(column);
+    const labelled = new Map(isInLegend ? levelsOf(column).map(({ code, label }) => [code, label]) : []);
+    return (key) => labelled.get(key) ?? column.levels?.[key] ?? key;
   }
 
   // A column's rows by their key, in order.
@@ -44,6 +47,7 @@ viewers.scatter = (figure, { labels, axes, colorings, tree, densities, start }) 
   const orderBy = addChoice("in order of", "none", colorings, start.order);
   const across = addSelect(controls, "X", axes.map((a) => a.label), 0, redraw);
   const up = addSelect(controls, "Y", axes.map((a) => a.label), 1, redraw);
+  for (const menu of [across, up]) menu.classList.add("whole");
   const showEllipses = addCheckbox(controls, "Ellipses", start.ellipses, redraw);
   const showTree = tree && addCheckbox(controls, "Spanning tree", labels.length <= 300 && !start.join, redraw);
 
@@ -53,8 +57,8 @@ viewers.scatter = (figure, { labels, axes, colorings, tree, densities, start }) 
     const missing = { name: "no value", rows: rowsWhere((key) => key === null), marker: { color: "#d5d8db" } };
     if (coloring.values) {
       const rows = rowsWhere((key) => key !== null);
-      const colorbar = { title: { text: asText(figure.worded("Legend", coloring.name)), side: "right" }, thickness: 12, len: 0.5, y: 0, yanchor: "bottom" };
-      return [missing, { name: "", rows, marker: { color: rows.map((row) => coloring.values[row]), colorscale: "Viridis", colorbar } }];
+      const colorbar = { title: { text: asText(figure.worded("Colour scale", coloring.name)), side: "right" }, thickness: 12 };
+      return [missing, { name: "", rows, marker: { color: rows.map((row) => coloring.values[row]), colorscale: "Viridis", showscale: true, colorbar } }];
     }
     const rare = rowsWhere((key) => key !== null && !coloring.common.includes(key));
     return [
@@ -72,7 +76,7 @@ viewers.scatter = (figure, { labels, axes, colorings, tree, densities, start }) 
     const [all, nameOf] = [rowsByKey(column), namer(column)];
     const commonest = [...all].sort(([, one], [, other]) => other.length - one.length).slice(0, SYMBOLS.length);
     const groups = all.filter((group) => commonest.includes(group))
-      .map(([key, rows], place) => ({ name: nameOf(key), rows, symbol: SYMBOLS[place] }));
+      .map(([key, rows], place) => ({ name: asText(nameOf(key)), rows, symbol: SYMBOLS[place] }));
     const taken = new Set(groups.flatMap((group) => group.rows));
     const rest = { name: all.length > SYMBOLS.length ? "other" : "no value", rows: everyRow.filter((row) => !taken.has(row)), symbol: "circle-open" };
     return rest.rows.length ? [...groups, rest] : groups;
@@ -137,17 +141,47 @@ viewers.scatter = (figure, { labels, axes, colorings, tree, densities, start }) 
     return { name, mode: "lines", x: path(x), y: path(y), line: { color: "#b9bec3", width: 1 }, showlegend: false, hoverinfo: "skip" };
   }
 
-  function draw() {
-    const [x, y] = [axes[across.value], axes[up.value] ?? flat];
-    const [coloring, shaping] = [colorings[color.value], shapeBy()];
+  // The levels take turns, a few points at a time, or a mixed cloud would have the last one's colour.
+  function inLayers(groups) {
+    const placed = groups.map((group, place) => ({ ...group, legendgroup: `${place}` }));
+    const levels = placed.filter((group) => group.isLevel);
+    const turns = Math.ceil(MOST_LAYERS / (levels.length || 1));
+    const layers = Array.from({ length: turns }, (_, turn) => levels.map((group) => {
+      const [from, to] = [turn, turn + 1].map((end) => Math.round((end * group.rows.length) / turns));
+      return { ...group, rows: group.rows.slice(from, to) };
+    }));
+    return [...placed.filter((group) => !group.isLevel), ...layers.flat()].filter((layer) => layer.rows.length);
+  }
+
+  function chosen() {
+    const coloring = colorings[color.value];
     const groups = colorGroups(coloring).filter((group) => group.rows.length);
+    return { x: axes[across.value], y: axes[up.value] ?? flat, coloring, shaping: shapeBy(), groups };
+  }
+
+  // A click on the legend hides a group.
+  function tsv() {
+    const { x, y, coloring, shaping, groups } = chosen();
+    const hidden = figure.element.data.filter((trace) => trace.visible === "legendonly").map((trace) => trace.legendgroup);
+    const rows = groups.flatMap((group, place) => (hidden.includes(`${place}`) ? [] : group.rows)).sort((one, other) => one - other);
+    const drawn = [["X axis", x], ["Y axis", y]].filter(([, axis]) => axis !== flat);
+    const described = [...new Set([coloring, shaping, joinBy(), joinBy() && orderBy()])].filter(Boolean);
+    const namers = described.map(namer);
+    return spreadsheetTsv([
+      [labelTitle, ...drawn.map(([role, { label }]) => figure.worded(role, label) || label), ...described.map(({ name }) => name)],
+      ...rows.map((row) => [labels[row], ...drawn.map(([, axis]) => axis.values[row]), ...described.map((column, place) => namers[place](keyOf(column, row)))]),
+    ]);
+  }
+
+  function draw() {
+    const { x, y, coloring, shaping, groups } = chosen();
     const shapes = shaping ? shapeGroups(shaping) : [];
     const symbols = new Map(shapes.flatMap(({ rows, symbol }) => rows.map((row) => [row, symbol])));
     const withDensities = densities && coloring?.common?.length <= FEW_GROUPS;
     const canEncircle = (group) => group.isLevel && group.rows.length > 3 && y !== flat;
     const described = [...new Set([coloring, shaping, joinBy()])].filter(Boolean);
-    const namers = described.map((column) => (column === joinBy() ? (key) => asText(column.levels?.[key] ?? key) : namer(column)));
-    const hover = (row) => [asText(labels[row]), ...described.map((c, place) => `${asText(c.name)}: ${namers[place](keyOf(c, row))}`)].join("<br>");
+    const namers = described.map(namer);
+    const hover = (row) => [asText(labels[row]), ...described.map((c, place) => `${asText(c.name)}: ${asText(namers[place](keyOf(c, row)) ?? "no value")}`)].join("<br>");
     orderBy.label.hidden = !joinBy();
     showEllipses.parentNode.hidden = !groups.some(canEncircle);
 
@@ -164,39 +198,35 @@ viewers.scatter = (figure, { labels, axes, colorings, tree, densities, start }) 
       under.push(lineTrace("joins", joinedPath, x, y));
       notes.push(`Lines join each ${asText(joinBy().name)}${orderBy() ? `, by ${asText(orderBy().name)}` : ""}.`);
     }
-    const points = groups.flatMap((group, place) => [
-      {
-        mode: "markers", legendgroup: `${place}`, showlegend: false, hovertemplate: "%{text}<extra></extra>",
-        x: group.rows.map((row) => x.values[row]), y: group.rows.map((row) => y.values[row]), text: group.rows.map(hover),
-        marker: { size, opacity: 0.85, ...group.marker, ...(shaping && { symbol: group.rows.map((row) => symbols.get(row)) }) },
-      },
-      ...(withDensities && group.isLevel ? densityTraces(group, x, y, `${place}`) : []),
-    ]);
+    const points = inLayers(groups).map(({ rows, marker, legendgroup }) => ({
+      mode: "markers", legendgroup, showlegend: false, hovertemplate: "%{text}<extra></extra>",
+      x: rows.map((row) => x.values[row]), y: rows.map((row) => y.values[row]), text: rows.map(hover),
+      marker: { size, opacity: 0.85, ...marker, ...(shaping && { symbol: rows.map((row) => symbols.get(row)) }) },
+    }));
+    const curves = groups.flatMap((group, place) => (withDensities && group.isLevel ? densityTraces(group, x, y, `${place}`) : []));
     // The legend has entries of its own, since a colour's points may differ in shape.
     const entry = (name, rows, marker, legendgroup) => ({ mode: "markers", x: [null], y: [null], name: `${name} (${rows.length})`, marker: { size: 8, ...marker }, legendgroup });
-    const titled = (entries, column, role) => entries.map((trace, place) => (place ? trace : { ...trace, legendgrouptitle: { text: `<b>${asText(figure.worded(role, column.name))}</b>` } }));
-    const legend = [
-      ...titled(groups.flatMap(({ name, rows, marker }, place) => (name ? [entry(asText(name), rows, marker, `${place}`)] : [])), coloring, "Legend"),
-      ...titled(shapes.map(({ name, rows, symbol }) => entry(name, rows, { color: "#555", symbol }, "shapes")), shaping, "Legend of shapes"),
-    ];
+    const colorEntries = groups.flatMap(({ name, rows, marker }, place) => (name ? [entry(asText(name), rows, marker, `${place}`)] : []));
+    const shapeEntries = shapes.map(({ name, rows, symbol }) => entry(name, rows, { color: "#555", symbol }, "shapes"));
+    const explained = [colorEntries.length && coloring, shaping].filter(Boolean).map(({ name }) => name);
+    const legendTitle = explained.length > 1 ? `${explained[0]} (colours) and ${explained[1]} (shapes)` : explained[0];
 
     const end = withDensities ? 0.88 : 1;
     const margin = { domain: [0.89, 1], visible: false, range: [0, 1.05], fixedrange: true };
     const isWide = figure.width > 700;
     const note = { text: notes.join(isWide ? " " : "<br>"), xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", showarrow: false, align: "left", font: { size: 11, color: "#5f6368" } };
-    return drawWithPlotly(figure, {
-      traces: [...under, ...points, ...legend],
-      layout: {
-        height: Math.max(isWide ? 440 : Math.min(380, 0.75 * figure.width), Math.min(19 * legend.length + 110, 920)),
-        margin: { t: isWide ? 22 : 8 + 14 * Math.max(1, notes.length) },
-        showlegend: true, annotations: notes.length ? [note] : [],
-        legend: { orientation: "v", x: 1.02, y: 1, yanchor: "top", tracegroupgap: 0, grouptitlefont: { size: 12 } },
-        xaxis: { title: { text: asText(x.label) }, domain: [0, end] },
-        yaxis: { title: { text: asText(y.label) }, domain: [0, end], visible: y !== flat },
-        xaxis2: margin, yaxis2: { ...margin },
-      },
-    });
+    const traces = [...under, ...points, ...curves, ...colorEntries, ...shapeEntries];
+    const layout = {
+      height: isWide ? 425 : Math.min(375, 0.85 * figure.width),
+      margin: { t: 8 + LINE_HEIGHT * (isWide ? 1 : Math.max(1, notes.length)) },
+      showlegend: true, annotations: notes.length ? [note] : [],
+      legend: { traceorder: "normal", title: { text: asText(legendTitle ?? "") } },
+      xaxis: { title: { text: asText(x.label) }, domain: [0, end] },
+      yaxis: { title: { text: asText(y.label) }, domain: [0, end], visible: y !== flat },
+      xaxis2: margin, yaxis2: { ...margin },
+    };
+    return drawWithPlotly(figure, { traces, layout: withLegendFitted(traces, layout, figure.width) });
   }
 
-  return { draw, svg: () => plotlySvg(figure.element) };
+  return { draw, tsv, svg: () => plotlySvg(figure.element) };
 };
