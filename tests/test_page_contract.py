@@ -88,6 +88,9 @@ FAULTS = {
     page_checks.a_guess_has_one_reading: [
         {"record": RECORD.noting(decisions=[SUBJECTS, replace(SUBJECTS, reading="9 subjects")])}
     ],
+    page_checks.a_column_is_in_percent_in_every_table_or_in_none: [
+        {"lead": [OPPOSITE, replace(OPPOSITE, formats={"effect": "{:.0%}".format})]}
+    ],
     page_checks.a_class_has_one_colour: [
         {"record": replace(RECORD, reference_class="ill")},
         {"lead": effects(colors={"ill": plots.BLUE})},

@@ -233,7 +233,8 @@ def _summary(network: Multilayer, tests: pd.DataFrame) -> str:
     rivals = f"random sets of {counted(network.n_genera, 'genus', 'genera')} from the same study"
     evidence = (
         f"{best['title']}, with {best['hits']:,} of its {best['size']:,} metabolites where "
-        f"{best['expected']:.1f} are expected (p = {best['random_genera_p']:.2g})"
+        f"{best['expected']:.1f} are expected (p = {best['random_genera_p']:.2g}, corrected for "
+        "all pathways)"
     )
     if not count:
         return (

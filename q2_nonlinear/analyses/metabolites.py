@@ -199,7 +199,9 @@ def _activity_group(activities: pd.Series) -> str:
 
 def _unmatched(own: pd.Series) -> pd.DataFrame:
     has_genus = own.map(_genus).astype(bool)
-    reasons = has_genus.map({True: "its genus is not in the table", False: "it has no named genus"})
+    reasons = has_genus.map(
+        {True: "its genus is not in the interaction table", False: "it has no named genus"}
+    )
     return pd.DataFrame({"lineage": own, "reason": reasons}).rename_axis("id")
 
 

@@ -137,9 +137,9 @@ def _interaction(tests: CommunityTests, kind: str, claim: str, opening: str = ""
 
 def _stats(tests: CommunityTests, taxa: NamedTaxa, time_leads: bool) -> list[Stat]:
     parts = tests.of_kind("part")
-    classic, among = parts.iloc[0], f"of {len(taxa.table):,}"
+    classic, among = parts.iloc[0], f"of {len(taxa.table):,}, {AT_RATE}"
     if taxa.effects.ranks is not None:
-        among += " at all ranks"
+        among += "; a lineage counts once"
     stats = [
         Stat("Overall p-value", f"{tests.overall['p_value']:.2g}", f"{len(parts)} tests combined"),
         Stat(
@@ -150,7 +150,7 @@ def _stats(tests: CommunityTests, taxa: NamedTaxa, time_leads: bool) -> list[Sta
         Stat(
             f"{taxa.nouns[1].capitalize()} that stand out",
             f"{len(taxa.signals()):,}",
-            f"{among}, {AT_RATE}",
+            among,
         ),
     ]
     if time_leads and (changing := len(taxa.signals("time_"))):
@@ -167,7 +167,7 @@ def _samples(tests: CommunityTests, time: str) -> Block:
     )
     joined = " Lines join a subject's samples in the order of time." if time else ""
     # Only abundances have a diversity, and those are drawn as logs.
-    of_logs = "" if tests.diversity is None else "They are of log-transformed abundances. "
+    of_logs = "" if tests.diversity is None else "The abundances were log-transformed. "
     return scatter_widget(
         "samples",
         "The samples on their principal components",

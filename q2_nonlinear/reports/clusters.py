@@ -105,7 +105,7 @@ def _whether_groups_exist(result: Clustering) -> str:
         return ""
     evidence = f"dip test, {text.p_value(found.p_value)}{allowing_for(result.record)}"
     if found.groups_exist:
-        return f"Apart from any labels, the samples form distinct clusters ({evidence})."
+        return f"With their labels hidden, the samples form distinct clusters ({evidence})."
     return (
         f"The samples show no clear gaps ({evidence}), so any clusters may only be slices of one "
         "cloud."

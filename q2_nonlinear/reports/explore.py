@@ -50,7 +50,7 @@ def _clusters(clusters: Clustering) -> Finding:
     follow_the_outcome = clusters.test is not None and clusters.test.beats_chance
     if clusters.modality is None or clusters.modality.groups_exist:
         return _supporting(finding, "The clusters", finding.answer, finding.lead)
-    sentence = "Apart from any labels, the samples form no clearly distinct clusters"
+    sentence = "With their labels hidden, the samples form no clearly distinct clusters"
     if follow_the_outcome:
         sentence += f", though groups cut from them go with {clusters.record.column}"
     return _supporting(finding, "The clusters", f"{sentence}.", ())

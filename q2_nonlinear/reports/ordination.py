@@ -32,7 +32,7 @@ def finding(
     n_samples, n_axes = coordinates.shape
     axes = counted(n_axes, "axis", "axes")
     answer = f"The ordination places {counted(n_samples, 'sample')} on {axes}."
-    first_axis = coordinates.iloc[:, 0]
+    first_axis, shares = coordinates.iloc[:, 0], {}
     if proportions.any() and ((first_axis > 0).all() or (first_axis < 0).all()):
         answer += (
             " It is not centred, so the first axis's percentage is mostly its distance from zero, "
@@ -41,6 +41,7 @@ def finding(
     elif proportions.any():
         first = "first two axes hold" if n_axes > 1 else "axis holds"
         answer += f" The {first} {text.percent(proportions[:2].sum())} of what the method maps."
+        shares["Share of the first two axes"] = proportions[:2].sum()
     caption = "For a column of groups, curves along the edges show where each lies on that axis."
     if n_axes > MAX_AXES:
         caption += f" {MAX_AXES} axes can be shown, and the full table under Columns has all."
@@ -53,7 +54,6 @@ def finding(
         caption=caption,
     )
     untested = "This page tests nothing. To test a pattern that you see, run `separability`."
-    shares = {"Share of the first two axes": proportions[:2].sum() or None}
     return Finding(
         answer=answer, record=samples.record, numbers=shares, lead=[widget], trust=[Text(untested)]
     )

@@ -166,6 +166,7 @@ def _choice(network: PCCorr, scan: ComponentScan) -> list[Block]:
     table = Table(
         name="components",
         title="Components scanned",
+        caption="Quote the p value, which alone allows for the choice among the components.",
         data=rows,
         headers={"auc": "AUROC", "aupr": "AUPR", "mann_whitney_p": "Mann-Whitney p"},
         formats={"explained": text.percent},

@@ -98,7 +98,7 @@ def _table(name: str, title: str, pairs: pd.DataFrame, caption: str) -> Table:
 
 
 def _all_pairs(result: RelatedPairs, pairs: pd.DataFrame) -> Table:
-    caption = "Those beyond the community come first. Find a feature by name to see its partners."
+    caption = "Any beyond the community come first. Find a feature by name to see its partners."
     if result.n_found > len(pairs):
         title = f"The clearest {len(pairs):,} of the {result.n_found:,} pairs that correlate"
         caption += " To get the others, run again with fewer features."

@@ -152,8 +152,8 @@ def _test_table(tests: RelationTests) -> Table:
     return Table(
         name="tests",
         title="The overall test and its parts",
-        caption="The first part asks whether samples that are alike in one table's few main "
-        "gradients are alike in the other's. The second gives small gradients the same weight.",
+        caption="“Main gradients” asks whether samples that are alike in one table's few main "
+        "gradients are alike in the other's. “All gradients” gives small ones the same weight.",
         data=tests.rows,
         formats={"p_value": lambda value: _p_value(value).removeprefix("p ").removeprefix("= ")},
         meanings=MEANINGS

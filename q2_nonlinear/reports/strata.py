@@ -37,8 +37,8 @@ def contrast_blocks(taxa: NamedTaxa) -> list[Block]:
     table = Table(
         name="contrasts",
         title=f"Features that differ from {taxa.effects.reference}",
-        caption=f"Each class was tested against it alone, and all share {RATE}. A feature can "
-        "count in several classes, and higher taxa are not counted.",
+        caption=f"Each class was tested against {taxa.effects.reference} alone, and all share "
+        f"{RATE}. A feature can count in several classes, and higher taxa are not counted.",
         data=pd.DataFrame(counts, ["higher", "lower"]).T.rename_axis("class"),
         meanings={"higher": "The features that are higher in the class.", "lower": "And lower."},
     )

@@ -110,6 +110,6 @@ def order_classes(
         reason = "No name marks a control, and it comes first among the largest classes."
     else:
         reason = "No name marks a control, and it is the largest class."
-    method = f"Differences were measured from the class {reference}."
+    method = f"The class “{reference}” was the reference."
     about = "The reference class"
     return order, Decision("reference", about, reference, reason, "`reference_class`", method)

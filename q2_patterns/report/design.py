@@ -245,7 +245,9 @@ def depth_figures(record: Record) -> str:
     str
     """
     assert record.depth is not None
-    medians = ", ".join(f"{text.number(m)} for {name}" for name, m in record.depth.medians.items())
+    # The groups of a number are its ranges, which mean nothing without its name.
+    of = "for" if record.class_sizes else f"at {record.column}"
+    medians = ", ".join(f"{text.number(m)} {of} {name}" for name, m in record.depth.medians.items())
     p_value = text.p_value(record.depth.p_value)
     if record.depth.spread_p_value <= HINT:
         p_value += f" for its level, and {text.p_value(record.depth.spread_p_value)} for its spread"
@@ -258,7 +260,7 @@ def _subjects(record: Record) -> str:
             "No subjects were given, so every sample was taken as independent. If several come "
             "from one subject or cage, give `subjects`."
         )
-    source = record.subject_column or "found in the table"
+    source = f"column {record.subject_column}" if record.subject_column else "found in the table"
     if not _has_repeats(record):
         return f"Each sample comes from a different subject ({source})."
     return (
@@ -272,7 +274,7 @@ def _depth_in_steps(records: Sequence[Record]) -> str:
     if matched := [record for record in records if record.depth and record.depth.kept is not None]:
         return _depth(matched[0])
     if any(decision.topic == "thinning" for record in records for decision in record.decisions):
-        steps = "Only some steps thinned the reads, as the next section explains."
+        steps = "Only some steps thinned the reads, and the next section says why."
         return f"{_depth(records[0])} {steps}".strip()
     return _depth(records[0])
 

@@ -15,10 +15,11 @@ from q2_patterns.report.colors import GroupColor
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _OUR_TEMPLATES = ("hovertemplate", "texttemplate")
 _CODE = re.compile(r"(?<![\w`])`([\w-][^`\n]*)`(?![\w`])")
+_STATISTIC = re.compile(r"\b[pqr] (?:[=≤]|&lt;|&gt;) -?\d")
 
 
 def with_code(sentence: str) -> Markup:
-    """A sentence as HTML, with what it holds in backticks set as code.
+    """A sentence as HTML, with what it holds in backticks set as code, and 'p = 0.01' unbroken.
 
     Parameters
     ----------
@@ -29,7 +30,8 @@ def with_code(sentence: str) -> Markup:
     -------
     markupsafe.Markup
     """
-    return Markup(_CODE.sub(r"<code>\1</code>", html.escape(sentence)))
+    unbroken = _STATISTIC.sub(r'<span class="unbroken">\g<0></span>', html.escape(sentence))
+    return Markup(_CODE.sub(r"<code>\1</code>", unbroken))
 
 
 def spreadsheet_tsv(table: pd.DataFrame) -> str:

@@ -1,7 +1,8 @@
 """The viewer of any `Network`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,7 @@ def network_blocks(
     meanings: Mapping[str, str] | None = None,
     colors: Mapping[str, str] | None = None,
     uncolored: str | None = None,
+    formats: Mapping[str, Callable[[Any], str]] | None = None,
 ) -> list[Block]:
     """The drawing, with its downloads and tables; for an empty network, a line that says so.
 
@@ -49,6 +51,8 @@ def network_blocks(
         Of the values of `color_by`, from `class_colors`, so that they match the rest of the page.
     uncolored
         What the legend calls the nodes whose `color_by` is blank.
+    formats
+        As of a `Table`, for the columns of the nodes.
 
     Returns
     -------
@@ -106,7 +110,7 @@ def network_blocks(
         shown=shown,
         hover={"name": "id"},
         headers=_headings(network),
-        formats=dict.fromkeys(["abundance", "prevalence"], percent),
+        formats={"abundance": percent, **(formats or {})},
         meanings=meanings,
     )
     return [widget, Details(f"The {counted(len(nodes), 'node')} as a table", [node_table])]

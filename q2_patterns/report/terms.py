@@ -14,6 +14,8 @@ TERMS = {
     "and 1 is perfect.",
     "balanced accuracy": "the share of each class that is called correctly, averaged over the "
     "classes.",
+    "beyond the community": "said of a pair that still correlates once all the other microbes are "
+    "allowed for.",
     "code in brackets": "a short form of a feature's id, which tells apart features of one name.",
     "confounder": "something other than the question, such as site or age, that goes with both "
     "the outcome and the microbes.",
@@ -39,7 +41,8 @@ TERMS = {
     "PERMANOVA": "the usual test of whether samples of one group are more alike than samples of "
     "different groups.",
     "prevalence": "the share of the samples in which a feature is found.",
-    "property": "one of an embedding's numbers; a sample's is the weighted sum of its features'.",
+    "property": "one of the numbers that an embedding gives each feature; a sample has their sum, "
+    "weighted by abundance.",
     "PSI-ROC": "how well groups part along the line between their centres in a picture; 0.5 is "
     "not at all and 1 is fully.",
     "q-value": "the share of false leads to expect among all the results at least this strong.",

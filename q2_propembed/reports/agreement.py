@@ -94,7 +94,7 @@ def agreement_finding(
     details = [Section("Every property's agreed score, and the test", [table, null])]
     if agreement.pathways is not None:
         found = agreement.pathways["pathway"].nunique()
-        stats.append(Stat("Pathways tied to them", f"{found:,}", "leads, not tests"))
+        stats.append(Stat("Pathways that they share", f"{found:,}", "leads, not tests"))
         if found:
             tied = _pathways(agreement.pathways, names)
             details.insert(0, Section(tied.title, [tied]))

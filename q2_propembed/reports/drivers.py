@@ -51,7 +51,7 @@ def count_sentence(found: int, total: int, one: str, several: str) -> str:
 
 def strongest_sentence(top: pd.Series, drivers: pd.DataFrame) -> str:
     side = top["higher_in"]
-    sentence = f"The strongest, {top.name}, is higher in {side}"
+    sentence = f"The clearest, {top.name}, is higher in {side}"
     return sentence + (
         "." if drivers.empty else f", whose samples have {more_and_less(drivers, side)}."
     )

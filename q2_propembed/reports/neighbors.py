@@ -56,8 +56,8 @@ def neighbor_finding(
     if neighbors.correlated is not None and neighbors.synonyms is not None:
         rule, found = neighbors.record.typed(NeighborNotes).synonyms, len(neighbors.synonyms)
         answer += (
-            f" Below are the closest {counted(found, 'pair')} of synonyms, which keep the same "
-            "company although their abundances do not correlate."
+            f" “Pairs of features” lists the closest {counted(found, 'pair')} of synonyms, which "
+            "keep the same company although their abundances do not correlate."
             if found
             else " No pair keeps the same company without correlating in abundance."
         )

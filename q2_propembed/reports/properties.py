@@ -83,7 +83,7 @@ def _reads_figure(matches: Matches) -> Figure:
     return Figure(
         name="matched-reads",
         title="Matched reads by sample",
-        caption="Reads in features without a match are ignored.",
+        caption="The reads of features without a match play no part in any later step.",
         plot=Plot([trace], layout),
         data=matches.samples,
         meanings=SAMPLE_MEANINGS,

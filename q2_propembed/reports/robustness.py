@@ -22,17 +22,17 @@ def robustness_finding(scan: Robustness) -> Finding:
     return Finding(
         answer=f"Over {counted(settings, 'setting')} of the forest, the AUROC for {outcome} "
         f"ranges from {text.score(aurocs.min())} to {text.score(aurocs.max())} with "
-        f"{best['model']}{allowing_for(record)}. Its mean is the highest: {interval(best)}, where "
-        f"chance is 0.5. {_standing(scan)}",
+        f"{best['model']}{allowing_for(record)}. No other input has a higher mean: "
+        f"{interval(best)}, where chance is 0.5. {_standing(scan)}",
         record=record,
         lead=[Row([_means_figure(means), _differences_figure(scan)])],
         sections=[Section("Setting by setting", [_spread_figure(scan)])],
         trust=without_confounders(scan.unadjusted),
         methods=f"Random forests [@breiman2001] for {record.column} were fitted on {COMPARED}, at "
-        f"{counted(settings, 'combination')} of depth, number of trees and case weight, and scored "
-        f"in {record.validation}. The 95% intervals are percentile intervals from {RESAMPLES} "
-        f"bootstrap draws of {'subjects' if record.n_subjects else 'samples'}, widened by "
-        f"{WIDENING:.2f}.",
+        f"{counted(settings, 'combination')} of tree depth, number of trees and case weight, and "
+        f"scored in {record.validation}. The 95% intervals are percentile intervals from "
+        f"{RESAMPLES} bootstrap draws of {'subjects' if record.n_subjects else 'samples'}, widened "
+        f"by {WIDENING:.2f}.",
     )
 
 

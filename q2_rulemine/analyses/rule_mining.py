@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.design.codes import crossed, first_rows, varies_within
 from q2_patterns.design.design import Design
 from q2_patterns.runtime.messages import counted, some_of
@@ -123,7 +124,7 @@ def _settings(search: RuleSearch, focus: Sequence[str]) -> dict[str, str]:
     if search.between_blocks:
         scope.append("between blocks only")
     if focus:
-        scope.append(f"around {some_of(focus)}")
+        scope.append(f"around {some_of(feature_names(focus, None))}")
     quantile = search.quantile
     return {
         "items": f"low below the {quantile:g} quantile, high above the {1 - quantile:g} quantile",

@@ -199,7 +199,10 @@ def _methods(found: Associations) -> str:
         within.append("strata")
     drift = ""
     if found.allows_for_drift:
-        drift = " A pair of drifting items also had to pass a t-test over the subjects."
+        drift = (
+            " Where both items seemed to drift over a subject's samples, the pair also had to pass "
+            "a t-test over the subjects."
+        )
     test = f"exact tests within {listed(within)}" if within else "Fisher's exact tests"
     return (
         f"Values above a variable's {1 - quantile:g} quantile were marked as high, and those below "

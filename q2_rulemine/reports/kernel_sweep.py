@@ -67,8 +67,8 @@ def projection_widget(
 def sweep_blocks(sweep: Sweep) -> list[Block]:
     note = (
         "The larger sigma is, the more alike two samples must be to count as similar. The "
-        "automatic one is set by the median pair. Even groups are convenient, but no evidence of "
-        "structure."
+        "automatic one is set by the median pair. Groups of equal size are convenient, but no "
+        "evidence of structure."
     )
     at_edge = [
         KERNEL_NAMES[name]
@@ -82,7 +82,7 @@ def sweep_blocks(sweep: Sweep) -> list[Block]:
         )
     figures = [
         _curves(sweep.points, "pc1_share", "The first axis's share", "share of the variance"),
-        _curves(sweep.points, "evenness", "Evenness of the four groups", "evenness"),
+        _curves(sweep.points, "evenness", "Evenness of the plot's four quarters", "evenness"),
     ]
     return [Text(note), Row(figures)]
 

@@ -68,9 +68,10 @@ def _answer(tests: RankTests, features: pd.DataFrame) -> str:
     among, level = counted(len(features), "feature"), f"(q ≤ {SIGNIFICANT})"
     if not count:
         return f"None of the {among} is found to differ {classes} {level}."
-    clearest = directions(
-        features.loc[tests.differing.index[:MAX_BOX_PLOTS]], len(record.class_sizes)
-    )
+    top = features.loc[tests.differing.index[:MAX_BOX_PLOTS]]
+    # Where two classes are close, the table's means can favour the other: name plainer examples.
+    is_plain = top["higher_in"] == _class_means(tests).idxmax(axis="columns").reindex(top.index)
+    clearest = directions(top[is_plain] if is_plain.any() else top, len(record.class_sizes))
     if count == 1:
         return f"One of the {among} differs {classes} {level}: {clearest}."
     return f"{count:,} of the {among} differ {classes} {level}. Of the clearest, {clearest}."
@@ -96,9 +97,12 @@ def _shown_values(tests: RankTests) -> tuple[pd.DataFrame, pd.Series]:
     return table, units.replace("proportion", "% of the sample")
 
 
+def _class_means(tests: RankTests) -> pd.DataFrame:
+    return _shown_values(tests)[0].groupby(tests.samples["class"]).mean().T
+
+
 def _effects_table(tests: RankTests, features: pd.DataFrame) -> Table:
-    values, units = _shown_values(tests)
-    means = values.groupby(tests.samples["class"]).mean().T.add_prefix("mean in ")
+    units, means = _shown_values(tests)[1], _class_means(tests).add_prefix("mean in ")
     table = features[["name", "higher_in", "q_value"]].join([units, means], how="inner")
     table = table[table.index.isin(tests.differing.index)]
     return Table(

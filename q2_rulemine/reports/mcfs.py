@@ -24,7 +24,9 @@ def ranking_finding(network: RankedNetwork, taxonomy: pd.Series | None) -> Findi
     listing = rankings.features_table("ranked-features", table, record, MEANINGS)
     n_used = (table["importance"] > 0).sum()
     colors = plots.class_colors(list(record.class_sizes))
-    links = network_blocks(network, taxonomy, meanings=MEANINGS, colors=colors)
+    links = network_blocks(
+        network, taxonomy, meanings=MEANINGS, colors=colors, formats=listing.formats
+    )
     parameters = record.typed(RankingParameters)
     return Finding(
         title="The most useful features",

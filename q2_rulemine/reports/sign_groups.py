@@ -77,7 +77,7 @@ def _trust(grouping: Grouping) -> list[Block]:
     sentences = [
         f"When the analysis is redone on random halves of the study, {which} "
         f"{'come' if len(stable) > 1 else 'comes'} back (an overlap of at least {STABLE}){but}. "
-        "Coming back shows no gap: the two ends of a long gradient come back too."
+        "That is no proof of a gap: the two ends of a long gradient come back too."
     ]
     if checks.modality is not None:
         sentences.append(

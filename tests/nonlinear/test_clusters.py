@@ -97,7 +97,7 @@ def test_one_cloud_is_not_called_groups_and_two_are():
     cloud[:40, 0] += 7
     two = mc_mcl(build.table(cloud), **options)
     assert report.finding(one).answer.startswith("The samples show no clear gaps")
-    assert report.finding(two).answer.startswith("Apart from any labels, the samples form")
+    assert report.finding(two).answer.startswith("With their labels hidden, the samples form")
     sites = qiime2.Metadata(build.column("a" * 40 + "b" * 40, name="site").to_dataframe())
     assert not mc_mcl(build.table(cloud), confounders=sites, **options).modality.groups_exist
 

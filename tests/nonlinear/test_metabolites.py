@@ -83,8 +83,8 @@ def test_taxa_match_by_genus_from_a_taxonomy_or_their_ids(interactions):
     network = made_network(dict.fromkeys([*lineages, *own], 0.9), edges)
     linked = link_metabolites(network, interactions, pd.Series(lineages))
     assert linked.unmatched["reason"].to_dict() == {
-        "Gamma": "its genus is not in the table",
-        "bracketed": "its genus is not in the table",
+        "Gamma": "its genus is not in the interaction table",
+        "bracketed": "its genus is not in the interaction table",
         "order": "it has no named genus",
     }
     assert set(linked.graph()["asv1"]) == {"asv2", "L-Lactate", "Starch (metabolite)"}

@@ -209,3 +209,9 @@ def test_what_was_left_out_is_counted_and_named_briefly_unless_it_is_withheld():
     assert download.content["id"].tolist() == [lineage]
     facts, _ = record_blocks(of_model, Record(left_out=(rare, shallow)))
     assert list(facts.facts.values()) == ["1: 'Dorea'", "2: 's1', 's2'"]
+
+
+def test_no_line_ends_inside_a_p_value(show):
+    page = show(*(Text(f"{'i' * length} (p < 0.001).") for length in range(270, 380, 2)))
+    lines = page.locator("p span").evaluate_all("all => all.map(s => s.getClientRects().length)")
+    assert lines == [1] * 55

@@ -13,7 +13,7 @@ from q2_patterns.design.outcomes import Classes, Numbers
 from q2_patterns.inference.harness import one_fold
 from q2_patterns.inference.scoring import score
 from q2_patterns.report import Finding, write_report
-from q2_patterns.report.design import cautions, design_blocks, design_methods
+from q2_patterns.report.design import cautions, depth_figures, design_blocks, design_methods
 from q2_patterns.report.validation import per_class_table, scores_finding, scores_table
 from q2_patterns.study import Record
 from q2_patterns.study.confounders import CrossTable
@@ -131,3 +131,8 @@ def test_each_finding_has_its_own_paragraphs_of_methods(tmp_path):
     paragraphs = dict(re.findall(r'"method"><strong>(.*)\.</strong> (.*)</p>', page))
     assert list(paragraphs) == ["Tests", "Sizes", "Clusters", "Software"]
     assert paragraphs["Tests"] == "By ranks (Bolyen et al. 2019)."
+
+
+def test_median_depths_name_the_number_whose_ranges_they_are_of():
+    depth = DepthCheck(0.5, 0.7, {"3.5 to 4.9": 927.0}, varies=True)
+    assert depth_figures(Record(column="ph", depth=depth)).endswith("927 at ph 3.5 to 4.9")

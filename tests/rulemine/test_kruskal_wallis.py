@@ -84,3 +84,13 @@ def test_pqn_and_kruskal_wallis_match_r(shared, dataset):
     normalized = shared.frame(dataset).div(divisors, axis="index")
     wanted = normalized.loc[tests.samples.index, tests.top_features.index]
     np.testing.assert_allclose(tests.top_values, wanted, rtol=1e-8)
+
+
+def test_the_answer_passes_over_a_feature_whose_means_point_the_other_way():
+    classes = np.arange(60) % 2
+    values = np.random.default_rng(0).random((60, 2)) + classes[:, None] * [2, 0.6]
+    values[0, 0] = 1000
+    tests = kruskal_wallis(build.table(values), build.column(classes), normalization="none")
+    answer = report.tests_finding(tests, None).answer
+    assert list(tests.differing.index) == ["f0000", "f0001"]
+    assert "f0001" in answer and "f0000" not in answer

@@ -12,7 +12,7 @@ from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import Download, Facts, Figure, Stats, Table, Text
 from q2_patterns.report.blocks import Answer, Exhibit, Methods, Readings
 from q2_patterns.report.colors import GroupColor, study_colors
-from q2_patterns.report.tables import flat, headers
+from q2_patterns.report.tables import flat, headers, table_content
 
 # A figure with decimals or in percent. Whole numbers count rows, which no cell need hold.
 FIGURE = re.compile(r"(?<![\w.\[-])([-−]?\d[\d,]*(?:\.\d+(?:e[-+]\d+)?%?|%))(?![\w\]])")
@@ -252,6 +252,21 @@ def a_guess_has_one_reading(pages):
                 yield f"{page.name} reads {about[1]!r} in {count} ways"
 
 
+def a_column_is_in_percent_in_every_table_or_in_none(pages):
+    for page in pages:
+        in_percent = defaultdict(set)
+        for table in page.blocks(Table):
+            for header, column in zip(
+                headers(table), table_content(table, 1)["columns"], strict=True
+            ):
+                for cell in column["cells"]["texts"]:
+                    if column["numeric"] and cell != "–":
+                        in_percent[header].add("%" in cell)
+        for header, ways in in_percent.items():
+            if len(ways) > 1:
+                yield f"{page.name} gives {header!r} both as a share and in percent"
+
+
 def find_reaches_the_lineage(pages):
     for page in pages:
         if page.lacks_lineages:
@@ -267,5 +282,6 @@ CHECKS = (
     the_methods_say_what_was_done,
     a_class_has_one_colour,
     a_guess_has_one_reading,
+    a_column_is_in_percent_in_every_table_or_in_none,
     find_reaches_the_lineage,
 )

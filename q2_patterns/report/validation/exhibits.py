@@ -171,8 +171,9 @@ def differences_figure(validation: Validation, verdict: Verdict) -> Figure:
     caption = "A difference is clear, and blue, only if its 95% interval leaves out zero."
     if verdict.repeats > 1:
         caption += (
-            f" Up to {verdict.repeats} rounds of cross-validation must also agree. These are their "
-            "means, so they need not equal the gaps between the scores, which are of the first."
+            f" Up to {verdict.repeats} rounds of cross-validation must also agree. A point is the "
+            "mean of the rounds, so it need not equal the gap between two scores, which come from "
+            "the first round alone."
         )
     return Figure(
         name=f"differences-{metric}",

@@ -3,7 +3,7 @@
 const NAME_HEIGHT = 13;
 // This many names may stand further off, at the end of a thin line. More lines would pass for edges.
 const NAMES_WITH_LINES = 12;
-// A name stays this far from other nodes, so that it is not taken for theirs.
+// A name stays this far from other nodes, so that it is not taken for theirs, and twice as far from a hub.
 const CLEARANCE = 6;
 const NEAR_GAPS = [2];
 const FAR_GAPS = [2, 16, 32, 56, 90, 130, 180, 240];
@@ -19,7 +19,7 @@ function shortened(text, length) {
 // The found and the best connected are named first. A name that has no room waits for a zoom.
 function drawNames(layer, { net, part, at, radius }, { width, height }) {
   const boxAround = (node, gap = 0) => ({ x: at(node)[0], y: at(node)[1], halfWidth: radius(node) + gap, halfHeight: radius(node) + gap, node });
-  const taken = part.near.map((node) => boxAround(node, CLEARANCE));
+  const taken = part.near.map((node, rank) => boxAround(node, (rank < NAMES_WITH_LINES ? 2 : 1) * CLEARANCE));
   const isInside = ({ x, y, halfWidth, halfHeight }) => x >= halfWidth && x <= width - halfWidth && y >= halfHeight && y <= height - halfHeight;
   const isApart = (one, other) => Math.abs(one.x - other.x) >= one.halfWidth + other.halfWidth || Math.abs(one.y - other.y) >= one.halfHeight + other.halfHeight;
   const isFree = (box, node) => taken.every((other) => other.node === node || isApart(box, other));
@@ -41,7 +41,12 @@ function drawNames(layer, { net, part, at, radius }, { width, height }) {
     const box = open.find(({ line }) => line.every((point) => isFree(point, node))) ?? open.find(({ line }) => line.every(missesNames));
     if (!box) return;
     taken.push(box, ...box.line);
-    if (box.line.length) shape(layer, "polyline", { points: box.line.map(({ x, y }) => `${x},${y}`).join(" "), stroke: "#000", "stroke-width": 0.8, "stroke-dasharray": "1.5 1.5", fill: "none" });
+    if (box.line.length) {
+      const end = box.line.at(-1);
+      shape(layer, "polyline", { points: `${x},${y} ${end.x},${end.y}`, stroke: "#000", "stroke-width": 0.8, "stroke-dasharray": "1.5 1.5", fill: "none" });
+      // The dot tells the named node from those that the line passes over.
+      shape(layer, "circle", { cx: x, cy: y, r: 2, fill: "#000" });
+    }
     shape(layer, "rect", { x: box.x - halfWidth, y: box.y - halfHeight, width: 2 * halfWidth, height: NAME_HEIGHT, fill: "#fff", opacity: 0.75 });
     shape(layer, "text", { x: box.x, y: box.y + 4, "text-anchor": "middle" }, label);
   });
