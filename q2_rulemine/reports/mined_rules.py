@@ -88,7 +88,7 @@ def rule_scores_findings(scores: RuleScores, taxonomy: pd.Series | None) -> list
         caption="`qiime rulemine plot-ripper` gives them in words, with their classes.",
         data=judged(scores.rule_precision),
         headers=HEADERS | {"rule": "if"},
-        formats={"precision": text.percent},
+        formats={"precision": text.score},
         meanings=MEANINGS,
     )
     return _best_first(replace(by_rules, lead=[listing]), scores, taxonomy)

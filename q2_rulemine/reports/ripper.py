@@ -121,7 +121,7 @@ def rule_blocks(
         shown=[column for column in table if column not in ("rule", "label")],
         hover={"sentence": "rule"},
         headers=HEADERS,
-        formats={"precision": text.percent} if held_out is not None else {},
+        formats={"precision": text.score} if held_out is not None else {},
         meanings=MEANINGS,
     )
     # The last rule says what becomes of all other samples, and is never folded away alone.
@@ -160,7 +160,7 @@ def _coverage(row: dict) -> str:
     if pd.isna(row["precision"]):
         return f"{sentence} Rules like it took too few held-out samples to judge it by."
     return (
-        f"{sentence} Held-out precision {text.percent(row['precision'])}: rules like it, learned "
+        f"{sentence} Held-out precision {text.score(row['precision'])}: rules like it, learned "
         f"without the sample, were right for {row['right']:,} of {row['held_out']:,}."
     )
 

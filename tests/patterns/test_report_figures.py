@@ -72,6 +72,8 @@ def test_points_are_coloured_and_shaped_by_any_column(show):
     marker = traces(page, "markers")[0]["marker"]
     assert marker["color"] == METADATA["day"].tolist()
     assert marker["symbol"] == ["circle", "triangle-up"] * 6
+    in_legend = [trace["marker"]["symbol"] for trace in traces(page, "markers")[-2:]]
+    assert in_legend == ["circle-open", "triangle-up-open"]
     assert svg_texts(page) >= {"day", "site", "u (6)", "v (6)"}
 
 

@@ -214,12 +214,13 @@ def test_long_names_keep_their_ends_even_at_the_rim(show):
     assert [name[-9:] for name in written] == ["[0]: high", "[1]: high"]
 
 
-def test_the_hubs_of_a_dense_core_are_named(show):
+def test_the_hubs_and_the_largest_node_of_a_dense_core_are_named(show):
     rng = np.random.default_rng(0)
     pairs = [
         (one, other)
         for one, other in itertools.combinations(range(120), 2)
         if rng.random() < (0.9 if one < 5 else 0.1)
     ]
-    page = show(*network_blocks(network([f"Genus {n}" for n in range(120)], pairs, 1.0), None))
-    assert svg_texts(page) >= {f"Genus {n}" for n in range(5)}
+    dense = network([f"Genus {n}" for n in range(120)], pairs, 1.0, size=np.arange(120.0))
+    page = show(*network_blocks(replace(dense, size_by="size"), None))
+    assert svg_texts(page) >= {f"Genus {n}" for n in [*range(5), *range(115, 120)]}

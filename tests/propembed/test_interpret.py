@@ -134,7 +134,7 @@ def test_with_its_study_a_default_classifier_has_its_properties_tested(
     page = open_page(run("interpret", classifiers=[classifier], permutations=19, **given))
     answer, text = page.locator(".answer").inner_text(), page.inner_text("main")
     assert re.search(r"\d differs? between well and ill, allowing for old.* samples have", answer)
-    assert "Top contributors" in text and "The samples come from 20 subjects (host)" in text
+    assert "Top contributors" in text and "The samples come from 20 subjects (column host)" in text
     assert "of subjects' means" in text
     assert ("Of 4 properties" in answer) == ("Mantel r with the phylogeny" in text) == bool(more)
     assert dict(page.evaluate("PAGE.classes.colors"))["ill"] == REFERENCE

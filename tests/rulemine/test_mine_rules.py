@@ -67,7 +67,7 @@ def test_the_page_gives_the_planted_rule_and_keeps_names_as_text(open_page):
     assert details.recurrence["in_rules"].to_dict() == dict.fromkeys(AWKWARD_IDS[6:8], 1)
     assert details.rule_precision["held_out"].sum() == 240
     words = open_page(results.visualization).inner_text("body")
-    assert f"{AWKWARD_IDS[6]} is at least 6" in words and "Held-out precision 100%" in words
+    assert f"{AWKWARD_IDS[6]} is at least 6" in words and "Held-out precision 1.00" in words
     assert "The rules and the scorecard tie" in words and "Rules: MCC" in words
     assert words.count(" tie") == 1
     by_rules = next(f for f in rule_scores_findings(details, None) if f.title == "The rules")

@@ -16,16 +16,18 @@ function shortened(text, length) {
   return text.length > length ? `${text.slice(0, length - tail - 1)}…${text.slice(-tail)}` : text;
 }
 
-// The found and the best connected are named first. A name that has no room waits for a zoom.
+// The found, the best connected and the largest are named first. A name that has no room waits for a zoom.
 function drawNames(layer, { net, part, at, radius }, { width, height }) {
   const boxAround = (node, gap = 0) => ({ x: at(node)[0], y: at(node)[1], halfWidth: radius(node) + gap, halfHeight: radius(node) + gap, node });
-  const taken = part.near.map((node, rank) => boxAround(node, (rank < NAMES_WITH_LINES ? 2 : 1) * CLEARANCE));
+  const largest = [...part.near].sort((one, other) => radius(other) - radius(one));
+  const inTurn = [...new Set([...part.found, ...part.near.flatMap((node, place) => [node, largest[place]])])];
+  const taken = inTurn.map((node, rank) => boxAround(node, (rank < NAMES_WITH_LINES ? 2 : 1) * CLEARANCE));
   const isInside = ({ x, y, halfWidth, halfHeight }) => x >= halfWidth && x <= width - halfWidth && y >= halfHeight && y <= height - halfHeight;
   const isApart = (one, other) => Math.abs(one.x - other.x) >= one.halfWidth + other.halfWidth || Math.abs(one.y - other.y) >= one.halfHeight + other.halfHeight;
   const isFree = (box, node) => taken.every((other) => other.node === node || isApart(box, other));
   const missesNames = (point) => taken.every((other) => "node" in other || !other.halfWidth || isApart(point, other));
 
-  part.near.filter((node) => isInside(boxAround(node))).forEach((node, rank) => {
+  inTurn.filter((node) => isInside(boxAround(node))).forEach((node, rank) => {
     const [[x, y], label] = [at(node), shortened(net.names[node], 40)];
     const [halfWidth, halfHeight] = [textWidth(label) / 2 + 1, NAME_HEIGHT / 2];
     const choices = (rank < NAMES_WITH_LINES ? FAR_GAPS : NEAR_GAPS).flatMap((gap) => (gap > NEAR_GAPS[0] ? FAR_DIRECTIONS : DIRECTIONS).map(([across, down]) => {

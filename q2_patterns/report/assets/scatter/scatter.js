@@ -71,14 +71,14 @@ viewers.scatter = (figure, { labels, labelTitle, axes, colorings, tree, densitie
     ];
   }
 
-  // The commonest values get a symbol each, and the rest share an open circle.
+  // The commonest values get a symbol each, and the rest share an asterisk.
   function shapeGroups(column) {
     const [all, nameOf] = [rowsByKey(column), namer(column)];
     const commonest = [...all].sort(([, one], [, other]) => other.length - one.length).slice(0, SYMBOLS.length);
     const groups = all.filter((group) => commonest.includes(group))
       .map(([key, rows], place) => ({ name: asText(nameOf(key)), rows, symbol: SYMBOLS[place] }));
     const taken = new Set(groups.flatMap((group) => group.rows));
-    const rest = { name: all.length > SYMBOLS.length ? "other" : "no value", rows: everyRow.filter((row) => !taken.has(row)), symbol: "circle-open" };
+    const rest = { name: all.length > SYMBOLS.length ? "other" : "no value", rows: everyRow.filter((row) => !taken.has(row)), symbol: "asterisk-open" };
     return rest.rows.length ? [...groups, rest] : groups;
   }
 
@@ -207,7 +207,8 @@ viewers.scatter = (figure, { labels, labelTitle, axes, colorings, tree, densitie
     // The legend has entries of its own, since a colour's points may differ in shape.
     const entry = (name, rows, marker, legendgroup) => ({ mode: "markers", x: [null], y: [null], name: `${name} (${rows.length})`, marker: { size: 8, ...marker }, legendgroup });
     const colorEntries = groups.flatMap(({ name, rows, marker }, place) => (name ? [entry(asText(name), rows, marker, `${place}`)] : []));
-    const shapeEntries = shapes.map(({ name, rows, symbol }) => entry(name, rows, { color: "#555", symbol }, "shapes"));
+    // They are hollow, or a shape's entry would pass for the reference class's.
+    const shapeEntries = shapes.map(({ name, rows, symbol }) => entry(name, rows, { color: "#222", symbol: symbol.replace(/(-open)?$/, "-open") }, "shapes"));
     const explained = [colorEntries.length && coloring, shaping].filter(Boolean).map(({ name }) => name);
     const legendTitle = explained.length > 1 ? `${explained[0]} (colours) and ${explained[1]} (shapes)` : explained[0];
 
