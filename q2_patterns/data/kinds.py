@@ -1,6 +1,6 @@
 """What kind of table it is. `read_kind` decides that once, and nothing else guesses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
@@ -13,10 +13,10 @@ from q2_patterns.data.reads import (
     MOST_READS,
     MOST_READS_OF_THE_RAREST,
     are_even,
-    are_stretched,
     as_reads,
     exact_read_values,
     smallest_values,
+    stretched_read_values,
 )
 
 
@@ -172,8 +172,8 @@ def _stated(values: sparse.csr_matrix, units: ValueKind, table_kind: str) -> Rea
         return Reading(TableKind.ABSOLUTE, reason)
     if table_kind == "profile":
         return Reading(TableKind.PROFILE if _has_zeros(values) else TableKind.AMOUNTS, reason)
-    if are_whole(values.data) and not are_stretched(values):
-        return Reading(TableKind.COUNTS, reason, np.ones(values.shape[0]))
+    if are_whole(values.data):
+        return replace(_whole_numbers(values), reason=reason)
     if (read_values := exact_read_values(values)) is not None:
         return Reading(TableKind.COUNTS, reason, read_values)
     return Reading(TableKind.SCALED_COUNTS, reason, smallest_values(values))
@@ -183,14 +183,24 @@ def _counts(values: sparse.csr_matrix, units: ValueKind) -> Reading | None:
     totals = sample_totals(values)
     if are_whole(values.data):
         has_rare = values.data.min() <= MOST_READS_OF_THE_RAREST
-        if not has_rare or totals.max() >= MOST_READS or are_stretched(values):
+        if not has_rare or totals.max() >= MOST_READS:
             return None
-        return Reading(TableKind.COUNTS, "Its values are whole numbers.", np.ones(totals.size))
+        return _whole_numbers(values)
     if (read_values := exact_read_values(values)) is None:
         return None
     reason = "Each sample's values are exact multiples of one number, which is taken for a read."
     doubt = Doubt.REAL_TOTALS if _totals_vary(values, units) else None
     return Reading(TableKind.COUNTS, reason, read_values, doubt)
+
+
+def _whole_numbers(values: sparse.csr_matrix) -> Reading:
+    if (read_values := stretched_read_values(values)) is None:
+        return Reading(TableKind.COUNTS, "Its values are whole numbers.", np.ones(values.shape[0]))
+    reason = (
+        "Its whole numbers skip values, as reads do that were scaled up. Each sample's smallest "
+        "step is taken for one read."
+    )
+    return Reading(TableKind.SCALED_COUNTS, reason, read_values)
 
 
 def _other_than_counts(values: sparse.csr_matrix, units: ValueKind) -> Reading:

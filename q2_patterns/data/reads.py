@@ -60,8 +60,8 @@ def smallest_values(table: sparse.csr_matrix) -> np.ndarray:
     return smallest
 
 
-def are_stretched(table: sparse.csr_matrix) -> bool:
-    """Whether whole numbers are reads that were scaled up and rounded, as counts per million are.
+def stretched_read_values(table: sparse.csr_matrix) -> np.ndarray | None:
+    """What one read is worth, if whole numbers were scaled up and rounded, as per million.
 
     Parameters
     ----------
@@ -70,11 +70,14 @@ def are_stretched(table: sparse.csr_matrix) -> bool:
 
     Returns
     -------
-    bool
+    np.ndarray or None
+        Each sample's smallest step from one value to the next.
     """
-    steps = (np.diff(np.sort(row), prepend=0) for row in np.split(table.data, table.indptr[1:-1]))
-    skips_values = [np.sum(own == 0) >= TELLING_REPEATS and 1 not in own for own in steps]
-    return bool(np.mean(skips_values) > FEWEST_STRETCHED)
+    steps = [np.diff(np.sort(row), prepend=0) for row in np.split(table.data, table.indptr[1:-1])]
+    smallest = np.array([own[own > 0].min() if own.size else 1 for own in steps])
+    repeats = np.array([own.size - np.count_nonzero(own) for own in steps])
+    skips_values = (smallest > 1) & (repeats >= TELLING_REPEATS)
+    return smallest if skips_values.mean() > FEWEST_STRETCHED else None
 
 
 def exact_read_values(table: sparse.csr_matrix) -> np.ndarray | None:

@@ -131,7 +131,7 @@ def test_a_file_with_nothing_to_test_still_gives_a_page(tmp_path):
 
 def test_failed_libraries_controls_duplicates_and_depth_are_told():
     values, rng = counts(), np.random.default_rng(4)
-    values[SICK == 1] *= 3
+    values[SICK == 1] = np.random.default_rng(0).poisson(3 * values[SICK == 1])
     values[0], values[1] = 0, rng.binomial(values[1], 0.01)
     values[9], values[21] = values[30], rng.binomial(values[60], 0.5)
     values[60] -= values[21]

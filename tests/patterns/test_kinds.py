@@ -162,12 +162,19 @@ def test_depths_are_matched_in_reads_that_were_rescaled_or_raised(written):
 @pytest.mark.parametrize(
     "values",
     [
-        COUNTS[:1, COUNTS[0] > 0],
+        np.repeat([[1, 2, 3, 70]], [60, 15, 5, 1], axis=1),
         COUNTS[:, COUNTS.min(axis=0) > 0],
         np.maximum(1e5 * SHARES, 20),
         np.log2(2 + COUNTS),
+        1 + COUNTS.clip(max=4),
     ],
-    ids=["one sample", "the core", "a filled-in metabolome", "logs"],
+    ids=["one sample", "the core", "a filled-in metabolome", "logs", "scores"],
 )
 def test_a_table_without_zeros_need_not_have_a_pseudocount(values):
     assert np.array_equal(Dataset.of(build.table(values)).counts.toarray(), values)
+
+
+@pytest.mark.parametrize("added", [1, 0.5])
+def test_one_sample_loses_its_pseudocount_as_its_training_table_did(added):
+    sample = np.repeat([[0, 1, 2, 3, 70]], [200, 15, 8, 5, 1], axis=1)
+    assert np.array_equal(Dataset.of(build.table(sample + added)).counts.toarray(), sample)

@@ -257,7 +257,7 @@ def test_thinned_reads_are_no_finding(classifier, vectors):
 
 def test_only_a_sample_that_came_without_known_reads_is_unusable(classifier):
     counts = np.c_[cohort(0), np.full(80, 500)]
-    counts[::2] *= 100
+    counts[::2] = np.random.default_rng(0).poisson(100 * counts[::2])
     counts[0, :N_FEATURES] = np.eye(N_FEATURES)[0]
     scores = scored_table(classifier, counts, resamples=2).view(AssociationScores)
     assert scores.record.n_samples == 80 and scores.record.depth.kept < 0.1
