@@ -18,7 +18,7 @@ from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_propembed.actions.interpret_inputs import INPUTS, own_study
 from q2_propembed.analyses.embedding import Embedding
-from q2_propembed.analyses.pathways import PERMUTATIONS, PathwayCorrelations, pathway_correlations
+from q2_propembed.analyses.pathways import PathwayCorrelations, pathway_correlations
 from q2_propembed.artifacts.pathways import PropertyPathwayCorrelations
 from q2_propembed.examples import interpretation as examples
 from q2_propembed.reports.pathway_profile import profile_finding
@@ -36,7 +36,7 @@ def correlate_pathways(
     max_q: float = 0.05,
     normalization: str = "asinh-relative",
     missing_samples: str = "error",
-    permutations: int | str = PERMUTATIONS,
+    permutations: int | str = "auto",
     random_state: int = 0,
     n_jobs: int = 1,
     same_feature_ids: bool = False,
