@@ -1,7 +1,7 @@
 """Columns of labels: their spellings, their natural order, and what classes need."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -164,6 +164,25 @@ def usual_spellings(sizes: pd.Series) -> dict[str, str]:
     for name, _ in sorted(sizes.items(), key=lambda item: (-item[1], item[0])):
         usual.setdefault(plain[name], name)
     return {name: usual[key] for name, key in plain.items()}
+
+
+def spelled_as(names: Iterable[str], known: Collection[str]) -> tuple[str, ...]:
+    """A study's labels as a model spells them, where only letter case or white space differs.
+
+    Parameters
+    ----------
+    names, known
+        The study's labels, and the model's.
+
+    Returns
+    -------
+    tuple of str
+        In the order of `names`. One that the model lacks stays as it is.
+    """
+    own = dict.fromkeys(names, 0)
+    usual = usual_spellings(pd.Series(own | dict.fromkeys(known, 1)))
+    spelled = tuple(name if name in known else usual[name] for name in own)
+    return spelled if len(set(spelled)) == len(own) else tuple(own)
 
 
 def require_classes(classes: Labels, smallest_class: int) -> None:

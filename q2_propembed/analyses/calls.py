@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import softmax
 from scipy.stats import hypergeom
 
+from q2_patterns.data.labels import spelled_as, usual_spellings
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.stored import stored
 
@@ -90,13 +91,14 @@ class KnownControls:
                 f"`known_controls` has a value for {counted(len(names), 'sample')} of the table. "
                 f"Setting the cut takes at least {FEWEST_CONTROLS}, and about 20 do it well."
             )
-        if names.nunique() > 1 or names.iloc[0] not in classes:
+        name, *others = spelled_as(usual_spellings(names.value_counts()).values(), classes)
+        if others or name not in classes:
             raise ValueError(
                 "`known_controls` takes one class for the samples that are known to be controls, "
                 f"and blanks for all others. The column {column.name!r} holds "
                 f"{some_of(names.unique())}, and the classes are {some_of(classes)}."
             )
-        return cls(pd.Index(ids).get_indexer(known.index), classes.index(names.iloc[0]))
+        return cls(pd.Index(ids).get_indexer(known.index), classes.index(name))
 
     def recut(self, probabilities: np.ndarray) -> np.ndarray:
         """Scales the controls' class so that a further control is called one four times in five."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from q2_patterns.data.labels import spelled_as
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes
 from q2_patterns.inference.harness import UNADJUSTED, one_fold
@@ -145,14 +146,15 @@ def _beyond(controls: KnownControls, design: Design) -> np.ndarray:
 
 def _in_classifiers_terms(study: Study, classifier: Classifier) -> Design:
     classes = study.classes
-    unknown = [name for name in classes.names if name not in classifier.classes]
+    names = spelled_as(classes.names, classifier.classes)
+    unknown = [name for name in names if name not in classifier.classes]
     if unknown:
         raise ValueError(
             f"The column {classes.column!r} has classes that the classifier does not know. Rename "
             f"them to match, or remove their samples. They are {some_of(unknown)}. It knows "
             f"{some_of(classifier.classes)}."
         )
-    codes = np.array([classifier.classes.index(name) for name in classes.names])
+    codes = np.array([classifier.classes.index(name) for name in names])
     positive = classifier.classes.index(classifier.positive_class)
     outcome = Classes(classifier.classes, codes[classes.codes]).with_positive(positive)
     return replace(study.design, outcome=outcome)

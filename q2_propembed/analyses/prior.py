@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from q2_patterns.data.labels import spelled_as
 from q2_patterns.design.design import Design
 from q2_patterns.runtime.messages import some_of
 from q2_patterns.runtime.stored import stored
@@ -40,10 +41,11 @@ def is_reversed(earlier: tuple[str, ...], design: Design) -> bool:
             "A `prior` works for two classes only. Filter both studies to the cases and the "
             f"controls. It has {some_of(earlier)}, and this study {some_of(design.class_names)}."
         )
-    shared = [name for name in earlier if name in design.class_names]
+    names = spelled_as(design.class_names, earlier)
+    shared = [name for name in earlier if name in names]
     if not shared:
         raise ValueError(
             "The `prior` shares no class with this study. Give the controls the same name in "
             f"both. It has {some_of(earlier)}, and this study {some_of(design.class_names)}."
         )
-    return earlier.index(shared[0]) != design.class_names.index(shared[0])
+    return earlier.index(shared[0]) != names.index(shared[0])

@@ -56,8 +56,8 @@ def test_an_independent_cohort_is_scored_beside_the_baselines(classifier):
     assert validation.score("auroc")["value"] == pytest.approx((wins.mean() + 1) / 2)
     assert list(validation.scores["model"].unique()[1:]) == ["richness alone", "read depth alone"]
     assert validation.verdict.beats_chance
-    with pytest.raises(ValueError, match="does not know.* 'Control', 'Ill'"):
-        evaluate_classifier(cohort(NEW), classifier, build.column(np.char.title(NAMES), NEW_IDS))
+    with pytest.raises(ValueError, match="does not know.* 'controls', 'ills'"):
+        evaluate_classifier(cohort(NEW), classifier, build.column(np.char.add(NAMES, "s"), NEW_IDS))
 
 
 @pytest.mark.parametrize(("counts", "is_lopsided"), [(NEW, False), (SHIFTED, True)])
@@ -85,7 +85,7 @@ def test_training_samples_are_no_independent_cohort(classifier, counts, ids):
 
 
 def test_a_few_training_samples_can_be_left_out_even_if_training_thinned_them():
-    deep_cases = COUNTS * (1 + 9 * CLASSES[:, None])
+    deep_cases = np.random.default_rng(0).poisson(COUNTS * (1 + 9 * CLASSES[:, None]))
     fitted = fit_classifier(build.table(deep_cases), build.column(NAMES), dimensions=3)
     assert fitted.record.depth.kept < 0.5
     mixed = cohort(np.vstack([deep_cases[:4], NEW[4:]]))

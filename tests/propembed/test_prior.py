@@ -50,6 +50,19 @@ def test_twenty_labels_go_further_with_a_prior_whatever_the_cases_are_called(ear
     np.testing.assert_allclose(turned, leaning, atol=1e-4)
 
 
+def test_classes_are_known_again_in_other_letter_case(earlier, tmp_path):
+    typed = cohort("few", 20, 2, np.array(["Control", "Ill"]))
+    clean, respelled = (run("fit_classifier", **study, prior=earlier) for study in (FEW, typed))
+    np.testing.assert_allclose(chances_of("Ill", respelled), chances_of("ill", clean), atol=1e-4)
+    areas = []
+    for study in (FEW, typed):
+        controls = study["metadata"].filter_ids(study["metadata"].ids[:8:2])
+        scores = run("evaluate_classifier", classifier=earlier, **study, known_controls=controls)
+        assert held_out_finding(scores.view(Scores)).answer
+        areas.append(scores.view(Scores).validation.score("auroc")["value"])
+    assert areas[0] == areas[1] > 0.5
+
+
 def test_the_page_sets_it_beside_the_model_without_and_the_prior_alone(earlier, tmp_path):
     classify = build.actions("propembed")["classify_samples"]
     leaning, plain = (classify(**FEW, prior=prior, n_trees=5) for prior in (earlier, None))
