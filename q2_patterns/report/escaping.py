@@ -15,7 +15,7 @@ from q2_patterns.report.colors import GroupColor
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _OUR_TEMPLATES = ("hovertemplate", "texttemplate")
 _CODE = re.compile(r"(?<![\w`])`([\w-][^`\n]*)`(?![\w`])")
-_STATISTIC = re.compile(r"\b[pqr] (?:[=≤]|&lt;|&gt;) -?\d")
+_STATISTIC = re.compile(r"\b[pqr] (?:[=≤]|&lt;|&gt;) -?\d+(?:\.\d+)?(?:e-\d+)?")
 
 
 def with_code(sentence: str) -> Markup:

@@ -11,7 +11,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from q2_patterns.report import Answer, Details, Download, Figure, Table, Text, plots, text
+from q2_patterns.report import (
+    Answer,
+    Details,
+    Download,
+    Figure,
+    Stat,
+    Stats,
+    Table,
+    Text,
+    plots,
+    text,
+)
 from q2_patterns.report.run import record_blocks
 from q2_patterns.report.scatter import scatter_widget
 from q2_patterns.report.terms import TERMS, Glossary
@@ -215,3 +226,10 @@ def test_no_line_ends_inside_a_p_value(show):
     page = show(*(Text(f"{'i' * length} (p < 0.001).") for length in range(270, 380, 2)))
     lines = page.locator("p span").evaluate_all("all => all.map(s => s.getClientRects().length)")
     assert lines == [1] * 55
+
+
+def test_a_p_value_in_a_tile_is_set_like_the_text_around_it(show):
+    page = show(Stats([Stat("Taxa", "7", "at q ≤ 0.05; each once")]))
+    style = "e => ['margin', 'color', 'fontSize'].map(name => getComputedStyle(e)[name])"
+    assert page.locator("small span").inner_text() == "q ≤ 0.05"
+    assert page.locator("small span").evaluate(style) == page.locator("small").evaluate(style)
