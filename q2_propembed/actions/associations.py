@@ -12,6 +12,7 @@ from q2_patterns.report import write_report
 from q2_patterns.runtime.work import single_blas_thread
 from q2_patterns.study import Dataset, Question
 from q2_propembed.actions import arguments
+from q2_propembed.actions.embedding import train_embedding
 from q2_propembed.actions.interpret_inputs import INPUTS
 from q2_propembed.analyses.associations import AssociationScores, PropertyScoreSettings
 from q2_propembed.analyses.classifier import Classifier
@@ -91,6 +92,16 @@ def score_associations(
         same_feature_ids=same_feature_ids,
         n_jobs=n_jobs,
     )
+    embedding = embedding or classifier.embedding
+    if embedding is None:  # The one that `interpret` would train, so their properties agree.
+        embedding = train_embedding(
+            table,
+            sequences,
+            missing_samples=missing_samples,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            table_kind=table_kind,
+        )
     return table_associations(classifier, embedding, given, normalization, positive_class, scoring)
 
 
@@ -118,7 +129,7 @@ ARGUMENTS = INPUTS | {
     ),
     "embedding": Argument(
         INPUTS["embedding"].type,
-        "For a classifier that has none. By default, one is then learned from the table.",
+        "For a classifier that has none. By default, one is trained on the table.",
     ),
     "table": Argument(
         Table,

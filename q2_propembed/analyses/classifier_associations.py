@@ -10,7 +10,6 @@ from q2_patterns.design.outcomes import Classes
 from q2_patterns.study import Record
 from q2_patterns.study.depth_rule import DETECTION_LIMIT, READ_DEPTH
 from q2_patterns.study.training_table import sample_digests
-from q2_propembed.algorithms.representations import TrainingProfiles
 from q2_propembed.analyses.associations import (
     AssociationScores,
     EmbeddedSamples,
@@ -21,11 +20,9 @@ from q2_propembed.analyses.associations import (
 )
 from q2_propembed.analyses.classifier import Classifier
 from q2_propembed.analyses.embedding import Embedding
-from q2_propembed.analyses.fitting import embedding_of
 from q2_propembed.analyses.given import GivenStudy
 from q2_propembed.analyses.matching import match_to_embedding
-from q2_propembed.analyses.recipes import ModelSettings
-from q2_propembed.analyses.training import StudyNotes, prepare_training
+from q2_propembed.analyses.training import StudyNotes
 
 
 def design_columns(classifier: Classifier) -> dict[str, list[str]]:
@@ -80,25 +77,15 @@ def training_associations(
 
 def table_associations(
     classifier: Classifier,
-    embedding: Embedding | None,
+    embedding: Embedding,
     given: GivenStudy,
     normalization: str,
     positive_class: str | None,
     scoring: PropertyScoreSettings,
 ) -> AssociationScores:
-    """If no embedding is given and the classifier has none, one is learned from the table."""
-    embedding, identity = embedding or classifier.embedding, classifier.intake.identity
-    if embedding is None:
-        training = prepare_training(given, None, normalization, identity)
-        source, seed = ModelSettings.dimensions, scoring.random_state
-        data = TrainingProfiles(training.profiles, training.design, source, seed, given.n_jobs)
-        embedding, columns = embedding_of(training, data)
-        study, abundances = training.study, training.profiles.abundances[:, columns]
-        record = training.record.noting({"embedding": "learned from these samples"})
-    else:
-        matched = match_to_embedding(given, embedding, normalization, identity)
-        study, abundances = matched.study, matched.abundances(normalization)
-        record = matched.matches().record.noting({"normalisation": normalization})
+    matched = match_to_embedding(given, embedding, normalization, classifier.intake.identity)
+    study, abundances = matched.study, matched.abundances(normalization)
+    record = matched.matches().record.noting({"normalisation": normalization})
     if given.question.reference_class is None:
         record = _with_reference_of(classifier.record, record)
     positive = chosen_class(study.design.class_names, positive_class, classifier.positive_class)

@@ -10,7 +10,9 @@ import skbio
 
 from q2_patterns.report.colors import REFERENCE, study_colors
 from q2_propembed.algorithms import feature_map
+from q2_propembed.analyses.associations import AssociationScores
 from q2_propembed.analyses.classifier import Classifier
+from q2_propembed.analyses.embedding import Embedding
 from tests.propembed.interpreting import embedding, profile, run
 from tests.support import build
 from tests.support.build import AWKWARD_TEXT
@@ -138,6 +140,13 @@ def test_with_its_study_a_default_classifier_has_its_properties_tested(
     assert "of subjects' means" in text
     assert ("Of 4 properties" in answer) == ("Mantel r with the phylogeny" in text) == bool(more)
     assert dict(page.evaluate("PAGE.classes.colors"))["ill"] == REFERENCE
+
+
+def test_score_associations_trains_the_embedding_that_interpret_does(default_study):
+    study, classifier = default_study
+    scores = run("score_associations", classifier=classifier, permutations=19, **study)
+    trained = run("train_embedding", table=study["table"]).view(Embedding)
+    assert scores.view(AssociationScores).fingerprint == trained.fingerprint
 
 
 def test_without_its_study_the_page_gives_the_command_that_tests_them(default_study, open_page):
