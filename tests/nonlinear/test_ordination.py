@@ -143,7 +143,7 @@ def test_page_draws_one_axis_and_keeps_awkward_text(open_page):
     (shown,) = NONLINEAR["plot_ordination"](pcoa, qiime2.Metadata(columns), color_by="<b>")
     page = open_page(shown)
     assert "10 samples on 1 axis" in page.inner_text(".answer")
-    legend = page.locator(".legendtext").all_text_contents()
+    legend = page.locator(".legendtitletext, .legendtext").all_text_contents()
     assert set(legend) == {"<b>", *(f"{name} (1)" for name in ids)}
     assert "<img" not in pages.download_svg(page)
 

@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import qiime2
+from markupsafe import Markup
 from skbio import OrdinationResults
 
 from q2_rulemine.analyses.association_rules import Associations
@@ -14,6 +15,10 @@ QUICK = {"n_trees": 50, "resamples": 5, "normalization": "none", "n_features": 4
 def run(values, **arguments):
     pipeline = build.actions("rulemine")["kpca_cforest"]
     return pipeline(build.table_artifact(values), **QUICK | arguments)
+
+
+def words_of(folder):
+    return Markup((folder / "index.html").read_text(encoding="utf-8")).striptags()
 
 
 def metabolites_and_diet(size=100):
@@ -29,7 +34,7 @@ def test_it_finds_the_groups_their_features_and_the_food_behind_them(tmp_path):
     pcoa, clusters, importance, rules, page = run(values, other_table=diet)
     page.export_data(str(tmp_path))
     answer = "of the other table, 1 goes with the groups (q ≤ 0.05): fibre is higher in G"
-    assert answer in (tmp_path / "index.html").read_text(encoding="utf-8")
+    assert answer in words_of(tmp_path)
     driven = {f"f{column:04}" for column in range(6)}
     assert set(clusters.view(pd.Series)) == {"G+", "G-"}
     assert set(importance.view(pd.DataFrame).index[:4]) <= driven
@@ -47,7 +52,7 @@ def test_the_answer_names_the_columns_and_tells_of_each_input(tmp_path):
     assert (
         "None of the 2 metadata columns (age and sex) is found to go with the groups (q ≤ 0.05). "
         "Of the 3 features of the other table, 1 goes"
-    ) in (tmp_path / "index.html").read_text(encoding="utf-8")
+    ) in words_of(tmp_path)
 
 
 def test_a_joined_table_shapes_the_groups_and_is_ranked():
