@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.stats import spearmanr
 
 from q2_patterns.data.decisions import Decision
+from q2_patterns.data.logged_reads import base_of_logged_reads
 from q2_patterns.data.normalization import NORMALIZATIONS, are_whole, sample_totals
 from q2_patterns.data.reads import (
     MOST_READS,
@@ -72,6 +73,8 @@ class Reading:
     # What one read is worth in each sample, for a table that shows its reads.
     read_values: np.ndarray | None = None
     doubt: Doubt | None = None
+    # For logarithms of reads, which cannot be thinned but show their depth.
+    log_base: float | None = None
 
     def decision(self, name: str) -> Decision:
         is_open = name == "table" and "`table_kind`" not in self.reason
@@ -129,17 +132,26 @@ def read_kind(
         The units follow from the values alone, so that a model knows them again.
     """
     units = _units(values, table_type)
+    reading = _reading(values, units, table_type, table_kind)
+    if reading.kind in (TableKind.LOG2, TableKind.TRANSFORMED) or reading.doubt is Doubt.LOGS:
+        reading = replace(reading, log_base=base_of_logged_reads(values))
+    return reading, units
+
+
+def _reading(
+    values: sparse.csr_matrix, units: ValueKind, table_type: str | None, table_kind: str
+) -> Reading:
     if not values.nnz:
-        return Reading(TableKind.AMOUNTS, "Every value is 0."), units
+        return Reading(TableKind.AMOUNTS, "Every value is 0.")
     if table_kind != "auto":
-        return _stated(values, units, table_kind), units
+        return _stated(values, units, table_kind)
     if table_type in KIND_OF_TYPE:
-        return Reading(KIND_OF_TYPE[table_type], f"It is a FeatureTable[{table_type}]."), units
+        return Reading(KIND_OF_TYPE[table_type], f"It is a FeatureTable[{table_type}].")
     if units is ValueKind.TRANSFORMED:
-        return Reading(TableKind.TRANSFORMED, "Some values are negative."), units
+        return Reading(TableKind.TRANSFORMED, "Some values are negative.")
     if units is ValueKind.PRESENCE:
-        return Reading(TableKind.PRESENCE, "Every value is 0 or 1."), units
-    return _counts(values, units) or _other_than_counts(values, units), units
+        return Reading(TableKind.PRESENCE, "Every value is 0 or 1.")
+    return _counts(values, units) or _other_than_counts(values, units)
 
 
 def _units(values: sparse.csr_matrix, table_type: str | None) -> ValueKind:

@@ -36,10 +36,10 @@ def at_common_depth(study: Study, name: str = "table") -> tuple[Study, np.ndarra
         return study, none
     if thinning := study.at_one_depth("" if name == "table" else f"the {name}"):
         return study.thinned_to(thinning), thinning.depths < thinning.depths.max()
-    if study.kind is TableKind.PROFILE:
+    if study.shows_detection_limit:
         if not study.may_match or name != "table":
             return study, none
-        reason = "A profile cannot be thinned, and samples with a lower limit detect more features."
+        reason = "The table cannot be thinned, and samples with a lower limit detect more."
         return allowing_for_depth(study, reason), none
     caution = (
         f"Deeper samples of the {name} detect more features, and every read was kept, so part "

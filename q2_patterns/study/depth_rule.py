@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from q2_patterns.data.decisions import Decision, LeftOut
-from q2_patterns.data.kinds import TableKind
 from q2_patterns.design.codes import varies_within
 from q2_patterns.study.confounders import cross_table, design_with, fixes_outcome
 from q2_patterns.study.depth import (
@@ -122,19 +121,18 @@ def with_depth_rule(study: Study) -> Study:
         return with_matched_depths(study)
     if study.read_depths is not None:
         return allowing_for_depth(study, "`read_depths` was given, and the table was not thinned.")
-    is_profile = study.kind is TableKind.PROFILE
-    if not (is_profile and study.may_match and check and check.calls_for_matching):
+    if not (study.shows_detection_limit and study.may_match and check and check.calls_for_matching):
         return study
     if check.least_p_value <= BEYOND_THE_LIMIT:
         raise ValueError(
-            f"Read depth seems to follow {study.record.column!r}, and a profile cannot be thinned. "
+            f"Read depth seems to follow {study.record.column!r}, and the table cannot be thinned. "
             "Give each sample's reads as `read_depths`, or set `depth` to 'keep' to go on anyway. "
             "The sign is that the smallest proportion detected differs with it (p = 0.001). "
             "Deeper samples detect more features, which would pass for biology."
         )
     reason = (
-        "A profile cannot be thinned, and its samples' smallest proportions may follow the outcome "
-        f"(p = {check.least_p_value:.2g})."
+        "The table cannot be thinned, and its samples' smallest proportions may follow the "
+        f"outcome (p = {check.least_p_value:.2g})."
     )
     return allowing_for_depth(study, reason)
 

@@ -80,7 +80,8 @@ def open_study(
             set_aside=set_aside,
             **joining,
         )
-        study = _study_of(dataset, samples, training, _may_match(question, normalizations))
+        may_match = _may_match(question, dataset, normalizations)
+        study = _study_of(dataset, samples, training, may_match)
         study = replace(study, read_depths=_read_depths(question, study.index))
         study = with_depth_check(with_repeats(study, study.counts, question))
         if not (too_shallow := too_shallow_to_match(study, question)):
@@ -91,7 +92,8 @@ def open_study(
     study = replace(study, record=replace(study.record, fingerprint=_digest(study)))
     if other is None:
         return study
-    other_study = _study_of(other, samples, training, _may_match(question, [other_normalization]))
+    may_match = _may_match(question, other, [other_normalization])
+    other_study = _study_of(other, samples, training, may_match)
     other_study = with_depth_check(replace(other_study, design=study.design))
     other_study = with_matched_depths(other_study, f"the {other.name}")
     record = study.record.noting(
@@ -119,9 +121,10 @@ def _noting_surplus(study: Study) -> Study:
     return replace(study, record=study.record.noting(decisions=[decision]))
 
 
-def _may_match(question: Question, normalizations: list[str]) -> bool:
+def _may_match(question: Question, table: Dataset, normalizations: list[str]) -> bool:
+    """Logarithms take no normalisation, so there 'none' is no wish to keep depth."""
     depth_free = all(NORMALIZATIONS[name].depth_free for name in normalizations)
-    return question.depth == "match" and depth_free
+    return question.depth == "match" and (depth_free or table.reading.log_base is not None)
 
 
 def _read_depths(question: Question, sample_ids: pd.Index) -> np.ndarray | None:
@@ -176,4 +179,5 @@ def _study_of(table: Dataset, samples: Samples, training: bool, may_match: bool)
         doubt=reading.doubt,
         read_values=None if reading.read_values is None else reading.read_values[rows],
         may_match=may_match,
+        log_base=reading.log_base,
     )

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from q2_patterns.data.decisions import LeftOut
 from q2_patterns.data.kinds import Doubt, TableKind, ValueKind
+from q2_patterns.data.logged_reads import unlogged
 from q2_patterns.data.normalization import Matrix, normalize, sample_totals
 from q2_patterns.data.reads import are_even, as_reads, smallest_values
 from q2_patterns.runtime.messages import naming_samples
@@ -32,6 +33,8 @@ class Study(Samples):
     read_values: np.ndarray | None
     # Whether `depth` and the normalisation let anything be done about read depth.
     may_match: bool
+    # As in `Reading`.
+    log_base: float | None = None
     # The question's, for each sample.
     read_depths: np.ndarray | None = None
     # The same samples in `other_table`.
@@ -50,12 +53,18 @@ class Study(Samples):
 
     @property
     def depths(self) -> np.ndarray | None:
-        """Each sample's reads. A profile without `read_depths` has 1 / its smallest proportion."""
+        """Each sample's reads or, failing those and `read_depths`, 1 / its smallest proportion."""
         if (reads := self.reads) is not None:
             return sample_totals(reads)
-        if self.read_depths is None and self.kind is TableKind.PROFILE:
-            return self.totals / smallest_values(self.counts)
-        return self.read_depths
+        if self.read_depths is not None or not self.shows_detection_limit:
+            return self.read_depths
+        shares = self.counts if self.log_base is None else unlogged(self.counts, self.log_base)
+        return sample_totals(shares) / smallest_values(shares)
+
+    @property
+    def shows_detection_limit(self) -> bool:
+        """Whether the table cannot be thinned, yet its smallest proportions stand for its depth."""
+        return self.kind is TableKind.PROFILE or self.log_base is not None
 
     @property
     def can_thin(self) -> bool:

@@ -178,3 +178,34 @@ def test_a_table_without_zeros_need_not_have_a_pseudocount(values):
 def test_one_sample_loses_its_pseudocount_as_its_training_table_did(added):
     sample = np.repeat([[0, 1, 2, 3, 70]], [200, 15, 8, 5, 1], axis=1)
     assert np.array_equal(Dataset.of(build.table(sample + added)).counts.toarray(), sample)
+
+
+def centred(logs):
+    return logs - logs.mean(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize(
+    ("logged", "table_kind"),
+    [
+        (lambda reads: np.log2(1 + 1e4 * percentages(reads)).round(3), "log2"),
+        (lambda reads: np.log10(1 + reads), "auto"),
+        (lambda reads: centred(np.log(0.5 + reads)), "auto"),
+    ],
+    ids=["log CPM", "log10", "CLR"],
+)
+def test_logs_of_reads_show_their_depth(logged, table_kind):
+    options = {"table_kind": table_kind, "normalization": "none", "depth": "match"}
+    study = build.open_study(build.table(logged(COUNTS)), **options)
+    np.testing.assert_allclose(study.depths, COUNTS.sum(axis=1), rtol=0.01)
+    reads = seeded(2).poisson(SHARES * np.where(CLASSES == "a", 2000, 20_000)[:, None])
+    with pytest.raises(ValueError, match="Read depth seems to follow"):
+        build.open_study(build.table(logged(reads)), build.column(CLASSES), **options)
+
+
+@pytest.mark.parametrize(
+    "logs", [np.log2(1 + metabolome()), centred(np.log(SHARES)), np.log2(1 + COUNTS).round()]
+)
+def test_other_logs_have_no_depth(logs):
+    assert (
+        build.open_study(build.table(logs), table_kind="log2", normalization="none").depths is None
+    )

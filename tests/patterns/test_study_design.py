@@ -57,7 +57,7 @@ def test_proportions_are_matched_as_their_counts_are():
         (reads(), {"normalization": "log"}, True),
         (reads(shallow=np.arange(60) < 30), {}, False),
         (reads() * 1000 + 500, {}, False),
-        (np.log1p(reads()), {}, False),
+        (np.log1p(reads()), {"depth": "keep"}, True),
     ],
 )
 def test_other_tables_are_left_alone(values, options, confounded):
