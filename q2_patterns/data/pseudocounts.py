@@ -44,8 +44,8 @@ def without_pseudocount(
         return None
     # The counts may have been divided by their totals since, and the pseudocount with them.
     is_undivided = are_whole(values.data - least)
-    # No pseudocount is over 1, and scores such as 1 to 5 stay below any sample's largest count.
-    if is_undivided and (least > 1 or values.data.max() <= MOST_READS_OF_THE_RAREST):
+    # No pseudocount is over 1, and scores such as 1 to 5 span less than counts do.
+    if (is_undivided and least > 1) or values.data.max() <= MOST_READS_OF_THE_RAREST * least:
         return None
     added = least if is_undivided else smallest_values(values).repeat(n_features)
     ties = np.count_nonzero(values.data == added) - n_samples

@@ -167,8 +167,9 @@ def test_depths_are_matched_in_reads_that_were_rescaled_or_raised(written):
         np.maximum(1e5 * SHARES, 20),
         np.log2(2 + COUNTS),
         1 + COUNTS.clip(max=4),
+        percentages(1 + COUNTS.clip(max=4)),
     ],
-    ids=["one sample", "the core", "a filled-in metabolome", "logs", "scores"],
+    ids=["one sample", "the core", "a filled-in metabolome", "logs", "scores", "shares of scores"],
 )
 def test_a_table_without_zeros_need_not_have_a_pseudocount(values):
     assert np.array_equal(Dataset.of(build.table(values)).counts.toarray(), values)
