@@ -66,7 +66,7 @@ def any_by_spearman(pair):
     )
 
 
-def nulls(trials=120):
+def nulls(trials=240):
     """The share of studies with a finding, where each subject has another's second table."""
     rows = []
     for place, (name, (datasets, made_null)) in enumerate(NULLS.items()):
