@@ -51,6 +51,8 @@ def measure(bench, name: str) -> str:
     except ValueError as refusal:
         print(name, refusal)
         return "refused"
+    if "._" in name:  # The command line hides internal steps.
+        return f"{figure(in_python)} s"
     with tempfile.TemporaryDirectory() as folder:
         words = command_line(name, arguments, Path(folder))
         # With the kernels that this process has compiled.
