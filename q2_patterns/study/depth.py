@@ -191,7 +191,7 @@ def failed_libraries(depths: np.ndarray, design: Design) -> np.ndarray:
     depths
         One for each sample.
     design
-        With an outcome.
+        Without an outcome, all samples are of one class.
 
     Returns
     -------

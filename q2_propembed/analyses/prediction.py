@@ -13,6 +13,7 @@ from q2_patterns.models.baselines import baselines_for
 from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.runtime.work import blocks, parallel_map
 from q2_patterns.study import Study
+from q2_patterns.study.depth import failed_libraries
 from q2_propembed.algorithms.models import Model
 from q2_propembed.analyses.calls import KnownControls, check_calls
 from q2_propembed.analyses.classifier import Classifier, FittedModel, Regressor
@@ -51,10 +52,28 @@ def _predictions(
     ]
 
 
+def _failed(study: Study) -> np.ndarray:
+    depths = study.depths if study.read_values is not None else None
+    return (
+        np.zeros(study.design.size, bool)
+        if depths is None
+        else failed_libraries(depths, study.design)
+    )
+
+
+def _noting_failed(matched: MatchedStudy) -> Matches:
+    matches, failed = matched.matches(), matched.study.sample_ids[_failed(matched.study)]
+    caution = (
+        f"Do not rely on the predictions for {counted(failed.size, 'sample')} with under a "
+        f"twentieth of the table's usual reads: {some_of(failed)}."
+    )
+    return replace(matches, record=matches.record.noting(cautions=[caution] if failed.size else []))
+
+
 def predict_numbers(given: GivenStudy, regressor: Regressor) -> tuple[pd.Series, Matches]:
     matched = _matched_to(given, regressor)
     (predicted,) = _predictions(given, regressor, matched)
-    return pd.Series(predicted, matched.study.index, name="prediction"), matched.matches()
+    return pd.Series(predicted, matched.study.index, name="prediction"), _noting_failed(matched)
 
 
 def predict_classes(
@@ -66,10 +85,11 @@ def predict_classes(
     """Each sample's probabilities, which other samples affect only as known controls."""
     matched, classes = _matched_to(given, classifier), classifier.classes
     (probabilities,) = _predictions(given, classifier, matched)
-    matches = matched.matches()
+    matches = _noting_failed(matched)
     if known_controls is None:
-        # A model is surer of its own samples than it is of any others.
-        new = probabilities[~training_samples(classifier, matched)]
+        # A model is surer of its own samples than it is of any others, and failed libraries are
+        # called alike whatever their cohort.
+        new = probabilities[~(training_samples(classifier, matched) | _failed(matched.study))]
         cautions = check_calls(new, classes, classifier.held_out, stop_if_shifted)
         record = matches.record.noting(cautions=cautions)
     else:

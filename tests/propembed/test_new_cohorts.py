@@ -111,6 +111,17 @@ def test_a_shifted_cohort_is_not_silently_called_one_class(classifier):
     assert "Scores shift between studies" in matches.record.cautions[0]
 
 
+def test_failed_libraries_are_named_and_are_no_shifted_cohort(classifier):
+    shares = SHIFTED[:15] / SHIFTED[:15].sum(axis=1, keepdims=True)
+    failed = np.random.default_rng(0).poisson(shares * np.median(COUNTS.sum(axis=1)) / 40)
+    with pytest.raises(ValueError, match="of 15 samples are called 'ill'"):
+        predict(cohort(failed), classifier, missing_features="absent")
+    own = build.table(COUNTS).ids()
+    with pytest.warns(UserWarning, match="predictions for 15 samples with under a twentieth"):
+        calls = predict(build.table(np.r_[COUNTS, failed], [*own, *NEW_IDS[:15]]), classifier)[0]
+    assert calls.size == 135
+
+
 def test_a_healthy_cohort_is_called_as_it_would_be_among_cases(classifier):
     healthy = predict(cohort(NEW[::2]), classifier)[0].to_numpy()
     assert (healthy == predict(cohort(NEW), classifier)[0].to_numpy()[::2]).all()
