@@ -285,11 +285,10 @@ def grow_forest(
 
 def _places(columns: SortedColumns, n_samples: int) -> tuple[np.ndarray, np.ndarray]:
     """Each sample's place in each common column, from 1 (0 if it has none); each column's row."""
-    sizes = np.diff(columns.starts)
-    is_common = sizes > DENSE_PREVALENCE * n_samples
+    from q2_patterns.models.tree_kernel import fill_places
+
+    is_common = np.diff(columns.starts) > DENSE_PREVALENCE * n_samples
     row_of = np.where(is_common, is_common.cumsum() - 1, -1)
-    entries = np.flatnonzero(np.repeat(is_common, sizes))
-    owners = np.repeat(np.flatnonzero(is_common), sizes[is_common])
     places = np.zeros((is_common.sum(), n_samples), np.int32)
-    places[row_of[owners], columns.rows[entries]] = entries - columns.starts[owners] + 1
+    fill_places(columns.starts, columns.rows, row_of, places)
     return places, row_of

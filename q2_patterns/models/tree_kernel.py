@@ -14,6 +14,17 @@ MULTIPLIER, MODULUS = 48_271, 2**31 - 1
 
 
 @kernel
+def fill_places(
+    starts: np.ndarray, rows: np.ndarray, row_of_places: np.ndarray, places: np.ndarray
+) -> None:
+    """For each column that has a row of `places`, each sample's place among its entries, from 1."""
+    for column in range(row_of_places.size):
+        if row_of_places[column] >= 0:
+            for entry in range(starts[column], starts[column + 1]):
+                places[row_of_places[column], rows[entry]] = entry - starts[column] + 1
+
+
+@kernel
 def grow_tree(
     starts: np.ndarray,
     rows: np.ndarray,
