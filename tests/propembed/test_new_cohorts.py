@@ -116,9 +116,10 @@ def test_failed_libraries_are_named_and_are_no_shifted_cohort(classifier):
     failed = np.random.default_rng(0).poisson(shares * np.median(COUNTS.sum(axis=1)) / 40)
     with pytest.raises(ValueError, match="of 15 samples are called 'ill'"):
         predict(cohort(failed), classifier, missing_features="absent")
-    own = build.table(COUNTS).ids()
+    ids = [*build.table(COUNTS).ids(), *NEW_IDS[:15]]
+    both = build.table(np.r_[np.random.default_rng(1).poisson(COUNTS), failed], ids)
     with pytest.warns(UserWarning, match="predictions for 15 samples with under a twentieth"):
-        calls = predict(build.table(np.r_[COUNTS, failed], [*own, *NEW_IDS[:15]]), classifier)[0]
+        calls = predict(both, classifier)[0]
     assert calls.size == 135
 
 
