@@ -49,7 +49,7 @@ class ActionCell:
     outcome: str
 
     def cells(self) -> dict[str, str]:
-        command = self.action.replace(".", " ").replace("_", "-")
+        command = self.action.replace("_", "-").replace(".-", "._").replace(".", " ")
         return {"action": f"`{command}`", self.column: self.outcome}
 
 

@@ -33,7 +33,9 @@ def command_line(name: str, arguments: dict, folder: Path) -> list[object]:
         option = key.replace("_", "-")
         for place, value in enumerate(given if isinstance(given, list) else [given]):
             path = str(folder / f"{key}-{place}")
-            if isinstance(value, str):
+            if value is True:
+                words.append(f"--p-{option}")
+            elif isinstance(value, str):
                 words += [f"--p-{option}", value]
             elif isinstance(value, qiime2.Artifact):
                 words += [f"--i-{option}", value.save(path)]

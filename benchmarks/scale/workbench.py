@@ -121,7 +121,7 @@ class Workbench:
             whole = signature.parameters[key].qiime_type.name == "Metadata"
             found[key] = self.metadata if whole else self.metadata.get_column(key)
         if name in ("nonlinear.relate_tables", "nonlinear._find_relations"):
-            found["variables"] = qiime2.Metadata(self.ages.to_dataframe())
+            found |= {"variables": qiime2.Metadata(self.ages.to_dataframe()), "ignore_time": True}
         if "regress" in name and "metadata" in found:
             found["metadata"] = self.ages
         if name in ("rulemine.cforest", "rulemine.kruskal_wallis"):

@@ -113,10 +113,14 @@ def relate(
     predictability = _predictability(given, tables, folds, tests, n_jobs)
     has_links = tests.are_related or pairs.n_found or len(predictability.predicted)
     if has_links and given.lacks_time and not ignore_time:
+        inferred = (
+            " Nothing names the subjects, but many samples have a near twin, as those of one "
+            "subject do. If no two share one, set `independent_samples`."
+        )
         raise ValueError(
             "Give `time` if subjects were followed, or set `ignore_time` if their samples are of "
             "one time, as in cages, families or replicates. The tables are linked, but so is all "
-            "that drifts with age or season."
+            "that drifts with age or season." + (inferred if record.n_repeats else "")
         )
     return tests, pairs, predictability
 
