@@ -23,7 +23,7 @@ KEPT_BY_CROSSING = 0.7
 # findings, and six confounders of no consequence cost little.
 LARGE_CELL, NEEDED = 20, 0.01
 # A cubic cannot follow seasons, weaning or waves of recruitment, so cosines of a number's rank join
-# it, in these blocks of half cycles. The last follows about eight years of seasons.
+# it, in these blocks of half cycles. Together they follow five years of seasons.
 HALF_CYCLES = (range(3, 7), range(7, 13), range(13, 21))
 # Each wave needs so many measurements of its number. Without an outcome to show which numbers need
 # waves, they all share half as many.

@@ -53,12 +53,10 @@ def _predictions(
 
 
 def _failed(study: Study) -> np.ndarray:
-    depths = study.depths if study.read_values is not None else None
-    return (
-        np.zeros(study.design.size, bool)
-        if depths is None
-        else failed_libraries(depths, study.design)
-    )
+    """A profile's detection limit is too rough a sign of a failed library."""
+    if study.read_values is None or (depths := study.depths) is None:
+        return np.zeros(study.design.size, dtype=bool)
+    return failed_libraries(depths, study.design)
 
 
 def _noting_failed(matched: MatchedStudy) -> Matches:
