@@ -14,7 +14,6 @@ from q2_nonlinear.algorithms.ranked_tables import (
     KnownPart,
     RankedTables,
     free_subjects,
-    presence_shares,
 )
 from q2_patterns.design.codes import averaging, members
 from q2_patterns.design.frame import NOISE, Frame
@@ -59,7 +58,7 @@ def correlate_pairs(
             design_effects(x, y, r, part.frame),
             _skews(x, y, part.frame),
             _overlaps(x, y, part.frame),
-            np.add.outer(presence_shares(tables.ranks[part.rows]), part.presence_shares[piece]) / 2,
+            np.add.outer(tables.x_presence_shares_within(part), part.presence_shares[piece]) / 2,
         )
         plain.p_values[:, columns] = null.p_values(r)
         # Blanks add nothing to a product, which weakens the correlation over all the samples.

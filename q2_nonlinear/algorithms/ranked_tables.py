@@ -106,6 +106,15 @@ class RankedTables:
             return self.x
         return framed_columns(part.frame, _widely_held(self.ranks[part.rows], part.frame))
 
+    def x_presence_shares_within(self, part: KnownPart) -> np.ndarray:
+        if part.rows.size == self.frame.size:
+            return self._x_presence_shares
+        return _presence_shares(self.ranks[part.rows])
+
+    @cached_property
+    def _x_presence_shares(self) -> np.ndarray:
+        return _presence_shares(self.ranks)
+
 
 def ranks_of(values: Matrix) -> KnownRanks:
     """Of a table without blanks."""
@@ -136,7 +145,7 @@ def free_subjects(frame: Frame) -> float:
     return round((frame.subjects.max() + 1) * frame.free_share, 9)
 
 
-def presence_shares(ranks: np.ndarray) -> np.ndarray:
+def _presence_shares(ranks: np.ndarray) -> np.ndarray:
     """The share of each column's variance that lies between its lowest value and all the others."""
     at_lowest = (ranks == ranks.min(axis=0)).mean(axis=0)
     between = at_lowest * (ranks.mean(axis=0) - ranks.min(axis=0)) ** 2
@@ -172,5 +181,5 @@ def _framed(known: KnownRanks, design: Design, confounders: Adjustment) -> Known
     varies = framed.any(axis=0)
     if not varies.any():
         return None
-    shares = presence_shares(known.ranks[:, varies])
+    shares = _presence_shares(known.ranks[:, varies])
     return KnownPart(known.rows, frame, known.features[varies], framed[:, varies], shares)
