@@ -1,15 +1,18 @@
 """Pipelines on parsl's worker processes, all on the loopback address."""
 
 import os
+import pickle
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import qiime2
 
 from tests.support.compare import assert_same_outputs
-from tests.support.examples import ACTIONS, PIPELINES, example_call, taking
+from tests.support.examples import ACTIONS, PIPELINES, PLUGINS, example_call, taking
 
 parallel_config = pytest.importorskip(
     "qiime2.sdk.parallel_config", reason="this release of QIIME 2 runs pipelines serially"
@@ -76,3 +79,21 @@ def test_a_run_that_lost_a_worker_resumes_and_equals_the_serial_one(name, worker
         resumed = in_parallel(call, workers, n_shards=3)
     assert started_shards(workers)[0] == [2]
     assert_same_outputs(resumed, call.outputs)
+
+
+@pytest.mark.parametrize("plugin", PLUGINS)
+def test_a_worker_that_has_loaded_no_plugin_knows_every_action_by_its_id(plugin):
+    # A worker unpacks its first task before it loads the plugins, and any step may come first.
+    actions = [action for action in ACTIONS.values() if action.plugin_id == plugin]
+    worker = (
+        "import pickle, sys; import qiime2\n"
+        "print(*(action.id for action in pickle.load(sys.stdin.buffer)))\n"
+        f"assert 'q2_{plugin}.plugin_setup' not in sys.modules"
+    )
+    unpacked = subprocess.run(
+        [sys.executable, "-c", worker],
+        input=pickle.dumps(actions),
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    assert unpacked.stdout.decode().split() == [action.id for action in actions]

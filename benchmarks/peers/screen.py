@@ -10,7 +10,7 @@ import pandas as pd
 import qiime2
 
 from benchmarks.harness import Row, case, peak_gb, run_peer, timed
-from q2_nonlinear.actions.screen import screen_columns
+from q2_nonlinear.actions.screen import _screen_columns
 from tests.support import build, data
 
 COLUMN_BY_COLUMN = """
@@ -55,7 +55,7 @@ def adonis2_of_each(
 
 def screened(counts: pd.DataFrame, columns: pd.DataFrame, **options: object):
     table = build.table(counts, counts.index)
-    return screen_columns(table, qiime2.Metadata(columns.rename_axis("id")), **options)
+    return _screen_columns(table, qiime2.Metadata(columns.rename_axis("id")), **options)
 
 
 @case

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from q2_nonlinear.actions.clusters import mc_mcl
-from q2_nonlinear.actions.scan import compare_ordinations, scan_shard
+from q2_nonlinear.actions.scan import _scan_shard, compare_ordinations
 from q2_nonlinear.algorithms.ranking import Separation, p_values
 from tests.support import data
 from tests.support.gastric import AMIR4, MUCOSA
@@ -42,7 +42,7 @@ def best_of_the_default_scan(dataset: str) -> dict:
 
 def false_alarms(n_labellings: int, **grid) -> dict[str, float]:
     """Shuffles of the mucosa's classes play the observed labels, against 1,000 further ones."""
-    part = scan_shard(**study(MUCOSA), permutations=n_labellings + 1000, **grid)
+    part = _scan_shard(**study(MUCOSA), permutations=n_labellings + 1000, **grid)
     null = np.array([one.separation.null[:, 0] for one in part.scored if one.axes])
     others = null[:, n_labellings:]
     rates = {"corrected": 0.0, "the winner's own": 0.0}

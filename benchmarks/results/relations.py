@@ -15,7 +15,7 @@ from scipy.special import stdtr
 from benchmarks.calibration import table_pairs
 from benchmarks.calibration.table_pairs import exchanged, real, sharing_depth, some_subjects
 from benchmarks.harness import run_peer
-from q2_nonlinear.actions.relations import find_relations
+from q2_nonlinear.actions.relations import _find_relations
 from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg
 
 REPEATED = ("infants-he", "diet-johnson2019")
@@ -49,7 +49,7 @@ for (trial in seq_len(trials) - 1) {
 
 
 def related(pair):
-    return find_relations(**pair.arguments(), independent_samples=True)
+    return _find_relations(**pair.arguments(), independent_samples=True)
 
 
 def any_by_spearman(pair):

@@ -9,7 +9,7 @@ import pandas as pd
 import qiime2
 
 from benchmarks.peers.screen import adonis2_of_each, screened
-from q2_nonlinear.actions.screen import screen_columns
+from q2_nonlinear.actions.screen import _screen_columns
 from q2_patterns.design.significance import SIGNIFICANT, benjamini_hochberg
 from tests.support import data
 
@@ -133,7 +133,7 @@ def subjects_named():
             metadata.set_axis(ids).set_axis(list(names), axis="columns"),
         )
         found = [
-            [names.get(v.column, v.label) for v in screen_columns(t, qiime2.Metadata(m)).levels]
+            [names.get(v.column, v.label) for v in _screen_columns(t, qiime2.Metadata(m)).levels]
             for t, m in ((table, metadata), blind)
         ]
         print(f"{dataset}: right {right}, found {found[0]}, without headings {found[1]}")

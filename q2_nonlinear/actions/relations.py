@@ -78,7 +78,7 @@ def relate_tables(  # type: ignore[no-untyped-def]
 
 
 @single_blas_thread
-def find_relations(
+def _find_relations(
     table: biom.Table,
     other_table: biom.Table = None,
     taxonomy: pd.Series = None,
@@ -125,7 +125,7 @@ def find_relations(
     return relate(given, interactions, taxonomy, ignore_time, random_state, n_jobs)
 
 
-def plot_relations(
+def _plot_relations(
     output_dir: str,
     tests: RelationTests,
     pairs: RelatedPairs,
@@ -225,9 +225,8 @@ def register(registry: Registry) -> None:
         examples=[examples.microbes_and_metabolites, examples.microbes_and_metadata_columns],
     )
     registry.method(
-        find_relations,
+        _find_relations,
         name="Test how two tables go together",
-        internal=True,
         description="`relate-tables` runs this for its tests, pairs and predictions.",
         arguments=ARGUMENTS,
         outputs=OUTPUTS,
@@ -235,9 +234,8 @@ def register(registry: Registry) -> None:
         examples=[examples.find_the_relations],
     )
     registry.visualizer(
-        plot_relations,
+        _plot_relations,
         name="Show how two tables go together",
-        internal=True,
         description="`relate-tables` runs this for its report.",
         arguments=OUTPUTS,
         citations=CITATIONS,

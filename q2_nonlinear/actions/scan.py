@@ -55,7 +55,7 @@ def compare_ordinations(
     reference_class: str = None,
     read_depths: MetadataColumn = None,
 ) -> (OrdinationResults, Separability):  # type: ignore[syntax]
-    whole = scan_shard(
+    whole = _scan_shard(
         table=table,
         metadata=metadata,
         distance_matrices=distance_matrices,
@@ -87,7 +87,7 @@ def compare_ordinations(
 
 
 @single_blas_thread
-def scan_shard(
+def _scan_shard(
     table: biom.Table,
     distance_matrices: skbio.DistanceMatrix = None,
     metadata: MetadataColumn = None,
@@ -153,7 +153,7 @@ def scan_shard(
 
 
 @single_blas_thread
-def merge_scans(shards: ScanShard) -> (OrdinationResults, Separability):  # type: ignore[syntax]
+def _merge_scans(shards: ScanShard) -> (OrdinationResults, Separability):  # type: ignore[syntax]
     return merge(shards)  # type: ignore[arg-type]
 
 
@@ -224,9 +224,8 @@ def register(registry: Registry) -> None:
         examples=[examples.find_the_best_ordination],
     )
     registry.method(
-        scan_shard,
+        _scan_shard,
         name="Run part of a comparison of ordinations",
-        internal=True,
         description="`explore` runs this for each part of `compare-ordinations`.",
         arguments=ARGUMENTS,
         outputs={"part": Argument(OrdinationScanShard, "This part's ordinations and scores.")},
@@ -234,9 +233,8 @@ def register(registry: Registry) -> None:
         examples=[examples.scan_one_part],
     )
     registry.method(
-        merge_scans,
+        _merge_scans,
         name="Join the parts of a comparison of ordinations",
-        internal=True,
         description="`explore` runs this to join the parts that `_scan-shard` gave.",
         arguments={"shards": Argument(List[OrdinationScanShard], "Every part, in any order.")},
         outputs=OUTPUTS,

@@ -43,7 +43,7 @@ def screen_metadata(  # type: ignore[no-untyped-def]
 
 
 @single_blas_thread
-def screen_columns(
+def _screen_columns(
     table: biom.Table,
     metadata: qiime2.Metadata,
     subjects: qiime2.MetadataColumn = None,
@@ -70,7 +70,7 @@ def screen_columns(
         return replace(screen, next_step=next_step(screen, given, groups, table_kind))
 
 
-def plot_screen(output_dir: str, columns: ColumnScreen) -> None:
+def _plot_screen(output_dir: str, columns: ColumnScreen) -> None:
     title = "Which metadata columns matter"
     write_report(output_dir, title, report.finding(columns), plugin="nonlinear")
 
@@ -120,21 +120,19 @@ def register(registry: Registry) -> None:
         examples=[examples.screen_a_metadata_file],
     )
     registry.method(
-        screen_columns,
+        _screen_columns,
         name="Test every metadata column",
         description="The analysis of `screen-metadata`, without its report.",
         arguments=ARGUMENTS,
         outputs={"columns": COLUMNS},
         citations=CITATIONS,
         examples=[examples.screen_without_a_report],
-        internal=True,
     )
     registry.visualizer(
-        plot_screen,
+        _plot_screen,
         name="Show a screen of metadata columns",
         description="The report of `screen-metadata`.",
         arguments={"columns": COLUMNS},
         citations=CITATIONS,
         examples=[examples.show_the_screen],
-        internal=True,
     )

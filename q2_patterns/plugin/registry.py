@@ -159,9 +159,8 @@ class Registry:
         examples: Sequence[Callable[[Any], None]],
         arguments: Mapping[str, Argument] | None = None,
         outputs: Mapping[str, Argument] | None = None,
-        internal: bool = False,
     ) -> Any:
-        """Registers `function` among `actions`.
+        """Registers `function` among `actions`. A name that begins with `_` hides an internal step.
 
         Parameters
         ----------
@@ -177,15 +176,12 @@ class Registry:
             `function` takes, so that a family of actions can share it.
         outputs : mapping, optional
             In the order that `function` returns them. A visualizer has none.
-        internal : bool
-            Whether only pipelines call it. Its id then begins with `_`, which hides it.
 
         Returns
         -------
         qiime2.sdk.Action
         """
-        if internal:
-            function.__name__ = f"_{function.__name__}"
+        if function.__name__.startswith("_"):
             name = f"Internal step: {name[0].lower()}{name[1:]}"
         known = {**SHARED, **(arguments or {})}
         taken = {

@@ -31,7 +31,7 @@ from q2_propembed.reports.scores import held_out_finding
 
 
 @single_blas_thread
-def validation_shard(
+def _validation_shard(
     table: biom.Table,
     embedding: Embedding = None,
     sequences: pd.Series = None,
@@ -109,7 +109,7 @@ def validation_shard(
 
 
 @single_blas_thread
-def merge_validation(shards: ValidationShard) -> Scores:
+def _merge_validation(shards: ValidationShard) -> Scores:
     return merge_shards(shards)  # type: ignore[arg-type]
 
 
@@ -125,9 +125,8 @@ def register(registry: Registry) -> None:
         "As in the pipeline that runs this step.",
     )
     registry.method(
-        validation_shard,
+        _validation_shard,
         name="Validate a model on some folds",
-        internal=True,
         description=(
             f"{internal} It fits the model and its rivals on the training part of some folds, and "
             "predicts the rest."
@@ -138,9 +137,8 @@ def register(registry: Registry) -> None:
         examples=[examples.validate_every_fold],
     )
     registry.method(
-        merge_validation,
+        _merge_validation,
         name="Join the parts of a validation",
-        internal=True,
         description=f"{internal} It scores the held-out predictions of all folds.",
         arguments={"shards": Argument(List[PropertyValidationShard], "Every shard of one run.")},
         outputs={"scores": SCORES},

@@ -116,7 +116,7 @@ def mine_rules(  # type: ignore[no-untyped-def]
     return importance, rules, scores, page
 
 
-def plot_mined_rules(
+def _plot_mined_rules(
     output_dir: str,
     rules: RuleSet,
     scores: RuleScores,
@@ -176,9 +176,8 @@ def register(registry: Registry) -> None:
     )
     results = {"rules": RULE_SET, "scores": SCORES, "network": NETWORK, "curve": CURVE}
     registry.visualizer(
-        plot_mined_rules,
+        _plot_mined_rules,
         name="Show mined rules",
-        internal=True,
         description="`mine-rules` runs this for its report, from `_merge-rule-shards`.",
         arguments=results,
         citations=CITATIONS,

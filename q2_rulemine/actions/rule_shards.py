@@ -44,7 +44,7 @@ SCORES = Argument(
 
 
 @single_blas_thread
-def mine_rules_shard(
+def _mine_rules_shard(
     table: biom.Table,
     metadata: MetadataColumn,
     subjects: MetadataColumn = None,
@@ -105,7 +105,7 @@ def mine_rules_shard(
 
 
 @single_blas_thread
-def merge_rule_shards(
+def _merge_rule_shards(
     table: biom.Table,
     shards: MiningShard,
     metadata: MetadataColumn,
@@ -141,9 +141,8 @@ def merge_rule_shards(
 
 def register(registry: Registry) -> None:
     registry.method(
-        mine_rules_shard,
+        _mine_rules_shard,
         name="Mine rules in some folds and shuffles",
-        internal=True,
         description="`mine-rules` runs this in parts, which QIIME 2 can spread over a cluster.",
         arguments=MINING,
         outputs={"part": Argument(RipperShard, "This shard's outer folds and shuffles.")},
@@ -151,9 +150,8 @@ def register(registry: Registry) -> None:
         examples=[examples.first_of_two_shards],
     )
     registry.method(
-        merge_rule_shards,
+        _merge_rule_shards,
         name="Join the folds and shuffles of mined rules",
-        internal=True,
         description=(
             "`mine-rules` runs this. It ranks, chooses features and learns rules on all samples, "
             "with the shards' settings, and scores that by the shards' outer folds."

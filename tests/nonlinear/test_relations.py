@@ -11,7 +11,7 @@ import qiime2
 from scipy import stats
 
 from benchmarks.calibration import table_pairs
-from q2_nonlinear.actions.relations import find_relations, plot_relations
+from q2_nonlinear.actions.relations import _find_relations, _plot_relations
 from q2_nonlinear.algorithms.pair_tests import correlate_pairs, design_effects
 from q2_nonlinear.algorithms.ranked_tables import RankedTables, ranks_of, ranks_where_known
 from q2_nonlinear.analyses import related_pairs, two_tables
@@ -30,7 +30,7 @@ def ranked(x, y, design):
 def relate(x, y, **options):
     """Both tables as they are."""
     options |= {"normalization": "none", "independent_samples": True}
-    return find_relations(build.table(x), build.table(y), **options)
+    return _find_relations(build.table(x), build.table(y), **options)
 
 
 def found(results):
@@ -66,7 +66,7 @@ def test_the_design_effect_is_the_scatter_of_the_subjects_sums():
 
 
 def test_the_pairs_of_a_real_study_and_the_few_beyond_the_community(shared):
-    _, pairs, predictability = find_relations(**table_pairs.real("adenomas-kim").arguments())
+    _, pairs, predictability = _find_relations(**table_pairs.real("adenomas-kim").arguments())
     assert 10_800 < pairs.n_found < 11_500 and 33 < pairs.n_beyond < 50
     assert predictability.features["r"].mean() > 0.31
     first = pairs.beyond.head(2)
@@ -178,8 +178,8 @@ def test_two_tables_of_counts_are_not_linked_by_their_depth():
         depths = 60 * 10 ** rng.uniform(0, 2, (80, 1))
         return [build.table(rng.poisson(depths * rng.dirichlet([0.5] * 150))) for _ in range(2)]
 
-    assert np.sum([found(find_relations(*draw(seed))) for seed in range(10)], axis=0).max() <= 2
-    kept = find_relations(*draw(0), depth="keep")
+    assert np.sum([found(_find_relations(*draw(seed))) for seed in range(10)], axis=0).max() <= 2
+    kept = _find_relations(*draw(0), depth="keep")
     assert found(kept)[0] and "read depth" in kept[0].record.cautions[0]
 
 
@@ -191,7 +191,7 @@ def test_a_blank_is_no_zero_in_a_table_or_in_metadata():
     _, as_table, predictability = relate(x, y)
     columns = pd.DataFrame(y).add_prefix("f000").astype(object).where(~np.isnan(y), "not collected")
     variables = build.metadata(**columns.astype(str).assign(f0003=y[:, 3]))
-    as_columns = find_relations(build.table(x), variables=variables, normalization="none")[1]
+    as_columns = _find_relations(build.table(x), variables=variables, normalization="none")[1]
     assert as_table.n_found == 0
     assert predictability.features["samples"]["f0000"] == (x[:, 0] >= 0).sum()
     pd.testing.assert_frame_equal(as_columns.pairs, as_table.pairs)
@@ -206,7 +206,7 @@ def test_groups_are_variables_and_other_columns_are_left_out_with_their_reason()
         site=["x", "y"] * 20,
     )
     options = {"variables": metadata, "confounders": metadata, "confounder_columns": ["site"]}
-    tests, pairs, _ = find_relations(build.table(x), normalization="none", **options)
+    tests, pairs, _ = _find_relations(build.table(x), normalization="none", **options)
     assert pairs.found[["feature", "other_feature"]].values.tolist() == [["f0001", "diet: vegan"]]
     assert {name for group in tests.record.left_out for name in group.ids} == {
         "barcode",
@@ -214,7 +214,7 @@ def test_groups_are_variables_and_other_columns_are_left_out_with_their_reason()
         "site",
     }
     with pytest.raises(ValueError, match="'age' holds 999"):
-        find_relations(build.table(x), normalization="none", variable_columns=["age"], **options)
+        _find_relations(build.table(x), normalization="none", variable_columns=["age"], **options)
 
 
 def test_only_counts_and_shares_are_divided_by_their_totals():
@@ -224,7 +224,7 @@ def test_only_counts_and_shares_are_divided_by_their_totals():
     amounts = 1000 * rng.lognormal(size=(50, 40)) * (rng.random((50, 40)) < 0.8)
 
     def reading(other, **options):
-        decisions = find_relations(table, build.table(other), **options)[0].record.decisions
+        decisions = _find_relations(table, build.table(other), **options)[0].record.decisions
         return next(one.reading for one in decisions if one.about == "The other table")
 
     assert reading(amounts).endswith("ranked as given")
@@ -237,18 +237,18 @@ def test_samples_that_only_one_table_holds_are_listed_but_respelled_ids_stop():
     x = np.random.default_rng(7).normal(size=(30, 4))
     ids = [f"{number}-a" for number in range(100, 130)]
     table = build.table(x[:25], ids[:25])
-    record = find_relations(table, build.table(x[3:], ids[3:]), normalization="none")[0].record
+    record = _find_relations(table, build.table(x[3:], ids[3:]), normalization="none")[0].record
     assert record.n_samples == 22
     assert [len(group.ids) for group in record.left_out if group.noun == "sample"] == [3, 5]
     as_r_writes = [f"X{name.replace('-', '.')}" for name in ids]
     with pytest.raises(ValueError, match="Spell the sample ids exactly alike"):
-        find_relations(table, build.table(x, as_r_writes), normalization="none")
+        _find_relations(table, build.table(x, as_r_writes), normalization="none")
 
 
 def test_says_what_is_wrong(monkeypatch):
     x = np.random.default_rng(8).normal(size=(20, 4))
     with pytest.raises(ValueError, match="either `other_table` or `variables`"):
-        find_relations(build.table(x))
+        _find_relations(build.table(x))
     with pytest.raises(ValueError, match="takes 6 subjects.*There are 5"):
         relate(x, x, subjects=build.column(list("abcde") * 4, name="subject"))
     with pytest.raises(ValueError, match="No feature of the other table can be tested"):
@@ -263,11 +263,11 @@ def test_only_the_clearest_of_very_many_pairs_are_kept_and_the_page_says_so(monk
     rng = np.random.default_rng(9)
     results = relate(*2 * rng.normal(size=(80, 1)) + rng.normal(size=(2, 80, 30)))
     assert (results[1].n_found, len(results[1].pairs)) == (900, 150)
-    plot_relations(str(tmp_path), *results)
+    _plot_relations(str(tmp_path), *results)
     assert "The clearest 150 of the 900 pairs" in (tmp_path / "index.html").read_text()
     stranger = replace(results[0], record=replace(results[0].record, fingerprint="another"))
     with pytest.raises(ValueError, match="results of one run"):
-        plot_relations(str(tmp_path), stranger, *results[1:])
+        _plot_relations(str(tmp_path), stranger, *results[1:])
 
 
 def test_compounds_are_known_however_a_laboratory_names_them():

@@ -11,7 +11,7 @@ import pytest
 import qiime2
 from scipy.spatial.distance import pdist, squareform
 
-from q2_nonlinear.actions.screen import plot_screen, screen_columns
+from q2_nonlinear.actions.screen import _plot_screen, _screen_columns
 from tests.support import build
 
 PEOPLE, VISITS, FEATURES = 40, 3, 80
@@ -45,11 +45,11 @@ def metadata(**more):
 
 
 def screened(values, columns, **options):
-    return screen_columns(build.table(values, columns.index), qiime2.Metadata(columns), **options)
+    return _screen_columns(build.table(values, columns.index), qiime2.Metadata(columns), **options)
 
 
 def page_of(screen, folder):
-    plot_screen(str(folder), screen)
+    _plot_screen(str(folder), screen)
     return (folder / "index.html").read_text()
 
 
@@ -191,12 +191,12 @@ def test_the_printed_command_runs_when_pasted_whatever_the_columns_are_called(tm
     ],
 )
 def test_the_subjects_of_real_studies(shared, dataset, levels):
-    screen = screen_columns(shared.table(dataset), shared.metadata(dataset))
+    screen = _screen_columns(shared.table(dataset), shared.metadata(dataset))
     assert [level.column for level in screen.levels] == levels
 
 
 def test_a_column_of_few_cages_is_tested_between_the_cages(shared):
-    screen = screen_columns(shared.table("mice-parkinsons"), shared.metadata("mice-parkinsons"))
+    screen = _screen_columns(shared.table("mice-parkinsons"), shared.metadata("mice-parkinsons"))
     assert screen.columns.loc["donor", ["p_value", "least_p_value"]].tolist() == [0.1, 0.1]
 
 
@@ -209,5 +209,5 @@ def test_a_large_study_is_tested_on_a_draw_of_whole_subjects(monkeypatch):
 
 def test_a_table_of_logs_is_measured_by_euclidean_distance():
     table = biom.Table(np.log2(counts() + 0.5).T, [f"f{n}" for n in range(FEATURES)], list(IDS))
-    screen = screen_columns(table, qiime2.Metadata(metadata()), table_kind="log2")
+    screen = _screen_columns(table, qiime2.Metadata(metadata()), table_kind="log2")
     assert screen.record.parameters["distance"] == "Euclidean" and "region" in screen.found.index

@@ -16,7 +16,7 @@ from q2_propembed.actions.classifier import fit_classifier
 from q2_propembed.actions.classify import plot_classification
 from q2_propembed.actions.learning_curve import learning_curve
 from q2_propembed.actions.robustness import robustness
-from q2_propembed.actions.validation import merge_validation, validation_shard
+from q2_propembed.actions.validation import _merge_validation, _validation_shard
 from q2_propembed.algorithms.extrapolation import fit_growth
 from q2_propembed.analyses.embedding import Embedding, imported_embedding
 from q2_propembed.analyses.learning_curve import LearningCurve
@@ -50,8 +50,10 @@ def action(name):
 
 
 def validated(counts, classes, **options):
-    shard = validation_shard(build.table(counts), metadata=build.column(classes), **QUICK | options)
-    return merge_validation([shard])
+    shard = _validation_shard(
+        build.table(counts), metadata=build.column(classes), **QUICK | options
+    )
+    return _merge_validation([shard])
 
 
 def held_out_auroc(training, **settings):
@@ -111,10 +113,10 @@ def test_copies_of_samples_stay_in_one_fold(shared):
     folder = SHARED / "cases/duplicate-samples"
     frame = pd.read_csv(folder / "table.tsv", sep="\t", index_col=0).T
     groups = qiime2.Metadata.load(str(folder / "metadata.tsv")).get_column("group")
-    shard = validation_shard(
+    shard = _validation_shard(
         build.table(frame, frame.index, frame.columns), metadata=groups, **QUICK
     )
-    validation = merge_validation([shard]).validation
+    validation = _merge_validation([shard]).validation
     assert validation.score("auroc")["value"] < 0.65 and not validation.verdict.beats_chance
 
 
@@ -234,7 +236,7 @@ def test_recognising_the_study_earns_nothing():
 
 def test_a_held_out_sample_has_no_say_in_what_is_learned():
     def first_fold(counts):
-        shard = validation_shard(
+        shard = _validation_shard(
             build.table(counts), metadata=build.column(CLASSES), **QUICK, n_shards=3, depth="keep"
         )
         return shard.splits[0]
@@ -287,14 +289,14 @@ def test_results_of_different_data_or_settings_are_never_joined(change, tmp_path
     given = {"table": build.table(COUNTS), "metadata": build.column(CLASSES), "dimensions": 5}
     quick = {"n_trees": 2, "folds": 2}
     shards = [
-        validation_shard(**arguments, **quick, shard=shard, n_shards=2)
+        _validation_shard(**arguments, **quick, shard=shard, n_shards=2)
         for shard, arguments in ((0, given), (1, given), (1, given | change))
     ]
     with pytest.raises(ValueError, match="different inputs or parameters"):
-        merge_validation(shards[::2])
+        _merge_validation(shards[::2])
     other = fit_classifier(**given | change, n_trees=2)
     with pytest.raises(ValueError, match="different tables|not those of this classifier"):
-        plot_classification(str(tmp_path), other, merge_validation(shards[:2]))
+        plot_classification(str(tmp_path), other, _merge_validation(shards[:2]))
 
 
 def test_features_are_named_in_the_answer_only_if_the_model_beats_chance():

@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 from sklearn.metrics import mean_absolute_error, r2_score
 
 from q2_propembed.actions.regression import fit_regressor, predict_regression
-from q2_propembed.actions.validation import merge_validation, validation_shard
+from q2_propembed.actions.validation import _merge_validation, _validation_shard
 from tests.support import build
 from tests.support.compare import payload
 
@@ -30,7 +30,9 @@ def frame(**values):
 
 def validated(counts, numbers, **options):
     inputs = {"table": build.table(counts), "metadata": build.column(numbers, name="age")}
-    return merge_validation([validation_shard(**inputs, outcome_type="numeric", **QUICK | options)])
+    return _merge_validation(
+        [_validation_shard(**inputs, outcome_type="numeric", **QUICK | options)]
+    )
 
 
 def test_the_pipeline_scores_its_held_out_predictions_and_draws_them(open_page):
