@@ -31,7 +31,7 @@ class TablePair:
         return TablePair(self.counts.iloc[rows], self.other.iloc[rows], self.design.iloc[rows])
 
     def arguments(self) -> dict:
-        """For `find_relations`."""
+        """For `_find_relations`."""
         design = qiime2.Metadata(self.design.rename_axis("id"))
         given = {"table": _table(self.counts), "other_table": _table(self.other)}
         given["subjects"] = design.get_column("subject")
