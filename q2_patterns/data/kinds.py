@@ -41,6 +41,11 @@ class TableKind(Enum):
     def are_logs(self) -> bool:
         return self is TableKind.LOG2
 
+    @property
+    def are_ready(self) -> bool:
+        """Whether the values are used as they are."""
+        return self in (TableKind.LOG2, TableKind.PRESENCE, TableKind.TRANSFORMED)
+
 
 class ValueKind(str, Enum):
     """A table's units, which a model compares with those that it was trained on, and stores."""

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.data.normalization import are_whole
-from q2_patterns.data.reads import MOST_READS, smallest_values
+from q2_patterns.data.normalization import are_whole, sample_totals
+from q2_patterns.data.reads import MOST_READS, are_even, smallest_values
 
 BASES = (2.0, np.e, 10.0)
 # Values of up to so many times their sample's smallest are tested, and so many are needed. Logs
@@ -36,7 +36,7 @@ def unlogged(logs: sparse.csr_matrix, base: float) -> sparse.csr_matrix:
 
 
 def base_of_logged_reads(values: sparse.csr_matrix) -> float | None:
-    """The base in which the values are logs of reads, if there is one.
+    """The base in which the values are logs of reads or of their shares, if there is one.
 
     Parameters
     ----------
@@ -49,8 +49,12 @@ def base_of_logged_reads(values: sparse.csr_matrix) -> float | None:
     """
     if are_whole(values.data):  # Their powers are whole too.
         return None
-    shares = [_share_of_multiples(unlogged(values, base)) for base in BASES]
-    return BASES[np.argmax(shares)] if max(shares) >= LEAST_SHARE_WHOLE else None
+    tried = {base: unlogged(values, base) for base in BASES}
+    whole = {base: _share_of_multiples(reads) for base, reads in tried.items()}
+    if max(whole.values()) >= LEAST_SHARE_WHOLE:
+        return max(whole, key=whole.__getitem__)
+    # Shares that were given one pseudocount add up to the same multiple of it in every sample.
+    return next((base for base, reads in tried.items() if are_even(sample_totals(reads))), None)
 
 
 def _share_of_multiples(reads: sparse.csr_matrix) -> float:

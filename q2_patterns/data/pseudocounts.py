@@ -1,4 +1,4 @@
-"""Takes off a pseudocount.
+"""Takes off a pseudocount, or a small value that was put in place of the zeros.
 
 Left in, it would be a larger share of shallow samples, and hide which features are absent.
 """
@@ -6,21 +6,22 @@ Left in, it would be a larger share of shallow samples, and hide which features 
 import numpy as np
 from scipy import sparse
 
-from q2_patterns.data.kinds import TableKind, read_kind
+from q2_patterns.data.kinds import Reading, TableKind, ValueKind, read_kind
 from q2_patterns.data.normalization import are_whole
-from q2_patterns.data.reads import MOST_READS_OF_THE_RAREST, smallest_values
+from q2_patterns.data.reads import MOST_READS_OF_THE_RAREST, as_reads, smallest_values
 
 # Reads that so often take their samples' smallest value would also be 0 somewhere.
 FEWEST_TIES, LEAST_SHARE_TIED = 20, 0.1
 # But one sample alone has no zeros once its absent features are filtered out. Its ones are taken
 # for singletons unless they outnumber its twos further than singletons do.
 MOST_PER_DOUBLETON = 10
+AT_MOST_ONE_READ = 1 + 1e-6
 
 
 def without_pseudocount(
     values: sparse.csr_matrix, table_type: str | None, table_kind: str
 ) -> tuple[sparse.csr_matrix, str, str] | None:
-    """The table as it was before a number was added to every count, if one was.
+    """The table as it was before a small number hid its zeros, if one did.
 
     Parameters
     ----------
@@ -47,17 +48,42 @@ def without_pseudocount(
     # No pseudocount is over 1, and scores such as 1 to 5 span less than counts do.
     if (is_undivided and least > 1) or values.data.max() <= MOST_READS_OF_THE_RAREST * least:
         return None
-    added = least if is_undivided else smallest_values(values).repeat(n_features)
-    ties = np.count_nonzero(values.data == added) - n_samples
+    lowest = np.full(n_samples, least) if is_undivided else smallest_values(values)
+    in_lowest = values.data.reshape(values.shape) / lowest[:, None]
+    ties = np.count_nonzero(in_lowest == 1) - n_samples
     if ties < max(FEWEST_TIES, LEAST_SHARE_TIED * values.nnz):
         return None
-    counts = _less(values, added)
-    if n_samples == 1 and least == 1 and ties < MOST_PER_DOUBLETON * np.sum(values.data == 2):
+    if n_samples == 1 and ties < MOST_PER_DOUBLETON * np.isclose(in_lowest, 2).sum():
         return None
-    if read_kind(counts, table_type, "auto")[0].kind is not TableKind.COUNTS:
-        return None
-    reason = "No value is 0, the smallest recurs, and without it the values are counts."
-    return counts, "a pseudocount was taken off", reason
+    return _with_zeros(values, lowest, table_type)
+
+
+def _with_zeros(
+    values: sparse.csr_matrix, lowest: np.ndarray, table_type: str | None
+) -> tuple[sparse.csr_matrix, str, str] | None:
+    """Each sample's lowest value was either added to all its counts, or put in its empty cells."""
+    by_cell = lowest.repeat(values.shape[1])
+    lessened = _less(values, by_cell)
+    emptied = _less(values, np.where(values.data == by_cell, by_cell, 0))
+    (if_added, _), (if_filled, units) = (
+        read_kind(table, table_type, "auto") for table in (lessened, emptied)
+    )
+    why = "No value is 0, the smallest recurs, and without it the values are"
+    # Both may leave multiples of one number. The wrong one needs more reads to do so.
+    needs_fewer = _reads(lessened, if_added) < _reads(emptied, if_filled)
+    if needs_fewer and np.median(lowest / if_added.read_values) < AT_MOST_ONE_READ:
+        return lessened, "a pseudocount was taken off", f"{why} counts."
+    are_shares = units in (ValueKind.PROPORTIONS, ValueKind.PERCENTAGES)
+    if are_shares or if_filled.kind is TableKind.COUNTS:
+        held = "shares of a sample" if are_shares else "counts"
+        return emptied, "the value that stood for absence was set to 0", f"{why} {held}."
+    return None
+
+
+def _reads(values: sparse.csr_matrix, reading: Reading) -> float:
+    if reading.kind is not TableKind.COUNTS or reading.read_values is None:
+        return np.inf
+    return as_reads(values, reading.read_values).sum()
 
 
 def _less(values: sparse.csr_matrix, added: np.ndarray | float) -> sparse.csr_matrix:

@@ -15,6 +15,7 @@ from q2_patterns.study.depth import (
     check_depth,
     failed_libraries,
 )
+from q2_patterns.study.detection import require_even_detection
 from q2_patterns.study.question import Question
 from q2_patterns.study.study import Study
 from q2_patterns.study.thinning import to_matched_depths
@@ -121,7 +122,12 @@ def with_depth_rule(study: Study) -> Study:
         return with_matched_depths(study)
     if study.read_depths is not None:
         return allowing_for_depth(study, "`read_depths` was given, and the table was not thinned.")
-    if not (study.shows_detection_limit and study.may_match and check and check.calls_for_matching):
+    if not study.may_match:
+        return study
+    if not study.shows_detection_limit:
+        require_even_detection(study)
+        return study
+    if not (check and check.calls_for_matching):
         return study
     if check.least_p_value <= BEYOND_THE_LIMIT:
         raise ValueError(

@@ -122,9 +122,10 @@ def _noting_surplus(study: Study) -> Study:
 
 
 def _may_match(question: Question, table: Dataset, normalizations: list[str]) -> bool:
-    """Logarithms take no normalisation, so there 'none' is no wish to keep depth."""
+    """Values that are ready take no normalisation, so there 'none' is no wish to keep depth."""
     depth_free = all(NORMALIZATIONS[name].depth_free for name in normalizations)
-    return question.depth == "match" and (depth_free or table.reading.log_base is not None)
+    are_ready = table.reading.kind.are_ready or table.reading.log_base is not None
+    return question.depth == "match" and (depth_free or are_ready)
 
 
 def _read_depths(question: Question, sample_ids: pd.Index) -> np.ndarray | None:

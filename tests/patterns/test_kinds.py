@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.stats import mannwhitneyu, zscore
 
 from q2_patterns.data.dataset import Dataset
 from q2_patterns.data.kinds import Doubt, TableKind, fitting_normalization
@@ -181,6 +182,40 @@ def test_one_sample_loses_its_pseudocount_as_its_training_table_did(added):
     assert np.array_equal(Dataset.of(build.table(sample + added)).counts.toarray(), sample)
 
 
+def filled(values, share_of_least, axis=None):
+    least = np.where(values > 0, values, np.inf).min(axis=axis, keepdims=True)
+    return np.where(values > 0, values, share_of_least * least)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda values: filled(percentages(values), 0.5),
+        lambda values: percentages(filled(percentages(values), 0.5)),
+        lambda values: percentages(filled(values, 0.5, axis=1)),
+        lambda values: percentages(filled(values, 0.65, axis=1)),
+        lambda values: percentages(values) + 1e-9,
+    ],
+    ids=["half the least", "then to 100", "half the sample's", "65% of it", "a tiny share added"],
+)
+@pytest.mark.parametrize(
+    "values", [COUNTS, COUNTS * (COUNTS >= 10), ESTIMATED], ids=["reads", "Bracken", "profile"]
+)
+def test_shares_whose_zeros_were_filled_are_read_as_the_plain_ones(values, written):
+    values = values[:, values.any(axis=0)]
+    plain, study = (
+        build.open_study(build.table(table)) for table in (percentages(values), written(values))
+    )
+    assert study.kind is plain.kind and "pseudocount" not in plain.record.decisions[0].reading
+    np.testing.assert_allclose(study.depths, plain.depths, rtol=1e-5)
+    np.testing.assert_allclose(percentages(study.counts.toarray()), percentages(values), rtol=1e-5)
+
+
+def test_the_shares_of_one_sample_keep_their_singletons():
+    shares = percentages(np.repeat([[1, 2, 3, 70]], [60, 15, 5, 1], axis=1))
+    assert np.array_equal(Dataset.of(build.table(shares)).counts.toarray(), shares)
+
+
 def centred(logs):
     return logs - logs.mean(axis=1, keepdims=True)
 
@@ -204,9 +239,62 @@ def test_logs_of_reads_show_their_depth(logged, table_kind):
 
 
 @pytest.mark.parametrize(
+    "logged",
+    [lambda shares: np.log10(shares + 1e-6), lambda shares: centred(np.log(filled(shares, 1e-3)))],
+    ids=["log10", "CLR"],
+)
+def test_logs_of_a_profile_show_its_detection_limit(logged):
+    profile = percentages(ESTIMATED)
+    plain = build.open_study(build.table(profile))
+    study = build.open_study(build.table(logged(profile)), normalization="none")
+    np.testing.assert_allclose(study.depths, plain.depths, rtol=0.01)
+
+
+@pytest.mark.parametrize(
     "logs", [np.log2(1 + metabolome()), centred(np.log(SHARES)), np.log2(1 + COUNTS).round()]
 )
 def test_other_logs_have_no_depth(logs):
     assert (
         build.open_study(build.table(logs), table_kind="log2", normalization="none").depths is None
     )
+
+
+WITHOUT_DEPTH = {
+    "presence": lambda reads: 1.0 * (reads > 0),
+    "z-scores": lambda reads: zscore(percentages(reads)),
+    "each feature's zeros filled": lambda reads: filled(percentages(reads), 0.5, axis=0),
+}
+
+
+def opened_without_depth(form, reads, **options):
+    table = build.table(WITHOUT_DEPTH[form](reads[:, reads.any(axis=0)]))
+    normalization = "none" if form == "z-scores" else "relative"
+    options = {"depth": "match", "normalization": normalization} | options
+    return build.open_study(table, build.column(CLASSES), **options)
+
+
+@pytest.mark.parametrize("form", WITHOUT_DEPTH)
+def test_a_table_that_hides_its_depth_asks_when_most_features_move_as_one(form):
+    depths = np.where(CLASSES == "a", 2000, 6000) * seeded(3).lognormal(0, 0.7, 40)
+    reads = seeded(2).poisson(SHARES * depths[:, None])
+    with pytest.raises(ValueError, match="does not show it. Give the counts or `read_depths`"):
+        opened_without_depth(form, reads)
+    assert opened_without_depth(form, reads, depth="keep").depths is None
+    given = opened_without_depth(form, reads, read_depths=build.column(depths, name="reads"))
+    assert given.record.depth.allowed_for
+
+
+@pytest.mark.parametrize("form", WITHOUT_DEPTH)
+def test_a_few_features_that_one_class_lacks_are_not_taken_for_depth(form):
+    reads = seeded(2).poisson(SHARES * 3000)
+    reads[CLASSES == "a", 45:53] = 0
+    richness = np.count_nonzero(reads, axis=1)
+    assert mannwhitneyu(richness[CLASSES == "a"], richness[CLASSES == "b"]).pvalue < 0.001
+    assert opened_without_depth(form, reads).depths is None
+
+
+def test_a_metabolome_with_gaps_is_not_asked_about_reads():
+    gaps = np.where(SHARES * np.where(CLASSES == "a", 1, 3)[:, None] > np.median(SHARES, 0), 1, 0)
+    options = {"depth": "match", "table_kind": "absolute"}
+    study = build.open_study(build.table(1e5 * SHARES * gaps), build.column(CLASSES), **options)
+    assert study.depths is None
