@@ -7,7 +7,9 @@ import itertools
 import shutil
 import sys
 import tempfile
+import time
 import zipfile
+from collections import deque
 from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
@@ -19,6 +21,8 @@ from q2_patterns.report.page import write_page
 from q2_patterns.study import Record
 
 LAPTOP = {"width": 1200, "height": 800}
+# Chromium silently drops a page's eleventh download within a second, which a fast machine reaches.
+_recent_downloads = deque(maxlen=10)
 
 
 CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
@@ -83,8 +87,11 @@ def wait_until_drawn(page):
 
 def download(page, button):
     """The name and the text of the file that a click on `button` saves."""
+    if len(_recent_downloads) == _recent_downloads.maxlen:
+        time.sleep(max(0, _recent_downloads[0] + 1.1 - time.monotonic()))
     with page.expect_download() as started:
         button.click()
+    _recent_downloads.append(time.monotonic())
     return started.value.suggested_filename, Path(started.value.path()).read_bytes().decode()
 
 
