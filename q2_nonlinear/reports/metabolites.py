@@ -1,5 +1,7 @@
 """The finding on taxa, their metabolites and those metabolites' pathways."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -20,9 +22,9 @@ LINKS = Text(
     "pathways came from, so check the sources that its methods name."
 )
 LINK_METHODS = (
-    "The taxa of a PC-corr network [@ciucci2017] were linked, by genus, to the metabolites that "
-    "any of its species is recorded to consume, produce or degrade [@duran2021], in a table of "
-    "interactions such as NJC19 [@lim2020]."
+    "The taxa of a PC-corr network [@ciucci2017] were each linked to the metabolites that any "
+    "species of their genus is recorded to consume, produce or degrade [@duran2021], in a table "
+    "of interactions such as NJC19 [@lim2020]."
 )
 LONGEST_TITLE = 60
 MEANINGS = NETWORK_MEANINGS | {
@@ -56,7 +58,13 @@ PATHWAY_MEANINGS = {
 
 def finding(network: Multilayer) -> Finding:
     # The nodes carry their lineages, and so need no taxonomy.
-    lead = network_blocks(network, None, meanings=MEANINGS)
+    sides = network.record.class_sizes or filter(None, network.nodes["higher_in"].dropna())
+    lead = network_blocks(
+        replace(network, size_by="loading"),
+        None,
+        meanings=MEANINGS,
+        colors=plots.class_colors(sides),
+    )
     sections, details, methods = [], [], [LINK_METHODS]
     if isinstance(network, Enrichment):
         *figure, table = _pathway_blocks(network)
@@ -116,13 +124,15 @@ def _taxa_named(network: Multilayer) -> str:
 
 def _stats(network: Multilayer) -> list[Stat]:
     n_metabolites = len(network.metabolites)
-    n_links = (network.edges["kind"] == "taxon-metabolite").sum()
+    links = f"{counted(len(_links(network)), 'link')} to taxa"
+    if n_metabolites and not isinstance(network, Enrichment):
+        links += f", led by {listed(_metabolite_table(network).data.index[:N_NAMED])}"
     unmatched = f"{len(network.unmatched):,} more had no match"
     if network.loosely_matched is not None and len(network.loosely_matched):
         unmatched = f"{len(network.loosely_matched):,} matched loosely; {unmatched}"
     found = [
         Stat("Taxa", f"{len(network.nodes) - n_metabolites:,}", unmatched),
-        Stat("Metabolites", f"{n_metabolites:,}", f"{n_links:,} links to taxa"),
+        Stat("Metabolites", f"{n_metabolites:,}", links),
     ]
     if isinstance(network, Enrichment):
         significant = len(network.enriched)

@@ -1,6 +1,6 @@
 """The viewer of any `Network`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from q2_patterns.report.blocks import Block, Details, Download, Table, Text, Wid
 from q2_patterns.report.colors import GREY
 from q2_patterns.report.design import direction_heading
 from q2_patterns.report.escaping import spreadsheet_tsv
-from q2_patterns.report.network_layout import ring_layout, spread_layout
+from q2_patterns.report.network_layout import spread_layout
 from q2_patterns.report.scatter import coloring
 from q2_patterns.report.text import cell, percent
 from q2_patterns.results.network import Network
@@ -24,6 +24,8 @@ MAX_COLORS = 12
 # The columns from which an outer node has a group that is more than its links' activity.
 OWN_GROUPS = ["pathway", "class"]
 END_NAMES = ["source_name", "target_name"]
+# The nodes and edges that the page is given, and what its caption says of them.
+_Drawn = tuple[pd.DataFrame, pd.DataFrame, str]
 
 
 def network_blocks(
@@ -34,6 +36,7 @@ def network_blocks(
     colors: Mapping[str, str] | None = None,
     uncolored: str | None = None,
     formats: Mapping[str, Callable[[Any], str]] | None = None,
+    also_colored_by: Sequence[str] = (),
 ) -> list[Block]:
     """The drawing, with its downloads and tables; for an empty network, a line that says so.
 
@@ -53,6 +56,8 @@ def network_blocks(
         What the legend calls the nodes whose `color_by` is blank.
     formats
         As of a `Table`, for the columns of the nodes.
+    also_colored_by
+        Columns of the nodes that the menu of colours offers beside their ranks.
 
     Returns
     -------
@@ -81,24 +86,18 @@ def network_blocks(
     edges.insert(0, "target_name", names.reindex(edges["target"]).to_numpy())
     edges.insert(0, "source_name", names.reindex(edges["source"]).to_numpy())
 
-    drawn_nodes, drawn_edges = _strongest(nodes, edges)
-    caption = (
-        "Click a node, or find some by name, to see and save their links. Drag to move, and zoom "
-        "in for more names."
-    )
-    if len(drawn_edges) < len(edges) or len(drawn_nodes) < len(nodes):
-        caption = (
-            f"The strongest {len(drawn_edges):,} of {counted(len(edges), 'edge')} are drawn, with "
-            f"{len(drawn_nodes):,} of {counted(len(nodes), 'node')}; the downloads TSV and "
-            "GraphML hold them all. "
-        ) + caption
+    choose = _for_a_ring if _is_outer(nodes).any() else _strongest
+    drawn_nodes, drawn_edges, advice = choose(nodes, edges)
     drawn = replace(network, nodes=drawn_nodes, edges=drawn_edges)
+    menu = pd.concat(
+        [nodes[list(also_colored_by)].rename(columns=_headings(network)), ranks], axis=1
+    )
     widget = Widget(
         name=f"{name}-edges",
         title=network.title,
-        caption=caption,
+        caption=f"Click a node, or find some by name, to see and save their links. {advice}",
         script="network",
-        content=_content(drawn, ranks.loc[drawn_nodes.index], colors or {}, uncolored),
+        content=_content(drawn, menu.loc[drawn_nodes.index], colors or {}, uncolored),
         data=edges,
         meanings=meanings,
         downloads=[Download(f"{name}.graphml", "GraphML", replace(network, nodes=nodes).graphml())],
@@ -154,7 +153,7 @@ def _with_lineages(
     return ranks.assign(lineage=texts.where((texts != features) | ranks.notna().any(axis=1)))
 
 
-def _strongest(nodes: pd.DataFrame, edges: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _strongest(nodes: pd.DataFrame, edges: pd.DataFrame) -> _Drawn:
     """As many of the sorted edges as can be drawn, their nodes, then nodes that have no edge."""
     ends = edges[["source", "target"]].head(MAX_EDGES).to_numpy().ravel()
     nodes_so_far = np.cumsum(~pd.Index(ends).duplicated())[1::2]
@@ -162,16 +161,37 @@ def _strongest(nodes: pd.DataFrame, edges: pd.DataFrame) -> tuple[pd.DataFrame, 
     kept = nodes.index.isin(ends[: 2 * len(drawn)])
     alone = ~(nodes.index.isin(edges["source"]) | nodes.index.isin(edges["target"]))
     kept |= alone & (np.cumsum(alone) <= MAX_NODES - kept.sum())
-    return nodes[kept], drawn
+    advice = "Drag to move, and zoom in for more names."
+    if len(drawn) < len(edges) or not kept.all():
+        advice += (
+            f" The strongest {len(drawn):,} of {counted(len(edges), 'edge')} are drawn, with "
+            f"{kept.sum():,} of {counted(len(nodes), 'node')}; the downloads TSV and GraphML hold "
+            "them all."
+        )
+    return nodes[kept], drawn, advice
+
+
+def _for_a_ring(nodes: pd.DataFrame, edges: pd.DataFrame) -> _Drawn:
+    """The page chooses among all nodes, and its pies count every link between the two layers."""
+    outer = nodes.index[_is_outer(nodes)]
+    is_within = edges["source"].isin(outer) == edges["target"].isin(outer)
+    advice = "A ring holds as many nodes as can be named in print; TSV and GraphML hold them all."
+    if is_within.sum() > MAX_EDGES:
+        advice += f" Of the edges within a ring, only the strongest {MAX_EDGES:,} can be drawn."
+    return nodes, edges[~is_within | (is_within.cumsum() <= MAX_EDGES)], advice
+
+
+def _is_outer(nodes: pd.DataFrame) -> np.ndarray:
+    return (nodes["layer"] == 2).to_numpy() if "layer" in nodes else np.zeros(len(nodes), bool)
 
 
 def _content(
-    network: Network, ranks: pd.DataFrame, colors: Mapping[str, str], uncolored: str | None
+    network: Network, menu: pd.DataFrame, colors: Mapping[str, str], uncolored: str | None
 ) -> dict[str, object]:
     nodes, edges, headings = network.nodes, network.edges, _headings(network)
     colorings = [
-        coloring(str(rank), values, MAX_COLORS)
-        for rank, values in ranks.dropna(axis=1, how="all").items()
+        coloring(str(heading), values, MAX_COLORS)
+        for heading, values in menu.dropna(axis=1, how="all").items()
     ]
     if network.color_by:
         first = coloring(headings[network.color_by], nodes[network.color_by], MAX_COLORS)
@@ -179,12 +199,12 @@ def _content(
             first["colors"] = [colors.get(name, GREY) for name in first["levels"][first["common"]]]
         colorings.insert(0, first | {"uncolored": uncolored})
 
-    outer = (nodes["layer"] == 2).to_numpy() if "layer" in nodes else np.zeros(len(nodes), bool)
+    outer = _is_outer(nodes)
     activities = coloring("activity", edges["activity"]) if "activity" in edges else None
-    groups = None
-    if outer.any():
+    groups = sections = places = None
+    if outer.any():  # Only the page knows a ring's width, and so how many of its nodes have room.
         groups = coloring("group", nodes["group"].where(outer), MAX_COLORS)
-        places = ring_layout(outer, groups["codes"])
+        sections = groups["codes"]
         # Other groups sum up the activities of all taxa, and would hide each taxon's own.
         if activities and not nodes[outer].filter(OWN_GROUPS).fillna("").ne("").any(axis=None):
             groups = None
@@ -207,6 +227,8 @@ def _content(
         "isRing": outer.any(),
         "outer": outer,
         "groups": groups,
+        "sections": sections,
+        "rims": colorings[0] if outer.any() and network.color_by else None,
         "sources": nodes.index.get_indexer(edges["source"]),
         "targets": nodes.index.get_indexer(edges["target"]),
         "weights": edges["weight"],

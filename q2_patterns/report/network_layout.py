@@ -71,34 +71,3 @@ def _spaced(places: np.ndarray, reach: float) -> np.ndarray:
         pushes = offsets / distances * (GAP - distances).clip(0) / 2
         places = (places + pushes.sum(axis=1)).clip(-reach, reach)
     return places
-
-
-def ring_layout(outer: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """The `outer` nodes on the unit circle, group by group, and the rest on a ring inside.
-
-    Parameters
-    ----------
-    outer
-        For each node, whether it is of the outer layer.
-    groups
-        For each node, the code of its group.
-
-    Returns
-    -------
-    numpy.ndarray
-        Nodes x 2.
-    """
-    places = np.zeros((outer.size, 2))
-    rows = np.flatnonzero(outer)
-    group_numbers = pd.factorize(groups[rows], sort=True)[0]
-    order = np.argsort(group_numbers, kind="stable")
-    slots = np.arange(rows.size) + group_numbers[order]  # An empty slot follows each group.
-    places[rows[order]] = _on_circle(slots / (slots.max(initial=0) + 2))
-    inner = np.flatnonzero(~outer)
-    if inner.size > 1:
-        places[inner] = 0.58 * _on_circle(np.arange(inner.size) / inner.size)
-    return places
-
-
-def _on_circle(turns: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.sin(2 * np.pi * turns), -np.cos(2 * np.pi * turns)])

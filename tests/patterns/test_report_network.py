@@ -1,5 +1,6 @@
 import io
 import itertools
+import re
 from dataclasses import replace
 
 import networkx as nx
@@ -12,7 +13,7 @@ from q2_patterns.report.network_layout import GAP, spread_layout
 from q2_patterns.results.network import Network
 from q2_patterns.study import Record
 from tests.support.build import AWKWARD_TEXT
-from tests.support.pages import download, svg_texts
+from tests.support.pages import download, download_svg, illegible_texts, svg_texts
 
 TAXONOMY = pd.Series({"a": "p__One; g__Alistipes", "b": "p__Two; g__Blautia"})
 
@@ -224,3 +225,47 @@ def test_the_hubs_and_the_largest_node_of_a_dense_core_are_named(show):
     dense = network([f"Genus {n}" for n in range(120)], pairs, 1.0, size=np.arange(120.0))
     page = show(*network_blocks(replace(dense, size_by="size"), None))
     assert svg_texts(page) >= {f"Genus {n}" for n in [*range(5), *range(115, 120)]}
+
+
+def test_a_crowded_ring_draws_what_prints_legibly_and_says_so(show):
+    """Metabolite k is linked to every fourth of the first 1 + k // 8 taxa."""
+    taxa = [f"unclassified Lachnospiraceae [{number:08d}]" for number in range(40)]
+    metabolites = [f"N-acetylneuraminic acid {number}" for number in range(200)]
+    pairs = [(taxon, 40 + k) for k in range(200) for taxon in range(1 + k // 8) if taxon % 4 == 0]
+    columns = {
+        "layer": [1] * 40 + [2] * 200,
+        "group": "",
+        "loading": [*range(40, 0, -1), *[0] * 200],
+    }
+    ring = network(taxa + metabolites, [*pairs, (39, 40)], 1.0, **columns)
+    page = show(*network_blocks(replace(ring, size_by="loading"), None))
+
+    def drawn():
+        return set(page.locator(".node").evaluate_all("all => all.map(n => +n.dataset.node)"))
+
+    page.locator("button.edit").click()
+    for width in ("two columns", "one column"):
+        page.locator(".editor select").select_option(label=width)
+        svg = download_svg(page)
+        assert float(re.search(r"at (\S+) points", page.inner_text(".editor"))[1]) >= 5
+        assert illegible_texts(page, svg) == []
+        assert drawn() >= {0, 239} and not drawn() & {39, 40}
+        n_drawn = sum(node >= 40 for node in drawn())
+        legend = " ".join(page.locator(".legend text").all_text_contents())
+        assert f"of 40 taxa by loading, and the top {n_drawn} of 200 metabolites" in legend
+    assert "of 200" in page.locator("[data-node='0'] path title").text_content()
+    assert len(nx.read_graphml(page.folder / "downloads/network.graphml")) == 240
+
+    page.get_by_placeholder("Find a name or id").fill("00000039")
+    assert drawn() >= {39, 40}
+    page.get_by_label("Every node").check()
+    assert len(drawn()) == 240
+
+
+def test_a_ring_keeps_its_weak_links_however_many_strong_edges_join_its_taxa():
+    pairs = [*itertools.combinations(range(70), 2), (0, 70)]
+    layers = {"layer": [1] * 70 + [2], "group": ""}
+    weights = [0.9] * (len(pairs) - 1) + [0.1]
+    widget = network_blocks(network([*map(str, range(71))], pairs, weights, **layers), None)[0]
+    assert widget.content["weights"].value_counts().to_dict() == {0.9: 2000, 0.1: 1}
+    assert "only the strongest 2,000" in widget.caption

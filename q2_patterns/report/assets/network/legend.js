@@ -3,7 +3,7 @@
 const LEGEND_WIDTH = 210;
 const LEGEND_LINE = 15;
 
-// Each entry has a label, and may be a heading or have a `dot` or a `line` before it.
+// Each entry has a label, and may be a heading or have a `dot`, a `rim` or a `line` before it.
 function legendEntries(figure, scene) {
   const { net, part, coloring, levels } = scene;
   const entries = [];
@@ -17,7 +17,9 @@ function legendEntries(figure, scene) {
   const styles = new Set(part.links.flatMap((edge) => [activityOf(scene, edge), signOf(scene, edge)]));
   const lines = [...scene.activities, ...Object.values(SIGNED_EDGES)].filter((style) => styles.has(style));
   entries.push(...lines.map((line) => ({ label: line.label, line })));
-  if (net.isRing) entries.push({ label: `Pies: each taxon's metabolites, by ${coloring ? "group" : "activity"}` });
+  const rims = scene.rims.filter((level) => part.near.some((node) => rimOf(scene, node) === level));
+  entries.push(...rims.map(({ label, color }) => ({ label: `${net.rims.name} ${label}`, rim: color })));
+  if (net.isRing) entries.push({ label: `Pies: each taxon's metabolites, drawn or not, by ${coloring ? "group" : "activity"}` }, { label: scene.ring.note });
   else if (part.links.length) entries.push({ label: `Edge width: ${net.weightMeaning}` });
   if (net.sizeMeaning && !net.isRing) entries.push({ label: `Node size: ${net.sizeMeaning}` });
   return entries.filter(({ label }) => label);
@@ -25,8 +27,8 @@ function legendEntries(figure, scene) {
 
 // Fills `nColumns` columns from the corner of `layer`, and gives the height of the tallest.
 function drawLegend(layer, entries, nColumns) {
-  const indentOf = ({ dot, line }) => (dot ? 18 : line ? 32 : 0);
-  const wrappedEntries = entries.map((entry) => ({ ...entry, lines: wrapped(entry.label, LEGEND_WIDTH - 20 - indentOf(entry)).slice(0, 4) }));
+  const indentOf = ({ dot, rim, line }) => (dot || rim ? 18 : line ? 32 : 0);
+  const wrappedEntries = entries.map((entry) => ({ ...entry, lines: wrapped(entry.label, LEGEND_WIDTH - 20 - indentOf(entry)).slice(0, entry.dot || entry.line ? 4 : undefined) }));
   const heightOf = ({ lines }) => LEGEND_LINE * lines.length + 3;
   const share = wrappedEntries.reduce((sum, entry) => sum + heightOf(entry), 0) / nColumns;
   let [left, top, tallest] = [12, 0, 0];
@@ -34,6 +36,7 @@ function drawLegend(layer, entries, nColumns) {
     if (top >= share) [left, top] = [left + LEGEND_WIDTH, 0];
     const middle = top + 16;
     if (entry.dot) shape(layer, "circle", { cx: left + 6, cy: middle, r: 6, fill: entry.dot });
+    if (entry.rim) shape(layer, "circle", { cx: left + 6, cy: middle, r: 5, fill: "none", stroke: entry.rim, "stroke-width": 2 });
     if (entry.line) {
       const stroke = { stroke: entry.line.color, "stroke-width": 2, "stroke-dasharray": entry.line.dashes ?? "none" };
       shape(layer, "line", { x1: left, x2: left + 24, y1: middle, y2: middle, ...stroke });

@@ -53,16 +53,3 @@ function drawNames(layer, { net, part, at, radius }, { width, height }) {
     shape(layer, "text", { x: box.x, y: box.y + 4, "text-anchor": "middle" }, label);
   });
 }
-
-// In a network of two rings, names point outwards, and shrink until each has room.
-function drawRingNames(layer, { net, part, at, radius }, ringRadius) {
-  const outerSize = Math.min(11, (6 * ringRadius) / net.names.length);
-  for (const node of part.near) {
-    const [[x, y], [across, down]] = [at(node), net.places[node]];
-    const [degrees, side] = [(Math.atan2(down, across) * 180) / Math.PI, across < 0 ? -1 : 1];
-    const transform = `translate(${x} ${y}) rotate(${side < 0 ? degrees + 180 : degrees})`;
-    const [size, length] = net.outer[node] ? [outerSize, 27] : [10, Math.max(8, Math.floor(ringRadius / 17))];
-    const place = { transform, x: (radius(node) + 3.5) * side, y: 3.5, "text-anchor": side < 0 ? "end" : "start" };
-    shape(layer, "text", { ...place, "font-size": size }, shortened(net.names[node], length));
-  }
-}

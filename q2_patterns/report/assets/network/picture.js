@@ -13,8 +13,10 @@ const SIGNED_EDGES = {
 const ACTIVITY_DASHES = [undefined, "8 3 1.5 3", "1.5 2.5", "9 6", "14 3 3 3 3 3", "1.5 7", "6 3"];
 
 // A scene is what one drawing needs: { net, part, at, radius, coloring, levels, activities }.
+// A ring's also has its `ring`, the levels of its taxa's `rims`, and `uncutEdges`, with those that had no room.
 const levelOf = ({ coloring, levels }, node) => levels.find(({ code }) => code === coloring.codes[node]);
 const activityOf = ({ net, activities }, edge) => activities.find(({ code }) => code === net.activities.codes[edge]);
+const rimOf = ({ net, rims }, node) => (net.outer[node] ? undefined : rims.find(({ code }) => code === net.rims.codes[node]));
 const outerEndOf = (net, edge) => [net.targets[edge], net.sources[edge]].find((node) => net.outer[node]);
 const nodeColor = (scene, node) => levelOf(scene, node)?.color ?? (scene.coloring || scene.net.isRing ? PAGE.grey : PAGE.colors[0]);
 
@@ -79,12 +81,14 @@ function drawNodes(layer, scene) {
   }
 }
 
-// A node of the inner ring is a pie of its links to the outer one, in their colours.
+// A node of the inner ring is a pie of all its links to the outer one, in their colours, within a rim of its own colour.
 function drawPie(group, scene, node) {
-  const { net, part, at, radius, coloring } = scene;
-  const spokes = part.edges.filter((edge) => outerEndOf(net, edge) !== undefined && [net.sources[edge], net.targets[edge]].includes(node));
+  const { net, uncutEdges, at, radius, coloring } = scene;
+  const spokes = uncutEdges.filter((edge) => outerEndOf(net, edge) !== undefined && [net.sources[edge], net.targets[edge]].includes(node));
   const kinds = spokes.map((edge) => (coloring ? levelOf(scene, outerEndOf(net, edge)) : activityOf(scene, edge)));
-  const [[x, y], r] = [at(node), radius(node)];
+  const [[x, y], level] = [at(node), rimOf(scene, node)];
+  const r = radius(node) * (level ? 0.68 : 1);
+  if (level) shape(group, "circle", { cx: x, cy: y, r: 0.9 * radius(node), fill: "#fff", stroke: level.color, "stroke-width": 0.2 * radius(node) });
   const rim = (turn) => `${x + r * Math.sin(2 * Math.PI * turn)} ${y - r * Math.cos(2 * Math.PI * turn)}`;
   let start = 0;
   for (const kind of [...(coloring ? scene.levels : scene.activities), undefined]) {

@@ -9,17 +9,21 @@ class NetworkView {
     Object.assign(this, { net, onChange });
   }
 
-  at = (node) => [this.x + this.scaleX * this.net.places[node][0], this.y + this.scaleY * this.net.places[node][1]];
+  at = ([across, down]) => [this.x + this.scaleX * across, this.y + this.scaleY * down];
 
-  // Shows `nodes` in a picture of this size. Rings are always shown whole.
+  // Shows a whole ring in the middle of a picture of this size.
+  fitRing({ radius }, { width, height }) {
+    Object.assign(this, { scaleX: radius, scaleY: radius, x: width / 2, y: height / 2, middle: { x: width / 2, y: height / 2 } });
+  }
+
+  // Shows `nodes` in a picture of this size.
   fit(nodes, { width, height }) {
-    const { isRing } = this.net;
-    const [xs, ys] = [0, 1].map((axis) => (isRing ? [-1, 1] : nodes.map((node) => this.net.places[node][axis])));
+    const [xs, ys] = [0, 1].map((axis) => nodes.map((node) => this.net.places[node][axis]));
     const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-    const [padX, padY] = isRing ? [0, Math.min(160, height / 4)] : [Math.min(90, width / 8), 40];
+    const [padX, padY] = [Math.min(90, width / 8), 40];
     const largest = LARGEST_FITTED_SCALE * (nodes.length < this.net.names.length ? 4 : 1);
-    this.scaleY = Math.min((height - 2 * padY) / (bottom - top || 1), isRing ? Infinity : largest);
-    this.scaleX = isRing ? this.scaleY : Math.min((width - 2 * padX) / (right - left || 1), largest);
+    this.scaleY = Math.min((height - 2 * padY) / (bottom - top || 1), largest);
+    this.scaleX = Math.min((width - 2 * padX) / (right - left || 1), largest);
     [this.x, this.y] = [(width - this.scaleX * (left + right)) / 2, (height - this.scaleY * (top + bottom)) / 2];
     this.middle = { x: width / 2, y: height / 2 };
   }

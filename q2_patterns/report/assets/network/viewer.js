@@ -2,8 +2,8 @@
 
 // Below this width the legend goes under the picture.
 const LEGEND_BESIDE_FROM = 640;
-// On the page, rings are drawn this wide and then scaled, since their names need the room.
-const RING_WIDTH = 1100;
+// On the page, rings are drawn for a journal's two columns and then scaled, so that they can be saved as they are.
+const RING_MM = 183;
 
 viewers.network = (figure, content) => {
   const { element, controls, redraw } = figure;
@@ -24,6 +24,7 @@ viewers.network = (figure, content) => {
   const sliderLabel = add(controls, "label", { textContent: "Weakest edge ", hidden: strengths.length < 2 });
   const slider = add(sliderLabel, "input", { type: "range", min: 0, max: strengths.length - 1, value: 0, oninput: redraw });
   const showNames = addCheckbox(controls, "Names", true, redraw);
+  const drawsAll = addCheckbox(controls, "Every node", false, redraw);
   view.listen(svg, add(controls, "span"), refit, click);
   const status = add(controls, "span", { role: "status" });
   figure.box.querySelector(".meanings").before(
@@ -48,11 +49,6 @@ viewers.network = (figure, content) => {
     (onlyPicked.checked ? refit : redraw)();
   }
 
-  function radius(node) {
-    if (!isRing) return (net.names.length > 120 ? 3.5 : 6) * (1 + 0.9 * net.sizes[node]);
-    return net.outer[node] ? 4.5 : Math.min(20, (1.5 * view.scaleY) / net.outer.filter((outer) => !outer).length, view.scaleY / 13);
-  }
-
   function pictureSize(width) {
     const own = width >= LEGEND_BESIDE_FROM ? width - LEGEND_WIDTH : width;
     const count = part.nodes.length;
@@ -62,15 +58,25 @@ viewers.network = (figure, content) => {
   function draw() {
     const weakest = strengths[slider.value] ?? 0;
     part = partOf(net, weakest, picked);
+    const uncutEdges = part.edges;
     if (onlyPicked.checked) part = { ...part, nodes: part.near, edges: part.links };
-    const width = isRing && !figure.widthMm ? RING_WIDTH : figure.width;
+    const width = isRing && !figure.widthMm ? Math.round(RING_MM / MM_PER_PIXEL) : figure.width;
     const picture = pictureSize(width);
-    if (fittedTo !== JSON.stringify(picture)) view.fit(part.found.length ? part.near : [...net.names.keys()], picture);
+    const ring = isRing ? ringOf(net, part, picture.width, drawsAll.checked) : null;
+    part = ring?.part ?? part;
+    drawsAll.parentNode.hidden = !drawsAll.checked && !ring?.note;
+    if (fittedTo !== JSON.stringify(picture)) {
+      if (ring) view.fitRing(ring, picture);
+      else view.fit(part.found.length ? part.near : [...net.names.keys()], picture);
+    }
     fittedTo = JSON.stringify(picture);
+    const at = (node) => view.at((ring ?? net).places[node]);
+    const radius = (node) => (ring ? ringNodeRadius(net, ring, view.scaleY, node) : (net.names.length > 120 ? 3.5 : 6) * (1 + 0.9 * net.sizes[node]));
 
     const coloring = isRing ? net.groups : net.colorings[color.value];
     const activities = activityStyles(figure, net, coloring);
-    const scene = { net, part, at: view.at, radius, coloring, activities, levels: coloring ? coloredLevels(figure, coloring) : [] };
+    const [levels, rims] = [coloring, net.rims].map((own) => (own ? coloredLevels(figure, own) : []));
+    const scene = { net, part, at, radius, coloring, activities, levels, ring, rims, uncutEdges };
     paint(scene, width, picture);
     describe(scene, weakest);
   }
