@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 import qiime2
 
-from q2_patterns.data.taxonomy import feature_names, taxonomy_gap
+from q2_patterns.data.taxonomy import feature_names
+from q2_patterns.report.naming import gap_note
 from tests.support import build
 from tests.support.examples import ACTIONS
 from tests.test_cases import CASES, frame, groups, metadata, run, table
@@ -84,7 +85,7 @@ def test_ids_that_r_changed_still_find_their_genus():
     taxonomy = frame("r-x-prefix/taxonomy.tsv")["Taxon"]
     ids = frame("r-x-prefix/table.tsv").index
     assert feature_names(ids, taxonomy).iloc[0].startswith("Bacteroides")
-    assert "R puts an X" in taxonomy_gap(ids, taxonomy)
+    assert "R puts an X" in gap_note(ids, taxonomy)[0].text
     network = run("nonlinear.pc_corr", table("r-x-prefix/table.tsv"), groups("r-x-prefix"))
     linked = run(
         "nonlinear.link_metabolites",

@@ -6,12 +6,21 @@ import pandas as pd
 import pytest
 
 from q2_patterns.data.decisions import Decision
-from q2_patterns.report import Figure, Finding, Stat, Table, plots
+from q2_patterns.report import Facts, Figure, Finding, Section, Stat, Table, plots
 from q2_patterns.report.blocks import Readings
 from q2_patterns.study import Record
 from tests.support import embedding_page_runs, page_checks
 from tests.support.examples import ACTIONS
-from tests.support.page_runs import STUDIES, VISUALIZERS, Page, example_page, real_pages
+from tests.support.page_runs import (
+    QUICK,
+    STUDIES,
+    VISUALIZERS,
+    Page,
+    RealStudy,
+    example_page,
+    real_pages,
+    run_with_pages,
+)
 
 
 def faults_of(pages, checks=page_checks.CHECKS):
@@ -30,6 +39,31 @@ def test_a_step_that_finds_other_subjects_than_the_first_is_named(shared):
     page = real_pages("no labels, and subjects that are not named")[0]
     lines = [line.about for line in page.blocks(Readings)[0].decisions if line.topic == "subjects"]
     assert lines == ["Subjects", "Subjects, for the forest and the tests"]
+
+
+def cancer_study(name):
+    rows = f"study == '{name}'"
+    return RealStudy("crc-species-multistudy", {"metadata": "crc"}, (), rows, 160, 150).arguments()
+
+
+def test_the_pages_of_combined_networks_tell_one_story(shared):
+    names = ["ZellerG_2014", "FengQ_2015"]
+    networks = [run_with_pages("nonlinear.pc_corr", QUICK | cancer_study(n))[0][0] for n in names]
+    pages = []
+    for action in ("nonlinear.unite_networks", "nonlinear.conserve_networks"):
+        (network,), _ = run_with_pages(action, QUICK | {"networks": networks, "names": names})
+        pages += run_with_pages("nonlinear.plot_network", {"network": network})[1]
+    assert faults_of(pages) == []
+    union, conserved = ({s.label: s.value for s in page.findings[0].stats} for page in pages)
+    assert union["Features in every network"] == conserved["Features"] != union["Features"]
+
+
+def test_the_page_of_a_model_with_a_prior_tells_one_story(shared):
+    (prior,), _ = run_with_pages("propembed.fit_classifier", cancer_study("ZellerG_2014"))
+    given = QUICK | cancer_study("FengQ_2015") | {"prior": prior}
+    _, pages = run_with_pages("propembed.classify_samples", given)
+    assert faults_of(pages) == []
+    assert "rests on most beyond its prior" in pages[0].findings[0].answer
 
 
 @pytest.mark.parametrize("study", embedding_page_runs.STUDIES)
@@ -64,6 +98,7 @@ SOUND = Finding(
 )
 SUBJECTS = Decision("subjects", "Subjects", "6 subjects", "They look alike.")
 OPPOSITE = Table(name="other", title="Other", data=EFFECTS.assign(higher_in="ill"))
+BY_CLASS = pd.DataFrame({"recall": [0.9, 0.8]}, pd.Index(["ill", "well"], name="class"))
 # By check, changes to a sound finding that it must notice, on a second page of the study.
 FAULTS = {
     page_checks.headline_numbers_are_in_a_table: [
@@ -94,6 +129,15 @@ FAULTS = {
     page_checks.a_class_has_one_colour: [
         {"record": replace(RECORD, reference_class="ill")},
         {"lead": effects(colors={"ill": plots.BLUE})},
+    ],
+    page_checks.the_classes_have_one_order: [
+        {"lead": [Table(name="rows", title="Rows", data=BY_CLASS)]},
+        {"lead": [Table(name="columns", title="Columns", data=BY_CLASS.T.add_prefix("mean in "))]},
+        {"lead": [replace(OPPOSITE, title=f"Points towards {name}") for name in ("ill", "well")]},
+        {"lead": [Facts({"Median reads": "900 for ill, 1400 for well"})]},
+    ],
+    page_checks.no_two_exhibits_have_one_title: [
+        {"details": [Section("More", [replace(OPPOSITE, title="Effects")])]}
     ],
 }
 

@@ -7,6 +7,8 @@ from q2_nonlinear.reports import signed_networks
 from q2_patterns.report import Block, Figure, Finding, Row, Section, Stat, Table, Text, plots, text
 from q2_patterns.study import Record
 
+# Below this count, an axis left to itself has ticks between the whole numbers.
+FEW_TICKS = 8
 PART_MEANINGS = {
     "network": "The name given to the network.",
     "title": "What it is.",
@@ -17,6 +19,12 @@ PART_MEANINGS = {
     "edges": "Its edges.",
     "p_value": "The corrected p-value of the component that it rests on.",
 }
+HOW_TO_READ = Text(
+    "An edge is a correlation within a study, over both its groups. It partly restates the "
+    "outcome, and is no ecological interaction. A feature has a direction if it differs in any one "
+    "of the studies, uncorrected for the many features. For the taxa that differ in several, give "
+    "`associate` their joined table and `studies`."
+)
 
 
 def finding(network: PCCorr, taxonomy: pd.Series | None) -> Finding:
@@ -32,10 +40,14 @@ def finding(network: PCCorr, taxonomy: pd.Series | None) -> Finding:
         answer=" ".join(filter(None, sentences)),
         record=network.record,
         classes=_classes(network),
-        stats=[*signed_networks.stats(network), *_stats(overlap)],
+        stats=[
+            *signed_networks.stats(network),
+            *(_stats(overlap) if overlap else _shared(network)),
+        ],
+        numbers=_numbers(overlap) if overlap else {},
         lead=signed_networks.drawing(network, taxonomy),
         sections=[Section("The features", loadings)] if loadings else [],
-        trust=[*_parts(network), signed_networks.HOW_TO_READ],
+        trust=[*_parts(network), HOW_TO_READ],
         details=[Section("Overlap by chance", _overlap_blocks(network, overlap))]
         if overlap
         else [],
@@ -56,15 +68,30 @@ def _parts(network: PCCorr) -> list[Block]:
         return []
     shown = ["network", "groups", "nodes", "edges", "p_value"]
     title = "The networks that were combined"
-    return [
-        Table(name="networks", title=title, data=network.parts, shown=shown, meanings=PART_MEANINGS)
-    ]
+    table = Table(
+        name="networks",
+        title=title,
+        data=network.parts,
+        shown=shown,
+        headers={"p_value": "p value of its component"},
+        meanings=PART_MEANINGS,
+    )
+    return [table]
+
+
+def _shared(union: PCCorr) -> list[Stat]:
+    """A union can rest almost wholly on one of its networks."""
+    if union.parts is None or union.nodes.empty:
+        return []
+    counts, names = union.nodes["found_in"].value_counts(), list(union.parts["network"])
+    alone = ", ".join(f"{counts[name]:,} only in {name}" for name in names if name in counts)
+    return [Stat("Features in every network", f"{counts.get(', '.join(names), 0):,}", alone)]
 
 
 def _verdict(overlap: OverlapTest) -> str:
-    more = "not clearly more" if overlap.verdict == "no evidence" else "more"
+    share = "do not clearly share" if overlap.verdict == "no evidence" else "share"
     p_value = text.p_value(overlap.node_p_value)
-    claim = f"The networks share {more} features than random ones do ({p_value})"
+    claim = f"The networks {share} more features than random ones do ({p_value})"
     if overlap.verdict != "unsupported":
         return f"{claim}."
     return (
@@ -73,14 +100,25 @@ def _verdict(overlap: OverlapTest) -> str:
     )
 
 
-def _stats(overlap: OverlapTest | None) -> list[Stat]:
-    if overlap is None:
-        return []
+def _stats(overlap: OverlapTest) -> list[Stat]:
     tests = ("Features", "nodes", overlap.node_p_value), ("Edges", "edges", overlap.edge_p_value)
     return [
-        Stat(f"{label} by chance", text.number(overlap.null[kind].mean()), text.p_value(p_value))
+        Stat(
+            f"{label} by chance",
+            text.number(overlap.null[kind].mean()),
+            f"on average; {text.p_value(p_value)}",
+        )
         for label, kind, p_value in tests
     ]
+
+
+def _numbers(overlap: OverlapTest) -> dict[str, float]:
+    return {
+        "Conserved features by chance, on average": overlap.null["nodes"].mean(),
+        "p-value of the conserved features": overlap.node_p_value,
+        "Conserved edges by chance, on average": overlap.null["edges"].mean(),
+        "p-value of the conserved edges": overlap.edge_p_value,
+    }
 
 
 def _methods(network: PCCorr) -> str:
@@ -104,6 +142,7 @@ def _overlap_blocks(network: PCCorr, overlap: OverlapTest) -> list[Block]:
             meanings={kind: f"The conserved {kind} in one random draw."},
             plot=plots.with_layout(
                 plots.null_histogram(overlap.null[kind], observed, f"conserved {kind}"),
+                xaxis={"dtick": 1} if max(observed, overlap.null[kind].max()) < FEW_TICKS else {},
                 yaxis=plots.axis("random draws", tickformat=","),
             ),
         )

@@ -46,6 +46,7 @@ def diversity_blocks(tests: CommunityTests, taxa: NamedTaxa) -> list[Block]:
             data=rows.sort_values("measure", kind="stable")[[*columns, "verdict"]],
             headers={"contrast": "class", "effect": "difference (95% interval)"},
             intervals={"effect": ("lower", "upper")},
+            class_rows=["measure", "contrast"],
             meanings=MEANINGS,
         )
         blocks.append(table)

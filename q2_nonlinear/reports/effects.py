@@ -222,5 +222,6 @@ def _table(taxa: NamedTaxa, rows: pd.DataFrame, name: str, title: str, caption: 
         headers=headers | taxa.headers | {"signal": "names a finding"},
         intervals={column: (ends[1], ends[2]) for column, ends in sizes.items()},
         formats=formats,
+        class_columns=["prevalence:", "mean:"],
         meanings=MEANINGS,
     )

@@ -34,7 +34,8 @@ def findings(
         linked = replace(linked, trust=[*linked.trust, *gap_note(network.tested.index, taxonomy)])
         return [scan, grouped, linked]
     tests, effects = association
-    ordination = separability.maps(scores, variables)[0]
+    ordination, *further = scan.lead
+    scan = replace(scan, lead=further)
     test = association_finding(tests, NamedTaxa(effects, taxonomy), ordination)
     sentence = scan.answer
     if scores.familiar is not None and not scores.beats_familiar:

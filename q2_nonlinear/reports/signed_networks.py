@@ -38,7 +38,12 @@ def drawing(network: PCCorr, taxonomy: pd.Series | None) -> list[Block]:
     if network.nodes.empty:
         return []
     blocks = network_blocks(
-        network, taxonomy, meanings=NETWORK_MEANINGS, colors=colors_of(network), uncolored=UNCLEAR
+        network,
+        taxonomy,
+        meanings=NETWORK_MEANINGS,
+        colors=colors_of(network),
+        uncolored=UNCLEAR,
+        also_colored_by=["found_in"] if "found_in" in network.nodes else [],
     )
     if network.labels_by_own_values:
         return blocks
@@ -88,11 +93,11 @@ def loading_figure(network: PCCorr, taxonomy: pd.Series | None) -> Figure:
     features = features.assign(in_network=features.index.isin(network.nodes.index))
     features.insert(0, "name", feature_names(network.tested.index, taxonomy))
     top = features.head(N_RANKED)
-    caption = "Colours are by each one's own values, whichever way its loading points."
+    notes = ["Colours are by each one's own values, whichever way its loading points."]
     if len(top) < len(features):
-        caption = f"The first {len(top):,} of {len(features):,} are drawn. {caption}"
+        notes.append(f"The first {len(top):,} of {len(features):,} are drawn.")
     if alone := (~top["in_network"]).sum():
-        caption += f" Of these, {alone:,} correlate with no other enough to be in the network."
+        notes.append(f"The network lacks {alone:,} of them, for want of a strong correlation.")
     plot = plots.ranked_bars(
         top["name"],
         top["loading"],
@@ -105,7 +110,7 @@ def loading_figure(network: PCCorr, taxonomy: pd.Series | None) -> Figure:
     return Figure(
         name="loadings",
         title="The features that load most",
-        caption=caption,
+        caption=" ".join(notes),
         data=features,
         meanings=NETWORK_MEANINGS,
         plot=plot,

@@ -40,6 +40,7 @@ def contrast_blocks(taxa: NamedTaxa) -> list[Block]:
         caption=f"Each class was tested against {taxa.effects.reference} alone, and all share "
         f"{RATE}. A feature can count in several classes, and higher taxa are not counted.",
         data=pd.DataFrame(counts, ["higher", "lower"]).T.rename_axis("class"),
+        class_rows=["class"],
         meanings={"higher": "The features that are higher in the class.", "lower": "And lower."},
     )
     chosen = taxa.each_side(taxa.signals(), N_ROWS)
@@ -108,7 +109,7 @@ def time_blocks(taxa: NamedTaxa, with_forest: bool) -> list[Block]:
 def modifier_blocks(taxa: NamedTaxa) -> list[Block]:
     found, modifier = taxa.signals("modifier_"), taxa.effects.settings.modifier
     if found.empty:
-        none = f"For no single {taxa.nouns[0]} does the difference depend on {modifier}, at {RATE}."
+        none = f"No single {taxa.nouns[0]}'s difference clearly depends on {modifier}, at {RATE}."
         return [Text(none), *_folded(taxa, ["modifier"])]
     sentence = (
         f"The difference depends on {modifier} for {taxa.counted(len(found))}: "
@@ -185,7 +186,7 @@ def _folded(taxa: NamedTaxa, by: list[str]) -> list[Block]:
     over_time = f"Changes within subjects from the first {settings.time} to the last"
     table = Table(
         name=f"sizes-by-{by[0]}",
-        title=over_time if by == ["time"] else f"Sizes, {taxa.against()}",
+        title=over_time if by == ["time"] else f"Sizes by {column}, {taxa.against()}",
         caption="In brackets are 95% intervals.",
         data=rows,
         shown=["name", *contrast, "level", *(COLUMN_OF[size] for size in sizes)],
@@ -195,6 +196,7 @@ def _folded(taxa: NamedTaxa, by: list[str]) -> list[Block]:
         | {"level": column},
         intervals={COLUMN_OF[size]: (columns_of(size)[1], columns_of(size)[2]) for size in sizes},
         formats={COLUMN_OF[size]: text.score for size in sizes if taxa.effects.fold_changes},
+        class_rows=["id", "level", "contrast"] if by != ["time"] else ["id", "contrast", "level"],
         meanings=STRATA_MEANINGS,
     )
     title = "change in each group" if by == ["time"] else f"sizes by {column}"
@@ -242,12 +244,13 @@ def _forest(
     plot = plots.with_layout(
         Plot(traces, layout), height=height, showlegend=True, **plots.legend_title(legend)
     )
+    parted_by = "group over time" if name == "by-group" else legend
     mean = " Diamonds are random-effects means." if ALL_STUDIES in colors else ""
     missing = " A point is missing where too few samples hold the taxon, or lack it."
     is_whole = rows[effect].count() == ids.size * len(colors)
     return Figure(
         name=f"{COLUMN_OF[size].replace('_', '-')}-{name}",
-        title=taxa.name_of(size).capitalize(),
+        title=f"{taxa.name_of(size).capitalize()}, by {parted_by}",
         caption=f"Lines are 95% intervals.{mean}{'' if is_whole else missing}",
         data=rows[["level", effect, lower, upper]].assign(name=taxa.names[rows.index].to_numpy()),
         meanings=STRATA_MEANINGS,

@@ -4,10 +4,10 @@ import pandas as pd
 
 from q2_nonlinear.analyses.effects import FeatureEffects
 from q2_nonlinear.analyses.sizes import COLUMN_OF, DIFFERENCE, FOLD, ODDS, ROOT_MEAN, columns_of
-from q2_patterns.data.labels import natural_order
 from q2_patterns.data.taxonomy import feature_names, lineages, named_ranks
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import plots, text
+from q2_patterns.report.colors import class_order
 from q2_patterns.report.design import direction_heading
 from q2_patterns.report.naming import from_each_side, where_higher
 from q2_patterns.runtime.messages import counted, listed
@@ -183,7 +183,7 @@ class NamedTaxa:
         if len(classes) > MOST_CLASSES_NAMED:
             classes = [contrast, f"{len(classes) - 1} other classes"]
         else:
-            classes = natural_order(classes)
+            classes = [name for name in class_order(self.effects.record) if name in classes]
         return f"{'higher' if rises else 'lower'} in {listed(classes)}"
 
     def some_names(self, ids: pd.Index, count: int) -> str:

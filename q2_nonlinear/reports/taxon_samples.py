@@ -72,7 +72,7 @@ def _in_samples(taxa: NamedTaxa, taxon: str) -> Figure:
     if unit == SCALED:
         caption += " Abundance is the percentage, scaled to the typical feature as for the test"
         caption += ", so it can pass 100." if values.max() > 100 else "."
-    return _figure(taxa, taxon, "abundance", plot, caption, data)
+    return _figure("abundance", taxa.names[taxon], plot, caption, data)
 
 
 def _under_prevalence_bars(boxes: Plot, prevalence: pd.Series, colors: dict[str, str]) -> Plot:
@@ -117,17 +117,9 @@ def _over_time(taxa: NamedTaxa, taxon: str) -> Figure:
     plot = Plot(traces, layout | plots.legend_title(effects.record.column))
     q_value = taxa.table.loc[taxon, "time_q_value"]
     caption = f"Changing differently: q = {q_value:.2g}. Thin lines are subjects, thick ones means."
-    return _figure(taxa, taxon, "trajectories", plot, caption, effects.samples.assign(value=values))
+    title = f"{taxa.names[taxon]} over time"
+    return _figure("trajectories", title, plot, caption, effects.samples.assign(value=values))
 
 
-def _figure(
-    taxa: NamedTaxa, taxon: str, name: str, plot: Plot, caption: str, data: pd.DataFrame
-) -> Figure:
-    return Figure(
-        name=name,
-        title=taxa.names[taxon],
-        caption=caption,
-        data=data,
-        meanings=MEANINGS,
-        plot=plot,
-    )
+def _figure(name: str, title: str, plot: Plot, caption: str, data: pd.DataFrame) -> Figure:
+    return Figure(name=name, title=title, caption=caption, data=data, meanings=MEANINGS, plot=plot)

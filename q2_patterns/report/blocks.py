@@ -1,8 +1,8 @@
 """What a page is made of. Every string in a block is plain text; the page escapes it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -92,6 +92,11 @@ class Table(Exhibit):
     which holds ids or lineages unless `headers` names it. `formats` gives a column's writer, such
     as `text.percent`. `intervals` maps a column to those of its two ends, to read
     "0.69 (0.53 to 0.85)".
+
+    The page puts classes in the order of its figures, which the reader can change. `class_columns`
+    holds what stands before the class in the names of columns that come one for each, such as
+    "mean:". Where rows come one for each, `class_rows` names their key, with the class's column
+    last: ("study", "class") orders the classes within each study.
     """
 
     shown: Sequence[str] | None = None
@@ -99,6 +104,8 @@ class Table(Exhibit):
     headers: Mapping[str, str] = field(default_factory=dict)
     formats: Mapping[str, Callable[[Any], str]] = field(default_factory=dict)
     intervals: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    class_columns: Sequence[str] = ()
+    class_rows: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -188,3 +195,31 @@ def every_block(parts: Iterable[Block | Section]) -> Iterator[Block]:
             yield part
         if isinstance(part, Section | Row | Card | Details):
             yield from every_block(part.blocks)
+
+
+Part = TypeVar("Part", bound=Block | Section)
+
+
+def retitled(parts: Iterable[Part], ending: str) -> list[Part]:
+    """Parts that a page holds several of, told apart by the titles of their tables and figures.
+
+    Parameters
+    ----------
+    parts
+        Sections or blocks.
+    ending
+        It is added to each title, as in ', in the first cohort'.
+
+    Returns
+    -------
+    list
+    """
+
+    def with_ending(part: Any) -> Any:
+        if isinstance(part, Exhibit):
+            return replace(part, title=part.title + ending)
+        if isinstance(part, Section | Row | Card | Details):
+            return replace(part, blocks=retitled(part.blocks, ending))
+        return part
+
+    return list(map(with_ending, parts))

@@ -1,4 +1,4 @@
-"""The colours of every page. A class has one colour on all the pages of its study."""
+"""The colours of every page. A class has one colour and one place on all its study's pages."""
 
 import colorsys
 import itertools
@@ -92,6 +92,30 @@ def group_colors(names: Sequence[str]) -> dict[str, str]:
     }
 
 
+def _has_control(record: Record) -> bool:
+    return record.reference_class is not None and record.column not in MADE_GROUPS
+
+
+def class_order(record: Record) -> list[str]:
+    """The one order in which a page's figures, tables and lists give a study's classes.
+
+    Parameters
+    ----------
+    record
+        Of the run.
+
+    Returns
+    -------
+    list of str
+        The reference, and then the others in their natural order. A numbered series, such as weeks
+        or doses, keeps its reference in its place.
+    """
+    names = natural_order(record.class_sizes)
+    if not _has_control(record) or all(re.search(r"\d", name) for name in names):
+        return names
+    return sorted(names, key=lambda name: name != record.reference_class)
+
+
 def study_colors(record: Record) -> dict[str, str]:
     """The colours of a study's classes, with a quiet one for the reference class.
 
@@ -104,15 +128,12 @@ def study_colors(record: Record) -> dict[str, str]:
     Returns
     -------
     dict
-        By class, in the order in which they are drawn: the reference, and then the others in their
-        natural order. A numbered series, such as weeks or doses, keeps its reference in its place.
+        By class, in `class_order`.
     """
-    if record.reference_class is None or record.column in MADE_GROUPS:
-        return {name: f"{color}" for name, color in class_colors(record.class_sizes).items()}
+    names = class_order(record)
+    if not _has_control(record):
+        return {name: f"{color}" for name, color in group_colors(names).items()}
     vivid = itertools.cycle(_BESIDE_REFERENCE)
-    names = natural_order(record.class_sizes)
-    if not all(re.search(r"\d", name) for name in names):
-        names = sorted(names, key=lambda name: name != record.reference_class)
     return {name: REFERENCE if name == record.reference_class else next(vivid) for name in names}
 
 

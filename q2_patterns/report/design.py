@@ -7,6 +7,7 @@ from q2_patterns.data.decisions import about_column
 from q2_patterns.design.significance import HINT, SIGNIFICANT
 from q2_patterns.report import text
 from q2_patterns.report.blocks import Block, Caution, Details, Row, Table, Text
+from q2_patterns.report.colors import class_order
 from q2_patterns.runtime.messages import counted, listed
 from q2_patterns.study import Record
 from q2_patterns.study.confounders import CrossTable
@@ -247,7 +248,9 @@ def depth_figures(record: Record) -> str:
     assert record.depth is not None
     # The groups of a number are its ranges, which mean nothing without its name.
     of = "for" if record.class_sizes else f"at {record.column}"
-    medians = ", ".join(f"{text.number(m)} {of} {name}" for name, m in record.depth.medians.items())
+    by_group = record.depth.medians
+    names = [name for name in dict.fromkeys([*class_order(record), *by_group]) if name in by_group]
+    medians = ", ".join(f"{text.number(by_group[name])} {of} {name}" for name in names)
     p_value = text.p_value(record.depth.p_value)
     if record.depth.spread_p_value <= HINT:
         p_value += f" for its level, and {text.p_value(record.depth.spread_p_value)} for its spread"
@@ -287,13 +290,13 @@ def _depth(record: Record) -> str:
         if depth.of_reads:
             return "The table shows no differences in read depth."
         return "The table shows no read depth, so none could be checked."
+    judged = "" if depth.of_reads else ", as judged by each sample's smallest proportion,"
     if depth.allowed_for:
         return (
-            f"The table was not thinned, so its read depth ({depth_figures(record)}) was allowed "
-            "for as a confounder."
+            f"The table was not thinned, so its read depth ({depth_figures(record)}){judged} was "
+            "allowed for as a confounder."
         )
     if depth.kept is None:
-        judged = "" if depth.of_reads else ", as judged by each sample's smallest proportion,"
         evidence = text.p_value(depth.p_value)
         return f"Read depth{judged} does not clearly follow {record.column} ({evidence})."
     follows = "followed" if depth.least_p_value <= SIGNIFICANT else "may have followed"
@@ -309,9 +312,10 @@ def _confounders(records: Sequence[Record]) -> str:
     if not by_all and not by_some:
         has_studies = any(record.typed(_Studies).study_column for record in records)
         but = " but the studies" if has_studies else ""
+        other = "other " if any(record.confounders for record in records) else ""
         return (
-            f"No confounders{but} were given, so age, a batch or the like could lie behind a "
-            "result."
+            f"No {other}confounders{but} were given, so age, a batch or the like could lie behind "
+            "a result."
         )
     sentences = [f"The results allow for {listed(by_all)}."] if by_all else []
     if by_some:
@@ -320,10 +324,13 @@ def _confounders(records: Sequence[Record]) -> str:
 
 
 def _cross_table(table: CrossTable, outcome: str) -> Table:
+    unit = " A limit of 1,000 stands for a smallest proportion of 1 in 1,000."
     return Table(
         name="confounder",
-        title=table.column + (", by quartile" if table.numeric else ""),
-        caption=f"Counts of samples, by {outcome}. Only rows that hold a mix can be compared.",
+        title=f"Samples by {outcome} and {'quartile of ' * table.numeric}{table.column}",
+        caption="Only rows that hold a mix can be compared."
+        + unit * (table.column == DETECTION_LIMIT),
         data=table.frame,
+        class_columns=[""],
         meanings={"*": "The confounder's level, and then the samples in each group."},
     )

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report.blocks import Block, Details, Download, Facts, Readings
-from q2_patterns.report.colors import study_colors
+from q2_patterns.report.colors import class_order
 from q2_patterns.report.design import depth_figures
-from q2_patterns.runtime.messages import MAX_EXAMPLES, counted, some_of
+from q2_patterns.report.naming import some_features
+from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import LeftOut, Record
 from q2_patterns.study.sharing import WITHHELD
 
@@ -79,10 +79,9 @@ def _known_ids(group: LeftOut) -> list[str]:
 
 def _count_and_examples(group: LeftOut) -> str:
     ids = _known_ids(group)
-    if group.noun in ("feature", "other feature", "node", "variable"):
-        # An id may be a whole lineage or sequence. The download has it in full.
-        ids[:MAX_EXAMPLES] = feature_names(ids[:MAX_EXAMPLES], None)
-    return f"{len(group.ids):,}: {some_of(ids)}" if ids else f"{len(group.ids):,}"
+    is_of_features = group.noun in ("feature", "other feature", "node", "variable")
+    examples = some_features(ids) if is_of_features else some_of(ids)
+    return f"{len(group.ids):,}: {examples}" if ids else f"{len(group.ids):,}"
 
 
 def _facts(record: Record) -> dict[str, str]:
@@ -92,8 +91,7 @@ def _facts(record: Record) -> dict[str, str]:
     if record.n_features is not None:
         facts["Features"] = f"{record.n_features:,}"
     if record.class_sizes:
-        names = study_colors(record)
-        sizes = ", ".join(f"{name} ({record.class_sizes[name]:,})" for name in names)
+        sizes = ", ".join(f"{name} ({record.class_sizes[name]:,})" for name in class_order(record))
         facts["Classes"] = f"{record.column}: {sizes}"
     elif record.column:
         facts["Outcome"] = record.column

@@ -1,6 +1,6 @@
 """A `Table`'s cells as text, for `assets/page/table.js` to page, sort, search and print."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -107,10 +107,26 @@ def table_content(table: Table, n_rows: int) -> dict[str, Any]:
             "cells": _packed(_cells(table, rows, name, values)),
             "hover": str(table.hover[name]) if name in table.hover else None,
             "hoverTitle": _hover_title(table, table.hover[name]) if name in table.hover else None,
+            "ofClass": _class_of_column(table, str(name), values),
         }
         for name, values in shown
     ]
-    return {"count": len(rows), "columns": columns, "hidden": hidden}
+    class_rows = _class_rows(rows, table.class_rows) if table.class_rows else None
+    return {"count": len(rows), "columns": columns, "hidden": hidden, "classRows": class_rows}
+
+
+def _class_of_column(table: Table, name: str, values: pd.Series) -> dict[str, str] | None:
+    for kind in table.class_columns:
+        if name.startswith(kind) and values.dtype.kind in "iuf":
+            return {"kind": kind, "name": name.removeprefix(kind)}
+    return None
+
+
+def _class_rows(rows: pd.DataFrame, key: Sequence[str]) -> list[dict[str, Any]]:
+    """Each row's class, and its kind: rows are of one kind if the rest of their key is the same."""
+    *others, column = key
+    kinds = rows.groupby(others, sort=False).ngroup().tolist() if others else [0] * len(rows)
+    return [{"kind": kind, "name": name} for kind, name in zip(kinds, rows[column], strict=True)]
 
 
 def _shown_columns(table: Table, rows: pd.DataFrame) -> list[tuple[Any, pd.Series]]:

@@ -19,6 +19,7 @@ TERMS = {
     "code in brackets": "a short form of a feature's id, which tells apart features of one name.",
     "confounder": "something other than the question, such as site or age, that goes with both "
     "the outcome and the microbes.",
+    "detection limit": "a sample's smallest proportion, which stands in for its read depth.",
     "dip test": "a test of whether samples pile up in more than one place along an axis, as "
     "distinct groups would.",
     "embedding": "a short list of numbers for each feature, alike for features that keep the same "

@@ -78,6 +78,7 @@ def _calls_table(calls: pd.DataFrame, n_classes: int) -> Table:
         shown=["study", "class", "samples", "others", *metrics],
         formats=dict.fromkeys(metrics, text.score),
         intervals={metric: (f"{metric}_lower", f"{metric}_upper") for metric in metrics},
+        class_rows=["study", "class"],
         meanings={
             "study": "The study that was left out.",
             "samples": "The study's samples of the class.",

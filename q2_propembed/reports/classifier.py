@@ -5,10 +5,10 @@ import pandas as pd
 
 from q2_patterns.data.kinds import ValueKind
 from q2_patterns.data.normalization import NORMALIZATIONS
-from q2_patterns.data.taxonomy import feature_names, taxonomy_gap
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.report import Block, Figure, Finding, Section, Table, Text, plots, text
 from q2_patterns.report.design import direction_heading
-from q2_patterns.report.naming import from_each_side, where_higher
+from q2_patterns.report.naming import from_each_side, gap_note, where_higher
 from q2_patterns.runtime.messages import counted, listed
 from q2_patterns.study import Record
 from q2_propembed.analyses.classifier import Classifier, FittedModel
@@ -89,7 +89,8 @@ def rests_on(fitted: FittedModel, features: pd.DataFrame) -> str:
         return "It rests on no feature of the table."
     named = where_higher(sides, features["name"], len(fitted.record.class_sizes))
     shares = ", as shares of a sample's total" if _divides_amounts(fitted) else ""
-    return f"Of the features that it rests on most{shares}, {named}."
+    beyond = " beyond its prior" if fitted.model.recipe.with_prior else ""
+    return f"Of the features that it rests on most{beyond}{shares}, {named}."
 
 
 def _divides_amounts(fitted: FittedModel) -> bool:
@@ -120,9 +121,8 @@ def model_notes(fitted: FittedModel, taxonomy: pd.Series | None) -> list[Block]:
         IN_PLAIN_WORDS.get(recipe.learner),
         PRIOR_NOTE if recipe.with_prior else None,
         SHARES_NOTE if _divides_amounts(fitted) else None,
-        taxonomy_gap(fitted.features.index, taxonomy),
     )
-    return [Text(note) for note in notes if note]
+    return [*(Text(note) for note in notes if note), *gap_note(fitted.features.index, taxonomy)]
 
 
 def features_figure(fitted: FittedModel, features: pd.DataFrame) -> list[Block]:

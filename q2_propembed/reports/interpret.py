@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from q2_patterns.report import Block, Card, Caution, Details, Finding, Section, Stats, Text
+from q2_patterns.report.blocks import retitled
 from q2_patterns.report.design import cautions, design_blocks, design_methods
 from q2_patterns.report.run import record_blocks
 from q2_patterns.study import Record
@@ -45,16 +46,21 @@ def of_cohort(finding: Finding, cohort: str) -> Finding:
     record = finding.record
     assert record is not None
     own = " ".join(paragraph for _, paragraph in finding.method_paragraphs)
+    ending = f" ({cohort})"
+    went_in = Section(f"What went in for {cohort}", record_blocks(record))
+    details = [replace(part, title=part.title + ending) for part in finding.details]
     return replace(
         finding,
         title=f"{finding.title} in {cohort}",
         answer=f"{cohort}: {finding.answer.replace(WHAT_THEY_ARE, '')}",
         record=_named_for(cohort, record),
         classes=record,
-        trust=[Card(cohort, [*design_blocks(record), *finding.trust])],
+        lead=retitled(finding.lead, ending),
+        sections=retitled(finding.sections, ending),
+        trust=[Card(cohort, retitled([*design_blocks(record), *finding.trust], ending))],
         methods=f"In {cohort}, {own[0].lower()}{own[1:]} {design_methods(record)}".strip(),
         numbers={f"{cohort}: {what}": value for what, value in finding.numbers.items()},
-        details=[*finding.details, Section(f"What went in for {cohort}", record_blocks(record))],
+        details=[*retitled(details, ending), went_in],
     )
 
 

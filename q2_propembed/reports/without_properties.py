@@ -17,8 +17,8 @@ NO_PROPERTIES = (
 HOW = (
     "Give `interpret` the study again, with your own files' names, and any other options of the "
     "design that the classifier had. It then learns an embedding from the table, or takes the one "
-    "in `--i-embedding`. Pathways and a tree are compared with an embedding, so they too add "
-    "nothing without one of these."
+    "in `--i-embedding`. Any `pathways` or `phylogeny` are used only then, since they are "
+    "compared with the embedding."
 )
 
 

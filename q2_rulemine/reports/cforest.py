@@ -116,7 +116,9 @@ def _predictions_figure(scores: ForestScores) -> Figure:
 def _ranking(scores: ForestScores, taxonomy: pd.Series | None) -> Section:
     caption = "" if len(scores.relied_on) else "This order is that of noise: do not use it."
     features = _features(scores, taxonomy)
-    table = rankings.features_table("importance", features, scores.record, MEANINGS, caption)
+    table = rankings.features_table(
+        "importance", "their importance to the forest", features, scores.record, MEANINGS, caption
+    )
     return Section("The forest's whole ranking", [table])
 
 

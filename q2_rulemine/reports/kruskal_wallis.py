@@ -35,7 +35,9 @@ def tests_finding(
     if tests.differing.empty:
         lead, sections = [Text("These came closest, and are no findings."), *lead], []
     caption = ONLY_DESCRIBE if tests.descriptive else ""
-    every = rankings.features_table("kruskal-wallis", features, tests.record, MEANINGS, caption)
+    every = rankings.features_table(
+        "kruskal-wallis", "their rank test", features, tests.record, MEANINGS, caption
+    )
     details = [Section("Every feature's test", [every])]
     if boxes[in_view:]:
         details.append(Section("More box plots", [Row(boxes[in_view:], narrow=True)]))
@@ -113,6 +115,7 @@ def _effects_table(tests: RankTests, features: pd.DataFrame) -> Table:
         data=table.rename_axis("id"),
         hover={"name": "id"},
         headers={"higher_in": direction_heading(tests.record)},
+        class_columns=["mean in "],
         meanings=MEANINGS | {"unit": "Of the means.", "*": "The class's mean of the feature."},
     )
 

@@ -21,7 +21,9 @@ MEANINGS = rankings.MEANINGS | {
 
 def ranking_finding(network: RankedNetwork, taxonomy: pd.Series | None) -> Finding:
     table, record = named(network.ranking, taxonomy), network.record
-    listing = rankings.features_table("ranked-features", table, record, MEANINGS)
+    listing = rankings.features_table(
+        "ranked-features", "their importance in MCFS", table, record, MEANINGS
+    )
     n_used = (table["importance"] > 0).sum()
     colors = plots.class_colors(list(record.class_sizes))
     links = network_blocks(

@@ -18,7 +18,13 @@ from q2_patterns.report import (
     plots,
     text,
 )
-from q2_patterns.report.validation import TIE, against_chance, models_figure, scores_finding
+from q2_patterns.report.validation import (
+    TIE,
+    against_chance,
+    models_figure,
+    scores_finding,
+    scores_table,
+)
 from q2_patterns.runtime.messages import counted
 from q2_rulemine.analyses.mining import Mined, RuleScores
 from q2_rulemine.analyses.outer_folds import CARD, FOREST, RULES
@@ -114,8 +120,12 @@ def _best_first(by_rules: Finding, scores: RuleScores, taxonomy: pd.Series | Non
     own = [
         block for block in by_card.trust if isinstance(block, Text) and block != Text(OTHER_TAXA)
     ]
-    table, *_, calls = by_card.details
-    details = [replace(table, title="The scorecard and any baselines"), calls]
+    # The rules' curves hold the scorecard's too.
+    *_, calls = by_card.details
+    _, *beyond_curves = calls.blocks
+    title = "The scorecard and any baselines"
+    table = replace(scores_table(scores.scorecard.validation), title=title)
+    details = [Section(title, [table]), replace(calls, blocks=beyond_curves)]
     by_card = replace(by_card, lead=[*by_card.lead, saving], trust=own, details=details)
     first, second = (by_card, by_rules) if scores.recommended == CARD else (by_rules, by_card)
     confounding = [Card(model.title, model.trust) for model in (first, second) if model.trust]

@@ -53,6 +53,7 @@ def ends_of(record: Record) -> tuple[str, str]:
 
 def features_table(
     name: str,
+    ranked_by: str,
     features: pd.DataFrame,
     record: Record,
     meanings: Mapping[str, str],
@@ -69,7 +70,7 @@ def features_table(
         formats["mean_abundance"] = text.percent
     return Table(
         name=name,
-        title="All features",
+        title=f"All features, by {ranked_by}",
         caption=caption,
         data=features,
         hover={"name": "id"},

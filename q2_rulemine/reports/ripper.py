@@ -169,10 +169,12 @@ def _figures(
     rules: RuleSet, number: int, clause: Sequence[tuple[str, str, float]], names: pd.Series
 ) -> list[Figure]:
     features = list(dict.fromkeys(feature for feature, _, _ in clause))
+    parts = list(blocks(len(features), PANELS))
     return [
         Figure(
             name=f"rule-{number}",
-            title="Thresholds on the training data",
+            title=f"Thresholds of rule {number} on the training data"
+            + (f" ({place} of {len(parts)})" if len(parts) > 1 else ""),
             caption="The rule holds in the shaded range. A dot's area is its share of the class. "
             "Groups of under five subjects are not drawn.",
             plot=threshold_plot(rules, clause, names[features[part]]),
@@ -182,5 +184,5 @@ def _figures(
                 "samples": "The class's training samples in that group.",
             },
         )
-        for part in blocks(len(features), PANELS)
+        for place, part in enumerate(parts, start=1)
     ]

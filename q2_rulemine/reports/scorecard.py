@@ -22,6 +22,7 @@ from q2_patterns.report import (
     plots,
     text,
 )
+from q2_patterns.report.colors import class_order
 from q2_patterns.report.validation import (
     against_chance,
     headline_scores,
@@ -143,8 +144,10 @@ def card_features(card: Scorecard, names: pd.Series) -> str:
 def card_blocks(card: Scorecard, names: pd.Series) -> list[Block]:
     if card.lines.empty:
         return []
-    tables = [_lines_table(card, label, names) for label in card.cuts]
-    figures = [_totals_figure(card, label) for label in card.cuts]
+    labels = [label for label in class_order(card.record) if label in card.cuts]
+    tables = [_lines_table(card, label, names) for label in labels]
+    tables[0] = replace(tables[0], caption=CHOSEN_AGAIN)
+    figures = [_totals_figure(card, label) for label in labels]
     download = Download("card.txt", "The card with feature ids (text)", card.as_text())
     units = " Thresholds are in the table's own units." if card.normalization == "none" else ""
     how = Text(card.how_to_call() + units)
@@ -167,7 +170,6 @@ def _lines_table(card: Scorecard, label: str, names: pd.Series) -> Table:
     return Table(
         name="scorecard",
         title=f"Points towards {label}{cut}",
-        caption=CHOSEN_AGAIN if label == next(iter(card.cuts)) else "",
         data=lines,
         shown=["line", "points", "recurrence"],
         hover={"line": "feature"},

@@ -130,6 +130,7 @@ def _groups_table(grouping: Grouping) -> Table:
         name="groups",
         title="The groups",
         data=grouping.groups,
+        class_rows=["group"],
         meanings={
             "group": "The group's name.",
             "signs": "The signs on the first axes of its samples or, for a cluster, of its centre.",

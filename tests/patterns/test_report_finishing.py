@@ -139,6 +139,25 @@ def test_classes_are_renamed_reordered_and_recoloured_once_for_the_page(show):
     assert page.locator("main b").count() == 0
 
 
+def test_tables_give_the_classes_in_the_order_of_the_figures(show):
+    rows = pd.DataFrame({"site": [*"aabb"], "class": ["yes", "no"] * 2, "n": [1, 2, 3, 4]})
+    rows = rows.assign(**{"mean:yes": 10, "mean:no": 20})
+    table = Table(name="t", title="T", data=rows, meanings={"*": "Anything."})
+    table = replace(table, class_rows=["site", "class"], class_columns=["mean:"])
+    page = show(figure(boxes()), table, record=RECORD)
+
+    def lines():
+        return [line.split() for line in page.locator("tr").all_inner_texts()]
+
+    assert page.locator(".xtick > text").all_text_contents() == ["no", "yes"]
+    assert lines()[0][3:] == ["mean:no", "mean:yes"]
+    assert lines()[1:3] == [["a", "no", "2", "20", "10"], ["a", "yes", "1", "20", "10"]]
+    assert [line[2] for line in lines()[3:]] == ["4", "3"]
+    page.locator("button.edit").click()
+    page.get_by_title("Move yes up").click()
+    assert lines() == [list(rows), *rows.astype(str).to_numpy().tolist()]
+
+
 def test_titles_are_edited_or_dropped_and_rows_are_chosen(show):
     page = show(figure(plots.with_rows_drawn(forest(), [1, 1, 1, 0])), record=RECORD)
     assert pages.svg_texts(page) & {"A title", *TAXA} == {"A title", *TAXA[:3]}

@@ -8,16 +8,20 @@ import pandas as pd
 import pytest
 
 from q2_patterns.data.decisions import Decision, about_column
+from q2_patterns.data.taxonomy import feature_names
 from q2_patterns.design.design import Design
 from q2_patterns.design.outcomes import Classes, Numbers
 from q2_patterns.inference.harness import one_fold
 from q2_patterns.inference.scoring import score
 from q2_patterns.report import Finding, write_report
 from q2_patterns.report.design import cautions, depth_figures, design_blocks, design_methods
+from q2_patterns.report.naming import gap_note
 from q2_patterns.report.validation import per_class_table, scores_finding, scores_table
+from q2_patterns.report.validation.curves import curve_figures
 from q2_patterns.study import Record
 from q2_patterns.study.confounders import CrossTable
 from q2_patterns.study.depth import DepthCheck
+from q2_patterns.study.depth_rule import DETECTION_LIMIT
 
 RECORD = Record(column="group")
 
@@ -136,3 +140,41 @@ def test_each_finding_has_its_own_paragraphs_of_methods(tmp_path):
 def test_median_depths_name_the_number_whose_ranges_they_are_of():
     depth = DepthCheck(0.5, 0.7, {"3.5 to 4.9": 927.0}, varies=True)
     assert depth_figures(Record(column="ph", depth=depth)).endswith("927 at ph 3.5 to 4.9")
+
+
+def test_median_depths_come_in_the_order_of_the_classes():
+    depth = DepthCheck(0.5, 0.7, {"ill": 900.0, "well": 1400.0}, varies=True)
+    record = Record(class_sizes={"ill": 9, "well": 9}, reference_class="well", depth=depth)
+    assert depth_figures(record).endswith("1,400 for well, 900 for ill")
+
+
+def test_depth_as_a_confounder_is_not_followed_by_no_confounders():
+    depth = DepthCheck(0.6, 0.08, {}, varies=True, of_reads=False, allowed_for=True)
+    record = replace(
+        RECORD,
+        depth=depth,
+        confounders=(CrossTable(DETECTION_LIMIT, True, {}),),
+        decisions=(Decision("depth", "Read depth", "a confounder", "It may matter."),),
+    )
+    assert "was allowed for as a confounder. No other confounders" in design_blocks(record)[0].text
+
+
+def test_the_curves_of_one_class_among_three_say_so():
+    classes = np.arange(60) % 3
+    three = score(one_fold({"model": np.eye(3)[classes]}), Design.of_classes(classes))
+    for figure in curve_figures(three, RECORD, None).blocks:
+        assert figure.title.endswith(f"for {three.positive_class} against the rest")
+        assert f"Only {three.positive_class} is drawn" in figure.caption
+
+
+def test_features_that_the_taxonomy_lacks_are_counted_and_named_as_on_the_page():
+    taxonomy = pd.Series({"a": "g__Dorea", "other": "g__Blautia"})
+    ids = ["ACGT" * 30, "0123456789abcdef" * 2]
+    assert gap_note(["a"], taxonomy) == []
+    (some,), (every,) = gap_note(["a", *ids], taxonomy), gap_note(ids, taxonomy)
+    assert "lacks 2 of 3 features" in some.text
+    assert some.text.endswith("{!r}, {!r}.".format(*feature_names(ids, taxonomy)))
+    assert "'ACGTACGTACGTACGT…', '0123456789abcdef…'" in every.text
+    assert "Is it this table's taxonomy?" in every.text
+    (respelled,) = gap_note([f"X{ids[1]}"], pd.Series({ids[1]: "g__Dorea"}))
+    assert "'X0123456789abcde…' is '0123456789abcdef…' there" in respelled.text

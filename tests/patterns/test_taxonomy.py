@@ -7,7 +7,6 @@ from q2_patterns.data.taxonomy import (
     named_ranks,
     rank_table,
     taxon_members,
-    taxonomy_gap,
 )
 
 HASH = "0032e55ec5ca8f9574419564be366d85"
@@ -118,13 +117,6 @@ def test_the_genus_is_found_at_any_depth(feature):
 def test_a_lineage_that_stops_above_the_others_is_not_the_whole_taxon():
     taxonomy = pd.Series({"a": "k__Bacteria; p__Firmicutes", "b": "k__Bacteria; g__Dorea"})
     assert feature_names(["a"], taxonomy)["a"] == "unclassified Firmicutes"
-
-
-def test_features_that_the_taxonomy_lacks_are_counted():
-    taxonomy = pd.Series({"a": "g__Dorea", "other": "g__Blautia"})
-    assert taxonomy_gap(["a"], taxonomy) is None
-    assert "lacks 2 of 3 features" in taxonomy_gap(["a", "b", "c"], taxonomy)
-    assert "Is it this table's taxonomy?" in taxonomy_gap(["b"], taxonomy)
 
 
 def test_taxon_sums_keep_their_names():

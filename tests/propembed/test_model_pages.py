@@ -2,11 +2,16 @@
 
 import numpy as np
 import pytest
+from sklearn.metrics import auc
 
+from q2_patterns.report.blocks import every_block
 from q2_propembed.analyses.classifier import Classifier
+from q2_propembed.analyses.scores import Scores
 from q2_propembed.reports.classifier import model_finding
+from q2_propembed.reports.scores import held_out_finding
 from tests.propembed.interpreting import run
 from tests.support import build
+from tests.support.examples import ACTIONS
 
 IS_ILL = np.arange(60) % 2 == 1
 CLASSES = build.column(np.where(IS_ILL, "ill", "control"))
@@ -38,3 +43,18 @@ def test_a_direction_of_shares_does_not_pass_for_one_of_amounts(table_kind, side
     assert classifier.features.loc["f0000", "higher_in"] == side
     is_of_shares = "as shares of a sample's total" in model_finding(classifier, None).answer
     assert is_of_shares == (table_kind == "auto")
+
+
+def test_three_classes_have_a_curve_each_and_their_mean_area_is_the_score():
+    codes = np.arange(60) % 3
+    counts = np.random.default_rng(0).poisson(20 + 3 * np.eye(3, 8)[codes])
+    study = {
+        "table": build.table_artifact(counts),
+        "metadata": build.column(np.array([*"abc"])[codes]),
+    }
+    scores = ACTIONS["propembed.classify_samples"](**study, folds=3, n_trees=10).scores.view(Scores)
+    figures = every_block(held_out_finding(scores).details)
+    (roc,) = (block for block in figures if getattr(block, "name", "") == "roc")
+    areas = {trace["name"]: auc(trace["x"], trace["y"]) for trace in roc.plot.traces}
+    assert sorted(areas) == [*"abc"] and len(set(areas.values())) == 3
+    assert np.mean([*areas.values()]) == pytest.approx(scores.validation.score("auroc")["value"])

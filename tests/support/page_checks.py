@@ -11,7 +11,7 @@ import pandas as pd
 from q2_patterns.design.significance import SIGNIFICANT
 from q2_patterns.report import Download, Facts, Figure, Stats, Table, Text
 from q2_patterns.report.blocks import Answer, Exhibit, Methods, Readings
-from q2_patterns.report.colors import GroupColor, study_colors
+from q2_patterns.report.colors import GroupColor, class_order, study_colors
 from q2_patterns.report.tables import flat, headers, table_content
 
 # A figure with decimals or in percent. Whole numbers count rows, which no cell need hold.
@@ -222,7 +222,7 @@ def the_methods_say_what_was_done(pages):
         for words, was_done in done.items():
             if bool(re.search(words, methods)) != was_done:
                 yield f"{page.name}: the methods {'lack' if was_done else 'claim'} '{words}'"
-        if confounders and "depth" not in decisions and "No confounders" in trust:
+        if confounders and "No confounders" in trust:
             yield f"{page.name}: 'No confounders' stands beside {sorted(confounders)}"
 
 
@@ -241,6 +241,59 @@ def a_class_has_one_colour(pages):
                 color = trace.get("marker", trace.get("line", {})).get("color")
                 if trace.get("name") in _classes(page) and not isinstance(color, GroupColor):
                     yield f"{page.name}: {figure.name} draws {trace['name']} in a colour of its own"
+
+
+def _is_in_order(names, order):
+    return names == sorted(names, key=order.index)
+
+
+def _classes_in_turn(texts, classes):
+    """By wording, the classes of those texts that differ in nothing but a class and numbers."""
+    found = defaultdict(list)
+    for text in texts:
+        if named := re.search(rf"(?<!\w)({_any_of(classes)})(?!\w)", text):
+            wording = re.sub(r"[-\d.,]", "", text.replace(named[1], "{}", 1))
+            found[wording].append(named[1])
+    return [names for names in found.values() if len(set(names)) > 1]
+
+
+def _lists_classes_in_rows(table, classes):
+    """Whether a shown column of classes is needed to tell its rows apart."""
+    rows = flat(table.data)
+    labels = rows[list(table.shown or rows)].select_dtypes(object)
+    return any(
+        values.isin(classes).sum() > 1
+        and not labels.duplicated().any()
+        and labels.assign(**{column: ""}).duplicated().any()
+        for column, values in labels.items()
+        if column not in ("positive", "negative")  # A pair of classes has no place of its own.
+    )
+
+
+def the_classes_have_one_order(pages):
+    """Figures follow the page's order unasked. Tables do once they say where their classes are."""
+    for page in pages:
+        if not _classes(page):
+            continue
+        order = list(dict.fromkeys(name for own in page.records for name in class_order(own)))
+        for table in page.blocks(Table):
+            columns = zip(headers(table), table_content(table, 1)["columns"], strict=True)
+            if _classes_in_turn([text for text, one in columns if not one["ofClass"]], order):
+                yield f"{page.name}: the columns of {table.name} keep an order of their own"
+            if not table.class_rows and _lists_classes_in_rows(table, order):
+                yield f"{page.name}: the rows of {table.name} keep an order of their own"
+        lists = [[exhibit.title for exhibit in page.blocks(Exhibit)]]
+        lists += [re.split("[,:] ", str(v)) for b in page.blocks(Facts) for v in b.facts.values()]
+        for names in (names for texts in lists for names in _classes_in_turn(texts, order)):
+            if not _is_in_order(names, order):
+                yield f"{page.name} lists {names}, where its figures have {order}"
+
+
+def no_two_exhibits_have_one_title(pages):
+    for page in pages:
+        for title, count in Counter(exhibit.title for exhibit in page.blocks(Exhibit)).items():
+            if count > 1:
+                yield f"{page.name} has {count} tables or figures titled {title!r}"
 
 
 def a_guess_has_one_reading(pages):
@@ -281,6 +334,8 @@ CHECKS = (
     a_verdict_agrees_with_its_interval,
     the_methods_say_what_was_done,
     a_class_has_one_colour,
+    the_classes_have_one_order,
+    no_two_exhibits_have_one_title,
     a_guess_has_one_reading,
     a_column_is_in_percent_in_every_table_or_in_none,
     find_reaches_the_lineage,

@@ -125,6 +125,13 @@ STUDIES = {
         rows="study in ('FengQ_2015', 'ZellerG_2014', 'VogtmannE_2016')",
         most_samples=150,
     ),
+    "three classes, studies and a modifier": RealStudy(
+        "ibd-otu-multistudy",
+        {"metadata": "diagnosis", "subjects": "subject", "modifier": "sample_type"}
+        | {"studies": "study"},
+        ("nonlinear.associate",),
+        most_samples=250,
+    ),
     "no labels, and subjects that are not named": RealStudy(
         "skin-hmp-386",
         {"variables": ["region", "center"]},

@@ -1,12 +1,13 @@
 """The tiles, figures and tables of held-out scores."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from q2_patterns.inference.scoring import Validation, Verdict
 from q2_patterns.report import plots, text
-from q2_patterns.report.blocks import Figure, Plot, Row, Stat, Stats, Table
+from q2_patterns.report.blocks import Figure, Stat, Stats, Table
 from q2_patterns.runtime.messages import listed
 from q2_patterns.study import Record
 
@@ -38,7 +39,7 @@ def listed_models(names: Sequence[str]) -> str:
     return listed(f"{name.replace(', ', ' (', 1)})" if ", " in name else name for name in names)
 
 
-def _delivered(validation: Validation) -> str:
+def delivered(validation: Validation) -> str:
     return listed_models(validation.scores["model"][:1])
 
 
@@ -145,10 +146,11 @@ def models_figure(validation: Validation, metric: str) -> Figure:
         upper=rows["upper"],
     )
     plot = plots.with_layout(plot, showlegend=False)
+    mean = f", mean of {validation.n_studies:,} studies" if validation.n_studies > 1 else ""
     return Figure(
         name=f"scores-{metric}",
-        title=f"{METRIC_NAMES[metric]} on held-out samples",
-        caption=f"Lines are 95% intervals. Blue: {_delivered(validation)}. Grey: its rivals.",
+        title=f"{METRIC_NAMES[metric]} on held-out samples{mean}",
+        caption=f"Lines are 95% intervals. Blue: {delivered(validation)}. Grey: its rivals.",
         plot=plots.with_line(plot, "x", rows["chance"].iloc[0], "chance"),
         data=validation.scores,
         meanings=_VALUE,
@@ -156,13 +158,13 @@ def models_figure(validation: Validation, metric: str) -> Figure:
 
 
 def differences_figure(validation: Validation, verdict: Verdict) -> Figure:
-    metric, delivered = verdict.metric, _delivered(validation)
+    metric, model = verdict.metric, delivered(validation)
     rows = validation.differences[validation.differences["metric"] == metric]
     is_clear = rows["model"].isin([*verdict.better_than, *verdict.worse_than])
     plot = plots.ranked_points(
         rows["model"],
         rows["value"],
-        f"{METRIC_NAMES[metric]}: the lead of {delivered}",
+        f"{METRIC_NAMES[metric]}: the lead of {model}",
         groups=is_clear.map({True: "clear", False: "not clear"}),
         colors={"clear": plots.BLUE},
         lower=rows["lower"],
@@ -181,14 +183,14 @@ def differences_figure(validation: Validation, verdict: Verdict) -> Figure:
         caption=caption,
         plot=plots.with_line(plots.with_layout(plot, showlegend=False), "x", 0, "no difference"),
         data=validation.differences,
-        meanings={"value": f"The score of {delivered} minus the row's, on the same samples."},
+        meanings={"value": f"The score of {model} minus the row's, on the same samples."},
     )
 
 
 def confusion_figure(validation: Validation) -> Figure:
     return Figure(
         name="confusion-matrix",
-        title=f"Confusion matrix: {_delivered(validation)}",
+        title=f"Confusion matrix: {delivered(validation)}",
         caption="Counts of held-out samples, shaded by their share of the true class."
         + (" The studies are pooled here." if validation.n_studies > 1 else ""),
         plot=plots.cross_table(validation.confusion, "true class", "predicted class"),
@@ -206,11 +208,11 @@ def per_class_table(validation: Validation, record: Record) -> Table:
     elif record.confounders:
         title += ", allowing for the confounders"
         weighting = " Samples are weighted, unlike in the confusion matrix."
-    return _interval_table(
+    table = _interval_table(
         validation.per_class,
         "class",
         name="per-class-scores",
-        title=f"{title}: {_delivered(validation)}",
+        title=f"{title}: {delivered(validation)}",
         caption="Recall is the share of a class that is found, precision the share of its calls "
         "that are right, and specificity the share of the other samples that are not called it. "
         f"Brackets hold 95% intervals.{weighting}",
@@ -221,41 +223,4 @@ def per_class_table(validation: Validation, record: Record) -> Table:
             "mcc": "Matthews correlation of belonging to the class and being predicted as it.",
         },
     )
-
-
-def curve_figures(validation: Validation) -> Row:
-    """The ROC and the precision-recall curves of every model."""
-    positive, data = validation.positive_class, validation.curves
-    if len(validation.confusion) > 2:
-        positive += " against the rest"
-    roc = plots.curves(
-        data, "false_positive_rate", "recall", "false positive rate", "recall", by="model"
-    )
-    diagonal = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1}
-    diagonal["line"] = {"color": plots.GREY, "width": 1, "dash": "dash"}
-    recall = plots.curves(data, "recall", "precision", "recall", "precision", by="model")
-
-    def figure(name: str, title: str, plot: Plot) -> Figure:
-        unit = {"range": [-0.01, 1.01]}
-        return Figure(
-            name=name,
-            title=f"{title} for {positive}",
-            caption="Of held-out predictions. The dashed line is chance.",
-            plot=plots.with_layout(plot, xaxis=unit, yaxis=unit, height=380),
-            data=data,
-            meanings={
-                "false_positive_rate": "The share of the other samples above the threshold.",
-                "recall": "The share of the class's samples above the threshold.",
-                "precision": "The share of the samples above the threshold that are of the class.",
-            },
-        )
-
-    prevalence = data["precision"].iloc[-1]
-    return Row(
-        [
-            figure("roc", "ROC curve", plots.with_layout(roc, shapes=[diagonal])),
-            figure(
-                "precision-recall", "Precision-recall", plots.with_line(recall, "y", prevalence)
-            ),
-        ]
-    )
+    return replace(table, class_rows=["class"])

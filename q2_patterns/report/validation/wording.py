@@ -2,16 +2,18 @@
 
 from collections.abc import Collection
 
+import pandas as pd
+
 from q2_patterns.inference.scoring import RESAMPLES, VISIBLE_MARGIN, Validation, Verdict
 from q2_patterns.models.baselines import READ_DEPTH, RICHNESS
 from q2_patterns.report import text
 from q2_patterns.report.blocks import Block, Row, Section, Text
 from q2_patterns.report.design import allowing_for, cannot_tell
 from q2_patterns.report.finding import Finding
+from q2_patterns.report.validation.curves import curve_figures
 from q2_patterns.report.validation.exhibits import (
     METRIC_NAMES,
     confusion_figure,
-    curve_figures,
     differences_figure,
     headline_scores,
     interval,
@@ -34,7 +36,11 @@ TIE = 0.03
 
 
 def scores_finding(
-    validation: Validation, record: Record, model: str = "The model", worded: Collection[str] = ()
+    validation: Validation,
+    record: Record,
+    model: str = "The model",
+    worded: Collection[str] = (),
+    class_curves: pd.DataFrame | None = None,
 ) -> Finding:
     """The one wording of held-out scores.
 
@@ -46,6 +52,8 @@ def scores_finding(
         The subject of the first sentence, as in 'The scorecard'.
     worded
         Rivals whose scores the caller adds to the answer itself.
+    class_curves
+        The first model's curves of each `class` against the rest, where there are three or more.
 
     Returns
     -------
@@ -75,7 +83,8 @@ def scores_finding(
     if validation.positive_class:
         metrics = list(dict.fromkeys([verdict.metric, "auroc", "balanced_accuracy"]))
         calls = Row([confusion_figure(validation), per_class_table(validation, record)])
-        details.append(Section("Held-out predictions", [curve_figures(validation), calls]))
+        curves = curve_figures(validation, record, class_curves)
+        details.append(Section("Held-out predictions", [curves, calls]))
     return Finding(
         title="How well it predicts",
         answer=answer,

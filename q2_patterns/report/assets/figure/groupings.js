@@ -12,6 +12,7 @@ class Grouping {
   edited() {
     keepEdits(this.key, this.members.map(({ name, label, color }) => ({ name, label, color })));
     redrawEveryFigure();
+    document.dispatchEvent(new Event("regrouped"));
   }
 
   named(name) {
@@ -31,6 +32,21 @@ class Grouping {
 const placeOf = (member) => member.grouping.members.indexOf(member);
 const classes = new Grouping(PAGE.classes.title, PAGE.classes.colors);
 const otherGroupings = new Map();
+
+// The places of a table's rows or columns, each of which is null or a { kind, name }. Those of one
+// kind that name classes swap places among themselves, and all others stay where they are.
+function inClassOrder(items) {
+  const order = [...items.keys()];
+  const placesByKind = new Map();
+  items.forEach((item, place) => {
+    if (item && classes.named(item.name)) placesByKind.set(item.kind, [...(placesByKind.get(item.kind) ?? []), place]);
+  });
+  const rank = (place) => placeOf(classes.named(items[place].name));
+  for (const places of placesByKind.values()) {
+    [...places].sort((one, other) => rank(one) - rank(other)).forEach((from, turn) => { order[places[turn]] = from; });
+  }
+  return order;
+}
 
 // Another column may hold "yes" and "no" too, so names with a title are the classes only under theirs.
 function groupingOf(names, title = classes.title, colors = PAGE.colors) {

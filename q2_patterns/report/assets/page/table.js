@@ -32,8 +32,8 @@ function enliven(table) {
 
   // The rows that hold `wanted` in any cell or in any text that is not shown, such as a full id.
   function chosenRows(wanted = "") {
-    const { count, columns, hidden } = stored.content;
-    let chosen = Array.from({ length: count }, (_, row) => row);
+    const { count, columns, hidden, classRows } = stored.content;
+    let chosen = inClassOrder(classRows ?? Array(count).fill(null));
     if (wanted) {
       const searched = [...columns.map((column) => column.cells), ...Object.values(hidden)];
       const hits = searched.map(({ texts }) => texts.map((text) => text.toLowerCase().includes(wanted)));
@@ -74,10 +74,13 @@ function enliven(table) {
     const { columns, hidden } = stored.content;
     const text = ({ texts, codes }, row) => texts[codes[row]];
     const named = Math.max(0, columns.findIndex((column) => column.hover !== null));
+    const order = inClassOrder(columns.map((column) => column.ofClass));
+    // Moving a header takes the focus from its button, so none moves without need.
+    if (order.some((column, place) => headers[column].cellIndex !== place)) table.tHead.rows[0].append(...order.map((column) => headers[column]));
     table.tBodies[0].replaceChildren();
     for (const row of shown) {
       const line = table.tBodies[0].insertRow();
-      for (const { cells, numeric, hover } of columns) {
+      for (const { cells, numeric, hover } of order.map((column) => columns[column])) {
         const [textContent, interval] = numeric ? text(cells, row).split(/ (?=\()/) : [text(cells, row)];
         const cell = add(line, "td", { textContent, className: numeric ? "number" : "" });
         // Where the table lacks room, an interval goes under its value.
@@ -86,7 +89,7 @@ function enliven(table) {
         if (showIds?.checked && cell.title) add(cell, "small", { textContent: cell.title });
       }
       if (showIds?.checked && hidden.lineage && columns[named].hover !== "lineage") {
-        add(line.cells[named], "small", { textContent: text(hidden.lineage, row) });
+        add(line.cells[order.indexOf(named)], "small", { textContent: text(hidden.lineage, row) });
       }
     }
     Object.assign(note, { textContent: remark, hidden: !remark });
@@ -105,6 +108,10 @@ function enliven(table) {
     const printed = rows.slice(0, MOST_ROWS_PRINTED);
     const remark = `${written(printed.length)} of ${written(stored.total)} rows are printed; the TSV holds them all.`;
     fill(printed, printed.length < stored.total ? remark : note.textContent);
+  });
+  document.addEventListener("regrouped", () => {
+    rows = chosenRows(search.value.trim().toLowerCase());
+    turnTo(page);
   });
   window.addEventListener("afterprint", () => turnTo(page));
   turnTo(0);
