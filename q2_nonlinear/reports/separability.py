@@ -31,7 +31,7 @@ def finding(
     result: Separability, variables: Colorings = (), beside_a_test: bool = False
 ) -> Finding:
     """The samples can also be coloured by any further `variables`."""
-    first, *others = _maps(result, variables)
+    first, *others = maps(result, variables)
     trust = [Text(" ".join(_trust(result)))]
     if not beside_a_test:
         trust.append(Text(TWO_AXES))
@@ -51,7 +51,7 @@ def finding(
     )
 
 
-def _maps(result: Separability, variables: Colorings) -> list[Block]:
+def maps(result: Separability, variables: Colorings) -> list[Block]:
     """Bray-Curtis PCoA leads, unless the best ordination is clearly better."""
     outcome = result.classes["class"].rename(result.record.column)
 
