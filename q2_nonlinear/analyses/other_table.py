@@ -53,7 +53,7 @@ def with_other_table(
     rows = sample_ids.get_indexer(study.sample_ids)
     own = biom.Table(filled[rows].T, feature_ids, study.sample_ids, type=other_table.type)
     dataset = Dataset.of(own, other_table_kind, OTHER_TABLE)
-    are_shares, decision = _read_totals(dataset, other_table_kind != "auto", study)
+    are_shares, decision = _read_totals(dataset, study)
     other = open_study(
         replace(dataset, decisions=(*dataset.decisions[:-1], decision)),
         Question(depth=question.depth, missing_samples="ignore"),
@@ -81,7 +81,7 @@ def _with_values(matrix: sparse.csr_matrix, values: np.ndarray) -> sparse.csr_ma
     return changed
 
 
-def _read_totals(other: Dataset, is_stated: bool, study: Study) -> tuple[bool, Decision]:
+def _read_totals(other: Dataset, study: Study) -> tuple[bool, Decision]:
     """Whether the other table is divided by its totals.
 
     Estimated counts and a metabolome look alike, but only the counts' totals follow the reads.
@@ -91,7 +91,7 @@ def _read_totals(other: Dataset, is_stated: bool, study: Study) -> tuple[bool, D
     are_reads = reading.kind is TableKind.COUNTS and reading.doubt is None
     if reading.kind.totals_are_real or reading.kind.are_logs or not other.value_kind.are_abundances:
         are_shares = False
-    elif is_stated or are_reads or reading.kind is TableKind.PROFILE or are_even(totals):
+    elif reading.is_stated or are_reads or reading.kind is TableKind.PROFILE or are_even(totals):
         are_shares = True
     else:
         are_shares = _follow_depth(totals, study)
@@ -100,7 +100,7 @@ def _read_totals(other: Dataset, is_stated: bool, study: Study) -> tuple[bool, D
         reason = f"Its values are no plain counts, and its totals {follow} the table's read depth."
     taken = "taken as shares of each sample's total" if are_shares else "ranked as given"
     about = f"The {OTHER_TABLE}"
-    overruled_by = "" if is_stated else "`other_table_kind`"
+    overruled_by = "" if reading.is_stated else "`other_table_kind`"
     return are_shares, Decision("table", about, f"{kind}, {taken}", reason, overruled_by)
 
 

@@ -80,9 +80,11 @@ class Reading:
     doubt: Doubt | None = None
     # For logarithms of reads, which cannot be thinned but show their depth.
     log_base: float | None = None
+    # Whether `table_kind` said so.
+    is_stated: bool = False
 
     def decision(self, name: str) -> Decision:
-        is_open = name == "table" and "`table_kind`" not in self.reason
+        is_open = name == "table" and not self.is_stated
         overruled_by = "`table_kind`" if is_open else ""
         return Decision("table", f"The {name}", self.kind.value, self.reason, overruled_by)
 
@@ -149,7 +151,7 @@ def _reading(
     if not values.nnz:
         return Reading(TableKind.AMOUNTS, "Every value is 0.")
     if table_kind != "auto":
-        return _stated(values, units, table_kind)
+        return replace(_stated(values, units, table_kind), is_stated=True)
     if table_type in KIND_OF_TYPE:
         return Reading(KIND_OF_TYPE[table_type], f"It is a FeatureTable[{table_type}].")
     if units is ValueKind.TRANSFORMED:
