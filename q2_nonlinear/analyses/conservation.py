@@ -22,7 +22,10 @@ from q2_patterns.runtime.messages import counted, some_of
 from q2_patterns.study import LeftOut, Record
 from q2_patterns.study.training_table import MOST_READS_WITH_SERIAL_IDS, serial_ids
 
-_STRICT_DRAWS = "features of like abundance, and each time turned the way that agrees most."
+_STRICT_DRAWS = (
+    "features of like abundance. In each draw, the networks' groups were paired in whichever way "
+    "gave the larger overlap."
+)
 
 
 class AlignedNetworks:

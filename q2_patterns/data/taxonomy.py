@@ -10,7 +10,6 @@ from scipy import sparse
 
 from q2_patterns.data.lineage import RANKS, Lineage, read_lineage
 from q2_patterns.data.respelling import find_respelling
-from q2_patterns.runtime.messages import counted, some_of
 
 # A name this long still fits on one line beside a chart.
 MAX_NAME_LENGTH = 60
@@ -59,40 +58,6 @@ def lineages(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> pd.Serie
     spellings = ids if respelled is None else [respelled.pairs.get(one, one) for one in ids]
     listed = taxonomy.reindex(spellings).astype(object).set_axis(ids)
     return listed.where(listed.notna() & (listed != ""), own)
-
-
-def taxonomy_gap(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> str | None:
-    """Says which features the taxonomy lacks, and why if that shows.
-
-    Parameters
-    ----------
-    feature_ids, taxonomy
-        As for `lineages`.
-
-    Returns
-    -------
-    str or None
-        Whole sentences, if it lacks any.
-    """
-    ids = pd.Index(list(feature_ids), dtype=object).unique()
-    if taxonomy is None or (lacking := ids[~ids.isin(taxonomy.index)]).empty:
-        return None
-    if respelled := find_respelling(ids, taxonomy.index):
-        matched = (
-            f"The taxonomy lacks the ids of {counted(len(respelled.pairs), 'feature')} as the "
-            f"table spells them. It seems that {respelled.cause}. They were matched to its own "
-            f"spelling: {respelled.example} there."
-        )
-        if (rest := lacking[~lacking.isin(list(respelled.pairs))]).empty:
-            return matched
-        return f"{matched} It lacks {rest.size:,} more, shown by their ids: {some_of(rest)}."
-    gap = (
-        f"The taxonomy lacks {lacking.size:,} of {counted(ids.size, 'feature')}, which are shown "
-        f"by their ids: {some_of(lacking)}."
-    )
-    if lacking.size == ids.size:
-        gap += f" Its own ids are {some_of(taxonomy.index)}. Is it this table's taxonomy?"
-    return gap
 
 
 def rank_table(feature_ids: Iterable[str], taxonomy: pd.Series | None) -> pd.DataFrame:

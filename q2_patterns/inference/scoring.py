@@ -83,6 +83,8 @@ class Validation:
     widening: float | None = None
     # The number of studies that each score is a mean over.
     n_studies: int = 1
+    # As `curves`, but of the first model and by `class`. Only for three classes or more.
+    class_curves: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def score(self, metric: str, model: str | None = None) -> pd.Series:
         """One row of `scores`, by default the delivered model's.
@@ -247,13 +249,18 @@ def _with_curves(
 ) -> Validation:
     names, positive = design.class_names, design.classes.positive
     is_case, studies = design.labels == positive, design.studies
-    called = next(iter(predictions.values())).argmax(axis=1)
+    delivered = next(iter(predictions.values()))
     trace = curve if studies is None else functools.partial(mean_curve, studies=studies)
     curves = [trace(model, is_case, p[:, positive]) for model, p in predictions.items()]
+    if len(names) > 2:
+        held = np.unique(design.labels)
+        by_class = [trace(names[c], design.labels == c, delivered[:, c]) for c in held]
+        table = pd.concat(by_class, ignore_index=True).rename(columns={"model": "class"})
+        validation = replace(validation, class_curves=table)
     return replace(
         validation,
         confusion=pd.DataFrame(
-            confusion_matrix(design.labels, called, len(names)),
+            confusion_matrix(design.labels, delivered.argmax(axis=1), len(names)),
             index=pd.Index(names, name="true class"),
             columns=list(names),
         ),

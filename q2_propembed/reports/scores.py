@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import pandas as pd
-
-from q2_patterns.inference.curves import curve
 from q2_patterns.inference.scoring import Validation, Verdict
 from q2_patterns.report import Block, Download, Figure, Finding, Row, Section, Text, plots, text
 from q2_patterns.report.blocks import Plot
@@ -34,7 +31,7 @@ def held_out_finding(scores: Scores, beside: Sequence[Block] = ()) -> Finding:
     is_new = scores.record.typed(CohortNotes).cohort is not None
     model = "In this independent cohort, the model" if is_new else "The model"
     worded = [*_rivals_of_prior(validation), COVARIATES_ALONE]
-    finding = scores_finding(validation, scores.record, model, worded, _class_curves(scores))
+    finding = scores_finding(validation, scores.record, model, worded)
     figures = [_predicted_figure(scores), *finding.lead] if scores.numeric else [*finding.lead]
     sections = []
     if beside:
@@ -66,20 +63,6 @@ def held_out_finding(scores: Scores, beside: Sequence[Block] = ()) -> Finding:
         methods=f"{_methods(scores)} {finding.methods}"
         + WITHIN_STUDIES * (scores.calls_by_study is not None),
     )
-
-
-def _class_curves(scores: Scores) -> pd.DataFrame | None:
-    """The predictions do not say their studies, and pooled curves would belie the mean scores."""
-    samples = scores.predictions
-    if len(scores.validation.confusion) < 3 or scores.validation.n_studies > 1:
-        return None
-    curves = (
-        curve(
-            name, samples["class"].eq(name).to_numpy(), samples[f"probability of {name}"].to_numpy()
-        )
-        for name in samples["class"].unique()
-    )
-    return pd.concat(curves, ignore_index=True).rename(columns={"model": "class"})
 
 
 def _known_controls(scores: Scores) -> str:

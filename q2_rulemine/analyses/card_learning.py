@@ -90,7 +90,8 @@ def card_scores(
     validation = confirmed_scores(
         learners, run.source, study.design, run.folds, "auroc", seed, n_jobs
     )
-    summary = replace(validation, curves=validation.curves.head(0))
+    curves, class_curves = validation.curves.head(0), validation.class_curves.head(0)
+    summary = replace(validation, curves=curves, class_curves=class_curves)
     card = replace(run.card, validation=summary)
     return CardScores(validation, held_out_calls(study, run.folds, CARD), run.record, card)
 

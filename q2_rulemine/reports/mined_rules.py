@@ -120,12 +120,12 @@ def _best_first(by_rules: Finding, scores: RuleScores, taxonomy: pd.Series | Non
     own = [
         block for block in by_card.trust if isinstance(block, Text) and block != Text(OTHER_TAXA)
     ]
-    # The rules' curves hold the scorecard's too.
     *_, calls = by_card.details
-    _, *beyond_curves = calls.blocks
+    if scores.scorecard.validation.class_curves.empty:  # The rules' figures then draw the card too.
+        calls = replace(calls, blocks=calls.blocks[1:])
     title = "The scorecard and any baselines"
     table = replace(scores_table(scores.scorecard.validation), title=title)
-    details = [Section(title, [table]), replace(calls, blocks=beyond_curves)]
+    details = [Section(title, [table]), calls]
     by_card = replace(by_card, lead=[*by_card.lead, saving], trust=own, details=details)
     first, second = (by_card, by_rules) if scores.recommended == CARD else (by_rules, by_card)
     confounding = [Card(model.title, model.trust) for model in (first, second) if model.trust]

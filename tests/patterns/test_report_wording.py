@@ -159,10 +159,10 @@ def test_depth_as_a_confounder_is_not_followed_by_no_confounders():
     assert "was allowed for as a confounder. No other confounders" in design_blocks(record)[0].text
 
 
-def test_the_curves_of_one_class_among_three_say_so():
+def test_an_earlier_releases_curves_of_one_class_among_three_say_so():
     classes = np.arange(60) % 3
     three = score(one_fold({"model": np.eye(3)[classes]}), Design.of_classes(classes))
-    for figure in curve_figures(three, RECORD, None).blocks:
+    for figure in curve_figures(replace(three, class_curves=pd.DataFrame()), RECORD).blocks:
         assert figure.title.endswith(f"for {three.positive_class} against the rest")
         assert f"Only {three.positive_class} is drawn" in figure.caption
 

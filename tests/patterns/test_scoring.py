@@ -112,6 +112,18 @@ def test_curves_enclose_the_mean_areas_of_the_studies():
     assert precision[-1] == 0.5
 
 
+def test_each_of_three_classes_has_a_curve_and_their_mean_area_is_the_score_over_studies():
+    classes, studies = np.arange(120) % 3, np.repeat([0, 1], 60)
+    scores = np.random.default_rng(0).normal(
+        np.eye(3)[classes] * [0.5, 1, 2] - 3 * studies[:, None]
+    )
+    result = validate({"model": scores}, classes, ["a", "b", "c"], studies=studies)
+    by_class = result.class_curves.groupby("class")
+    areas = [auc(own["false_positive_rate"], own["recall"]) for _, own in by_class]
+    assert len(areas) == 3 and areas == sorted(areas)
+    assert np.mean(areas) == pytest.approx(result.score("auroc")["value"], abs=0.005)
+
+
 def as_probabilities(scores):
     return np.c_[-scores, scores]
 

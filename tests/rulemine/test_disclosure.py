@@ -67,6 +67,12 @@ def test_the_scores_of_a_card_still_say_which_samples_were_left_out():
     assert scores.card.validation.curves.empty and not scores.validation.curves.empty
 
 
+def test_a_card_of_three_classes_keeps_no_curve_of_any():
+    labels = column(np.array([*"abc"])[np.arange(61) % 3])
+    _, scores = scorecard(table(with_private_features()), labels, folds=2)
+    assert scores.card.validation.class_curves.empty and not scores.validation.class_curves.empty
+
+
 def test_histograms_and_totals_count_five_subjects_or_none():
     subjects = np.arange(122) // 2
     study = table(with_private_features()[subjects]), column(CLASSES[subjects])

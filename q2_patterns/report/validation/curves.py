@@ -19,22 +19,22 @@ _DIAGONAL = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1} | {
 _DASHED = "The dashed line is chance."
 
 
-def curve_figures(validation: Validation, record: Record, by_class: pd.DataFrame | None) -> Row:
-    """A curve for each model or, given those `by_class`, the delivered model's for each class."""
+def curve_figures(validation: Validation, record: Record) -> Row:
+    """A curve for each model or, of three classes or more, the delivered model's for each class."""
     notes = ["Of held-out predictions."]
     if validation.n_studies > 1:
         notes = [f"Of held-out predictions, as means over {validation.n_studies:,} studies."]
     if record.confounders:
         notes.append("Unlike the scores, the curves do not allow for the confounders.")
-    if by_class is not None:
-        data, subject = by_class, f"each class against the rest: {delivered(validation)}"
+    if len(data := validation.class_curves):
+        subject = f"each class against the rest: {delivered(validation)}"
         roc, precision = _plots(data, "class", plots.class_colors(data["class"]))
         chance = "Chance is a class's share of the samples, which is where its curve ends."
     else:
         data, subject = validation.curves, validation.positive_class
         roc, precision = _plots(data, "model", None)
         precision, chance = plots.with_line(precision, "y", data["precision"].iloc[-1]), _DASHED
-        if (n_classes := len(validation.confusion)) > 2:
+        if (n_classes := len(validation.confusion)) > 2:  # As earlier releases stored it.
             notes.append(
                 f"Only {subject} is drawn, whereas the AUROC and AUPR are means over all "
                 f"{n_classes:,} classes."

@@ -207,7 +207,10 @@ def per_class_table(validation: Validation, record: Record) -> Table:
         weighting = " Each study counts the same, unlike in the confusion matrix."
     elif record.confounders:
         title += ", allowing for the confounders"
-        weighting = " Samples are weighted, unlike in the confusion matrix."
+        weighting = (
+            " Samples are weighted, unlike in the confusion matrix. One that no sample of another "
+            "class is like in the confounders counts for nothing."
+        )
     table = _interval_table(
         validation.per_class,
         "class",

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection
 
-import pandas as pd
-
 from q2_patterns.inference.scoring import RESAMPLES, VISIBLE_MARGIN, Validation, Verdict
 from q2_patterns.models.baselines import READ_DEPTH, RICHNESS
 from q2_patterns.report import text
@@ -40,7 +38,6 @@ def scores_finding(
     record: Record,
     model: str = "The model",
     worded: Collection[str] = (),
-    class_curves: pd.DataFrame | None = None,
 ) -> Finding:
     """The one wording of held-out scores.
 
@@ -52,8 +49,6 @@ def scores_finding(
         The subject of the first sentence, as in 'The scorecard'.
     worded
         Rivals whose scores the caller adds to the answer itself.
-    class_curves
-        The first model's curves of each `class` against the rest, where there are three or more.
 
     Returns
     -------
@@ -83,7 +78,7 @@ def scores_finding(
     if validation.positive_class:
         metrics = list(dict.fromkeys([verdict.metric, "auroc", "balanced_accuracy"]))
         calls = Row([confusion_figure(validation), per_class_table(validation, record)])
-        curves = curve_figures(validation, record, class_curves)
+        curves = curve_figures(validation, record)
         details.append(Section("Held-out predictions", [curves, calls]))
     return Finding(
         title="How well it predicts",
