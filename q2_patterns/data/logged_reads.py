@@ -49,12 +49,16 @@ def base_of_logged_reads(values: sparse.csr_matrix) -> float | None:
     """
     if are_whole(values.data):  # Their powers are whole too.
         return None
-    tried = {base: unlogged(values, base) for base in BASES}
-    whole = {base: _share_of_multiples(reads) for base, reads in tried.items()}
+    whole, with_even_totals = {}, []
+    for base in BASES:
+        reads = unlogged(values, base)
+        whole[base] = _share_of_multiples(reads)
+        # Shares that were given one pseudocount add up to the same multiple of it in every sample.
+        if are_even(sample_totals(reads)):
+            with_even_totals.append(base)
     if max(whole.values()) >= LEAST_SHARE_WHOLE:
         return max(whole, key=whole.__getitem__)
-    # Shares that were given one pseudocount add up to the same multiple of it in every sample.
-    return next((base for base, reads in tried.items() if are_even(sample_totals(reads))), None)
+    return with_even_totals[0] if with_even_totals else None
 
 
 def _share_of_multiples(reads: sparse.csr_matrix) -> float:
